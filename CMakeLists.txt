@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.20)
+project(meshc VERSION 0.1.0 LANGUAGES C CXX)
+
+option(MESHC_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(GNUInstallDirs)
+include(tools/cmake/Dependencies.cmake)
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-exceptions
+                    -fno-rtti -ffunction-sections -fdata-sections
+                    $<$<BOOL:${MESHC_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 raises this inside std::string's own operator+.
+  add_compile_options(-Wno-restrict)
+endif()
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  # Loading shared libraries would take longer than checking a file does.
+  add_link_options(-static-libstdc++ -static-libgcc -Wl,--gc-sections)
+endif()
+
+add_subdirectory(lib)
+add_subdirectory(tools)
+add_subdirectory(test)

@@ -1,0 +1,92 @@
+//===- Checker.cpp - Runs checks over a job -------------------------------===//
+
+#include "Analysis/Checker.h"
+
+#include "Analysis/Infer.h"
+
+using namespace meshc;
+
+Checker::Checker(const Job &Stated, ArrayRef<Check> Checks, bool IsTrial)
+    : Stated(Stated), Inferred(infer(Stated)), Checks(Checks),
+      IsTrial(IsTrial) {}
+
+Findings Checker::runAll() && {
+  for (const Check &Next : Checks) {
+    Current = Next.Id;
+    Next.Run(*this);
+  }
+  return std::move(Result);
+}
+
+Findings Checker::run(const Job &Stated, ArrayRef<Check> Checks) {
+  return Checker(Stated, Checks, /*IsTrial=*/false).runAll();
+}
+
+bool Checker::skip(StringRef Reason) {
+  if (Result.Skipped.empty() || Result.Skipped.back().Id != Current)
+    Result.Skipped.push_back({Current, Reason.str()});
+  return false;
+}
+
+static std::optional<Note> noteFor(const Operand &Op) {
+  const Provenance &From = Op.From;
+  if (From.Kind == Origin::Assumed)
+    return Note{From.Loc, "this assumes " + From.Reason};
+  // Quoting the setting is exact even where the IR holds what it means.
+  if (From.Kind == Origin::Written && !From.Name.empty())
+    return Note{From.Loc, formatted("{} is {}", From.Name,
+                                    From.Loc && !From.Loc.text().contains('\n')
+                                        ? From.Loc.text()
+                                        : Op.Text)};
+  // A factor of one explains nothing.
+  if (From.Kind == Origin::Default && !From.Name.empty() && Op.Text != "1")
+    return Note{{}, formatted("{} is {} by default", From.Name, Op.Text)};
+  return std::nullopt;
+}
+
+Diagnostic &Checker::report(Severity Level, std::string Message,
+                            ArrayRef<Operand> Operands) {
+  std::vector<Operand> Leaves = leavesOf(Operands);
+  auto Primary = llvm::find_if(Leaves, [&](const Operand &Op) {
+    return Op.From.Loc.File == Inferred.Loc.File;
+  });
+  Diagnostic D{Current, Level,
+               Primary == Leaves.end() ? Inferred.Loc : Primary->From.Loc,
+               std::move(Message)};
+
+  for (const Operand &Op : Leaves) {
+    if (Op.From.isAssumed())
+      D.Level = std::min(D.Level, Severity::Warning);
+    std::optional<Note> N = noteFor(Op);
+    if (N && N->Loc != D.Loc && !llvm::is_contained(D.Notes, *N))
+      D.Notes.push_back(std::move(*N));
+  }
+  return Result.Found.emplace_back(std::move(D));
+}
+
+bool Checker::isCuredBy(function_ref<void(Job &)> Edit) {
+  if (IsTrial)
+    return false;
+  if (!Baseline)
+    Baseline = Checker(Stated, Checks, /*IsTrial=*/true).runAll();
+  Job Edited = Stated;
+  Edit(Edited);
+  Findings After = Checker(Edited, Checks, /*IsTrial=*/true).runAll();
+
+  Severity Level = Result.Found.back().Level;
+  auto IsTolerable = [&](const Diagnostic &New) {
+    if (New.Id == Current)
+      return New.Level < std::min(Level, Severity::Warning);
+    return New.Level == Severity::Remark ||
+           llvm::any_of(Baseline->Found, [&](const Diagnostic &Old) {
+             return Old.Id == New.Id && Old.Level >= New.Level;
+           });
+  };
+  auto WasSkipped = [&](const SkippedCheck &New) {
+    return llvm::any_of(Baseline->Skipped, [&](const SkippedCheck &Old) {
+      return Old.Id == New.Id;
+    });
+  };
+  return llvm::all_of(After.Found, IsTolerable) &&
+         llvm::all_of(After.Skipped, WasSkipped);
+}

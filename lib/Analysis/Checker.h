@@ -1,0 +1,89 @@
+//===- Checker.h - Runs checks over a job ---------------------------------===//
+
+#ifndef MESHC_ANALYSIS_CHECKER_H
+#define MESHC_ANALYSIS_CHECKER_H
+
+#include "IR/Job.h"
+
+namespace meshc {
+
+class Checker;
+
+/// A check reads no file and no option: it is a function of the IR.
+struct Check {
+  Rule Id;
+  void (*Run)(Checker &);
+};
+
+/// A check that could not finish for want of a value.
+struct SkippedCheck {
+  Rule Id;
+  std::string Reason;
+};
+
+struct Findings {
+  Diagnostics Found;
+  std::vector<SkippedCheck> Skipped;
+};
+
+/// What a check sees, and how it reports.
+class Checker {
+public:
+  /// Infers what \p Stated implies and runs \p Checks on the result.
+  static Findings run(const Job &Stated, ArrayRef<Check> Checks);
+
+  const Job &job() const { return Inferred; }
+  Rule rule() const { return Current; }
+
+  /// Whether all of \p Values are known. If not, the check counts as skipped.
+  template <typename... Ts> bool needs(const Value<Ts> &...Values) {
+    return ((Values.known() || skip(Values.From.Reason)) && ...);
+  }
+  /// Records that the check cannot finish. Returns false.
+  bool skip(StringRef Reason);
+
+  /// Reports at the first of \p Operands that the job's file states, with a
+  /// note at each of the others. An error with an assumed operand becomes a
+  /// warning.
+  Diagnostic &report(Severity Level, std::string Message,
+                     ArrayRef<Operand> Operands);
+  Diagnostic &error(std::string Message, ArrayRef<Operand> Operands) {
+    return report(Severity::Error, std::move(Message), Operands);
+  }
+  Diagnostic &warning(std::string Message, ArrayRef<Operand> Operands) {
+    return report(Severity::Warning, std::move(Message), Operands);
+  }
+  Diagnostic &remark(std::string Message, ArrayRef<Operand> Operands) {
+    return report(Severity::Remark, std::move(Message), Operands);
+  }
+
+  /// Whether an earlier check reported under \p Id.
+  bool hasFound(Rule Id) const {
+    return llvm::any_of(Result.Found,
+                        [&](const Diagnostic &D) { return D.Id == Id; });
+  }
+
+  /// Whether \p Edit, made to the job as the user stated it, removes the last
+  /// finding without bringing a new error, warning or skipped check.
+  bool isCuredBy(function_ref<void(Job &)> Edit);
+  /// During a trial nobody reads the findings, so no remedy is worth seeking.
+  bool isTrial() const { return IsTrial; }
+  const Job &stated() const { return Stated; }
+
+private:
+  Checker(const Job &Stated, ArrayRef<Check> Checks, bool IsTrial);
+  Findings runAll() &&;
+
+  const Job &Stated;
+  Job Inferred;
+  ArrayRef<Check> Checks;
+  bool IsTrial;
+  Rule Current = Rule::Syntax;
+  Findings Result;
+  /// The findings of all the checks, to compare trials with.
+  std::optional<Findings> Baseline;
+};
+
+} // namespace meshc
+
+#endif // MESHC_ANALYSIS_CHECKER_H

@@ -1,0 +1,160 @@
+//===- Infer.cpp - Fills in what a job's values imply ---------------------===//
+
+#include "Analysis/Infer.h"
+
+#include "IR/Fields.h"
+#include "Support/Arithmetic.h"
+
+using namespace meshc;
+
+int64_t meshc::knownProduct(const Job &J, ArrayRef<Axis> Over) {
+  int64_t Product = 1;
+  for (Axis A : Over)
+    Product = saturatingProduct(Product, J.degree(A).Contents.value_or(1));
+  return Product;
+}
+
+Count meshc::degreeProduct(const Job &J, ArrayRef<Axis> Over) {
+  std::vector<Count> Degrees;
+  for (Axis A : Over)
+    Degrees.push_back(J.degree(A));
+  return productOf(Degrees, joined(Over, " x "));
+}
+
+bool meshc::meshMissesWorld(const Job &J) {
+  return J.Mesh.Order.known() && J.Cluster.WorldSize.known() &&
+         llvm::all_of(*J.Mesh.Order,
+                      [&](Axis A) { return J.degree(A).known(); }) &&
+         knownProduct(J, *J.Mesh.Order) != *J.Cluster.WorldSize;
+}
+
+Count meshc::batchReplicas(const Job &J) {
+  if (meshMissesWorld(J))
+    return Count::unknown("the mesh does not fit the cluster");
+  const Value<Axes> &Over = J.Batch.CountedOver;
+  if (!Over.known())
+    return Count::unknown(Over.From.Reason);
+  Count Replicas = degreeProduct(J, *Over);
+  if (Over.From.isAssumed())
+    Replicas.From.Inputs.push_back(Over);
+  return Replicas;
+}
+
+/// Gives each missing value a reason, which the values that need it pass on.
+static void explainUnset(Job &J) {
+  if (J.Cluster.Nodes.unset())
+    J.Cluster.Nodes.From.Reason =
+        J.Cluster.GpusPerNode.unset()
+            ? "the cluster is not given (--nodes, --gpus-per-node or "
+              "meshc.toml)"
+            : "the number of nodes is not given (--nodes or meshc.toml)";
+  if (J.Cluster.GpusPerNode.unset())
+    J.Cluster.GpusPerNode.From.Reason =
+        "the GPUs per node are not given (--gpus-per-node or meshc.toml)";
+  forEachValue(J, [](StringRef, StringRef Key, auto &V) {
+    if (V.unset() && V.From.Reason.empty())
+      V.From.Reason =
+          formatted("{} is not set", V.From.Name.empty() ? Key : V.From.Name);
+  });
+}
+
+/// Derives the one degree of \p Order that is unset, if there is just one.
+static void fillMesh(Job &J, ArrayRef<Axis> Order, const Count &Ranks,
+                     StringRef RanksName) {
+  Axes Unset, Others;
+  for (Axis A : Order)
+    (J.degree(A).unset() ? Unset : Others).push_back(A);
+  if (Unset.size() == 1)
+    J.degree(Unset.front())
+        .infer(quotientOf(
+            Ranks, degreeProduct(J, Others),
+            formatted("{} / ({})", RanksName, joined(Others, " x "))));
+}
+
+static void inferCluster(Job &J) {
+  Cluster &C = J.Cluster;
+  if (C.Hosts.known())
+    C.Nodes.infer(
+        Count::derived(C.Hosts->size(), "the number of hosts", {C.Hosts}));
+
+  // A mesh with every degree stated implies the part of the cluster that is
+  // not.
+  Count Needed =
+      J.Mesh.Order.known() ? degreeProduct(J, *J.Mesh.Order) : Count();
+  if (Needed.known() && (C.Nodes.unset() || C.GpusPerNode.unset())) {
+    C.WorldSize.infer(Needed);
+    if (C.Nodes.known() && *Needed / *C.Nodes <= MaxDomainSize)
+      C.RanksPerNode.infer(quotientOf(Needed, C.Nodes, "world size / nodes"));
+    else if (C.GpusPerNode.exceeds(*Needed))
+      C.RanksPerNode.infer(Needed);
+  }
+
+  C.RanksPerNode.infer(productOf({C.GpusPerNode}, "gpus_per_node"));
+  if (C.WorldSize.known() && C.RanksPerNode.known())
+    C.Nodes.infer(
+        quotientOf(C.WorldSize, C.RanksPerNode, "world size / ranks per node"));
+  C.WorldSize.infer(
+      productOf({C.Nodes, C.GpusPerNode}, "nodes x gpus_per_node"));
+  C.FastDomain.infer(productOf({C.RanksPerNode}, "one node"));
+}
+
+static void inferMesh(Job &J) {
+  if (!J.Mesh.Order.known())
+    return;
+  const Axes &Order = *J.Mesh.Order;
+  fillMesh(J, Order, J.Cluster.WorldSize, "world size");
+  if (llvm::is_contained(Order, Axis::DpShard))
+    J.degree(Axis::Dp).infer(
+        degreeProduct(J, {Axis::DpReplicate, Axis::DpShard}));
+  if (J.uses(Axis::Ep))
+    fillMesh(J, J.Mesh.ExpertOrder, degreeProduct(J, J.Mesh.ExpertsRecut),
+             joined(J.Mesh.ExpertsRecut, " x "));
+}
+
+static void inferBatch(Job &J) {
+  Batch &B = J.Batch;
+  if (!B.Local.unset()) {
+    B.Microbatches.infer(quotientOf(B.Local, B.Micro, "local / micro"));
+    B.Micro.infer(quotientOf(B.Local, B.Microbatches, "local / microbatches"));
+  }
+
+  Count Replicas = batchReplicas(J);
+  auto Solve = [&](Count &Wanted, const Count &First, const Count &Second,
+                   StringRef Others) {
+    if (!B.Global.unset() && !First.unset() && !Second.unset())
+      Wanted.infer(quotientOf(B.Global,
+                              productOf({Replicas, First, Second}, Others),
+                              formatted("global / ({})", Others)));
+  };
+  Solve(B.Micro, B.Microbatches, B.Accumulation, "dp x microbatches");
+  Solve(B.Microbatches, B.Micro, B.Accumulation, "dp x micro");
+  Solve(B.Accumulation, B.Micro, B.Microbatches, "dp x micro x microbatches");
+  if (!B.Micro.unset() && !B.Microbatches.unset())
+    B.Global.infer(
+        productOf({Replicas, B.Micro, B.Microbatches, B.Accumulation},
+                  "dp x micro x microbatches x accumulation"));
+}
+
+/// An axis that is in neither mesh has one rank.
+static void fixAbsentAxes(Job &J) {
+  if (!J.Mesh.Order.known())
+    return;
+  for (Axis A : MainAxes) {
+    Axis Part = A == Axis::Dp ? Axis::DpShard : A;
+    if (!llvm::is_contained(*J.Mesh.Order, A) &&
+        !llvm::is_contained(*J.Mesh.Order, Part) &&
+        !llvm::is_contained(J.Mesh.ExpertOrder, A))
+      J.degree(A).infer(Count::fixed(1));
+  }
+}
+
+Job meshc::infer(Job J) {
+  explainUnset(J);
+  fixAbsentAxes(J);
+  J.Batch.CountedOver.infer(Value<Axes>::fixed({Axis::Dp}));
+  J.Model.KvHeads.infer(productOf({J.Model.Heads}, "heads"));
+  inferCluster(J);
+  inferMesh(J);
+  inferBatch(J);
+  return J;
+}

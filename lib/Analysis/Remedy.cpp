@@ -1,0 +1,119 @@
+//===- Remedy.cpp - Ways out that have been checked -----------------------===//
+
+#include "Analysis/Remedy.h"
+
+#include "IR/Fields.h"
+#include "Support/Arithmetic.h"
+
+using namespace meshc;
+
+/// How many candidates a search tries in each direction.
+constexpr int64_t MaxTrials = 64;
+
+template <typename JobT> static auto countsOf(JobT &J) {
+  std::vector<decltype(&J.Mesh.Zero)> Counts;
+  forEachValue(J, [&](StringRef, StringRef, auto &V) {
+    if constexpr (std::same_as<decltype(&V), decltype(&J.Mesh.Zero)>)
+      Counts.push_back(&V);
+  });
+  return Counts;
+}
+
+/// The value of \p Other that is to it what \p Setting is to Checker::job().
+template <typename JobT>
+static auto &counterpart(const Checker &C, const Count &Setting, JobT &Other) {
+  auto Counts = countsOf(C.job());
+  return *countsOf(Other).at(llvm::find(Counts, &Setting) - Counts.begin());
+}
+
+/// Whether the user has a key or an option for \p Setting.
+static bool isAdjustable(const Checker &C, const Count &Setting) {
+  return !C.isTrial() && !Setting.From.Name.empty() &&
+         counterpart(C, Setting, C.stated()).From.Kind != Origin::Derived;
+}
+
+static std::string assignment(const Count &Setting, StringRef Text) {
+  StringRef Name = Setting.From.Name;
+  return formatted("{}{}{}", Name, Name.starts_with("--") ? " " : " = ", Text);
+}
+
+std::string meshc::tryChanges(Checker &C, ArrayRef<Change> Changes) {
+  std::vector<std::string> Assignments;
+  for (const Change &Next : Changes) {
+    if (!isAdjustable(C, *Next.Setting) || Next.To < 1 || Next.To > MaxCount)
+      return "";
+    Assignments.push_back(assignment(*Next.Setting, toText(Next.To)));
+  }
+  bool Cures = !Changes.empty() && C.isCuredBy([&](Job &J) {
+    for (const Change &Next : Changes) {
+      Count &Setting = counterpart(C, *Next.Setting, J);
+      Setting.Contents = Next.To;
+      Setting.From.Kind = Origin::Written;
+    }
+  });
+  return Cures ? joined(Assignments, " with ") : "";
+}
+
+std::string meshc::tryNearest(Checker &C, const Count &Setting, int64_t Step) {
+  if (!Setting.known() || !isAdjustable(C, Setting) || Step > MaxCount)
+    return "";
+  std::vector<int64_t> Cures;
+  auto Search = [&](int64_t Multiple, int64_t Direction) {
+    for (int64_t I = 0; I < MaxTrials; ++I, Multiple += Direction)
+      if (!tryChanges(C, {{&Setting, Multiple * Step}}).empty()) {
+        Cures.push_back(Multiple * Step);
+        return;
+      }
+  };
+  Search((*Setting - 1) / Step, -1);
+  Search(*Setting / Step + 1, +1);
+  return Cures.empty() ? "" : assignment(Setting, joined(Cures, " or "));
+}
+
+std::string meshc::tryTrade(Checker &C, Axis A, int64_t To, Axis Other) {
+  const Job &J = C.job();
+  if (Other == Axis::Dp && !J.degree(Axis::DpShard).unset())
+    Other = Axis::DpShard;
+  if (C.stated().degree(Other).unset() ||
+      llvm::is_contained(J.Mesh.ExpertOrder, A))
+    return tryChanges(C, {{&J.degree(A), To}});
+
+  Count Ranks = productOf({J.degree(A), J.degree(Other)}, "");
+  if (!Ranks.known() || *Ranks % To != 0)
+    return "";
+  return tryChanges(C, {{&J.degree(A), To}, {&J.degree(Other), *Ranks / To}});
+}
+
+std::string meshc::tryOtherDegrees(Checker &C, Axis A) {
+  const Count &Degree = C.job().degree(A);
+  if (!Degree.known() || !isAdjustable(C, Degree))
+    return "";
+  // Smaller degrees first: they are the ones that keep fitting a node.
+  std::vector<int64_t> Candidates;
+  for (int64_t To = std::min(*Degree - 1, MaxTrials); To > 1; --To)
+    Candidates.push_back(To);
+  for (int64_t To = *Degree + 1; To <= std::min(2 * *Degree, MaxTrials); ++To)
+    Candidates.push_back(To);
+  Candidates.push_back(1);
+
+  for (int64_t To : Candidates)
+    if (std::string Cure = tryTrade(C, A, To, Axis::Dp); !Cure.empty())
+      return Cure;
+  return "";
+}
+
+std::string meshc::tryOrder(Checker &C, const Axes &Order) {
+  const std::string &Name = C.job().Mesh.Order.From.Name;
+  if (Name.empty() ||
+      !C.isCuredBy([&](Job &J) { J.Mesh.Order.Contents = Order; }))
+    return "";
+  return formatted("{} = [\"{}\"]", Name, joined(Order, "\", \""));
+}
+
+std::string meshc::useOneOf(ArrayRef<std::string> Remedies) {
+  std::string Text = joined(
+      llvm::make_filter_range(
+          Remedies, [](const std::string &Remedy) { return !Remedy.empty(); }),
+      ", or ");
+  return Text.empty() ? "" : "use " + Text;
+}

@@ -1,0 +1,41 @@
+//===- Remedy.h - Ways out that have been checked -------------------------===//
+//
+// Each function tries edits against the checker's last finding, and describes
+// one that cures it in the user's own keys. If none does, it returns "".
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MESHC_ANALYSIS_REMEDY_H
+#define MESHC_ANALYSIS_REMEDY_H
+
+#include "Analysis/Checker.h"
+
+namespace meshc {
+
+struct Change {
+  /// A value of Checker::job().
+  const Count *Setting;
+  int64_t To;
+};
+
+/// "tp = 8 with pp = 4".
+std::string tryChanges(Checker &C, ArrayRef<Change> Changes);
+
+/// The nearest multiples of \p Step, below and above: "global = 960 or 1024".
+std::string tryNearest(Checker &C, const Count &Setting, int64_t Step = 1);
+
+/// Sets the degree of \p A, and has \p Other make up the difference so that the
+/// number of ranks stays. A degree that fills the mesh does so by itself.
+std::string tryTrade(Checker &C, Axis A, int64_t To, Axis Other);
+
+/// The nearest degree for \p A that works, traded against the data axis.
+std::string tryOtherDegrees(Checker &C, Axis A);
+
+std::string tryOrder(Checker &C, const Axes &Order);
+
+/// "use A, or B", leaving out the empty ones.
+std::string useOneOf(ArrayRef<std::string> Remedies);
+
+} // namespace meshc
+
+#endif // MESHC_ANALYSIS_REMEDY_H

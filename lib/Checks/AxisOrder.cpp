@@ -1,0 +1,55 @@
+//===- AxisOrder.cpp - The axis-order rule --------------------------------===//
+
+#include "Analysis/Remedy.h"
+#include "Checks/Checks.h"
+#include "Checks/Crossing.h"
+
+using namespace meshc;
+
+static void check(Checker &C) {
+  const Job &J = C.job();
+  std::optional<Layout> L = layoutToPlace(C, Axis::Cp);
+  auto Crosses = [&](Axis A) {
+    return L->widestGroup(A, *J.Cluster.FastDomain).Blocks > 1;
+  };
+  // If tp crosses too, tp-crosses-nodes has the larger fault to report.
+  if (!L || !Crosses(Axis::Cp) || Crosses(Axis::Tp))
+    return;
+
+  for (Axis Quiet : {Axis::Pp, Axis::Dp}) {
+    if (L->degree(Quiet) == 1 || Crosses(Quiet))
+      continue;
+    Diagnostic &D =
+        C.remark(formatted("context-parallel groups span {}s while the quieter "
+                           "{} groups stay inside one",
+                           domainNoun(J), Quiet),
+                 {J.Mesh.Order, J.degree(Axis::Cp), J.Cluster.FastDomain});
+    Axes BusyLast = *J.Mesh.Order;
+    std::erase_if(BusyLast,
+                  [](Axis A) { return A == Axis::Cp || A == Axis::Tp; });
+    BusyLast.insert(BusyLast.end(), {Axis::Cp, Axis::Tp});
+    D.Help = useOneOf({tryOrder(C, BusyLast)});
+    return;
+  }
+}
+
+const RuleInfo rules::AxisOrder{
+    .Summary = "A quiet axis has the fast links that a busy one needs",
+    .Explanation = R"(
+By traffic, tp comes first, then cp, then pp and dp in either order. The busier
+an axis, the further inside it belongs. This remark appears when
+context-parallel groups leave a fast domain while pipeline or data-parallel
+groups stay inside one.
+)",
+    .Example = R"(
+ [cluster]
+ nodes = 2
+ gpus_per_node = 8
+ [mesh]
+ cp = 2
+ tp = 2
+-order = ["cp", "pp", "dp", "tp"]
++order = ["dp", "pp", "cp", "tp"]
+)",
+    .Run = check,
+};

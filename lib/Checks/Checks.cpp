@@ -1,0 +1,25 @@
+//===- Checks.cpp - The rules, and running them ---------------------------===//
+
+#include "Checks/Checks.h"
+
+using namespace meshc;
+
+ArrayRef<RuleEntry> meshc::allRules() {
+  static const RuleEntry All[] = {
+#define RULE(Id, Name, Area) {Rule::Id, Area, rules::Id},
+#include "Support/Rules.def"
+  };
+  return All;
+}
+
+Findings meshc::checkJob(const Job &Stated) {
+  const Framework &F = frameworkOf(Stated);
+  std::vector<Check> Checks;
+  for (const RuleEntry &Entry : allRules()) {
+    if (Entry.Info.Run && !llvm::is_contained(F.OutOfScope, Entry.Id))
+      Checks.push_back({Entry.Id, Entry.Info.Run});
+    llvm::copy_if(F.OwnChecks, std::back_inserter(Checks),
+                  [&](const Check &Own) { return Own.Id == Entry.Id; });
+  }
+  return Checker::run(Stated, Checks);
+}

@@ -1,0 +1,38 @@
+//===- Checks.h - The rules, and running them -----------------------------===//
+
+#ifndef MESHC_CHECKS_CHECKS_H
+#define MESHC_CHECKS_CHECKS_H
+
+#include "Frameworks/Framework.h"
+
+namespace meshc {
+
+struct RuleInfo {
+  StringLiteral Summary;
+  /// Markdown, for `meshc explain` and the manual.
+  StringLiteral Explanation;
+  /// A diff of a TOML config, from one that is reported to one that is not.
+  StringLiteral Example;
+  /// Null if only readers and frameworks report under this rule.
+  void (*Run)(Checker &) = nullptr;
+};
+
+namespace rules {
+#define RULE(Id, Name, Area) extern const RuleInfo Id;
+#include "Support/Rules.def"
+} // namespace rules
+
+struct RuleEntry {
+  Rule Id;
+  StringLiteral Area;
+  const RuleInfo &Info;
+};
+
+ArrayRef<RuleEntry> allRules();
+
+/// Runs the general checks and the framework's own on a job as it was stated.
+Findings checkJob(const Job &Stated);
+
+} // namespace meshc
+
+#endif // MESHC_CHECKS_CHECKS_H

@@ -1,0 +1,39 @@
+//===- ConfigConflict.cpp - The config-conflict rule ----------------------===//
+
+#include "Checks/Checks.h"
+
+using namespace meshc;
+
+static void check(Checker &C) {
+  const Cluster &On = C.job().Cluster;
+  if (On.Hosts.known() && On.Nodes.known() && On.Hosts->size() != *On.Nodes)
+    C.error(formatted("the list names {} for {}",
+                      counted(On.Hosts->size(), "host"),
+                      counted(*On.Nodes, "node")),
+            {On.Hosts, On.Nodes});
+
+  const Model &M = C.job().Model;
+  if (M.Experts.exceeds(0) && M.TopK.exceeds(*M.Experts))
+    C.error(formatted("each token goes to {} experts, but the model has {}",
+                      M.TopK, M.Experts),
+            {M.TopK, M.Experts});
+}
+
+const RuleInfo rules::ConfigConflict{
+    .Summary = "Two settings contradict each other",
+    .Explanation = R"(
+Each setting is valid alone, but they cannot both hold: a host list of another
+length than the number of nodes, more experts for a token than the model has,
+fp16 together with bf16, or a Slurm option that would undo the placement of the
+ranks.
+)",
+    .Example = R"(
+ [cluster]
+ nodes = 4
+-hosts = "gpu[1-3]"
++hosts = "gpu[1-4]"
+ [mesh]
+ tp = 8
+)",
+    .Run = check,
+};

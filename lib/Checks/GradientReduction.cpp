@@ -1,0 +1,59 @@
+//===- GradientReduction.cpp - The gradient-reduction rule ----------------===//
+
+#include "Analysis/Summary.h"
+#include "Checks/Checks.h"
+
+using namespace meshc;
+
+static void check(Checker &C) {
+  const Job &J = C.job();
+  const Value<Axes> &Reduced = J.Gradients.ReduceOver;
+  Axes Wanted;
+  llvm::copy_if(Axes{Axis::Dp, Axis::Cp}, std::back_inserter(Wanted),
+                [&](Axis A) { return !J.omits(A); });
+
+  for (Axis A : MainAxes) {
+    if (J.omits(A) || !C.needs(Reduced))
+      continue;
+    bool HoldsCopies = llvm::is_contained(Wanted, A);
+    auto Times = llvm::count(*Reduced, A);
+    if (Times == (HoldsCopies ? 1 : 0) || !C.needs(J.degree(A)))
+      continue;
+    std::string Over = spellProduct(J, A);
+    C.error(!HoldsCopies ? formatted("gradients are reduced over {}, whose "
+                                     "ranks hold different weights",
+                                     Over)
+            : Times == 0 ? formatted("gradients are not reduced over {}, so "
+                                     "the copies of each weight drift apart",
+                                     Over)
+                         : formatted("gradients are reduced {} times over {}",
+                                     Times, Over),
+            {Reduced, J.degree(A)})
+        .Help = Wanted.empty()
+                    ? "this mesh needs no reduction"
+                    : formatted("reduce once over {}, and over nothing else",
+                                listing(Wanted));
+  }
+}
+
+const RuleInfo rules::GradientReduction{
+    .Summary = "Gradients are reduced over the wrong axes",
+    .Explanation = R"(
+Ranks along dp and cp hold the same weights and see different tokens, so their
+gradients must be reduced, once. Without that the copies drift apart; a second
+reduction wastes the traffic and, if it sums, scales the gradient. Ranks along
+tp, pp and ep hold different weights, and reducing over them mixes unrelated
+gradients.
+)",
+    .Example = R"(
+ [cluster]
+ nodes = 2
+ gpus_per_node = 8
+ [mesh]
+ cp = 2
+ [gradients]
+-reduce_over = ["dp"]
++reduce_over = ["dp", "cp"]
+)",
+    .Run = check,
+};

@@ -1,0 +1,43 @@
+//===- HeadsDivisibility.cpp - The heads-divisibility rule ----------------===//
+
+#include "Analysis/Remedy.h"
+#include "Checks/Checks.h"
+#include "Checks/Splits.h"
+
+using namespace meshc;
+
+static void check(Checker &C) {
+  const Model &M = C.job().Model;
+  if (M.Heads.known() && M.KvHeads.known() && *M.Heads % *M.KvHeads != 0) {
+    Diagnostic &D = C.error(formatted("{} do not divide among {}",
+                                      counted(*M.Heads, "attention head"),
+                                      counted(*M.KvHeads, "key/value head")),
+                            {M.KvHeads, M.Heads});
+    D.Help = useOneOf({tryNearest(C, M.KvHeads)});
+    return;
+  }
+  checkSplits(C);
+}
+
+const RuleInfo rules::HeadsDivisibility{
+    .Summary = "The attention heads do not split over tp",
+    .Explanation = R"(
+Tensor parallelism gives each rank a whole number of query heads and of
+key/value heads. With grouped-query attention the second is the tighter limit:
+8 key/value heads allow a tp of at most 8. The query heads must also be a
+multiple of the key/value heads, and nanotron needs the feed-forward width to
+divide by tp as well.
+
+In a native job, a tp that is a multiple of the key/value heads gets a warning,
+since a loop of one's own can keep a copy of a head on several ranks.
+)",
+    .Example = R"(
+ [mesh]
+-tp = 8
++tp = 4
+ [model]
+ heads = 28
+ kv_heads = 4
+)",
+    .Run = check,
+};

@@ -1,0 +1,36 @@
+//===- IgnoredSetting.cpp - The ignored-setting rule ----------------------===//
+
+#include "Checks/Checks.h"
+
+using namespace meshc;
+
+static void check(Checker &C) {
+  const Job &J = C.job();
+  if (J.omits(Axis::Pp) && J.Pipeline.VirtualStages.exceeds(1))
+    C.warning(formatted("{} virtual stages do nothing without a pipeline",
+                        J.Pipeline.VirtualStages),
+              {J.Pipeline.VirtualStages, J.degree(Axis::Pp)});
+  if (J.uses(Axis::Ep) && J.Model.Experts.is(0))
+    C.warning(formatted("the model has no experts for ep {} to split",
+                        J.degree(Axis::Ep)),
+              {J.degree(Axis::Ep), J.Model.Experts});
+}
+
+const RuleInfo rules::IgnoredSetting{
+    .Summary = "A setting has no effect",
+    .Explanation = R"(
+The job runs, but without something that the config asks for. Examples are
+virtual stages with no pipeline, expert parallelism on a dense model, the first
+of two equal YAML keys, DeepSpeed's `offload_param` below ZeRO stage 3, and
+torchtitan's mixed precision when nothing is sharded.
+)",
+    .Example = R"(
+ [cluster]
+ nodes = 2
+ [mesh]
+-pp = 1
++pp = 2
+ virtual_stages = 2
+)",
+    .Run = check,
+};

@@ -1,0 +1,24 @@
+//===- InvalidValue.cpp - The invalid-value rule --------------------------===//
+
+#include "Checks/Checks.h"
+
+using namespace meshc;
+
+const RuleInfo rules::InvalidValue{
+    .Summary = "A value has the wrong type or is out of range",
+    .Explanation = R"(
+The framework would refuse the value or do harm with it: a degree of 0, a
+number in quotes, a name that is not among the choices, a clipping limit that
+zeroes every gradient. PyYAML reads `1e-5` as a string, so nanotron needs
+`1.0e-5`.
+
+The checks that need the value are skipped until it is mended.
+)",
+    .Example = R"(
+ [cluster]
+ nodes = 2
+ [mesh]
+-tp = "8"
++tp = 8
+)",
+};

@@ -1,0 +1,25 @@
+//===- LayersDivisibility.cpp - The layers-divisibility rule --------------===//
+
+#include "Checks/Checks.h"
+
+using namespace meshc;
+
+const RuleInfo rules::LayersDivisibility{
+    .Summary = "The layers cannot be dealt out to the pipeline stages",
+    .Explanation = R"(
+None of the supported formats needs the layers to be a multiple of pp. A native
+job needs at least one layer for each of its pp x `virtual_stages` stages.
+
+torchtitan counts the embedding and the head as layers too. Its
+`pipeline_parallel_layers_per_stage` must make a number of stages that is a
+multiple of pp and that suits the schedule.
+)",
+    .Example = R"(
+ [mesh]
+ pp = 8
+-virtual_stages = 4
++virtual_stages = 3
+ [model]
+ layers = 24
+)",
+};

@@ -1,0 +1,61 @@
+//===- LossNormalization.cpp - The loss-normalization rule ----------------===//
+
+#include "Checks/Checks.h"
+
+using namespace meshc;
+
+static void check(Checker &C) {
+  const Job &J = C.job();
+  const Loss &L = J.Loss;
+  if (L.WeightsTokens.is(true) || L.EqualTokens.is(true))
+    return;
+  const Count *Parts[] = {&J.degree(Axis::Dp), &J.degree(Axis::Cp),
+                          &J.Batch.Microbatches, &J.Batch.Accumulation};
+  const auto *Many =
+      llvm::find_if(Parts, [](const Count *N) { return N->exceeds(1); });
+  if (Many == std::end(Parts)) {
+    C.needs(*Parts[0], *Parts[1], *Parts[2], *Parts[3]);
+    return;
+  }
+  if (!C.needs(L.WeightsTokens, L.EqualTokens))
+    return;
+
+  bool IsChosen = L.WeightsTokens.From.Kind == Origin::Written;
+  Diagnostic &D = C.report(IsChosen ? Severity::Error : Severity::Remark,
+                           formatted("the loss averages {} or more means over "
+                                     "unequal numbers of tokens, so "
+                                     "tokens in short samples weigh more",
+                                     **Many),
+                           {L.WeightsTokens, L.EqualTokens, **Many});
+  if (IsChosen)
+    D.Help = "sum the loss, and divide by the number of valid tokens on all "
+             "ranks and in all microbatches";
+}
+
+const RuleInfo rules::LossNormalization{
+    .Summary = "The loss is a mean of means over unequal token counts",
+    .Explanation = R"(
+Averaging the mean loss of each microbatch gives every microbatch the same
+weight, however many tokens it has. With padding or masked prompts, a token in
+a short sample then counts for more than one in a long sample, and the result
+changes with the layout. Sum the loss over all tokens and divide by their count
+over all ranks and microbatches.
+
+If every microbatch has the same number of valid tokens, as in packed
+pre-training, the two agree: say so with `equal_tokens = true`. Where a
+framework fixes the method or scales it wrongly, and no setting helps, the
+finding is a remark.
+)",
+    .Example = R"(
+ [cluster]
+ nodes = 1
+ gpus_per_node = 8
+ [mesh]
+ dp = 8
+ [loss]
+-normalize = "ranks"
++normalize = "tokens"
+ equal_tokens = false
+)",
+    .Run = check,
+};

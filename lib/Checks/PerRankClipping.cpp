@@ -1,0 +1,79 @@
+//===- PerRankClipping.cpp - The per-rank-clipping rule -------------------===//
+
+#include "Analysis/Layout.h"
+#include "Analysis/Summary.h"
+#include "Checks/Checks.h"
+
+using namespace meshc;
+
+/// Expert groups are made of other axes' ranks, so summing over those will do.
+static bool coversExperts(const Job &J, const Axes &Summed) {
+  std::optional<Layout> L = llvm::expectedToStdOptional(Layout::of(J));
+  return !J.Mesh.ExpertsRecut.empty() &&
+         llvm::all_of(J.Mesh.ExpertsRecut, [&](Axis A) {
+           return llvm::is_contained(Summed, A) || J.omits(A) ||
+                  (L && !L->overlaps(Axis::Ep, A));
+         });
+}
+
+static void check(Checker &C) {
+  const Job &J = C.job();
+  const Gradients &G = J.Gradients;
+  if (G.Clipped.is(false))
+    return;
+  Axes Summed = G.NormOver.Contents.value_or(Axes());
+
+  Axes Missed;
+  std::vector<Operand> Operands{G.NormOver, G.MaxNorm};
+  for (Axis A : MainAxes) {
+    if (J.omits(A) || llvm::is_contained(Summed, A) ||
+        (A == Axis::Ep && coversExperts(J, Summed)))
+      continue;
+    bool NeedsZero = A == Axis::Dp || A == Axis::Cp;
+    if (NeedsZero && (!C.needs(J.Mesh.Zero) || *J.Mesh.Zero < 2))
+      continue;
+    if (!C.needs(G.Clipped, G.NormOver, J.degree(A)))
+      continue;
+    Missed.push_back(A);
+    Operands.push_back(J.degree(A));
+    if (NeedsZero)
+      Operands.push_back(J.Mesh.Zero);
+  }
+  if (Missed.empty())
+    return;
+  C.error(formatted("gradients are sharded over {}, which the norm leaves out, "
+                    "so each shard is "
+                    "clipped by a different factor",
+                    spellProduct(J, Missed)),
+          Operands)
+      .Help = formatted("sum the squared norms over {}{} before clipping",
+                        listing(Missed), Summed.empty() ? "" : " too");
+}
+
+const RuleInfo rules::PerRankClipping{
+    .Summary = "The gradient norm leaves out an axis that shards gradients",
+    .Explanation = R"(
+Clipping scales all gradients by one factor, which comes from the norm of the
+whole gradient. A rank that holds only a shard sees a smaller norm, and each
+shard a different one. The update then changes direction, clips too little, and
+lets weights that are copied across shards drift apart. Nothing crashes.
+
+Gradients are sharded over tp, pp and ep, and over dp and cp when `zero` is 2
+or 3. Sum the squared norms over all of these before taking the root. Under
+plain data parallelism every rank holds the whole gradient, so its own norm is
+the global one and meshc says nothing.
+)",
+    .Example = R"(
+ [cluster]
+ nodes = 4
+ gpus_per_node = 8
+ [mesh]
+ pp = 2
+ tp = 8
+ [gradients]
+ max_norm = 1.0
+-norm_over = "rank"
++norm_over = "global"
+)",
+    .Run = check,
+};

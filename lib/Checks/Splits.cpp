@@ -1,0 +1,41 @@
+//===- Splits.cpp - Dimensions that must divide by degrees ----------------===//
+
+#include "Checks/Splits.h"
+
+#include "Analysis/Infer.h"
+#include "Analysis/Remedy.h"
+#include "Analysis/Summary.h"
+#include "Frameworks/Framework.h"
+
+using namespace meshc;
+
+void meshc::checkSplits(Checker &C) {
+  const Job &J = C.job();
+  for (const Split &S : frameworkOf(J).Splits(J)) {
+    if (S.Id != C.rule() || S.Applies.is(false))
+      continue;
+    Count Parts = productOf({degreeProduct(J, S.Over), Count::fixed(S.Factor)},
+                            "the number of parts");
+    const Count &Whole = *S.Dimension;
+    if (Parts.is(1) || !C.needs(Parts, S.Applies, Whole) ||
+        *Whole % *Parts == 0)
+      continue;
+
+    std::string Divisor = spellProduct(J, S.Over);
+    if (S.Factor > 1)
+      Divisor = formatted("{}{}", S.Factor,
+                          Parts.is(S.Factor) ? "" : " x " + Divisor);
+    // The model is a given, and so the degree is at fault; a length is a
+    // choice.
+    bool IsChoice = &Whole == &J.Batch.Sequence;
+    Diagnostic &D = C.report(
+        S.Workaround.empty() ? Severity::Error : Severity::Warning,
+        formatted("{} cannot be split evenly by {}{}{}",
+                  counted(*Whole, S.Unit), Divisor,
+                  S.Workaround.empty() ? "" : ", so ", S.Workaround),
+        {IsChoice ? Whole : Parts, IsChoice ? Parts : Whole, S.Applies});
+    D.Help = useOneOf({IsChoice ? tryNearest(C, Whole, *Parts)
+                                : tryOtherDegrees(C, S.Over.front())});
+    return;
+  }
+}

@@ -1,0 +1,25 @@
+//===- Syntax.cpp - The syntax rule ---------------------------------------===//
+
+#include "Checks/Checks.h"
+
+using namespace meshc;
+
+const RuleInfo rules::Syntax{
+    .Summary = "The file cannot be parsed",
+    .Explanation = R"(
+A file that looks like a training config is not valid TOML, YAML or JSON, or is
+not valid for the reader that its framework uses. YAML is held to PyYAML, which
+refuses tabs, a second document and unknown tags.
+
+DeepSpeed itself accepts comments and trailing commas in JSON, but Hugging
+Face's integration does not. They are a remark, or an error if the file has an
+`"auto"` that only Hugging Face can fill in.
+)",
+    .Example = R"(
+ [cluster]
+ nodes = 2
+ [mesh]
+-tp 8
++tp = 8
+)",
+};

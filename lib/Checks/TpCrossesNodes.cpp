@@ -1,0 +1,69 @@
+//===- TpCrossesNodes.cpp - The tp-crosses-nodes rule ---------------------===//
+
+#include "Analysis/Infer.h"
+#include "Analysis/Remedy.h"
+#include "Checks/Checks.h"
+#include "Checks/Crossing.h"
+
+using namespace meshc;
+
+static std::string otherOrder(Checker &C) {
+  const Value<Axes> &Order = C.job().Mesh.Order;
+  Axes TpLast = *Order;
+  std::erase(TpLast, Axis::Tp);
+  TpLast.push_back(Axis::Tp);
+  return tryOrder(C, TpLast);
+}
+
+static std::string otherDegree(Checker &C) {
+  int64_t Tp = *C.job().degree(Axis::Tp);
+  for (int64_t Smaller : llvm::reverse(divisorsOf(Tp))) {
+    if (Smaller == Tp || Smaller > *C.job().Cluster.FastDomain)
+      continue;
+    if (std::string Cure = tryTrade(C, Axis::Tp, Smaller, Axis::Pp);
+        !Cure.empty())
+      return formatted("{} keeps the same {}-way split of the model inside {}s",
+                       Cure, knownProduct(C.job(), {Axis::Tp, Axis::Pp}),
+                       domainNoun(C.job()));
+    if (std::string Cure = tryTrade(C, Axis::Tp, Smaller, Axis::Dp);
+        !Cure.empty())
+      return useOneOf({Cure});
+  }
+  return useOneOf({tryOtherDegrees(C, Axis::Tp)});
+}
+
+static void check(Checker &C) {
+  Diagnostic *D =
+      reportCrossing(C, Severity::Warning, Axis::Tp, "tensor-parallel");
+  if (!D)
+    return;
+  D->Help = useOneOf({otherOrder(C)});
+  if (D->Help.empty())
+    D->Help = otherDegree(C);
+}
+
+const RuleInfo rules::TpCrossesNodes{
+    .Summary = "A tensor-parallel group spans two fast domains",
+    .Explanation = R"(
+Tensor parallelism communicates several times in every layer, and the
+computation waits for it. Inside a node that traffic goes over NVLink or its
+like. Between nodes it has a fraction of the bandwidth, so the job runs, but
+slowly.
+
+meshc works from the real groups. A degree above the size of a node crosses it,
+and so does a degree that does not divide it, or an order that puts another
+axis inside tp. If one fabric joins several nodes, as in a GB200 rack, give its
+size as `cluster.fast_domain`.
+)",
+    .Example = R"(
+ [cluster]
+ nodes = 4
+ gpus_per_node = 8
+ [mesh]
+-tp = 16
+-pp = 2
++tp = 8
++pp = 4
+)",
+    .Run = check,
+};

@@ -1,0 +1,142 @@
+//===- WorldSize.cpp - The world-size rule --------------------------------===//
+
+#include "Analysis/Infer.h"
+#include "Analysis/Remedy.h"
+#include "Analysis/Summary.h"
+#include "Checks/Checks.h"
+
+#include <numeric>
+
+using namespace meshc;
+
+static std::vector<Operand> degreesOf(const Job &J, ArrayRef<Axis> Over) {
+  std::vector<Operand> Degrees;
+  for (Axis A : Over)
+    if (J.uses(A))
+      Degrees.push_back(J.degree(A));
+  return Degrees;
+}
+
+/// Whether the degrees of \p Over are known, but for one that fills the mesh.
+static bool needsDegrees(Checker &C, ArrayRef<Axis> Over) {
+  bool MayFill = true;
+  for (Axis A : Over)
+    if (!(C.stated().degree(A).unset() && std::exchange(MayFill, false)) &&
+        !C.needs(C.job().degree(A)))
+      return false;
+  return true;
+}
+
+static std::string otherDegrees(Checker &C, int64_t Product, int64_t World) {
+  const Job &J = C.job();
+  for (Axis A : {Axis::DpShard, Axis::Dp, Axis::DpReplicate, Axis::Pp, Axis::Cp,
+                 Axis::Tp}) {
+    const Count &Degree = J.degree(A);
+    if (!Degree.stated() || World % (Product / *Degree) != 0)
+      continue;
+    std::string Cure =
+        meshMissesWorld(J)
+            ? tryChanges(C, {{&Degree, World / (Product / *Degree)}})
+            : tryOtherDegrees(C, A);
+    if (!Cure.empty())
+      return Cure;
+  }
+  return "";
+}
+
+static void checkFilledNodes(Checker &C) {
+  const Cluster &On = C.job().Cluster;
+  if (On.Nodes.stated() && *On.WorldSize % *On.Nodes != 0) {
+    Diagnostic &D = C.error(formatted("{} do not divide among {} nodes",
+                                      counted(*On.WorldSize, "rank"), On.Nodes),
+                            {On.WorldSize, On.Nodes});
+    D.Help = useOneOf({tryNearest(C, On.Nodes)});
+  } else if (C.stated().Cluster.Nodes.unset() && On.GpusPerNode.known() &&
+             !On.Nodes.known()) {
+    C.warning(formatted("{} do not fill a whole number of {}-GPU nodes",
+                        counted(*On.WorldSize, "rank"), On.GpusPerNode),
+              {On.WorldSize, On.GpusPerNode});
+  }
+}
+
+static void checkExpertMesh(Checker &C) {
+  const Job &J = C.job();
+  const Mesh &M = J.Mesh;
+  if (M.ExpertOrder.empty() || J.omits(Axis::Ep) ||
+      !needsDegrees(C, M.ExpertOrder))
+    return;
+  Count Ranks = degreeProduct(J, M.ExpertsRecut);
+  if (!C.needs(Ranks) || *Ranks % knownProduct(J, M.ExpertOrder) == 0)
+    return;
+  std::vector<Operand> Operands = degreesOf(J, M.ExpertOrder);
+  Operands.push_back(Ranks);
+  Diagnostic &D = C.error(
+      formatted("{} does not divide {} = {}, the ranks that share the experts",
+                spellProduct(J, M.ExpertOrder), Ranks.From.Reason, Ranks),
+      Operands);
+  D.Help = useOneOf({tryOtherDegrees(C, Axis::Ep)});
+}
+
+static void check(Checker &C) {
+  const Job &J = C.job();
+  const Cluster &On = J.Cluster;
+  if (!C.needs(J.Mesh.Order) || !needsDegrees(C, *J.Mesh.Order))
+    return;
+  const Axes &Order = *J.Mesh.Order;
+  std::vector<Operand> Operands = degreesOf(J, Order);
+  int64_t Product = knownProduct(J, Order);
+  if (Product > MaxCount || On.WorldSize.exceeds(MaxCount)) {
+    Operands.push_back(On.WorldSize);
+    C.error(formatted(
+                "the job has more than {} ranks, which no launcher can number",
+                MaxCount),
+            Operands);
+    return;
+  }
+  if (!C.needs(On.WorldSize))
+    return;
+
+  int64_t World = *On.WorldSize;
+  if (World % Product == 0 && !meshMissesWorld(J)) {
+    checkFilledNodes(C);
+    checkExpertMesh(C);
+    return;
+  }
+  Operands.push_back(On.WorldSize);
+  Diagnostic &D = C.error(
+      formatted("the mesh needs {}{} ({}), but the cluster has {} ({} x {})",
+                meshMissesWorld(J) ? "" : "a multiple of ",
+                counted(Product, "rank"), spellProduct(J, Order), World,
+                counted(*On.Nodes, "node"), counted(*On.GpusPerNode, "GPU")),
+      Operands);
+  D.Help = useOneOf(
+      {otherDegrees(C, Product, World),
+       meshMissesWorld(J)
+           ? tryChanges(C, {{&On.Nodes, Product / *On.GpusPerNode}})
+           : tryNearest(C, On.Nodes,
+                        Product / std::gcd(Product, *On.GpusPerNode))});
+}
+
+const RuleInfo rules::WorldSize{
+    .Summary = "The degrees do not fit the number of ranks",
+    .Explanation = R"(
+The degrees of the mesh must multiply to the number of ranks that are started,
+which is nodes x GPUs per node. If one degree is left to fill the mesh, the
+product of the others must divide that number. Otherwise the job stops at
+start-up, or hangs while it waits for ranks that do not exist.
+
+Except in nanotron, expert parallelism adds no ranks. It cuts the ranks of one
+pipeline stage a second way, so its degree must divide their number.
+)",
+    .Example = R"(
+ [cluster]
+ nodes = 64
+ gpus_per_node = 8
+ [mesh]
+-dp = 15
++dp = 16
+ pp = 4
+ tp = 8
+)",
+    .Run = check,
+};

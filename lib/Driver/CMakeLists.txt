@@ -1,0 +1,2 @@
+add_meshc_library(Driver USES Emit Frontend Report)
+target_compile_definitions(meshcDriver PRIVATE MESHC_VERSION="${PROJECT_VERSION}")

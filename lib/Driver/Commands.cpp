@@ -1,0 +1,134 @@
+//===- Commands.cpp - The commands of meshc -------------------------------===//
+
+#include "Driver/Commands.h"
+
+#include "Analysis/Infer.h"
+#include "Driver/FolderWalk.h"
+#include "Driver/Session.h"
+#include "Report/RulePages.h"
+#include "Support/OutputFile.h"
+
+#include "llvm/Support/FileSystem.h"
+
+using namespace meshc;
+
+/// Beyond this, listing groups would print hundreds of megabytes.
+constexpr int64_t MaxListedRanks = 1 << 22;
+
+ExitStatus meshc::runCheck(const Options &Given, raw_ostream &Out,
+                           raw_ostream &Err) {
+  Session S(Given.Job);
+  std::vector<FileResult> Files;
+  ExitStatus Status = Success;
+  for (const FoundPath &Next : findFiles(Given.Paths)) {
+    Expected<CheckedFile> Checked = Next.Failure
+                                        ? llvm::errorCodeToError(Next.Failure)
+                                        : S.check(Next.Path, Next.IsNamed);
+    if (Checked) {
+      Files.push_back(std::move(Checked->Result));
+      if (reaches(Files.back().Findings.Found, Given.FailOn))
+        Status = std::max(Status, FoundProblems);
+      continue;
+    }
+    Files.push_back({Next.Path, FileStatus::Unreadable,
+                     toString(Checked.takeError()), Next.IsNamed});
+    if (Next.IsNamed)
+      Status = complain(
+          Err, formatted("cannot open {}: {}", Next.Path, Files.back().Reason));
+  }
+
+  if (Given.Format == OutputFormat::Json)
+    printCheckJson(Files, Out);
+  else
+    printCheckText(Files, Given.Verbosity, Out);
+  return Status;
+}
+
+/// Runs \p Use on the job in the one file of \p Given, inferred and checked.
+static ExitStatus
+withJob(const Options &Given, raw_ostream &Err,
+        function_ref<ExitStatus(Job &, const FileResult &)> Use) {
+  Session S(Given.Job);
+  const std::string &Path = Given.Paths.front();
+  Expected<CheckedFile> Checked = S.check(Path, /*IsNamed=*/true);
+  if (!Checked)
+    return complain(Err, formatted("cannot open {}: {}", Path,
+                                   toString(Checked.takeError())));
+  const FileResult &Result = Checked->Result;
+  if (std::optional<Job> &Stated = Checked->Job) {
+    Job Inferred = infer(std::move(*Stated));
+    return Use(Inferred, Result);
+  }
+
+  for (const Diagnostic &D : Result.Findings.Found)
+    printDiagnostic(D, Err);
+  if (!Result.Findings.Found.empty())
+    return FoundProblems;
+  return complain(Err,
+                  formatted("{} holds no job{}{}", Path,
+                            Result.Reason.empty() ? "" : ": ", Result.Reason));
+}
+
+ExitStatus meshc::runShow(const Options &Given, raw_ostream &Out,
+                          raw_ostream &Err) {
+  return withJob(Given, Err, [&](const Job &J, const FileResult &Result) {
+    const Count &World = J.Cluster.WorldSize;
+    for (int64_t Rank : Given.Shown.Ranks)
+      if (World.known() && Rank >= *World)
+        return complain(
+            Err, formatted("there is no rank {}: the job has ranks 0 to {}",
+                           Rank, *World - 1));
+    bool IsJson = Given.Format == OutputFormat::Json;
+    if ((Given.Shown.Groups || (IsJson && !Given.Shown.Ranks.empty())) &&
+        World.exceeds(MaxListedRanks))
+      return complain(
+          Err,
+          formatted("groups are listed for up to {} ranks, and the job has {}",
+                    MaxListedRanks, World));
+    (IsJson ? printShowJson : printShowText)(J, Result.Findings, Given.Shown,
+                                             Out);
+    return Success;
+  });
+}
+
+ExitStatus meshc::runEmit(const Options &Given, raw_ostream &Out,
+                          raw_ostream &Err) {
+  return withJob(Given, Err, [&](Job &J, const FileResult &Result) {
+    for (const Diagnostic &D : Result.Findings.Found)
+      printDiagnostic(D, Err);
+    if (reaches(Result.Findings.Found, Severity::Error))
+      return complain(Err, "no script was written, because the job has errors",
+                      FoundProblems);
+
+    if (!Given.Program.empty())
+      J.Launch.Command = Words::fixed(Given.Program);
+    Expected<std::string> Script = emitScript(J, *Given.With);
+    if (!Script)
+      return complain(Err,
+                      "no script was written: " + toString(Script.takeError()),
+                      FoundProblems);
+    if (Result.Status != FileStatus::Checked)
+      printStatus(Result, Err);
+
+    if (Given.Output == "-")
+      Out << *Script;
+    else if (llvm::sys::fs::equivalent(Given.Output, Result.Path))
+      return complain(Err, formatted("-o {} would replace the job's own file",
+                                     Given.Output));
+    else if (llvm::Error Failure = writeScript(Given.Output, *Script))
+      return complain(Err, formatted("cannot write {}: {}", Given.Output,
+                                     toString(std::move(Failure))));
+    return Success;
+  });
+}
+
+ExitStatus meshc::runExplain(const Options &Given, raw_ostream &Out,
+                             raw_ostream &) {
+  if (Given.Explained)
+    printRulePage(*Given.Explained, Out);
+  else if (Given.ExplainAll)
+    printRuleReference(Out);
+  else
+    printRuleList(Out);
+  return Success;
+}

@@ -1,0 +1,43 @@
+//===- Driver.cpp - The entry point of meshc ------------------------------===//
+
+#include "Driver/Driver.h"
+
+#include "Driver/Commands.h"
+
+using namespace meshc;
+
+ExitStatus meshc::complain(raw_ostream &Err, StringRef Message,
+                           ExitStatus Status) {
+  Err << "meshc: " << printable(Message) << '\n';
+  return Status;
+}
+
+int meshc::meshcMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
+                     raw_ostream &Err) {
+  Expected<Options> Parsed = parseOptions(Arguments);
+  if (!Parsed)
+    return complain(Err, toString(Parsed.takeError()));
+  switch (Parsed->Command) {
+  case Options::Check:
+    return runCheck(*Parsed, Out, Err);
+  case Options::Show:
+    return runShow(*Parsed, Out, Err);
+  case Options::Emit:
+    return runEmit(*Parsed, Out, Err);
+  case Options::Explain:
+    return runExplain(*Parsed, Out, Err);
+  }
+  llvm_unreachable("every command is handled");
+}
+
+int meshc::runTool(int Argc, char **Argv, decltype(meshcMain) Main) {
+  int Status = Main(std::vector<const char *>(Argv, Argv + Argc), llvm::outs(),
+                    llvm::errs());
+  llvm::outs().flush();
+  if (std::error_code Failure = llvm::outs().error()) {
+    llvm::outs().clear_error();
+    return complain(llvm::errs(),
+                    "cannot write the output: " + Failure.message());
+  }
+  return Status;
+}

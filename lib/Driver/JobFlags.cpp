@@ -1,0 +1,96 @@
+//===- JobFlags.cpp - The options that describe a job ---------------------===//
+
+#include "Driver/JobFlags.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace meshc;
+namespace cl = llvm::cl;
+
+Expected<int64_t> meshc::parseNumber(StringRef Flag, StringRef Text,
+                                     int64_t Min, int64_t Max) {
+  int64_t Number = 0;
+  if (Text.getAsInteger(10, Number) || Number < Min || Number > Max)
+    return failure(
+        formatted("--{} takes a whole number from {} to {}, not '{}'", Flag,
+                  Min, Max, Text));
+  return Number;
+}
+
+llvm::Error meshc::parseCommandLine(ArrayRef<const char *> Arguments,
+                                    StringRef Overview) {
+  std::string Complaints;
+  llvm::raw_string_ostream OS(Complaints);
+  // The parameter before the last changed in LLVM 22, so its default must do.
+  if (cl::ParseCommandLineOptions(static_cast<int>(Arguments.size()),
+                                  Arguments.data(), Overview, &OS))
+    return llvm::Error::success();
+  std::vector<StringRef> Lines;
+  for (StringRef Line : llvm::split(StringRef(Complaints).trim(), '\n'))
+    Lines.push_back(Line.contains(": ") ? Line.split(": ").second : Line);
+  return failure(Complaints.empty() ? "see --help" : joined(Lines, " "));
+}
+
+JobFlags::JobFlags(cl::OptionCategory &Category,
+                   ArrayRef<cl::SubCommand *> Commands)
+    : Nodes("nodes", cl::desc("Number of nodes"), cl::value_desc("N"),
+            cl::cat(Category), InCommands{Commands}),
+      GpusPerNode("gpus-per-node", cl::desc("GPUs, and so ranks, on each node"),
+                  cl::value_desc("N"), cl::cat(Category), InCommands{Commands}),
+      Gpu("gpu", cl::desc("Kind of GPU, such as H100"), cl::value_desc("NAME"),
+          cl::cat(Category), InCommands{Commands}),
+      Hosts("hosts", cl::desc("Hosts in rank order, such as gpu[01-16]"),
+            cl::value_desc("LIST"), cl::cat(Category), InCommands{Commands}),
+      FrameworkName("framework",
+                    cl::desc("Framework that reads the file, and its version"),
+                    cl::value_desc("NAME[@VERSION]"), cl::cat(Category),
+                    InCommands{Commands}) {}
+
+static Provenance givenBy(const cl::opt<std::string> &Flag) {
+  return {Origin::Written, formatted("--{}", Flag.ArgStr)};
+}
+
+static llvm::Error readCount(const cl::opt<std::string> &Flag, int64_t Max,
+                             Count &Into) {
+  if (Flag.getNumOccurrences() == 0)
+    return llvm::Error::success();
+  Into.From = givenBy(Flag);
+  return parseNumber(Flag.ArgStr, Flag, 1, Max).moveInto(Into.Contents);
+}
+
+static llvm::Error readFramework(const cl::opt<std::string> &Flag,
+                                 JobOptions &Into) {
+  if (Flag.getNumOccurrences() == 0)
+    return llvm::Error::success();
+  auto [Name, Version] = StringRef(Flag).split('@');
+  Into.Preferred = findFramework(Name);
+  if (!Into.Preferred)
+    return failure(formatted("--framework takes {}, not '{}'",
+                             listing(frameworkNames(), "or"), Name));
+  if (!StringRef(Flag).contains('@'))
+    return llvm::Error::success();
+  Pin &Pinned = Into.Pinned.emplace(Pin{{Version.str(), givenBy(Flag)}});
+  return Into.Preferred->Keys().parseVersion(Version).moveInto(Pinned.At);
+}
+
+Expected<JobOptions> JobFlags::read() const {
+  JobOptions Result;
+  Cluster &On = Result.Cluster;
+  if (llvm::Error Failure = readCount(Nodes, MaxCount, On.Nodes))
+    return Failure;
+  if (llvm::Error Failure =
+          readCount(GpusPerNode, MaxDomainSize, On.GpusPerNode))
+    return Failure;
+  if (llvm::Error Failure = readFramework(FrameworkName, Result))
+    return Failure;
+  if (Gpu.getNumOccurrences() > 0)
+    On.Gpu = {Gpu.getValue(), givenBy(Gpu)};
+  if (Hosts.getNumOccurrences() > 0) {
+    On.Hosts.From = givenBy(Hosts);
+    if (llvm::Error Failure =
+            HostList::parse(Hosts).moveInto(On.Hosts.Contents))
+      return failure("--hosts is not a host list: " +
+                     toString(std::move(Failure)));
+  }
+  return Result;
+}

@@ -1,0 +1,44 @@
+//===- JobFlags.h - The options that describe a job -----------------------===//
+
+#ifndef MESHC_DRIVER_JOBFLAGS_H
+#define MESHC_DRIVER_JOBFLAGS_H
+
+#include "Frontend/Frontend.h"
+
+#include "llvm/Support/CommandLine.h"
+
+namespace meshc {
+
+/// Numbers are taken as text, since llvm::cl would read 010 as 8.
+Expected<int64_t> parseNumber(StringRef Flag, StringRef Text, int64_t Min,
+                              int64_t Max);
+
+/// Runs llvm::cl, and returns its first complaint instead of exiting.
+llvm::Error parseCommandLine(ArrayRef<const char *> Arguments,
+                             StringRef Overview);
+
+/// Registers the options in \p Commands for as long as it lives.
+class JobFlags {
+public:
+  JobFlags(llvm::cl::OptionCategory &Category,
+           ArrayRef<llvm::cl::SubCommand *> Commands);
+
+  Expected<JobOptions> read() const;
+
+private:
+  llvm::cl::opt<std::string> Nodes, GpusPerNode, Gpu, Hosts, FrameworkName;
+};
+
+/// The modifier that puts an option in several commands.
+struct InCommands {
+  ArrayRef<llvm::cl::SubCommand *> Commands;
+
+  void apply(llvm::cl::Option &O) const {
+    for (llvm::cl::SubCommand *Command : Commands)
+      O.addSubCommand(*Command);
+  }
+};
+
+} // namespace meshc
+
+#endif // MESHC_DRIVER_JOBFLAGS_H

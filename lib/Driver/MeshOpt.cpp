@@ -1,0 +1,142 @@
+//===- MeshOpt.cpp - The entry point of mesh-opt --------------------------===//
+//
+// mesh-opt is for tests. It reads IR, or a config through the frontend, runs
+// the named passes, and prints the IR or the diagnostics.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Infer.h"
+#include "Checks/Checks.h"
+#include "Driver/Commands.h"
+#include "Driver/Driver.h"
+#include "Driver/Expectations.h"
+#include "Driver/JobFlags.h"
+#include "IR/TextForm.h"
+#include "Syntax/PrintTree.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace meshc;
+namespace cl = llvm::cl;
+
+namespace {
+struct Flags {
+  cl::OptionCategory Ours{"Options"};
+  cl::opt<std::string> Path{cl::Positional, cl::desc("[FILE]"), cl::init("-"),
+                            cl::cat(Ours)};
+  JobFlags Job{Ours, {}};
+  cl::list<std::string> Passes{
+      "passes", cl::CommaSeparated, cl::value_desc("LIST"),
+      cl::desc("`infer`, `check` for every rule, or the names of some"),
+      cl::cat(Ours)};
+  cl::opt<bool> Verify{
+      "verify-diagnostics",
+      cl::desc("Hold the diagnostics against `# expected-` comments"),
+      cl::cat(Ours)};
+  cl::opt<bool> PrintTree{
+      "print-tree",
+      cl::desc("Print the syntax tree of a config as JSON, and stop"),
+      cl::cat(Ours)};
+  cl::opt<bool> Split{
+      "split-input-file",
+      cl::desc("Treat the parts between `# -----` lines as separate files"),
+      cl::cat(Ours)};
+};
+} // namespace
+
+/// Each part keeps its line numbers.
+static std::vector<std::string> splitParts(StringRef Text) {
+  std::vector<std::string> Parts;
+  size_t LinesBefore = 0;
+  for (StringRef Part : llvm::split(Text, "# -----")) {
+    Parts.push_back(std::string(LinesBefore, '\n') + Part.str());
+    LinesBefore += Part.count('\n');
+  }
+  return Parts;
+}
+
+static Expected<Input> readInput(const SourceFile &File, SourceManager &Sources,
+                                 Frontend &Reader) {
+  if (formatOf(File.path())) {
+    Input In = Reader.read(File, /*IsNamed=*/true);
+    if (!In.Job && In.Findings.Found.empty())
+      return failure(In.Reason);
+    return In;
+  }
+  Expected<Job> Parsed = parseIR(File, Sources);
+  if (!Parsed)
+    return Parsed.takeError();
+  if (!findFramework(Parsed->Framework.Name))
+    return failure(
+        formatted("there is no framework '{}'", Parsed->Framework.Name));
+  return Input{.Job = std::move(*Parsed)};
+}
+
+/// Returns whether any of \p Passes is a check.
+static bool runPasses(ArrayRef<std::string> Passes, Job &J,
+                      Diagnostics &Found) {
+  // Checks start from the job as stated, and infer for themselves.
+  for (const Diagnostic &D : checkJob(J).Found)
+    if (llvm::is_contained(Passes, "check") ||
+        llvm::is_contained(Passes, nameOf(D.Id)))
+      Found.push_back(D);
+  if (llvm::is_contained(Passes, "infer"))
+    J = infer(std::move(J));
+  return llvm::any_of(Passes, [](StringRef Pass) { return Pass != "infer"; });
+}
+
+static ExitStatus runOn(const SourceFile &File, Input In, const Flags &F,
+                        raw_ostream &Out, raw_ostream &Err) {
+  Diagnostics &Found = In.Findings.Found;
+  bool PrintsIR = In.Job && !runPasses(F.Passes, *In.Job, Found);
+  if (llvm::Error Fault = In.Job ? verify(*In.Job) : llvm::Error::success())
+    return complain(Err, "invalid IR: " + toString(std::move(Fault)));
+  if (F.Verify)
+    return verifyDiagnostics(File, Found, Err) ? Success : FoundProblems;
+
+  for (const Diagnostic &D : Found)
+    printDiagnostic(D, PrintsIR ? Err : Out);
+  if (PrintsIR && In.Job)
+    printIR(*In.Job, Out);
+  return reaches(Found, Severity::Error) ? FoundProblems : Success;
+}
+
+int meshc::meshOptMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
+                       raw_ostream &Err) {
+  static Flags F;
+  cl::HideUnrelatedOptions(F.Ours);
+  if (llvm::Error Failure =
+          parseCommandLine(Arguments, "runs passes over meshc's IR\n"))
+    return complain(Err, toString(std::move(Failure)));
+  for (const std::string &Pass : F.Passes)
+    if (Pass != "infer" && Pass != "check" && !fromName<Rule>(Pass))
+      return complain(Err, formatted("there is no pass '{}'", Pass));
+  Expected<JobOptions> Given = F.Job.read();
+  if (!Given)
+    return complain(Err, toString(Given.takeError()));
+  auto Buffer = llvm::MemoryBuffer::getFileOrSTDIN(F.Path);
+  if (!Buffer)
+    return complain(Err, formatted("cannot open {}: {}", F.Path.getValue(),
+                                   Buffer.getError().message()));
+
+  SourceManager Sources;
+  Frontend Reader(Sources, *Given);
+  StringRef Text = (*Buffer)->getBuffer();
+  ExitStatus Status = Success;
+  for (const std::string &Part :
+       F.Split ? splitParts(Text) : std::vector{Text.str()}) {
+    const SourceFile &File = Sources.add(F.Path, Part);
+    if (std::optional<Format> Language = formatOf(F.Path);
+        Language && F.PrintTree) {
+      printTree(Document(File, *Language), Out);
+      continue;
+    }
+    Expected<Input> In = readInput(File, Sources, Reader);
+    Status = std::max(Status,
+                      In ? runOn(File, std::move(*In), F, Out, Err)
+                         : complain(Err, formatted("{}: {}", File.path(),
+                                                   toString(In.takeError()))));
+  }
+  return Status;
+}

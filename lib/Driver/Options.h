@@ -1,0 +1,42 @@
+//===- Options.h - The command line of meshc ------------------------------===//
+
+#ifndef MESHC_DRIVER_OPTIONS_H
+#define MESHC_DRIVER_OPTIONS_H
+
+#include "Emit/Emit.h"
+#include "Frontend/Frontend.h"
+#include "Report/CheckReport.h"
+#include "Report/ShowReport.h"
+
+namespace meshc {
+
+enum class OutputFormat { Text, Json };
+
+struct Options {
+  enum { Check, Show, Emit, Explain } Command = Check;
+  /// Exactly one for show and emit.
+  std::vector<std::string> Paths;
+  JobOptions Job;
+  OutputFormat Format = OutputFormat::Text;
+
+  Severity FailOn = Severity::Warning;
+  Detail Verbosity = Detail::NamedFiles;
+
+  ShowRequest Shown;
+
+  const Launcher *With = nullptr;
+  /// "-" for standard output.
+  std::string Output;
+  /// The words after `--`.
+  std::vector<std::string> Program;
+
+  std::optional<Rule> Explained;
+  bool ExplainAll = false;
+};
+
+/// Prints the answer and exits for --help and --version.
+Expected<Options> parseOptions(ArrayRef<const char *> Arguments);
+
+} // namespace meshc
+
+#endif // MESHC_DRIVER_OPTIONS_H

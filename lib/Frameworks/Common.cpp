@@ -1,0 +1,47 @@
+//===- Common.cpp - What several frameworks do alike ----------------------===//
+
+#include "Frameworks/Common.h"
+
+using namespace meshc;
+
+Flag meshc::wordIs(const Word &Setting, StringRef Choice) {
+  return Setting.map([&](StringRef Text) { return Text == Choice; });
+}
+
+Job meshc::jobWithStockLoop() {
+  Job J;
+  J.Batch.SplitOver = Value<Axes>::fixed({Axis::Dp});
+  J.Training.ReplicasStartEqual = Flag::fixed(true);
+  J.Gradients.NormOver = Value<Axes>::fixed(ArrayRef(MainAxes));
+  J.Gradients.ReduceOver = Value<Axes>::fixed({Axis::Dp, Axis::Cp});
+  J.Gradients.SyncTied = Flag::fixed(true);
+  return J;
+}
+
+void meshc::lowerLiteralMaxNorm(Settings &S, Value<double> MaxNorm, Job &J) {
+  if (MaxNorm.known() && *MaxNorm <= 0)
+    MaxNorm = S.reject<double>(
+        MaxNorm.From,
+        formatted("{} = {} does not turn clipping off: it {} every gradient",
+                  MaxNorm.From.Name, MaxNorm,
+                  *MaxNorm == 0 ? "zeroes" : "reverses"));
+  J.Gradients.Clipped =
+      MaxNorm.map([](double) { return true; }).orDefault(false);
+  J.Gradients.MaxNorm = std::move(MaxNorm);
+}
+
+std::vector<Split> meshc::attentionSplits(const Job &J) {
+  return {
+      {Rule::HeadsDivisibility, &J.Model.Heads, "attention head", {Axis::Tp}},
+      {Rule::HeadsDivisibility, &J.Model.KvHeads, "key/value head", {Axis::Tp}},
+  };
+}
+
+std::optional<Consequence> meshc::judgeAsPython(Deviation::Kind What,
+                                                const Document &Doc) {
+  if (What == Deviation::ByteOrderMark && Doc.format() == Format::Yaml)
+    return std::nullopt;
+  if (What == Deviation::DuplicateKey)
+    return Consequence{Severity::Warning, "only the last value counts"};
+  return Consequence{Severity::Error, "Python's reader refuses the file"};
+}

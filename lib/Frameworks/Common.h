@@ -1,0 +1,29 @@
+//===- Common.h - What several frameworks do alike ------------------------===//
+
+#ifndef MESHC_FRAMEWORKS_COMMON_H
+#define MESHC_FRAMEWORKS_COMMON_H
+
+#include "Frameworks/Framework.h"
+
+namespace meshc {
+
+Flag wordIs(const Word &Setting, StringRef Choice);
+
+/// A job whose framework brings its own training loop, and so reduces, clips,
+/// shards data and initialises replicas correctly whatever the config says.
+Job jobWithStockLoop();
+
+/// Reads a clipping limit that the framework applies as it is, so that 0 does
+/// not mean "off".
+void lowerLiteralMaxNorm(Settings &S, Value<double> MaxNorm, Job &J);
+
+/// Query heads and key/value heads, each split over tp.
+std::vector<Split> attentionSplits(const Job &J);
+
+/// Judges a file as PyYAML's safe loader and Python's tomllib do.
+std::optional<Consequence> judgeAsPython(Deviation::Kind What,
+                                         const Document &Doc);
+
+} // namespace meshc
+
+#endif // MESHC_FRAMEWORKS_COMMON_H

@@ -1,0 +1,91 @@
+//===- DeepSpeed.cpp - DeepSpeed's own rules ------------------------------===//
+
+#include "Frameworks/DeepSpeed/DeepSpeed.h"
+
+#include "Analysis/Infer.h"
+#include "Analysis/Remedy.h"
+
+using namespace meshc;
+
+static bool recognizes(const Node &Root) {
+  // GPT-NeoX embeds these keys in configs that its own launcher reads.
+  if (Root.hasAny("pipe_parallel_size pipe-parallel-size"))
+    return false;
+  if (Root.hasAny("zero_optimization train_micro_batch_size_per_gpu"))
+    return true;
+  // Many other files record a train_batch_size, among keys of their own.
+  size_t Known = llvm::count_if(Root.Entries, [](const Entry &E) {
+    return deepspeed::keys().find(E.Key);
+  });
+  return Root.find("train_batch_size") && 2 * Known > Root.Entries.size();
+}
+
+/// DeepSpeed reads Hjson, but Hugging Face's integration reads strict JSON.
+static std::optional<Consequence> judge(Deviation::Kind What,
+                                        const Document &Doc) {
+  bool NeedsHuggingFace = llvm::any_of(Doc.root()->Entries, [](const Entry &E) {
+    return E.Value->Text == "auto";
+  });
+  if (What == Deviation::Utf16)
+    return Consequence{Severity::Error, "DeepSpeed cannot read it"};
+  if (What == Deviation::DuplicateKey)
+    return NeedsHuggingFace
+               ? Consequence{Severity::Warning, "only the last value counts"}
+               : Consequence{Severity::Error,
+                             "DeepSpeed refuses a repeated key"};
+  if (NeedsHuggingFace)
+    return Consequence{
+        Severity::Error,
+        "Hugging Face, which fills in this file's \"auto\", refuses it"};
+  if (What == Deviation::LooseSyntax)
+    return Consequence{
+        Severity::Warning,
+        "Hugging Face refuses the file, and DeepSpeed may misread it"};
+  return Consequence{Severity::Remark,
+                     "DeepSpeed reads the file, but Hugging Face does not"};
+}
+
+static std::vector<Split> splits(const Job &J) {
+  // AutoTP deals uneven heads out unevenly, so only the experts must divide.
+  return {{Rule::ExpertsDivisibility, &J.Model.Experts, "expert", {Axis::Ep}}};
+}
+
+// utils/groups.py: _create_zero_param_parallel_group, and
+// runtime/zero/mics_utils.py: _generate_mics_config
+static void checkShardGroups(Checker &C) {
+  const Job &J = C.job();
+  const Count &World = J.Cluster.WorldSize, &Hpz = J.Extras.count("hpz");
+  for (const Count *Size : {&Hpz, &J.Extras.count("mics")}) {
+    if (!J.Mesh.Zero.is(3) || !Size->exceeds(1) || !C.needs(World))
+      continue;
+    // An hpZ group larger than the world is cut down to it.
+    if (*World % **Size == 0 || (Size == &Hpz && *Hpz > *World))
+      continue;
+    Diagnostic &D = C.error(formatted("{} do not divide into groups of {}",
+                                      counted(*World, "rank"), *Size),
+                            {*Size, World});
+    D.Help = useOneOf({tryNearest(C, *Size)});
+  }
+}
+
+static constexpr Format Formats[] = {Format::Json};
+static constexpr StringLiteral Telltales[] = {
+    "zero_optimization", "train_micro_batch_size_per_gpu",
+    "train_batch_size gradient_accumulation_steps", "train_batch_size fp16",
+    "train_batch_size bf16"};
+static constexpr Check OwnChecks[] = {{Rule::WorldSize, checkShardGroups}};
+static constexpr Rule OutOfScope[] = {Rule::LossNormalization,
+                                      Rule::DataSharding};
+
+const Framework deepspeed::Descriptor{
+    .Name = "deepspeed",
+    .Keys = keys,
+    .Formats = Formats,
+    .Recognizes = recognizes,
+    .Telltales = Telltales,
+    .Judge = judge,
+    .Lower = lower,
+    .Splits = splits,
+    .OwnChecks = OwnChecks,
+    .OutOfScope = OutOfScope,
+};

@@ -1,0 +1,22 @@
+//===- DeepSpeed.h - DeepSpeed's JSON configs -----------------------------===//
+//
+// Mirrors deepspeedai/DeepSpeed from 0.7.0 to 0.19.6. Upstream paths in this
+// folder are under deepspeed/.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MESHC_FRAMEWORKS_DEEPSPEED_DEEPSPEED_H
+#define MESHC_FRAMEWORKS_DEEPSPEED_DEEPSPEED_H
+
+#include "Frameworks/Framework.h"
+
+namespace meshc::deepspeed {
+
+extern const Framework Descriptor;
+
+const Schema &keys();
+Job lower(Settings &S, SourceManager &Sources);
+
+} // namespace meshc::deepspeed
+
+#endif // MESHC_FRAMEWORKS_DEEPSPEED_DEEPSPEED_H

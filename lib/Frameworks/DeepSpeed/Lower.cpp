@@ -1,0 +1,147 @@
+//===- Lower.cpp - Lowers a DeepSpeed config to IR ------------------------===//
+
+#include "Frameworks/Common.h"
+#include "Frameworks/DeepSpeed/DeepSpeed.h"
+#include "Frameworks/Models.h"
+
+using namespace meshc;
+
+/// A group size, in which anything below 1 means "off".
+static Count lowerGroupSize(const Settings &S, StringRef Path) {
+  return S.count(Path).orDefault(1).map(
+      [](int64_t Size) { return std::max<int64_t>(Size, 1); });
+}
+
+// utils/groups.py. A pipeline is built in the user's code, never from the
+// config.
+static void lowerMesh(Settings &S, Job &J) {
+  J.degree(Axis::Cp) = lowerGroupSize(S, "sequence_parallel_size");
+  J.degree(Axis::Tp) = lowerGroupSize(S, "tensor_parallel.autotp_size");
+  J.degree(Axis::Ep) = lowerGroupSize(S, "expert_parallel.autoep_size");
+  J.Mesh.Order = Value<Axes>::fixed({Axis::Dp, Axis::Cp, Axis::Tp});
+  J.Mesh.ExpertOrder = {Axis::Edp, Axis::Ep};
+  J.Mesh.ExpertsRecut = *J.Mesh.Order;
+
+  const Node *Zero = S.root().find("zero_optimization");
+  J.Mesh.Zero = Zero && Zero->is(Node::Bool)
+                    ? S.count("zero_optimization")
+                    : S.count("zero_optimization.stage").orDefault(0);
+  J.Extras.Counts["hpz"] =
+      lowerGroupSize(S, "zero_optimization.zero_hpz_partition_size");
+  J.Extras.Counts["mics"] =
+      lowerGroupSize(S, "zero_optimization.mics_shard_size");
+}
+
+// runtime/config.py: _set_batch_related_parameters
+static void lowerBatch(Settings &S, Job &J) {
+  Batch &B = J.Batch;
+  B.Accumulation = Count::fixed(1);
+  Flag Elastic = S.flag("elasticity.enabled");
+  if (Elastic.is(true)) {
+    B.Global = B.Micro = B.Microbatches =
+        Count::unknown("elasticity chooses the batch");
+    for (StringRef Key :
+         words("train_batch_size train_micro_batch_size_per_gpu "
+               "gradient_accumulation_steps"))
+      if (const Entry *Set = S.root().findEntry(Key);
+          Set && !S.flag("elasticity.ignore_non_elastic_batch_info").is(true)) {
+        Diagnostic &D = S.report(
+            Rule::ConfigConflict, Severity::Error, Set->KeyLoc,
+            formatted("elasticity chooses the batch, so DeepSpeed refuses {}",
+                      Key));
+        D.Notes.push_back({Elastic.From.Loc, "elasticity is enabled here"});
+        D.Help = "remove the batch keys, or set "
+                 "elasticity.ignore_non_elastic_batch_info";
+        return;
+      }
+    return;
+  }
+
+  B.Global = S.count("train_batch_size");
+  B.Micro = S.count("train_micro_batch_size_per_gpu");
+  B.Microbatches = S.count("gradient_accumulation_steps");
+  if (B.Global.unset() != B.Micro.unset())
+    B.Microbatches = B.Microbatches.orDefault(1);
+  if (J.uses(Axis::Tp))
+    B.CountedOver = Value<Axes>::assumed(
+        {Axis::Dp, Axis::Tp}, "that the script gives DeepSpeed no mpu, so that "
+                              "it counts tensor-parallel ranks as replicas");
+}
+
+static void lowerPrecision(Settings &S, Job &J) {
+  Flag Half = S.flag("fp16.enabled").orDefault(false);
+  Flag Brain =
+      S.flag(S.root().find("bf16") ? "bf16.enabled" : "bfloat16.enabled")
+          .orDefault(false);
+  if (Half.is(true) && Brain.is(true))
+    S.report(Rule::ConfigConflict, Severity::Error, Brain.From.Loc,
+             "bf16 and fp16 are both enabled")
+        .Notes.push_back({Half.From.Loc, "fp16 is enabled here"});
+  else if (Half.is(true) || Brain.is(true))
+    J.Training.Precision = {Half.is(true) ? "fp16" : "bf16",
+                            (Half.is(true) ? Half : Brain).From};
+  else if (Half.known() && Brain.known())
+    J.Training.Precision = Word::fixed("fp32");
+}
+
+static void lowerClipping(Settings &S, Job &J) {
+  Value<double> &MaxNorm = J.Gradients.MaxNorm = S.number("gradient_clipping");
+  // runtime/constants.py: the default was 0, which is off, before 0.19.3.
+  MaxNorm.infer(S.release().since({0, 19, 3}).map([](bool IsRecent) {
+    return IsRecent ? 1.0 : 0.0;
+  }));
+  J.Gradients.Clipped = MaxNorm.map([](double Limit) { return Limit > 0; });
+
+  // runtime/engine.py: _configure_basic_optimizer
+  if (const Entry *Wrong = S.root().findEntry("optimizer.params.max_grad_norm"))
+    S.report(Rule::UnknownKey, Severity::Error, Wrong->KeyLoc,
+             "DeepSpeed refuses max_grad_norm as an optimizer parameter")
+        .Help = "use gradient_clipping at the top level";
+}
+
+/// Reports the settings that work only at, or only below, ZeRO stage 3.
+static void checkAgainstStage(Settings &S, const Count &Stage) {
+  auto Report = [&](Rule Id, Severity Level, const Provenance &Setting,
+                    StringRef Message) {
+    S.report(Id, Level, Setting.Loc, Message.str())
+        .Notes.push_back(
+            {Stage.From.Loc, formatted("the ZeRO stage is {}", Stage)});
+  };
+  if (!Stage.known())
+    return;
+  // runtime/config.py: _do_error_check
+  if (Word Op = S.word("gradient_allreduce_op"); *Stage == 3 && Op.is("sum"))
+    Report(Rule::IncompatibleFeatures, Severity::Error, Op.From,
+           "ZeRO stage 3 cannot sum gradients");
+  if (*Stage == 3)
+    return;
+  // runtime/zero/config.py: offload_ratio_check
+  if (Value<double> Ratio =
+          S.number("zero_optimization.offload_optimizer.ratio");
+      Ratio.known() && *Ratio < 1)
+    Report(Rule::IncompatibleFeatures, Severity::Error, Ratio.From,
+           "offloading part of the optimizer needs ZeRO stage 3");
+  if (Word Device = S.word("zero_optimization.offload_param.device");
+      Device.known() && !Device.is("none"))
+    Report(
+        Rule::IgnoredSetting, Severity::Warning, Device.From,
+        "parameters stay on the GPU: offload_param works only at ZeRO stage 3");
+}
+
+Job deepspeed::lower(Settings &S, SourceManager &) {
+  Job J = jobWithStockLoop();
+  lowerMesh(S, J);
+  lowerBatch(S, J);
+  lowerPrecision(S, J);
+  lowerClipping(S, J);
+  checkAgainstStage(S, J.Mesh.Zero);
+  giveUpOnShape("a DeepSpeed config does not describe the model", J.Model);
+  J.Batch.Sequence =
+      Count::unknown("a DeepSpeed config does not give the sequence length");
+
+  if (Count Stages = S.count("pipeline.stages"); Stages.exceeds(1))
+    S.report(Rule::IgnoredSetting, Severity::Remark, Stages.From.Loc,
+             "DeepSpeed does not read pipeline.stages; the script's "
+             "PipelineModule decides");
+  return J;
+}

@@ -1,0 +1,40 @@
+//===- Framework.cpp - The table of frameworks ----------------------------===//
+
+#include "Frameworks/Framework.h"
+
+#include "Frameworks/DeepSpeed/DeepSpeed.h"
+#include "Frameworks/Nanotron/Nanotron.h"
+#include "Frameworks/Native/Native.h"
+#include "Frameworks/Torchtitan/Torchtitan.h"
+
+using namespace meshc;
+
+ArrayRef<const Framework *> meshc::allFrameworks() {
+  static const Framework *const All[] = {
+      &native::Descriptor,
+      &torchtitan::Descriptor,
+      &nanotron::Descriptor,
+      &deepspeed::Descriptor,
+  };
+  return All;
+}
+
+std::vector<StringRef> meshc::frameworkNames() {
+  std::vector<StringRef> Names;
+  for (const Framework *F : allFrameworks())
+    Names.push_back(F->Name);
+  return Names;
+}
+
+const Framework *meshc::findFramework(StringRef Name) {
+  for (const Framework *F : allFrameworks())
+    if (F->Name == Name)
+      return F;
+  return nullptr;
+}
+
+const Framework &meshc::frameworkOf(const Job &J) {
+  const Framework *F = findFramework(J.Framework.Name);
+  assert(F && "a job names a framework that is not in the table");
+  return *F;
+}

@@ -1,0 +1,69 @@
+//===- Framework.h - What meshc knows about a framework -------------------===//
+
+#ifndef MESHC_FRAMEWORKS_FRAMEWORK_H
+#define MESHC_FRAMEWORKS_FRAMEWORK_H
+
+#include "Frameworks/Settings.h"
+#include "Syntax/Document.h"
+
+namespace meshc {
+
+/// A dimension that must be a multiple of Factor times some degrees.
+struct Split {
+  Rule Id;
+  const Count *Dimension;
+  /// What it counts, in the singular: "attention head".
+  StringRef Unit;
+  Axes Over;
+  int64_t Factor = 1;
+  Flag Applies = Flag::fixed(true);
+  /// Set if the job can live with the split failing: what it must then do.
+  StringRef Workaround = {};
+};
+
+/// The numbers of microbatches that a job's pipeline schedule takes.
+struct MicrobatchLimits {
+  /// The schedule, in the framework's words.
+  Word Schedule;
+  int64_t Minimum = 1;
+  int64_t MultipleOf = 1;
+};
+
+/// What becomes of a file with some deviation from its format.
+struct Consequence {
+  Severity Level;
+  StringRef Text;
+};
+
+/// The general checks never test a framework's name. They consult this.
+struct Framework {
+  StringLiteral Name;
+  const Schema &(*Keys)();
+  ArrayRef<Format> Formats;
+
+  bool (*Recognizes)(const Node &Root);
+  /// A file that does not parse is this framework's if its likelyKeys include
+  /// all the words of one of these.
+  ArrayRef<StringLiteral> Telltales;
+  /// Nothing if the framework's reader does not mind.
+  std::optional<Consequence> (*Judge)(Deviation::Kind, const Document &);
+  /// \p Sources opens the files that the config names.
+  Job (*Lower)(Settings &S, SourceManager &Sources);
+
+  std::vector<Split> (*Splits)(const Job &);
+  /// Called only when pp and the number of microbatches are known.
+  MicrobatchLimits (*Microbatches)(const Job &) = nullptr;
+  /// Rules that only this framework has, under the general names.
+  ArrayRef<Check> OwnChecks = {};
+  /// Rules about things that the format leaves to the user's code.
+  ArrayRef<Rule> OutOfScope = {};
+};
+
+ArrayRef<const Framework *> allFrameworks();
+std::vector<StringRef> frameworkNames();
+const Framework *findFramework(StringRef Name);
+const Framework &frameworkOf(const Job &J);
+
+} // namespace meshc
+
+#endif // MESHC_FRAMEWORKS_FRAMEWORK_H

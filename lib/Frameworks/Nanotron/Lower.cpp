@@ -1,0 +1,175 @@
+//===- Lower.cpp - Lowers a nanotron config to IR -------------------------===//
+
+#include "Frameworks/Common.h"
+#include "Frameworks/Models.h"
+#include "Frameworks/Nanotron/Nanotron.h"
+
+using namespace meshc;
+using namespace meshc::nanotron;
+
+static Count lowerRequiredDegree(Settings &S, StringRef Path) {
+  Count Degree = S.count(Path);
+  if (!Degree.unset())
+    return Degree;
+  const Entry *Section = S.root().findEntry("parallelism");
+  Degree.From.Loc = Section ? Section->KeyLoc : Location{S.root().Loc.File};
+  return S.reject<int64_t>(
+      Degree.From,
+      formatted("nanotron needs {}, and has no default for it", Path));
+}
+
+// parallel/context.py
+static void lowerMesh(Settings &S, Job &J) {
+  for (Axis A : {Axis::Dp, Axis::Pp, Axis::Tp})
+    J.degree(A) = lowerRequiredDegree(S, joinPath("parallelism", nameOf(A)));
+  J.degree(Axis::Cp) =
+      S.count("parallelism.context_parallel_size").orDefault(1);
+  J.degree(Axis::Ep) = S.count("parallelism.expert_parallel_size").orDefault(1);
+  J.Mesh.Order =
+      Value<Axes>::fixed({Axis::Ep, Axis::Pp, Axis::Dp, Axis::Cp, Axis::Tp});
+  // Every stage above 0 is ZeRO-1.
+  J.Mesh.Zero = S.count("optimizer.zero_stage").map([](int64_t Stage) {
+    return std::min<int64_t>(Stage, 1);
+  });
+
+  Word Mode = S.word("parallelism.tp_mode").orDefault("ALL_REDUCE");
+  J.Mesh.SequenceParallel = wordIs(Mode, "REDUCE_SCATTER");
+  J.Extras.Words["tp_mode"] = Mode;
+  J.Extras.Flags["async_tp"] =
+      S.flag("parallelism.tp_linear_async_communication").orDefault(false);
+  J.Pipeline.Kind =
+      S.word("parallelism.pp_engine")
+          .orDefault("afab")
+          .map([](StringRef Engine) {
+            return Engine == "afab" ? Schedule::GPipe : Schedule::OneFOneB;
+          });
+  J.Pipeline.VirtualStages = Count::fixed(1);
+}
+
+// config/models_config.py
+static void lowerModel(Settings &S, Job &J) {
+  auto Path = [](StringRef Name) {
+    return joinPath("model.model_config", Name);
+  };
+  Model &M = J.Model;
+  M.Layers = S.count(Path("num_hidden_layers"));
+  M.Hidden = S.count(Path("hidden_size"));
+  M.Heads = S.count(Path("num_attention_heads"));
+  M.KvHeads = S.count(Path("num_key_value_heads"));
+  M.Ffn = S.count(Path("intermediate_size"));
+  M.Vocab = S.count(Path("vocab_size"));
+  if (M.Vocab.known() && *M.Vocab < 1)
+    M.Vocab = Count::unknown("the data set decides the vocabulary");
+  M.Tied = S.flag(Path("tie_word_embeddings"));
+  J.Extras.Words["attention"] = S.word(Path("_attn_implementation"));
+
+  bool IsQwen = S.node(Path("is_qwen2_config")).known();
+  if (!IsQwen && !S.node(Path("is_llama_config")).known()) {
+    giveUpOnShape("meshc knows only nanotron's Llama and Qwen2 models", M);
+    return;
+  }
+  M.Family = Word::fixed(IsQwen ? "qwen2" : "llama");
+  M.Layers = M.Layers.orDefault(32);
+  M.Hidden = M.Hidden.orDefault(4096);
+  M.Heads = M.Heads.orDefault(32);
+  M.Ffn = M.Ffn.orDefault(11008);
+  M.Vocab = M.Vocab.orDefault(32000);
+  M.Tied = M.Tied.orDefault(false);
+  M.Gated = Flag::fixed(true);
+  M.Experts = Count::fixed(0);
+  if (S.node(Path("moe_config")).known()) {
+    M.Experts = S.count(Path("moe_config.num_experts")).orDefault(8);
+    M.TopK = S.count(Path("moe_config.top_k")).orDefault(2);
+    M.ExpertFfn =
+        S.count(Path("moe_config.moe_intermediate_size")).orDefault(1408);
+  }
+}
+
+static void checkStageKeyIsUnique(Settings &S, const Node &Stages,
+                                  StringRef Key) {
+  llvm::StringMap<Location> Seen;
+  for (const Node *Stage : Stages.Items)
+    if (const Node *N = Stage->find(Key))
+      if (auto [First, IsNew] = Seen.try_emplace(N->Text, N->Loc); !IsNew) {
+        S.report(Rule::ConfigConflict, Severity::Error, N->Loc,
+                 formatted("two data stages have the {} {}", Key, N->Text))
+            .Notes.push_back({First->second, "the other is here"});
+        return;
+      }
+}
+
+// config/config.py: Config.__post_init__, NanosetDatasetsArgs
+static void lowerDataStages(Settings &S, Job &J) {
+  // The loss is a mean of microbatch means. Pre-training packs its samples, so
+  // only masked prompts make the token counts differ.
+  J.Loss = {Flag::fixed(false), Flag::fixed(true)};
+  Value<const Node *> Stages = S.node("data_stages");
+  if (!Stages.known())
+    return;
+  checkStageKeyIsUnique(S, **Stages, "name");
+  checkStageKeyIsUnique(S, **Stages, "start_training_step");
+
+  bool MayStartAtOne = false;
+  for (const Node *Stage : (*Stages)->Items) {
+    const Node *Start = Stage->find("start_training_step");
+    MayStartAtOne |= !Start || !Start->is(Node::Integer) || Start->Whole == 1;
+    if (const Node *Sft = Stage->find("data.dataset.sft_dataloader");
+        Sft && Sft->Whole)
+      J.Loss.EqualTokens = {false,
+                            {Origin::Written, "sft_dataloader", "", Sft->Loc}};
+
+    const Node *Folder = Stage->find("data.dataset.dataset_folder");
+    if (Flag NeedsList = S.release().since({2024, 9, 5});
+        Folder && Folder->is(Node::Map) && *NeedsList)
+      S.report(Rule::InvalidValue,
+               NeedsList.From.isAssumed() ? Severity::Warning : Severity::Error,
+               Folder->Loc,
+               "nanotron no longer takes a mapping for dataset_folder")
+          .Help = "list the folders, and put their weights in dataset_weights";
+  }
+  if (!MayStartAtOne)
+    S.report(Rule::ConfigConflict, Severity::Error,
+             S.root().findEntry("data_stages")->KeyLoc,
+             "no data stage has start_training_step: 1");
+}
+
+static std::string precisionOf(StringRef Dtype) {
+  return Dtype == "bfloat16"  ? "bf16"
+         : Dtype == "float16" ? "fp16"
+         : Dtype == "float32" ? "fp32"
+                              : Dtype.str();
+}
+
+Job nanotron::lower(Settings &S, SourceManager &) {
+  Job J = jobWithStockLoop();
+  lowerMesh(S, J);
+  lowerModel(S, J);
+  lowerDataStages(S, J);
+  J.Batch.Micro = S.count("tokens.micro_batch_size");
+  J.Batch.Microbatches = S.count("tokens.batch_accumulation_per_replica");
+  J.Batch.Accumulation = Count::fixed(1);
+  J.Batch.Sequence = S.count("tokens.sequence_length");
+
+  J.Training.Precision =
+      S.word("model.dtype").orDefault("bfloat16").map(precisionOf);
+  J.Training.Recompute =
+      S.flag("parallelism.recompute_layer").orDefault(false).map([](bool On) {
+        return std::string(On ? "full" : "none");
+      });
+  J.Extras.Flags["fp32_accumulation"] =
+      S.flag("optimizer.accumulate_grad_in_fp32");
+  lowerLiteralMaxNorm(S, S.number("optimizer.clip_grad"), J);
+
+  J.Checkpoint = {S.word("checkpoints.resume_checkpoint_path"),
+                  Flag::fixed(false)};
+  if (J.Checkpoint.Resume.known())
+    for (Axis A : MainAxes)
+      J.Checkpoint.SavedDegrees[A] =
+          Count::unknown("the mesh that saved the checkpoint is not known");
+
+  J.Launch.Command = Words::fixed({"python", "run_train.py", "--config-file",
+                                   S.root().Loc.File->path().str()});
+  // parallel/tensor_parallel/nn.py asserts this whenever tp is above 1.
+  J.Launch.Env["CUDA_DEVICE_MAX_CONNECTIONS"] = Word::fixed("1");
+  return J;
+}

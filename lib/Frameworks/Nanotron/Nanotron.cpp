@@ -1,0 +1,127 @@
+//===- Nanotron.cpp - nanotron's own rules --------------------------------===//
+
+#include "Frameworks/Nanotron/Nanotron.h"
+
+#include "Analysis/Remedy.h"
+#include "Frameworks/Common.h"
+
+using namespace meshc;
+using namespace meshc::nanotron;
+
+static bool recognizes(const Node &Root) {
+  return Root.hasAny("parallelism.dp parallelism.pp parallelism.tp") &&
+         Root.hasAny("model.model_config tokens.micro_batch_size "
+                     "general.project parallelism.pp_engine");
+}
+
+static std::vector<Split> splits(const Job &J) {
+  // config/config.py and models/llama.py
+  std::vector<Split> Splits = attentionSplits(J);
+  // parallel/tensor_parallel/nn.py
+  Splits.push_back(
+      {Rule::HeadsDivisibility, &J.Model.Ffn, "feed-forward unit", {Axis::Tp}});
+  // Reduce-scatter splits the first dimension, which for Llama is the sequence.
+  if (J.Model.Family.is("llama"))
+    Splits.push_back({Rule::SequenceDivisibility,
+                      &J.Batch.Sequence,
+                      "token",
+                      {Axis::Tp},
+                      1,
+                      J.Mesh.SequenceParallel});
+  // models/qwen.py
+  if (J.Model.Family.is("qwen2") &&
+      J.Extras.word("attention").is("llama3_ring_attention"))
+    Splits.push_back({Rule::SequenceDivisibility,
+                      &J.Batch.Sequence,
+                      "token",
+                      {Axis::Cp},
+                      2});
+  return Splits;
+}
+
+// parallel/pipeline_parallel/engine.py
+static MicrobatchLimits microbatches(const Job &J) {
+  Word Engine = J.Pipeline.Kind.map([](Schedule Kind) { return toText(Kind); });
+  return {Engine,
+          J.Pipeline.Kind.is(Schedule::OneFOneB) ? *J.degree(Axis::Pp) - 1 : 1};
+}
+
+// parallel/context.py: ParallelContext.__init__
+static void checkSmallWorld(Checker &C) {
+  const Cluster &On = C.job().Cluster;
+  Flag Enforced = C.job().Framework.since(June2025);
+  if (*Enforced && On.Nodes.exceeds(1) && On.WorldSize.known() &&
+      *On.WorldSize <= 8)
+    C.error(formatted("nanotron takes a world of up to 8 ranks to be one node, "
+                      "but these {} are on {} nodes",
+                      On.WorldSize, On.Nodes),
+            {On.Nodes, On.WorldSize, Enforced});
+}
+
+// parallel/context.py leaves ep out of its product check but not its reshape.
+static void checkExpertParallelism(Checker &C) {
+  const Job &J = C.job();
+  if (Flag Broken = J.Framework.since(March2025); *Broken && J.uses(Axis::Ep))
+    C.error("nanotron cannot start with expert parallelism at any world size",
+            {J.degree(Axis::Ep), Broken});
+}
+
+// trainer.py: _load_model_checkpoint
+static void checkFreshContextParallelism(Checker &C) {
+  const Job &J = C.job();
+  if (Flag Enforced = J.Framework.since(June2025);
+      *Enforced && J.uses(Axis::Cp) && J.Checkpoint.Resume.unset())
+    C.error("nanotron cannot initialise weights under context parallelism",
+            {J.degree(Axis::Cp), Enforced})
+        .Help = "start from checkpoints.resume_checkpoint_path";
+}
+
+// optim/gradient_accumulator.py: get_fp32_accum_hook
+static void checkZeroWithFp32Accumulation(Checker &C) {
+  const Job &J = C.job();
+  const Flag &Accumulates = J.Extras.flag("fp32_accumulation");
+  if (Flag Broken = J.Framework.since(June2025); *Broken && J.uses(Axis::Dp) &&
+                                                 J.Mesh.Zero.exceeds(0) &&
+                                                 Accumulates.is(true))
+    C.error("nanotron has not implemented ZeRO with fp32 gradient "
+            "accumulation, so the first "
+            "backward pass fails",
+            {J.Mesh.Zero, Accumulates, J.degree(Axis::Dp), Broken})
+        .Help = "use zero_stage: 0, or accumulate_grad_in_fp32: false";
+}
+
+// parallel/tensor_parallel/nn.py: TensorParallelRowLinear
+static void checkAsyncTp(Checker &C) {
+  const Job &J = C.job();
+  const Flag &Async = J.Extras.flag("async_tp");
+  if (Async.is(true) && J.Mesh.SequenceParallel.is(false) &&
+      J.Model.Family.known())
+    C.error("asynchronous tensor-parallel communication needs tp_mode: "
+            "REDUCE_SCATTER",
+            {Async, J.Extras.word("tp_mode")});
+}
+
+static constexpr Format Formats[] = {Format::Yaml};
+static constexpr StringLiteral Telltales[] = {"parallelism model_config tp",
+                                              "pp_engine",
+                                              "batch_accumulation_per_replica"};
+static constexpr Check OwnChecks[] = {
+    {Rule::WorldSize, checkSmallWorld},
+    {Rule::IncompatibleFeatures, checkExpertParallelism},
+    {Rule::IncompatibleFeatures, checkFreshContextParallelism},
+    {Rule::IncompatibleFeatures, checkZeroWithFp32Accumulation},
+    {Rule::IncompatibleFeatures, checkAsyncTp},
+};
+
+const Framework nanotron::Descriptor{
+    .Name = "nanotron",
+    .Keys = keys,
+    .Formats = Formats,
+    .Recognizes = recognizes,
+    .Telltales = Telltales,
+    .Judge = judgeAsPython,
+    .Lower = lower,
+    .Splits = splits,
+    .Microbatches = microbatches,
+    .OwnChecks = OwnChecks,
+};

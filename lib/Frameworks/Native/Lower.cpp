@@ -1,0 +1,227 @@
+//===- Lower.cpp - Lowers the job file to IR ------------------------------===//
+
+#include "Frameworks/Common.h"
+#include "Frameworks/Models.h"
+#include "Frameworks/Native/Native.h"
+
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Support/Path.h"
+
+using namespace meshc;
+
+constexpr int64_t FormatVersion = 1;
+constexpr Axis DenseAxes[] = {Axis::Dp, Axis::Pp, Axis::Cp, Axis::Tp};
+
+static Value<HostList> lowerHosts(Settings &S) {
+  Value<const Node *> Written = S.node("cluster.hosts");
+  Word Text = Written.known() && (*Written)->is(Node::String)
+                  ? S.word("cluster.hosts")
+                  : S.list("cluster.hosts").map([](const auto &Names) {
+                      return joined(Names, ",");
+                    });
+  if (!Text.known())
+    return {std::nullopt, Text.From};
+  Expected<HostList> Hosts = HostList::parse(*Text);
+  if (!Hosts)
+    return S.reject<HostList>(Text.From, "cluster.hosts is not a host list: " +
+                                             toString(Hosts.takeError()));
+  return {std::move(*Hosts), Text.From};
+}
+
+Cluster native::lowerCluster(Settings &S) {
+  if (Count Version = S.count("version"); Version.exceeds(FormatVersion))
+    S.reject<int64_t>(
+        Version.From,
+        formatted("this meshc reads version {} of the format, not {}",
+                  FormatVersion, Version));
+  return {.Nodes = S.count("cluster.nodes"),
+          .GpusPerNode = S.count("cluster.gpus_per_node"),
+          .FastDomain = S.count("cluster.fast_domain"),
+          .Gpu = S.word("cluster.gpu"),
+          .GpuMemoryGiB = S.number("cluster.gpu_memory_gib"),
+          .Hosts = lowerHosts(S)};
+}
+
+static Value<Axes> lowerAxes(Settings &S, StringRef Path,
+                             ArrayRef<Axis> Allowed) {
+  Words Names = S.list(Path);
+  if (!Names.known())
+    return {std::nullopt, Names.From};
+  Axes Result;
+  for (const Node *Item : (*S.node(Path))->Items) {
+    std::optional<Axis> A = fromName<Axis>(Item->Text);
+    if (!A || !llvm::is_contained(Allowed, *A))
+      return S.reject<Axes>({Origin::Written, Names.From.Name, "", Item->Loc},
+                            formatted("each item of {} must be {}, not {}",
+                                      Path, listing(Allowed, "or"), *Item));
+    Result.push_back(*A);
+  }
+  return {Result, Names.From};
+}
+
+static Value<Axes> lowerOrder(Settings &S, const Mesh &M) {
+  Value<Axes> Order =
+      lowerAxes(S, "mesh.order", DenseAxes).orDefault(ArrayRef(DenseAxes));
+  if (!Order.known())
+    return Order;
+  Axes Complete = *Order;
+  for (Axis A : llvm::reverse(DenseAxes)) {
+    size_t Times = llvm::count(*Order, A);
+    if (Times > 1)
+      return S.reject<Axes>(Order.From,
+                            formatted("mesh.order names {} twice", A));
+    if (Times == 0 && (M.Degrees[A].unset() || M.Degrees[A].exceeds(1)))
+      return S.reject<Axes>(Order.From,
+                            formatted("mesh.order leaves out {}", A));
+    // Where an axis of one rank stands makes no difference.
+    if (Times == 0)
+      Complete.insert(Complete.begin(), A);
+  }
+  return {Complete, Order.From};
+}
+
+static void lowerDegrees(Settings &S, StringRef Section,
+                         PerAxis<Count> &Degrees) {
+  for (Axis A : MainAxes) {
+    Count Degree = S.count(joinPath(Section, nameOf(A)));
+    Degrees[A] = A == Axis::Dp ? Degree : Degree.orDefault(1);
+  }
+}
+
+static void lowerMesh(Settings &S, Job &J) {
+  lowerDegrees(S, "mesh", J.Mesh.Degrees);
+  J.Mesh.Order = lowerOrder(S, J.Mesh);
+  J.Mesh.ExpertOrder = {Axis::Edp, Axis::Ep};
+  J.Mesh.ExpertsRecut = {Axis::Dp, Axis::Cp, Axis::Tp};
+  J.Mesh.Zero = S.count("mesh.zero").orDefault(0);
+  J.Mesh.SequenceParallel = S.flag("mesh.sequence_parallel").orDefault(false);
+  J.Pipeline.Kind =
+      S.word("mesh.schedule").orDefault("1f1b").map([](StringRef Name) {
+        return Name == "gpipe" ? Schedule::GPipe : Schedule::OneFOneB;
+      });
+  J.Pipeline.VirtualStages = S.count("mesh.virtual_stages").orDefault(1);
+}
+
+static void lowerPreset(Settings &S, const Word &Name, Model &M) {
+  if (const Shape *Found = findPreset(*Name)) {
+    applyShape(*Found, *Name, {Name}, M);
+    return;
+  }
+  std::vector<StringRef> Names;
+  for (const Preset &P : allPresets())
+    Names.push_back(P.Name);
+  S.report(Rule::InvalidValue, Severity::Error, Name.From.Loc,
+           formatted("there is no preset \"{}\"", Name))
+      .Help = "the presets are " + listing(Names);
+  giveUpOnShape("preset is invalid", M);
+}
+
+static void lowerModelConfig(Settings &S, const Word &Named,
+                             SourceManager &Sources, Model &M) {
+  namespace path = llvm::sys::path;
+  llvm::SmallString<128> Path;
+  if (!path::is_absolute(*Named))
+    Path = path::parent_path(Named.From.Loc.File->path());
+  path::append(Path, *Named);
+  if (path::extension(Path) != ".json")
+    path::append(Path, "config.json");
+
+  Expected<const SourceFile &> File = Sources.open(Path);
+  if (!File) {
+    giveUpOnShape(formatted("{} cannot be read: {}", Path.str(),
+                            toString(File.takeError())),
+                  M);
+    return;
+  }
+  Document Config(*File, Format::Json);
+  if (const std::optional<Diagnostic> &Error = Config.error()) {
+    S.report(Error->Id, Error->Level, Error->Loc, Error->Message);
+    giveUpOnShape(formatted("{} has a syntax error", Path.str()), M);
+    return;
+  }
+  applyHuggingFaceConfig(*Config.root(), M);
+}
+
+static Model lowerModel(Settings &S, SourceManager &Sources) {
+  Model M{.Layers = S.count("model.layers"),
+          .Hidden = S.count("model.hidden"),
+          .Heads = S.count("model.heads"),
+          .KvHeads = S.count("model.kv_heads"),
+          .Ffn = S.count("model.ffn"),
+          .Vocab = S.count("model.vocab"),
+          .Gated = S.flag("model.gated"),
+          .Tied = S.flag("model.tied"),
+          .Experts = S.count("model.experts"),
+          .TopK = S.count("model.top_k"),
+          .ExpertFfn = S.count("model.expert_ffn")};
+
+  Word Config = S.word("model.config"), Name = S.word("model.preset");
+  if (Config.known() && Name.known()) {
+    S.report(Rule::ConfigConflict, Severity::Error, Name.From.Loc,
+             "model.preset and model.config both give the model's shape")
+        .Notes.push_back({Config.From.Loc, "config is set here"});
+    giveUpOnShape("the model is given twice", M);
+  } else if (Config.known()) {
+    lowerModelConfig(S, Config, Sources, M);
+  } else if (Name.known()) {
+    lowerPreset(S, Name, M);
+  }
+  return M;
+}
+
+static Value<Axes> lowerNormOver(Settings &S) {
+  Word Scope = S.word("gradients.norm_over");
+  if (!Scope.known() || (*S.node("gradients.norm_over"))->is(Node::List))
+    return lowerAxes(S, "gradients.norm_over", MainAxes);
+  if (Scope.is("global") || Scope.is("rank"))
+    return {Scope.is("global") ? Axes(ArrayRef(MainAxes)) : Axes(), Scope.From};
+  return S.reject<Axes>(
+      Scope.From,
+      formatted("gradients.norm_over must be \"global\", \"rank\" or a "
+                "list of axes, not {}",
+                **S.node("gradients.norm_over")));
+}
+
+static Checkpoint lowerCheckpoint(Settings &S) {
+  Checkpoint C{S.word("checkpoint.resume"),
+               wordIs(S.word("checkpoint.format"), "reshardable")};
+  if (!S.node("checkpoint.saved_mesh").unset())
+    lowerDegrees(S, "checkpoint.saved_mesh", C.SavedDegrees);
+  for (Count &Degree : C.SavedDegrees.Slots)
+    if (!Degree.From.Name.empty())
+      Degree.From.Name.insert(0, "saved_mesh.");
+  return C;
+}
+
+Job native::lower(Settings &S, SourceManager &Sources) {
+  Job J;
+  J.Cluster = lowerCluster(S);
+  lowerMesh(S, J);
+  J.Batch = {.Global = S.count("batch.global"),
+             .Micro = S.count("batch.micro"),
+             .Microbatches = S.count("batch.microbatches"),
+             .Accumulation = Count::fixed(1),
+             .Sequence = S.count("batch.sequence"),
+             .SplitOver = lowerAxes(S, "batch.split_over", MainAxes)};
+  J.Model = lowerModel(S, Sources);
+  J.Training = {
+      .Precision = S.word("training.precision").orDefault("bf16"),
+      .GradientPrecision =
+          S.word("training.gradient_precision").orDefault("fp32"),
+      .Optimizer = S.word("training.optimizer").orDefault("adam"),
+      .Recompute = S.word("training.recompute").orDefault("none"),
+      .FlashAttention = S.flag("training.flash_attention").orDefault(true),
+      .ReplicasStartEqual = wordIs(S.word("training.replica_init"), "same")};
+
+  Value<double> MaxNorm = S.number("gradients.max_norm");
+  J.Gradients = {.Clipped = MaxNorm.map([](double Limit) { return Limit > 0; }),
+                 .MaxNorm = MaxNorm,
+                 .NormOver = lowerNormOver(S),
+                 .ReduceOver = lowerAxes(S, "gradients.reduce_over", MainAxes),
+                 .SyncTied = S.flag("gradients.sync_tied")};
+  J.Loss = {wordIs(S.word("loss.normalize"), "tokens"),
+            S.flag("loss.equal_tokens")};
+  J.Checkpoint = lowerCheckpoint(S);
+  J.Launch = lowerLaunch(S);
+  return J;
+}

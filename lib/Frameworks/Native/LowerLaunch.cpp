@@ -1,0 +1,101 @@
+//===- LowerLaunch.cpp - Lowers the [launch] table ------------------------===//
+//
+// Whatever passes here can be written into a script as plain text.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frameworks/Native/Native.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace meshc;
+
+static bool isVariableName(StringRef Name) {
+  return !Name.empty() && !llvm::isDigit(Name.front()) &&
+         llvm::all_of(Name,
+                      [](char C) { return llvm::isAlnum(C) || C == '_'; });
+}
+
+static bool isOptionName(StringRef Name) {
+  return Name.size() > 1 && llvm::isAlpha(Name.front()) &&
+         llvm::all_of(Name,
+                      [](char C) { return llvm::isAlnum(C) || C == '-'; });
+}
+
+/// Calls \p Visit on each entry of the table at \p Path whose value is text.
+static void forEachSetting(Settings &S, StringRef Path,
+                           function_ref<void(const Entry &, Word)> Visit) {
+  Value<const Node *> Table = S.node(Path);
+  if (!Table.known())
+    return;
+  if (!(*Table)->is(Node::Map))
+    S.report(Rule::InvalidValue, Severity::Error, Table.From.Loc,
+             formatted("{} must be a table, not {}", Path, **Table));
+  for (const Entry &E : (*Table)->Entries) {
+    const Node &N = *E.Value;
+    if (N.isScalar() && !N.is(Node::Null) && !StringRef(N.Text).contains('\0'))
+      Visit(E, {N.Text, {Origin::Written, E.Key, "", N.Loc}});
+    else
+      S.report(Rule::InvalidValue, Severity::Error, N.Loc,
+               formatted("{}.{} must be text, not {}", Path, E.Key, N));
+  }
+}
+
+static void lowerVariable(Settings &S, const Entry &E, Word Text, Launch &L) {
+  if (!isVariableName(E.Key))
+    S.report(Rule::InvalidValue, Severity::Error, E.KeyLoc,
+             formatted("'{}' is not a variable name", E.Key));
+  else if (llvm::is_contained(
+               words("RANK LOCAL_RANK WORLD_SIZE LOCAL_WORLD_SIZE"), E.Key))
+    S.report(
+        Rule::ConfigConflict, Severity::Error, E.KeyLoc,
+        formatted("{} follows from the mesh, and the launch script sets it",
+                  E.Key));
+  else
+    L.Env[E.Key] = std::move(Text);
+}
+
+static void lowerSlurmOption(Settings &S, const Entry &E, Word Text,
+                             Launch &L) {
+  std::string Name = E.Key;
+  std::replace(Name.begin(), Name.end(), '_', '-');
+  // sbatch also takes any unambiguous start of an option's name.
+  bool PlacesRanks = llvm::any_of(
+      words("nodes nodelist nodefile ntasks-per-node tasks-per-node "
+            "ntasks-per-gpu "
+            "distribution gpus-per-node gpus-per-task gpus-per-socket"),
+      [&](StringRef Ours) { return Ours.starts_with(Name); });
+
+  if (!isOptionName(Name)) {
+    S.report(Rule::InvalidValue, Severity::Error, E.KeyLoc,
+             formatted("'{}' is not a long option of sbatch, such as partition",
+                       E.Key));
+  } else if (PlacesRanks) {
+    S.report(
+        Rule::ConfigConflict, Severity::Error, E.KeyLoc,
+        formatted("--{} would place the ranks, which the launch script does "
+                  "from [cluster]",
+                  Name));
+  } else if (printable(*Text) != *Text) {
+    S.report(Rule::InvalidValue, Severity::Error, E.Value->Loc,
+             "an #SBATCH line cannot hold a line break or a control character");
+  } else if (!E.Value->is(Node::Bool)) {
+    L.Slurm[Name] = std::move(Text);
+  } else if (E.Value->Whole) {
+    L.Slurm[Name] = {"", Text.From};
+  }
+}
+
+Launch native::lowerLaunch(Settings &S) {
+  Launch L{S.list("launch.command"), S.list("launch.setup")};
+  if (L.Command.known() && (L.Command->empty() || L.Command->front().empty()))
+    L.Command = S.reject<std::vector<std::string>>(
+        L.Command.From, "launch.command must start with a program");
+  forEachSetting(S, "launch.env", [&](const Entry &E, Word Text) {
+    lowerVariable(S, E, std::move(Text), L);
+  });
+  forEachSetting(S, "launch.slurm", [&](const Entry &E, Word Text) {
+    lowerSlurmOption(S, E, std::move(Text), L);
+  });
+  return L;
+}

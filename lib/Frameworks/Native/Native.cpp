@@ -1,0 +1,149 @@
+//===- Native.cpp - meshc's own job file ----------------------------------===//
+
+#include "Frameworks/Native/Native.h"
+
+#include "Analysis/Remedy.h"
+#include "Frameworks/Common.h"
+
+using namespace meshc;
+
+// clang-format off
+static constexpr Key SharedKeys[] = {
+    {"", "version", Type::count()},
+    {"cluster", "nodes", Type::count()},
+    {"cluster", "gpus_per_node fast_domain", Type::integer(1, MaxDomainSize)},
+    {"cluster", "gpu", Type::string()},
+    {"cluster", "gpu_memory_gib", Type::number(1, MaxCount)},
+    {"cluster", "hosts"},
+};
+
+static constexpr Key JobKeys[] = {
+    {"mesh", "dp pp cp tp ep virtual_stages", Type::count()},
+    {"mesh", "order"},
+    {"mesh", "zero", Type::integer(0, 3)},
+    {"mesh", "sequence_parallel", Type::flag()},
+    {"mesh", "schedule", Type::choice("1f1b gpipe")},
+
+    {"batch", "global micro microbatches sequence", Type::count()},
+    {"batch", "split_over"},
+
+    {"model", "config preset", Type::string()},
+    {"model", "layers hidden heads kv_heads ffn vocab top_k expert_ffn",
+     Type::count()},
+    {"model", "experts", Type::count(0)},
+    {"model", "gated tied", Type::flag()},
+
+    {"training", "precision", Type::choice("bf16 fp16 fp32 fp8")},
+    {"training", "gradient_precision", Type::choice("bf16 fp16 fp32")},
+    {"training", "optimizer", Type::choice("adam adamw sgd")},
+    {"training", "recompute", Type::choice("none selective full")},
+    {"training", "flash_attention", Type::flag()},
+    {"training", "replica_init", Type::choice("same per-rank")},
+
+    {"gradients", "max_norm", Type::number(0).taking(Type::Unquoted)},
+    {"gradients", "norm_over reduce_over"},
+    {"gradients", "sync_tied", Type::flag()},
+
+    {"loss", "normalize", Type::choice("tokens ranks")},
+    {"loss", "equal_tokens", Type::flag()},
+
+    {"checkpoint", "resume", Type::string()},
+    {"checkpoint", "format", Type::choice("sharded reshardable")},
+    {"checkpoint.saved_mesh", "dp pp cp tp ep", Type::count()},
+
+    {"launch", "command setup env slurm"},
+};
+// clang-format on
+
+ArrayRef<Key> native::sharedKeys() { return SharedKeys; }
+
+static const Schema &keys() {
+  static const Schema Keys({.Name = "native", .IsClosed = true},
+                           {SharedKeys, JobKeys});
+  return Keys;
+}
+
+static bool recognizes(const Node &Root) {
+  const Node *Mesh = Root.find("mesh");
+  if (!Mesh || !Root.hasAny("cluster batch model launch"))
+    return false;
+  // Service meshes and finite elements use the same tables for other things.
+  return (Mesh->is(Node::Map) && Mesh->Entries.empty()) ||
+         Root.hasAny("mesh.dp mesh.pp mesh.cp mesh.tp mesh.ep mesh.zero "
+                     "cluster.nodes cluster.gpus_per_node batch.global "
+                     "batch.micro batch.microbatches model.heads model.preset "
+                     "launch.command");
+}
+
+static std::optional<Consequence> judge(Deviation::Kind What,
+                                        const Document &) {
+  if (What == Deviation::ByteOrderMark || What == Deviation::Utf16)
+    return std::nullopt;
+  return Consequence{Severity::Error, "a job file cannot have that"};
+}
+
+static std::vector<Split> splits(const Job &J) {
+  std::vector<Split> Splits = attentionSplits(J);
+  const Count &KvHeads = J.Model.KvHeads, &Tp = J.degree(Axis::Tp);
+  if (KvHeads.known() && Tp.known() && *Tp % *KvHeads == 0)
+    Splits.back().Workaround = "the training loop must keep copies of each";
+
+  Axes SplitsSequence{Axis::Cp};
+  if (J.Mesh.SequenceParallel.is(true))
+    SplitsSequence.push_back(Axis::Tp);
+  Splits.push_back(
+      {Rule::SequenceDivisibility, &J.Batch.Sequence, "token", SplitsSequence});
+  Splits.push_back(
+      {Rule::ExpertsDivisibility, &J.Model.Experts, "expert", {Axis::Ep}});
+  return Splits;
+}
+
+static MicrobatchLimits microbatches(const Job &J) {
+  const Count &Stages = J.Pipeline.VirtualStages;
+  Word Schedule = Stages.map(
+      [](int64_t) { return std::string("an interleaved pipeline"); });
+  return {Schedule, 1, Stages.exceeds(1) ? *J.degree(Axis::Pp) : 1};
+}
+
+static void checkLayersFillStages(Checker &C) {
+  const Job &J = C.job();
+  Count Stages = productOf({J.degree(Axis::Pp), J.Pipeline.VirtualStages},
+                           "pp x virtual_stages");
+  if (Stages.is(1) || !C.needs(Stages, J.Model.Layers) ||
+      *J.Model.Layers >= *Stages)
+    return;
+  Diagnostic &D =
+      C.error(formatted("{} cannot fill {}", counted(*J.Model.Layers, "layer"),
+                        counted(*Stages, "pipeline stage")),
+              {Stages, J.Model.Layers});
+  D.Help = useOneOf(
+      {tryNearest(C, J.Pipeline.VirtualStages), tryOtherDegrees(C, Axis::Pp)});
+}
+
+static constexpr Format Formats[] = {Format::Toml, Format::Yaml};
+static constexpr StringLiteral Telltales[] = {"[mesh tp",
+                                              "[mesh dp",
+                                              "[mesh pp",
+                                              "[mesh [cluster",
+                                              "[mesh [batch",
+                                              "[cluster nodes",
+                                              "mesh tp",
+                                              "mesh dp",
+                                              "mesh pp",
+                                              "cluster gpus_per_node",
+                                              "[cluster gpus_per_node"};
+static constexpr Check OwnChecks[] = {
+    {Rule::LayersDivisibility, checkLayersFillStages}};
+
+const Framework native::Descriptor{
+    .Name = "native",
+    .Keys = keys,
+    .Formats = Formats,
+    .Recognizes = recognizes,
+    .Telltales = Telltales,
+    .Judge = judge,
+    .Lower = lower,
+    .Splits = splits,
+    .Microbatches = microbatches,
+    .OwnChecks = OwnChecks,
+};

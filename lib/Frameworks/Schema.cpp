@@ -1,0 +1,185 @@
+//===- Schema.cpp - The keys that a config format has ---------------------===//
+
+#include "Frameworks/Schema.h"
+
+#include "Support/Text.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace meshc;
+
+std::string meshc::joinPath(StringRef Section, StringRef Name) {
+  return Section.empty() ? Name.str() : formatted("{}.{}", Section, Name);
+}
+
+StringRef meshc::lastPart(StringRef Path) {
+  return Path.substr(Path.rfind('.') + 1);
+}
+
+StringRef meshc::sectionOf(StringRef Path) {
+  return Path.contains('.') ? Path.rsplit('.').first : "";
+}
+
+static bool convertNumber(const Type &T, Node &N) {
+  bool ReadsString =
+      T.Takes == Type::Coerced || (T.Takes == Type::Unquoted && !N.Quoted);
+  if (N.is(Node::String) && ReadsString && !N.Text.empty() &&
+      llvm::to_float(N.Text, N.Real))
+    N.Type = Node::Float;
+  if (N.is(Node::Bool) && T.Takes == Type::Coerced)
+    N.setInteger(N.Whole);
+  if (!N.is(Node::Integer) && !N.is(Node::Float))
+    return false;
+  if (!(T.Min <= N.Real && N.Real <= T.Max))
+    return false;
+  if (T.What == Type::Number || N.is(Node::Integer))
+    return true;
+  if (T.Takes < Type::WholeFloats || N.Real != std::floor(N.Real))
+    return false;
+  N.setInteger(static_cast<int64_t>(std::clamp(N.Real, -0x1p62, 0x1p62)));
+  return true;
+}
+
+static bool convertBool(const Type &T, Node &N) {
+  if (N.is(Node::Bool) || T.Takes != Type::Coerced)
+    return N.is(Node::Bool);
+  std::string Word = StringRef(N.Text).lower();
+  N.Whole = llvm::is_contained(words("1 1.0 true t yes y on"), Word);
+  return N.Whole || llvm::is_contained(words("0 0.0 false f no n off"), Word);
+}
+
+static bool convertChoice(const Type &T, Node &N) {
+  for (StringRef Choice : words(T.Choices))
+    if (T.IgnoresCase ? Choice.equals_insensitive(N.Text) : Choice == N.Text) {
+      N.Text = Choice;
+      return true;
+    }
+  return false;
+}
+
+std::optional<Node> Type::convert(const Node &N) const {
+  if (What != Any && !N.isScalar())
+    return std::nullopt;
+  Node Converted = N;
+  bool Fits = What == Any      ? true
+              : What == Bool   ? convertBool(*this, Converted)
+              : What == String ? N.is(Node::String)
+              : What == Choice ? convertChoice(*this, Converted)
+                               : convertNumber(*this, Converted);
+  return Fits ? std::optional(std::move(Converted)) : std::nullopt;
+}
+
+std::string meshc::describe(const Type &T, const Node &Refused) {
+  if (T.What == Type::Bool)
+    return "true or false";
+  if (T.What == Type::String)
+    return "a string";
+  if (T.What == Type::Choice)
+    return listing(words(T.Choices), "or");
+
+  StringRef Noun = T.What == Type::Integer ? "a whole number" : "a number";
+  // A limit that only keeps the arithmetic safe is news to those who pass it.
+  if (T.Max < MaxDomainSize || Refused.Real > T.Max)
+    return formatted("{} from {} to {}", Noun, T.Min, T.Max);
+  return std::isfinite(T.Min) ? formatted("{} of at least {}", Noun, T.Min)
+                              : Noun.str();
+}
+
+Schema::Field &Schema::add(StringRef Path, const Key &From) {
+  auto [Place, IsNew] = Fields.try_emplace(Path.str());
+  Field &F = Place->second;
+  // A section lasts as long as any of its keys.
+  F.Since = std::min(F.Since, From.Since);
+  F.Last = std::max(F.Last, From.Last);
+  if (!Path.empty()) {
+    Field &Section = add(sectionOf(Path), From);
+    if (IsNew)
+      Section.Children.push_back(lastPart(Place->first));
+  }
+  return F;
+}
+
+Schema::Schema(SchemaTraits Traits, std::initializer_list<ArrayRef<Key>> Tables)
+    : SchemaTraits(Traits) {
+  for (ArrayRef<Key> Table : Tables)
+    for (const Key &K : Table)
+      for (StringRef Leaf : words(K.Names)) {
+        Field &F = add(joinPath(K.Section, Leaf), K);
+        F.Holds = K.Holds;
+        F.Successor = K.Successor;
+        if (K.Successor.ends_with("."))
+          F.Successor += Leaf;
+      }
+
+  for (auto &[Path, F] : Fields)
+    if (!F.Successor.empty()) {
+      Field &Next = Fields.at(F.Successor);
+      Next.Predecessors.push_back(Path);
+      F.Holds = Next.Holds;
+    }
+}
+
+const Schema::Field *Schema::find(StringRef Path) const {
+  auto Found = Fields.find(std::string_view(Path));
+  return Found == Fields.end() ? nullptr : &Found->second;
+}
+
+std::vector<std::string> Schema::pathsNamed(StringRef Name) const {
+  std::vector<std::string> Paths;
+  for (const auto &[Path, F] : Fields)
+    if (lastPart(Path) == Name && F.Last == StillCurrent)
+      Paths.push_back(Path);
+  return Paths;
+}
+
+std::optional<Version> Schema::refusesFrom(StringRef Section) const {
+  for (const Refusal &R : Refusals)
+    if (R.Section == Section)
+      return R.Since;
+  return Section.empty() ? std::nullopt : refusesFrom(sectionOf(Section));
+}
+
+bool Schema::isDated() const { return newestVersion().Major >= 2000; }
+
+Version Schema::newestVersion() const {
+  return Releases.empty() ? Always : Releases.back().At;
+}
+
+Expected<Version> Schema::parseVersion(StringRef Text) const {
+  if (Releases.empty())
+    return failure(formatted("{} has no versions to pin", Name));
+  if (Text == "main" || Text == "latest")
+    return newestVersion();
+
+  std::string Dotted =
+      Text.drop_front(Text.starts_with("v")).split('+').first.str();
+  bool IsDate = isDated() && Text.size() == 10 && Text.count('-') == 2;
+  if (IsDate)
+    std::replace(Dotted.begin(), Dotted.end(), '-', '.');
+  std::optional<Version> Given = Version::parse(Dotted);
+  if (!Given)
+    return failure(formatted(
+        "'{}' is not a version of {}, such as {}{} or main", Text, Name,
+        Releases.front().Name, isDated() ? ", 2025-08-22" : ""));
+  if (IsDate || !isDated())
+    return *Given;
+
+  std::vector<StringRef> Names;
+  for (const NamedVersion &Release : Releases) {
+    if (Version::parse(Release.Name) == Given)
+      return Release.At;
+    Names.push_back(Release.Name);
+  }
+  return failure(
+      formatted("meshc knows {} {}, not {}; for another commit, give "
+                "its date, as in 2025-08-22",
+                Name, listing(Names), Text));
+}
+
+std::string Schema::versionName(Version V) const {
+  for (const NamedVersion &Release : Releases)
+    if (Release.At == V)
+      return Release.Name.str();
+  return isDated() ? formatted("{}-{:0>2}-{:0>2}", V.Major, V.Minor, V.Patch)
+                   : toText(V);
+}

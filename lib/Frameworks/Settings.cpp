@@ -1,0 +1,82 @@
+//===- Settings.cpp - Reads a config's keys as IR values ------------------===//
+
+#include "Frameworks/Settings.h"
+
+using namespace meshc;
+
+Settings::Settings(const Node &Root, const Schema &Keys,
+                   const std::optional<Pin> &Pinned, Findings &Out)
+    : Root(Root), Keys(Keys), Out(Out),
+      Validated(validate(Root, Keys, Pinned, Out)) {}
+
+Value<const Node *> Settings::node(StringRef Path) const {
+  const Schema::Field *Field = Keys.find(Path);
+  assert(Field && "the key is not in the schema");
+  std::vector<StringRef> Spellings{Path};
+  llvm::append_range(Spellings, Field->Predecessors);
+
+  Value<const Node *> Absent;
+  for (StringRef Spelling : Spellings) {
+    if (!Keys.find(Spelling)->existsIn(release().Newest))
+      continue;
+    std::string Name = lastPart(Spelling).str();
+    for (StringRef Part = Spelling; !Part.empty(); Part = sectionOf(Part))
+      if (auto Bad = Validated.Unreadable.find(Part);
+          Bad != Validated.Unreadable.end())
+        return {std::nullopt, {Origin::Unknown, Name, Bad->second}};
+    if (const Node *N = Root.find(Spelling); N && !N->is(Node::Null))
+      return {N, {Origin::Written, Name, "", N->Loc}};
+    if (Absent.From.Name.empty())
+      Absent.From = {Origin::Unset, Name, formatted("{} is not set", Spelling)};
+  }
+  return Absent;
+}
+
+template <typename Function>
+auto Settings::read(StringRef Path, Function Extract) const {
+  // Whatever does not convert is unreadable, so it never gets here.
+  return node(Path).map([&](const Node *N) {
+    return Extract(Keys.find(Path)->Holds.convert(*N).value_or(Node()));
+  });
+}
+
+Count Settings::count(StringRef Path) const {
+  return read(Path, [](const Node &N) { return N.Whole; });
+}
+
+Flag Settings::flag(StringRef Path) const {
+  return read(Path, [](const Node &N) { return N.Whole != 0; });
+}
+
+Value<double> Settings::number(StringRef Path) const {
+  return read(Path, [](const Node &N) { return N.Real; });
+}
+
+Word Settings::word(StringRef Path) const {
+  return read(Path, [](const Node &N) { return N.Text; });
+}
+
+Words Settings::list(StringRef Path) {
+  Value<const Node *> List = node(Path);
+  if (List.known() && !(*List)->is(Node::List))
+    return reject<std::vector<std::string>>(
+        List.From, formatted("{} must be a list, not {}", Path, **List));
+  for (const Node *Item :
+       List.known() ? (*List)->Items : std::vector<const Node *>())
+    if (!Item->isScalar() || StringRef(Item->Text).contains('\0'))
+      return reject<std::vector<std::string>>(
+          {Origin::Written, List.From.Name, "", Item->Loc},
+          formatted("each item of {} must be text, not {}", Path, *Item));
+
+  return List.map([](const Node *N) {
+    std::vector<std::string> Items;
+    for (const Node *Item : N->Items)
+      Items.push_back(Item->Text);
+    return Items;
+  });
+}
+
+Diagnostic &Settings::report(Rule Id, Severity Level, Location Loc,
+                             std::string Message) {
+  return Out.Found.emplace_back(Diagnostic{Id, Level, Loc, std::move(Message)});
+}

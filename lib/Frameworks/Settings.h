@@ -1,0 +1,50 @@
+//===- Settings.h - Reads a config's keys as IR values --------------------===//
+
+#ifndef MESHC_FRAMEWORKS_SETTINGS_H
+#define MESHC_FRAMEWORKS_SETTINGS_H
+
+#include "Frameworks/Validation.h"
+
+namespace meshc {
+
+/// A validated config. A key that is absent reads as unset, one that is bad as
+/// unknown, and an old spelling as the key that replaced it.
+class Settings {
+public:
+  Settings(const Node &Root, const Schema &Keys,
+           const std::optional<Pin> &Pinned, Findings &Out);
+
+  const Node &root() const { return Root; }
+  const Release &release() const { return Validated.Framework; }
+
+  /// The value as it is written, for keys whose type the schema leaves open.
+  Value<const Node *> node(StringRef Path) const;
+  Count count(StringRef Path) const;
+  Flag flag(StringRef Path) const;
+  Value<double> number(StringRef Path) const;
+  Word word(StringRef Path) const;
+  /// A list of scalars, each as it is spelled. Reports anything else.
+  Words list(StringRef Path);
+
+  Diagnostic &report(Rule Id, Severity Level, Location Loc,
+                     std::string Message);
+  /// Reports an invalid value, and returns what stands for it from here on.
+  template <typename T>
+  Value<T> reject(const Provenance &From, std::string Message) {
+    report(Rule::InvalidValue, Severity::Error, From.Loc, std::move(Message));
+    return Value<T>::unknown(formatted("{} is invalid", From.Name));
+  }
+
+private:
+  template <typename Function>
+  auto read(StringRef Path, Function Extract) const;
+
+  const Node &Root;
+  const Schema &Keys;
+  Findings &Out;
+  Validation Validated;
+};
+
+} // namespace meshc
+
+#endif // MESHC_FRAMEWORKS_SETTINGS_H

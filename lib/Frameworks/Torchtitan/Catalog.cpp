@@ -1,0 +1,85 @@
+//===- Catalog.cpp - Built-in models and schedules ------------------------===//
+
+#include "Frameworks/Torchtitan/Torchtitan.h"
+
+using namespace meshc;
+using namespace meshc::torchtitan;
+
+// models/*/__init__.py. Shapes are in the order of the presets in Models.cpp.
+constexpr Shape Llama3Debug{6, 256, 16, 16, 768, 2048};
+constexpr Shape Llama4Debug{6, 256, 16, 16, 768, 2048, false, 8, 1, 512};
+constexpr Shape Llama4Scout{48, 5120, 40, 8, 0, 202048, false, 16, 1, 8192};
+constexpr Shape Llama4Maverick{48,     5120,  40,  8, 16384,
+                               202048, false, 128, 1, 8192};
+constexpr Shape DeepSeekDebug{6, 256, 16, 16, 1024, 2048, false, 8, 3, 256};
+
+// clang-format off
+static constexpr Flavor Flavors[] = {
+    {"llama3", "debugmodel", "sdpa", "", Llama3Debug},
+    {"llama3", "debugmodel_flex_attn", "flex", "", Llama3Debug},
+    {"llama3", "debugmodel_varlen_attn", "varlen", "", Llama3Debug},
+    {"llama3", "8B", "sdpa", "llama3-8b"},
+    {"llama3", "8B_flex", "flex", "llama3-8b"},
+    {"llama3", "8B_varlen", "varlen", "llama3-8b"},
+    {"llama3", "70B", "sdpa", "llama3-70b"},
+    {"llama3", "405B", "sdpa", "llama3-405b"},
+
+    {"llama4", "debugmodel", "sdpa", "", Llama4Debug},
+    {"llama4", "debugmodel_irope", "flex", "", Llama4Debug},
+    {"llama4", "17bx16e", "sdpa", "", Llama4Scout},
+    {"llama4", "17bx16e_irope", "flex", "", Llama4Scout},
+    {"llama4", "17bx128e", "sdpa", "", Llama4Maverick},
+    {"llama4", "17bx128e_irope", "flex", "", Llama4Maverick},
+
+    {"qwen3", "debugmodel", "sdpa", "", {8, 256, 16, 8, 3072, 2048, true}},
+    {"qwen3", "debugmodel_moe", "sdpa", "", {8, 256, 16, 8, 0, 2048, false, 64, 8, 768}},
+    {"qwen3", "0.6B", "sdpa", "qwen3-0.6b"},
+    {"qwen3", "1.7B", "sdpa", "qwen3-1.7b"},
+    {"qwen3", "4B", "sdpa", "qwen3-4b"},
+    {"qwen3", "8B", "sdpa", "qwen3-8b"},
+    {"qwen3", "14B", "sdpa", "qwen3-14b"},
+    {"qwen3", "32B", "sdpa", "qwen3-32b"},
+    {"qwen3", "30B-A3B", "sdpa", "qwen3-30b-a3b"},
+    {"qwen3", "235B-A22B", "sdpa", "qwen3-235b-a22b"},
+
+    {"deepseek_v3", "debugmodel", "sdpa", "", DeepSeekDebug},
+    {"deepseek_v3", "debugmodel_flex_attn", "flex", "", DeepSeekDebug},
+    {"deepseek_v3", "16B", "flex", "", {27, 2048, 16, 16, 10944, 102400, false, 64, 6, 1408}},
+    {"deepseek_v3", "236B", "flex", "", {60, 5120, 128, 128, 12288, 102400, false, 160, 6, 1536}},
+    {"deepseek_v3", "671B", "flex", "deepseek-v3"},
+
+    {"gpt_oss", "debugmodel", "flex", "", {4, 256, 64, 8, 0, 201088, false, 8, 4, 2880}},
+    {"gpt_oss", "20b", "flex", "", {24, 2880, 64, 8, 0, 201088, false, 32, 4, 2880}},
+    {"gpt_oss", "120b", "flex", "", {36, 2880, 64, 8, 0, 201088, false, 128, 4, 2880}},
+};
+// clang-format on
+
+// PyTorch's torch/distributed/pipelining/schedules.py.
+static constexpr PipelineSchedule Schedules[] = {
+    {"1F1B", Schedule::OneFOneB, 1, 1, PipelineSchedule::OnePerStage},
+    {"GPipe", Schedule::GPipe, 1, 1},
+    {"Interleaved1F1B", Schedule::OneFOneB, 2, MaxCount,
+     PipelineSchedule::EqualRounds},
+    {"LoopedBFS", Schedule::GPipe, 2, MaxCount},
+    {"InterleavedZeroBubble", Schedule::ZeroBubble, 2, MaxCount,
+     PipelineSchedule::EqualRounds},
+    {"ZBVZeroBubble", Schedule::ZeroBubble, 2, 2},
+    {"DualPipeV", Schedule::ZeroBubble, 2, 2, PipelineSchedule::OnePerStage},
+};
+
+std::vector<const Flavor *> torchtitan::flavorsOf(StringRef Family) {
+  std::vector<const Flavor *> Found;
+  for (const Flavor &F : Flavors)
+    if (F.Family == Family)
+      Found.push_back(&F);
+  return Found;
+}
+
+ArrayRef<PipelineSchedule> torchtitan::allSchedules() { return Schedules; }
+
+const PipelineSchedule *torchtitan::findSchedule(const Word &Name) {
+  for (const PipelineSchedule &S : Schedules)
+    if (Name.known() && S.Name.equals_insensitive(*Name))
+      return &S;
+  return nullptr;
+}

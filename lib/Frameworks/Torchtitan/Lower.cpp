@@ -1,0 +1,239 @@
+//===- Lower.cpp - Lowers a torchtitan config to IR -----------------------===//
+
+#include "Frameworks/Common.h"
+#include "Frameworks/Torchtitan/Torchtitan.h"
+
+using namespace meshc;
+using namespace meshc::torchtitan;
+
+/// A data degree, in which -1 asks for whatever the other axes leave.
+static Count lowerFillingDegree(Settings &S, StringRef Path) {
+  Count Degree = S.count(Path);
+  if (Degree.is(0))
+    return S.reject<int64_t>(
+        Degree.From,
+        formatted("{} must be -1 or at least 1, not 0", Degree.From.Name));
+  return Degree.is(-1) ? Count{std::nullopt, {Origin::Unset, Degree.From.Name}}
+                       : Degree;
+}
+
+// distributed/parallel_dims.py
+static void lowerMesh(Settings &S, Job &J) {
+  auto Degree = [&](StringRef Name) {
+    return S.count(formatted("parallelism.{}_degree", Name)).orDefault(1);
+  };
+  J.degree(Axis::Pp) = Degree("pipeline_parallel");
+  J.degree(Axis::Cp) = Degree("context_parallel");
+  J.degree(Axis::Tp) = Degree("tensor_parallel");
+  J.degree(Axis::Ep) = Degree("expert_parallel");
+  // Experts followed tp until they got a degree of their own.
+  J.degree(Axis::Etp) = *S.release().since({2025, 8, 13})
+                            ? Degree("expert_tensor_parallel")
+                            : productOf({J.degree(Axis::Tp)}, "tp");
+  J.degree(Axis::DpReplicate) = Degree("data_parallel_replicate");
+  J.degree(Axis::DpShard) =
+      lowerFillingDegree(S, "parallelism.data_parallel_shard_degree");
+  // One degree and a type once stood for both.
+  if (S.word("training.data_parallel_type").is("ddp"))
+    J.degree(Axis::DpReplicate) =
+        std::exchange(J.degree(Axis::DpShard), Count::fixed(1));
+
+  J.Mesh.Order = Value<Axes>::fixed(
+      {Axis::Pp, Axis::DpReplicate, Axis::DpShard, Axis::Cp, Axis::Tp});
+  J.Mesh.ExpertOrder = {Axis::Edp, Axis::Ep, Axis::Etp};
+  J.Mesh.ExpertsRecut = {Axis::DpShard, Axis::Cp, Axis::Tp};
+  J.Mesh.Zero =
+      Count::fixed(J.omits(Axis::DpShard) && J.omits(Axis::Cp) ? 0 : 3);
+  J.Mesh.SequenceParallel = Flag::fixed(true);
+}
+
+// train.py, distributed/pipeline_parallel.py
+static void lowerBatch(Settings &S, Job &J) {
+  Batch &B = J.Batch;
+  B.Sequence = S.count("training.seq_len").orDefault(2048);
+  B.Local = S.count("training.local_batch_size").orDefault(8);
+  B.Global = S.count("training.global_batch_size");
+  if (B.Global.is(0))
+    B.Global = S.reject<int64_t>(
+        B.Global.From,
+        "global_batch_size must be positive, or -1 for no accumulation, not 0");
+  if (B.Global.known() && *B.Global < 0)
+    B.Global = {std::nullopt, {Origin::Unset, B.Global.From.Name}};
+  if (B.Global.unset())
+    B.Accumulation = Count::fixed(1);
+
+  if (J.omits(Axis::Pp)) {
+    B.Microbatches = Count::fixed(1);
+  } else if (*S.release().since({2025, 4, 9}) ||
+             !S.count("parallelism.pipeline_parallel_microbatch_size")
+                  .unset()) {
+    B.Micro =
+        S.count("parallelism.pipeline_parallel_microbatch_size").orDefault(1);
+  } else {
+    B.Microbatches = S.count("parallelism.pipeline_parallel_microbatches");
+    B.Microbatches.infer(productOf({J.degree(Axis::Pp)}, "pp"));
+  }
+}
+
+static void lowerModel(Settings &S, Job &J) {
+  Word Name = S.word("model.name").orDefault("llama3");
+  Word Chosen = S.word("model.flavor").orDefault("debugmodel");
+  // The fault-tolerant trainer builds the same models.
+  J.Model.Family = Name.map([](StringRef Text) {
+    return Text == "llama3_ft" ? "llama3" : Text.str();
+  });
+  std::string Label = formatted("{} {}", Name, Chosen);
+
+  std::vector<StringRef> Names;
+  for (const Flavor *F : flavorsOf(toText(J.Model.Family))) {
+    Names.push_back(F->Name);
+    // Published models keep their shapes; the toy ones change now and then.
+    Flag SameShape = F->Name.starts_with("debug")
+                         ? S.release().since(LastTomlRelease)
+                         : Flag::fixed(true);
+    if (!Chosen.is(F->Name.str()) || !*SameShape)
+      continue;
+    applyShape(F->Preset.empty() ? F->Own : *findPreset(F->Preset), Label,
+               {Chosen, SameShape}, J.Model);
+    J.Extras.Words["attention"] =
+        Word::derived(F->Attention.str(), Label, {Chosen});
+    return;
+  }
+
+  giveUpOnShape(formatted("meshc does not know the shape of {}", Label),
+                J.Model);
+  // Adding a flavour is the usual way to train a model of one's own.
+  if (Chosen.known() && !Names.empty() && S.release().isPinned() &&
+      S.release().Newest == LastTomlRelease &&
+      !S.word("experimental.custom_import").known())
+    S.report(Rule::InvalidValue, Severity::Error, Chosen.From.Loc,
+             formatted("torchtitan {} has no flavor \"{}\" of {}",
+                       S.release().Label, Chosen, Name))
+        .Help = "its flavors are " + listing(Names);
+}
+
+static Word lowerScheduleName(Settings &S) {
+  Word Name =
+      S.word("parallelism.pipeline_parallel_schedule").orDefault("1F1B");
+  Word File = S.word("parallelism.pipeline_parallel_schedule_csv");
+  if (File.known() && !File->empty())
+    return Word::unknown("the schedule is read from a CSV file");
+  if (!Name.known() || findSchedule(Name))
+    return Name;
+
+  // torchtitan had names of its own for the schedules before it took PyTorch's.
+  Flag UsesTorchNames = S.release().since({2024, 11, 1});
+  if (*UsesTorchNames) {
+    std::vector<StringRef> Names;
+    for (const PipelineSchedule &Known : allSchedules())
+      Names.push_back(Known.Name);
+    S.report(Rule::InvalidValue,
+             UsesTorchNames.From.isAssumed() ? Severity::Warning
+                                             : Severity::Error,
+             Name.From.Loc,
+             formatted("PyTorch has no pipeline schedule \"{}\"", Name))
+        .Help = "the schedules are " + listing(Names);
+  }
+  return Word::unknown(formatted("meshc does not know the schedule {}", Name));
+}
+
+// distributed/pipeline_parallel.py: pipeline_llm
+static void lowerPipeline(Settings &S, Job &J) {
+  Word Name = J.Extras.Words["schedule"] = lowerScheduleName(S);
+  auto &Counts = J.Extras.Counts;
+  Counts["layers_per_stage"] =
+      S.count("parallelism.pipeline_parallel_layers_per_stage");
+  Counts["first_less"] =
+      S.count("parallelism.pipeline_parallel_first_stage_less_layers")
+          .orDefault(1);
+  Counts["last_less"] =
+      S.count("parallelism.pipeline_parallel_last_stage_less_layers")
+          .orDefault(1);
+  auto IsGiven = [&](StringRef Path) {
+    Value<const Node *> Parts = S.node(Path);
+    return Parts.known() &&
+           !((*Parts)->Items.empty() && (*Parts)->Text.empty());
+  };
+  bool SplitByHand = IsGiven("parallelism.module_fqns_per_model_part") ||
+                     IsGiven("parallelism.pipeline_parallel_split_points");
+  J.Extras.Flags["split_by_hand"] = Flag::fixed(SplitByHand);
+
+  const PipelineSchedule *Known = findSchedule(Name);
+  if (!Known) {
+    J.Pipeline = {Value<Schedule>::unknown(Name.From.Reason),
+                  Count::unknown(Name.From.Reason)};
+    return;
+  }
+  J.Pipeline.Kind = {Known->Kind, Name.From};
+  Count &Stages = J.Pipeline.VirtualStages;
+  if (Known->MinStages == Known->MaxStages ||
+      (!SplitByHand && Counts["layers_per_stage"].unset()))
+    Stages = Count::derived(Known->MinStages, "the schedule", {Name});
+  else if (SplitByHand)
+    Stages = Count::unknown("the model is split by hand");
+  else
+    Stages = quotientOf(stagesFromLayers(J), J.degree(Axis::Pp), "stages / pp");
+}
+
+static void lowerTraining(Settings &S, Job &J) {
+  Word Computes =
+      S.word("training.mixed_precision_param").orDefault("bfloat16");
+  J.Training.Precision = Computes.map([](StringRef Type) {
+    return std::string(Type == "float32" ? "fp32" : "bf16");
+  });
+  J.Extras.Words["dtype"] = S.word("training.dtype").orDefault("float32");
+  J.Training.Recompute =
+      S.word("activation_checkpoint.mode").orDefault("selective");
+  lowerLiteralMaxNorm(S, S.number("training.max_norm").orDefault(1.0), J);
+  // Its data loaders pack documents, so every microbatch is full.
+  J.Loss = {S.release().since({2026, 1, 26}), Flag::fixed(true)};
+  J.Checkpoint = {S.word("checkpoint.initial_load_path"), Flag::fixed(true)};
+
+  auto &Flags = J.Extras.Flags;
+  Flags["async_tp"] =
+      S.flag("parallelism.enable_async_tensor_parallel").orDefault(false);
+  Flags["overlaps_experts"] =
+      S.flag("parallelism.pipeline_parallel_expert_parallel_overlap")
+          .orDefault(true);
+  Flag &Compiles = Flags["compiles_model"] =
+      S.flag("compile.enable").orDefault(false);
+  Value<const Node *> Parts = S.node("compile.components");
+  if (Compiles.is(true) && Parts.known())
+    Compiles = Parts.map(
+        [](const Node *List) { return List->Loc.text().contains("model"); });
+}
+
+Count torchtitan::weightedLayers(const Job &J) {
+  Count First = J.Extras.count("first_less"),
+        Last = J.Extras.count("last_less");
+  for (const Count *Term :
+       {&J.Model.Layers, &std::as_const(First), &std::as_const(Last)})
+    if (!Term->known())
+      return Count::unknown(Term->From.Reason);
+  return Count::derived(*J.Model.Layers + *First + *Last,
+                        "layers + embedding + head",
+                        {J.Model.Layers, First, Last});
+}
+
+Count torchtitan::stagesFromLayers(const Job &J) {
+  Count Layers = weightedLayers(J),
+        PerStage = J.Extras.count("layers_per_stage");
+  if (!Layers.known() || !PerStage.known())
+    return Count::unknown((Layers.known() ? PerStage : Layers).From.Reason);
+  return Count::derived((*Layers + *PerStage - 1) / *PerStage,
+                        "layers / layers per stage", {PerStage, Layers});
+}
+
+Job torchtitan::lower(Settings &S, SourceManager &) {
+  Job J = jobWithStockLoop();
+  lowerMesh(S, J);
+  lowerBatch(S, J);
+  lowerModel(S, J);
+  if (!J.omits(Axis::Pp))
+    lowerPipeline(S, J);
+  lowerTraining(S, J);
+  J.Launch.Command =
+      Words::fixed({"python", "-m", "torchtitan.train", "--job.config_file",
+                    S.root().Loc.File->path().str()});
+  return J;
+}

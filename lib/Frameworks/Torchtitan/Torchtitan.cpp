@@ -1,0 +1,275 @@
+//===- Torchtitan.cpp - torchtitan's own rules ----------------------------===//
+
+#include "Frameworks/Torchtitan/Torchtitan.h"
+
+#include "Analysis/Infer.h"
+#include "Analysis/Remedy.h"
+#include "Frameworks/Common.h"
+
+using namespace meshc;
+using namespace meshc::torchtitan;
+
+static bool recognizes(const Node &Root) {
+  return (Root.find("model.flavor") &&
+          Root.hasAny("job training parallelism")) ||
+         Root.hasAny("parallelism.tensor_parallel_degree "
+                     "parallelism.pipeline_parallel_degree "
+                     "parallelism.data_parallel_shard_degree");
+}
+
+static bool isFamily(const Job &J, StringRef Names) {
+  return J.Model.Family.known() &&
+         llvm::is_contained(words(Names), *J.Model.Family);
+}
+
+/// The rules in models/*/infra/parallelize.py bind only these.
+static bool isBuiltInLanguageModel(const Job &J) {
+  return !flavorsOf(toText(J.Model.Family)).empty();
+}
+
+static std::vector<Split> splits(const Job &J) {
+  // Nothing checks the heads or the experts; the first forward pass fails.
+  std::vector<Split> Splits = attentionSplits(J);
+  Splits.push_back(
+      {Rule::ExpertsDivisibility, &J.Model.Experts, "expert", {Axis::Ep}});
+  // ParallelDims.seq_len_divisor has the 2 of context parallelism's load
+  // balancing even when cp is 1.
+  if (isBuiltInLanguageModel(J))
+    Splits.push_back({Rule::SequenceDivisibility,
+                      &J.Batch.Sequence,
+                      "token",
+                      {Axis::Tp, Axis::Cp},
+                      2,
+                      J.Framework.since({2025, 7, 14})});
+  return Splits;
+}
+
+static MicrobatchLimits microbatches(const Job &J) {
+  MicrobatchLimits Limits{J.Extras.word("schedule")};
+  const PipelineSchedule *Known = findSchedule(Limits.Schedule);
+  int64_t Pp = *J.degree(Axis::Pp);
+  if (Known && Known->Microbatches == PipelineSchedule::OnePerStage)
+    Limits.Minimum = Pp * Known->MinStages;
+  if (Known && Known->Microbatches == PipelineSchedule::EqualRounds)
+    Limits.MultipleOf = std::max<int64_t>(1, *J.Batch.Microbatches / Pp);
+  return Limits;
+}
+
+// distributed/pipeline_parallel.py: pipeline_llm
+static bool checkStageCount(Checker &C, const Count &Stages,
+                            const PipelineSchedule &Known) {
+  const Job &J = C.job();
+  const Count &Pp = J.degree(Axis::Pp),
+              &PerStage = J.Extras.count("layers_per_stage");
+  int64_t PerRank = *Stages / *Pp;
+  std::string Problem;
+  if (*Stages % *Pp != 0)
+    Problem = formatted("which do not divide among {} pipeline ranks", Pp);
+  else if (PerRank < Known.MinStages || PerRank > Known.MaxStages)
+    Problem =
+        formatted("{} on each rank, but {} needs {} {}", PerRank, Known.Name,
+                  Known.MinStages == Known.MaxStages ? "exactly" : "at least",
+                  Known.MinStages);
+  else
+    return true;
+  Diagnostic &D = C.error(formatted("{} to a stage makes {}, {}",
+                                    counted(*PerStage, "layer"),
+                                    counted(*Stages, "stage"), Problem),
+                          {Stages, Pp, J.Extras.word("schedule")});
+  D.Help = useOneOf({tryNearest(C, PerStage)});
+  return false;
+}
+
+// distributed/pipeline_parallel.py: generate_llm_fqn_per_model_part
+static void checkStages(Checker &C) {
+  const Job &J = C.job();
+  const Count &Pp = J.degree(Axis::Pp);
+  const Word &Name = J.Extras.word("schedule");
+  Count Layers = weightedLayers(J);
+  if (Pp.is(1) || !C.needs(Pp, Name, Layers) || !findSchedule(Name))
+    return;
+
+  Count Stages =
+      productOf({Pp, J.Pipeline.VirtualStages}, "pp x stages per rank");
+  if (!J.Extras.count("layers_per_stage").unset()) {
+    Stages = stagesFromLayers(J);
+    if (!C.needs(Stages) || !checkStageCount(C, Stages, *findSchedule(Name)))
+      return;
+  }
+  if (J.Extras.flag("split_by_hand").is(true) || !C.needs(Stages))
+    return;
+
+  if (*Stages > *Layers) {
+    Diagnostic &D =
+        C.error(formatted("{}, the embedding and the head cannot fill {}",
+                          counted(*J.Model.Layers, "layer"),
+                          counted(*Stages, "pipeline stage")),
+                {Stages, Layers});
+    D.Help = useOneOf({tryOtherDegrees(C, Axis::Pp)});
+    return;
+  }
+  for (const Count *Less :
+       {&J.Extras.count("first_less"), &J.Extras.count("last_less")})
+    if (**Less > *Layers / *Stages) {
+      Diagnostic &D =
+          C.error(formatted("a stage of {} cannot give up {}",
+                            counted(*Layers / *Stages, "layer"), *Less),
+                  {*Less, Stages, Layers});
+      D.Help = useOneOf({tryNearest(C, *Less)});
+    }
+}
+
+// distributed/parallel_dims.py: ParallelDims._validate
+static void checkExpertMesh(Checker &C) {
+  const Job &J = C.job();
+  const Count &Ep = J.degree(Axis::Ep), &Etp = J.degree(Axis::Etp),
+              &Tp = J.degree(Axis::Tp);
+  if (Ep.is(1) || !C.needs(Ep, Etp, Tp, J.degree(Axis::Cp)))
+    return;
+  if (*Etp != 1 && *Etp != *Tp) {
+    Diagnostic &D = C.error(
+        formatted(
+            "with expert parallelism, the experts' tensor degree must be 1 or "
+            "tp = {}, not {}",
+            Tp, Etp),
+        {Etp, Tp, Ep});
+    D.Help =
+        useOneOf({tryChanges(C, {{&Etp, 1}}), tryChanges(C, {{&Etp, *Tp}})});
+    return;
+  }
+
+  Count Borrowed =
+      degreeProduct(J, *Etp == *Tp ? Axes{Axis::Cp} : Axes{Axis::Cp, Axis::Tp});
+  if (!*J.Framework.since({2025, 12, 17}) && *Ep % *Borrowed != 0) {
+    Diagnostic &D = C.error(
+        formatted(
+            "before 0.2.1, ep must be a multiple of {} = {}, and {} is not",
+            Borrowed.From.Reason, Borrowed, Ep),
+        {Ep, Borrowed});
+    D.Help = useOneOf({tryOtherDegrees(C, Axis::Ep)});
+  }
+}
+
+static bool lacksFsdp(const Job &J) {
+  return J.omits(Axis::DpShard) && J.omits(Axis::Cp);
+}
+
+// models/*/infra/parallelize.py
+static void checkPlainDdp(Checker &C) {
+  const Job &J = C.job();
+  const Count &Replicate = J.degree(Axis::DpReplicate),
+              &Shard = J.degree(Axis::DpShard);
+  Axis Other = J.uses(Axis::Tp) ? Axis::Tp : Axis::Pp;
+  if (!Replicate.exceeds(1) || !J.uses(Other) || J.uses(Axis::Cp) ||
+      !isBuiltInLanguageModel(J) || !C.needs(Shard) || !lacksFsdp(J))
+    return;
+  Diagnostic &D = C.error(
+      formatted("{} replicas with a shard degree of 1 mean plain DDP, which "
+                "torchtitan cannot combine with {}",
+                Replicate, Other),
+      {Replicate, Shard, J.degree(Other)});
+  D.Help = useOneOf({tryTrade(C, Axis::DpReplicate, 1, Axis::DpShard)});
+}
+
+// models/*/__init__.py, models/*/model/args.py
+static void checkModelSupport(Checker &C) {
+  const Job &J = C.job();
+  if (J.uses(Axis::Pp) && isFamily(J, "qwen3 gpt_oss flux"))
+    C.error(formatted("torchtitan has no pipeline parallelism for {}",
+                      J.Model.Family),
+            {J.degree(Axis::Pp), J.Model.Family});
+
+  const Word &Attention = J.Extras.word("attention");
+  if (J.uses(Axis::Cp) && isBuiltInLanguageModel(J) && C.needs(Attention) &&
+      !Attention.is("sdpa") && !(Attention.is("flex") && isFamily(J, "llama3")))
+    C.error(
+        formatted(
+            "torchtitan has no context parallelism for {} with {} attention",
+            J.Model.Family, Attention),
+        {J.degree(Axis::Cp), Attention, J.Framework.since({2025, 10, 18})});
+}
+
+// distributed/tensor_parallel.py: maybe_enable_async_tp
+static void checkAsyncTp(Checker &C) {
+  const Job &J = C.job();
+  const Flag &Async = J.Extras.flag("async_tp"),
+             &Compiles = J.Extras.flag("compiles_model");
+  Flag Enforced = J.Framework.since({2025, 4, 7});
+  if (J.uses(Axis::Tp) && Async.is(true) && Compiles.is(false) && *Enforced &&
+      isFamily(J, "llama3 llama4 deepseek_v3"))
+    C.error("asynchronous tensor parallelism needs the model to be compiled",
+            {Async, Compiles, Enforced});
+}
+
+// distributed/dual_pipe_v.py: get_dual_pipe_v_flag
+static void checkDualPipe(Checker &C) {
+  const Job &J = C.job();
+  const PipelineSchedule *Known = findSchedule(J.Extras.word("schedule"));
+  const Word &Recompute = J.Training.Recompute;
+  Flag Enforced = J.Framework.since({2025, 12, 12});
+  if (Known && Known->Name == "DualPipeV" && J.uses(Axis::Pp) &&
+      J.uses(Axis::Ep) && *Enforced &&
+      J.Extras.flag("overlaps_experts").is(true) && C.needs(Recompute) &&
+      !Recompute.is("none"))
+    C.error(
+        "DualPipeV with expert parallelism needs activation_checkpoint.mode = "
+        "\"none\"",
+        {J.Extras.word("schedule"), J.degree(Axis::Ep), Recompute, Enforced});
+}
+
+// distributed/utils.py: maybe_enable_amp
+static void checkMixedPrecision(Checker &C) {
+  const Job &J = C.job();
+  Axis Other = J.uses(Axis::Tp) ? Axis::Tp : Axis::Pp;
+  if (lacksFsdp(J) && J.omits(Axis::DpReplicate) && J.uses(Other) &&
+      J.Training.Precision.is("bf16") && J.Extras.word("dtype").is("float32"))
+    C.warning(formatted("with {} but no sharding, torchtitan turns mixed "
+                        "precision off and trains in "
+                        "float32",
+                        Other),
+              {J.degree(Other), J.degree(Axis::DpShard), J.Training.Precision});
+}
+
+// train.py from 0cb74355, until 786e26f8 and e1847f43 mended it after v0.2.2.
+static void checkGradientScale(Checker &C) {
+  const Job &J = C.job();
+  Flag Affected = J.Framework.since({2026, 1, 26});
+  bool IsDdp = lacksFsdp(J) && J.uses(Axis::DpReplicate);
+  if (*Affected && (J.uses(Axis::Pp) || IsDdp))
+    C.remark(formatted(
+                 "torchtitan 0.2.2 {}, so clipping acts at the wrong scale",
+                 IsDdp
+                     ? "divides the gradients of plain DDP by dp once too often"
+                     : "does not divide a pipeline's gradients by the number "
+                       "of tokens"),
+             {J.degree(IsDdp ? Axis::DpReplicate : Axis::Pp), Affected})
+        .Help = "no setting avoids this; 0.2.1 does not have the defect";
+}
+
+static constexpr Format Formats[] = {Format::Toml};
+static constexpr StringLiteral Telltales[] = {
+    "flavor [training", "flavor [job", "flavor [parallelism",
+    "tensor_parallel_degree", "data_parallel_shard_degree"};
+static constexpr Check OwnChecks[] = {
+    {Rule::LayersDivisibility, checkStages},
+    {Rule::LossNormalization, checkGradientScale},
+    {Rule::IgnoredSetting, checkMixedPrecision},
+    {Rule::IncompatibleFeatures, checkExpertMesh},
+    {Rule::IncompatibleFeatures, checkPlainDdp},
+    {Rule::IncompatibleFeatures, checkModelSupport},
+    {Rule::IncompatibleFeatures, checkAsyncTp},
+    {Rule::IncompatibleFeatures, checkDualPipe},
+};
+
+const Framework torchtitan::Descriptor{
+    .Name = "torchtitan",
+    .Keys = keys,
+    .Formats = Formats,
+    .Recognizes = recognizes,
+    .Telltales = Telltales,
+    .Judge = judgeAsPython,
+    .Lower = lower,
+    .Splits = splits,
+    .Microbatches = microbatches,
+    .OwnChecks = OwnChecks,
+};

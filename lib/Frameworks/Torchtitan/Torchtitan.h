@@ -1,0 +1,65 @@
+//===- Torchtitan.h - torchtitan's TOML configs ---------------------------===//
+//
+// Mirrors pytorch/torchtitan from May 2024 to v0.2.2, the last release that
+// reads TOML. Upstream paths in this folder are under torchtitan/. Versions are
+// the dates of upstream's commits, since most users run a commit of main.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MESHC_FRAMEWORKS_TORCHTITAN_TORCHTITAN_H
+#define MESHC_FRAMEWORKS_TORCHTITAN_TORCHTITAN_H
+
+#include "Frameworks/Framework.h"
+#include "Frameworks/Models.h"
+
+namespace meshc::torchtitan {
+
+constexpr Version LastTomlRelease{2026, 2, 20};
+
+extern const Framework Descriptor;
+
+const Schema &keys();
+Job lower(Settings &S, SourceManager &Sources);
+
+/// The layers, plus what the embedding and the head count for.
+Count weightedLayers(const Job &J);
+/// The stages that pipeline_parallel_layers_per_stage makes.
+Count stagesFromLayers(const Job &J);
+
+/// A model that torchtitan ships, as of its last TOML release.
+struct Flavor {
+  StringLiteral Family;
+  StringLiteral Name;
+  StringLiteral Attention;
+  /// One of these gives the shape.
+  StringRef Preset;
+  Shape Own = {};
+};
+
+/// Empty for a family whose shapes we do not know.
+std::vector<const Flavor *> flavorsOf(StringRef Family);
+
+/// A schedule of torch.distributed.pipelining, as of PyTorch 2.13.
+struct PipelineSchedule {
+  enum Needs {
+    AnyCount,
+    /// At least one microbatch for each stage.
+    OnePerStage,
+    /// The microbatches go through in rounds of equal size.
+    EqualRounds
+  };
+
+  StringLiteral Name;
+  Schedule Kind;
+  /// The stages that a rank holds.
+  int64_t MinStages;
+  int64_t MaxStages;
+  Needs Microbatches = AnyCount;
+};
+
+ArrayRef<PipelineSchedule> allSchedules();
+const PipelineSchedule *findSchedule(const Word &Name);
+
+} // namespace meshc::torchtitan
+
+#endif // MESHC_FRAMEWORKS_TORCHTITAN_TORCHTITAN_H

@@ -1,0 +1,31 @@
+//===- Validation.h - Holds a config against its schema -------------------===//
+
+#ifndef MESHC_FRAMEWORKS_VALIDATION_H
+#define MESHC_FRAMEWORKS_VALIDATION_H
+
+#include "Analysis/Checker.h"
+#include "Frameworks/Schema.h"
+
+namespace meshc {
+
+/// A framework version that the user gave.
+struct Pin {
+  Word Label;
+  Version At;
+};
+
+struct Validation {
+  /// The pinned version, or else the range that the config's keys allow.
+  Release Framework;
+  /// The keys and sections whose values cannot be trusted, and why: they are
+  /// refused, left to a template, or were meant to be set by a misspelt key.
+  llvm::StringMap<std::string> Unreadable;
+};
+
+/// Reports unknown, misplaced and retired keys and bad values to \p Out.
+Validation validate(const Node &Root, const Schema &Keys,
+                    const std::optional<Pin> &Pinned, Findings &Out);
+
+} // namespace meshc
+
+#endif // MESHC_FRAMEWORKS_VALIDATION_H

@@ -1,0 +1,125 @@
+//===- Frontend.cpp - From a file to a job --------------------------------===//
+
+#include "Frontend/Frontend.h"
+
+#include "llvm/Support/Path.h"
+
+using namespace meshc;
+
+static bool reads(const Framework &F, const Document &Doc) {
+  return llvm::is_contained(F.Formats, Doc.format());
+}
+
+static Input skipped(std::string Reason) {
+  return {FileStatus::Skipped, std::move(Reason)};
+}
+
+static std::string notAJob() {
+  return formatted("it is not a {} config", listing(frameworkNames(), "or"));
+}
+
+/// A commit hook is handed every file, so a broken one is a finding only if it
+/// looks like ours.
+static Input explainBroken(const Document &Doc, const Diagnostic &Error) {
+  llvm::StringSet<> Keys = likelyKeys(Doc.file().text());
+  auto Matches = [&](StringRef Telltale) {
+    return llvm::all_of(words(Telltale),
+                        [&](StringRef Key) { return Keys.contains(Key); });
+  };
+  bool IsOurs = llvm::any_of(allFrameworks(), [&](const Framework *F) {
+    return reads(*F, Doc) && llvm::any_of(F->Telltales, Matches);
+  });
+  if (!IsOurs)
+    return skipped(formatted("it is not valid {} (line {}: {}), and does not "
+                             "look like a training config",
+                             Doc.format(), Error.Loc.position().Line,
+                             Error.Message));
+
+  StringRef Line = Doc.file().lineAt(Error.Loc.Begin);
+  if (llvm::any_of(words("{{ {% ${"),
+                   [&](StringRef Mark) { return Line.contains(Mark); }))
+    return {FileStatus::Unreadable,
+            formatted("line {} is a template; check the file that it produces",
+                      Error.Loc.position().Line)};
+  return {
+      FileStatus::Unreadable, "it has a syntax error", std::nullopt, {{Error}}};
+}
+
+static void judgeDeviations(const Document &Doc, const Framework &F,
+                            Diagnostics &Found) {
+  SmallVector<Deviation::Kind> Reported;
+  for (const Deviation &D : Doc.deviations()) {
+    std::optional<Consequence> Result = F.Judge(D.What, Doc);
+    bool IsDuplicate = D.What == Deviation::DuplicateKey;
+    if (!Result || (!IsDuplicate && llvm::is_contained(Reported, D.What)))
+      continue;
+    Reported.push_back(D.What);
+    Found.push_back(
+        {IsDuplicate && Result->Level < Severity::Error ? Rule::IgnoredSetting
+                                                        : Rule::Syntax,
+         Result->Level, D.Loc, formatted("{}; {}", D.Message, Result->Text)});
+  }
+}
+
+const Framework *Frontend::recognize(const Document &Doc, bool IsNamed) const {
+  const Node &Root = *Doc.root();
+  auto Claims = [&](const Framework *F) {
+    return F && reads(*F, Doc) && F->Recognizes(Root);
+  };
+  const Framework *Preferred = Options.Preferred;
+  if (Claims(Preferred))
+    return Preferred;
+  for (const Framework *F : allFrameworks())
+    if (Claims(F))
+      return F;
+
+  // A hook passes --framework along with unrelated files, so some key must fit.
+  bool Fits = IsNamed && Preferred && reads(*Preferred, Doc) &&
+              llvm::any_of(Root.Entries, [&](const Entry &E) {
+                const Schema::Field *Field = Preferred->Keys().find(E.Key);
+                return Field && E.Key != "version";
+              });
+  return Fits ? Preferred : nullptr;
+}
+
+Input Frontend::lower(const Document &Doc, const Framework &F) {
+  const Project &Around = Projects.nearest(Doc.file().path());
+  std::optional<Pin> Pinned =
+      Options.Preferred == &F ? Options.Pinned : std::nullopt;
+  if (!Pinned && Around.Pins.count(F.Name))
+    Pinned = Around.Pins.lookup(F.Name);
+
+  Input In;
+  In.Findings.Found = Around.Found;
+  judgeDeviations(Doc, F, In.Findings.Found);
+  Settings S(*Doc.root(), F.Keys(), Pinned, In.Findings);
+  Job &J = In.Job.emplace(F.Lower(S, Sources));
+  J.Framework = S.release();
+  J.Loc = Doc.root()->Entries.front().KeyLoc;
+  J.Cluster = overlay(overlay(Around.Cluster, J.Cluster), Options.Cluster);
+  return In;
+}
+
+Input Frontend::readDocument(const Document &Doc, bool IsNamed) {
+  if (const std::optional<Diagnostic> &Error = Doc.error())
+    return explainBroken(Doc, *Error);
+  const Framework *F = recognize(Doc, IsNamed);
+  return F ? lower(Doc, *F) : skipped(notAJob());
+}
+
+Input Frontend::read(const SourceFile &File, bool IsNamed) {
+  if (llvm::sys::path::filename(File.path()) == ProjectFileName)
+    return {.Findings = {Projects.nearest(File.path()).Found}};
+  if (File.text().trim().empty())
+    return skipped("it is empty");
+  if (File.text().contains('\0'))
+    return skipped("it is a binary file");
+  if (std::optional<Format> Named = formatOf(File.path()))
+    return readDocument(Document(File, *Named), IsNamed);
+
+  for (Format Guess : {Format::Json, Format::Toml, Format::Yaml})
+    if (Input In = readDocument(Document(File, Guess), /*IsNamed=*/false);
+        In.Job)
+      return In;
+  return skipped(notAJob());
+}

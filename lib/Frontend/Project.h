@@ -1,0 +1,42 @@
+//===- Project.h - A repository's meshc.toml ------------------------------===//
+
+#ifndef MESHC_FRONTEND_PROJECT_H
+#define MESHC_FRONTEND_PROJECT_H
+
+#include "Frameworks/Validation.h"
+
+namespace meshc {
+
+constexpr StringLiteral ProjectFileName = "meshc.toml";
+
+struct Project {
+  meshc::Cluster Cluster;
+  /// By the framework's name.
+  llvm::StringMap<Pin> Pins;
+  /// What is wrong with the file itself.
+  Diagnostics Found;
+};
+
+/// Finds and reads each meshc.toml once.
+class ProjectFinder {
+public:
+  explicit ProjectFinder(SourceManager &Sources) : Sources(Sources) {}
+
+  /// The one in the folder of \p Path or the nearest above, or an empty one.
+  const Project &nearest(StringRef Path);
+
+private:
+  const Project &inOrAbove(StringRef Folder);
+
+  SourceManager &Sources;
+  /// The first is the empty one.
+  std::deque<Project> Projects{1};
+  llvm::StringMap<const Project *> ByFolder;
+};
+
+/// \p Base with what \p Over states put in its place.
+Cluster overlay(const Cluster &Base, Cluster Over);
+
+} // namespace meshc
+
+#endif // MESHC_FRONTEND_PROJECT_H

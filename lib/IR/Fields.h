@@ -1,0 +1,110 @@
+//===- Fields.h - The list of a job's values ------------------------------===//
+//
+// This one list drives the IR's text form, the verifier, `meshc show` and the
+// trial edits behind suggestions.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MESHC_IR_FIELDS_H
+#define MESHC_IR_FIELDS_H
+
+#include "IR/Job.h"
+
+namespace meshc {
+
+/// Calls \p Visit(Section, Key, Value) on each Value that every job has.
+template <typename JobT, typename Visitor>
+void forEachField(JobT &J, Visitor Visit) {
+  auto VisitDegrees = [&](StringRef Section, auto &Degrees) {
+    for (size_t I = 0; I < NumAxes; ++I)
+      Visit(Section, Spelling<Axis>::Names[I], Degrees.Slots[I]);
+  };
+
+  Visit("framework", "version", J.Framework.Label);
+
+  Visit("cluster", "nodes", J.Cluster.Nodes);
+  Visit("cluster", "gpus_per_node", J.Cluster.GpusPerNode);
+  Visit("cluster", "fast_domain", J.Cluster.FastDomain);
+  Visit("cluster", "gpu", J.Cluster.Gpu);
+  Visit("cluster", "gpu_memory_gib", J.Cluster.GpuMemoryGiB);
+  Visit("cluster", "hosts", J.Cluster.Hosts);
+  Visit("cluster", "ranks_per_node", J.Cluster.RanksPerNode);
+  Visit("cluster", "world_size", J.Cluster.WorldSize);
+
+  VisitDegrees("mesh", J.Mesh.Degrees);
+  Visit("mesh", "order", J.Mesh.Order);
+  Visit("mesh", "zero", J.Mesh.Zero);
+  Visit("mesh", "sequence_parallel", J.Mesh.SequenceParallel);
+
+  Visit("pipeline", "schedule", J.Pipeline.Kind);
+  Visit("pipeline", "virtual_stages", J.Pipeline.VirtualStages);
+
+  Visit("batch", "global", J.Batch.Global);
+  Visit("batch", "micro", J.Batch.Micro);
+  Visit("batch", "microbatches", J.Batch.Microbatches);
+  Visit("batch", "accumulation", J.Batch.Accumulation);
+  Visit("batch", "local", J.Batch.Local);
+  Visit("batch", "sequence", J.Batch.Sequence);
+  Visit("batch", "split_over", J.Batch.SplitOver);
+  Visit("batch", "counted_over", J.Batch.CountedOver);
+
+  Visit("model", "family", J.Model.Family);
+  Visit("model", "layers", J.Model.Layers);
+  Visit("model", "hidden", J.Model.Hidden);
+  Visit("model", "heads", J.Model.Heads);
+  Visit("model", "kv_heads", J.Model.KvHeads);
+  Visit("model", "ffn", J.Model.Ffn);
+  Visit("model", "vocab", J.Model.Vocab);
+  Visit("model", "gated", J.Model.Gated);
+  Visit("model", "tied", J.Model.Tied);
+  Visit("model", "experts", J.Model.Experts);
+  Visit("model", "top_k", J.Model.TopK);
+  Visit("model", "expert_ffn", J.Model.ExpertFfn);
+
+  Visit("training", "precision", J.Training.Precision);
+  Visit("training", "gradient_precision", J.Training.GradientPrecision);
+  Visit("training", "optimizer", J.Training.Optimizer);
+  Visit("training", "recompute", J.Training.Recompute);
+  Visit("training", "flash_attention", J.Training.FlashAttention);
+  Visit("training", "replicas_start_equal", J.Training.ReplicasStartEqual);
+
+  Visit("gradients", "clipped", J.Gradients.Clipped);
+  Visit("gradients", "max_norm", J.Gradients.MaxNorm);
+  Visit("gradients", "norm_over", J.Gradients.NormOver);
+  Visit("gradients", "reduce_over", J.Gradients.ReduceOver);
+  Visit("gradients", "sync_tied", J.Gradients.SyncTied);
+
+  Visit("loss", "weights_tokens", J.Loss.WeightsTokens);
+  Visit("loss", "equal_tokens", J.Loss.EqualTokens);
+
+  Visit("checkpoint", "resume", J.Checkpoint.Resume);
+  Visit("checkpoint", "reshardable", J.Checkpoint.Reshardable);
+  VisitDegrees("saved_mesh", J.Checkpoint.SavedDegrees);
+
+  Visit("launch", "command", J.Launch.Command);
+  Visit("launch", "setup", J.Launch.Setup);
+}
+
+/// Calls \p Visit(Section, Map) on each map of Values with free keys.
+template <typename JobT, typename Visitor>
+void forEachTable(JobT &J, Visitor Visit) {
+  Visit("env", J.Launch.Env);
+  Visit("slurm", J.Launch.Slurm);
+  Visit("extra_counts", J.Extras.Counts);
+  Visit("extra_flags", J.Extras.Flags);
+  Visit("extra_words", J.Extras.Words);
+}
+
+/// Calls \p Visit(Section, Key, Value) on every Value.
+template <typename JobT, typename Visitor>
+void forEachValue(JobT &J, Visitor Visit) {
+  forEachField(J, Visit);
+  forEachTable(J, [&](StringRef Section, auto &Table) {
+    for (auto &[Key, V] : Table)
+      Visit(Section, Key, V);
+  });
+}
+
+} // namespace meshc
+
+#endif // MESHC_IR_FIELDS_H

@@ -1,0 +1,70 @@
+//===- Job.cpp - The mesh IR ----------------------------------------------===//
+
+#include "IR/Job.h"
+
+#include "IR/Fields.h"
+
+#include <set>
+
+using namespace meshc;
+
+Flag Release::since(Version First) const {
+  if (Newest < First)
+    return Flag::fixed(false);
+  if (Oldest >= First)
+    return Flag::fixed(true);
+  return Flag::assumed(
+      true, formatted("{0} {1}; pin yours with --framework {0}@VERSION or in "
+                      "meshc.toml",
+                      Name, Label));
+}
+
+template <typename T>
+static const T &lookUp(const std::map<std::string, T> &Table,
+                       const std::string &Key) {
+  static const T Unset;
+  auto Found = Table.find(Key);
+  return Found == Table.end() ? Unset : Found->second;
+}
+
+const Count &Extras::count(const std::string &Key) const {
+  return lookUp(Counts, Key);
+}
+const Flag &Extras::flag(const std::string &Key) const {
+  return lookUp(Flags, Key);
+}
+const Word &Extras::word(const std::string &Key) const {
+  return lookUp(Words, Key);
+}
+
+static llvm::Error verifyMesh(const Mesh &M) {
+  if (!M.Order.known())
+    return llvm::Error::success();
+  std::set<Axis> Dense(M.Order->begin(), M.Order->end());
+  std::set<Axis> All = Dense;
+  All.insert(M.ExpertOrder.begin(), M.ExpertOrder.end());
+  if (All.size() != M.Order->size() + M.ExpertOrder.size())
+    return failure("an axis is in the meshes twice");
+  if (Dense.contains(Axis::DpReplicate) != Dense.contains(Axis::DpShard) ||
+      (Dense.contains(Axis::Dp) && Dense.contains(Axis::DpShard)))
+    return failure("the order must hold dp or both of its parts");
+  if (!llvm::all_of(M.ExpertsRecut, [&](Axis A) { return Dense.contains(A); }))
+    return failure("the expert mesh recuts an axis that is not in the order");
+  return llvm::Error::success();
+}
+
+llvm::Error meshc::verify(const Job &J) {
+  std::string Fault;
+  forEachValue(
+      J, [&]<typename T>(StringRef Section, StringRef Key, const Value<T> &V) {
+        if (V.known() == (V.unset() || V.From.Kind == Origin::Unknown))
+          Fault = formatted("{}.{} contradicts its origin", Section, Key);
+        if constexpr (std::same_as<T, int64_t>) {
+          bool MayBeZero = &V == &J.Mesh.Zero || &V == &J.Model.Experts ||
+                           Section == "extra_counts";
+          if (V.known() && *V < (MayBeZero ? 0 : 1))
+            Fault = formatted("{}.{} cannot be {}", Section, Key, V);
+        }
+      });
+  return Fault.empty() ? verifyMesh(J.Mesh) : failure(Fault);
+}

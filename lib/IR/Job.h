@@ -1,0 +1,189 @@
+//===- Job.h - The mesh IR ------------------------------------------------===//
+//
+// A job is plain data. It may describe a mesh that cannot exist, or no check
+// could explain why; the invariants that code may rely on are in verify().
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MESHC_IR_JOB_H
+#define MESHC_IR_JOB_H
+
+#include "IR/Axis.h"
+#include "IR/Value.h"
+#include "Support/HostList.h"
+#include "Support/Version.h"
+
+#include <map>
+
+namespace meshc {
+
+/// The framework that runs the job, and the versions of it that may.
+struct Release {
+  std::string Name;
+  /// Written if the user pinned it, or else assumed.
+  Word Label;
+  /// Both inclusive. They differ unless the version is pinned.
+  Version Oldest;
+  Version Newest;
+
+  bool isPinned() const { return Label.From.Kind == Origin::Written; }
+  /// Whether the version is \p First or later. The answer is assumed if it
+  /// holds for the newest version that the job allows but not the oldest.
+  Flag since(Version First) const;
+};
+
+struct Cluster {
+  Count Nodes;
+  Count GpusPerNode;
+  /// GPUs on one fast fabric.
+  Count FastDomain;
+  Word Gpu;
+  Value<double> GpuMemoryGiB;
+  Value<HostList> Hosts;
+  /// Fewer than the GPUs only if the whole job fits in part of a node.
+  Count RanksPerNode;
+  Count WorldSize;
+};
+
+struct Mesh {
+  /// An unset degree is whatever the others leave.
+  PerAxis<Count> Degrees;
+  /// The axes that multiply to the world size, outermost first.
+  Value<Axes> Order;
+  /// The expert mesh cuts the ranks along ExpertsRecut again, into the axes of
+  /// ExpertOrder. Both are empty where ep is an axis of Order.
+  Axes ExpertOrder;
+  Axes ExpertsRecut;
+  /// What dp x cp shards: 0 nothing, 1 optimizer state, 2 also gradients, 3
+  /// also weights.
+  Count Zero;
+  Flag SequenceParallel;
+};
+
+enum class Schedule { GPipe, OneFOneB, ZeroBubble };
+
+template <> struct Spelling<Schedule> {
+  static constexpr StringLiteral Names[] = {"gpipe", "1f1b", "zero-bubble"};
+};
+
+struct Pipeline {
+  Value<Schedule> Kind;
+  /// Stages that one rank holds.
+  Count VirtualStages;
+};
+
+/// Global = dp x Micro x Microbatches x Accumulation, in samples.
+struct Batch {
+  Count Global;
+  Count Micro;
+  Count Microbatches;
+  Count Accumulation;
+  /// Micro x Microbatches, where a framework takes that as a setting.
+  Count Local;
+  Count Sequence;
+  /// The axes whose ranks read different samples.
+  Value<Axes> SplitOver;
+  /// The axes that stand for dp in the equation above.
+  Value<Axes> CountedOver;
+};
+
+struct Model {
+  Word Family;
+  Count Layers;
+  Count Hidden;
+  Count Heads;
+  Count KvHeads;
+  Count Ffn;
+  Count Vocab;
+  Flag Gated;
+  Flag Tied;
+  /// 0 for a dense model.
+  Count Experts;
+  Count TopK;
+  Count ExpertFfn;
+};
+
+struct Training {
+  Word Precision;
+  Word GradientPrecision;
+  Word Optimizer;
+  Word Recompute;
+  Flag FlashAttention;
+  /// Whether the copies of a shard start from the same weights.
+  Flag ReplicasStartEqual;
+};
+
+struct Gradients {
+  Flag Clipped;
+  Value<double> MaxNorm;
+  /// The axes over which the squared norm is summed.
+  Value<Axes> NormOver;
+  /// An axis that is here twice is reduced twice.
+  Value<Axes> ReduceOver;
+  Flag SyncTied;
+};
+
+struct Loss {
+  /// False for a mean of per-rank, per-microbatch means.
+  Flag WeightsTokens;
+  Flag EqualTokens;
+};
+
+struct Checkpoint {
+  Word Resume;
+  /// Whether it loads under any mesh.
+  Flag Reshardable;
+  PerAxis<Count> SavedDegrees;
+};
+
+struct Launch {
+  Words Command;
+  /// Shell lines. They are the only user text that a script does not quote.
+  Words Setup;
+  std::map<std::string, Word> Env;
+  /// Long options of sbatch. One that takes no value has an empty one.
+  std::map<std::string, Word> Slurm;
+};
+
+/// Settings that only the framework's own rules read.
+struct Extras {
+  std::map<std::string, Count> Counts;
+  std::map<std::string, Flag> Flags;
+  std::map<std::string, Word> Words;
+
+  /// An absent one is unset.
+  const Count &count(const std::string &Key) const;
+  const Flag &flag(const std::string &Key) const;
+  const Word &word(const std::string &Key) const;
+};
+
+struct Job {
+  /// Where a finding goes when none of its operands is written in this file.
+  Location Loc;
+  Release Framework;
+  meshc::Cluster Cluster;
+  meshc::Mesh Mesh;
+  meshc::Pipeline Pipeline;
+  meshc::Batch Batch;
+  meshc::Model Model;
+  meshc::Training Training;
+  meshc::Gradients Gradients;
+  meshc::Loss Loss;
+  meshc::Checkpoint Checkpoint;
+  meshc::Launch Launch;
+  meshc::Extras Extras;
+
+  Count &degree(Axis A) { return Mesh.Degrees[A]; }
+  const Count &degree(Axis A) const { return Mesh.Degrees[A]; }
+  /// Whether \p A is known to have more than one rank.
+  bool uses(Axis A) const { return degree(A).exceeds(1); }
+  /// Whether it is known not to.
+  bool omits(Axis A) const { return degree(A).is(1); }
+};
+
+/// Checks what every producer of IR must ensure, whatever the user wrote.
+llvm::Error verify(const Job &J);
+
+} // namespace meshc
+
+#endif // MESHC_IR_JOB_H

@@ -1,0 +1,185 @@
+//===- TextForm.cpp - The IR as YAML --------------------------------------===//
+
+#include "IR/TextForm.h"
+
+#include "IR/Fields.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/YAMLTraits.h"
+
+using namespace meshc;
+namespace yaml = llvm::yaml;
+
+LLVM_YAML_IS_FLOW_SEQUENCE_VECTOR(meshc::Axis)
+LLVM_YAML_IS_FLOW_SEQUENCE_VECTOR(meshc::Operand)
+
+namespace {
+/// Mapped as a string, through \p Traits::print and \p Traits::parse.
+template <typename T, typename Traits> struct StringLike {
+  static void output(const T &V, void *, raw_ostream &OS) {
+    OS << Traits::print(V);
+  }
+  static StringRef input(StringRef Text, void *Sources, T &V) {
+    return Traits::parse(Text, *static_cast<SourceManager *>(Sources), V)
+               ? ""
+               : "malformed value";
+  }
+  static yaml::QuotingType mustQuote(StringRef Text) {
+    return yaml::needsQuotes(Text);
+  }
+};
+
+/// "path@begin-end", in bytes.
+struct LocationText {
+  static std::string print(const Location &Loc) {
+    return formatted("{}@{}-{}", Loc.File->path(), Loc.Begin, Loc.End);
+  }
+  static bool parse(StringRef Text, SourceManager &Sources, Location &Loc) {
+    auto [Path, Range] = Text.rsplit('@');
+    Expected<const SourceFile &> File = Sources.open(Path);
+    if (!File)
+      llvm::consumeError(File.takeError());
+    Loc.File = File ? &*File : &Sources.add(Path, "");
+    return !Range.split('-').first.getAsInteger(10, Loc.Begin) &&
+           !Range.split('-').second.getAsInteger(10, Loc.End);
+  }
+};
+
+struct HostListText {
+  static std::string print(const HostList &Hosts) { return Hosts.str(); }
+  static bool parse(StringRef Text, SourceManager &, HostList &Hosts) {
+    return !llvm::errorToBool(HostList::parse(Text).moveInto(Hosts));
+  }
+};
+
+struct VersionText {
+  static std::string print(const Version &V) { return toText(V); }
+  static bool parse(StringRef Text, SourceManager &, Version &V) {
+    std::optional<Version> Parsed = Version::parse(Text);
+    V = Parsed.value_or(V);
+    return Parsed.has_value();
+  }
+};
+
+/// LLVM prints a double with six digits, which would not read back the same.
+struct ExactReal {
+  double Number = 0;
+};
+
+struct RealText {
+  static std::string print(ExactReal V) { return toText(V.Number); }
+  static bool parse(StringRef Text, SourceManager &, ExactReal &V) {
+    return llvm::to_float(Text, V.Number);
+  }
+};
+} // namespace
+
+template <>
+struct yaml::ScalarTraits<Location> : StringLike<Location, LocationText> {};
+template <>
+struct yaml::ScalarTraits<HostList> : StringLike<HostList, HostListText> {};
+template <>
+struct yaml::ScalarTraits<Version> : StringLike<Version, VersionText> {};
+template <>
+struct yaml::ScalarTraits<ExactReal> : StringLike<ExactReal, RealText> {};
+
+template <SpelledEnum E> struct yaml::ScalarEnumerationTraits<E> {
+  static void enumeration(IO &Io, E &Enumerator) {
+    for (size_t I = 0; I < std::size(Spelling<E>::Names); ++I)
+      Io.enumCase(Enumerator, Spelling<E>::Names[I].data(), static_cast<E>(I));
+  }
+};
+
+static void mapProvenance(yaml::IO &Io, Provenance &From, Origin Usual) {
+  Io.mapOptional("origin", From.Kind, Usual);
+  Io.mapOptional("name", From.Name, "");
+  Io.mapOptional("reason", From.Reason, "");
+  Io.mapOptional("at", From.Loc, Location());
+  if (!Io.outputting() || !From.Inputs.empty())
+    Io.mapOptional("inputs", From.Inputs);
+}
+
+template <typename T>
+static void mapContents(yaml::IO &Io, std::optional<T> &Contents) {
+  // mapOptional would read the string "<none>" as no value.
+  if (Io.outputting() ? !Contents : !llvm::is_contained(Io.keys(), "value"))
+    return;
+  T Copy = Contents.value_or(T());
+  if constexpr (std::same_as<T, double>) {
+    ExactReal Exact{Copy};
+    Io.mapRequired("value", Exact);
+    Copy = Exact.Number;
+  } else {
+    Io.mapRequired("value", Copy);
+  }
+  Contents = std::move(Copy);
+}
+
+template <> struct yaml::MappingTraits<Operand> {
+  static constexpr bool flow = true; // NOLINT(readability-identifier-naming)
+  static void mapping(IO &Io, Operand &Op) {
+    Io.mapRequired("value", Op.Text);
+    mapProvenance(Io, Op.From, Origin::Written);
+  }
+};
+
+template <typename T> struct yaml::MappingTraits<Value<T>> {
+  static constexpr bool flow =
+      !std::same_as<Value<T>, Words>; // NOLINT(readability-identifier-naming)
+  static void mapping(IO &Io, Value<T> &V) {
+    mapContents(Io, V.Contents);
+    mapProvenance(Io, V.From, V.known() ? Origin::Written : Origin::Unset);
+  }
+};
+
+template <typename T>
+struct yaml::CustomMappingTraits<std::map<std::string, Value<T>>>
+    : yaml::StdMapStringCustomMappingTraitsImpl<Value<T>> {};
+
+template <> struct yaml::MappingTraits<Job> {
+  static void mapping(IO &Io, Job &J) {
+    Io.mapRequired("framework", J.Framework.Name);
+    Io.mapOptional("framework.oldest", J.Framework.Oldest, Version());
+    Io.mapOptional("framework.newest", J.Framework.Newest, Version());
+    Io.mapOptional("at", J.Loc, Location());
+    Io.mapOptional("mesh.expert_order", J.Mesh.ExpertOrder);
+    Io.mapOptional("mesh.experts_recut", J.Mesh.ExpertsRecut);
+
+    forEachField(J, [&](StringRef Section, StringRef Key, auto &V) {
+      if (!Io.outputting() || !V.unset() || !V.From.Name.empty() ||
+          !V.From.Reason.empty())
+        Io.mapOptional(formatted("{}.{}", Section, Key).c_str(), V);
+    });
+    forEachTable(J, [&](const char *Section, auto &Table) {
+      if (!Io.outputting() || !Table.empty())
+        Io.mapOptional(Section, Table);
+    });
+  }
+};
+
+void meshc::printIR(const Job &J, raw_ostream &OS) {
+  // YAML I/O maps through mutable references in both directions.
+  Job Copy = J;
+  yaml::Output Out(OS, nullptr, /*WrapColumn=*/0);
+  Out << Copy;
+}
+
+Expected<Job> meshc::parseIR(const SourceFile &File, SourceManager &Sources) {
+  std::string Message;
+  auto KeepFirst = [](const llvm::SMDiagnostic &Error, void *Context) {
+    auto &First = *static_cast<std::string *>(Context);
+    if (First.empty())
+      First = formatted("line {}: {}", Error.getLineNo(), Error.getMessage());
+  };
+
+  Job J;
+  yaml::Input In(File.text(), &Sources, KeepFirst, &Message);
+  In >> J;
+  if (In.error())
+    return failure(Message);
+  if (!J.Loc)
+    J.Loc = {&File};
+  if (llvm::Error Fault = verify(J))
+    return Fault;
+  return J;
+}

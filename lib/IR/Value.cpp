@@ -1,0 +1,47 @@
+//===- Value.cpp - A value and where it came from -------------------------===//
+
+#include "IR/Value.h"
+
+#include "Support/Arithmetic.h"
+
+using namespace meshc;
+
+bool Provenance::isAssumed() const {
+  return Kind == Origin::Assumed || llvm::any_of(Inputs, [](const Operand &In) {
+           return In.From.Kind == Origin::Assumed;
+         });
+}
+
+std::vector<Operand> meshc::leavesOf(ArrayRef<Operand> Operands) {
+  std::vector<Operand> Leaves;
+  for (const Operand &Op : Operands) {
+    if (Op.From.Kind == Origin::Derived)
+      llvm::append_range(Leaves, Op.From.Inputs);
+    else
+      Leaves.push_back(Op);
+  }
+  return Leaves;
+}
+
+Count meshc::productOf(ArrayRef<Count> Factors, StringRef How) {
+  int64_t Product = 1;
+  for (const Count &Factor : Factors) {
+    if (!Factor.known())
+      return Count::unknown(Factor.From.Reason);
+    Product = saturatingProduct(Product, *Factor);
+  }
+  if (Product == INT64_MAX)
+    return Count::unknown(formatted("{} overflows", How));
+  return Count::derived(Product, How.str(),
+                        std::vector<Operand>(Factors.begin(), Factors.end()));
+}
+
+Count meshc::quotientOf(const Count &Dividend, const Count &Divisor,
+                        StringRef How) {
+  for (const Count *Operand : {&Dividend, &Divisor})
+    if (!Operand->known())
+      return Count::unknown(Operand->From.Reason);
+  if (*Dividend % *Divisor != 0)
+    return Count::unknown(formatted("{} is not a whole number", How));
+  return Count::derived(*Dividend / *Divisor, How.str(), {Dividend, Divisor});
+}

@@ -1,0 +1,124 @@
+//===- Value.h - A value and where it came from ---------------------------===//
+
+#ifndef MESHC_IR_VALUE_H
+#define MESHC_IR_VALUE_H
+
+#include "Support/Diagnostic.h"
+
+namespace meshc {
+
+enum class Origin {
+  /// Nothing states it, so other values may imply it.
+  Unset,
+  /// Something decides it that we cannot read. It is never inferred.
+  Unknown,
+  /// In a file, or by an option if there is no location.
+  Written,
+  Default,
+  Derived,
+  /// Likely, but the user may know better. No error rests on it.
+  Assumed
+};
+
+template <> struct Spelling<Origin> {
+  static constexpr StringLiteral Names[] = {"unset",   "unknown", "written",
+                                            "default", "derived", "assumed"};
+};
+
+struct Operand;
+
+struct Provenance {
+  Origin Kind = Origin::Unset;
+  /// The key or option that sets it, in the user's spelling. Empty if none can.
+  std::string Name;
+  /// How it is derived, what is assumed, or why it is not known.
+  std::string Reason;
+  Location Loc;
+  /// What a derived value rests on. None of these is itself derived.
+  std::vector<Operand> Inputs;
+
+  bool isAssumed() const;
+};
+
+/// A value of any type, as a diagnostic or a derivation cites it.
+struct Operand {
+  Provenance From;
+  std::string Text;
+};
+
+/// \p Operands, with each derived one replaced by its inputs.
+std::vector<Operand> leavesOf(ArrayRef<Operand> Operands);
+
+template <typename T> struct Value {
+  std::optional<T> Contents;
+  Provenance From;
+
+  /// A default that no setting changes.
+  static Value fixed(T Contents) {
+    return {std::move(Contents), {Origin::Default}};
+  }
+  static Value unknown(std::string Reason) {
+    return {std::nullopt, {Origin::Unknown, "", std::move(Reason)}};
+  }
+  static Value assumed(T Contents, std::string Reason) {
+    return {std::move(Contents), {Origin::Assumed, "", std::move(Reason)}};
+  }
+  static Value derived(T Contents, std::string How, ArrayRef<Operand> Inputs) {
+    return {std::move(Contents),
+            {Origin::Derived, "", std::move(How), {}, leavesOf(Inputs)}};
+  }
+
+  bool known() const { return Contents.has_value(); }
+  bool unset() const { return From.Kind == Origin::Unset; }
+  /// Known without the help of other values.
+  bool stated() const { return known() && From.Kind != Origin::Derived; }
+  bool is(const T &Other) const { return Contents == Other; }
+  bool exceeds(const T &Bound) const { return known() && *Contents > Bound; }
+
+  const T &operator*() const { return Contents.value(); }
+  const T *operator->() const { return &Contents.value(); }
+
+  /// This value, or \p Fallback as the setting's default if nothing states it.
+  Value orDefault(T Fallback) const {
+    if (!unset())
+      return *this;
+    return {std::move(Fallback), {Origin::Default, From.Name}};
+  }
+
+  /// Takes \p Inferred if nothing states this value, and keeps its name.
+  void infer(Value Inferred) {
+    if (!unset())
+      return;
+    Inferred.From.Name = From.Name;
+    *this = std::move(Inferred);
+  }
+
+  /// The same setting, read as something else.
+  template <typename Function> auto map(Function Convert) const {
+    Value<decltype(Convert(**this))> Result{std::nullopt, From};
+    if (known())
+      Result.Contents = Convert(**this);
+    return Result;
+  }
+
+  operator Operand() const { return {From, toText(*this)}; }
+};
+
+template <typename T> std::string toText(const Value<T> &V) {
+  return V.known() ? toText(*V) : "unknown";
+}
+
+using Count = Value<int64_t>;
+using Flag = Value<bool>;
+using Word = Value<std::string>;
+using Words = Value<std::vector<std::string>>;
+
+/// Unknown if a factor is, or if the product overflows.
+Count productOf(ArrayRef<Count> Factors, StringRef How);
+
+/// Unknown if an operand is, or if the division leaves a remainder.
+Count quotientOf(const Count &Dividend, const Count &Divisor, StringRef How);
+
+} // namespace meshc
+
+#endif // MESHC_IR_VALUE_H

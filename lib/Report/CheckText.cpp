@@ -1,0 +1,124 @@
+//===- CheckText.cpp - What `check` found, as text ------------------------===//
+
+#include "Report/CheckReport.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/Locale.h"
+
+using namespace meshc;
+
+static std::string displayed(StringRef Source) {
+  std::string Text = Source.str();
+  std::replace(Text.begin(), Text.end(), '\t', ' ');
+  return printable(Text);
+}
+
+static size_t widthOf(StringRef Source) {
+  return std::max(0, llvm::sys::locale::columnWidth(displayed(Source)));
+}
+
+static void printSnippet(const Location &Loc, raw_ostream &OS) {
+  constexpr size_t Context = 80;
+  StringRef Line = Loc.File->lineAt(Loc.Begin);
+  if (Line.empty())
+    return;
+  size_t Begin = Loc.Begin - (Line.data() - Loc.File->text().data());
+  StringRef Before = Line.take_front(Begin), Rest = Line.substr(Begin);
+  // A minified file is all one line.
+  std::string Lead = Before.size() > Context
+                         ? "..." + Before.take_back(Context).str()
+                         : Before.str();
+  StringRef Marked = Rest.take_front(std::min(Loc.End - Loc.Begin, Context));
+
+  std::string Number = toText(Loc.position().Line);
+  unsigned Gutter = std::max<unsigned>(Number.size(), 5);
+  OS << llvm::right_justify(Number, Gutter) << " | "
+     << displayed(Lead + Rest.take_front(Context).str())
+     << (Rest.size() > Context ? "...\n" : "\n");
+  OS.indent(Gutter) << " | ";
+  OS.indent(widthOf(Lead)) << '^'
+                           << std::string(
+                                  std::max<size_t>(widthOf(Marked), 1) - 1, '~')
+                           << '\n';
+}
+
+void meshc::printDiagnostic(const Diagnostic &D, raw_ostream &OS) {
+  OS << printable(formatted("{}: {}: {} [{}]", D.Loc, D.Level, D.Message, D.Id))
+     << '\n';
+  printSnippet(D.Loc, OS);
+  for (const Note &N : D.Notes)
+    OS << printable(formatted("{}note: {}", N.Loc ? toText(N.Loc) + ": " : "",
+                              N.Message))
+       << '\n';
+  if (!D.Help.empty())
+    OS << "help: " << printable(D.Help) << '\n';
+}
+
+std::string meshc::describeSkipped(ArrayRef<SkippedCheck> Skipped) {
+  llvm::MapVector<StringRef, std::vector<Rule>> ByReason;
+  for (const SkippedCheck &Check : Skipped)
+    ByReason[Check.Reason].push_back(Check.Id);
+  std::vector<std::string> Parts;
+  for (const auto &[Reason, Rules] : ByReason)
+    Parts.push_back(formatted("{} [{}]", Reason, joined(Rules, ", ")));
+  return joined(Parts, "; ");
+}
+
+static StringRef phraseFor(FileStatus Status) {
+  return Status == FileStatus::Partial ? "partly checked" : nameOf(Status);
+}
+
+void meshc::printStatus(const FileResult &File, raw_ostream &OS) {
+  OS << printable(formatted("{}: {}: {}", File.Path, phraseFor(File.Status),
+                            File.Reason))
+     << '\n';
+}
+
+static std::string summaryOf(ArrayRef<FileResult> Files) {
+  std::vector<std::string> Statuses, Levels;
+  for (FileStatus Status : {FileStatus::Checked, FileStatus::Partial,
+                            FileStatus::Skipped, FileStatus::Unreadable}) {
+    int64_t Total = llvm::count_if(
+        Files, [&](const FileResult &F) { return F.Status == Status; });
+    if (Status != FileStatus::Unreadable || Total > 0)
+      Statuses.push_back(formatted(
+          "{} {}", Statuses.empty() ? counted(Total, "file") : toText(Total),
+          phraseFor(Status)));
+  }
+  for (Severity Level :
+       {Severity::Error, Severity::Warning, Severity::Remark}) {
+    int64_t Total = 0;
+    for (const FileResult &F : Files)
+      Total += llvm::count_if(F.Findings.Found, [&](const Diagnostic &D) {
+        return D.Level == Level;
+      });
+    if (Total > 0)
+      Levels.push_back(counted(Total, nameOf(Level)));
+  }
+  return formatted("{}; {}", joined(Statuses, ", "),
+                   Levels.empty() ? "no findings" : joined(Levels, ", "));
+}
+
+void meshc::printCheckText(ArrayRef<FileResult> Files, Detail Level,
+                           raw_ostream &OS) {
+  bool HidesPartial = false;
+  for (const FileResult &File : Files) {
+    for (const Diagnostic &D : File.Findings.Found) {
+      printDiagnostic(D, OS);
+      OS << '\n';
+    }
+    if (File.Status == FileStatus::Checked)
+      continue;
+    // An unreadable file speaks through its diagnostic, or else here.
+    bool IsShown =
+        File.Status == FileStatus::Unreadable
+            ? File.Findings.Found.empty()
+            : Level >= (File.IsNamed ? Detail::NamedFiles : Detail::AllFiles);
+    if (IsShown)
+      printStatus(File, OS);
+    HidesPartial |= !IsShown && File.Status == FileStatus::Partial;
+  }
+  OS << summaryOf(Files)
+     << (HidesPartial ? " (--verbose says what was not checked)\n" : "\n");
+}

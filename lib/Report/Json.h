@@ -1,0 +1,63 @@
+//===- Json.h - What the JSON reports share -------------------------------===//
+
+#ifndef MESHC_REPORT_JSON_H
+#define MESHC_REPORT_JSON_H
+
+#include "Analysis/Checker.h"
+
+#include "llvm/Support/JSON.h"
+
+namespace meshc {
+
+/// JSON text must be UTF-8, which a path need not be.
+inline llvm::json::Value toJson(StringRef Text) {
+  return llvm::json::isUTF8(Text) ? Text.str() : llvm::json::fixUTF8(Text);
+}
+
+/// Null if it is not known.
+template <typename T> llvm::json::Value toJson(const Value<T> &V) {
+  if (!V.known())
+    return nullptr;
+  if constexpr (std::is_arithmetic_v<T>)
+    return *V;
+  else
+    return toJson(toText(*V));
+}
+
+/// Null if it is empty.
+inline llvm::json::Value textOrNull(StringRef Text) {
+  return Text.empty() ? nullptr : toJson(Text);
+}
+
+inline void writeLocation(llvm::json::OStream &Out, const Location &Loc) {
+  using Json = llvm::json::Value;
+  Out.attribute("file", Loc ? toJson(Loc.File->path()) : nullptr);
+  Out.attribute("line", Loc ? Json(Loc.position().Line) : nullptr);
+  Out.attribute("column", Loc ? Json(Loc.position().Column) : nullptr);
+}
+
+inline void writeSkippedChecks(llvm::json::OStream &Out,
+                               ArrayRef<SkippedCheck> Skipped) {
+  Out.attributeArray("skipped_checks", [&] {
+    for (const SkippedCheck &Check : Skipped)
+      Out.object([&] {
+        Out.attribute("rule", nameOf(Check.Id));
+        Out.attribute("reason", toJson(Check.Reason));
+      });
+  });
+}
+
+/// Writes the object that is a command's whole output.
+inline void writeReport(raw_ostream &OS,
+                        function_ref<void(llvm::json::OStream &)> Contents) {
+  llvm::json::OStream Out(OS, /*IndentSize=*/2);
+  Out.object([&] {
+    Out.attribute("version", 1);
+    Contents(Out);
+  });
+  OS << '\n';
+}
+
+} // namespace meshc
+
+#endif // MESHC_REPORT_JSON_H

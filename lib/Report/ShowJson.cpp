@@ -1,0 +1,122 @@
+//===- ShowJson.cpp - A job, as JSON --------------------------------------===//
+
+#include "Analysis/Layout.h"
+#include "Analysis/Placement.h"
+#include "IR/Fields.h"
+#include "Report/Json.h"
+#include "Report/ShowReport.h"
+
+using namespace meshc;
+using llvm::json::OStream;
+using Json = llvm::json::Value;
+
+/// On one line, however long.
+static void writeRanks(OStream &Out, const std::vector<int64_t> &Ranks) {
+  Out.rawValue(toText(Ranks));
+}
+
+/// An object with a member for each axis, or null without a layout.
+static void writePerAxis(OStream &Out, StringRef Key, const Layout *L,
+                         function_ref<void(Axis)> WriteValue) {
+  if (!L) {
+    Out.attribute(Key, nullptr);
+    return;
+  }
+  Out.attributeObject(Key, [&] {
+    for (Axis A : L->axes()) {
+      Out.attributeBegin(nameOf(A));
+      WriteValue(A);
+      Out.attributeEnd();
+    }
+  });
+}
+
+static void writeMesh(OStream &Out, const Job &J, const Layout *L) {
+  const Count &PerNode = J.Cluster.RanksPerNode;
+  Out.attribute("world_size", toJson(J.Cluster.WorldSize));
+  Out.attribute("world_size_multiple_of", rankMultiple(J));
+  Out.attribute("nodes", toJson(J.Cluster.Nodes));
+  Out.attribute(
+      "gpus_per_node",
+      toJson(J.Cluster.GpusPerNode.known() ? J.Cluster.GpusPerNode : PerNode));
+  Out.attributeObject("degrees", [&] {
+    for (Axis A : L ? L->axes() : MainAxes)
+      Out.attribute(nameOf(A), toJson(J.degree(A)));
+  });
+  auto NameOf = [](Axis A) { return nameOf(A); };
+  Out.attribute("order", J.Mesh.Order.known()
+                             ? Json(llvm::json::Array(
+                                   llvm::map_range(*J.Mesh.Order, NameOf)))
+                             : nullptr);
+  writePerAxis(Out, "strides", L, [&](Axis A) {
+    Out.value(L->dims(A).empty() ? Json(nullptr) : L->dims(A).front().Stride);
+  });
+  writePerAxis(Out, "nodes_spanned", PerNode.known() ? L : nullptr,
+               [&](Axis A) { Out.value(L->widestGroup(A, *PerNode).Blocks); });
+}
+
+static void writeRank(OStream &Out, const Job &J, const Layout *L,
+                      int64_t Rank) {
+  std::optional<Place> At = placeOf(J, Rank);
+  Out.attribute("rank", Rank);
+  Out.attribute("node", At ? Json(At->Node) : nullptr);
+  Out.attribute("host", textOrNull(At ? At->Host : ""));
+  Out.attribute("local_rank", At ? Json(At->LocalRank) : nullptr);
+  writePerAxis(Out, "coordinates", L,
+               [&](Axis A) { Out.value(L->coordinate(Rank, A)); });
+  writePerAxis(Out, "groups", L,
+               [&](Axis A) { writeRanks(Out, L->group(Rank, A)); });
+}
+
+static void writeSources(OStream &Out, const Job &J) {
+  forEachField(J, [&](StringRef Section, StringRef Key, const auto &V) {
+    if (V.unset())
+      return;
+    Out.attributeObject(formatted("{}.{}", Section, Key), [&] {
+      Out.attribute("value", toJson(V));
+      Out.attribute("origin", nameOf(V.From.Kind));
+      Out.attribute("reason", textOrNull(V.From.Reason));
+      writeLocation(Out, V.From.Loc);
+    });
+  });
+}
+
+static void writeJob(OStream &Out, const Job &J, const Findings &Checked,
+                     const ShowRequest &Request) {
+  std::optional<Layout> Known = llvm::expectedToStdOptional(Layout::of(J));
+  const Layout *L = Known ? &*Known : nullptr;
+  Out.attribute("file", toJson(J.Loc.File->path()));
+  Out.attribute("framework", J.Framework.Name);
+  Out.attribute("framework_version", toJson(J.Framework.Label));
+  writeMesh(Out, J, L);
+  Out.attributeObject("batch", [&] {
+    Out.attribute("global", toJson(J.Batch.Global));
+    Out.attribute("micro", toJson(J.Batch.Micro));
+    Out.attribute("microbatches", toJson(J.Batch.Microbatches));
+    Out.attribute("accumulation", toJson(J.Batch.Accumulation));
+    Out.attribute("sequence", toJson(J.Batch.Sequence));
+  });
+  if (Request.Groups)
+    writePerAxis(Out, "groups", L, [&](Axis A) {
+      Out.array([&] {
+        for (const std::vector<int64_t> &Group : L->groups(A))
+          writeRanks(Out, Group);
+      });
+    });
+  if (!Request.Ranks.empty())
+    Out.attributeArray("ranks", [&] {
+      for (int64_t Rank : Request.Ranks)
+        Out.object([&] { writeRank(Out, J, L, Rank); });
+    });
+  Out.attributeObject("sources", [&] { writeSources(Out, J); });
+  writeSkippedChecks(Out, Checked.Skipped);
+}
+
+void meshc::printShowJson(const Job &J, const Findings &Checked,
+                          const ShowRequest &Request, raw_ostream &OS) {
+  writeReport(OS, [&](OStream &Out) {
+    Out.attributeArray("jobs", [&] {
+      Out.object([&] { writeJob(Out, J, Checked, Request); });
+    });
+  });
+}

@@ -1,0 +1,72 @@
+//===- Diagnostic.h - What meshc tells the user ---------------------------===//
+
+#ifndef MESHC_SUPPORT_DIAGNOSTIC_H
+#define MESHC_SUPPORT_DIAGNOSTIC_H
+
+#include "Support/Source.h"
+#include "Support/Text.h"
+
+namespace meshc {
+
+enum class Rule {
+#define RULE(Id, Name, Area) Id,
+#include "Support/Rules.def"
+};
+
+template <> struct Spelling<Rule> {
+  static constexpr StringLiteral Names[] = {
+#define RULE(Id, Name, Area) Name,
+#include "Support/Rules.def"
+  };
+};
+
+/// Mildest first.
+enum class Severity { Remark, Warning, Error };
+
+template <> struct Spelling<Severity> {
+  static constexpr StringLiteral Names[] = {"remark", "warning", "error"};
+};
+
+enum class FileStatus {
+  Checked,
+  /// A job for which some check lacked a value.
+  Partial,
+  /// No training job.
+  Skipped,
+  Unreadable
+};
+
+template <> struct Spelling<FileStatus> {
+  static constexpr StringLiteral Names[] = {"checked", "partial", "skipped",
+                                            "unreadable"};
+};
+
+struct Note {
+  /// Nowhere for a note about a default or an option.
+  Location Loc;
+  std::string Message;
+
+  bool operator==(const Note &) const = default;
+};
+
+struct Diagnostic {
+  Rule Id;
+  Severity Level;
+  Location Loc;
+  std::string Message;
+  std::vector<Note> Notes;
+  /// A way out, if one is known.
+  std::string Help;
+};
+
+using Diagnostics = std::vector<Diagnostic>;
+
+/// Whether any of \p Found is at least as severe as \p Level.
+inline bool reaches(ArrayRef<Diagnostic> Found, Severity Level) {
+  return llvm::any_of(Found,
+                      [&](const Diagnostic &D) { return D.Level >= Level; });
+}
+
+} // namespace meshc
+
+#endif // MESHC_SUPPORT_DIAGNOSTIC_H

@@ -1,0 +1,86 @@
+//===- Source.cpp - Source files and locations ----------------------------===//
+
+#include "Support/Source.h"
+
+#include "Support/Text.h"
+
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace meshc;
+
+SourceFile::SourceFile(std::string Path, StringRef Bytes)
+    : Path(std::move(Path)) {
+  ArrayRef<char> Raw(Bytes.data(), Bytes.size());
+  if (llvm::hasUTF16ByteOrderMark(Raw) &&
+      llvm::convertUTF16ToUTF8String(Raw, Text)) {
+    SavedAs = Encoding::Utf16;
+  } else {
+    if (Bytes.consume_front("\xEF\xBB\xBF"))
+      SavedAs = Encoding::Utf8WithMark;
+    Text = Bytes;
+  }
+
+  LineStarts.push_back(0);
+  for (size_t Break = Text.find('\n'); Break != std::string::npos;
+       Break = Text.find('\n', Break + 1))
+    LineStarts.push_back(Break + 1);
+}
+
+unsigned SourceFile::lineOf(size_t Offset) const {
+  return llvm::upper_bound(LineStarts, Offset) - LineStarts.begin();
+}
+
+Position SourceFile::positionOf(size_t Offset) const {
+  unsigned Line = lineOf(Offset);
+  size_t Before = codePoints(text().slice(LineStarts[Line - 1], Offset));
+  return {Line, static_cast<unsigned>(Before + 1)};
+}
+
+size_t SourceFile::offsetOf(Position Where) const {
+  if (Where.Line == 0 || Where.Line > LineStarts.size())
+    return Text.size();
+  size_t Offset = LineStarts[Where.Line - 1];
+  for (unsigned Column = 1; Column < Where.Column && Offset < Text.size();
+       ++Column)
+    Offset += llvm::getNumBytesForUTF8(Text[Offset]);
+  return std::min(Offset, Text.size());
+}
+
+StringRef SourceFile::lineAt(size_t Offset) const {
+  size_t Start = LineStarts[lineOf(Offset) - 1];
+  return text().substr(Start).split('\n').first.rtrim('\r');
+}
+
+std::string meshc::toText(const Location &Loc) {
+  Position Where = Loc.position();
+  return formatted("{}:{}:{}", Loc.File->path(), Where.Line, Where.Column);
+}
+
+Expected<const SourceFile &> SourceManager::open(StringRef Path) {
+  if (const SourceFile *Known = ByPath.lookup(Path))
+    return *Known;
+
+  llvm::sys::fs::file_status Status;
+  if (std::error_code Failure = llvm::sys::fs::status(Path, Status))
+    return llvm::errorCodeToError(Failure);
+  if (is_directory(Status))
+    return failure("it is a folder, not a file");
+  // Reading a pipe or a device might never end.
+  if (!is_regular_file(Status))
+    return failure("it is not a regular file");
+  if (Status.getSize() > MaxFileSize)
+    return llvm::errorCodeToError(make_error_code(std::errc::file_too_large));
+
+  auto Buffer = llvm::MemoryBuffer::getFile(Path);
+  if (!Buffer)
+    return llvm::errorCodeToError(Buffer.getError());
+  return add(Path, (*Buffer)->getBuffer());
+}
+
+const SourceFile &SourceManager::add(StringRef Path, StringRef Bytes) {
+  const SourceFile &File = Files.emplace_back(Path.str(), Bytes);
+  ByPath[Path] = &File;
+  return File;
+}

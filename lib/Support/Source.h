@@ -1,0 +1,78 @@
+//===- Source.h - Source files and locations ------------------------------===//
+
+#ifndef MESHC_SUPPORT_SOURCE_H
+#define MESHC_SUPPORT_SOURCE_H
+
+#include "Support/LLVM.h"
+
+#include "llvm/ADT/StringMap.h"
+
+#include <deque>
+
+namespace meshc {
+
+/// Both count from 1. Columns count code points.
+struct Position {
+  unsigned Line = 1;
+  unsigned Column = 1;
+};
+
+class SourceFile {
+public:
+  enum class Encoding { Utf8, Utf8WithMark, Utf16 };
+
+  /// Drops a byte-order mark and converts UTF-16, so that text() is UTF-8
+  /// whenever the file holds text.
+  SourceFile(std::string Path, StringRef Bytes);
+
+  StringRef path() const { return Path; }
+  StringRef text() const { return Text; }
+  Encoding encoding() const { return SavedAs; }
+
+  unsigned lineOf(size_t Offset) const;
+  Position positionOf(size_t Offset) const;
+  size_t offsetOf(Position Where) const;
+  /// The line that holds \p Offset, without its line break.
+  StringRef lineAt(size_t Offset) const;
+
+private:
+  std::string Path;
+  std::string Text;
+  Encoding SavedAs = Encoding::Utf8;
+  std::vector<size_t> LineStarts;
+};
+
+/// A byte range of a file, or nowhere.
+struct Location {
+  const SourceFile *File = nullptr;
+  size_t Begin = 0;
+  size_t End = 0;
+
+  explicit operator bool() const { return File != nullptr; }
+  bool operator==(const Location &) const = default;
+  StringRef text() const { return File->text().slice(Begin, End); }
+  Position position() const { return File->positionOf(Begin); }
+};
+
+/// "path:line:column".
+std::string toText(const Location &Loc);
+
+/// Owns the files that locations point into.
+class SourceManager {
+public:
+  /// Far above any config, and below the data sets that sit beside them.
+  static constexpr uint64_t MaxFileSize = 4 << 20;
+
+  /// Reads a regular file, once. Fails with errc::file_too_large past the
+  /// limit.
+  Expected<const SourceFile &> open(StringRef Path);
+  const SourceFile &add(StringRef Path, StringRef Bytes);
+
+private:
+  std::deque<SourceFile> Files;
+  llvm::StringMap<const SourceFile *> ByPath;
+};
+
+} // namespace meshc
+
+#endif // MESHC_SUPPORT_SOURCE_H

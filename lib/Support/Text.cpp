@@ -1,0 +1,97 @@
+//===- Text.cpp - Building and printing messages --------------------------===//
+
+#define FMT_HEADER_ONLY
+#include "Support/Text.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/Unicode.h"
+
+#include <fmt/format.h>
+
+using namespace meshc;
+
+std::string meshc::detail::format(fmt::string_view Format,
+                                  fmt::format_args Arguments) {
+  return fmt::vformat(Format, Arguments);
+}
+
+std::string meshc::toText(double Number) { return fmt::to_string(Number); }
+
+llvm::Error meshc::failure(StringRef Message) {
+  return llvm::createStringError(llvm::inconvertibleErrorCode(), Message);
+}
+
+std::string meshc::counted(int64_t Count, StringRef Noun) {
+  StringRef Plural = Noun.ends_with("ch") || Noun.ends_with("s") ? "es" : "s";
+  return formatted("{} {}{}", Count, Noun, Count == 1 ? "" : Plural);
+}
+
+size_t meshc::codePoints(StringRef Text) {
+  return llvm::count_if(Text, [](char Byte) { return (Byte & 0xC0) != 0x80; });
+}
+
+std::string meshc::printable(StringRef Text) {
+  std::string Result;
+  while (!Text.empty()) {
+    const llvm::UTF8 *Next = Text.bytes_begin();
+    llvm::UTF32 Point = 0;
+    bool Valid =
+        llvm::convertUTF8Sequence(&Next, Text.bytes_end(), &Point,
+                                  llvm::strictConversion) == llvm::conversionOK;
+    size_t Length = Valid ? Next - Text.bytes_begin() : 1;
+    if (Valid && llvm::sys::unicode::isPrintable(static_cast<int>(Point)))
+      Result += Text.take_front(Length);
+    else if (Text.front() == '\n')
+      Result += "\\n";
+    else
+      for (char Byte : Text.take_front(Length))
+        Result += "\\x" + llvm::toHex(StringRef(&Byte, 1));
+    Text = Text.drop_front(Length);
+  }
+  return Result;
+}
+
+/// Edit distance, in which swapping two neighbours is one edit.
+static unsigned typoDistance(StringRef Word, StringRef Candidate,
+                             unsigned Limit) {
+  if (Word.size() == Candidate.size()) {
+    std::string Swapped = Word.str();
+    auto Differs =
+        std::mismatch(Swapped.begin(), Swapped.end(), Candidate.begin()).first;
+    if (Swapped.end() - Differs >= 2) {
+      std::iter_swap(Differs, Differs + 1);
+      if (Swapped == Candidate)
+        return 1;
+    }
+  }
+  return Word.edit_distance(Candidate, /*AllowReplacements=*/true, Limit);
+}
+
+std::optional<StringRef> meshc::nearMiss(StringRef Word,
+                                         ArrayRef<StringRef> Candidates) {
+  auto Folded = [](StringRef Text) {
+    std::string Result = Text.lower();
+    std::replace(Result.begin(), Result.end(), '-', '_');
+    return Result;
+  };
+  // Two edits turn one short word into many others.
+  unsigned Limit = Word.size() < 10 ? 1 : 2;
+  std::string Typed = Folded(Word);
+  std::optional<StringRef> Best;
+  unsigned BestDistance = Limit + 1;
+  for (StringRef Candidate : Candidates) {
+    unsigned Distance = typoDistance(Typed, Folded(Candidate), Limit);
+    if (Distance < BestDistance) {
+      Best = Candidate;
+      BestDistance = Distance;
+    }
+  }
+  return Best;
+}
+
+SmallVector<StringRef> meshc::words(StringRef Text) {
+  SmallVector<StringRef> Result;
+  llvm::SplitString(Text, Result, " ");
+  return Result;
+}

@@ -1,0 +1,110 @@
+//===- Text.h - Building and printing messages ----------------------------===//
+
+#ifndef MESHC_SUPPORT_TEXT_H
+#define MESHC_SUPPORT_TEXT_H
+
+#include "Support/LLVM.h"
+
+#include <fmt/core.h>
+
+#include <concepts>
+
+namespace meshc {
+
+/// Specialise with `Names`, in the enumerators' order, to give an enum a
+/// spelling in messages, settings and the IR.
+template <typename E> struct Spelling;
+
+template <typename E>
+concept SpelledEnum = requires { Spelling<E>::Names; };
+
+template <SpelledEnum E> StringRef nameOf(E Enumerator) {
+  return Spelling<E>::Names[static_cast<size_t>(Enumerator)];
+}
+
+template <SpelledEnum E> std::optional<E> fromName(StringRef Name) {
+  const auto *Found = llvm::find(Spelling<E>::Names, Name);
+  if (Found == std::end(Spelling<E>::Names))
+    return std::nullopt;
+  return static_cast<E>(Found - std::begin(Spelling<E>::Names));
+}
+
+inline std::string toText(StringRef Text) { return Text.str(); }
+std::string toText(double Number);
+
+template <std::integral T> std::string toText(T Number) {
+  if constexpr (std::same_as<T, bool>)
+    return Number ? "true" : "false";
+  else
+    return std::to_string(Number);
+}
+
+template <SpelledEnum E> std::string toText(E Enumerator) {
+  return nameOf(Enumerator).str();
+}
+
+/// The items' texts with \p Separator between them.
+template <typename Range>
+std::string joined(const Range &Items, StringRef Separator) {
+  std::string Result;
+  StringRef Before;
+  for (const auto &Item : Items) {
+    Result += Before;
+    Result += toText(Item);
+    Before = Separator;
+  }
+  return Result;
+}
+
+template <typename T> std::string toText(const std::vector<T> &Items) {
+  return "[" + joined(Items, ", ") + "]";
+}
+
+/// "a, b and c".
+template <typename Range>
+std::string listing(const Range &Items, StringRef Conjunction = "and") {
+  std::vector<std::string> Texts;
+  for (const auto &Item : Items)
+    Texts.push_back(toText(Item));
+  if (Texts.size() < 2)
+    return joined(Texts, "");
+  return joined(llvm::drop_end(Texts), ", ") + " " + Conjunction.str() + " " +
+         Texts.back();
+}
+
+namespace detail {
+template <typename> using AsText = std::string;
+std::string format(fmt::string_view Format, fmt::format_args Arguments);
+} // namespace detail
+
+/// fmt::format over toText of each argument. Only Text.cpp compiles fmt's
+/// implementation, which costs seconds in every file that includes it.
+template <typename... Ts>
+std::string formatted(fmt::format_string<detail::AsText<Ts>...> Format,
+                      const Ts &...Arguments) {
+  return [&](const detail::AsText<Ts> &...Texts) {
+    return detail::format(Format, fmt::make_format_args(Texts...));
+  }(toText(Arguments)...);
+}
+
+llvm::Error failure(StringRef Message);
+
+/// "1 node", "2 nodes", "2 microbatches".
+std::string counted(int64_t Count, StringRef Noun);
+
+size_t codePoints(StringRef Text);
+
+/// \p Text with control characters and invalid UTF-8 spelled as escapes, so
+/// that it cannot steer a terminal or start a new line.
+std::string printable(StringRef Text);
+
+/// The candidate of which \p Word is most likely a misspelling, if any.
+std::optional<StringRef> nearMiss(StringRef Word,
+                                  ArrayRef<StringRef> Candidates);
+
+/// Splits at spaces.
+SmallVector<StringRef> words(StringRef Text);
+
+} // namespace meshc
+
+#endif // MESHC_SUPPORT_TEXT_H

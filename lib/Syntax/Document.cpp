@@ -1,0 +1,95 @@
+//===- Document.cpp - A parsed config file --------------------------------===//
+
+#include "Syntax/Document.h"
+
+#include "Syntax/Readers.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/Path.h"
+
+using namespace meshc;
+
+std::optional<Format> meshc::formatOf(StringRef Path) {
+  std::string Extension = llvm::sys::path::extension(Path).lower();
+  return llvm::StringSwitch<std::optional<Format>>(Extension)
+      .Case(".toml", Format::Toml)
+      .Case(".yaml", Format::Yaml)
+      .Case(".yml", Format::Yaml)
+      .Case(".json", Format::Json)
+      .Default(std::nullopt);
+}
+
+Document::Document(const SourceFile &File, Format Language)
+    : File(File), Language(Language) {
+  StringRef Text = File.text();
+  const llvm::UTF8 *Bad = Text.bytes_begin();
+  if (!llvm::isLegalUTF8String(&Bad, Text.bytes_end())) {
+    size_t Offset = Bad - Text.bytes_begin();
+    fail(range(Offset, Offset + 1), "this byte is not UTF-8");
+    return;
+  }
+
+  if (File.encoding() == SourceFile::Encoding::Utf16)
+    deviate(Deviation::Utf16, range(0, 0), "the file is saved as UTF-16");
+  if (File.encoding() == SourceFile::Encoding::Utf8WithMark)
+    deviate(Deviation::ByteOrderMark, range(0, 0),
+            "the file starts with a byte-order mark");
+
+  const Node *Read = Language == Format::Toml   ? readToml(*this)
+                     : Language == Format::Yaml ? readYaml(*this)
+                                                : readJson(*this);
+  if (!Error)
+    Root = Read;
+}
+
+Node *Document::create(Node::Kind Type, Location Loc) {
+  return &Nodes.emplace_back(Node{Type, Loc});
+}
+
+std::nullptr_t Document::fail(Location Loc, std::string Message) {
+  if (!Error)
+    Error = Diagnostic{Rule::Syntax, Severity::Error, Loc, std::move(Message)};
+  return nullptr;
+}
+
+void Document::deviate(Deviation::Kind What, Location Loc,
+                       std::string Message) {
+  Deviations.push_back({What, Loc, std::move(Message)});
+}
+
+void Document::dropDuplicateKeys(Node &Map) {
+  llvm::StringMap<size_t> Places;
+  std::vector<Entry> Distinct;
+  for (Entry &E : Map.Entries) {
+    auto [Place, IsNew] = Places.try_emplace(E.Key, Distinct.size());
+    if (IsNew) {
+      Distinct.push_back(std::move(E));
+      continue;
+    }
+    Entry &Earlier = Distinct[Place->second];
+    deviate(Deviation::DuplicateKey, E.KeyLoc,
+            formatted("'{}' is already set on line {}", E.Key,
+                      File.lineOf(Earlier.KeyLoc.Begin)));
+    Earlier = std::move(E);
+  }
+  Map.Entries = std::move(Distinct);
+}
+
+llvm::StringSet<> meshc::likelyKeys(StringRef Text) {
+  llvm::StringSet<> Keys;
+  while (!Text.empty()) {
+    Text = Text.ltrim(" \t\"'");
+    size_t Bracket = Text.starts_with("[") ? 1 : 0;
+    StringRef Word = Text.drop_front(Bracket).take_while(
+        [](char C) { return llvm::isAlnum(C) || C == '_'; });
+    Keys.insert(Text.take_front(Bracket + Word.size()));
+
+    size_t Next = Text.find_first_of("\n{,#");
+    if (Next != StringRef::npos && Text[Next] == '#')
+      Next = Text.find('\n', Next);
+    Text = Text.substr(Next).substr(1);
+  }
+  return Keys;
+}

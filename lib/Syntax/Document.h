@@ -1,0 +1,86 @@
+//===- Document.h - A parsed config file ----------------------------------===//
+
+#ifndef MESHC_SYNTAX_DOCUMENT_H
+#define MESHC_SYNTAX_DOCUMENT_H
+
+#include "Support/Diagnostic.h"
+#include "Syntax/Node.h"
+
+#include "llvm/ADT/StringSet.h"
+
+namespace meshc {
+
+enum class Format { Toml, Yaml, Json };
+
+template <> struct Spelling<Format> {
+  static constexpr StringLiteral Names[] = {"TOML", "YAML", "JSON"};
+};
+
+/// The format that the extension of \p Path names.
+std::optional<Format> formatOf(StringRef Path);
+
+/// Something that we can read but some programs cannot. How much it matters is
+/// for the file's framework to say.
+struct Deviation {
+  enum Kind {
+    ByteOrderMark,
+    Utf16,
+    DuplicateKey,
+    /// YAML: a second document, or a tag outside the core schema.
+    ExtraDocument,
+    CustomTag,
+    /// JSON: what Hjson adds. Comments and trailing commas are apart because
+    /// people write them on purpose.
+    Comment,
+    TrailingComma,
+    LooseSyntax
+  };
+
+  Kind What;
+  Location Loc;
+  std::string Message;
+};
+
+class Document {
+public:
+  /// Readers recurse, so they stop at this depth.
+  static constexpr unsigned MaxDepth = 200;
+
+  Document(const SourceFile &File, Format Language);
+  Document(const Document &) = delete;
+  Document &operator=(const Document &) = delete;
+
+  const SourceFile &file() const { return File; }
+  Format format() const { return Language; }
+  /// Null exactly when there is an error.
+  const Node *root() const { return Root; }
+  const std::optional<Diagnostic> &error() const { return Error; }
+  ArrayRef<Deviation> deviations() const { return Deviations; }
+
+  /// \name For the readers
+  /// @{
+  Location range(size_t Begin, size_t End) const { return {&File, Begin, End}; }
+  Node *create(Node::Kind Type, Location Loc);
+  /// Keeps the first error. Returns null, for the reader to pass up.
+  std::nullptr_t fail(Location Loc, std::string Message);
+  void deviate(Deviation::Kind What, Location Loc, std::string Message);
+  /// Keeps the last value of each key, as Python's readers do.
+  void dropDuplicateKeys(Node &Map);
+  /// @}
+
+private:
+  const SourceFile &File;
+  Format Language;
+  std::deque<Node> Nodes;
+  const Node *Root = nullptr;
+  std::optional<Diagnostic> Error;
+  std::vector<Deviation> Deviations;
+};
+
+/// The words of \p Text that stand where a key would, with "[" before a TOML
+/// table's name. They tell what a file is when it does not parse.
+llvm::StringSet<> likelyKeys(StringRef Text);
+
+} // namespace meshc
+
+#endif // MESHC_SYNTAX_DOCUMENT_H

@@ -1,0 +1,51 @@
+# ruff: noqa: F821  (lit defines `config` and `lit_config`)
+"""Parameters: integration=1 adds test/Integration; strict=1 forbids skipping a test."""
+
+import importlib.util
+import os
+import shutil
+import sys
+
+import lit.formats
+
+config.name = "meshc"
+config.test_format = lit.formats.ShTest(execute_external=False)
+config.test_source_root = os.path.dirname(__file__)
+config.suffixes = [".test", ".toml", ".yaml", ".mesh", ".py"]
+config.excludes = ["Inputs", "lit.cfg.py"]
+
+path = [config.meshc_bin, config.llvm_tools, os.environ["PATH"], "/usr/sbin", "/sbin"]
+config.environment["PATH"] = os.pathsep.join(path)
+config.environment["PYTHONPATH"] = os.path.join(config.test_source_root, "Inputs")
+config.substitutions += [
+    ("%python", f'"{sys.executable}" -B'),
+    ("%root", os.path.dirname(config.test_source_root)),
+    ("%verify", "mesh-opt --passes=check --verify-diagnostics --split-input-file"),
+    # `%exits N COMMAND` passes if the command's exit status is N.
+    ("%exits", f'sh "{config.test_source_root}/Inputs/exits.sh"'),
+    # Any diagnostic that no CHECK line names fails the test.
+    ("%strict", "FileCheck --implicit-check-not='{{error|warning|remark}}:'"),
+]
+
+
+def installed(*programs):
+    return all(shutil.which(p, path=config.environment["PATH"]) for p in programs)
+
+
+features = {
+    "pyyaml": importlib.util.find_spec("yaml"),
+    "shellcheck": installed("shellcheck"),
+}
+if lit_config.params.get("integration"):
+    features["pre-commit"] = installed("pre-commit", "git")
+    features["cluster"] = os.geteuid() == 0 and installed(
+        "slurmctld", "slurmd", "sbatch", "munged", "ip", "mpirun"
+    )
+else:
+    config.excludes.append("Integration")
+
+for feature, present in features.items():
+    if present:
+        config.available_features.add(feature)
+    elif lit_config.params.get("strict"):
+        lit_config.fatal(f"the tests that need {feature} cannot run")

@@ -1,0 +1,39 @@
+# Finds LLVM Support, toml++ and fmt, and defines MESHC_LLVM_TOOL_DIRS.
+
+# Debian and Ubuntu keep each release under a prefix of its own.
+if(NOT LLVM_DIR AND NOT CMAKE_PREFIX_PATH)
+  file(GLOB llvm_configs /usr/lib/llvm-*/lib/cmake/llvm/LLVMConfig.cmake)
+  if(llvm_configs)
+    list(SORT llvm_configs COMPARE NATURAL)
+    list(GET llvm_configs -1 newest)
+    cmake_path(GET newest PARENT_PATH llvm_hint)
+  endif()
+endif()
+find_package(LLVM CONFIG HINTS ${llvm_hint})
+if(NOT LLVM_FOUND OR LLVM_VERSION_MAJOR LESS 16)
+  message(FATAL_ERROR "meshc needs LLVM 16 or later (Debian: llvm-19-dev). "
+                      "Set LLVM_DIR if it is installed in an unusual place.")
+endif()
+message(STATUS "Using LLVM ${LLVM_PACKAGE_VERSION}")
+set(MESHC_LLVM_TOOL_DIRS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm)
+
+# The stock target also names zlib, zstd and z3. We call none of them, and
+# llvm-dev does not install them all.
+find_package(Threads REQUIRED)
+set_target_properties(LLVMSupport PROPERTIES
+  INTERFACE_LINK_LIBRARIES "LLVMDemangle;Threads::Threads;${CMAKE_DL_LIBS};m"
+  INTERFACE_INCLUDE_DIRECTORIES "${LLVM_INCLUDE_DIRS}")
+# Before LLVM 19, asking whether a stream has colours goes through terminfo.
+if(LLVM_ENABLE_TERMINFO)
+  find_library(TERMINFO_LIBRARY NAMES libtinfo.a tinfo curses REQUIRED)
+  set_property(TARGET LLVMSupport APPEND PROPERTY
+    INTERFACE_LINK_LIBRARIES ${TERMINFO_LIBRARY})
+endif()
+
+# Headers only: the packages' CMake targets would link shared libraries.
+find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h)
+find_path(FMT_INCLUDE_DIR fmt/core.h)
+if(NOT TOMLPLUSPLUS_INCLUDE_DIR OR NOT FMT_INCLUDE_DIR)
+  message(FATAL_ERROR "meshc needs toml++ and fmt "
+                      "(Debian: libtomlplusplus-dev libfmt-dev).")
+endif()
