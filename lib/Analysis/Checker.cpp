@@ -73,20 +73,17 @@ bool Checker::isCuredBy(function_ref<void(Job &)> Edit) {
   Edit(Edited);
   Findings After = Checker(Edited, Checks, /*IsTrial=*/true).runAll();
 
-  Severity Level = Result.Found.back().Level;
+  const Diagnostic &Fault = Result.Found.back();
   auto IsTolerable = [&](const Diagnostic &New) {
-    if (New.Id == Current)
-      return New.Level < std::min(Level, Severity::Warning);
-    return New.Level == Severity::Remark ||
-           llvm::any_of(Baseline->Found, [&](const Diagnostic &Old) {
-             return Old.Id == New.Id && Old.Level >= New.Level;
-           });
-  };
-  auto WasSkipped = [&](const SkippedCheck &New) {
-    return llvm::any_of(Baseline->Skipped, [&](const SkippedCheck &Old) {
-      return Old.Id == New.Id;
+    if (New.Level == Severity::Remark &&
+        (New.Id != Current || Fault.Level > Severity::Remark))
+      return true;
+    // Under the same rule, only what was already a separate finding may stay.
+    return llvm::any_of(Baseline->Found, [&](const Diagnostic &Old) {
+      return Old.Id == New.Id && Old.Level >= New.Level &&
+             (New.Id != Current ||
+              (Old.Message == New.Message && Old.Message != Fault.Message));
     });
   };
-  return llvm::all_of(After.Found, IsTolerable) &&
-         llvm::all_of(After.Skipped, WasSkipped);
+  return llvm::all_of(After.Found, IsTolerable);
 }

@@ -64,7 +64,7 @@ public:
   }
 
   /// Whether \p Edit, made to the job as the user stated it, removes the last
-  /// finding without bringing a new error, warning or skipped check.
+  /// finding without bringing a new error or warning.
   bool isCuredBy(function_ref<void(Job &)> Edit);
   /// During a trial nobody reads the findings, so no remedy is worth seeking.
   bool isTrial() const { return IsTrial; }

@@ -32,9 +32,15 @@ static bool isAdjustable(const Checker &C, const Count &Setting) {
          counterpart(C, Setting, C.stated()).From.Kind != Origin::Derived;
 }
 
-static std::string assignment(const Count &Setting, StringRef Text) {
-  StringRef Name = Setting.From.Name;
-  return formatted("{}{}{}", Name, Name.starts_with("--") ? " " : " = ", Text);
+/// In the syntax of wherever the setting is, or would be, written.
+static std::string assignment(const Checker &C, const Provenance &Setting,
+                              StringRef Text) {
+  StringRef Name = Setting.Name;
+  StringRef Path = (Setting.Loc ? Setting.Loc : C.job().Loc).File->path();
+  StringRef Separator = Name.starts_with("--")    ? " "
+                        : Path.ends_with(".toml") ? " = "
+                                                  : ": ";
+  return formatted("{}{}{}", Name, Separator, Text);
 }
 
 std::string meshc::tryChanges(Checker &C, ArrayRef<Change> Changes) {
@@ -42,7 +48,7 @@ std::string meshc::tryChanges(Checker &C, ArrayRef<Change> Changes) {
   for (const Change &Next : Changes) {
     if (!isAdjustable(C, *Next.Setting) || Next.To < 1 || Next.To > MaxCount)
       return "";
-    Assignments.push_back(assignment(*Next.Setting, toText(Next.To)));
+    Assignments.push_back(assignment(C, Next.Setting->From, toText(Next.To)));
   }
   bool Cures = !Changes.empty() && C.isCuredBy([&](Job &J) {
     for (const Change &Next : Changes) {
@@ -67,7 +73,8 @@ std::string meshc::tryNearest(Checker &C, const Count &Setting, int64_t Step) {
   };
   Search((*Setting - 1) / Step, -1);
   Search(*Setting / Step + 1, +1);
-  return Cures.empty() ? "" : assignment(Setting, joined(Cures, " or "));
+  return Cures.empty() ? ""
+                       : assignment(C, Setting.From, joined(Cures, " or "));
 }
 
 std::string meshc::tryTrade(Checker &C, Axis A, int64_t To, Axis Other) {
@@ -103,11 +110,11 @@ std::string meshc::tryOtherDegrees(Checker &C, Axis A) {
 }
 
 std::string meshc::tryOrder(Checker &C, const Axes &Order) {
-  const std::string &Name = C.job().Mesh.Order.From.Name;
-  if (Name.empty() ||
+  const Provenance &From = C.job().Mesh.Order.From;
+  if (From.Name.empty() ||
       !C.isCuredBy([&](Job &J) { J.Mesh.Order.Contents = Order; }))
     return "";
-  return formatted("{} = [\"{}\"]", Name, joined(Order, "\", \""));
+  return assignment(C, From, formatted("[\"{}\"]", joined(Order, "\", \"")));
 }
 
 std::string meshc::useOneOf(ArrayRef<std::string> Remedies) {

@@ -17,10 +17,14 @@ static std::string otherOrder(Checker &C) {
 
 static std::string otherDegree(Checker &C) {
   int64_t Tp = *C.job().degree(Axis::Tp);
-  for (int64_t Smaller : llvm::reverse(divisorsOf(Tp))) {
+  std::vector<int64_t> Divisors = divisorsOf(Tp);
+  for (int64_t Smaller : llvm::reverse(Divisors)) {
     if (Smaller == Tp || Smaller > *C.job().Cluster.FastDomain)
       continue;
-    if (std::string Cure = tryTrade(C, Axis::Tp, Smaller, Axis::Pp);
+    // Deepening a pipeline is a setting; starting one is a new training loop.
+    if (std::string Cure = C.job().uses(Axis::Pp)
+                               ? tryTrade(C, Axis::Tp, Smaller, Axis::Pp)
+                               : "";
         !Cure.empty())
       return formatted("{} keeps the same {}-way split of the model inside {}s",
                        Cure, knownProduct(C.job(), {Axis::Tp, Axis::Pp}),

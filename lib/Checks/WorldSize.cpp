@@ -32,7 +32,9 @@ static std::string otherDegrees(Checker &C, int64_t Product, int64_t World) {
   for (Axis A : {Axis::DpShard, Axis::Dp, Axis::DpReplicate, Axis::Pp, Axis::Cp,
                  Axis::Tp}) {
     const Count &Degree = J.degree(A);
-    if (!Degree.stated() || World % (Product / *Degree) != 0)
+    bool IsData = A == Axis::Dp || A == Axis::DpShard;
+    if (!Degree.stated() || !(IsData || J.uses(A)) ||
+        World % (Product / *Degree) != 0)
       continue;
     std::string Cure =
         meshMissesWorld(J)

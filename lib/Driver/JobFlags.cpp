@@ -21,13 +21,14 @@ llvm::Error meshc::parseCommandLine(ArrayRef<const char *> Arguments,
                                     StringRef Overview) {
   std::string Complaints;
   llvm::raw_string_ostream OS(Complaints);
-  // The parameter before the last changed in LLVM 22, so its default must do.
+
   if (cl::ParseCommandLineOptions(static_cast<int>(Arguments.size()),
                                   Arguments.data(), Overview, &OS))
     return llvm::Error::success();
   std::vector<StringRef> Lines;
   for (StringRef Line : llvm::split(StringRef(Complaints).trim(), '\n'))
     Lines.push_back(Line.contains(": ") ? Line.split(": ").second : Line);
+  // A bad value is reported straight to standard error.
   return failure(Complaints.empty() ? "see --help" : joined(Lines, " "));
 }
 

@@ -50,7 +50,8 @@ static std::vector<std::string> splitParts(StringRef Text) {
   std::vector<std::string> Parts;
   size_t LinesBefore = 0;
   for (StringRef Part : llvm::split(Text, "# -----")) {
-    Parts.push_back(std::string(LinesBefore, '\n') + Part.str());
+    Parts.push_back(std::string(LinesBefore, '\n') +
+                    (Parts.empty() ? "" : "#") + Part.str());
     LinesBefore += Part.count('\n');
   }
   return Parts;

@@ -92,8 +92,8 @@ struct SchemaTraits {
   /// Nobody adds keys and nothing fills in templates, so whatever is not in the
   /// schema is a mistake.
   bool IsClosed = false;
-  /// Keys that load user code which may add keys of its own.
-  StringRef ExtendedBy = {};
+  /// Whether a config goes with user code that adds keys of its own.
+  bool (*IsExtended)(const Node &Root) = nullptr;
   /// A string that leaves the value to another program.
   StringRef Deferred = {};
 };

@@ -28,7 +28,7 @@ public:
 private:
   void collect(const Node &Table, StringRef Section);
   void assumeVersion();
-  bool isExtended() const;
+  bool isExtended() const { return Keys.IsExtended && Keys.IsExtended(Root); }
   Flag refuses(StringRef Section) const;
   std::optional<std::string> findIntended(const Use &U) const;
   void distrust(StringRef Path, const Use &Because);
@@ -81,13 +81,6 @@ void Validator::assumeVersion() {
                             "the newest version that the file's keys allow");
 }
 
-bool Validator::isExtended() const {
-  return llvm::any_of(words(Keys.ExtendedBy), [&](StringRef Path) {
-    const Node *Module = Root.find(Path);
-    return Module && !Module->Text.empty();
-  });
-}
-
 Flag Validator::refuses(StringRef Section) const {
   if (Keys.IsClosed)
     return Flag::fixed(true);
@@ -108,8 +101,10 @@ std::optional<std::string> Validator::findIntended(const Use &U) const {
   std::vector<StringRef> Absent = Siblings;
   std::erase_if(Absent, [&](StringRef Key) { return U.Table->find(Key); });
   std::optional<StringRef> Near = nearMiss(Name, Absent);
-  // Any two-letter name is one edit from most others.
-  if (Near && (Name.size() > 2 || Near->equals_insensitive(Name)))
+  // Any two-letter name is one edit from most others, and an extension's keys
+  // often resemble the ones that they stand in for.
+  if (Near && (Name.size() > 2 || Near->equals_insensitive(Name)) &&
+      (!isExtended() || Name.edit_distance(*Near) == 1))
     return joinPath(U.Section, *Near);
 
   // Short names such as `enable` and `seed` belong in many sections.

@@ -25,7 +25,8 @@ template <typename T, typename Traits> struct StringLike {
                : "malformed value";
   }
   static yaml::QuotingType mustQuote(StringRef Text) {
-    return yaml::needsQuotes(Text);
+    return Text.contains('\n') ? yaml::QuotingType::Double
+                               : yaml::needsQuotes(Text);
   }
 };
 
@@ -61,18 +62,22 @@ struct VersionText {
   }
 };
 
-/// LLVM prints a double with six digits, which would not read back the same.
-struct ExactReal {
-  double Number = 0;
+/// A value as exact text. LLVM's own forms round a double to six digits, fold
+/// line breaks, and cannot put a list of strings on one line.
+struct Verbatim {
+  std::string Text;
 };
 
-struct RealText {
-  static std::string print(ExactReal V) { return toText(V.Number); }
-  static bool parse(StringRef Text, SourceManager &, ExactReal &V) {
-    return llvm::to_float(Text, V.Number);
+struct VerbatimText {
+  static std::string print(const Verbatim &V) { return V.Text; }
+  static bool parse(StringRef Text, SourceManager &, Verbatim &V) {
+    V.Text = Text;
+    return true;
   }
 };
 } // namespace
+
+LLVM_YAML_IS_FLOW_SEQUENCE_VECTOR(Verbatim)
 
 template <>
 struct yaml::ScalarTraits<Location> : StringLike<Location, LocationText> {};
@@ -81,7 +86,7 @@ struct yaml::ScalarTraits<HostList> : StringLike<HostList, HostListText> {};
 template <>
 struct yaml::ScalarTraits<Version> : StringLike<Version, VersionText> {};
 template <>
-struct yaml::ScalarTraits<ExactReal> : StringLike<ExactReal, RealText> {};
+struct yaml::ScalarTraits<Verbatim> : StringLike<Verbatim, VerbatimText> {};
 
 template <SpelledEnum E> struct yaml::ScalarEnumerationTraits<E> {
   static void enumeration(IO &Io, E &Enumerator) {
@@ -99,35 +104,47 @@ static void mapProvenance(yaml::IO &Io, Provenance &From, Origin Usual) {
     Io.mapOptional("inputs", From.Inputs);
 }
 
-template <typename T>
-static void mapContents(yaml::IO &Io, std::optional<T> &Contents) {
-  // mapOptional would read the string "<none>" as no value.
-  if (Io.outputting() ? !Contents : !llvm::is_contained(Io.keys(), "value"))
-    return;
-  T Copy = Contents.value_or(T());
-  if constexpr (std::same_as<T, double>) {
-    ExactReal Exact{Copy};
-    Io.mapRequired("value", Exact);
-    Copy = Exact.Number;
-  } else {
-    Io.mapRequired("value", Copy);
-  }
-  Contents = std::move(Copy);
+template <typename T> static void mapContents(yaml::IO &Io, T &Contents) {
+  Io.mapRequired("value", Contents);
+}
+
+static void mapContents(yaml::IO &Io, std::string &Text) {
+  Verbatim Exact{Text};
+  mapContents(Io, Exact);
+  Text = Exact.Text;
+}
+
+static void mapContents(yaml::IO &Io, double &Number) {
+  std::string Text = toText(Number);
+  mapContents(Io, Text);
+  if (!llvm::to_float(Text, Number))
+    Io.setError("malformed number");
+}
+
+static void mapContents(yaml::IO &Io, std::vector<std::string> &Texts) {
+  std::vector<Verbatim> Exact;
+  for (std::string &Text : std::exchange(Texts, {}))
+    Exact.push_back({std::move(Text)});
+  mapContents(Io, Exact);
+  for (Verbatim &Item : Exact)
+    Texts.push_back(std::move(Item.Text));
 }
 
 template <> struct yaml::MappingTraits<Operand> {
   static constexpr bool flow = true; // NOLINT(readability-identifier-naming)
   static void mapping(IO &Io, Operand &Op) {
-    Io.mapRequired("value", Op.Text);
+    mapContents(Io, Op.Text);
     mapProvenance(Io, Op.From, Origin::Written);
   }
 };
 
 template <typename T> struct yaml::MappingTraits<Value<T>> {
-  static constexpr bool flow =
-      !std::same_as<Value<T>, Words>; // NOLINT(readability-identifier-naming)
+  static constexpr bool flow = true; // NOLINT(readability-identifier-naming)
   static void mapping(IO &Io, Value<T> &V) {
-    mapContents(Io, V.Contents);
+    if (!Io.outputting() && llvm::is_contained(Io.keys(), "value"))
+      V.Contents.emplace();
+    if (V.Contents)
+      mapContents(Io, *V.Contents);
     mapProvenance(Io, V.From, V.known() ? Origin::Written : Origin::Unset);
   }
 };

@@ -82,7 +82,10 @@ std::optional<StringRef> meshc::nearMiss(StringRef Word,
   unsigned BestDistance = Limit + 1;
   for (StringRef Candidate : Candidates) {
     unsigned Distance = typoDistance(Typed, Folded(Candidate), Limit);
-    if (Distance < BestDistance) {
+    // Of equals, the one that starts alike: `tpp` is tp, not pp.
+    bool StartsAlike = Candidate.take_front() == Word.take_front();
+    if (Distance < BestDistance ||
+        (Best && Distance == BestDistance && StartsAlike)) {
       Best = Candidate;
       BestDistance = Distance;
     }

@@ -2,7 +2,7 @@
 //
 // llvm::json keeps no locations and stops at the first comment, while DeepSpeed
 // reads Hjson. So the structure is read here, each departure from JSON is
-// recorded, and llvm::json decodes the scalars.
+// recorded, and llvm::json decodes the strings.
 //
 //===----------------------------------------------------------------------===//
 
@@ -109,8 +109,9 @@ static size_t bareWordLength(StringRef Text) {
 /// Matches BATCH_SIZE, $batch, ${batch}, <batch> and {{ batch }}.
 static bool isPlaceholder(StringRef Word) {
   return StringRef("$<{%@").contains(Word.front()) ||
-         (!llvm::isDigit(Word.front()) && Word.front() != '-' &&
-          Word == Word.upper() && Word != "TRUE" && Word != "FALSE");
+         (llvm::isAlpha(Word.front()) && Word != Word.lower() &&
+          !Word.equals_insensitive("true") &&
+          !Word.equals_insensitive("false") && Word != "None");
 }
 
 const Node *JsonReader::readBareWord() {
@@ -121,11 +122,12 @@ const Node *JsonReader::readBareWord() {
   StringRef Word = N->Loc.text();
   N->Text = Word;
 
-  // llvm::json hands numbers to strtod, which takes more than JSON does.
+  // strtod takes more than JSON does.
   StringRef Digits = Word.drop_front(Word.front() == '-');
   bool LooksLikeNumber =
       !Digits.empty() && llvm::isDigit(Digits.front()) &&
-      llvm::isDigit(Digits.back()) && !Digits.contains_insensitive(".e") &&
+      llvm::isDigit(Digits.back()) && Digits.ltrim("0123456789.eE+-").empty() &&
+      !Digits.contains_insensitive(".e") &&
       !(Digits.size() > 1 && Digits[0] == '0' && llvm::isDigit(Digits[1]));
   if (LooksLikeNumber && llvm::all_of(Digits, llvm::isDigit)) {
     int64_t Number = 0;

@@ -390,13 +390,11 @@ static void reportParserError(const llvm::SMDiagnostic &Error, void *Context) {
 
 const Node *YamlReader::read() {
   StringRef Text = Doc.file().text();
-  size_t Control = Text.find_if([](char C) {
-    return llvm::isASCII(C) && !llvm::isPrint(C) &&
-           !StringRef("\t\r\n").contains(C);
-  });
-  if (Control != StringRef::npos)
-    return Doc.fail(Doc.range(Control, Control + 1),
-                    "YAML cannot hold this control character");
+  for (size_t I = 0; I < Text.size(); ++I)
+    if (llvm::isASCII(Text[I]) && !llvm::isPrint(Text[I]) && Text[I] != '\t' &&
+        Text[I] != '\n' && Text.substr(I, 2) != "\r\n")
+      return Doc.fail(Doc.range(I, I + 1),
+                      "there is a stray control character here");
 
   while (At.column() == 0 && At.rest().starts_with("%"))
     At.take(At.rest().find('\n'));

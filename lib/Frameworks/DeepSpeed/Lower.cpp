@@ -94,8 +94,9 @@ static void lowerClipping(Settings &S, Job &J) {
 
   // runtime/engine.py: _configure_basic_optimizer
   if (const Entry *Wrong = S.root().findEntry("optimizer.params.max_grad_norm"))
-    S.report(Rule::UnknownKey, Severity::Error, Wrong->KeyLoc,
-             "DeepSpeed refuses max_grad_norm as an optimizer parameter")
+    S.report(Rule::IgnoredSetting, Severity::Warning, Wrong->KeyLoc,
+             "max_grad_norm clips nothing here, and DeepSpeed refuses it "
+             "unless the script brings its own optimizer")
         .Help = "use gradient_clipping at the top level";
 }
 

@@ -133,8 +133,20 @@ static constexpr NamedVersion Releases[] = {
     {"0.4", {2024, 3, 4}}, {"0.5", {2024, 4, 19}}, {"main", {2026, 4, 7}}};
 static constexpr Refusal Refusals[] = {{""}};
 
+/// A model of one's own comes with a config class, marked by `is_NAME_config`.
+static bool hasCustomModel(const Node &Root) {
+  const Node *Config = Root.find(Shape);
+  return Config && llvm::any_of(Config->Entries, [](const Entry &E) {
+           return E.Key.starts_with("is_") && E.Key.ends_with("_config") &&
+                  !keys().find(joinPath(Shape, E.Key));
+         });
+}
+
 const Schema &nanotron::keys() {
-  static const Schema All(
-      {.Name = "nanotron", .Releases = Releases, .Refusals = Refusals}, {Keys});
+  static const Schema All({.Name = "nanotron",
+                           .Releases = Releases,
+                           .Refusals = Refusals,
+                           .IsExtended = hasCustomModel},
+                          {Keys});
   return All;
 }

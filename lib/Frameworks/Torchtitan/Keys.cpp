@@ -236,13 +236,20 @@ static constexpr NamedVersion Releases[] = {
 // Until eadca483, config/manager.py dropped unknown keys without a word.
 static constexpr Refusal Refusals[] = {{"", {2025, 8, 28}}};
 
+static bool hasCustomModule(const Node &Root) {
+  return llvm::any_of(
+      words("job.custom_config_module experimental.custom_args_module"),
+      [&](StringRef Path) {
+        const Node *Module = Root.find(Path);
+        return Module && !Module->Text.empty();
+      });
+}
+
 const Schema &torchtitan::keys() {
-  static const Schema All(
-      {.Name = "torchtitan",
-       .Releases = Releases,
-       .Refusals = Refusals,
-       .ExtendedBy =
-           "job.custom_config_module experimental.custom_args_module"},
-      {CurrentKeys, RetiredKeys});
+  static const Schema All({.Name = "torchtitan",
+                           .Releases = Releases,
+                           .Refusals = Refusals,
+                           .IsExtended = hasCustomModule},
+                          {CurrentKeys, RetiredKeys});
   return All;
 }

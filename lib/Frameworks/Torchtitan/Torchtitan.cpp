@@ -234,7 +234,8 @@ static void checkMixedPrecision(Checker &C) {
 static void checkGradientScale(Checker &C) {
   const Job &J = C.job();
   Flag Affected = J.Framework.since({2026, 1, 26});
-  bool IsDdp = lacksFsdp(J) && J.uses(Axis::DpReplicate);
+  bool IsDdp = lacksFsdp(J) && J.uses(Axis::DpReplicate) && J.omits(Axis::Tp) &&
+               J.omits(Axis::Pp);
   if (*Affected && (J.uses(Axis::Pp) || IsDdp))
     C.remark(formatted(
                  "torchtitan 0.2.2 {}, so clipping acts at the wrong scale",
