@@ -45,10 +45,11 @@ def show(path, *options):
 
 
 def trees(name, texts):
-    """The syntax tree of each text, from one run of mesh-opt."""
-    path = write(name, "# -----".join(texts))
-    output = run("mesh-opt", path, "--print-tree", "--split-input-file")
-    return [json.loads(line) for line in output.split("\n")[:-1]]
+    """The syntax tree of each text."""
+    for start in range(0, len(texts), 50):
+        path = write(name, "# -----\n".join(texts[start : start + 50]))
+        output = run("mesh-opt", path, "--print-tree", "--split-input-file")
+        yield from map(json.loads, output.split("\n")[:-1])
 
 
 def plain(node):

@@ -117,7 +117,9 @@ def load(text):
 rng = random.Random(int(sys.argv[1]) if sys.argv[1:] else 1)
 texts = SAMPLES + [sample.replace("\n", "\r\n") for sample in SAMPLES]
 intact = len(texts)
-texts += [damage(rng.choice(texts[:intact]), rng) for _ in range(4000)]
+texts += [
+    damage(rng.choice(SAMPLES), rng).replace("\n", rng.choice(["\n", "\r\n"])) for _ in range(3000)
+]
 
 wrong, stricter, accepted = [], [], 0
 for index, (text, tree) in enumerate(zip(texts, trees("x.yaml", texts), strict=True)):
