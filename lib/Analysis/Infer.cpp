@@ -18,6 +18,11 @@ Count meshc::degreeProduct(const Job &J, ArrayRef<Axis> Over) {
   std::vector<Count> Degrees;
   for (Axis A : Over)
     Degrees.push_back(J.degree(A));
+  // A degree of 1 explains nothing beside a larger one.
+  if (knownProduct(J, Over) > 1)
+    std::erase_if(Degrees, [](const Count &Degree) {
+      return Degree.is(1) && !Degree.From.isAssumed();
+    });
   return productOf(Degrees, joined(Over, " x "));
 }
 
@@ -92,7 +97,7 @@ static void inferCluster(Job &J) {
   C.RanksPerNode.infer(productOf({C.GpusPerNode}, "gpus_per_node"));
   if (C.WorldSize.known() && C.RanksPerNode.known())
     C.Nodes.infer(
-        quotientOf(C.WorldSize, C.RanksPerNode, "world size / ranks per node"));
+        quotientOf(C.WorldSize, C.RanksPerNode, "world size / gpus_per_node"));
   C.WorldSize.infer(
       productOf({C.Nodes, C.GpusPerNode}, "nodes x gpus_per_node"));
   C.FastDomain.infer(productOf({C.RanksPerNode}, "one node"));

@@ -37,9 +37,11 @@ static std::string assignment(const Checker &C, const Provenance &Setting,
                               StringRef Text) {
   StringRef Name = Setting.Name;
   StringRef Path = (Setting.Loc ? Setting.Loc : C.job().Loc).File->path();
-  StringRef Separator = Name.starts_with("--")    ? " "
-                        : Path.ends_with(".toml") ? " = "
-                                                  : ": ";
+  StringRef Separator =
+      Name.starts_with("--") ? " "
+      : llvm::is_contained(words("yaml yml json"), Path.rsplit('.').second)
+          ? ": "
+          : " = ";
   return formatted("{}{}{}", Name, Separator, Text);
 }
 
@@ -103,9 +105,15 @@ std::string meshc::tryOtherDegrees(Checker &C, Axis A) {
     Candidates.push_back(To);
   Candidates.push_back(1);
 
-  for (int64_t To : Candidates)
-    if (std::string Cure = tryTrade(C, A, To, Axis::Dp); !Cure.empty())
+  // Where the mesh decides the number of ranks, that number may change too.
+  bool MayResize = C.stated().Cluster.Nodes.unset();
+  for (int64_t To : Candidates) {
+    std::string Cure = tryTrade(C, A, To, Axis::Dp);
+    if (Cure.empty() && MayResize)
+      Cure = tryChanges(C, {{&Degree, To}});
+    if (!Cure.empty())
       return Cure;
+  }
   return "";
 }
 

@@ -23,8 +23,8 @@ void meshc::checkSplits(Checker &C) {
 
     std::string Divisor = spellProduct(J, S.Over);
     if (S.Factor > 1)
-      Divisor = formatted("{}{}", S.Factor,
-                          Parts.is(S.Factor) ? "" : " x " + Divisor);
+      Divisor =
+          formatted("{} x {} = {}", S.Factor, joined(S.Over, " x "), Parts);
     // The model is a given, and so the degree is at fault; a length is a
     // choice.
     bool IsChoice = &Whole == &J.Batch.Sequence;

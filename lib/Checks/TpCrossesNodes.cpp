@@ -18,21 +18,15 @@ static std::string otherOrder(Checker &C) {
 static std::string otherDegree(Checker &C) {
   int64_t Tp = *C.job().degree(Axis::Tp);
   std::vector<int64_t> Divisors = divisorsOf(Tp);
-  for (int64_t Smaller : llvm::reverse(Divisors)) {
-    if (Smaller == Tp || Smaller > *C.job().Cluster.FastDomain)
-      continue;
-    // Deepening a pipeline is a setting; starting one is a new training loop.
-    if (std::string Cure = C.job().uses(Axis::Pp)
+  // Deepening a pipeline is a setting; starting one is a new training loop.
+  for (int64_t Smaller : llvm::reverse(Divisors))
+    if (std::string Cure = C.job().uses(Axis::Pp) && Smaller > 1 && Smaller < Tp
                                ? tryTrade(C, Axis::Tp, Smaller, Axis::Pp)
                                : "";
         !Cure.empty())
       return formatted("{} keeps the same {}-way split of the model inside {}s",
                        Cure, knownProduct(C.job(), {Axis::Tp, Axis::Pp}),
                        domainNoun(C.job()));
-    if (std::string Cure = tryTrade(C, Axis::Tp, Smaller, Axis::Dp);
-        !Cure.empty())
-      return useOneOf({Cure});
-  }
   return useOneOf({tryOtherDegrees(C, Axis::Tp)});
 }
 

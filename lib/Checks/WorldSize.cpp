@@ -57,7 +57,8 @@ static void checkFilledNodes(Checker &C) {
              !On.Nodes.known()) {
     C.warning(formatted("{} do not fill a whole number of {}-GPU nodes",
                         counted(*On.WorldSize, "rank"), On.GpusPerNode),
-              {On.WorldSize, On.GpusPerNode});
+              {On.WorldSize, On.GpusPerNode})
+        .Help = "change a degree, or give --nodes to spread the ranks thinner";
   }
 }
 

@@ -77,14 +77,16 @@ static Expected<Input> readInput(const SourceFile &File, SourceManager &Sources,
 /// Returns whether any of \p Passes is a check.
 static bool runPasses(ArrayRef<std::string> Passes, Job &J,
                       Diagnostics &Found) {
+  bool Checks =
+      llvm::any_of(Passes, [](StringRef Pass) { return Pass != "infer"; });
   // Checks start from the job as stated, and infer for themselves.
-  for (const Diagnostic &D : checkJob(J).Found)
+  for (const Diagnostic &D : Checks ? checkJob(J).Found : Diagnostics())
     if (llvm::is_contained(Passes, "check") ||
         llvm::is_contained(Passes, nameOf(D.Id)))
       Found.push_back(D);
   if (llvm::is_contained(Passes, "infer"))
     J = infer(std::move(J));
-  return llvm::any_of(Passes, [](StringRef Pass) { return Pass != "infer"; });
+  return Checks;
 }
 
 static ExitStatus runOn(const SourceFile &File, Input In, const Flags &F,

@@ -4,6 +4,8 @@
 
 #include "Analysis/Layout.h"
 
+#include "llvm/Support/Path.h"
+
 using namespace meshc;
 
 ArrayRef<Launcher> meshc::allLaunchers() {
@@ -22,6 +24,19 @@ Expected<std::string> meshc::emitScript(const Job &J, const Launcher &With) {
     return Failure;
   if (!J.Launch.Command.known())
     return failure("the job names no command; give one after --");
+
+  const std::vector<std::string> &Command = *J.Launch.Command;
+  auto Flag = llvm::find(Command, "-m");
+  StringRef Module = Command.end() - Flag > 1 ? StringRef(Flag[1]) : "";
+  // Each rank would start a whole node's worth of ranks again.
+  for (StringRef Word : {StringRef(Command[0]), Module})
+    if (llvm::is_contained(
+            words("torchrun torch.distributed.run torch.distributed.launch "
+                  "deepspeed accelerate mpirun mpiexec srun"),
+            llvm::sys::path::filename(Word)))
+      return failure(formatted("the script starts the ranks itself, so the "
+                               "command is one rank's, without {}",
+                               Word));
 
   std::string Script;
   llvm::raw_string_ostream OS(Script);

@@ -45,3 +45,10 @@ std::optional<Consequence> meshc::judgeAsPython(Deviation::Kind What,
     return Consequence{Severity::Warning, "only the last value counts"};
   return Consequence{Severity::Error, "Python's reader refuses the file"};
 }
+
+std::string meshc::precisionOf(StringRef Dtype) {
+  return Dtype == "bfloat16"  ? "bf16"
+         : Dtype == "float16" ? "fp16"
+         : Dtype == "float32" ? "fp32"
+                              : Dtype.str();
+}

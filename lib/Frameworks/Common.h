@@ -9,6 +9,9 @@ namespace meshc {
 
 Flag wordIs(const Word &Setting, StringRef Choice);
 
+/// "bf16" for "bfloat16", and so on.
+std::string precisionOf(StringRef Dtype);
+
 /// A job whose framework brings its own training loop, and so reduces, clips,
 /// shards data and initialises replicas correctly whatever the config says.
 Job jobWithStockLoop();

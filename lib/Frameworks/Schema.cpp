@@ -148,8 +148,14 @@ Version Schema::newestVersion() const {
 Expected<Version> Schema::parseVersion(StringRef Text) const {
   if (Releases.empty())
     return failure(formatted("{} has no versions to pin", Name));
-  if (Text == "main" || Text == "latest")
-    return newestVersion();
+  // A dated table that ends in a release is of a format that ended there.
+  bool HasEnded = isDated() && Releases.back().Name != "main";
+  auto Ended = [&] {
+    return failure(formatted("{} stopped reading this format after {}", Name,
+                             Releases.back().Name));
+  };
+  if (Text == "main")
+    return HasEnded ? Expected<Version>(Ended()) : newestVersion();
 
   std::string Dotted =
       Text.drop_front(Text.starts_with("v")).split('+').first.str();
@@ -158,9 +164,11 @@ Expected<Version> Schema::parseVersion(StringRef Text) const {
     std::replace(Dotted.begin(), Dotted.end(), '-', '.');
   std::optional<Version> Given = Version::parse(Dotted);
   if (!Given)
-    return failure(formatted(
-        "'{}' is not a version of {}, such as {}{} or main", Text, Name,
-        Releases.front().Name, isDated() ? ", 2025-08-22" : ""));
+    return failure(formatted("'{}' is not a version of {}, such as {}{}", Text,
+                             Name, Releases.front().Name,
+                             isDated() ? " or 2025-08-22" : ""));
+  if (IsDate && HasEnded && *Given > newestVersion())
+    return Ended();
   if (IsDate || !isDated())
     return *Given;
 

@@ -163,6 +163,9 @@ void Validator::checkUnknown(const Use &U) {
     distrust(*Intended, U);
   } else if (Keys.IsClosed) {
     D.Help = "the keys here are " + listing(Keys.find(U.Section)->Children);
+    for (StringRef Sibling : Keys.find(U.Section)->Children)
+      if (!U.Section.empty())
+        distrust(joinPath(U.Section, Sibling), U);
   }
 }
 
@@ -276,7 +279,13 @@ Validation Validator::run(const std::optional<Pin> &Pinned) && {
     assumeVersion();
   R.Name = Keys.Name;
 
+  // Each is compared with every known key, and a file with more is no config.
+  constexpr unsigned MaxUnknownKeys = 100;
+  unsigned Unknown = 0;
+
   for (const Use &U : Uses) {
+    if (!U.Field && ++Unknown > MaxUnknownKeys)
+      continue;
     if (!U.Field)
       checkUnknown(U);
     else if (!U.Field->existsIn(R.Newest))

@@ -26,17 +26,17 @@ static Input explainBroken(const Document &Doc, const Diagnostic &Error) {
     return llvm::all_of(words(Telltale),
                         [&](StringRef Key) { return Keys.contains(Key); });
   };
-  bool IsOurs = llvm::any_of(allFrameworks(), [&](const Framework *F) {
+  const auto *Owner = llvm::find_if(allFrameworks(), [&](const Framework *F) {
     return reads(*F, Doc) && llvm::any_of(F->Telltales, Matches);
   });
-  if (!IsOurs)
+  if (Owner == allFrameworks().end())
     return skipped(formatted("it is not valid {} (line {}: {}), and does not "
                              "look like a training config",
                              Doc.format(), Error.Loc.position().Line,
                              Error.Message));
 
   StringRef Line = Doc.file().lineAt(Error.Loc.Begin);
-  if (llvm::any_of(words("{{ {% ${"),
+  if (llvm::any_of(words((*Owner)->Keys().IsClosed ? "{{ {%" : "{{ {% ${"),
                    [&](StringRef Mark) { return Line.contains(Mark); }))
     return {FileStatus::Unreadable,
             formatted("line {} is a template; check the file that it produces",
@@ -61,6 +61,15 @@ static void judgeDeviations(const Document &Doc, const Framework &F,
   }
 }
 
+/// \p Root with its misspelt keys spelled as \p F has them.
+static Node respelled(Node Root, const Framework &F) {
+  constexpr size_t MaxKeys = 64;
+  ArrayRef<StringRef> Known = F.Keys().find("")->Children;
+  for (Entry &E : llvm::MutableArrayRef(Root.Entries).take_front(MaxKeys))
+    E.Key = nearMiss(E.Key, Known).value_or(E.Key).str();
+  return Root;
+}
+
 const Framework *Frontend::recognize(const Document &Doc, bool IsNamed) const {
   const Node &Root = *Doc.root();
   auto Claims = [&](const Framework *F) {
@@ -71,6 +80,10 @@ const Framework *Frontend::recognize(const Document &Doc, bool IsNamed) const {
     return Preferred;
   for (const Framework *F : allFrameworks())
     if (Claims(F))
+      return F;
+
+  for (const Framework *F : allFrameworks())
+    if (reads(*F, Doc) && F->Recognizes(respelled(Root, *F)))
       return F;
 
   // A hook passes --framework along with unrelated files, so some key must fit.
@@ -104,7 +117,12 @@ Input Frontend::readDocument(const Document &Doc, bool IsNamed) {
   if (const std::optional<Diagnostic> &Error = Doc.error())
     return explainBroken(Doc, *Error);
   const Framework *F = recognize(Doc, IsNamed);
-  return F ? lower(Doc, *F) : skipped(notAJob());
+  if (F)
+    return lower(Doc, *F);
+  return skipped(Doc.root()->hasAny("mesh.dp mesh.pp mesh.tp")
+                     ? "a job file needs cluster, batch, model or launch "
+                       "beside mesh, or --framework native"
+                     : notAJob());
 }
 
 Input Frontend::read(const SourceFile &File, bool IsNamed) {

@@ -383,6 +383,8 @@ static void reportParserError(const llvm::SMDiagnostic &Error, void *Context) {
       Doc.range(Offset, Offset + 1),
       Text.substr(Offset).starts_with("\t")
           ? "YAML takes spaces here, not a tab"
+      : Text.substr(Offset).trim().empty()
+          ? "the file ends before a bracket or a quote is closed"
       : Message.starts_with("Unexpected token")
           ? "this does not belong here; check the indentation and punctuation"
           : Message.take_front().lower() + Message.substr(1).rtrim(".!").str());

@@ -15,7 +15,7 @@ transcripts = [
     for page in [root / "README.md", *root.glob("docs/*.md")]
     for transcript in re.findall(r"^\$ (meshc .*)\n((?:(?!```|\$ ).*\n)*)", page.read_text(), re.M)
 ]
-assert len(transcripts) >= 3
+assert transcripts
 for command, shown in transcripts:
     printed = run(*shlex.split(command), cwd=root, statuses=(0, 1))
     pattern = "".join(

@@ -77,3 +77,8 @@ parallelism:
   dp: $DP
   pp: 1
   tp: 1
+
+# -----
+parallelism: {dp: 1, pp: 8, tp: 1} # expected-warning {{4 layers leave some of the 8 pipeline stages empty}}
+model:
+  model_config: {num_hidden_layers: 4}

@@ -56,7 +56,8 @@ static void checkShardGroups(Checker &C) {
   const Job &J = C.job();
   const Count &World = J.Cluster.WorldSize, &Hpz = J.Extras.count("hpz");
   for (const Count *Size : {&Hpz, &J.Extras.count("mics")}) {
-    if (!J.Mesh.Zero.is(3) || !Size->exceeds(1) || !C.needs(World))
+    if (!C.needs(J.Mesh.Zero) || !J.Mesh.Zero.is(3) || !Size->exceeds(1) ||
+        !C.needs(World))
       continue;
     // An hpZ group larger than the world is cut down to it.
     if (*World % **Size == 0 || (Size == &Hpz && *Hpz > *World))

@@ -23,13 +23,14 @@ constexpr StringLiteral OffloadOptimizer =
 // clang-format off
 static constexpr Key Keys[] = {
     {"", "train_batch_size train_micro_batch_size_per_gpu "
-     "gradient_accumulation_steps sequence_parallel_size", BatchSize},
+     "gradient_accumulation_steps sequence_parallel_size data_parallel_size",
+     BatchSize},
     {"", "gradient_clipping", Type::number()},
     {"", "gradient_allreduce_op",
      Type::choice("mean sum", /*IgnoresCase=*/true), {0, 19, 6}},
     {"", "activation_checkpointing aio amp autotuning comet comms_logger "
      "communication_data_type compile compression_training csv_monitor "
-     "curriculum_learning data_efficiency data_parallel_size data_types "
+     "curriculum_learning data_efficiency data_types "
      "dataloader_drop_last datastates_ckpt disable_allgather dump_state "
      "eigenvalue flops_profiler gradient_predivide_factor graph_harvesting "
      "hybrid_engine log_level managed_gradient_accumulation memory_breakdown "

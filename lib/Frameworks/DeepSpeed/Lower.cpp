@@ -16,6 +16,9 @@ static Count lowerGroupSize(const Settings &S, StringRef Path) {
 // config.
 static void lowerMesh(Settings &S, Job &J) {
   J.degree(Axis::Cp) = lowerGroupSize(S, "sequence_parallel_size");
+  // __init__.py builds a mesh only from both sizes.
+  if (S.count("sequence_parallel_size").known())
+    J.degree(Axis::Dp) = S.count("data_parallel_size");
   J.degree(Axis::Tp) = lowerGroupSize(S, "tensor_parallel.autotp_size");
   J.degree(Axis::Ep) = lowerGroupSize(S, "expert_parallel.autoep_size");
   J.Mesh.Order = Value<Axes>::fixed({Axis::Dp, Axis::Cp, Axis::Tp});

@@ -133,13 +133,6 @@ static void lowerDataStages(Settings &S, Job &J) {
              "no data stage has start_training_step: 1");
 }
 
-static std::string precisionOf(StringRef Dtype) {
-  return Dtype == "bfloat16"  ? "bf16"
-         : Dtype == "float16" ? "fp16"
-         : Dtype == "float32" ? "fp32"
-                              : Dtype.str();
-}
-
 Job nanotron::lower(Settings &S, SourceManager &) {
   Job J = jobWithStockLoop();
   lowerMesh(S, J);

@@ -58,6 +58,17 @@ static void checkSmallWorld(Checker &C) {
             {On.Nodes, On.WorldSize, Enforced});
 }
 
+// models/base.py: build_model deals blocks out without seeing that each stage
+// gets one.
+static void checkEmptyStages(Checker &C) {
+  const Count &Pp = C.job().degree(Axis::Pp), &Layers = C.job().Model.Layers;
+  // The embedding and the head can each fill a stage.
+  if (!Pp.is(1) && C.needs(Pp, Layers) && *Pp > *Layers + 2)
+    C.warning(formatted("{} leave some of the {} pipeline stages empty",
+                        counted(*Layers, "layer"), Pp),
+              {Pp, Layers});
+}
+
 // parallel/context.py leaves ep out of its product check but not its reshape.
 static void checkExpertParallelism(Checker &C) {
   const Job &J = C.job();
@@ -107,6 +118,7 @@ static constexpr StringLiteral Telltales[] = {"parallelism model_config tp",
                                               "batch_accumulation_per_replica"};
 static constexpr Check OwnChecks[] = {
     {Rule::WorldSize, checkSmallWorld},
+    {Rule::LayersDivisibility, checkEmptyStages},
     {Rule::IncompatibleFeatures, checkExpertParallelism},
     {Rule::IncompatibleFeatures, checkFreshContextParallelism},
     {Rule::IncompatibleFeatures, checkZeroWithFp32Accumulation},

@@ -66,6 +66,8 @@ static void lowerSlurmOption(Settings &S, const Entry &E, Word Text,
             "distribution gpus-per-node gpus-per-task gpus-per-socket"),
       [&](StringRef Ours) { return Ours.starts_with(Name); });
 
+  PlacesRanks |= Name == "gpu-bind" && !Text.is("none");
+
   if (!isOptionName(Name)) {
     S.report(Rule::InvalidValue, Severity::Error, E.KeyLoc,
              formatted("'{}' is not a long option of sbatch, such as partition",

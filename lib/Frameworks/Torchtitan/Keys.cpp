@@ -2,7 +2,8 @@
 //
 // From the history of config/job_config.py (once config_manager.py), without
 // the keys that lasted under a week. torchtitan does not check the types of
-// TOML values, so only the keys that meshc reads have one here.
+// TOML values, so only the keys that meshc reads, and a few common ones, have
+// one.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,9 +11,12 @@
 
 using namespace meshc;
 
+constexpr Type Dtype = Type::choice("bfloat16 float16 float32");
+
 // clang-format off
 static constexpr Key CurrentKeys[] = {
-    {"activation_checkpoint", "mode", Type::string()},
+    {"activation_checkpoint", "mode",
+     Type::choice("none selective full memory_budget")},
     {"activation_checkpoint", "selective_ac_option"},
     {"activation_checkpoint", "per_op_sac_force_recompute_mm_shapes_by_fqns",
      {}, {2025, 7, 16}},
@@ -21,7 +25,8 @@ static constexpr Key CurrentKeys[] = {
      {}, {2025, 10, 9}},
     {"activation_checkpoint", "preserve_rng_state determinism_check debug",
      {}, {2025, 10, 29}},
-    {"checkpoint", "interval folder export_dtype"},
+    {"checkpoint", "folder export_dtype"},
+    {"checkpoint", "interval", Type::number()},
     {"checkpoint", "create_seed_checkpoint", {}, {2024, 5, 2}},
     {"checkpoint", "async_mode", {}, {2024, 5, 7}},
     {"checkpoint", "keep_latest_k", {}, {2024, 5, 31}},
@@ -68,7 +73,8 @@ static constexpr Key CurrentKeys[] = {
     {"model", "converters", {}, {2025, 2, 15}},
     {"model", "print_after_conversion", {}, {2025, 2, 27}},
     {"model", "hf_assets_path", {}, {2025, 8, 12}},
-    {"optimizer", "name lr"},
+    {"optimizer", "name"},
+    {"optimizer", "lr", Type::number()},
     {"optimizer", "early_step_in_backward", {}, {2024, 12, 9}},
     {"optimizer", "implementation", {}, {2025, 2, 25}},
     {"optimizer", "eps", {}, {2025, 3, 4}},
@@ -110,14 +116,15 @@ static constexpr Key CurrentKeys[] = {
      "filter_fqns", {}, {2025, 9, 30}},
     {"training", "seq_len", Type::count()},
     {"training", "max_norm", Type::number()},
-    {"training", "dataset dataset_path steps gc_freq"},
-    {"training", "mixed_precision_param", Type::string(), {2024, 5, 21}},
+    {"training", "dataset dataset_path gc_freq"},
+    {"training", "steps", Type::number()},
+    {"training", "mixed_precision_param", Dtype, {2024, 5, 21}},
     {"training", "mixed_precision_reduce", {}, {2024, 5, 21}},
     {"training", "enable_cpu_offload", {}, {2024, 10, 28}},
     {"training", "gc_debug", {}, {2025, 5, 28}},
     {"training", "local_batch_size", Type::count(), {2025, 6, 5}},
     {"training", "global_batch_size", Type::count(-MaxCount), {2025, 6, 5}},
-    {"training", "dtype", Type::string(), {2025, 9, 16}},
+    {"training", "dtype", Dtype, {2025, 9, 16}},
     {"training.dataloader", "num_workers persistent_workers pin_memory "
      "prefetch_factor", {}, {2025, 12, 19}},
     {"validation", "dataset dataset_path local_batch_size seq_len freq steps",

@@ -110,6 +110,11 @@ static void lowerModel(Settings &S, Job &J) {
              formatted("torchtitan {} has no flavor \"{}\" of {}",
                        S.release().Label, Chosen, Name))
         .Help = "its flavors are " + listing(Names);
+  else if (std::optional<StringRef> Near = nearMiss(toText(Chosen), Names);
+           Near && Near->equals_insensitive(toText(Chosen)) &&
+           !Chosen.is(Near->str()))
+    S.report(Rule::InvalidValue, Severity::Warning, Chosen.From.Loc,
+             formatted("torchtitan spells this flavor \"{}\"", *Near));
 }
 
 static Word lowerScheduleName(Settings &S) {
@@ -157,6 +162,12 @@ static void lowerPipeline(Settings &S, Job &J) {
   bool SplitByHand = IsGiven("parallelism.module_fqns_per_model_part") ||
                      IsGiven("parallelism.pipeline_parallel_split_points");
   J.Extras.Flags["split_by_hand"] = Flag::fixed(SplitByHand);
+  if (Value<const Node *> Parts =
+          S.node("parallelism.module_fqns_per_model_part");
+      Parts.known() && !(*Parts)->Items.empty())
+    Counts["parts"] = Parts.map([](const Node *List) {
+      return static_cast<int64_t>(List->Items.size());
+    });
 
   const PipelineSchedule *Known = findSchedule(Name);
   if (!Known) {
@@ -178,9 +189,7 @@ static void lowerPipeline(Settings &S, Job &J) {
 static void lowerTraining(Settings &S, Job &J) {
   Word Computes =
       S.word("training.mixed_precision_param").orDefault("bfloat16");
-  J.Training.Precision = Computes.map([](StringRef Type) {
-    return std::string(Type == "float32" ? "fp32" : "bf16");
-  });
+  J.Training.Precision = Computes.map(precisionOf);
   J.Extras.Words["dtype"] = S.word("training.dtype").orDefault("float32");
   J.Training.Recompute =
       S.word("activation_checkpoint.mode").orDefault("selective");

@@ -85,6 +85,11 @@ static void checkStages(Checker &C) {
   const Job &J = C.job();
   const Count &Pp = J.degree(Axis::Pp);
   const Word &Name = J.Extras.word("schedule");
+  if (const Count &Parts = J.Extras.count("parts");
+      Parts.known() && Pp.known() && *Parts % *Pp != 0)
+    C.error(formatted("{} of the model do not divide among {} pipeline ranks",
+                      counted(*Parts, "part"), Pp),
+            {Parts, Pp});
   Count Layers = weightedLayers(J);
   if (Pp.is(1) || !C.needs(Pp, Name, Layers) || !findSchedule(Name))
     return;
