@@ -1,0 +1,169 @@
+//===- Builtins.cpp - Commands that change the shell itself ---------------===//
+
+#include "Shell/Evaluator.h"
+
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace meshc;
+using namespace meshc::shell;
+
+void Evaluator::declare(const Command &C, ArrayRef<Assignment> Declared) {
+  StringRef Builtin = C.Words[0].str();
+  std::string Flags;
+  for (const Text &Word : C.Words)
+    if (Word.str().starts_with("-"))
+      Flags += Word.str();
+  auto Has = [&](char Flag) { return StringRef(Flags).contains(Flag); };
+  bool IsLocal = !Hidden.empty() && Builtin != "export" &&
+                 Builtin != "readonly" && !Has('g');
+
+  auto Declare = [&](const std::string &Name, Location Loc,
+                     function_ref<void()> Assign) {
+    auto Outer = Now.Variables.find(Name);
+    if (IsLocal)
+      Hidden.back().try_emplace(
+          Name, Outer == Now.Variables.end() ? nullptr : Outer->second);
+    if (Assign)
+      Assign();
+    else if (IsLocal || (!Now.find(Name) && Builtin != "export"))
+      Now.set(Name, {});
+    else if (!Now.find(Name))
+      Now.set(Name, {{inherited(Name, Loc)}, false, Loc});
+    Variable V = *Now.find(Name);
+    V.IsExported = Builtin == "export" ? !Has('n') : V.IsExported || Has('x');
+    V.IsAssociative |= Has('A');
+    if (Has('A') || (Has('n') && Builtin != "export"))
+      V.Items = {
+          unknown(Loc, formatted("meshc cannot follow the variable {}", Name))};
+    Now.set(Name, std::move(V));
+  };
+
+  for (const Assignment &A : Declared)
+    Declare(A.Name, A.Loc, [&] { assign(A); });
+  for (const Text &Word : llvm::drop_begin(C.Words)) {
+    StringRef Name = leadingName(Word.str());
+    Now.HasHiddenSettings |= !Word.slice(0, Name.size() + 1).known();
+    if (Name.empty() || Has('f'))
+      continue;
+    if (Word.str().substr(Name.size()).starts_with("="))
+      Declare(Name.str(), Word.location(), [&] {
+        assign(Name, Word.slice(Name.size() + 1), Word.location());
+      });
+    else
+      Declare(Name.str(), Word.location(), nullptr);
+  }
+}
+
+Truth Evaluator::source(const Command &C) {
+  std::optional<Text> Script =
+      C.Words.size() > 1 ? readFile(C.Words[1]) : std::nullopt;
+  if (!Script) {
+    // A Python environment's script sets paths, not a job's settings.
+    StringRef Path = C.Words.back().str();
+    Now.HasHiddenSettings |=
+        !Path.ends_with("activate") && !Path.ends_with("conda.sh");
+    return {};
+  }
+  std::optional<llvm::SaveAndRestore<std::optional<std::vector<Text>>>>
+      Arguments;
+  if (C.Words.size() > 2)
+    Arguments.emplace(Now.Arguments, ArrayRef(C.Words).drop_front(2).vec());
+  std::optional<Variable> Outer = Now.find("BASH_SOURCE")
+                                      ? std::optional(*Now.find("BASH_SOURCE"))
+                                      : std::nullopt;
+  Now.set("BASH_SOURCE", {{C.Words[1]}});
+  Truth Status = run(*Script);
+  Now.set("BASH_SOURCE", Outer.value_or(Variable{{Now.ScriptName}}));
+  if (Next == Flow::Return)
+    Next = Flow::Normal;
+  return Status;
+}
+
+/// Makes unknown the variables that \p C reads into.
+void Evaluator::forget(const Command &C) {
+  for (const Text &Word : llvm::drop_begin(C.Words))
+    if (!Word.empty() && leadingName(Word.str()) == Word.str())
+      assign(Word.str(),
+             unknown(C.Loc,
+                     formatted("meshc does not follow `{}`", C.Words[0].str())),
+             C.Loc);
+}
+
+std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
+  StringRef Name = C.Words[0].str();
+  ArrayRef<Text> Operands = ArrayRef(C.Words).drop_front();
+  StringRef First = Operands.empty() ? "" : Operands[0].str();
+  const Truth Succeeds{true, C.Words[0].trait()};
+
+  if (Name == "true" || Name == ":" || Name == "false")
+    return Truth{Name != "false", Succeeds.Why};
+  if (Name == "test" || Name == "[")
+    return test(Name == "[" && !Operands.empty() ? Operands.drop_back()
+                                                 : Operands);
+  if (Name == "source" || Name == ".")
+    return source(C);
+  if (Name == "eval") {
+    Text Script = join(Operands);
+    Now.HasHiddenSettings |= !Script.slice(0, 1).known();
+    return run(Script);
+  }
+  if (Name == "read" || Name == "mapfile" || Name == "readarray" ||
+      (Name == "printf" && First == "-v")) {
+    forget(C);
+    return Truth();
+  }
+  if (Name == "getopts") {
+    if (Now.Arguments && !Now.Arguments->empty()) {
+      forget(C);
+      assign("OPTARG", unknown(C.Loc, "meshc does not follow `getopts`"),
+             C.Loc);
+      return Truth();
+    }
+    return Truth{false, Now.Arguments ? nullptr : assumeUnset("1")};
+  }
+
+  if (Name == "exit" || Name == "return" || Name == "break" ||
+      Name == "continue") {
+    Next = Name == "exit"     ? Flow::Exit
+           : Name == "return" ? Flow::Return
+           : Name == "break"  ? Flow::Break
+                              : Flow::Continue;
+    return Operands.empty() || !Operands[0].known() ? Truth()
+                                                    : Truth{First == "0"};
+  }
+  if (Name == "cd" || Name == "pushd" || Name == "popd") {
+    bool IsKnown = !Operands.empty() && Operands.back().known() &&
+                   Operands.back().str() != "-";
+    std::string Path = IsKnown ? Now.resolve(Operands.back()) : "";
+    const Trait *Why =
+        IsKnown ? leastKnown(Operands.back().trait(), Now.Folder.trait())
+                : nullptr;
+    Now.Folder = IsKnown && !StringRef(Path).contains(Text::Hole)
+                     ? Text(Path.empty() ? "." : Path, C.Loc, Why)
+                     : unknown(C.Loc, "the folder is not known");
+  } else if (Name == "unset") {
+    for (const Text &Word : Operands)
+      if (First != "-f")
+        Now.set(Word.str(), {});
+  } else if (Name == "let") {
+    for (const Text &Expression : Operands)
+      compute(Expression, C.Loc);
+  } else if (Name == "shift") {
+    std::optional<int64_t> Count = Operands.empty() ? 1 : Operands[0].integer();
+    if (!Count || *Count < 0)
+      Now.Arguments.reset();
+    else if (Now.Arguments &&
+             static_cast<size_t>(*Count) <= Now.Arguments->size())
+      Now.Arguments = ArrayRef(*Now.Arguments).drop_front(*Count).vec();
+  } else if (Name == "set") {
+    if (First == "--")
+      Now.Arguments = Operands.drop_front().vec();
+    else if ((First.size() > 1 && First.contains('a') &&
+              !First.contains('o')) ||
+             join(Operands).str().contains("allexport"))
+      ExportsAll = First.starts_with("-");
+  } else {
+    return std::nullopt;
+  }
+  return Succeeds;
+}

@@ -1,0 +1,182 @@
+//===- Conditions.cpp - test, [[ ]] and patterns --------------------------===//
+
+#include "Shell/Evaluator.h"
+
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/Regex.h"
+
+using namespace meshc;
+using namespace meshc::shell;
+
+/// Consumes one element of \p Pattern. Returns whether it matches \p C.
+static bool matchesOne(StringRef &Pattern, char C) {
+  size_t Close =
+      Pattern.starts_with("[") ? Pattern.find(']', 2) : StringRef::npos;
+  if (Close == StringRef::npos) {
+    bool IsEscaped = Pattern.size() > 1 && Pattern.consume_front("\\");
+    char Wanted = Pattern.front();
+    Pattern = Pattern.drop_front();
+    return Wanted == C || (Wanted == '?' && !IsEscaped);
+  }
+  StringRef Set = Pattern.slice(1, Close);
+  Pattern = Pattern.substr(Close + 1);
+  bool IsNegated = Set.consume_front("!") || Set.consume_front("^"),
+       Found = false;
+  for (size_t I = 0; I < Set.size(); ++I)
+    Found |= Set[I] == '-' && I > 0 && I + 1 < Set.size()
+                 ? Set[I - 1] <= C && C <= Set[I + 1]
+                 : Set[I] == C;
+  return Found != IsNegated;
+}
+
+// llvm::GlobPattern refuses a lone '[', and before LLVM 18 it is exponential.
+bool shell::matchesGlob(StringRef Pattern, StringRef Subject) {
+  std::optional<std::pair<StringRef, StringRef>> AfterStar;
+  while (!Subject.empty()) {
+    if (Pattern.consume_front("*")) {
+      AfterStar = {Pattern, Subject};
+    } else if (!Pattern.empty() && matchesOne(Pattern, Subject.front())) {
+      Subject = Subject.drop_front();
+    } else if (AfterStar) {
+      AfterStar->second = AfterStar->second.drop_front();
+      std::tie(Pattern, Subject) = *AfterStar;
+    } else {
+      return false;
+    }
+  }
+  return Pattern.ltrim('*').empty();
+}
+
+Truth Evaluator::match(const Text &Subject, const RawWord &Pattern) {
+  std::string Glob = expandPattern(Pattern);
+  if (Glob == "*")
+    return {true};
+  if (!Subject.known() || StringRef(Glob).contains(Text::Hole))
+    return {std::nullopt, Subject.known() ? nullptr : Subject.trait()};
+  return {matchesGlob(Glob, Subject.str()), Subject.trait()};
+}
+
+Truth Evaluator::isEmpty(const Text &Value) {
+  const Trait *Why = Value.trait();
+  if (Value.known())
+    return {Value.empty(), Why};
+  if (Value.size() > Value.str().count(Text::Hole) || Value.isCountable())
+    return {false};
+  if (Why->Level == Trait::Inherited)
+    return {true, trait({Trait::Assumed, "that " + Why->Reason})};
+  return {std::nullopt, Why};
+}
+
+Truth Evaluator::compare(const Text &Left, StringRef Operator,
+                         const Text &Right) {
+  const Trait *Why = leastKnown(Left.trait(), Right.trait());
+  bool IsEquality = Operator == "=" || Operator == "==";
+  if ((IsEquality || Operator == "!=") && Right.empty()) {
+    Truth Empty = isEmpty(Left);
+    return {Empty.Holds ? std::optional(*Empty.Holds == IsEquality)
+                        : std::nullopt,
+            Empty.Why};
+  }
+  if (!Left.known() || !Right.known())
+    return {std::nullopt, Why};
+  if (IsEquality || Operator == "!=")
+    return {(Left.str() == Right.str()) == IsEquality, Why};
+  if (llvm::Regex Pattern(Right.str()); Operator == "=~" && Pattern.isValid() &&
+                                        !Right.str().contains('{') &&
+                                        !Right.str().contains('\\'))
+    return {Pattern.match(Left.str()), Why};
+
+  std::optional<int64_t> A = Left.integer(), B = Right.integer();
+  if (!A || !B)
+    return {};
+  return {llvm::StringSwitch<std::optional<bool>>(Operator)
+              .Case("-eq", A == B)
+              .Case("-ne", A != B)
+              .Case("-lt", A < B)
+              .Case("-le", A <= B)
+              .Case("-gt", A > B)
+              .Case("-ge", A >= B)
+              .Default(std::nullopt),
+          Why};
+}
+
+static Truth negated(Truth T) {
+  return {T.Holds ? std::optional(!*T.Holds) : std::nullopt, T.Why};
+}
+
+static Truth both(Truth Left, Truth Right) {
+  if (Left.Holds == false || Right.Holds == false)
+    return Left.Holds == false ? Left : Right;
+  return {Left.Holds && Right.Holds ? std::optional(true) : std::nullopt,
+          leastKnown(Left.Why, Right.Why)};
+}
+
+/// Evaluates a condition with `!`, parentheses, and and or. \p Token gives the
+/// text of a word, and \p Primary judges a run of words without any of those.
+template <typename Word>
+static Truth evaluate(ArrayRef<Word> Words,
+                      function_ref<StringRef(const Word &)> Token,
+                      function_ref<Truth(ArrayRef<Word>)> Primary) {
+  if (Words.size() > Parser::MaxDepth)
+    return {};
+  auto Recurse = [&](ArrayRef<Word> Some) {
+    return evaluate(Some, Token, Primary);
+  };
+  for (StringRef Joiners : {"|| -o", "&& -a"}) {
+    int Open = 0;
+    for (size_t I = 0; I + 1 < Words.size(); ++I) {
+      Open += (Token(Words[I]) == "(") - (Token(Words[I]) == ")");
+      if (I == 0 || Open != 0 ||
+          !llvm::is_contained(words(Joiners), Token(Words[I])))
+        continue;
+      Truth Left = Recurse(Words.take_front(I)),
+            Right = Recurse(Words.drop_front(I + 1));
+      return Joiners.starts_with("&")
+                 ? both(Left, Right)
+                 : negated(both(negated(Left), negated(Right)));
+    }
+  }
+  if (Words.size() > 1 && Token(Words.front()) == "!")
+    return negated(Recurse(Words.drop_front()));
+  if (Words.size() > 2 && Token(Words.front()) == "(" &&
+      Token(Words.back()) == ")")
+    return Recurse(Words.drop_front().drop_back());
+  return Primary(Words);
+}
+
+Truth Evaluator::test(ArrayRef<Text> Words) {
+  return evaluate<Text>(
+      Words, [](const Text &Word) { return Word.str(); },
+      [&](ArrayRef<Text> Run) -> Truth {
+        if (Run.size() <= 1)
+          return negated(isEmpty(join(Run)));
+        if (Run.size() == 3)
+          return compare(Run[0], Run[1].str(), Run[2]);
+        if (Run.size() == 2 && (Run[0].str() == "-z" || Run[0].str() == "-n"))
+          return Run[0].str() == "-z" ? isEmpty(Run[1])
+                                      : negated(isEmpty(Run[1]));
+        // A file that is here is there too. One that is not may yet be.
+        if (Run.size() == 2 &&
+            llvm::is_contained(words("-f -e -r"), Run[0].str()) &&
+            readFile(Run[1]))
+          return {true};
+        return {};
+      });
+}
+
+Truth Evaluator::testBrackets(const Statement &S) {
+  auto Token = [](const RawWord &Word) {
+    return Word.size() == 1 && !Word[0].Quoted ? Word[0].Chars.str() : "";
+  };
+  return evaluate<RawWord>(S.Words, Token, [&](ArrayRef<RawWord> Run) {
+    std::vector<Text> Words;
+    for (const RawWord &Word : Run)
+      Words.push_back(expandJoined(Word));
+    StringRef Operator = Run.size() == 3 ? Words[1].str() : "";
+    if (!Operator.ends_with("=") ||
+        Words[2].str().find_first_of("*?[") == StringRef::npos)
+      return test(Words);
+    Truth Matches = match(Words[0], Run[2]);
+    return Operator == "!=" ? negated(Matches) : Matches;
+  });
+}

@@ -1,0 +1,400 @@
+//===- Evaluator.cpp - Evaluates statements -------------------------------===//
+
+#include "Shell/Evaluator.h"
+
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace meshc;
+using namespace meshc::shell;
+using llvm::SaveAndRestore;
+
+Text Evaluator::unknown(Location Loc, std::string Reason) {
+  return Text::hole(Loc, trait({Trait::Unknown, std::move(Reason)}));
+}
+
+void Evaluator::stop(Location Loc, StringRef Limit) {
+  if (!Stopped)
+    Stopped = Note{Loc, Limit.str()};
+}
+
+/// Counts \p Made against the limits on text.
+Text Evaluator::charge(Text Made, Location Loc) {
+  // An empty value takes room too.
+  TotalText += Made.size() + 8;
+  if (Made.size() > MaxTextSize)
+    stop(Loc, formatted("a value grows past {} characters", MaxTextSize));
+  if (TotalText > MaxTotalText)
+    stop(Loc, formatted("the expansions add up to more than {} characters",
+                        MaxTotalText));
+  return Stopped ? unknown(Loc, Stopped->Message) : std::move(Made);
+}
+
+Truth Evaluator::run(const Text &Script) {
+  SaveAndRestore Nested(Calls, Calls + 1);
+  if (Calls > MaxCalls)
+    stop(Script.location(),
+         formatted("calls nest more than {} deep", MaxCalls));
+  ParseResult Parsed = parse(charge(Script, Script.location()));
+  // A hole may hold the very quote or keyword that seems to be missing.
+  if (Parsed.Error && Script.known())
+    SyntaxErrors.push_back(*Parsed.Error);
+  llvm::append_range(SpacedContinuations, Parsed.SpacedContinuations);
+  return execute(Programs.emplace_back(std::move(Parsed.Program)));
+}
+
+void Evaluator::runChild(const Text &Script, const Text &Name,
+                         std::optional<std::vector<Text>> Arguments) {
+  inSubshell([&] {
+    std::erase_if(Now.Variables,
+                  [](const auto &Entry) { return !Entry.second->IsExported; });
+    Now.ScriptName = Name;
+    Now.Arguments = std::move(Arguments);
+    return run(Script);
+  });
+}
+
+Truth Evaluator::inSubshell(Action Body) {
+  State Before = Now;
+  SaveAndRestore Frames(Hidden, {});
+  Truth Status = Body();
+  Before.Files = std::move(Now.Files);
+  Now = std::move(Before);
+  Next = Flow::Normal;
+  return Status;
+}
+
+Text Evaluator::capture(Action Body) {
+  Text Printed;
+  SaveAndRestore Redirected(Output, &Printed);
+  Body();
+  return Printed;
+}
+
+void Evaluator::print(const Text &Printed) {
+  if (Output && Output->size() <= MaxTextSize)
+    *Output += Printed.weakened(Assumption);
+}
+
+void Evaluator::writeFile(const Text &Path, const Text &Contents,
+                          bool Appends) {
+  Text Whole = Appends ? readFile(Path).value_or(Text()) : Text();
+  Whole += Contents;
+  Now.Files[Now.resolve(Path)] =
+      std::make_shared<Variable>(Variable{{charge(Whole, Path.location())}});
+}
+
+std::optional<Text> Evaluator::readFile(const Text &Path) {
+  std::string Resolved = Now.resolve(Path);
+  if (auto Written = Now.Files.find(Resolved); Written != Now.Files.end())
+    return Written->second->scalar();
+  const SourceFile *File = StringRef(Resolved).contains(Text::Hole)
+                               ? nullptr
+                               : Outside.open(Resolved);
+  if (!File || File->text().size() > MaxTextSize)
+    return std::nullopt;
+  return charge(Text::of(*File), Path.location());
+}
+
+Truth Evaluator::chooseAssumed(const Trait *Why, Action Likely, Action Other) {
+  State Before = Now;
+  Truth Status;
+  {
+    SaveAndRestore Assuming(Assumption, Why);
+    Status = Likely();
+  }
+  // `[ -z "$1" ] && exit` shows that the assumption was the wrong one.
+  if (Next != Flow::Exit)
+    return Status;
+  Now = std::move(Before);
+  Next = Flow::Normal;
+  return Other();
+}
+
+Truth Evaluator::choose(Truth Condition, Location Loc, Action Then,
+                        Action Else) {
+  if (!goesOn())
+    return Condition;
+  if (Condition.Holds && Condition.Why && Condition.Why->Level > Trait::Certain)
+    return chooseAssumed(Condition.Why, *Condition.Holds ? Then : Else,
+                         *Condition.Holds ? Else : Then);
+  if (Condition.Holds)
+    return *Condition.Holds ? Then() : Else();
+
+  std::string Reason = Condition.Why ? Condition.Why->Reason
+                       : Loc ? formatted("it depends on the outcome of line {}",
+                                         Loc.position().Line)
+                             : "it depends on the outcome of a command";
+  State Other = Now;
+  Truth First, Second;
+  Text Printed = capture([&] { return First = Then(); });
+  Flow FirstFlow = std::exchange(Next, Flow::Normal);
+  std::swap(Now, Other);
+  Printed += capture([&] { return Second = Else(); });
+  if (!Printed.empty())
+    print(unknown(Loc, Reason));
+
+  // A branch that exits has no say in what follows.
+  if (Next == Flow::Exit) {
+    Now = std::move(Other);
+    Next = FirstFlow;
+    return First;
+  }
+  if (FirstFlow == Flow::Exit)
+    return Second;
+  MayHaveBroken |= std::max(FirstFlow, Next) >= Flow::Break;
+  Next = std::min(FirstFlow, Next);
+  TotalText += Now.Variables.size();
+  Now =
+      merge(std::move(Other), Now, [&](std::optional<std::string> Candidates) {
+        TotalText += Candidates ? Candidates->size() : 0;
+        return Text::hole(Loc, trait({.Reason = Reason,
+                                      .Candidates = std::move(Candidates)}));
+      });
+  return First.Holds == Second.Holds ? First
+                                     : Truth{std::nullopt, Condition.Why};
+}
+
+Truth Evaluator::executePipeline(const Statement &S) {
+  SaveAndRestore Piped(Input);
+  for (const Statement &Stage : llvm::drop_end(S.Children))
+    Input = capture([&] { return inSubshell([&] { return execute(Stage); }); });
+  return inSubshell([&] { return execute(S.Children.back()); });
+}
+
+/// Runs one turn of a loop. Returns whether another may follow.
+bool Evaluator::iterate(const Statement &Body) {
+  SaveAndRestore Broken(MayHaveBroken, false);
+  execute(Body);
+  bool Ends = Next >= Flow::Break || MayHaveBroken;
+  if (Next <= Flow::Break)
+    Next = Flow::Normal;
+  return !Ends && !Stopped;
+}
+
+Truth Evaluator::executeWhile(const Statement &S) {
+  for (bool Again = true; Again && goesOn();) {
+    Truth Condition = execute(S.Children[0]);
+    // One turn makes unknown whatever the loop changes.
+    choose(
+        Condition, S.Loc,
+        [&] {
+          Again = iterate(S.Children[1]);
+          return Again && S.Children.size() > 2 ? execute(S.Children[2])
+                                                : Truth{true};
+        },
+        [] { return Truth{true}; });
+    Again &= Condition.Holds.value_or(false);
+  }
+  return {};
+}
+
+Truth Evaluator::executeFor(const Statement &S) {
+  for (Text &Item : expand(S.Words)) {
+    if (Item.str().contains('*'))
+      Item = unknown(Item.location(),
+                     "it depends on the files that match a pattern");
+    bool Again = true;
+    choose(
+        Item.isCountable() ? Truth{true} : Truth{std::nullopt, Item.trait()},
+        S.Loc,
+        [&] {
+          assign(S.Name, Item, S.Loc);
+          Again = iterate(S.Children[0]);
+          return Truth{true};
+        },
+        [] { return Truth{true}; });
+    if (!Again || !goesOn())
+      break;
+  }
+  return {};
+}
+
+Truth Evaluator::executeCase(const Text &Subject, ArrayRef<Statement> Arms,
+                             Location Loc) {
+  for (; !Arms.empty(); Arms = Arms.drop_front()) {
+    Truth Matches{false};
+    for (const RawWord &Pattern : Arms.front().Words)
+      if (Truth One = match(Subject, Pattern);
+          Matches.Holds != true && One.Holds != false)
+        Matches = One;
+    if (Matches.Holds == false)
+      continue;
+    SaveAndRestore Nested(Calls, Calls + (Arms.size() % Parser::MaxDepth == 0));
+    if (Calls > MaxCalls)
+      stop(Loc, "a case statement has too many arms");
+    return choose(
+        Matches, Loc, [&] { return execute(Arms.front().Children[0]); },
+        [&] { return executeCase(Subject, Arms.drop_front(), Loc); });
+  }
+  return {true};
+}
+
+Truth Evaluator::callFunction(const Statement &Body, const Command &C) {
+  SaveAndRestore Nested(Calls, Calls + 1);
+  if (Calls > MaxCalls)
+    stop(C.Loc, formatted("calls nest more than {} deep", MaxCalls));
+  std::optional<std::vector<Text>> Callers =
+      std::exchange(Now.Arguments, ArrayRef(C.Words).drop_front().vec());
+  SaveAndRestore Broken(MayHaveBroken, false);
+  Hidden.emplace_back();
+  Truth Status = execute(Body);
+  for (auto &[Name, Outer] : Hidden.back()) {
+    Now.Variables.erase(Name);
+    if (Outer)
+      Now.Variables[Name] = Outer;
+  }
+  Hidden.pop_back();
+  Now.Arguments = std::move(Callers);
+  if (Next == Flow::Return)
+    Next = Flow::Normal;
+  return MayHaveBroken ? Truth() : Status;
+}
+
+Truth Evaluator::call(const Command &C) {
+  if (auto Function = Now.Functions.find(std::string_view(C.Words[0].str()));
+      Function != Now.Functions.end())
+    return callFunction(*Function->second, C);
+  if (std::optional<Truth> Status = callBuiltin(C))
+    return *Status;
+
+  std::optional<Text> Printed = callUtility(C);
+  if (!Printed)
+    Printed = Outside.observe(C);
+  if (Output)
+    print(Printed
+              ? *Printed
+              : unknown(C.Loc, formatted("meshc does not run `{}`",
+                                         C.Words[0].known() ? C.Words[0].str()
+                                                            : "this")));
+  return {Printed ? std::optional(true) : std::nullopt};
+}
+
+Truth Evaluator::executeSimple(const Statement &S) {
+  Command C{expand(S.Words), Input, S.Loc};
+  if (C.Words.empty()) {
+    for (const Assignment &A : S.Assignments)
+      assign(A);
+    auto RunsCommand = [](const RawWord &Word) {
+      return llvm::any_of(Word,
+                          [](const Part &P) { return P.Body != nullptr; });
+    };
+    bool MayFail = llvm::any_of(S.Words, RunsCommand) ||
+                   llvm::any_of(S.Assignments, [&](const Assignment &A) {
+                     return llvm::any_of(A.Values, RunsCommand);
+                   });
+    return MayFail ? Truth() : Truth{true};
+  }
+  if (llvm::is_contained(words("export local declare typeset readonly"),
+                         C.Words[0].str())) {
+    declare(C, S.Declared);
+    return {true};
+  }
+
+  // Assignments before a command are exported to it alone.
+  std::vector<std::pair<std::string, std::optional<Variable>>> Shadowed;
+  for (const Assignment &A : S.Assignments) {
+    const Variable *Old = Now.find(A.Name);
+    Shadowed.emplace_back(A.Name, Old ? std::optional(*Old) : std::nullopt);
+    assign(A);
+    Now.set(A.Name, {Now.find(A.Name)->Items, true, A.Loc});
+  }
+  Truth Status = Stopped ? Truth() : call(C);
+  for (auto &[Name, Old] : llvm::reverse(Shadowed)) {
+    Now.Variables.erase(Name);
+    if (Old)
+      Now.set(Name, std::move(*Old));
+  }
+  return Status;
+}
+
+Truth Evaluator::executeBare(const Statement &S) {
+  auto Child = [&](size_t Index) {
+    return [&, Index] { return execute(S.Children[Index]); };
+  };
+  switch (S.Type) {
+  case Statement::Simple:
+    return executeSimple(S);
+  case Statement::Sequence:
+  case Statement::Arm: {
+    Truth Status{true};
+    for (const Statement &Each : S.Children)
+      if (goesOn())
+        Status = execute(Each);
+    return Status;
+  }
+  case Statement::Subshell:
+    return inSubshell(Child(0));
+  case Statement::Pipeline:
+    return executePipeline(S);
+  case Statement::And:
+  case Statement::Or: {
+    Truth Left = Child(0)();
+    auto Keep = [&] {
+      return Truth{S.Type == Statement::Or, Left.Holds ? Left.Why : nullptr};
+    };
+    Truth Whole = S.Type == Statement::And
+                      ? choose(Left, S.Loc, Child(1), Keep)
+                      : choose(Left, S.Loc, Keep, Child(1));
+    return {Whole.Holds,
+            Left.Holds ? leastKnown(Whole.Why, Left.Why) : Whole.Why};
+  }
+  case Statement::Not: {
+    Truth Status = Child(0)();
+    return {Status.Holds ? std::optional(!*Status.Holds) : std::nullopt,
+            Status.Why};
+  }
+  case Statement::If:
+    return choose(Child(0)(), S.Loc, Child(1), Child(2));
+  case Statement::While:
+    return executeWhile(S);
+  case Statement::For:
+    return executeFor(S);
+  case Statement::Case:
+    return executeCase(expandJoined(S.Words[0]), S.Children, S.Loc);
+  case Statement::Function:
+    Now.Functions[S.Name] = S.Children.data();
+    return {true};
+  case Statement::Test:
+    return testBrackets(S);
+  case Statement::Arithmetic: {
+    Text Expression = expandJoined(S.Words[0]);
+    Text Value = Expression.str().trim().empty() ? Text("1", S.Loc)
+                                                 : compute(Expression, S.Loc);
+    return {Value.known() ? std::optional(Value.str() != "0") : std::nullopt,
+            Value.trait()};
+  }
+  }
+  llvm_unreachable("every statement is handled");
+}
+
+Truth Evaluator::execute(const Statement &S) {
+  if (++Steps > MaxSteps && S.Loc)
+    stop(S.Loc, formatted("the script takes more than {} steps", MaxSteps));
+  if (Stopped)
+    return {};
+
+  SaveAndRestore Background(InBackground, InBackground || S.InBackground);
+  std::optional<SaveAndRestore<std::optional<Text>>> Piped;
+  const Redirection *Sink = nullptr;
+  for (const Redirection &R : S.Redirections) {
+    if (R.Type == Redirection::Write || R.Type == Redirection::Append)
+      Sink = Sink ? Sink : &R;
+    if (R.Type != Redirection::Inline && R.Type != Redirection::Read)
+      continue;
+    Text Target = expandJoined(*R.Target);
+    if (!Piped)
+      Piped.emplace(Input);
+    Input =
+        R.Type == Redirection::Inline
+            ? Target
+            : readFile(Target).value_or(unknown(S.Loc, "the file is not here"));
+  }
+  if (!Sink)
+    return executeBare(S);
+
+  Truth Status;
+  Text Path = expandJoined(*Sink->Target);
+  writeFile(Path, capture([&] { return Status = executeBare(S); }),
+            Sink->Type == Redirection::Append);
+  return Status;
+}

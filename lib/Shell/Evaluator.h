@@ -1,0 +1,163 @@
+//===- Evaluator.h - Works out what a script would run --------------------===//
+//
+// The evaluator starts no process and writes no file. It follows variables and
+// control flow, computes what a few text utilities would print, and hands every
+// other command to its Host. What it cannot know becomes a hole in the text,
+// and a branch that it cannot decide is followed both ways and merged.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MESHC_SHELL_EVALUATOR_H
+#define MESHC_SHELL_EVALUATOR_H
+
+#include "Shell/Parser.h"
+#include "Shell/State.h"
+
+namespace meshc::shell {
+
+struct Command {
+  std::vector<Text> Words;
+  /// Standard input, if something is connected to it.
+  std::optional<Text> Input;
+  Location Loc;
+};
+
+class Host {
+public:
+  virtual ~Host() = default;
+  /// Told of each command that the evaluator has no meaning for. Returns what
+  /// it would print, if that is known.
+  virtual std::optional<Text> observe(const Command &C) = 0;
+  /// A file on disk, given as by State::resolve, or null.
+  virtual const SourceFile *open(StringRef Path) = 0;
+};
+
+/// An exit status, as far as it is known.
+struct Truth {
+  std::optional<bool> Holds;
+  /// Set if it is unknown or assumed.
+  const Trait *Why = nullptr;
+};
+
+class Evaluator {
+public:
+  static constexpr unsigned MaxSteps = 50000;
+  static constexpr unsigned MaxCalls = 32;
+  static constexpr size_t MaxTextSize = 1 << 18;
+  static constexpr size_t MaxTotalText = 1 << 23;
+
+  explicit Evaluator(Host &Outside) : Outside(Outside) {}
+
+  /// Runs \p Script in this shell, as `eval` does.
+  Truth run(const Text &Script);
+  /// Runs it in a new shell, which has only the exported variables.
+  void runChild(const Text &Script, const Text &Name,
+                std::optional<std::vector<Text>> Arguments);
+
+  State &state() { return Now; }
+  bool inBackground() const { return InBackground; }
+  /// What the script has written to \p Path, or else what is there on disk.
+  std::optional<Text> readFile(const Text &Path);
+
+  const Trait *trait(Trait New) { return &Traits.emplace_back(std::move(New)); }
+  Text unknown(Location Loc, std::string Reason);
+
+  ArrayRef<Note> syntaxErrors() const { return SyntaxErrors; }
+  ArrayRef<Location> spacedContinuations() const { return SpacedContinuations; }
+  /// Set once a limit has ended the evaluation.
+  const std::optional<Note> &stopped() const { return Stopped; }
+
+private:
+  enum class Flow { Normal, Continue, Break, Return, Exit };
+  using Action = function_ref<Truth()>;
+
+  // Evaluator.cpp
+  bool goesOn() const { return Next == Flow::Normal && !Stopped; }
+  void stop(Location Loc, StringRef Limit);
+  Text charge(Text Made, Location Loc);
+  Truth execute(const Statement &S);
+  Truth executeBare(const Statement &S);
+  Truth choose(Truth Condition, Location Loc, Action Then, Action Else);
+  Truth chooseAssumed(const Trait *Why, Action Likely, Action Other);
+  Truth inSubshell(Action Body);
+  Text capture(Action Body);
+  Truth executePipeline(const Statement &S);
+  bool iterate(const Statement &Body);
+  Truth executeWhile(const Statement &S);
+  Truth executeFor(const Statement &S);
+  Truth executeCase(const Text &Subject, ArrayRef<Statement> Arms,
+                    Location Loc);
+  Truth executeSimple(const Statement &S);
+  Truth call(const Command &C);
+  Truth callFunction(const Statement &Body, const Command &C);
+  void print(const Text &Printed);
+  void writeFile(const Text &Path, const Text &Contents, bool Appends);
+
+  // Expansion.cpp
+  std::vector<Text> expand(ArrayRef<RawWord> Words);
+  Text expandJoined(const RawWord &Word);
+  std::string expandPattern(const RawWord &Word);
+  std::vector<Text> expandPart(const Part &P);
+  std::optional<std::vector<Text>> lookUp(StringRef Name, Location Loc);
+  Text inherited(StringRef Name, Location Loc);
+  const Trait *assumeUnset(StringRef Name);
+  std::optional<std::vector<Text>> select(const Part &P);
+  std::vector<Text> expandDefault(const Part &P,
+                                  std::optional<std::vector<Text>> Items);
+  std::vector<Text> expandParameter(const Part &P);
+  Text edit(const Part &P, const Text &Value);
+  Text compute(const Text &Expression, Location Loc);
+  void assign(const Assignment &A);
+  void assign(StringRef Name, const Text &Value, Location Loc);
+
+  // Conditions.cpp
+  Truth match(const Text &Subject, const RawWord &Pattern);
+  Truth test(ArrayRef<Text> Words);
+  Truth testBrackets(const Statement &S);
+  Truth isEmpty(const Text &Value);
+  Truth compare(const Text &Left, StringRef Operator, const Text &Right);
+
+  // Builtins.cpp
+  std::optional<Truth> callBuiltin(const Command &C);
+  void declare(const Command &C, ArrayRef<Assignment> Declared);
+  Truth source(const Command &C);
+  void forget(const Command &C);
+
+  // Utilities.cpp
+  std::optional<Text> callUtility(const Command &C);
+  std::optional<Text> sed(const Command &C);
+  std::optional<Text> inputOf(const Command &C, ArrayRef<Text> Files);
+
+  Host &Outside;
+  State Now;
+  Flow Next = Flow::Normal;
+  /// Whether a `break` may or may not have been reached.
+  bool MayHaveBroken = false;
+  bool InBackground = false;
+  /// `set -a`
+  bool ExportsAll = false;
+  /// The assumption on which the running branch was chosen.
+  const Trait *Assumption = nullptr;
+  std::optional<Text> Input;
+  /// Where output goes, if anything keeps it.
+  Text *Output = nullptr;
+  /// For each running function, what its locals hid.
+  std::vector<decltype(State::Variables)> Hidden;
+
+  unsigned Steps = 0;
+  unsigned Calls = 0;
+  size_t TotalText = 0;
+  std::optional<Note> Stopped;
+  std::vector<Note> SyntaxErrors;
+  std::vector<Location> SpacedContinuations;
+  std::deque<Trait> Traits;
+  /// Functions point into these.
+  std::deque<Statement> Programs;
+};
+
+/// Whether \p Subject matches a glob of `*`, `?`, `[...]` and `\` escapes.
+bool matchesGlob(StringRef Pattern, StringRef Subject);
+
+} // namespace meshc::shell
+
+#endif // MESHC_SHELL_EVALUATOR_H

@@ -1,0 +1,367 @@
+//===- Expansion.cpp - Expands words and assigns variables ----------------===//
+
+#include "Shell/Calculator.h"
+#include "Shell/Evaluator.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace meshc;
+using namespace meshc::shell;
+
+using Items = std::vector<Text>;
+
+static std::string spelled(StringRef Name) { return "$" + Name.str(); }
+
+static bool isArgument(StringRef Name) { return leadingName(Name).empty(); }
+
+Text Evaluator::inherited(StringRef Name, Location Loc) {
+  if (Now.HasHiddenSettings && !isArgument(Name))
+    return unknown(
+        Loc, formatted("{} is not set by anything that meshc can read (--env)",
+                       spelled(Name)));
+  return Text::hole(Loc,
+                    trait({Trait::Inherited,
+                           formatted("{} is not given ({})", spelled(Name),
+                                     isArgument(Name) ? "--args" : "--env")}));
+}
+
+const Trait *Evaluator::assumeUnset(StringRef Name) {
+  return trait(
+      {Trait::Assumed, formatted("that {} is not given ({})", spelled(Name),
+                                 isArgument(Name) ? "--args" : "--env")});
+}
+
+/// Nothing for what only the caller could have set.
+std::optional<Items> Evaluator::lookUp(StringRef Name, Location Loc) {
+  if (const Variable *V = Now.find(Name))
+    return V->Items;
+  if (Name == "0" || Name == "BASH_SOURCE")
+    return Items{Now.ScriptName};
+  if (Name == "PWD")
+    return Items{Now.Folder};
+  if (llvm::is_contained(
+          words("? $ ! - HOME USER PATH HOSTNAME RANDOM SECONDS UID"), Name))
+    return Items{Text::hole(
+        Loc, trait({.Reason = formatted("{} is known only at run time",
+                                        spelled(Name)),
+                    .Tag = Name == "RANDOM" || Name == "$" ? "random" : "",
+                    .IsWord = true}))};
+  if (!Now.Arguments || !isArgument(Name))
+    return std::nullopt;
+
+  size_t Position = 0;
+  if (Name == "#")
+    return Items{Text(toText(Now.Arguments->size()), Loc)};
+  if (Name.getAsInteger(10, Position))
+    return Now.Arguments;
+  return Position - 1 < Now.Arguments->size()
+             ? Items{(*Now.Arguments)[Position - 1]}
+             : Items();
+}
+
+static bool selectsAll(const Part &P) {
+  StringRef Selector = !P.Index               ? P.Name
+                       : P.Index->size() == 1 ? P.Index->front().Chars.str()
+                                              : "";
+  return Selector == "@" || Selector == "*";
+}
+
+/// The value of \p P before its operator.
+std::optional<Items> Evaluator::select(const Part &P) {
+  std::optional<Items> All = lookUp(P.Name, P.Loc);
+  if (!All || selectsAll(P))
+    return All;
+  Text Index =
+      P.Index ? compute(expandJoined(*P.Index), P.Loc) : Text("0", P.Loc);
+  const Variable *V = Now.find(P.Name);
+  if (P.Index &&
+      (!Index.known() || (V && V->IsAssociative) || !join(*All).isCountable()))
+    return Items{unknown(
+        P.Loc, formatted("it is not known which item {} is", P.Loc.text()))};
+  size_t Position = *Index.integer() + (Index.integer() < 0 ? All->size() : 0);
+  if (Position >= All->size())
+    return Items();
+
+  Text Value = (*All)[Position].weakened(Index.trait());
+  if (P.Prefix != '!')
+    return Items{Value};
+  return Value.known() && !Value.empty() ? lookUp(Value.str(), P.Loc)
+                                         : Items{Value};
+}
+
+Items Evaluator::expandDefault(const Part &P, std::optional<Items> Value) {
+  char Kind = P.Operator.back();
+  if (Kind == '?')
+    return Value.value_or(Items{inherited(P.Name, P.Loc)});
+  Truth Lacks{true, Value ? nullptr : assumeUnset(P.Name)};
+  if (Value && !Value->empty())
+    Lacks = P.Operator.front() == ':' ? isEmpty(join(*Value)) : Truth{false};
+  if (!Lacks.Holds)
+    return {Text::hole(
+        P.Loc,
+        trait({.Reason = Lacks.Why->Reason,
+               .Candidates =
+                   Lacks.Why->Candidates || Kind == '+'
+                       ? std::optional(Lacks.Why->Candidates.value_or("") +
+                                       expandJoined(P.Operand).str().str())
+                       : std::nullopt}))};
+  if (*Lacks.Holds == (Kind == '+'))
+    return Kind == '+' ? Items() : *Value;
+
+  // ${A[@]+"${A[@]}"} is how scripts expand an array that may be empty.
+  Items Other = selectsAll(P) && Kind == '+'
+                    ? expand({P.Operand})
+                    : Items{expandJoined(P.Operand).weakened(Lacks.Why)};
+  if (Kind == '=')
+    assign(P.Name, join(Other), P.Loc);
+  return Other;
+}
+
+/// The length of the shortest or longest prefix or suffix that matches.
+static std::optional<size_t> affixLength(StringRef Pattern, StringRef Value,
+                                         bool AtEnd, bool Longest) {
+  for (size_t I = 0; I <= Value.size(); ++I) {
+    size_t Length = Longest ? Value.size() - I : I;
+    if (matchesGlob(Pattern,
+                    AtEnd ? Value.take_back(Length) : Value.take_front(Length)))
+      return Length;
+  }
+  return std::nullopt;
+}
+
+Text Evaluator::edit(const Part &P, const Text &Value) {
+  StringRef Op = P.Operator, Chars = Value.str();
+  std::string Pattern = expandPattern(P.Operand);
+  // Matching is quadratic in the length, or worse.
+  TotalText +=
+      Chars.size() * (Op.starts_with("/") && StringRef(Pattern).contains('*')
+                          ? Chars.size()
+                          : 1);
+  if (!Value.known())
+    return Text::hole(P.Loc, Value.trait());
+  if (StringRef(Pattern).contains(Text::Hole) || TotalText > MaxTotalText)
+    return unknown(P.Loc, "the pattern is not known");
+  if (Op == "^^" || Op == ",,")
+    return {Op == "^^" ? Chars.upper() : Chars.lower(), Value.location(),
+            Value.trait()};
+  if (!Op.starts_with("/")) {
+    size_t Length =
+        affixLength(Pattern, Chars, Op.front() == '%', Op.size() == 2)
+            .value_or(0);
+    return Op.front() == '%' ? Value.slice(0, Value.size() - Length)
+                             : Value.slice(Length);
+  }
+
+  Text Result, Replacement = expandJoined(P.Replacement);
+  size_t Reach =
+      StringRef(Pattern).contains('*') ? StringRef::npos : Pattern.size();
+  for (size_t At = 0; At < Value.size() && Result.size() <= MaxTextSize;) {
+    size_t Length =
+        affixLength(Pattern, Chars.substr(At, Reach), false, true).value_or(0);
+    Result += Length > 0 ? Replacement : Value.slice(At, At + 1);
+    At += std::max<size_t>(Length, 1);
+    if (Length > 0 && Op == "/")
+      return Result += Value.slice(At);
+  }
+  return Result;
+}
+
+Items Evaluator::expandParameter(const Part &P) {
+  std::optional<Items> Selected = select(P);
+  if (!P.Operator.empty() && StringRef("-=+?").contains(P.Operator.back()))
+    return expandDefault(P, std::move(Selected));
+  // Arguments that are passed on whole are optional by their nature.
+  if (!Selected && selectsAll(P) && isArgument(P.Name))
+    return {};
+  Items Value = Selected.value_or(Items{inherited(P.Name, P.Loc)});
+  Text Whole = join(Value);
+
+  if (P.Prefix == '#' || (P.Prefix == '!' && selectsAll(P))) {
+    if (selectsAll(P) ? !Whole.isCountable() : !Whole.known())
+      return {Text::hole(P.Loc, Whole.trait())};
+    if (P.Prefix == '#')
+      return {Text(toText(selectsAll(P) ? Value.size() : Whole.size()), P.Loc,
+                   Whole.known() ? Whole.trait() : nullptr)};
+    for (size_t I = 0; I < Value.size(); ++I)
+      Value[I] = Text(toText(I), P.Loc);
+  } else if (P.Operator == ":") {
+    std::optional<int64_t> Begin =
+        compute(expandJoined(P.Operand), P.Loc).integer();
+    std::optional<int64_t> Length =
+        P.Replacement.empty()
+            ? MaxTextSize
+            : compute(expandJoined(P.Replacement), P.Loc).integer();
+    if (Begin.value_or(-1) < 0 || Length.value_or(-1) < 0 ||
+        (!selectsAll(P) && !Whole.known()))
+      return {
+          unknown(P.Loc, formatted("meshc cannot work out {}", P.Loc.text()))};
+    if (!selectsAll(P))
+      return {Whole.slice(Whole.str().substr(*Begin, *Length))};
+    size_t First = std::min<size_t>(*Begin - (isArgument(P.Name) && *Begin > 0),
+                                    Value.size());
+    return ArrayRef(Value).drop_front(First).take_front(*Length);
+  } else if (!P.Operator.empty()) {
+    for (Text &Item : Value)
+      Item = edit(P, Item);
+  }
+  return Value;
+}
+
+Text Evaluator::compute(const Text &Expression, Location Loc) {
+  const Trait *Why = Expression.trait();
+  auto ToText = [&](std::optional<int64_t> Number) {
+    if (Number)
+      return Text(toText(*Number), Loc,
+                  Why && Why->Level <= Trait::Assumed ? Why : nullptr);
+    // A sum with an inherited term is a number even if that term is missing.
+    bool Explains = Why && Why->Level > Trait::Assumed;
+    return Text::hole(
+        Loc,
+        trait({Trait::Unknown,
+               Explains ? Why->Reason : "meshc cannot work out this expression",
+               Explains ? Why->Tag : "", true}));
+  };
+  auto Read = [&](StringRef Name) {
+    Text Value = join(lookUp(Name, Loc).value_or(Items{inherited(Name, Loc)}));
+    Why = leastKnown(Why, Value.trait());
+    return Value.empty() ? 0 : Value.integer();
+  };
+  auto Write = [&](StringRef Name, std::optional<int64_t> Number) {
+    assign(Name, ToText(Number), Loc);
+  };
+  return ToText(calculate(Expression.str(), {Read, Write}));
+}
+
+Items Evaluator::expandPart(const Part &P) {
+  Items Result;
+  if (P.Type == Part::Literal) {
+    Result = {P.Chars};
+  } else if (P.Type == Part::Parameter) {
+    Result = expandParameter(P);
+  } else if (P.Type == Part::Arithmetic) {
+    Result = {compute(expandJoined(P.Operand), P.Loc)};
+  } else if (P.Type == Part::Substitution) {
+    Text Printed =
+        capture([&] { return inSubshell([&] { return execute(*P.Body); }); });
+    Result = {Printed.slice(Printed.str().rtrim('\n'))};
+  } else {
+    Result = {Text::hole(
+        P.Loc, trait({.Reason = formatted("{} has no value that meshc can read",
+                                          P.Loc ? P.Loc.text() : "this"),
+                      .IsWord = true}))};
+  }
+  for (Text &Item : Result)
+    Item = charge(std::move(Item), P.Loc);
+  return Stopped ? Items{charge({}, P.Loc)} : Result;
+}
+
+Text Evaluator::expandJoined(const RawWord &Word) {
+  Text Whole;
+  for (const Part &P : Word)
+    Whole += join(expandPart(P));
+  return Whole;
+}
+
+std::string Evaluator::expandPattern(const RawWord &Word) {
+  std::string Pattern;
+  for (const Part &P : Word) {
+    Text Piece = join(expandPart(P));
+    for (char C : Piece.str())
+      Pattern += P.Quoted && StringRef("*?[\\").contains(C)
+                     ? std::string{'\\', C}
+                     : std::string{C};
+  }
+  return Pattern;
+}
+
+/// The ends of a word such as `{1..4}`.
+static std::optional<std::pair<int64_t, int64_t>>
+braceRange(const RawWord &Word) {
+  StringRef Chars =
+      Word.size() == 1 && !Word[0].Quoted ? Word[0].Chars.str() : "";
+  int64_t First = 0, Last = 0;
+  if (!Chars.consume_front("{") || !Chars.consume_back("}") ||
+      Chars.split("..").first.getAsInteger(10, First) ||
+      Chars.split("..").second.getAsInteger(10, Last) || Last == INT64_MAX)
+    return std::nullopt;
+  return std::pair(First, Last);
+}
+
+Items Evaluator::expand(ArrayRef<RawWord> Words) {
+  const Variable *Custom = Now.find("IFS");
+  std::string Separators =
+      Custom && !Custom->Items.empty() ? Custom->scalar().str().str() : " \t\n";
+  Items Fields;
+  bool IsOpen = false;
+  auto Append = [&](const Text &More) {
+    if (!std::exchange(IsOpen, true))
+      Fields.emplace_back();
+    Fields.back() += More;
+  };
+  auto AppendSplit = [&](const Text &Item) {
+    for (StringRef Rest = Item.str(); !Rest.empty();) {
+      StringRef Piece = Rest.take_front(Rest.find_first_of(Separators));
+      if (!Piece.empty())
+        Append(Item.slice(Piece));
+      IsOpen &= Piece.size() == Rest.size();
+      Rest = Rest.substr(Piece.size() + 1);
+    }
+  };
+
+  for (const RawWord &Word : Words) {
+    IsOpen = false;
+    if (auto Range = braceRange(Word)) {
+      Location Loc = Word[0].Chars.location();
+      for (int64_t I = Range->first; I <= Range->second && !Stopped; ++I)
+        Fields.push_back(charge(Text(toText(I), Loc), Loc));
+      continue;
+    }
+    for (const Part &P : Word) {
+      Items Value = expandPart(P);
+      if (P.Quoted && (!selectsAll(P) || P.Loc.text().contains('*')))
+        Value = {join(Value)};
+      for (const Text &Item : Value) {
+        IsOpen &= &Item == Value.data();
+        P.Quoted || P.Type == Part::Literal ? Append(Item) : AppendSplit(Item);
+      }
+    }
+  }
+  return Fields;
+}
+
+void Evaluator::assign(StringRef Name, const Text &Value, Location Loc) {
+  const Variable *Old = Now.find(Name);
+  Now.set(Name, {{charge(Value, Loc).weakened(Assumption)},
+                 ExportsAll || (Old && Old->IsExported),
+                 Loc});
+}
+
+void Evaluator::assign(const Assignment &A) {
+  Items New = A.IsArray ? expand(A.Values) : Items{expandJoined(A.Values[0])};
+  for (Text &Item : New)
+    Item = Item.weakened(Assumption);
+  const Variable *Old = Now.find(A.Name);
+  Variable V = Old ? *Old : Variable();
+  V.Loc = A.Loc;
+  V.IsExported |= ExportsAll;
+
+  if (A.Index) {
+    size_t Position =
+        compute(expandJoined(*A.Index), A.Loc).integer().value_or(-1);
+    if (V.IsAssociative || Position > V.Items.size()) {
+      V.Items = {unknown(
+          A.Loc, formatted("meshc cannot follow the array {}", A.Name))};
+    } else {
+      V.Items.resize(std::max(V.Items.size(), Position + 1));
+      V.Items[Position] = join(New);
+    }
+  } else if (!A.Appends) {
+    V.Items = std::move(New);
+  } else if (A.IsArray || V.Items.empty()) {
+    llvm::append_range(V.Items, New);
+  } else {
+    V.Items.front() += New.front();
+  }
+  charge(join(V.Items), A.Loc);
+  Now.set(A.Name, std::move(V));
+}

@@ -1,0 +1,124 @@
+//===- State.cpp - What a shell remembers ---------------------------------===//
+
+#include "Shell/State.h"
+
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Support/Path.h"
+
+using namespace meshc;
+using namespace meshc::shell;
+
+using HoleMaker = function_ref<Text(std::optional<std::string>)>;
+
+const Variable *State::find(StringRef Name) const {
+  auto Found = Variables.find(std::string_view(Name));
+  return Found == Variables.end() ? nullptr : Found->second.get();
+}
+
+void State::set(StringRef Name, Variable New) {
+  Variables[Name.str()] = std::make_shared<Variable>(std::move(New));
+}
+
+std::string State::resolve(const Text &Path) const {
+  llvm::SmallString<128> Whole;
+  if (!Path.str().starts_with("/") &&
+      !Path.str().starts_with(StringRef(&Text::Hole, 1)))
+    Whole = Folder.str();
+  llvm::sys::path::append(Whole, Path.str());
+  llvm::sys::path::remove_dots(
+      Whole, /*remove_dot_dot=*/!Whole.str().contains(Text::Hole));
+  return Whole.str().str();
+}
+
+static std::optional<std::string> candidatesOf(const Text &Rest) {
+  constexpr size_t MaxLength = 1 << 14;
+  std::string All = Rest.str().str();
+  for (const Text &Word : split(Rest)) {
+    // A hole inside a word, or after a flag, is a value and hides no flag.
+    const Trait *Why = Word.trait();
+    if (Word.size() == 1 && !Word.known() && Why->Candidates)
+      All += " " + *Why->Candidates;
+  }
+  bool IsOnlyAHole = Rest.size() == 2 && !Rest.known() &&
+                     Rest.trait()->Level == Trait::Unknown &&
+                     !Rest.trait()->Candidates;
+  return IsOnlyAHole || All.size() > MaxLength ? std::nullopt
+                                               : std::optional(All);
+}
+
+static bool isSame(const Text &First, const Text &Second) {
+  return First.str() == Second.str() &&
+         (First.known() || First.trait() == Second.trait());
+}
+
+/// Keeps the words with which both start, as after `FLAGS="$FLAGS --more"`.
+static Text mergeText(const Text &First, const Text &Second,
+                      HoleMaker MakeHole) {
+  if (isSame(First, Second))
+    return First.weakened(First.known() ? Second.trait() : nullptr);
+  std::string Left = First.str().str() + " ", Right = Second.str().str() + " ";
+  size_t Common =
+      std::mismatch(Left.begin(), Left.end(), Right.begin(), Right.end())
+          .first -
+      Left.begin();
+  size_t Shared = StringRef(Left).take_front(Common).find_last_of(" \t\n") + 1;
+  // Holes that look alike may stand for different things.
+  while (Shared > 0 &&
+         !isSame(First.slice(0, Shared - 1), Second.slice(0, Shared - 1)))
+    Shared = StringRef(Left).take_front(Shared - 1).find_last_of(" \t\n") + 1;
+
+  std::optional<std::string> Candidates = "";
+  for (const Text *Whole : {&First, &Second}) {
+    std::optional<std::string> More =
+        candidatesOf(join({Whole->slice(Shared), Text()}));
+    Candidates =
+        Candidates && More ? std::optional(*Candidates + *More) : std::nullopt;
+  }
+  Text Hole = MakeHole(Candidates);
+  return Shared > 1 ? join({First.slice(0, Shared - 1), Hole}) : Hole;
+}
+
+static Variable mergeVariable(Variable First, const Variable &Second,
+                              HoleMaker MakeHole) {
+  auto [Mine, Theirs] =
+      std::mismatch(First.Items.begin(), First.Items.end(),
+                    Second.Items.begin(), Second.Items.end(), isSame);
+  if (Mine != First.Items.end() || Theirs != Second.Items.end()) {
+    Text Rest =
+        mergeText(join(std::vector(Mine, First.Items.end())),
+                  join(std::vector(Theirs, Second.Items.end())), MakeHole);
+    First.Items.erase(Mine, First.Items.end());
+    First.Items.push_back(std::move(Rest));
+  }
+  First.IsExported |= Second.IsExported;
+  First.Loc = First.Loc ? First.Loc : Second.Loc;
+  return First;
+}
+
+static void mergeTable(decltype(State::Files) &Into,
+                       const decltype(State::Files) &Other,
+                       HoleMaker MakeHole) {
+  for (const auto &Entry : Other)
+    Into.try_emplace(Entry.first);
+  for (auto &[Name, Mine] : Into) {
+    auto Found = Other.find(Name);
+    const Variable *Theirs =
+        Found == Other.end() ? nullptr : Found->second.get();
+    if (Mine.get() != Theirs)
+      Mine = std::make_shared<Variable>(mergeVariable(
+          Mine ? *Mine : Variable(), Theirs ? *Theirs : Variable(), MakeHole));
+  }
+}
+
+State shell::merge(State First, const State &Second, HoleMaker MakeHole) {
+  mergeTable(First.Variables, Second.Variables, MakeHole);
+  mergeTable(First.Files, Second.Files, MakeHole);
+  First.Functions.insert(Second.Functions.begin(), Second.Functions.end());
+  if (!Second.Arguments ||
+      (First.Arguments && First.Arguments->size() != Second.Arguments->size()))
+    First.Arguments.reset();
+  if (First.Folder.str() != Second.Folder.str())
+    First.Folder = MakeHole(std::nullopt);
+  First.HasHiddenSettings |= Second.HasHiddenSettings;
+  return First;
+}

@@ -1,0 +1,52 @@
+//===- State.h - What a shell remembers -----------------------------------===//
+
+#ifndef MESHC_SHELL_STATE_H
+#define MESHC_SHELL_STATE_H
+
+#include "Shell/Ast.h"
+
+#include <map>
+
+namespace meshc::shell {
+
+struct Variable {
+  /// One for a scalar, and none once it is unset.
+  std::vector<Text> Items;
+  bool IsExported = false;
+  /// Of its name, where it was last set.
+  Location Loc = {};
+  /// Whether subscripts are names. Such an array is not evaluated.
+  bool IsAssociative = false;
+
+  Text scalar() const { return Items.empty() ? Text() : Items.front(); }
+};
+
+/// Copied at every branch that cannot be decided, so values are shared.
+struct State {
+  std::map<std::string, std::shared_ptr<const Variable>, std::less<>> Variables;
+  std::map<std::string, const Statement *, std::less<>> Functions;
+  /// What the script has written to files, by path.
+  std::map<std::string, std::shared_ptr<const Variable>, std::less<>> Files;
+  /// $1 and on, if they are known.
+  std::optional<std::vector<Text>> Arguments;
+  Text ScriptName;
+  /// Relative to wherever the script is started.
+  Text Folder{".", {}};
+  /// Whether something that we could not read may have set variables.
+  bool HasHiddenSettings = false;
+
+  /// Null if the script has never touched it.
+  const Variable *find(StringRef Name) const;
+  void set(StringRef Name, Variable New);
+  /// \p Path as seen from where the script is started.
+  std::string resolve(const Text &Path) const;
+};
+
+/// What is known after either of two states. \p MakeHole stands for the text in
+/// which they differ, given what that might be.
+State merge(State First, const State &Second,
+            function_ref<Text(std::optional<std::string> Candidates)> MakeHole);
+
+} // namespace meshc::shell
+
+#endif // MESHC_SHELL_STATE_H

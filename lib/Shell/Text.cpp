@@ -1,0 +1,106 @@
+//===- Text.cpp - Text that remembers where it was written ----------------===//
+
+#include "Shell/Text.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace meshc;
+using namespace meshc::shell;
+
+const Trait *shell::leastKnown(const Trait *First, const Trait *Second) {
+  return !First || (Second && Second->Level > First->Level) ? Second : First;
+}
+
+Text::Text(StringRef Chars, Location Loc, const Trait *Why)
+    : Chars(Chars), Marks(Chars.size(), {Loc, Why}) {}
+
+Text Text::of(const SourceFile &File) {
+  Text Whole(File.text(), {});
+  std::replace(Whole.Chars.begin(), Whole.Chars.end(), Hole, '?');
+  for (size_t I = 0; I < Whole.size(); ++I)
+    Whole.Marks[I].Loc = {&File, I, I + 1};
+  return Whole;
+}
+
+bool Text::isCountable() const {
+  for (size_t I = 0; I < size(); ++I)
+    if (Chars[I] == Hole && !Marks[I].Why->IsWord)
+      return false;
+  return true;
+}
+
+std::optional<int64_t> Text::integer() const {
+  int64_t Number = 0;
+  return str().trim().getAsInteger(10, Number) ? std::nullopt
+                                               : std::optional(Number);
+}
+
+Location Text::location() const {
+  Location Whole;
+  for (const Mark &M : Marks) {
+    if (!Whole)
+      Whole = M.Loc;
+    else if (M.Loc.File == Whole.File && M.Loc.Begin == Whole.End)
+      Whole.End = M.Loc.End;
+    else if (M.Loc != Whole)
+      break;
+  }
+  return Whole;
+}
+
+const Trait *Text::trait() const {
+  const Trait *Least = nullptr;
+  for (const Mark &M : Marks)
+    Least = leastKnown(Least, M.Why);
+  return Least;
+}
+
+bool Text::hasTag(StringRef Tag) const {
+  return llvm::any_of(
+      Marks, [&](const Mark &M) { return M.Why && M.Why->Tag == Tag; });
+}
+
+Text Text::slice(size_t Begin, size_t End) const {
+  Text Part;
+  Part.Chars = str().slice(Begin, End);
+  if (!Part.empty())
+    Part.Marks = ArrayRef(Marks).slice(Begin, Part.size());
+  return Part;
+}
+
+Text Text::slice(StringRef View) const {
+  size_t Begin = View.data() - Chars.data();
+  return View.empty() ? Text() : slice(Begin, Begin + View.size());
+}
+
+Text &Text::operator+=(const Text &Other) {
+  Chars += Other.Chars;
+  llvm::append_range(Marks, Other.Marks);
+  return *this;
+}
+
+Text Text::weakened(const Trait *Why) const {
+  Text Result = *this;
+  for (Mark &M : Result.Marks)
+    M.Why = M.Why && !M.Why->Tag.empty() ? M.Why : leastKnown(M.Why, Why);
+  return Result;
+}
+
+Text shell::join(ArrayRef<Text> Items, StringRef Separator) {
+  Text Whole;
+  for (const Text &Item : Items) {
+    if (&Item != Items.begin())
+      Whole += Text(Separator, Item.location());
+    Whole += Item;
+  }
+  return Whole;
+}
+
+std::vector<Text> shell::split(const Text &Whole, StringRef Separators) {
+  SmallVector<StringRef> Views;
+  llvm::SplitString(Whole.str(), Views, Separators);
+  std::vector<Text> Pieces;
+  for (StringRef View : Views)
+    Pieces.push_back(Whole.slice(View));
+  return Pieces;
+}

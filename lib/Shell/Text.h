@@ -1,0 +1,87 @@
+//===- Text.h - Text that remembers where it was written ------------------===//
+
+#ifndef MESHC_SHELL_TEXT_H
+#define MESHC_SHELL_TEXT_H
+
+#include "Support/Source.h"
+
+namespace meshc::shell {
+
+/// What is special about some text.
+struct Trait {
+  /// Least known last.
+  enum Certainty {
+    Certain,
+    /// It holds unless the caller's environment or arguments say otherwise.
+    Assumed,
+    /// A variable that only the caller could have set.
+    Inherited,
+    Unknown
+  };
+
+  Certainty Level = Unknown;
+  /// What is assumed, or why the text is not known.
+  std::string Reason;
+  /// For whoever runs the shell, to know its own values again.
+  StringRef Tag = {};
+  /// Whether unknown text is exactly one word.
+  bool IsWord = false;
+  /// Everything that unknown text might be, run together, if that is known.
+  std::optional<std::string> Candidates = std::nullopt;
+};
+
+const Trait *leastKnown(const Trait *First, const Trait *Second);
+
+/// A string whose every character has a place in a file, however often it has
+/// been through a variable or a parser. One Hole stands for any unknown
+/// stretch.
+class Text {
+public:
+  static constexpr char Hole = '\x01';
+
+  Text() = default;
+  /// Computed text: each character has the whole of \p Loc.
+  Text(StringRef Chars, Location Loc, const Trait *Why = nullptr);
+  static Text of(const SourceFile &File);
+  static Text hole(Location Loc, const Trait *Why) {
+    return {StringRef(&Hole, 1), Loc, Why};
+  }
+
+  StringRef str() const { return Chars; }
+  size_t size() const { return Chars.size(); }
+  bool empty() const { return Chars.empty(); }
+  bool known() const { return !str().contains(Hole); }
+  /// Whether its words and lines can be counted.
+  bool isCountable() const;
+  std::optional<int64_t> integer() const;
+
+  /// The stretch of the file from which its first characters come.
+  Location location() const;
+  /// That of its least known character.
+  const Trait *trait() const;
+  bool hasTag(StringRef Tag) const;
+
+  Text slice(size_t Begin, size_t End = StringRef::npos) const;
+  /// The part that \p View, a piece of str(), covers.
+  Text slice(StringRef View) const;
+  Text &operator+=(const Text &Other);
+  /// Puts \p Why on each character that is better known.
+  Text weakened(const Trait *Why) const;
+
+private:
+  struct Mark {
+    Location Loc;
+    const Trait *Why = nullptr;
+  };
+
+  std::string Chars;
+  std::vector<Mark> Marks;
+};
+
+Text join(ArrayRef<Text> Items, StringRef Separator = " ");
+/// The non-empty pieces between any of \p Separators.
+std::vector<Text> split(const Text &Whole, StringRef Separators = " \t\n");
+
+} // namespace meshc::shell
+
+#endif // MESHC_SHELL_TEXT_H

@@ -1,0 +1,223 @@
+//===- WordParser.cpp - Parses bash words ---------------------------------===//
+
+#include "Shell/Parser.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace meshc;
+using namespace meshc::shell;
+
+constexpr StringLiteral Metacharacters = " \t\n;&|()<>";
+
+StringRef shell::leadingName(StringRef Chars) {
+  StringRef Name =
+      Chars.take_while([](char C) { return llvm::isAlnum(C) || C == '_'; });
+  return !Name.empty() && llvm::isDigit(Name.front()) ? Name.take_front(0)
+                                                      : Name;
+}
+
+static void appendLiteral(RawWord &Into, const Text &Chars, bool Quoted) {
+  if (Into.empty() || Into.back().Type != Part::Literal ||
+      Into.back().Quoted != Quoted)
+    Into.push_back({.Quoted = Quoted});
+  Into.back().Chars += Chars;
+}
+
+/// bash would take `<path to data>` for redirections, but no author means that.
+size_t Parser::placeholderLength() const {
+  size_t End = Rest.find_first_of("<>\n;|&", 1);
+  bool Matches = peek() == '<' && End != StringRef::npos && Rest[End] == '>' &&
+                 End > 1 &&
+                 (llvm::isAlpha(Rest[1]) ||
+                  StringRef("/_#0123456789").contains(Rest[1])) &&
+                 !Rest.take_front(End).ends_with(" ") &&
+                 !Rest.take_front(End).ends_with(" 2");
+  return Matches ? End + 1 : 0;
+}
+
+bool Parser::atWord() const {
+  return !Rest.empty() &&
+         (!Metacharacters.contains(peek()) || placeholderLength() > 0 ||
+          Rest.starts_with("<(") || Rest.starts_with(">("));
+}
+
+RawWord Parser::parseWord() {
+  RawWord Word;
+  while (atWord()) {
+    size_t Begin = offset();
+    if (size_t Length = placeholderLength()) {
+      Word.push_back({Part::Opaque, false, take(Length).location()});
+    } else if (peek(1) == '(' && StringRef("<>@!+*?").contains(peek())) {
+      // A process substitution, or an extended glob.
+      take(2);
+      parseUntil(")");
+      expect(")", Begin);
+      Word.push_back({Part::Opaque, false, since(Begin)});
+    } else {
+      parsePart(Word, Quoting::None);
+    }
+  }
+  return Word;
+}
+
+RawWord Parser::parseUntil(StringRef Stops, Quoting Within) {
+  Nesting Level(*this);
+  RawWord Word;
+  bool CountsBrackets = Within == Quoting::None && !Stops.contains('}');
+  for (int Open = 0; !Rest.empty() && (Open > 0 || !Stops.contains(peek()));
+       parsePart(Word, Within))
+    if (CountsBrackets)
+      Open += StringRef("([").contains(peek()) -
+              (Open > 0 && StringRef(")]").contains(peek()));
+  return Word;
+}
+
+void Parser::parseEscape(RawWord &Into, Quoting Within) {
+  StringRef Special = Within == Quoting::Double ? "$`\\\"" : "$`\\";
+  StringRef Blanks =
+      Rest.substr(1).take_while([](char C) { return C == ' ' || C == '\t'; });
+  if (Within == Quoting::None && !Blanks.empty() &&
+      peek(1 + Blanks.size()) == '\n')
+    Result.SpacedContinuations.push_back(
+        Source.slice(Rest.take_front(1 + Blanks.size())).location());
+
+  if (Rest.consume_front("\\\n"))
+    return;
+  if (Within == Quoting::None || Special.contains(peek(1)))
+    take(1);
+  appendLiteral(Into, take(1), /*Quoted=*/true);
+}
+
+void Parser::parseSingleQuoted(RawWord &Into, bool HasEscapes) {
+  size_t Begin = offset();
+  take(HasEscapes ? 2 : 1);
+  Text Contents;
+  while (!Rest.empty() && peek() != '\'') {
+    if (!HasEscapes || !Rest.consume_front("\\")) {
+      Contents += take(1);
+      continue;
+    }
+    size_t Named = StringRef("nt").find(peek());
+    Text Letter = take(1);
+    Contents +=
+        Named == StringRef::npos
+            ? Letter
+            : Text(StringRef("\n\t").substr(Named, 1), Letter.location());
+  }
+  expect("'", Begin);
+  appendLiteral(Into, Contents, /*Quoted=*/true);
+}
+
+void Parser::parsePart(RawWord &Into, Quoting Within) {
+  size_t Begin = offset();
+  bool Quoted = Within != Quoting::None;
+  if (peek() == '\\') {
+    parseEscape(Into, Within);
+  } else if (!Quoted && (peek() == '\'' || Rest.starts_with("$'"))) {
+    parseSingleQuoted(Into, peek() == '$');
+  } else if (!Quoted && Rest.consume_front("\"")) {
+    RawWord Inside = parseUntil("\"", Quoting::Double);
+    expect("\"", Begin);
+    if (Inside.empty())
+      appendLiteral(Into, {}, /*Quoted=*/true);
+    llvm::append_range(Into, Inside);
+  } else if (peek() == '`' ||
+             (peek() == '$' && (llvm::isAlnum(peek(1)) ||
+                                StringRef("_{([@*#?$!-").contains(peek(1))))) {
+    Part Next = peek() == '`' ? parseBackticks() : parseDollar();
+    Next.Quoted = Quoted;
+    Next.Loc = since(Begin);
+    Into.push_back(std::move(Next));
+  } else {
+    // The rest of a plain run goes with it: nothing in there can end a word.
+    size_t Plain = Rest.take_while([](char C) {
+                         return llvm::isAlnum(C) || C == '-' || C == '_';
+                       })
+                       .size();
+    appendLiteral(Into, take(std::max<size_t>(Plain, 1)), Quoted);
+  }
+}
+
+std::optional<RawWord> Parser::parseDoubleParentheses() {
+  // `((a) | b)` is two subshells: the inner parenthesis closes by itself.
+  int Open = 1;
+  StringRef Inside = Rest.substr(2).take_while(
+      [&](char C) { return (Open += (C == '(') - (C == ')')) > 0; });
+  if (!Rest.starts_with("((") ||
+      !Rest.substr(2 + Inside.size()).starts_with("))"))
+    return std::nullopt;
+  size_t Begin = offset();
+  take(2);
+  RawWord Expression = parseUntil(")");
+  expect("))", Begin);
+  return Expression;
+}
+
+Part Parser::parseDollar() {
+  size_t Begin = offset();
+  take(1);
+  if (std::optional<RawWord> Expression = parseDoubleParentheses())
+    return {.Type = Part::Arithmetic, .Operand = std::move(*Expression)};
+  if (Rest.consume_front("[")) {
+    Part Old{.Type = Part::Arithmetic, .Operand = parseUntil("]")};
+    expect("]", Begin);
+    return Old;
+  }
+  if (Rest.consume_front("(")) {
+    Part Command{.Type = Part::Substitution,
+                 .Body = std::make_shared<Statement>(parseSequence())};
+    expect(")", Begin);
+    return Command;
+  }
+  if (Rest.consume_front("{"))
+    return parseBraced(Begin);
+  return {.Type = Part::Parameter,
+          .Name =
+              take(std::max<size_t>(leadingName(Rest).size(), 1)).str().str()};
+}
+
+Part Parser::parseBraced(size_t Begin) {
+  Part P{Part::Parameter};
+  if ((peek() == '#' || peek() == '!') && peek(1) != '}')
+    P.Prefix = take(1).str().front();
+  size_t Length = llvm::isDigit(peek()) ? Rest.take_while(llvm::isDigit).size()
+                                        : leadingName(Rest).size();
+  P.Name =
+      take(Length == 0 && StringRef("@*#?$!-").contains(peek()) ? 1 : Length)
+          .str();
+  if (Rest.consume_front("[")) {
+    P.Index = parseUntil("]");
+    expect("]", Begin);
+  }
+
+  for (StringRef Operator : words(":- := :+ :? - = + ? ## # %% % // / ^^ ,, :"))
+    if (Rest.consume_front(Operator)) {
+      P.Operator = Operator;
+      break;
+    }
+  if (P.Name.empty() || (P.Operator.empty() && peek() != '}'))
+    P.Type = Part::Opaque;
+  StringRef Divider = P.Operator == ":"                        ? ":"
+                      : StringRef(P.Operator).starts_with("/") ? "/"
+                                                               : "";
+  P.Operand = parseUntil("}" + Divider.str());
+  if (!Divider.empty() && Rest.consume_front(Divider))
+    P.Replacement = parseUntil("}");
+  expect("}", Begin);
+  return P;
+}
+
+Part Parser::parseBackticks() {
+  size_t Begin = offset();
+  Text Inside;
+  for (take(1); !Rest.empty() && peek() != '`'; Inside += take(1))
+    if (peek() == '\\' && StringRef("$`\\").contains(peek(1)))
+      take(1);
+  expect("`", Begin);
+  // bash parses this only when it runs it, and goes on after an error.
+  ParseResult Inner;
+  auto Body =
+      std::make_shared<Statement>(Parser(Inside, Inner, Depth).parseProgram());
+  return {.Type = Inner.Error ? Part::Opaque : Part::Substitution,
+          .Body = Body};
+}
