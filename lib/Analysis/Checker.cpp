@@ -30,16 +30,21 @@ bool Checker::skip(StringRef Reason) {
 
 static std::optional<Note> noteFor(const Operand &Op) {
   const Provenance &From = Op.From;
-  if (From.Kind == Origin::Assumed)
-    return Note{From.Loc, "this assumes " + From.Reason};
+  if (From.isAssumed())
+    return Note{
+        From.Loc,
+        "this assumes " +
+            (From.Inputs.empty() ? From : From.Inputs.front().From).Reason};
   // Quoting the setting is exact even where the IR holds what it means.
   if (From.Kind == Origin::Written && !From.Name.empty())
     return Note{From.Loc, formatted("{} is {}", From.Name,
-                                    From.Loc && !From.Loc.text().contains('\n')
+                                    From.Loc && !From.Use &&
+                                            !From.Loc.text().contains('\n')
                                         ? From.Loc.text()
                                         : Op.Text)};
   // A factor of one explains nothing.
-  if (From.Kind == Origin::Default && !From.Name.empty() && Op.Text != "1")
+  if (From.Kind == Origin::Default && !From.Name.empty() && Op.Text != "1" &&
+      !(From.Name.starts_with("--") && Op.Text == "false"))
     return Note{{}, formatted("{} is {} by default", From.Name, Op.Text)};
   return std::nullopt;
 }
@@ -48,17 +53,26 @@ Diagnostic &Checker::report(Severity Level, std::string Message,
                             ArrayRef<Operand> Operands) {
   std::vector<Operand> Leaves = leavesOf(Operands);
   auto Primary = llvm::find_if(Leaves, [&](const Operand &Op) {
-    return Op.From.Loc.File == Inferred.Loc.File;
+    const SourceFile *File = Op.From.Loc.File;
+    return File && (File == Inferred.Loc.File || File == Inferred.Config.File ||
+                    Op.From.Use);
   });
   Diagnostic D{Current, Level,
                Primary == Leaves.end() ? Inferred.Loc : Primary->From.Loc,
                std::move(Message)};
 
+  if (Location Use = Primary == Leaves.end() ? Location() : Primary->From.Use;
+      Use && Inferred.Launch.IsScripted.is(true) &&
+      Use.File->lineAt(Use.Begin).data() !=
+          D.Loc.File->lineAt(D.Loc.Begin).data())
+    D.Notes.push_back(
+        {Use, formatted("it is used here as {}", Primary->From.Name)});
   for (const Operand &Op : Leaves) {
     if (Op.From.isAssumed())
       D.Level = std::min(D.Level, Severity::Warning);
     std::optional<Note> N = noteFor(Op);
-    if (N && N->Loc != D.Loc && !llvm::is_contained(D.Notes, *N))
+    if (N && (N->Loc != D.Loc || Op.From.isAssumed()) &&
+        !llvm::is_contained(D.Notes, *N))
       D.Notes.push_back(std::move(*N));
   }
   return Result.Found.emplace_back(std::move(D));

@@ -47,15 +47,19 @@ Count meshc::batchReplicas(const Job &J) {
 
 /// Gives each missing value a reason, which the values that need it pass on.
 static void explainUnset(Job &J) {
-  if (J.Cluster.Nodes.unset())
-    J.Cluster.Nodes.From.Reason =
-        J.Cluster.GpusPerNode.unset()
-            ? "the cluster is not given (--nodes, --gpus-per-node or "
-              "meshc.toml)"
-            : "the number of nodes is not given (--nodes or meshc.toml)";
-  if (J.Cluster.GpusPerNode.unset())
-    J.Cluster.GpusPerNode.From.Reason =
-        "the GPUs per node are not given (--gpus-per-node or meshc.toml)";
+  // A script's reader knows better why it found no number.
+  auto Explain = [&](Count &Size, StringRef Reason) {
+    if (Size.unset() &&
+        (Size.From.Reason.empty() || !J.Launch.IsScripted.is(true)))
+      Size.From.Reason = Reason;
+  };
+  Explain(
+      J.Cluster.Nodes,
+      J.Cluster.GpusPerNode.unset()
+          ? "the cluster is not given (--nodes, --gpus-per-node or meshc.toml)"
+          : "the number of nodes is not given (--nodes or meshc.toml)");
+  Explain(J.Cluster.GpusPerNode,
+          "the GPUs per node are not given (--gpus-per-node or meshc.toml)");
   forEachValue(J, [](StringRef, StringRef Key, auto &V) {
     if (V.unset() && V.From.Reason.empty())
       V.From.Reason =
@@ -86,6 +90,8 @@ static void inferCluster(Job &J) {
   // not.
   Count Needed =
       J.Mesh.Order.known() ? degreeProduct(J, *J.Mesh.Order) : Count();
+  if (C.WorldSize.known())
+    Needed = C.WorldSize;
   if (Needed.known() && (C.Nodes.unset() || C.GpusPerNode.unset())) {
     C.WorldSize.infer(Needed);
     if (C.Nodes.known() && *Needed / *C.Nodes <= MaxDomainSize)
@@ -111,6 +117,8 @@ static void inferMesh(Job &J) {
   if (llvm::is_contained(Order, Axis::DpShard))
     J.degree(Axis::Dp).infer(
         degreeProduct(J, {Axis::DpReplicate, Axis::DpShard}));
+  if (J.Mesh.EtpFollowsTp)
+    J.degree(Axis::Etp).infer(productOf({J.degree(Axis::Tp)}, "tp"));
   if (J.uses(Axis::Ep))
     fillMesh(J, J.Mesh.ExpertOrder, degreeProduct(J, J.Mesh.ExpertsRecut),
              joined(J.Mesh.ExpertsRecut, " x "));

@@ -17,6 +17,9 @@ struct Place {
 /// Ranks fill one node after another. Nothing if the size of a node is unknown.
 std::optional<Place> placeOf(const Job &J, int64_t Rank);
 
+/// The GPUs that a process on one node can see.
+Count visibleGpus(const Launch &L);
+
 } // namespace meshc
 
 #endif // MESHC_ANALYSIS_PLACEMENT_H

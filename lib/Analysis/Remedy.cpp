@@ -38,7 +38,7 @@ static std::string assignment(const Checker &C, const Provenance &Setting,
   StringRef Name = Setting.Name;
   StringRef Path = (Setting.Loc ? Setting.Loc : C.job().Loc).File->path();
   StringRef Separator =
-      Name.starts_with("--") ? " "
+      Name.starts_with("-") ? " "
       : llvm::is_contained(words("yaml yml json"), Path.rsplit('.').second)
           ? ": "
           : " = ";

@@ -6,11 +6,13 @@ using namespace meshc;
 
 static void check(Checker &C) {
   const Job &J = C.job();
-  if (J.omits(Axis::Pp) && J.Pipeline.VirtualStages.exceeds(1))
+  if (J.omits(Axis::Pp) && !C.hasFound(Rule::PipelineMicrobatches) &&
+      J.Pipeline.VirtualStages.exceeds(1))
     C.warning(formatted("{} virtual stages do nothing without a pipeline",
                         J.Pipeline.VirtualStages),
               {J.Pipeline.VirtualStages, J.degree(Axis::Pp)});
-  if (J.uses(Axis::Ep) && J.Model.Experts.is(0))
+  if (J.uses(Axis::Ep) && J.Model.Experts.is(0) &&
+      !C.hasFound(Rule::ExpertsDivisibility))
     C.warning(formatted("the model has no experts for ep {} to split",
                         J.degree(Axis::Ep)),
               {J.degree(Axis::Ep), J.Model.Experts});

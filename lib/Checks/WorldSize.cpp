@@ -65,8 +65,8 @@ static void checkFilledNodes(Checker &C) {
 static void checkExpertMesh(Checker &C) {
   const Job &J = C.job();
   const Mesh &M = J.Mesh;
-  if (M.ExpertOrder.empty() || J.omits(Axis::Ep) ||
-      !needsDegrees(C, M.ExpertOrder))
+  if ((J.omits(Axis::Ep) && !J.degree(Axis::Etp).stated()) ||
+      M.ExpertOrder.empty() || !needsDegrees(C, M.ExpertOrder))
     return;
   Count Ranks = degreeProduct(J, M.ExpertsRecut);
   if (!C.needs(Ranks) || *Ranks % knownProduct(J, M.ExpertOrder) == 0)
@@ -78,6 +78,37 @@ static void checkExpertMesh(Checker &C) {
                 spellProduct(J, M.ExpertOrder), Ranks.From.Reason, Ranks),
       Operands);
   D.Help = useOneOf({tryOtherDegrees(C, Axis::Ep)});
+}
+
+static void reportMisfit(Checker &C, int64_t Product,
+                         std::vector<Operand> Operands) {
+  const Job &J = C.job();
+  const Cluster &On = J.Cluster;
+  bool IsExact = meshMissesWorld(J),
+       HasNodes = On.Nodes.known() && On.GpusPerNode.known();
+  bool MayShrink = Product > *On.WorldSize && J.Mesh.ShrinksToFit.known();
+  bool Shrinks = MayShrink && *J.Mesh.ShrinksToFit;
+  Operands.push_back(On.WorldSize);
+  if (MayShrink)
+    Operands.push_back(J.Mesh.ShrinksToFit);
+  Diagnostic &D = C.report(
+      Shrinks ? Severity::Warning : Severity::Error,
+      formatted("the mesh needs {}{} ({}), but the {} has {}{}{}",
+                IsExact ? "" : "a multiple of ", counted(Product, "rank"),
+                spellProduct(J, *J.Mesh.Order),
+                J.Launch.IsScripted.is(true) ? "launch" : "cluster",
+                On.WorldSize,
+                HasNodes ? formatted(" ({} x {})", counted(*On.Nodes, "node"),
+                                     counted(*On.GpusPerNode, "GPU"))
+                         : "",
+                Shrinks ? ", so the degrees are lowered without a word" : ""),
+      Operands);
+  D.Help = useOneOf(
+      {otherDegrees(C, Product, *On.WorldSize),
+       !HasNodes ? ""
+       : IsExact ? tryChanges(C, {{&On.Nodes, Product / *On.GpusPerNode}})
+                 : tryNearest(C, On.Nodes,
+                              Product / std::gcd(Product, *On.GpusPerNode))});
 }
 
 static void check(Checker &C) {
@@ -105,19 +136,7 @@ static void check(Checker &C) {
     checkExpertMesh(C);
     return;
   }
-  Operands.push_back(On.WorldSize);
-  Diagnostic &D = C.error(
-      formatted("the mesh needs {}{} ({}), but the cluster has {} ({} x {})",
-                meshMissesWorld(J) ? "" : "a multiple of ",
-                counted(Product, "rank"), spellProduct(J, Order), World,
-                counted(*On.Nodes, "node"), counted(*On.GpusPerNode, "GPU")),
-      Operands);
-  D.Help = useOneOf(
-      {otherDegrees(C, Product, World),
-       meshMissesWorld(J)
-           ? tryChanges(C, {{&On.Nodes, Product / *On.GpusPerNode}})
-           : tryNearest(C, On.Nodes,
-                        Product / std::gcd(Product, *On.GpusPerNode))});
+  reportMisfit(C, Product, std::move(Operands));
 }
 
 const RuleInfo rules::WorldSize{

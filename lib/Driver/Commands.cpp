@@ -2,7 +2,6 @@
 
 #include "Driver/Commands.h"
 
-#include "Analysis/Infer.h"
 #include "Driver/FolderWalk.h"
 #include "Driver/Session.h"
 #include "Report/RulePages.h"
@@ -17,7 +16,7 @@ constexpr int64_t MaxListedRanks = 1 << 22;
 
 ExitStatus meshc::runCheck(const Options &Given, raw_ostream &Out,
                            raw_ostream &Err) {
-  Session S(Given.Job);
+  Session S(Given.Job, /*FindsScripts=*/true);
   std::vector<FileResult> Files;
   ExitStatus Status = Success;
   for (const FoundPath &Next : findFiles(Given.Paths)) {
@@ -44,25 +43,22 @@ ExitStatus meshc::runCheck(const Options &Given, raw_ostream &Out,
   return Status;
 }
 
-/// Runs \p Use on the job in the one file of \p Given, inferred and checked.
-static ExitStatus
-withJob(const Options &Given, raw_ostream &Err,
-        function_ref<ExitStatus(Job &, const FileResult &)> Use) {
+/// Runs \p Use on the one file of \p Given, if that has a job.
+static ExitStatus withJobs(const Options &Given, raw_ostream &Err,
+                           function_ref<ExitStatus(CheckedFile &)> Use) {
   Session S(Given.Job);
   const std::string &Path = Given.Paths.front();
   Expected<CheckedFile> Checked = S.check(Path, /*IsNamed=*/true);
   if (!Checked)
     return complain(Err, formatted("cannot open {}: {}", Path,
                                    toString(Checked.takeError())));
-  const FileResult &Result = Checked->Result;
-  if (std::optional<Job> &Stated = Checked->Job) {
-    Job Inferred = infer(std::move(*Stated));
-    return Use(Inferred, Result);
-  }
+  if (!Checked->Jobs.empty())
+    return Use(*Checked);
 
+  const FileResult &Result = Checked->Result;
   for (const Diagnostic &D : Result.Findings.Found)
     printDiagnostic(D, Err);
-  if (!Result.Findings.Found.empty())
+  if (reaches(Result.Findings.Found, Severity::Error))
     return FoundProblems;
   return complain(Err,
                   formatted("{} holds no job{}{}", Path,
@@ -71,29 +67,32 @@ withJob(const Options &Given, raw_ostream &Err,
 
 ExitStatus meshc::runShow(const Options &Given, raw_ostream &Out,
                           raw_ostream &Err) {
-  return withJob(Given, Err, [&](const Job &J, const FileResult &Result) {
-    const Count &World = J.Cluster.WorldSize;
-    for (int64_t Rank : Given.Shown.Ranks)
-      if (World.known() && Rank >= *World)
-        return complain(
-            Err, formatted("there is no rank {}: the job has ranks 0 to {}",
-                           Rank, *World - 1));
+  return withJobs(Given, Err, [&](const CheckedFile &File) {
     bool IsJson = Given.Format == OutputFormat::Json;
-    if ((Given.Shown.Groups || (IsJson && !Given.Shown.Ranks.empty())) &&
-        World.exceeds(MaxListedRanks))
-      return complain(
-          Err,
-          formatted("groups are listed for up to {} ranks, and the job has {}",
-                    MaxListedRanks, World));
-    (IsJson ? printShowJson : printShowText)(J, Result.Findings, Given.Shown,
-                                             Out);
+    for (const ShownJob &Each : File.Jobs) {
+      const Count &World = Each.Inferred.Cluster.WorldSize;
+      for (int64_t Rank : Given.Shown.Ranks)
+        if (World.known() && Rank >= *World)
+          return complain(
+              Err, formatted("there is no rank {}: the job has ranks 0 to {}",
+                             Rank, *World - 1));
+      if ((Given.Shown.Groups || (IsJson && !Given.Shown.Ranks.empty())) &&
+          World.exceeds(MaxListedRanks))
+        return complain(
+            Err, formatted(
+                     "groups are listed for up to {} ranks, and the job has {}",
+                     MaxListedRanks, World));
+    }
+    (IsJson ? printShowJson : printShowText)(File.Jobs, Given.Shown, Out);
     return Success;
   });
 }
 
 ExitStatus meshc::runEmit(const Options &Given, raw_ostream &Out,
                           raw_ostream &Err) {
-  return withJob(Given, Err, [&](Job &J, const FileResult &Result) {
+  return withJobs(Given, Err, [&](CheckedFile &File) {
+    const FileResult &Result = File.Result;
+    Job &J = File.Jobs.front().Inferred;
     for (const Diagnostic &D : Result.Findings.Found)
       printDiagnostic(D, Err);
     if (reaches(Result.Findings.Found, Severity::Error))

@@ -2,6 +2,7 @@
 
 #include "Driver/FolderWalk.h"
 
+#include "Support/Paths.h"
 #include "Syntax/Document.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -12,7 +13,7 @@ namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 
 static void walk(const std::string &Folder, bool IsNamed,
-                 std::vector<FoundPath> &Found) {
+                 std::vector<FoundPath> &Found, bool Recurses = true) {
   std::vector<std::pair<std::string, fs::file_type>> Entries;
   std::error_code Failure;
   for (fs::directory_iterator It(Folder, Failure, /*follow_symlinks=*/false),
@@ -26,9 +27,9 @@ static void walk(const std::string &Folder, bool IsNamed,
   for (const auto &[Path, Type] : Entries) {
     StringRef Name = path::filename(Path);
     if (Type != fs::file_type::directory_file) {
-      if (formatOf(Name))
+      if (formatOf(Name) || hasScriptExtension(Name))
         Found.push_back({Path});
-    } else if (!Name.starts_with(".") && Name != "node_modules" &&
+    } else if (Recurses && !Name.starts_with(".") && Name != "node_modules" &&
                Name != "site-packages") {
       walk(Path, /*IsNamed=*/false, Found);
     }
@@ -48,4 +49,15 @@ std::vector<FoundPath> meshc::findFiles(ArrayRef<std::string> Paths) {
     return !Seen.insert(path::remove_leading_dotslash(Next.Path)).second;
   });
   return Found;
+}
+
+std::vector<std::string> meshc::findScripts(const std::string &Folder,
+                                            bool Recurses) {
+  std::vector<FoundPath> Found;
+  walk(Folder, /*IsNamed=*/false, Found, Recurses);
+  std::vector<std::string> Scripts;
+  for (FoundPath &Next : Found)
+    if (hasScriptExtension(Next.Path))
+      Scripts.push_back(std::move(Next.Path));
+  return Scripts;
 }

@@ -17,10 +17,12 @@ struct FoundPath {
   std::error_code Failure;
 };
 
-/// \p Paths without repeats, each folder replaced by the TOML, YAML and JSON
-/// files below it in sorted order. Hidden folders, installed packages and links
-/// to folders are not entered.
+/// \p Paths without repeats, each folder replaced by the configs and scripts
+/// below it in sorted order. Hidden folders, installed packages and links to
+/// folders are not entered.
 std::vector<FoundPath> findFiles(ArrayRef<std::string> Paths);
+
+std::vector<std::string> findScripts(const std::string &Folder, bool Recurses);
 
 } // namespace meshc
 

@@ -45,7 +45,13 @@ JobFlags::JobFlags(cl::OptionCategory &Category,
       FrameworkName("framework",
                     cl::desc("Framework that reads the file, and its version"),
                     cl::value_desc("NAME[@VERSION]"), cl::cat(Category),
-                    InCommands{Commands}) {}
+                    InCommands{Commands}),
+      Arguments("args", cl::desc("The arguments that a script is called with"),
+                cl::value_desc("WORDS"), cl::cat(Category),
+                InCommands{Commands}),
+      Env("env", cl::desc("A variable that a script inherits (repeatable)"),
+          cl::value_desc("NAME=VALUE"), cl::cat(Category),
+          InCommands{Commands}) {}
 
 static Provenance givenBy(const cl::opt<std::string> &Flag) {
   return {Origin::Written, formatted("--{}", Flag.ArgStr)};
@@ -84,6 +90,15 @@ Expected<JobOptions> JobFlags::read() const {
     return Failure;
   if (llvm::Error Failure = readFramework(FrameworkName, Result))
     return Failure;
+  if (Arguments.getNumOccurrences() > 0)
+    Result.Script.Arguments = Arguments;
+  for (StringRef Setting : Env) {
+    auto [Name, Text] = Setting.split('=');
+    if (!Setting.contains('=') || Name.empty() ||
+        shell::leadingName(Name) != Name)
+      return failure(formatted("--env takes NAME=VALUE, not '{}'", Setting));
+    Result.Script.Env.emplace_back(Name, Text);
+  }
   if (Gpu.getNumOccurrences() > 0)
     On.Gpu = {Gpu.getValue(), givenBy(Gpu)};
   if (Hosts.getNumOccurrences() > 0) {

@@ -26,7 +26,9 @@ public:
   Expected<JobOptions> read() const;
 
 private:
-  llvm::cl::opt<std::string> Nodes, GpusPerNode, Gpu, Hosts, FrameworkName;
+  llvm::cl::opt<std::string> Nodes, GpusPerNode, Gpu, Hosts, FrameworkName,
+      Arguments;
+  llvm::cl::list<std::string> Env;
 };
 
 /// The modifier that puts an option in several commands.

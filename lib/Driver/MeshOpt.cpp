@@ -59,9 +59,9 @@ static std::vector<std::string> splitParts(StringRef Text) {
 
 static Expected<Input> readInput(const SourceFile &File, SourceManager &Sources,
                                  Frontend &Reader) {
-  if (formatOf(File.path())) {
+  if (formatOf(File.path()) || isShellScript(File)) {
     Input In = Reader.read(File, /*IsNamed=*/true);
-    if (!In.Job && In.Findings.Found.empty())
+    if (In.Jobs.empty() && In.Findings.Found.empty())
       return failure(In.Reason);
     return In;
   }
@@ -71,7 +71,7 @@ static Expected<Input> readInput(const SourceFile &File, SourceManager &Sources,
   if (!findFramework(Parsed->Framework.Name))
     return failure(
         formatted("there is no framework '{}'", Parsed->Framework.Name));
-  return Input{.Job = std::move(*Parsed)};
+  return Input{.Jobs = {std::move(*Parsed)}};
 }
 
 /// Returns whether any of \p Passes is a check.
@@ -92,16 +92,20 @@ static bool runPasses(ArrayRef<std::string> Passes, Job &J,
 static ExitStatus runOn(const SourceFile &File, Input In, const Flags &F,
                         raw_ostream &Out, raw_ostream &Err) {
   Diagnostics &Found = In.Findings.Found;
-  bool PrintsIR = In.Job && !runPasses(F.Passes, *In.Job, Found);
-  if (llvm::Error Fault = In.Job ? verify(*In.Job) : llvm::Error::success())
-    return complain(Err, "invalid IR: " + toString(std::move(Fault)));
+  bool PrintsIR = false;
+  for (Job &J : In.Jobs) {
+    PrintsIR = !runPasses(F.Passes, J, Found);
+    if (llvm::Error Fault = verify(J))
+      return complain(Err, "invalid IR: " + toString(std::move(Fault)));
+  }
   if (F.Verify)
     return verifyDiagnostics(File, Found, Err) ? Success : FoundProblems;
 
   for (const Diagnostic &D : Found)
     printDiagnostic(D, PrintsIR ? Err : Out);
-  if (PrintsIR && In.Job)
-    printIR(*In.Job, Out);
+  for (const Job &J : In.Jobs)
+    if (PrintsIR)
+      printIR(J, Out);
   return reaches(Found, Severity::Error) ? FoundProblems : Success;
 }
 

@@ -5,6 +5,7 @@
 
 #include "Frontend/Frontend.h"
 #include "Report/CheckReport.h"
+#include "Report/ShowReport.h"
 
 #include <set>
 
@@ -12,24 +13,35 @@ namespace meshc {
 
 struct CheckedFile {
   FileResult Result;
-  /// As it is stated.
-  std::optional<meshc::Job> Job;
+  std::vector<ShownJob> Jobs;
+  /// What was found in reading it, before any job was checked.
+  Findings OnReading;
 };
 
 /// One run over some files. Its results point into files that it owns.
 class Session {
 public:
-  explicit Session(JobOptions Options) : Reader(Sources, std::move(Options)) {}
+  /// With \p FindsScripts, a config is checked as the scripts around it launch
+  /// it.
+  explicit Session(JobOptions Options, bool FindsScripts = false)
+      : Reader(Sources, std::move(Options)), FindsScripts(FindsScripts) {}
 
   /// Fails if the file cannot be opened.
   Expected<CheckedFile> check(StringRef Path, bool IsNamed);
-  CheckedFile check(const SourceFile &File, bool IsNamed);
-
-  SourceManager &sources() { return Sources; }
 
 private:
+  const CheckedFile &checkAlone(const SourceFile &File, bool IsNamed);
+  ArrayRef<const SourceFile *> scriptsAround(const SourceFile &Config);
+  std::optional<Findings> checkAsLaunched(const SourceFile &Config);
+
   SourceManager Sources;
   Frontend Reader;
+  bool FindsScripts;
+  /// A script is evaluated once, however many configs it names.
+  std::map<const SourceFile *, CheckedFile> Scripts;
+  CheckedFile LastConfig;
+  /// By the folder in which they were looked for.
+  llvm::StringMap<std::vector<const SourceFile *>> ScriptsIn;
   /// A fault in a file that several jobs share is reported once.
   std::set<std::tuple<const SourceFile *, size_t, std::string>> Reported;
 };

@@ -3,6 +3,7 @@
 #include "Emit/Emit.h"
 
 #include "Analysis/Layout.h"
+#include "Frameworks/Framework.h"
 
 #include "llvm/Support/Path.h"
 
@@ -17,6 +18,8 @@ ArrayRef<Launcher> meshc::allLaunchers() {
 }
 
 Expected<std::string> meshc::emitScript(const Job &J, const Launcher &With) {
+  if (J.Launch.IsScripted.is(true))
+    return failure("emit takes a config, and this is a launch script already");
   for (const Count *Needed : {&J.Cluster.Nodes, &J.Cluster.RanksPerNode})
     if (!Needed->known())
       return failure(Needed->From.Reason);
@@ -40,6 +43,12 @@ Expected<std::string> meshc::emitScript(const Job &J, const Launcher &With) {
 
   std::string Script;
   llvm::raw_string_ostream OS(Script);
-  With.Write(J, OS);
+  Job Complete = J;
+  if (const Framework &F = frameworkOf(J); F.Variables)
+    for (const VariableNeed &Need : F.Variables(J))
+      if (!Need.IsForbidden)
+        Complete.Launch.Env.try_emplace(Need.Name.str(),
+                                        Word::fixed(Need.Text.str()));
+  With.Write(Complete, OS);
   return Script;
 }

@@ -52,3 +52,11 @@ std::string meshc::precisionOf(StringRef Dtype) {
          : Dtype == "float32" ? "fp32"
                               : Dtype.str();
 }
+
+void meshc::resumeFromUnknownMesh(Word Path, Job &J) {
+  if (!Path.unset())
+    for (Axis A : MainAxes)
+      J.Checkpoint.SavedDegrees[A] =
+          Count::unknown("the mesh that saved the checkpoint is not known");
+  J.Checkpoint.Resume = std::move(Path);
+}

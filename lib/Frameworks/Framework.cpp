@@ -3,18 +3,22 @@
 #include "Frameworks/Framework.h"
 
 #include "Frameworks/DeepSpeed/DeepSpeed.h"
+#include "Frameworks/Megatron/Megatron.h"
+#include "Frameworks/MegatronDeepSpeed/MegatronDeepSpeed.h"
 #include "Frameworks/Nanotron/Nanotron.h"
 #include "Frameworks/Native/Native.h"
+#include "Frameworks/PyTorch/PyTorch.h"
 #include "Frameworks/Torchtitan/Torchtitan.h"
 
 using namespace meshc;
 
 ArrayRef<const Framework *> meshc::allFrameworks() {
+  // Those that claim more programs come later.
   static const Framework *const All[] = {
-      &native::Descriptor,
-      &torchtitan::Descriptor,
-      &nanotron::Descriptor,
-      &deepspeed::Descriptor,
+      &native::Descriptor,   &torchtitan::Descriptor,
+      &nanotron::Descriptor, &megatron_deepspeed::Descriptor,
+      &megatron::Descriptor, &deepspeed::Descriptor,
+      &pytorch::Descriptor,
   };
   return All;
 }

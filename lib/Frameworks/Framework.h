@@ -35,24 +35,45 @@ struct Consequence {
   StringRef Text;
 };
 
+/// An environment variable that a job must have, or must not.
+struct VariableNeed {
+  StringRef Name;
+  StringRef Text;
+  /// The feature that needs it.
+  std::string For;
+  std::vector<Operand> Because;
+  bool IsForbidden = false;
+};
+
 /// The general checks never test a framework's name. They consult this.
 struct Framework {
   StringLiteral Name;
   const Schema &(*Keys)();
-  ArrayRef<Format> Formats;
+  ArrayRef<Format> Formats = {};
 
-  bool (*Recognizes)(const Node &Root);
+  bool (*Recognizes)(const Node &Root) = nullptr;
+  /// The table of a config that holds the settings, if they are not at the top.
+  StringRef Section = {};
   /// A file that does not parse is this framework's if its likelyKeys include
   /// all the words of one of these.
-  ArrayRef<StringLiteral> Telltales;
+  ArrayRef<StringLiteral> Telltales = {};
   /// Nothing if the framework's reader does not mind.
-  std::optional<Consequence> (*Judge)(Deviation::Kind, const Document &);
+  std::optional<Consequence> (*Judge)(Deviation::Kind,
+                                      const Document &) = nullptr;
+  /// Nothing if the program is not this framework's.
+  std::optional<Binding> (*Bind)(const Invocation &) = nullptr;
   /// \p Sources opens the files that the config names.
   Job (*Lower)(Settings &S, SourceManager &Sources);
+  /// Takes what it needs from the job of its binding's companion.
+  void (*Join)(Job &, const Job &Companion) = nullptr;
 
   std::vector<Split> (*Splits)(const Job &);
   /// Called only when pp and the number of microbatches are known.
   MicrobatchLimits (*Microbatches)(const Job &) = nullptr;
+  std::vector<VariableNeed> (*Variables)(const Job &) = nullptr;
+  /// Whether a rank learns who it is from RANK, LOCAL_RANK and WORLD_SIZE
+  /// alone.
+  bool ReadsOnlyTorchVariables = false;
   /// Rules that only this framework has, under the general names.
   ArrayRef<Check> OwnChecks = {};
   /// Rules about things that the format leaves to the user's code.

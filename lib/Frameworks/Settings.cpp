@@ -5,9 +5,18 @@
 using namespace meshc;
 
 Settings::Settings(const Node &Root, const Schema &Keys,
-                   const std::optional<Pin> &Pinned, Findings &Out)
-    : Root(Root), Keys(Keys), Out(Out),
-      Validated(validate(Root, Keys, Pinned, Out)) {}
+                   const Circumstances &Around, Findings &Out)
+    : Root(Root), Keys(Keys), Out(Out), Unseen(Around.Gaps),
+      Validated(validate(Root, Keys, Around, Out)) {}
+
+/// Whether \p Text has the flag that sets \p Path.
+static bool mentions(StringRef Text, StringRef Path) {
+  for (size_t At = Text.find(Path); At != StringRef::npos;
+       At = Text.find(Path, At + 1))
+    if (StringRef(" \t\n=").contains(Text.substr(At + Path.size(), 1)))
+      return true;
+  return false;
+}
 
 Value<const Node *> Settings::node(StringRef Path) const {
   const Schema::Field *Field = Keys.find(Path);
@@ -24,11 +33,33 @@ Value<const Node *> Settings::node(StringRef Path) const {
       if (auto Bad = Validated.Unreadable.find(Part);
           Bad != Validated.Unreadable.end())
         return {std::nullopt, {Origin::Unknown, Name, Bad->second}};
-    if (const Node *N = Root.find(Spelling); N && !N->is(Node::Null))
-      return {N, {Origin::Written, Name, "", N->Loc}};
+    for (const auto &[Text, Reason] : Unseen.Candidates)
+      if (mentions(Text, Spelling))
+        return {std::nullopt, {Origin::Unknown, Name, Reason}};
+    if (const Entry *E = Root.findEntry(Spelling);
+        E && !E->Value->is(Node::Null)) {
+      const Node *N = E->Value;
+      // A file's value stands beside its key; a script's may stand anywhere.
+      bool IsApart = Name.starts_with("--") || !N->Doubt.empty() ||
+                     N->Loc.File != E->KeyLoc.File ||
+                     N->Loc.Begin < E->KeyLoc.Begin;
+      return {N,
+              {N->Doubt.empty() ? Origin::Written : Origin::Assumed,
+               Name,
+               N->Doubt,
+               N->Loc,
+               {},
+               IsApart ? E->KeyLoc : Location()}};
+    }
     if (Absent.From.Name.empty())
       Absent.From = {Origin::Unset, Name, formatted("{} is not set", Spelling)};
   }
+  if (Absent.From.Name.empty())
+    return Absent;
+  if (!Unseen.Anything.empty())
+    return {std::nullopt, {Origin::Unknown, Absent.From.Name, Unseen.Anything}};
+  if (!Unseen.Assumption.empty())
+    Absent.From.Inputs = {Flag::assumed(true, Unseen.Assumption)};
   return Absent;
 }
 

@@ -11,8 +11,8 @@ namespace meshc {
 /// unknown, and an old spelling as the key that replaced it.
 class Settings {
 public:
-  Settings(const Node &Root, const Schema &Keys,
-           const std::optional<Pin> &Pinned, Findings &Out);
+  Settings(const Node &Root, const Schema &Keys, const Circumstances &Around,
+           Findings &Out);
 
   const Node &root() const { return Root; }
   const Release &release() const { return Validated.Framework; }
@@ -42,6 +42,7 @@ private:
   const Node &Root;
   const Schema &Keys;
   Findings &Out;
+  Gaps Unseen;
   Validation Validated;
 };
 

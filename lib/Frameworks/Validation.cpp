@@ -20,15 +20,17 @@ struct Use {
 
 class Validator {
 public:
-  Validator(const Node &Root, const Schema &Keys, Findings &Out)
-      : Root(Root), Keys(Keys), Out(Out) {}
+  Validator(const Node &Root, const Schema &Keys, bool IsExtended,
+            Findings &Out)
+      : Root(Root), Keys(Keys), Out(Out),
+        IsExtended(IsExtended || (Keys.IsExtended && Keys.IsExtended(Root))) {}
 
   Validation run(const std::optional<Pin> &Pinned) &&;
 
 private:
   void collect(const Node &Table, StringRef Section);
   void assumeVersion();
-  bool isExtended() const { return Keys.IsExtended && Keys.IsExtended(Root); }
+
   Flag refuses(StringRef Section) const;
   std::optional<std::string> findIntended(const Use &U) const;
   void distrust(StringRef Path, const Use &Because);
@@ -42,6 +44,7 @@ private:
   const Node &Root;
   const Schema &Keys;
   Findings &Out;
+  bool IsExtended;
   std::vector<Use> Uses;
   llvm::DenseSet<const Node *> Visited;
   Validation Result;
@@ -85,8 +88,8 @@ Flag Validator::refuses(StringRef Section) const {
   if (Keys.IsClosed)
     return Flag::fixed(true);
   std::optional<Version> First = Keys.refusesFrom(Section);
-  return First && !isExtended() ? Result.Framework.since(*First)
-                                : Flag::fixed(false);
+  return First && !IsExtended ? Result.Framework.since(*First)
+                              : Flag::fixed(false);
 }
 
 std::optional<std::string> Validator::findIntended(const Use &U) const {
@@ -104,13 +107,13 @@ std::optional<std::string> Validator::findIntended(const Use &U) const {
   // Any two-letter name is one edit from most others, and an extension's keys
   // often resemble the ones that they stand in for.
   if (Near && (Name.size() > 2 || Near->equals_insensitive(Name)) &&
-      (!isExtended() || Name.edit_distance(*Near) == 1))
+      (!IsExtended || Name.edit_distance(*Near) == 1))
     return joinPath(U.Section, *Near);
 
   // Short names such as `enable` and `seed` belong in many sections.
   constexpr size_t DistinctiveLength = 12;
   std::vector<std::string> Elsewhere = Keys.pathsNamed(Name);
-  if (Elsewhere.size() == 1 && !isExtended() &&
+  if (Elsewhere.size() == 1 && !IsExtended &&
       (Keys.IsClosed || Name.size() >= DistinctiveLength))
     return Elsewhere.front();
   if (Near = nearMiss(Name, Siblings); Near && Keys.IsClosed)
@@ -132,7 +135,7 @@ Diagnostic &Validator::reportKey(const Use &U, std::string Message) {
     D.Notes.push_back({{}, "this assumes " + Refused.From.Reason});
   else if (*Refused)
     D.Level = Severity::Error;
-  if (!Keys.IsClosed && !isExtended())
+  if (!Keys.IsClosed && !IsExtended)
     D.Message += formatted(", so it {}", *Refused ? "refuses the file"
                                                   : "ignores the setting");
   return Out.Found.emplace_back(std::move(D));
@@ -173,7 +176,7 @@ void Validator::checkOutOfVersion(const Use &U) {
   const Release &R = Result.Framework;
   distrust(U.Field->Successor, U);
   if (!Keys.find(U.Section)->existsIn(R.Newest) ||
-      (isExtended() && U.Field->Successor.empty()))
+      (IsExtended && U.Field->Successor.empty()))
     return;
 
   bool IsRetired = U.Field->Last < R.Newest;
@@ -215,15 +218,18 @@ void Validator::checkValue(const Use &U) {
   if (!Keys.IsClosed &&
       (isPlaceholder(N) ||
        (N.is(Node::String) && !N.Text.empty() && N.Text == Keys.Deferred))) {
-    Result.Unreadable[Path] = formatted(
-        "{} is {}, which another program fills in", Path, N.Loc.text());
+    Result.Unreadable[Path] =
+        !N.Doubt.empty() ? N.Doubt
+                         : formatted("{} is {}, which another program fills in",
+                                     Path, N.Loc.text());
     return;
   }
   bool NeedsTable = U.Field->isSection() && Holds.What == Type::Any;
   if (!NeedsTable && Holds.convert(N))
     return;
 
-  Diagnostic D{Rule::InvalidValue, Severity::Error, N.Loc,
+  Diagnostic D{Rule::InvalidValue,
+               N.Doubt.empty() ? Severity::Error : Severity::Warning, N.Loc,
                formatted("{} must be {}, not {}", Path,
                          U.Field->isSection() ? "a table" : describe(Holds, N),
                          N)};
@@ -299,6 +305,6 @@ Validation Validator::run(const std::optional<Pin> &Pinned) && {
 }
 
 Validation meshc::validate(const Node &Root, const Schema &Keys,
-                           const std::optional<Pin> &Pinned, Findings &Out) {
-  return Validator(Root, Keys, Out).run(Pinned);
+                           const Circumstances &Around, Findings &Out) {
+  return Validator(Root, Keys, Around.IsExtended, Out).run(Around.Pinned);
 }

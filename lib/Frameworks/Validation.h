@@ -4,7 +4,7 @@
 #define MESHC_FRAMEWORKS_VALIDATION_H
 
 #include "Analysis/Checker.h"
-#include "Frameworks/Schema.h"
+#include "Frameworks/Invocation.h"
 
 namespace meshc {
 
@@ -12,6 +12,14 @@ namespace meshc {
 struct Pin {
   Word Label;
   Version At;
+};
+
+/// What a config's reader knows beyond its text.
+struct Circumstances {
+  meshc::Gaps Gaps;
+  /// Whether the program that reads it may have keys of its own.
+  bool IsExtended = false;
+  std::optional<Pin> Pinned;
 };
 
 struct Validation {
@@ -24,7 +32,7 @@ struct Validation {
 
 /// Reports unknown, misplaced and retired keys and bad values to \p Out.
 Validation validate(const Node &Root, const Schema &Keys,
-                    const std::optional<Pin> &Pinned, Findings &Out);
+                    const Circumstances &Around, Findings &Out);
 
 } // namespace meshc
 

@@ -1,1 +1,1 @@
-add_meshc_library(Frontend USES Frameworks)
+add_meshc_library(Frontend USES Frameworks Shell)

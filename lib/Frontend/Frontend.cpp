@@ -2,6 +2,8 @@
 
 #include "Frontend/Frontend.h"
 
+#include "Frontend/Script/ScriptJobs.h"
+
 #include "llvm/Support/Path.h"
 
 using namespace meshc;
@@ -10,13 +12,12 @@ static bool reads(const Framework &F, const Document &Doc) {
   return llvm::is_contained(F.Formats, Doc.format());
 }
 
-static Input skipped(std::string Reason) {
-  return {FileStatus::Skipped, std::move(Reason)};
+static Input skipped(StringRef Reason) {
+  return {FileStatus::Skipped, Reason.str()};
 }
 
-static std::string notAJob() {
-  return formatted("it is not a {} config", listing(frameworkNames(), "or"));
-}
+constexpr StringLiteral NotAJob =
+    "it is not a training config that meshc reads";
 
 /// A commit hook is handed every file, so a broken one is a finding only if it
 /// looks like ours.
@@ -41,24 +42,7 @@ static Input explainBroken(const Document &Doc, const Diagnostic &Error) {
     return {FileStatus::Unreadable,
             formatted("line {} is a template; check the file that it produces",
                       Error.Loc.position().Line)};
-  return {
-      FileStatus::Unreadable, "it has a syntax error", std::nullopt, {{Error}}};
-}
-
-static void judgeDeviations(const Document &Doc, const Framework &F,
-                            Diagnostics &Found) {
-  SmallVector<Deviation::Kind> Reported;
-  for (const Deviation &D : Doc.deviations()) {
-    std::optional<Consequence> Result = F.Judge(D.What, Doc);
-    bool IsDuplicate = D.What == Deviation::DuplicateKey;
-    if (!Result || (!IsDuplicate && llvm::is_contained(Reported, D.What)))
-      continue;
-    Reported.push_back(D.What);
-    Found.push_back(
-        {IsDuplicate && Result->Level < Severity::Error ? Rule::IgnoredSetting
-                                                        : Rule::Syntax,
-         Result->Level, D.Loc, formatted("{}; {}", D.Message, Result->Text)});
-  }
+  return {FileStatus::Unreadable, "it has a syntax error", {}, {{Error}}};
 }
 
 /// \p Root with its misspelt keys spelled as \p F has them.
@@ -75,7 +59,7 @@ const Framework *Frontend::recognize(const Document &Doc, bool IsNamed) const {
   auto Claims = [&](const Framework *F) {
     return F && reads(*F, Doc) && F->Recognizes(Root);
   };
-  const Framework *Preferred = Options.Preferred;
+  const Framework *Preferred = Lower.options().Preferred;
   if (Claims(Preferred))
     return Preferred;
   for (const Framework *F : allFrameworks())
@@ -96,20 +80,11 @@ const Framework *Frontend::recognize(const Document &Doc, bool IsNamed) const {
 }
 
 Input Frontend::lower(const Document &Doc, const Framework &F) {
-  const Project &Around = Projects.nearest(Doc.file().path());
-  std::optional<Pin> Pinned =
-      Options.Preferred == &F ? Options.Pinned : std::nullopt;
-  if (!Pinned && Around.Pins.count(F.Name))
-    Pinned = Around.Pins.lookup(F.Name);
-
   Input In;
-  In.Findings.Found = Around.Found;
-  judgeDeviations(Doc, F, In.Findings.Found);
-  Settings S(*Doc.root(), F.Keys(), Pinned, In.Findings);
-  Job &J = In.Job.emplace(F.Lower(S, Sources));
-  J.Framework = S.release();
+  Job &J =
+      In.Jobs.emplace_back(Lower.lower(F, Doc, Doc.file(), {}, In.Findings));
   J.Loc = Doc.root()->Entries.front().KeyLoc;
-  J.Cluster = overlay(overlay(Around.Cluster, J.Cluster), Options.Cluster);
+  J.Cluster = Lower.completeCluster(J.Cluster, Doc.file());
   return In;
 }
 
@@ -122,12 +97,12 @@ Input Frontend::readDocument(const Document &Doc, bool IsNamed) {
   return skipped(Doc.root()->hasAny("mesh.dp mesh.pp mesh.tp")
                      ? "a job file needs cluster, batch, model or launch "
                        "beside mesh, or --framework native"
-                     : notAJob());
+                     : NotAJob);
 }
 
 Input Frontend::read(const SourceFile &File, bool IsNamed) {
   if (llvm::sys::path::filename(File.path()) == ProjectFileName)
-    return {.Findings = {Projects.nearest(File.path()).Found}};
+    return {.Findings = {Lower.projectOf(File).Found}};
   if (File.text().trim().empty())
     return skipped("it is empty");
   if (File.text().contains('\0'))
@@ -135,9 +110,12 @@ Input Frontend::read(const SourceFile &File, bool IsNamed) {
   if (std::optional<Format> Named = formatOf(File.path()))
     return readDocument(Document(File, *Named), IsNamed);
 
+  if (isShellScript(File))
+    return readScript(File, Lower);
+
   for (Format Guess : {Format::Json, Format::Toml, Format::Yaml})
     if (Input In = readDocument(Document(File, Guess), /*IsNamed=*/false);
-        In.Job)
+        !In.Jobs.empty())
       return In;
-  return skipped(notAJob());
+  return skipped(NotAJob);
 }

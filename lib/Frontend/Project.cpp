@@ -3,6 +3,7 @@
 #include "Frontend/Project.h"
 
 #include "Frameworks/Native/Native.h"
+#include "Support/Paths.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
@@ -29,7 +30,7 @@ static Project readProject(const SourceFile &File) {
     return {.Found = {*Error}};
 
   Findings Out;
-  Settings S(*Doc.root(), projectKeys(), std::nullopt, Out);
+  Settings S(*Doc.root(), projectKeys(), {}, Out);
   Project P{native::lowerCluster(S)};
   for (const Framework *F : allFrameworks()) {
     Word Label = S.word(joinPath("frameworks", F->Name));
@@ -45,16 +46,6 @@ static Project readProject(const SourceFile &File) {
   return P;
 }
 
-/// \p Absolute as the user would name it from the working folder.
-static StringRef shortened(StringRef Absolute) {
-  llvm::SmallString<128> Here;
-  StringRef Below = Absolute;
-  return !fs::current_path(Here) && Below.consume_front(Here) &&
-                 Below.consume_front("/")
-             ? Below
-             : Absolute;
-}
-
 const Project &ProjectFinder::inOrAbove(StringRef Folder) {
   if (Folder.empty())
     return Projects.front();
@@ -67,34 +58,34 @@ const Project &ProjectFinder::inOrAbove(StringRef Folder) {
   if (!fs::exists(Candidate))
     Found = &inOrAbove(path::parent_path(Folder));
   else if (Expected<const SourceFile &> File =
-               Sources.open(shortened(Candidate)))
+               Sources.open(shortPath(Candidate)))
     Found = &Projects.emplace_back(readProject(*File));
   else
     Found = &Projects.emplace_back(
         Project{.Found = {{Rule::Syntax,
                            Severity::Error,
-                           {&Sources.add(shortened(Candidate), "")},
+                           {&Sources.add(shortPath(Candidate), "")},
                            "this file cannot be read: " +
                                toString(File.takeError())}}});
   return *(ByFolder[Folder] = Found);
 }
 
 const Project &ProjectFinder::nearest(StringRef Path) {
-  llvm::SmallString<128> Absolute = Path;
-  if (fs::make_absolute(Absolute))
-    return Projects.front();
-  path::remove_dots(Absolute, /*remove_dot_dot=*/true);
-  return inOrAbove(path::parent_path(Absolute));
+  return inOrAbove(path::parent_path(absolutePath(Path)));
 }
 
 Cluster meshc::overlay(const Cluster &Base, Cluster Over) {
   auto Inherit = [](auto &Value, const auto &From) {
-    if (Value.unset() && (!From.unset() || Value.From.Name.empty()))
+    if (Value.unset() && (!From.unset() || (Value.From.Name.empty() &&
+                                            Value.From.Reason.empty())))
       Value = From;
   };
   // A host list is a number of nodes too, so the two are replaced together. A
   // smaller job keeps the first hosts.
-  if (Over.Hosts.unset()) {
+  if (Over.Nodes.unset())
+    Inherit(Over.WorldSize, Base.WorldSize);
+  if (Over.Hosts.unset() &&
+      (Over.WorldSize.unset() || !Base.WorldSize.unset())) {
     if (Over.Nodes.unset())
       Over.Hosts = Base.Hosts;
     else if (Over.Nodes.known() && Base.Hosts.known() &&

@@ -35,6 +35,7 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("mesh", "order", J.Mesh.Order);
   Visit("mesh", "zero", J.Mesh.Zero);
   Visit("mesh", "sequence_parallel", J.Mesh.SequenceParallel);
+  Visit("mesh", "shrinks_to_fit", J.Mesh.ShrinksToFit);
 
   Visit("pipeline", "schedule", J.Pipeline.Kind);
   Visit("pipeline", "virtual_stages", J.Pipeline.VirtualStages);
@@ -83,6 +84,36 @@ void forEachField(JobT &J, Visitor Visit) {
 
   Visit("launch", "command", J.Launch.Command);
   Visit("launch", "setup", J.Launch.Setup);
+  Visit("launch", "is_scripted", J.Launch.IsScripted);
+  Visit("launch", "allocated_nodes", J.Launch.AllocatedNodes);
+  Visit("launch", "allocated_gpus", J.Launch.AllocatedGpus);
+  Visit("launch", "env_is_whole", J.Launch.EnvIsWhole);
+  Visit("launch", "rank_is_batch_shells", J.Launch.RankIsBatchShells);
+  Visit("launch", "picks_gpu_by_local_rank", J.Launch.PicksGpuByLocalRank);
+
+  Visit("step", "launcher", J.Launch.Step.Launcher);
+  Visit("step", "nodes", J.Launch.Step.Nodes);
+  Visit("step", "tasks", J.Launch.Step.Tasks);
+  Visit("step", "tasks_per_node", J.Launch.Step.TasksPerNode);
+  Visit("step", "slots", J.Launch.Step.Slots);
+  Visit("step", "gpus_per_node", J.Launch.Step.GpusPerNode);
+  Visit("step", "gpus_per_task", J.Launch.Step.GpusPerTask);
+  Visit("step", "round_robin", J.Launch.Step.RoundRobin);
+  Visit("step", "may_be_uneven", J.Launch.Step.MayBeUneven);
+  Visit("step", "in_background", J.Launch.Step.InBackground);
+  Visit("step", "in_container", J.Launch.Step.InContainer);
+
+  Visit("agent", "launcher", J.Launch.Agent.Launcher);
+  Visit("agent", "nodes", J.Launch.Agent.Nodes);
+  Visit("agent", "workers", J.Launch.Agent.Workers);
+  Visit("agent", "starts_other_nodes", J.Launch.Agent.StartsOtherNodes);
+  Visit("agent", "is_standalone", J.Launch.Agent.IsStandalone);
+  Visit("agent", "needs_node_rank", J.Launch.Agent.NeedsNodeRank);
+  Visit("agent", "node_rank", J.Launch.Agent.NodeRank);
+  Visit("agent", "node_rank_is_batch_shells",
+        J.Launch.Agent.NodeRankIsBatchShells);
+  Visit("agent", "master", J.Launch.Agent.Master);
+  Visit("agent", "meeting_point_varies", J.Launch.Agent.MeetingPointVaries);
 }
 
 /// Calls \p Visit(Section, Map) on each map of Values with free keys.

@@ -9,7 +9,7 @@
 #define MESHC_IR_JOB_H
 
 #include "IR/Axis.h"
-#include "IR/Value.h"
+#include "IR/Launch.h"
 #include "Support/HostList.h"
 #include "Support/Version.h"
 
@@ -58,6 +58,10 @@ struct Mesh {
   /// also weights.
   Count Zero;
   Flag SequenceParallel;
+  /// Whether an unset etp equals tp.
+  bool EtpFollowsTp = false;
+  /// Whether the framework lowers tp and pp, unasked, to fit a small world.
+  Flag ShrinksToFit;
 };
 
 enum class Schedule { GPipe, OneFOneB, ZeroBubble };
@@ -136,15 +140,6 @@ struct Checkpoint {
   PerAxis<Count> SavedDegrees;
 };
 
-struct Launch {
-  Words Command;
-  /// Shell lines. They are the only user text that a script does not quote.
-  Words Setup;
-  std::map<std::string, Word> Env;
-  /// Long options of sbatch. One that takes no value has an empty one.
-  std::map<std::string, Word> Slurm;
-};
-
 /// Settings that only the framework's own rules read.
 struct Extras {
   std::map<std::string, Count> Counts;
@@ -160,6 +155,8 @@ struct Extras {
 struct Job {
   /// Where a finding goes when none of its operands is written in this file.
   Location Loc;
+  /// The config that a script names.
+  Location Config;
   Release Framework;
   meshc::Cluster Cluster;
   meshc::Mesh Mesh;

@@ -100,6 +100,7 @@ static void mapProvenance(yaml::IO &Io, Provenance &From, Origin Usual) {
   Io.mapOptional("name", From.Name, "");
   Io.mapOptional("reason", From.Reason, "");
   Io.mapOptional("at", From.Loc, Location());
+  Io.mapOptional("used_at", From.Use, Location());
   if (!Io.outputting() || !From.Inputs.empty())
     Io.mapOptional("inputs", From.Inputs);
 }
@@ -159,6 +160,8 @@ template <> struct yaml::MappingTraits<Job> {
     Io.mapOptional("framework.oldest", J.Framework.Oldest, Version());
     Io.mapOptional("framework.newest", J.Framework.Newest, Version());
     Io.mapOptional("at", J.Loc, Location());
+    Io.mapOptional("config", J.Config, Location());
+    Io.mapOptional("mesh.etp_follows_tp", J.Mesh.EtpFollowsTp, false);
     Io.mapOptional("mesh.expert_order", J.Mesh.ExpertOrder);
     Io.mapOptional("mesh.experts_recut", J.Mesh.ExpertsRecut);
 

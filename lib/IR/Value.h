@@ -34,8 +34,11 @@ struct Provenance {
   /// How it is derived, what is assumed, or why it is not known.
   std::string Reason;
   Location Loc;
-  /// What a derived value rests on. None of these is itself derived.
+  /// What a derived value rests on. None of these is itself derived. An unset
+  /// value has one if its absence is assumed.
   std::vector<Operand> Inputs;
+  /// Where a script passes it on, which may be far from where it is written.
+  Location Use;
 
   bool isAssumed() const;
 };
@@ -82,6 +85,9 @@ template <typename T> struct Value {
   Value orDefault(T Fallback) const {
     if (!unset())
       return *this;
+    if (From.isAssumed())
+      return {std::move(Fallback),
+              {Origin::Assumed, From.Name, From.Inputs.front().From.Reason}};
     return {std::move(Fallback), {Origin::Default, From.Name}};
   }
 

@@ -58,7 +58,8 @@ void meshc::printDiagnostic(const Diagnostic &D, raw_ostream &OS) {
 std::string meshc::describeSkipped(ArrayRef<SkippedCheck> Skipped) {
   llvm::MapVector<StringRef, std::vector<Rule>> ByReason;
   for (const SkippedCheck &Check : Skipped)
-    ByReason[Check.Reason].push_back(Check.Id);
+    if (!llvm::is_contained(ByReason[Check.Reason], Check.Id))
+      ByReason[Check.Reason].push_back(Check.Id);
   std::vector<std::string> Parts;
   for (const auto &[Reason, Rules] : ByReason)
     Parts.push_back(formatted("{} [{}]", Reason, joined(Rules, ", ")));

@@ -26,7 +26,7 @@ void meshc::printRuleReference(raw_ostream &OS) {
   OS << "# Rules\n\n"
         "<!-- Written by `meshc explain --all` from lib/Checks. -->\n\n"
         "`meshc explain RULE` prints any of these pages. Each example goes "
-        "from a config\n"
+        "from a file\n"
         "that is reported to one that is not.\n\n"
         "| Area | Rule | Reports |\n|---|---|---|\n";
   for (const RuleEntry &Entry : allRules())

@@ -112,11 +112,13 @@ static void writeJob(OStream &Out, const Job &J, const Findings &Checked,
   writeSkippedChecks(Out, Checked.Skipped);
 }
 
-void meshc::printShowJson(const Job &J, const Findings &Checked,
-                          const ShowRequest &Request, raw_ostream &OS) {
+void meshc::printShowJson(ArrayRef<ShownJob> Jobs, const ShowRequest &Request,
+                          raw_ostream &OS) {
   writeReport(OS, [&](OStream &Out) {
     Out.attributeArray("jobs", [&] {
-      Out.object([&] { writeJob(Out, J, Checked, Request); });
+      for (const ShownJob &Each : Jobs)
+        Out.object(
+            [&] { writeJob(Out, Each.Inferred, Each.Checked, Request); });
     });
   });
 }

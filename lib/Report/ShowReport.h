@@ -13,11 +13,15 @@ struct ShowRequest {
   std::vector<int64_t> Ranks;
 };
 
-/// \p J is inferred, and \p Checked holds the result of checking it.
-void printShowText(const Job &J, const Findings &Checked,
-                   const ShowRequest &Request, raw_ostream &OS);
-void printShowJson(const Job &J, const Findings &Checked,
-                   const ShowRequest &Request, raw_ostream &OS);
+struct ShownJob {
+  Job Inferred;
+  Findings Checked;
+};
+
+void printShowText(ArrayRef<ShownJob> Jobs, const ShowRequest &Request,
+                   raw_ostream &OS);
+void printShowJson(ArrayRef<ShownJob> Jobs, const ShowRequest &Request,
+                   raw_ostream &OS);
 
 } // namespace meshc
 

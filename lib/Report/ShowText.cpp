@@ -19,7 +19,9 @@ static void printTable(StringRef Heading, const Table &Rows, raw_ostream &OS) {
 static std::string describeOrigin(const Provenance &From) {
   switch (From.Kind) {
   case Origin::Written:
-    return From.Loc ? toText(From.Loc) : From.Name;
+    return From.Loc            ? toText(From.Loc)
+           : From.Name.empty() ? "the command line"
+                               : From.Name;
   case Origin::Default:
     return "default";
   case Origin::Derived:
@@ -81,14 +83,17 @@ static void printGroups(const Layout &L, raw_ostream &OS) {
   }
 }
 
-void meshc::printShowText(const Job &J, const Findings &Checked,
-                          const ShowRequest &Request, raw_ostream &OS) {
+static void printJob(const Job &J, const Findings &Checked,
+                     const ShowRequest &Request, raw_ostream &OS) {
   const Release &R = J.Framework;
   std::string Version =
       R.Label.known()
           ? formatted(" {}{}", R.Label, R.isPinned() ? "" : " (assumed)")
           : "";
-  OS << printable(formatted("{}: {}{}, ", J.Loc.File->path(), R.Name, Version));
+  OS << printable(formatted(
+      "{}: {}{}, ",
+      J.Launch.IsScripted.is(true) ? toText(J.Loc) : J.Loc.File->path().str(),
+      R.Name, Version));
   for (const std::string &Line : summarize(J))
     OS << printable(Line) << '\n';
 
@@ -105,4 +110,14 @@ void meshc::printShowText(const Job &J, const Findings &Checked,
   }
   if (reaches(Checked.Found, Severity::Warning))
     OS << "\n`meshc check` finds problems in this job.\n";
+}
+
+void meshc::printShowText(ArrayRef<ShownJob> Jobs, const ShowRequest &Request,
+                          raw_ostream &OS) {
+  llvm::interleave(
+      Jobs, OS,
+      [&](const ShownJob &Each) {
+        printJob(Each.Inferred, Each.Checked, Request, OS);
+      },
+      "\n");
 }

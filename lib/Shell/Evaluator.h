@@ -46,6 +46,8 @@ public:
   static constexpr size_t MaxTextSize = 1 << 18;
   static constexpr size_t MaxTotalText = 1 << 23;
 
+  using Action = function_ref<Truth()>;
+
   explicit Evaluator(Host &Outside) : Outside(Outside) {}
 
   /// Runs \p Script in this shell, as `eval` does.
@@ -53,6 +55,9 @@ public:
   /// Runs it in a new shell, which has only the exported variables.
   void runChild(const Text &Script, const Text &Name,
                 std::optional<std::vector<Text>> Arguments);
+
+  /// Undoes what \p Body does to the shell, but not to files.
+  Truth inSubshell(Action Body);
 
   State &state() { return Now; }
   bool inBackground() const { return InBackground; }
@@ -69,7 +74,6 @@ public:
 
 private:
   enum class Flow { Normal, Continue, Break, Return, Exit };
-  using Action = function_ref<Truth()>;
 
   // Evaluator.cpp
   bool goesOn() const { return Next == Flow::Normal && !Stopped; }
@@ -79,7 +83,7 @@ private:
   Truth executeBare(const Statement &S);
   Truth choose(Truth Condition, Location Loc, Action Then, Action Else);
   Truth chooseAssumed(const Trait *Why, Action Likely, Action Other);
-  Truth inSubshell(Action Body);
+
   Text capture(Action Body);
   Truth executePipeline(const Statement &S);
   bool iterate(const Statement &Body);

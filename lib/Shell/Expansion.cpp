@@ -44,7 +44,7 @@ std::optional<Items> Evaluator::lookUp(StringRef Name, Location Loc) {
     return Items{Text::hole(
         Loc, trait({.Reason = formatted("{} is known only at run time",
                                         spelled(Name)),
-                    .Tag = Name == "RANDOM" || Name == "$" ? "random" : "",
+
                     .IsWord = true}))};
   if (!Now.Arguments || !isArgument(Name))
     return std::nullopt;

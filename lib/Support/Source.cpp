@@ -73,10 +73,14 @@ Expected<const SourceFile &> SourceManager::open(StringRef Path) {
   if (Status.getSize() > MaxFileSize)
     return llvm::errorCodeToError(make_error_code(std::errc::file_too_large));
 
+  const SourceFile *&Same = ByIdentity[{Status.getUniqueID().getDevice(),
+                                        Status.getUniqueID().getFile()}];
+  if (Same)
+    return *Same;
   auto Buffer = llvm::MemoryBuffer::getFile(Path);
   if (!Buffer)
     return llvm::errorCodeToError(Buffer.getError());
-  return add(Path, (*Buffer)->getBuffer());
+  return *(Same = &add(Path, (*Buffer)->getBuffer()));
 }
 
 const SourceFile &SourceManager::add(StringRef Path, StringRef Bytes) {

@@ -8,6 +8,7 @@
 #include "llvm/ADT/StringMap.h"
 
 #include <deque>
+#include <map>
 
 namespace meshc {
 
@@ -71,6 +72,8 @@ public:
 private:
   std::deque<SourceFile> Files;
   llvm::StringMap<const SourceFile *> ByPath;
+  /// By device and inode, so that two paths to a file give one SourceFile.
+  std::map<std::pair<uint64_t, uint64_t>, const SourceFile *> ByIdentity;
 };
 
 } // namespace meshc

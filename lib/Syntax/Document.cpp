@@ -77,6 +77,43 @@ void Document::dropDuplicateKeys(Node &Map) {
   Map.Entries = std::move(Distinct);
 }
 
+/// A copy, since an alias may share the table.
+const Node *Document::withEntry(const Node *Table, StringRef Path,
+                                Location KeyLoc, const Node *Value) {
+  Node *Copy = create(Node::Map, KeyLoc);
+  if (Table && Table->is(Node::Map))
+    *Copy = *Table;
+  auto [Key, Rest] = Path.split('.');
+  if (!Rest.empty() && Rest.count('.') < MaxDepth)
+    Value = withEntry(Copy->find(Key), Rest, KeyLoc, Value);
+  std::erase_if(Copy->Entries,
+                [Key = Key](const Entry &E) { return E.Key == Key; });
+  Copy->Entries.push_back({Key.str(), KeyLoc, Value});
+  return Copy;
+}
+
+void Document::set(StringRef Path, Location KeyLoc, const Node *Value) {
+  const Node *Before = Root;
+  Root = withEntry(Root, Path, KeyLoc, Value);
+  // Nothing shares the root, so its old entries can go.
+  const_cast<Node *>(Before)->Entries = std::vector<Entry>();
+}
+
+void Document::relocate(function_ref<Location(const Location &)> Move,
+                        function_ref<void(Node &)> Inspect) {
+  for (Node &N : Nodes) {
+    if (N.isScalar())
+      Inspect(N);
+    N.Loc = Move(N.Loc);
+    for (Entry &E : N.Entries)
+      E.KeyLoc = Move(E.KeyLoc);
+  }
+  for (Deviation &D : Deviations)
+    D.Loc = Move(D.Loc);
+  if (Error)
+    Error->Loc = Move(Error->Loc);
+}
+
 llvm::StringSet<> meshc::likelyKeys(StringRef Text) {
   llvm::StringSet<> Keys;
   while (!Text.empty()) {

@@ -47,6 +47,9 @@ public:
   static constexpr unsigned MaxDepth = 200;
 
   Document(const SourceFile &File, Format Language);
+  /// An empty table.
+  explicit Document(Location Loc)
+      : File(*Loc.File), Language(Format::Toml), Root(create(Node::Map, Loc)) {}
   Document(const Document &) = delete;
   Document &operator=(const Document &) = delete;
 
@@ -56,6 +59,13 @@ public:
   const Node *root() const { return Root; }
   const std::optional<Diagnostic> &error() const { return Error; }
   ArrayRef<Deviation> deviations() const { return Deviations; }
+
+  /// Puts \p Value at a dotted path, as an override on a command line does.
+  void set(StringRef Path, Location KeyLoc, const Node *Value);
+  /// Moves every location, for text that was put together from other files.
+  /// \p Inspect sees each scalar before it moves.
+  void relocate(function_ref<Location(const Location &)> Move,
+                function_ref<void(Node &)> Inspect);
 
   /// \name For the readers
   /// @{
@@ -69,6 +79,9 @@ public:
   /// @}
 
 private:
+  const Node *withEntry(const Node *Table, StringRef Path, Location KeyLoc,
+                        const Node *Value);
+
   const SourceFile &File;
   Format Language;
   std::deque<Node> Nodes;

@@ -108,7 +108,7 @@ static size_t bareWordLength(StringRef Text) {
 
 /// Matches BATCH_SIZE, $batch, ${batch}, <batch> and {{ batch }}.
 static bool isPlaceholder(StringRef Word) {
-  return StringRef("$<{%@").contains(Word.front()) ||
+  return Word.contains('$') || StringRef("<{%@").contains(Word.front()) ||
          (llvm::isAlpha(Word.front()) && Word != Word.lower() &&
           !Word.equals_insensitive("true") &&
           !Word.equals_insensitive("false") && Word != "None");

@@ -42,6 +42,8 @@ struct Node {
   std::vector<const Node *> Items;
   /// In the file's order, with distinct keys.
   std::vector<Entry> Entries;
+  /// If a script computed it: what it assumes, or why it is a placeholder.
+  std::string Doubt;
 
   bool is(Kind K) const { return Type == K; }
   bool isScalar() const { return Type != List && Type != Map; }

@@ -20,6 +20,18 @@ static bool recognizes(const Node &Root) {
   return Root.find("train_batch_size") && 2 * Known > Root.Entries.size();
 }
 
+static std::optional<Binding> bind(const Invocation &Call) {
+  CommandLine Line(Call, deepspeed::keys());
+  // A program with a degree of its own decides what dp is, and we cannot tell
+  // how.
+  bool SplitsModel = llvm::any_of(Line.Flags, [](const CommandLineFlag &F) {
+    return StringRef(F.Name).contains("parallel");
+  });
+  std::optional<Argument> Config =
+      Line.valueOf("--deepspeed --deepspeed_config --deepspeed-config");
+  return Config && !SplitsModel ? std::optional(Binding{Config}) : std::nullopt;
+}
+
 /// DeepSpeed reads Hjson, but Hugging Face's integration reads strict JSON.
 static std::optional<Consequence> judge(Deviation::Kind What,
                                         const Document &Doc) {
@@ -85,6 +97,7 @@ const Framework deepspeed::Descriptor{
     .Recognizes = recognizes,
     .Telltales = Telltales,
     .Judge = judge,
+    .Bind = bind,
     .Lower = lower,
     .Splits = splits,
     .OwnChecks = OwnChecks,

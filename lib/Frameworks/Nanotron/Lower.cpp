@@ -153,16 +153,8 @@ Job nanotron::lower(Settings &S, SourceManager &) {
       S.flag("optimizer.accumulate_grad_in_fp32");
   lowerLiteralMaxNorm(S, S.number("optimizer.clip_grad"), J);
 
-  J.Checkpoint = {S.word("checkpoints.resume_checkpoint_path"),
-                  Flag::fixed(false)};
-  if (J.Checkpoint.Resume.known())
-    for (Axis A : MainAxes)
-      J.Checkpoint.SavedDegrees[A] =
-          Count::unknown("the mesh that saved the checkpoint is not known");
-
+  resumeFromUnknownMesh(S.word("checkpoints.resume_checkpoint_path"), J);
   J.Launch.Command = Words::fixed({"python", "run_train.py", "--config-file",
                                    S.root().Loc.File->path().str()});
-  // parallel/tensor_parallel/nn.py asserts this whenever tp is above 1.
-  J.Launch.Env["CUDA_DEVICE_MAX_CONNECTIONS"] = Word::fixed("1");
   return J;
 }

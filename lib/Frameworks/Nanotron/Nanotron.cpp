@@ -14,6 +14,24 @@ static bool recognizes(const Node &Root) {
                      "general.project parallelism.pp_engine");
 }
 
+static std::optional<Binding> bind(const Invocation &Call) {
+  std::optional<Argument> Config =
+      CommandLine(Call, keys()).valueOf("--config-file");
+  return Config && Call.Program == "run_train.py"
+             ? std::optional(Binding{Config})
+             : std::nullopt;
+}
+
+// parallel/tensor_parallel/nn.py: TensorParallelColumnLinear
+static std::vector<VariableNeed> variables(const Job &J) {
+  if (!J.uses(Axis::Tp))
+    return {};
+  return {{"CUDA_DEVICE_MAX_CONNECTIONS",
+           "1",
+           "tp above 1",
+           {J.degree(Axis::Tp), J.Framework.since(March2025)}}};
+}
+
 static std::vector<Split> splits(const Job &J) {
   // config/config.py and models/llama.py
   std::vector<Split> Splits = attentionSplits(J);
@@ -132,8 +150,11 @@ const Framework nanotron::Descriptor{
     .Recognizes = recognizes,
     .Telltales = Telltales,
     .Judge = judgeAsPython,
+    .Bind = bind,
     .Lower = lower,
     .Splits = splits,
     .Microbatches = microbatches,
+    .Variables = variables,
+    .ReadsOnlyTorchVariables = true,
     .OwnChecks = OwnChecks,
 };

@@ -99,5 +99,13 @@ Launch native::lowerLaunch(Settings &S) {
   forEachSetting(S, "launch.slurm", [&](const Entry &E, Word Text) {
     lowerSlurmOption(S, E, std::move(Text), L);
   });
+  // "gpu:8" or "gpu:h100:8".
+  if (auto Gres = L.Slurm.find("gres");
+      Gres != L.Slurm.end() && Gres->second->starts_with("gpu:"))
+    if (uint16_t Gpus = 0;
+        llvm::to_integer(StringRef(*Gres->second).rsplit(':').second, Gpus,
+                         10) &&
+        Gpus > 0)
+      L.AllocatedGpus = {Gpus, Gres->second.From};
   return L;
 }

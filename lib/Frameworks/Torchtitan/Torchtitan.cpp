@@ -17,6 +17,26 @@ static bool recognizes(const Node &Root) {
                      "parallelism.data_parallel_shard_degree");
 }
 
+// config/manager.py: `--section.key value` beats the file.
+static std::optional<Binding> bind(const Invocation &Call) {
+  CommandLine Line(Call, keys());
+  Binding Bound{
+      Line.valueOf("--job.config_file --job.config-file"), {}, Line.Gaps};
+  if (!Bound.Config)
+    return std::nullopt;
+  for (CommandLineFlag &Flag : Line.Flags) {
+    Flag.Name.erase(0, 2);
+    std::replace(Flag.Name.begin(), Flag.Name.end(), '-', '_');
+    if (size_t Negation = Flag.Name.find(".no_");
+        Negation != std::string::npos) {
+      Flag.Name.erase(Negation + 1, 3);
+      Flag.Values = {{"false", Flag.From}};
+    }
+    Bound.Overrides.push_back(std::move(Flag));
+  }
+  return Bound;
+}
+
 static bool isFamily(const Job &J, StringRef Names) {
   return J.Model.Family.known() &&
          llvm::is_contained(words(Names), *J.Model.Family);
@@ -274,8 +294,10 @@ const Framework torchtitan::Descriptor{
     .Recognizes = recognizes,
     .Telltales = Telltales,
     .Judge = judgeAsPython,
+    .Bind = bind,
     .Lower = lower,
     .Splits = splits,
     .Microbatches = microbatches,
+    .ReadsOnlyTorchVariables = true,
     .OwnChecks = OwnChecks,
 };

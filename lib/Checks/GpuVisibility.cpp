@@ -1,0 +1,55 @@
+//===- GpuVisibility.cpp - The gpu-visibility rule ------------------------===//
+
+#include "Analysis/Placement.h"
+#include "Checks/Checks.h"
+
+using namespace meshc;
+
+static void check(Checker &C) {
+  const Job &J = C.job();
+  const Launch &L = J.Launch;
+  const Agent &A = L.Agent;
+  bool RanksUseGpus = !L.IsScripted.is(true) ||
+                      frameworkOf(J).ReadsOnlyTorchVariables ||
+                      L.PicksGpuByLocalRank.is(true);
+  // deepspeed sets CUDA_VISIBLE_DEVICES itself.
+  Count Visible =
+      A.StartsOtherNodes.is(true) ? L.AllocatedGpus : visibleGpus(L);
+  const Count &Ranks = A.Launcher.known() && A.Workers.known()
+                           ? A.Workers
+                           : J.Cluster.RanksPerNode;
+  if (!A.Launcher.known() && !RanksUseGpus)
+    return;
+
+  if (Visible.known() && Ranks.exceeds(*Visible))
+    C.error(formatted("{} ranks start on a node where they see {}", Ranks,
+                      counted(*Visible, "GPU")),
+            {Ranks, Visible});
+  else if (L.Step.GpusPerTask.is(1) && L.PicksGpuByLocalRank.is(true) &&
+           !A.Launcher.known() && Ranks.exceeds(1))
+    C.report(
+         frameworkOf(J).ReadsOnlyTorchVariables ? Severity::Error
+                                                : Severity::Warning,
+         formatted("each task sees only device 0, but LOCAL_RANK goes up to {}",
+                   *Ranks - 1),
+         {L.Step.GpusPerTask, L.PicksGpuByLocalRank})
+        .Help = "use --gpus-per-node";
+}
+
+const RuleInfo rules::GpuVisibility{
+    .Summary = "There are more ranks on a node than GPUs that they can see",
+    .Explanation = R"(
+Each rank takes the GPU with the number of its local rank. If
+`CUDA_VISIBLE_DEVICES` or the Slurm request gives a node fewer, the last ranks
+fail with an invalid device ordinal, or NCCL finds two ranks on one GPU.
+
+`--gpus-per-task=1` shows each task a single GPU, numbered 0, so a program that
+picks `LOCAL_RANK` fails as well. Ask for GPUs by node instead.
+)",
+    .Example = R"(
+ #!/bin/bash
+-CUDA_VISIBLE_DEVICES=0,1 torchrun --nproc-per-node=4 train.py
++CUDA_VISIBLE_DEVICES=0,1 torchrun --nproc-per-node=2 train.py
+)",
+    .Run = check,
+};

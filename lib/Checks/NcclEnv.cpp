@@ -1,0 +1,132 @@
+//===- NcclEnv.cpp - The nccl-env rule ------------------------------------===//
+
+#include "Checks/Checks.h"
+#include "Checks/NcclVariables.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace meshc;
+
+namespace {
+struct Advice {
+  StringLiteral Names;
+  /// Empty for any value.
+  StringLiteral Values;
+  Severity Level;
+  StringLiteral Effect;
+  bool NeedsNodes = false;
+};
+} // namespace
+
+static constexpr Advice Advices[] = {
+    {"NCCL_SOCKET_IFNAME", "lo =lo", Severity::Error,
+     "keeps the nodes from reaching each other", true},
+    {"NCCL_HOSTID", "", Severity::Error, "makes all the nodes look like one",
+     true},
+    {"NCCL_IB_DISABLE", "1", Severity::Warning,
+     "turns InfiniBand and RoCE off, so gradients go over TCP", true},
+    {"NCCL_NET", "Socket socket", Severity::Warning, "sends gradients over TCP",
+     true},
+    {"NCCL_NET_GDR_LEVEL", "LOC 0", Severity::Warning,
+     "turns GPUDirect RDMA off", true},
+    {"NCCL_P2P_DISABLE", "1", Severity::Warning,
+     "gives up NVLink and direct PCIe transfers"},
+    {"NCCL_P2P_LEVEL", "LOC 0", Severity::Warning,
+     "gives up NVLink and direct PCIe transfers"},
+    {"NCCL_SHM_DISABLE", "1", Severity::Warning,
+     "gives up shared memory between the ranks of a node"},
+    {"NCCL_ALGO NCCL_PROTO", "", Severity::Warning,
+     "overrides NCCL's choice for every size of message"},
+    {"NCCL_DEBUG", "TRACE trace", Severity::Warning, "logs every call"},
+    {"NCCL_CHECK_POINTERS", "1", Severity::Warning, "slows every call"},
+    {"TORCH_NCCL_ASYNC_ERROR_HANDLING NCCL_ASYNC_ERROR_HANDLING", "0",
+     Severity::Warning, "turns a failed collective into a hang"},
+    {"NCCL_MIN_NCHANNELS NCCL_MAX_NCHANNELS NCCL_BUFFSIZE NCCL_NTHREADS", "",
+     Severity::Remark, "overrides NCCL's tuning"},
+};
+
+static bool checkName(Checker &C, StringRef Name, const Word &Setting) {
+  static const SmallVector<StringRef> Known = [] {
+    SmallVector<StringRef> Names = words(nccl::Integers);
+    Names.append(words(nccl::Others));
+    return Names;
+  }();
+  if (llvm::is_contained(Known, Name))
+    return true;
+  auto Owns = [&](StringRef Prefix) { return Name.starts_with(Prefix); };
+  std::optional<StringRef> Near =
+      llvm::any_of(words(nccl::ForeignPrefixes), Owns) ? std::nullopt
+                                                       : nearMiss(Name, Known);
+  if (Near) {
+    Diagnostic &D = C.warning(
+        formatted("NCCL has no variable {}, and ignores it", Name), {Setting});
+    D.Help = formatted("did you mean {}?", *Near);
+  }
+  return false;
+}
+
+static void checkValue(Checker &C, StringRef Name, const Word &Setting) {
+  const Count &Nodes = C.job().Cluster.Nodes;
+  StringRef Text = *Setting, Rest = Text;
+  int64_t Number = 0;
+  bool HasDigits = !Rest.consumeInteger(0, Number);
+  if (llvm::is_contained(words(nccl::Integers), Name) && !Rest.trim().empty()) {
+    // `false` is read as 0, which is what it means.
+    if (!Text.equals_insensitive("false"))
+      C.error(formatted("{} takes a number, so NCCL reads '{}' as {}", Name,
+                        Text, HasDigits ? Number : 0),
+              {Setting});
+    return;
+  }
+  if (Name == "NCCL_IB_TIMEOUT" && 0 < Number && Number < 20)
+    C.remark(
+        formatted("NCCL_IB_TIMEOUT={} gives up sooner than the default of 20",
+                  Number),
+        {Setting});
+  auto ExcludesLoopback = [](StringRef Prefix) {
+    return StringRef("lo").starts_with(Prefix);
+  };
+  if (Name == "NCCL_SOCKET_IFNAME" && Nodes.exceeds(1) &&
+      Text.starts_with("^") &&
+      llvm::none_of(llvm::split(Text.ltrim("^="), ','), ExcludesLoopback))
+    C.warning("this list replaces NCCL's own exclusions, so it may pick the "
+              "loopback interface",
+              {Setting})
+        .Help = "exclude lo too";
+
+  for (const Advice &A : Advices)
+    if (llvm::is_contained(words(A.Names), Name) &&
+        (A.Values.empty() || llvm::is_contained(words(A.Values), Text)) &&
+        (!A.NeedsNodes || (C.needs(Nodes) && *Nodes > 1)))
+      C.report(A.Level, formatted("{}={} {}", Name, Text, A.Effect), {Setting});
+}
+
+static void check(Checker &C) {
+  for (const auto &[Name, Setting] : C.job().Launch.Env)
+    if ((Name.starts_with("NC") || Name.starts_with("TORCH_NCCL")) &&
+        checkName(C, Name, Setting) && Setting.known() && !Setting->empty())
+      checkValue(C, Name, Setting);
+}
+
+const RuleInfo rules::NcclEnv{
+    .Summary = "An NCCL variable is misspelt, malformed or harmful",
+    .Explanation = R"(
+NCCL ignores a name that it does not know, and reads a number up to its first
+letter, so `true` is 0 and `4M` is 4.
+
+| Level | Settings |
+|---|---|
+| error | A word in a numeric setting; on several nodes, `NCCL_SOCKET_IFNAME=lo` or one `NCCL_HOSTID` |
+| warning | A near miss of a known name; an exclusion list that lets loopback in; a fast path switched off; a forced algorithm or protocol; tracing; errors turned into hangs |
+| remark | Tuning that vendors' recipes also do; a timeout below the default; a variable that is not exported |
+)",
+    .Example = R"(
+ #!/bin/bash
+ #SBATCH --nodes=2
+-export NCCL_IB_DISABLE=1
++export NCCL_IB_DISABLE=0
+ srun torchrun --nnodes=2 --nproc-per-node=8 \
+   --rdzv-backend=c10d --rdzv-endpoint=head:29500 train.py
+)",
+    .Run = check,
+};

@@ -1,0 +1,67 @@
+//===- NodeRank.cpp - The node-rank rule ----------------------------------===//
+
+#include "Checks/Checks.h"
+
+using namespace meshc;
+
+static void check(Checker &C) {
+  const Launch &L = C.job().Launch;
+  const Agent &A = L.Agent;
+  if (!A.NeedsNodeRank.is(true) || A.IsStandalone.is(true) ||
+      !C.needs(A.Nodes) || C.hasFound(Rule::ProcessCount))
+    return;
+  if (A.NodeRank.exceeds(*A.Nodes - 1)) {
+    C.error(formatted("the node rank is {}, but with {} the last is {}",
+                      A.NodeRank, counted(*A.Nodes, "node"), *A.Nodes - 1),
+            {A.NodeRank, A.Nodes});
+    return;
+  }
+  if (*A.Nodes == 1)
+    return;
+
+  bool StartsAll = L.Step.Launcher.known() && !L.Step.InBackground.is(true) &&
+                   !L.Step.Tasks.is(1);
+  constexpr StringLiteral Remedy =
+      "have each node's shell expand it: srun bash -c '... "
+      "--node-rank=$SLURM_NODEID ...'";
+  if (A.NodeRank.unset())
+    C.report(
+         StartsAll ? Severity::Error : Severity::Warning,
+         formatted("without --node-rank, each of the {} nodes claims rank 0",
+                   A.Nodes),
+         {A.Nodes})
+        .Help =
+        "give each node its own --node-rank, or use --rdzv-backend=c10d";
+  else if (StartsAll && A.NodeRankIsBatchShells.is(true))
+    C.error(formatted("the batch shell expands the node rank, so each of the "
+                      "{} nodes gets {}",
+                      A.Nodes, A.NodeRank),
+            {A.NodeRankIsBatchShells, A.Nodes})
+        .Help = Remedy;
+  else if (StartsAll && A.NodeRank.known())
+    C.error(formatted("each of the {} nodes is given the node rank {}", A.Nodes,
+                      A.NodeRank),
+            {A.NodeRank, A.Nodes})
+        .Help = Remedy;
+}
+
+const RuleInfo rules::NodeRank{
+    .Summary = "The nodes do not each get their own node rank",
+    .Explanation = R"(
+Under static rendezvous, which is the default, each torchrun must be given a
+different `--node-rank` below `--nnodes`. Otherwise the agents wait for each
+other until they time out.
+
+`$SLURM_NODEID` and `$SLURM_PROCID` are 0 in the batch shell. They must be
+expanded by a shell that srun starts on each node, so put the command in `bash
+-c '...'`. The c10d backend numbers the nodes by itself and ignores the option.
+)",
+    .Example = R"(
+ #!/bin/bash
+ #SBATCH --nodes=2
+ launch='torchrun --nnodes=2 --nproc-per-node=8 --master-addr=head'
+-srun $launch --node-rank=$SLURM_NODEID train.py
++srun bash -c "$launch --node-rank=\$SLURM_NODEID train.py"
+)",
+    .Run = check,
+};

@@ -1,0 +1,102 @@
+//===- ProcessCount.cpp - The process-count rule --------------------------===//
+
+#include "Checks/Checks.h"
+
+using namespace meshc;
+
+static void checkAgents(Checker &C) {
+  const Launch &L = C.job().Launch;
+  const Step &S = L.Step;
+  const Agent &A = L.Agent;
+  if (!S.Launcher.known()) {
+    if (L.AllocatedNodes.exceeds(1) && A.Nodes.known() &&
+        !A.StartsOtherNodes.is(true))
+      C.warning(
+          formatted(
+              "without srun, {} runs on only the first of the job's {} nodes",
+              A.Launcher, L.AllocatedNodes),
+          {A.Launcher, L.AllocatedNodes});
+    return;
+  }
+  if (A.Nodes.known() && S.Tasks.is(*A.Nodes))
+    return;
+
+  if (S.TasksPerNode.exceeds(1) &&
+      (A.Workers.exceeds(1) || A.Nodes.exceeds(1))) {
+    C.error(formatted("{} starts {} tasks on each node, and each runs a {} for "
+                      "the whole node",
+                      S.Launcher, S.TasksPerNode, A.Launcher),
+            {S.TasksPerNode, A.Workers})
+        .Help = "start one task on each node";
+    return;
+  }
+  if (A.StartsOtherNodes.is(true) || S.InBackground.is(true) ||
+      !C.needs(S.Tasks, A.Nodes))
+    return;
+  if (*A.Nodes > *S.Tasks)
+    C.error(formatted("{} waits for {} nodes, but {} starts it on {}",
+                      A.Launcher, A.Nodes, S.Launcher, S.Tasks),
+            {A.Nodes, S.Tasks});
+  else
+    C.warning(
+         formatted("{} starts {} {} times, but it expects {}{}", S.Launcher,
+                   A.Launcher, S.Tasks, counted(*A.Nodes, "node"),
+                   A.Nodes.is(1) ? ", so each trains a model of its own" : ""),
+         {A.Nodes, S.Tasks})
+        .Help = formatted("give it --nnodes={}", S.Tasks);
+}
+
+static void check(Checker &C) {
+  const Launch &L = C.job().Launch;
+  const Step &S = L.Step;
+  if (S.Launcher.is("srun") && L.AllocatedNodes.known() &&
+      S.Nodes.exceeds(*L.AllocatedNodes)) {
+    C.error(formatted("srun needs {} nodes, but the job has {}", S.Nodes,
+                      L.AllocatedNodes),
+            {S.Nodes, L.AllocatedNodes});
+    return;
+  }
+  if (Count Room = productOf({S.Nodes, S.Slots}, "");
+      Room.known() && S.Tasks.exceeds(*Room)) {
+    C.error(formatted("mpirun is asked for {} ranks, but its hosts have {}",
+                      S.Tasks, counted(*Room, "slot")),
+            {S.Tasks, Room});
+    return;
+  }
+  if (L.Agent.Launcher.known()) {
+    checkAgents(C);
+    return;
+  }
+  // For a program that we do not know, it may as well count nodes.
+  const Word &World = L.variable("WORLD_SIZE");
+  if (World.known() && S.Tasks.known() && !World.is(toText(S.Tasks)) &&
+      !S.InBackground.is(true) && frameworkOf(C.job()).ReadsOnlyTorchVariables)
+    C.error(formatted("WORLD_SIZE is {}, but {} starts {}", World, S.Launcher,
+                      counted(*S.Tasks, "task")),
+            {World, S.Tasks});
+}
+
+const RuleInfo rules::ProcessCount{
+    .Summary = "Scheduler and launcher disagree on the number of processes",
+    .Explanation = R"(
+torchrun starts the workers of one node, so srun must start one torchrun on
+each node and tell it how many nodes there are.
+
+- With several tasks on a node, each starts all of that node's workers again.
+- With fewer agents than `--nnodes`, they wait for the others until they time
+  out.
+- Without `--nnodes`, each node trains a model of its own.
+
+Where the tasks are the ranks themselves, a `WORLD_SIZE` must equal their
+number, and named hosts must have a slot for each.
+)",
+    .Example = R"(
+ #!/bin/bash
+ #SBATCH --nodes=2
+-#SBATCH --ntasks-per-node=8
++#SBATCH --ntasks-per-node=1
+ srun torchrun --nnodes=2 --nproc-per-node=8 \
+   --rdzv-backend=c10d --rdzv-endpoint=head:29500 train.py
+)",
+    .Run = check,
+};

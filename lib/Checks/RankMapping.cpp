@@ -1,0 +1,62 @@
+//===- RankMapping.cpp - The rank-mapping rule ----------------------------===//
+
+#include "Checks/Checks.h"
+
+using namespace meshc;
+
+static void check(Checker &C) {
+  const Job &J = C.job();
+  const Launch &L = J.Launch;
+  const Step &S = L.Step;
+  if (!S.Launcher.known() || L.Agent.Launcher.known() || S.Tasks.is(1))
+    return;
+  // A program that we do not know may ask the launcher instead.
+  if (L.RankIsBatchShells.is(true))
+    C.report(frameworkOf(J).ReadsOnlyTorchVariables ? Severity::Error
+                                                    : Severity::Warning,
+             "RANK comes from the batch shell, so it is 0 in every task",
+             {L.RankIsBatchShells})
+        .Help = "export it in a shell that each task runs, from that "
+                "launcher's own variable";
+  if (!S.Nodes.exceeds(1) || S.TasksPerNode.is(1))
+    return;
+
+  Axis Busy = J.uses(Axis::Tp) ? Axis::Tp : Axis::Cp;
+  if (S.RoundRobin.is(true))
+    C.report(J.uses(Busy) ? Severity::Warning : Severity::Remark,
+             formatted("consecutive ranks go to different nodes{}",
+                       J.uses(Busy)
+                           ? formatted(", which scatters every {} group", Busy)
+                           : ""),
+             {S.RoundRobin, J.degree(Busy)})
+        .Help = S.Launcher.is("srun")
+                    ? "use --distribution=block"
+                    : "fill each host in turn: --map-by slot, or Hydra's -ppn";
+  else if (S.MayBeUneven.is(true))
+    C.warning(formatted("Slurm need not spread {} tasks evenly over {} nodes",
+                        S.Tasks, S.Nodes),
+              {S.Tasks, S.Nodes})
+        .Help = "give --ntasks-per-node";
+}
+
+const RuleInfo rules::RankMapping{
+    .Summary = "The ranks do not land where the mesh expects them",
+    .Explanation = R"(
+Frameworks expect consecutive ranks on one node, since that is where their
+busiest groups lie. These launches break that:
+
+- `srun -m cyclic`, `mpirun --map-by node`, and Hydra with bare host names deal
+  ranks to the nodes in turn. That is a warning under tensor or context
+  parallelism, and otherwise a remark.
+- `srun -N 2 -n 8` without `--ntasks-per-node` may put 7 tasks on one node and
+  1 on the other.
+- `export RANK=$SLURM_PROCID` in the batch shell gives every task rank 0.
+)",
+    .Example = R"(
+ #!/bin/bash
+ #SBATCH --nodes=2
+-srun --ntasks=16 python train.py
++srun --ntasks-per-node=8 python train.py
+)",
+    .Run = check,
+};

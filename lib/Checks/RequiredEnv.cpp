@@ -1,0 +1,78 @@
+//===- RequiredEnv.cpp - The required-env rule ----------------------------===//
+
+#include "Checks/Checks.h"
+
+using namespace meshc;
+
+static bool seesEveryVariable(Checker &C) {
+  return C.job().Launch.EnvIsWhole.is(true) ||
+         C.skip("a container, or a file that meshc cannot read, may set "
+                "variables");
+}
+
+static void checkNeed(Checker &C, const VariableNeed &Need) {
+  const Job &J = C.job();
+  const Word &Setting = J.Launch.variable(Need.Name.str());
+  std::vector<Operand> Operands{Setting};
+  llvm::append_range(Operands, Need.Because);
+  if (Setting.unset()) {
+    if (!Need.IsForbidden && seesEveryVariable(C))
+      C.warning(
+           formatted("{} needs {}={} for {}, and the script does not export it",
+                     J.Framework.Name, Need.Name, Need.Text, Need.For),
+           Operands)
+          .Help = formatted("add `export {}={}`", Need.Name, Need.Text);
+  } else if (C.needs(Setting) && (*Setting == Need.Text) == Need.IsForbidden) {
+    C.error(formatted("{} {} {}={} for {}", J.Framework.Name,
+                      Need.IsForbidden ? "refuses" : "needs", Need.Name,
+                      Need.Text, Need.For),
+            Operands);
+  }
+}
+
+static void check(Checker &C) {
+  const Job &J = C.job();
+  const Launch &L = J.Launch;
+  const Framework &F = frameworkOf(J);
+  if (!L.IsScripted.is(true))
+    return;
+  for (const VariableNeed &Need :
+       F.Variables ? F.Variables(J) : std::vector<VariableNeed>())
+    checkNeed(C, Need);
+
+  if (!F.ReadsOnlyTorchVariables || !L.Step.Launcher.known() ||
+      L.Agent.Launcher.known() || L.Step.Tasks.is(1))
+    return;
+  SmallVector<StringRef> Missing;
+  llvm::copy_if(words("RANK LOCAL_RANK WORLD_SIZE MASTER_ADDR MASTER_PORT"),
+                std::back_inserter(Missing),
+                [&](StringRef Name) { return L.variable(Name.str()).unset(); });
+  if (!Missing.empty() && seesEveryVariable(C))
+    C.warning(formatted("{} does not read {}'s variables, and the script does "
+                        "not export {}",
+                        F.Name, L.Step.Launcher, listing(Missing, "or")),
+              {L.Step.Launcher})
+        .Help = "export them in each task, or start the ranks with torchrun";
+}
+
+const RuleInfo rules::RequiredEnv{
+    .Summary = "A variable that the framework needs is missing or wrong",
+    .Explanation = R"(
+Megatron and nanotron refuse tensor parallelism without
+`CUDA_DEVICE_MAX_CONNECTIONS=1`, and Megatron refuses FSDP with it. Under a
+bare srun or mpirun, they and torchtitan learn who they are only from `RANK`,
+`LOCAL_RANK`, `WORLD_SIZE`, `MASTER_ADDR` and `MASTER_PORT`. Open MPI over ssh,
+and `sbatch --export=NONE`, keep exported variables from the ranks.
+
+A missing variable is a warning, since your own environment may supply it: say
+so with `--env`. If the script sources a file that meshc cannot read, or uses a
+container, the check is skipped.
+)",
+    .Example = R"(
+ #!/bin/bash
+-CUDA_DEVICE_MAX_CONNECTIONS=1
++export CUDA_DEVICE_MAX_CONNECTIONS=1
+ torchrun --nproc-per-node=8 pretrain_gpt.py --tensor-model-parallel-size 2
+)",
+    .Run = check,
+};

@@ -1,0 +1,80 @@
+//===- Invocation.h - A training program's command line -------------------===//
+
+#ifndef MESHC_FRAMEWORKS_INVOCATION_H
+#define MESHC_FRAMEWORKS_INVOCATION_H
+
+#include "Frameworks/Schema.h"
+#include "IR/Value.h"
+
+namespace meshc {
+
+struct Framework;
+
+struct Argument {
+  /// Its text is only partly right if it is not known.
+  std::string Text;
+  /// Written, assumed or unknown.
+  Provenance From;
+  /// If it is nothing but an unknown stretch of text, the flags that it hides.
+  enum Hiding { Nothing, LikelyNothing, Candidates, Anything } Hides = Nothing;
+  std::string CandidateText = {};
+  /// Of what follows the `=` in `--flag=value`.
+  Provenance ValueFrom = {};
+
+  bool known() const { return From.Kind != Origin::Unknown; }
+};
+
+struct Invocation {
+  /// The name of the script without its folder, or the module.
+  std::string Program;
+  std::vector<Argument> Arguments;
+};
+
+/// What unknown words on a command line may have said.
+struct Gaps {
+  /// If set, this is why a flag that is not there is taken to be absent.
+  std::string Assumption;
+  /// If set, this is why such a flag is unknown.
+  std::string Anything;
+  /// Text that may be there, and why that is not known.
+  std::vector<std::pair<std::string, std::string>> Candidates;
+};
+
+struct CommandLineFlag {
+  std::string Name;
+  Location Loc;
+  std::vector<Argument> Values;
+  Provenance From;
+};
+
+/// A command line as argparse splits it.
+struct CommandLine {
+  std::vector<CommandLineFlag> Flags;
+  meshc::Gaps Gaps;
+
+  /// \p Keys tells which flags take no value.
+  CommandLine(const Invocation &Call, const Schema &Keys);
+
+  /// Whether any of the space-separated \p Names is there.
+  bool hasAny(StringRef Names) const;
+  /// The last value given to any of them.
+  std::optional<Argument> valueOf(StringRef Names) const;
+};
+
+/// How a command line configures a framework.
+struct Binding {
+  /// The file that holds the settings, if one does.
+  std::optional<Argument> Config;
+  /// Named by their paths in the schema. They beat the file.
+  std::vector<CommandLineFlag> Overrides = {};
+  meshc::Gaps Gaps = {};
+  /// Whether the program is the user's own, and may have flags of its own.
+  bool IsExtended = false;
+  /// The config of another framework that the program uses too.
+  const Framework *Companion = nullptr;
+  std::optional<Argument> CompanionConfig = std::nullopt;
+};
+
+} // namespace meshc
+
+#endif // MESHC_FRAMEWORKS_INVOCATION_H

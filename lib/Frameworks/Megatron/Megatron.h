@@ -1,0 +1,52 @@
+//===- Megatron.h - Megatron-LM's flags -----------------------------------===//
+//
+// Mirrors NVIDIA/Megatron-LM from core 0.4 to d98e8a64dd (0.20). Upstream paths
+// in this folder are under megatron/.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MESHC_FRAMEWORKS_MEGATRON_MEGATRON_H
+#define MESHC_FRAMEWORKS_MEGATRON_MEGATRON_H
+
+#include "Frameworks/Framework.h"
+
+namespace meshc::megatron {
+
+constexpr Type Size = Type::count().taking(Type::Coerced);
+constexpr Type Natural = Type::count(0).taking(Type::Coerced);
+constexpr Type Real = Type::number().taking(Type::Coerced);
+constexpr Type Switch = Type::flag();
+
+extern const Framework Descriptor;
+
+const Schema &keys();
+Job lower(Settings &S, SourceManager &Sources);
+
+/// Whether \p Line has flags that only Megatron and its forks have.
+bool isMegatronCommand(const CommandLine &Line);
+
+/// Lowers the flags that Megatron-DeepSpeed shares. Each flag that has a type
+/// is also among the job's extras, under its own name.
+Job lowerSharedFlags(Settings &S, const Schema &Keys);
+
+/// Whether a switch is known to be on, or known to be off.
+inline bool isOn(const Job &J, const std::string &Name) {
+  return J.Extras.flag(Name).is(true);
+}
+inline bool isOff(const Job &J, const std::string &Name) {
+  return J.Extras.flag(Name).is(false);
+}
+bool usesFsdp(const Job &J);
+
+/// The pipeline stages that each rank holds.
+Count virtualStages(const Job &J);
+
+void checkStages(Checker &C);
+void checkInterleaving(Checker &C);
+void checkFeatures(Checker &C);
+void checkHeadSize(Checker &C);
+void checkPositions(Checker &C);
+
+} // namespace meshc::megatron
+
+#endif // MESHC_FRAMEWORKS_MEGATRON_MEGATRON_H

@@ -1,0 +1,293 @@
+//===- Pipeline.cpp - How Megatron fills its stages -----------------------===//
+//
+// training/arguments.py: validate_args, and TransformerConfig.__post_init__ in
+// core/transformer/transformer_config.py.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Infer.h"
+#include "Analysis/Remedy.h"
+#include "Frameworks/Megatron/Megatron.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace meshc;
+using namespace meshc::megatron;
+
+static const Count &perChunk(const Job &J) {
+  return J.Extras.count("--num-layers-per-virtual-pipeline-stage");
+}
+static const Count &chunks(const Job &J) {
+  return J.Extras.count("--num-virtual-stages-per-pipeline-rank");
+}
+static const Count &firstLayers(const Job &J) {
+  return J.Extras.count("--decoder-first-pipeline-num-layers");
+}
+static const Count &lastLayers(const Job &J) {
+  return J.Extras.count("--decoder-last-pipeline-num-layers");
+}
+static const Flag &countsEmbedding(const Job &J) {
+  return J.Extras.flag("--account-for-embedding-in-pipeline-split");
+}
+static const Flag &countsLoss(const Job &J) {
+  return J.Extras.flag("--account-for-loss-in-pipeline-split");
+}
+
+/// Writes out `t*3` and `(tt|)*2`. Nothing if that is malformed or endless.
+static std::optional<std::string> expandLayout(StringRef Layout) {
+  constexpr size_t MaxLength = 1 << 16;
+  std::string Expanded;
+  while (!Layout.empty()) {
+    bool IsGroup = Layout.starts_with("(");
+    StringRef Unit =
+        IsGroup ? Layout.slice(1, Layout.find(')')) : Layout.take_front();
+    Layout = Layout.substr(Unit.size() + (IsGroup ? 2 : 0));
+    size_t Times = 1;
+    std::optional<std::string> Inner =
+        IsGroup && !Unit.contains('(') ? expandLayout(Unit) : Unit.str();
+    if (!Inner ||
+        (Layout.consume_front("*") && Layout.consumeInteger(10, Times)) ||
+        Times > MaxLength ||
+        Expanded.size() + Times * Inner->size() > MaxLength)
+      return std::nullopt;
+    for (size_t I = 0; I < Times; ++I)
+      Expanded += *Inner;
+  }
+  // The backslashes of test configs are for a shell.
+  std::erase_if(Expanded,
+                [](char C) { return C == ',' || C == '\\' || C == '"'; });
+  return Expanded;
+}
+
+/// The layers, plus the embedding and the loss if they count as one each.
+static Count countedLayers(const Job &J) {
+  const Count &Layers = J.Model.Layers;
+  for (const Operand &Needed :
+       {Operand(Layers), Operand(countsEmbedding(J)), Operand(countsLoss(J))})
+    if (Needed.From.Kind == Origin::Unknown ||
+        Needed.From.Kind == Origin::Unset)
+      return Count::unknown(Needed.From.Reason);
+  return Count::derived(*Layers + *countsEmbedding(J) + *countsLoss(J),
+                        "the layers",
+                        {Layers, countsEmbedding(J), countsLoss(J)});
+}
+
+/// The pipeline ranks that get layers.
+static Count layerRanks(const Job &J) {
+  const Count &Pp = J.degree(Axis::Pp);
+  return Pp.exceeds(1) && isOn(J, "--standalone-embedding-stage")
+             ? Count::derived(*Pp - 1, "pp - 1", {Pp})
+             : Pp;
+}
+
+static Count stagesOf(const Word &Layout) {
+  std::optional<std::string> Expanded =
+      Layout.known() ? expandLayout(*Layout) : std::nullopt;
+  if (!Expanded)
+    return Count::unknown(Layout.known() ? "meshc cannot read the layout"
+                                         : Layout.From.Reason);
+  return Count::derived(llvm::count(*Expanded, '|') + 1, "the layout",
+                        {Layout});
+}
+
+Count megatron::virtualStages(const Job &J) {
+  const Word &Layout = J.Extras.word("layout"),
+             &Pattern = J.Extras.word("pattern");
+  if (Pattern.known() && StringRef(*Pattern).contains('|'))
+    return quotientOf(Count::derived(llvm::count(*Pattern, '|') + 1,
+                                     "the pattern", {Pattern}),
+                      J.degree(Axis::Pp), "stages / pp");
+  if (!Layout.unset())
+    return quotientOf(stagesOf(Layout), J.degree(Axis::Pp), "stages / pp");
+  if (!perChunk(J).unset())
+    return quotientOf(countedLayers(J),
+                      productOf({layerRanks(J), perChunk(J)}, ""),
+                      "layers / (pp x layers per stage)");
+  return chunks(J).unset() ? Count::fixed(1)
+                           : productOf({chunks(J)}, "the stages per rank");
+}
+
+/// Reports two ways of splitting the model that exclude each other.
+static bool checkOneWay(Checker &C) {
+  const Job &J = C.job();
+  const Word &Layout = J.Extras.word("layout");
+  const Count &Uneven = firstLayers(J).known() ? firstLayers(J) : lastLayers(J);
+  Flag Counts =
+      countsEmbedding(J).is(true) ? countsEmbedding(J) : countsLoss(J);
+  if (!Counts.is(true))
+    Counts = Flag::unknown("");
+  const std::pair<Operand, Operand> Exclusive[] = {
+      {perChunk(J), chunks(J)}, {Layout, perChunk(J)}, {Layout, chunks(J)},
+      {Layout, Uneven},         {Layout, Counts},      {Uneven, perChunk(J)},
+      {Uneven, Counts}};
+  for (const auto &[One, Other] : Exclusive)
+    if (One.From.Loc && Other.From.Loc && One.From.Kind != Origin::Unknown &&
+        Other.From.Kind != Origin::Unknown) {
+      C.error(formatted("{} cannot be combined with {}", One.From.Name,
+                        Other.From.Name),
+              {One, Other});
+      return false;
+    }
+  return true;
+}
+
+// core/transformer/pipeline_parallel_layer_layout.py: validate_layer_layout
+static void checkLayout(Checker &C, const Word &Layout) {
+  const Count &Pp = C.job().degree(Axis::Pp), &Layers = C.job().Model.Layers;
+  Count Stages = stagesOf(Layout);
+  if (!C.needs(Stages, Layers))
+    return;
+  std::string Expanded = expandLayout(*Layout).value_or("");
+  StringRef Parts = StringRef(Expanded).trim('|');
+  if (*Stages % *Pp != 0)
+    C.error(formatted("the layout's {} do not divide among {} pipeline ranks",
+                      counted(*Stages, "stage"), Pp),
+            {Layout, Pp});
+  else if (Parts.count('E') != 1 || Parts.count('L') != 1 ||
+           !Parts.starts_with("E") || !Parts.ends_with("L"))
+    C.error("the layout must start with one E and end with one L", {Layout});
+  else if (static_cast<int64_t>(Parts.count('t')) != *Layers)
+    C.error(formatted("the layout has {}, but the model has {}",
+                      counted(llvm::count(Parts, 't'), "layer"), Layers),
+            {Layout, Layers});
+}
+
+static void checkUnevenStages(Checker &C) {
+  const Job &J = C.job();
+  const Count &Pp = J.degree(Axis::Pp), &Layers = J.Model.Layers;
+  Count Virtual = virtualStages(J);
+  if (!C.needs(Layers, Virtual))
+    return;
+  int64_t Left = *Layers, Middle = *Pp;
+  std::vector<Operand> Operands;
+  std::vector<int64_t> Sizes;
+  for (const Count *End : {&firstLayers(J), &lastLayers(J)}) {
+    if (End->unset())
+      continue;
+    if (!C.needs(*End))
+      return;
+    Left -= **End;
+    --Middle;
+    Operands.push_back(*End);
+    Sizes.push_back(**End);
+  }
+  Operands.insert(Operands.end(), {Layers, Pp, Virtual});
+
+  if (Middle > 0 ? Left == 0 || Left % Middle != 0 : Left != 0) {
+    C.error(formatted("that leaves {} for {}", counted(Left, "layer"),
+                      counted(Middle, "middle stage")),
+            Operands);
+    return;
+  }
+  // Megatron does not look at the sign.
+  if (Left < 0)
+    C.warning(formatted("the first and last stages have {} more than the model",
+                        counted(-Left, "layer")),
+              Operands);
+  if (Middle > 0)
+    Sizes.push_back(Left / Middle);
+  if (auto Odd =
+          llvm::find_if(Sizes, [&](int64_t N) { return N % *Virtual != 0; });
+      Odd != Sizes.end())
+    C.error(formatted("a stage of {} cannot be cut into {} virtual stages",
+                      counted(*Odd, "layer"), Virtual),
+            Operands);
+}
+
+void megatron::checkStages(Checker &C) {
+  const Job &J = C.job();
+  const Count &Pp = J.degree(Axis::Pp);
+  const Word &Layout = J.Extras.word("layout"),
+             &Pattern = J.Extras.word("pattern");
+  if (!C.needs(Pp) || !checkOneWay(C))
+    return;
+  if (Pattern.known()) {
+    if (Count Virtual = virtualStages(J);
+        !Virtual.known() && StringRef(*Pattern).contains('|'))
+      C.error(
+          formatted(
+              "the pattern's stages do not divide among {} pipeline ranks", Pp),
+          {Pattern, Pp});
+  } else if (!Layout.unset()) {
+    checkLayout(C, Layout);
+  } else if (!firstLayers(J).unset() || !lastLayers(J).unset()) {
+    checkUnevenStages(C);
+  } else {
+    const Count &Finer = perChunk(J).unset() ? chunks(J) : perChunk(J);
+    Count Layers = countedLayers(J),
+          Parts = Finer.unset() ? layerRanks(J)
+                                : productOf({layerRanks(J), Finer}, "");
+    if (Parts.is(1) || !C.needs(Parts, Layers) || *Layers % *Parts == 0)
+      return;
+    Diagnostic &D = C.error(
+        formatted(
+            "{}{} cannot be split evenly over {}{}", counted(*Layers, "layer"),
+            *Layers == *J.Model.Layers
+                ? ""
+                : ", counting the embedding or the loss,",
+            counted(*layerRanks(J), "pipeline rank"),
+            Finer.unset() ? ""
+                          : formatted(" with {} {}", Finer.From.Name, Finer)),
+        {Parts, Layers});
+    D.Help = useOneOf({tryNearest(C, Finer), tryOtherDegrees(C, Axis::Pp)});
+  }
+}
+
+// core/pipeline_parallel/schedules.py:
+// forward_backward_pipelining_with_interleaving
+static bool checkMicrobatches(Checker &C, Severity Level, StringRef Phase,
+                              const Count &Global, const Count &Micro) {
+  const Job &J = C.job();
+  const Count &Pp = J.degree(Axis::Pp),
+              &Chosen = J.Extras.count(
+                  "--microbatch-group-size-per-virtual-pipeline-stage");
+  const Count &Group = Chosen.unset() ? Pp : Chosen;
+  Count Unit = productOf({batchReplicas(J), Micro}, "");
+  if (!C.needs(Unit, Global, Group) ||
+      (*Global % *Unit != 0 && !isOn(J, "--decrease-batch-size-if-needed")))
+    return false;
+  int64_t Microbatches = *Global / *Unit, Spare = Microbatches % *Group;
+  if (*Pp <= *Group && *Group <= Microbatches && (Spare == 0 || Spare >= *Pp))
+    return true;
+  Diagnostic &D =
+      C.report(Level,
+               formatted("the interleaved schedule runs microbatches in groups "
+                         "of {} on {} pipeline "
+                         "ranks, but {} has {}",
+                         Group, Pp, Phase, Microbatches),
+               {Global, Unit, Group, virtualStages(J)});
+  D.Help = useOneOf({tryNearest(C, Global, *Unit)});
+  return false;
+}
+
+void megatron::checkInterleaving(Checker &C) {
+  const Job &J = C.job();
+  const Count &Pp = J.degree(Axis::Pp);
+  Count Virtual = virtualStages(J);
+  if (!Virtual.exceeds(1) || !C.needs(Pp))
+    return;
+  const Flag &Blocking = J.Extras.flag("--no-overlap-p2p-communication");
+  bool NeedsThree = Blocking.is(true) || !*J.Framework.since({0, 8});
+  if (*Pp < (NeedsThree ? 3 : 2)) {
+    C.error(
+        formatted("{} virtual stages need at least {} pipeline ranks{}, and "
+                  "there {} {}",
+                  Virtual, NeedsThree ? 3 : 2,
+                  Blocking.is(true) ? " without overlapped communication" : "",
+                  *Pp == 1 ? "is" : "are", Pp),
+        {Virtual, Pp, Blocking});
+    return;
+  }
+
+  const Count &Global = J.Batch.Global.known()
+                            ? J.Batch.Global
+                            : J.Extras.count("--global-batch-size");
+  const Count &EvalGlobal = J.Extras.count("--eval-global-batch-size"),
+              &EvalMicro = J.Extras.count("--eval-micro-batch-size");
+  // Evaluation may never come, as when the split leaves no data for it.
+  if (checkMicrobatches(C, Severity::Error, "a step", Global, J.Batch.Micro) &&
+      !J.Extras.count("--eval-iters").is(0))
+    checkMicrobatches(C, Severity::Warning, "evaluation",
+                      EvalGlobal.unset() ? Global : EvalGlobal,
+                      EvalMicro.unset() ? J.Batch.Micro : EvalMicro);
+}

@@ -1,0 +1,186 @@
+//===- MegatronDeepSpeed.cpp - Its rules ----------------------------------===//
+
+#include "Frameworks/MegatronDeepSpeed/MegatronDeepSpeed.h"
+
+#include "Analysis/Infer.h"
+#include "Analysis/Remedy.h"
+#include "Frameworks/Common.h"
+#include "Frameworks/DeepSpeed/DeepSpeed.h"
+#include "Frameworks/Megatron/Megatron.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace meshc;
+using namespace meshc::megatron;
+
+static std::optional<Binding> bind(const Invocation &Call) {
+  CommandLine Line(Call, megatron_deepspeed::keys());
+  constexpr StringLiteral OwnFlags =
+      "--deepspeed --deepspeed_config --zero-stage --no-pipeline-parallel "
+      "--ds-inference "
+      "--ds-sequence-parallel-size --moe-expert-parallel-size "
+      "--num-key-value-heads";
+  bool MayHaveOwn = llvm::any_of(Line.Gaps.Candidates, [](const auto &Gap) {
+    return StringRef(Gap.first).contains("--deepspeed");
+  });
+  if (!isMegatronCommand(Line) || !(Line.hasAny(OwnFlags) || MayHaveOwn))
+    return std::nullopt;
+  return Binding{std::nullopt,
+                 Line.Flags,
+                 Line.Gaps,
+                 true,
+                 &deepspeed::Descriptor,
+                 Line.valueOf("--deepspeed_config")};
+}
+
+/// Whether DeepSpeed's PipelineModule deals the layers out, as evenly as it
+/// can.
+static bool usesPipelineEngine(const Job &J) {
+  return isOn(J, "--deepspeed") && isOff(J, "--no-pipeline-parallel");
+}
+
+// megatron/arguments.py: validate_args, and megatron/core/parallel_state.py
+static Job lowerFlags(Settings &S, SourceManager &) {
+  Job J = lowerSharedFlags(S, megatron_deepspeed::keys());
+  J.degree(Axis::Cp) = S.count("--ds-sequence-parallel-size").orDefault(1);
+  J.Mesh.ShrinksToFit = Flag::fixed(true);
+  J.Mesh.Zero = Count::unknown("the DeepSpeed config is not known");
+  J.Model.KvHeads = S.count("--num-key-value-heads");
+  J.Pipeline.VirtualStages = Count::fixed(1);
+  if (Count PerChunk = S.count("--num-layers-per-virtual-pipeline-stage");
+      !PerChunk.unset())
+    J.Pipeline.VirtualStages = quotientOf(
+        J.Model.Layers, productOf({J.degree(Axis::Pp), PerChunk}, ""),
+        "layers / (pp x layers per stage)");
+
+  // One number for all layers, or a list with one for each. 1 means dense.
+  Word Experts = S.word("--num-experts").orDefault("1");
+  int64_t Number = 0;
+  if (!Experts.known() ||
+      !llvm::to_integer(StringRef(*Experts).split(' ').first, Number, 10) ||
+      Number > MaxCount)
+    J.Model.Experts = Count::unknown("the number of experts is not known");
+  else
+    J.Model.Experts = {Number > 1 ? Number : 0, Experts.From};
+  if (!J.Model.Experts.is(0)) {
+    J.degree(Axis::Ep) = S.count("--moe-expert-parallel-size").orDefault(1);
+    J.Mesh.ExpertOrder = {Axis::Edp, Axis::Ep};
+    J.Mesh.ExpertsRecut = isOn(J, "--enable-expert-tensor-parallelism")
+                              ? Axes{Axis::Dp}
+                              : Axes{Axis::Dp, Axis::Cp, Axis::Tp};
+  }
+  return J;
+}
+
+static void join(Job &J, const Job &Engine) {
+  J.Mesh.Zero = Engine.Mesh.Zero;
+  J.Extras.Counts["engine_global"] = Engine.Batch.Global;
+  J.Extras.Counts["engine_micro"] = Engine.Batch.Micro;
+  J.Extras.Counts["engine_microbatches"] = Engine.Batch.Microbatches;
+}
+
+static std::vector<Split> splits(const Job &J) {
+  std::vector<Split> Splits = attentionSplits(J);
+  Splits.push_back(
+      {Rule::HeadsDivisibility, &J.Model.Ffn, "feed-forward unit", {Axis::Tp}});
+  Splits.push_back(
+      {Rule::ExpertsDivisibility, &J.Model.Experts, "expert", {Axis::Ep}});
+  Splits.push_back(
+      {Rule::SequenceDivisibility, &J.Batch.Sequence, "token", {Axis::Cp}});
+  Splits.push_back({Rule::SequenceDivisibility,
+                    &J.Batch.Sequence,
+                    "token",
+                    {Axis::Tp},
+                    1,
+                    J.Mesh.SequenceParallel});
+  if (isOff(J, "--deepspeed") && isOff(J, "--standalone-embedding-stage"))
+    Splits.push_back(
+        {Rule::LayersDivisibility, &J.Model.Layers, "layer", {Axis::Pp}});
+  return Splits;
+}
+
+static std::vector<VariableNeed> variables(const Job &J) {
+  if (!J.uses(Axis::Tp) || !J.Mesh.SequenceParallel.is(true))
+    return {};
+  return {{"CUDA_DEVICE_MAX_CONNECTIONS",
+           "1",
+           "sequence parallelism",
+           {J.Mesh.SequenceParallel}}};
+}
+
+/// Megatron counts samples by its flags, while DeepSpeed steps by its config.
+static void checkEngineBatch(Checker &C) {
+  const Job &J = C.job();
+  const Count &Global = J.Extras.count("engine_global"),
+              &Micro = J.Extras.count("engine_micro");
+  const Count &Microbatches = J.Extras.count("engine_microbatches");
+  if (C.hasFound(Rule::BatchDivisibility) || !isOn(J, "--deepspeed"))
+    return;
+
+  // deepspeed/runtime/config.py: _batch_assertion
+  Count Step =
+      productOf({batchReplicas(J), Micro,
+                 Microbatches.unset() ? Count::fixed(1) : Microbatches},
+                "");
+  if (Global.known() && Step.known() &&
+      (Microbatches.unset() ? *Global % *Step != 0 : *Global != *Step)) {
+    C.error(formatted("DeepSpeed's batch of {} is not {}{} = {}", Global,
+                      Microbatches.unset() ? "a multiple of " : "",
+                      Microbatches.unset() ? "dp x micro"
+                                           : "dp x micro x accumulation",
+                      Step),
+            {Global, Step});
+    return;
+  }
+  for (auto [Engine, Flags] :
+       {std::pair(&Global, &J.Batch.Global), {&Micro, &J.Batch.Micro}})
+    if (Engine->known() && Flags->stated() && **Engine != **Flags)
+      C.warning(formatted("{} is {}, but {} is {}", Engine->From.Name, *Engine,
+                          Flags->From.Name, *Flags),
+                {*Engine, *Flags});
+}
+
+static void checkCombinations(Checker &C) {
+  const Job &J = C.job();
+  const Count &Pp = J.degree(Axis::Pp);
+  if (J.uses(Axis::Pp) && isOn(J, "--no-pipeline-parallel"))
+    C.error(
+        formatted("--no-pipeline-parallel cannot be combined with pp {}", Pp),
+        {J.Extras.flag("--no-pipeline-parallel"), Pp});
+  // deepspeed/runtime/pipe/engine.py
+  else if (J.uses(Axis::Pp) && usesPipelineEngine(J) && J.Mesh.Zero.exceeds(1))
+    C.error(
+        formatted("DeepSpeed's pipeline cannot be combined with ZeRO stage {}",
+                  J.Mesh.Zero),
+        {J.Mesh.Zero, Pp});
+  if (Axis Other = J.uses(Axis::Tp) ? Axis::Tp : Axis::Pp;
+      J.uses(Axis::Cp) && J.uses(Other))
+    C.error(
+        formatted("DeepSpeed's sequence parallelism cannot be combined with {}",
+                  Other),
+        {J.degree(Axis::Cp), J.degree(Other)});
+  if (const Count &PerChunk =
+          J.Extras.count("--num-layers-per-virtual-pipeline-stage");
+      PerChunk.known() && Pp.known() && *Pp < 3)
+    C.error(
+        formatted("virtual stages need at least 3 pipeline ranks, not {}", Pp),
+        {PerChunk, Pp});
+}
+
+static constexpr Check OwnChecks[] = {
+    {Rule::BatchMismatch, checkEngineBatch},
+    {Rule::HeadsDivisibility, checkHeadSize},
+    {Rule::ConfigConflict, checkPositions},
+    {Rule::IncompatibleFeatures, checkCombinations},
+};
+
+const Framework megatron_deepspeed::Descriptor{
+    .Name = "megatron-deepspeed",
+    .Keys = keys,
+    .Bind = bind,
+    .Lower = lowerFlags,
+    .Join = join,
+    .Splits = splits,
+    .Variables = variables,
+    .OwnChecks = OwnChecks,
+};

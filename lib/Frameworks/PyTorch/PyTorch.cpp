@@ -1,0 +1,33 @@
+//===- PyTorch.cpp - A program that meshc does not know -------------------===//
+
+#include "Frameworks/PyTorch/PyTorch.h"
+
+#include "IR/Fields.h"
+
+using namespace meshc;
+
+static const Schema &keys() {
+  static constexpr Key Keys[] = {{"", "program"}};
+  static const Schema All({.Name = "pytorch"}, {Keys});
+  return All;
+}
+
+static Job lower(Settings &, SourceManager &) {
+  Job J;
+  forEachField(J, [](StringRef Section, StringRef, auto &V) {
+    if (llvm::is_contained(
+            words("mesh pipeline batch model training gradients loss"),
+            Section))
+      V = V.unknown(
+          "the program builds its own mesh, so only its launch is checked");
+  });
+  return J;
+}
+
+const Framework pytorch::Descriptor{
+    .Name = "pytorch",
+    .Keys = keys,
+    .Bind = [](const Invocation &) { return std::optional(Binding()); },
+    .Lower = lower,
+    .Splits = [](const Job &) { return std::vector<Split>(); },
+};

@@ -1,0 +1,15 @@
+//===- PyTorch.h - A program that meshc does not know ---------------------===//
+
+#ifndef MESHC_FRAMEWORKS_PYTORCH_PYTORCH_H
+#define MESHC_FRAMEWORKS_PYTORCH_PYTORCH_H
+
+#include "Frameworks/Framework.h"
+
+namespace meshc::pytorch {
+
+/// Takes every launch that no other framework does, so it comes last.
+extern const Framework Descriptor;
+
+} // namespace meshc::pytorch
+
+#endif // MESHC_FRAMEWORKS_PYTORCH_PYTORCH_H

@@ -1,0 +1,44 @@
+//===- Lowering.cpp - From settings to a job ------------------------------===//
+
+#include "Frontend/Lowering.h"
+
+using namespace meshc;
+
+static void judgeDeviations(const Document &Doc, const Framework &F,
+                            Diagnostics &Found) {
+  SmallVector<Deviation::Kind> Reported;
+  for (const Deviation &D : Doc.deviations()) {
+    std::optional<Consequence> Result = F.Judge(D.What, Doc);
+    bool IsDuplicate = D.What == Deviation::DuplicateKey;
+    if (!Result || (!IsDuplicate && llvm::is_contained(Reported, D.What)))
+      continue;
+    Reported.push_back(D.What);
+    Found.push_back(
+        {IsDuplicate && Result->Level < Severity::Error ? Rule::IgnoredSetting
+                                                        : Rule::Syntax,
+         Result->Level, D.Loc, formatted("{}; {}", D.Message, Result->Text)});
+  }
+}
+
+Job Lowering::lower(const Framework &F, const Document &Doc,
+                    const SourceFile &Owner, Circumstances Around,
+                    Findings &Out) {
+  const Project &Nearest = projectOf(Owner);
+  llvm::append_range(Out.Found, Nearest.Found);
+  if (Options.Preferred == &F)
+    Around.Pinned = Options.Pinned;
+  if (!Around.Pinned && Nearest.Pins.count(F.Name))
+    Around.Pinned = Nearest.Pins.lookup(F.Name);
+
+  judgeDeviations(Doc, F, Out.Found);
+  const Node *Table = F.Section.empty() ? nullptr : Doc.root()->find(F.Section);
+  Settings S(Table ? *Table : *Doc.root(), F.Keys(), Around, Out);
+  Job J = F.Lower(S, Sources);
+  J.Framework = S.release();
+  return J;
+}
+
+Cluster Lowering::completeCluster(const Cluster &Stated,
+                                  const SourceFile &Owner) {
+  return overlay(overlay(projectOf(Owner).Cluster, Stated), Options.Cluster);
+}

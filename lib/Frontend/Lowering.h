@@ -1,0 +1,58 @@
+//===- Lowering.h - From settings to a job --------------------------------===//
+
+#ifndef MESHC_FRONTEND_LOWERING_H
+#define MESHC_FRONTEND_LOWERING_H
+
+#include "Frameworks/Framework.h"
+#include "Frontend/Project.h"
+#include "Frontend/Script/ScriptReader.h"
+
+namespace meshc {
+
+/// What the command line says about every job.
+struct JobOptions {
+  meshc::Cluster Cluster;
+  /// Gets the files that fit it but that no framework recognises.
+  const Framework *Preferred = nullptr;
+  /// The version of that framework.
+  std::optional<Pin> Pinned;
+  ScriptOptions Script;
+};
+
+struct Input {
+  /// Checked if the file was read whole; the checks may yet make it partial.
+  FileStatus Status = FileStatus::Checked;
+  std::string Reason;
+  /// As they are stated, before anything is inferred.
+  std::vector<Job> Jobs;
+  /// Those of the file, of the files that it names and of its meshc.toml.
+  meshc::Findings Findings;
+};
+
+/// Applies the options and the nearest meshc.toml, to configs and scripts
+/// alike.
+class Lowering {
+public:
+  Lowering(SourceManager &Sources, JobOptions Options)
+      : Sources(Sources), Projects(Sources), Options(std::move(Options)) {}
+
+  SourceManager &sources() { return Sources; }
+  const JobOptions &options() const { return Options; }
+  const Project &projectOf(const SourceFile &File) {
+    return Projects.nearest(File.path());
+  }
+
+  /// \p Owner is the file whose meshc.toml applies.
+  Job lower(const Framework &F, const Document &Doc, const SourceFile &Owner,
+            Circumstances Around, Findings &Out);
+  Cluster completeCluster(const Cluster &Stated, const SourceFile &Owner);
+
+private:
+  SourceManager &Sources;
+  ProjectFinder Projects;
+  JobOptions Options;
+};
+
+} // namespace meshc
+
+#endif // MESHC_FRONTEND_LOWERING_H

@@ -1,0 +1,295 @@
+//===- Launchers.cpp - mpirun, torchrun and deepspeed ---------------------===//
+
+#include "Frontend/Script/Launchers.h"
+
+#include "Support/Arithmetic.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace meshc;
+using shell::Evaluator;
+using shell::Text;
+using Option = LauncherOptions::Option;
+
+namespace {
+struct Hosts {
+  Count Nodes;
+  /// Unset if no host has a count, and unknown if they differ.
+  Count Slots;
+};
+} // namespace
+
+/// Reads entries such as "a", "a:4" and "a slots=4". Repeats add up.
+static Hosts readHosts(ArrayRef<Text> Entries, const Provenance &From) {
+  llvm::MapVector<StringRef, int64_t> Slots;
+  bool HasCounts = false;
+  for (const Text &Entry : Entries) {
+    StringRef Line = Entry.str().split('#').first.trim();
+    if (!Entry.known())
+      return {Count::unknown(Entry.trait()->Reason),
+              Count::unknown(Entry.trait()->Reason)};
+    if (Line.empty())
+      continue;
+    StringRef Digits =
+        (Line.contains("slots=") ? Line.split("slots=") : Line.split(':'))
+            .second;
+    uint16_t Number = 1;
+    HasCounts |= !Digits.consumeInteger(10, Number) || Slots.count(Line);
+    Slots[Line.take_until([](char C) {
+      return C == ':' || llvm::isSpace(C);
+    })] += std::max<int>(Number, 1);
+  }
+  if (Slots.empty())
+    return {Count::unknown("the host list is empty")};
+  Hosts Result{{Slots.size(), From}};
+  if (!llvm::all_equal(llvm::make_second_range(Slots)))
+    Result.Slots = Count::unknown("the hosts have unequal slots");
+  else if (HasCounts)
+    Result.Slots = {Slots.front().second, From};
+  return Result;
+}
+
+static Hosts readHostFile(const Option &Named, Evaluator &Shell) {
+  std::optional<Text> File = Shell.readFile(Named.Value);
+  if (!File)
+    return {Count::unknown("the host file is not here"),
+            Count::unknown("the host file is not here")};
+  return readHosts(shell::split(*File, "\n"),
+                   {Origin::Written, "", "", Named.Value.location()});
+}
+
+/// Open MPI gives a rank on another host only the variables named with -x.
+static void forwardVariables(const LauncherOptions &Options, bool KeepsOthers,
+                             Evaluator &Shell, Diagnostics &Found) {
+  shell::State &Now = Shell.state();
+  llvm::StringSet<> Named;
+  for (const Option &Next : Options.all()) {
+    if (!llvm::is_contained(words("x genv env"), Next.Name))
+      continue;
+    StringRef Name = Next.Value.str().split('=').first;
+    KeepsOthers |= shell::leadingName(Name) != Name;
+    Named.insert(Name);
+    if (Name.size() < Next.Value.size())
+      Now.set(Name, {{Next.Value.slice(Name.size() + 1)},
+                     true,
+                     Next.Value.slice(Name).location()});
+  }
+  if (KeepsOthers)
+    return;
+  for (const auto &[Name, V] : Now.Variables)
+    if (V->IsExported && V->Loc && !Named.contains(Name) &&
+        (Name.starts_with("NCCL_") || Name.starts_with("MASTER_") ||
+         Name == "CUDA_DEVICE_MAX_CONNECTIONS"))
+      Found.push_back(
+          {Rule::RequiredEnv,
+           Severity::Warning,
+           V->Loc,
+           formatted("Open MPI does not pass {} to the ranks on other hosts",
+                     Name),
+           {},
+           formatted("give mpirun -x {}", Name)});
+}
+
+Step meshc::readMpirun(ArrayRef<Text> &Words, const Allocation &Slurm,
+                       Evaluator &Shell, Diagnostics &Found) {
+  static constexpr OptionSyntax Syntax{
+      .Switches = "allow-run-as-root oversubscribe nooversubscribe tag-output "
+                  "timestamp-output report-bindings display-map "
+                  "display-allocation merge-stderr-to-stdout use-hwthread-cpus "
+                  "bynode pernode nolocal verbose v q quiet l "
+                  "prepend-rank genvall envall genvnone envnone",
+      .Aliases = "n:np c:np H:host hosts:host f:hostfile machinefile:hostfile "
+                 "N:npernode ppn:npernode perhost:npernode",
+      .TakeTwo = "mca gmca prtemca genv env"};
+  bool MayBeHydra = !Words.front().str().ends_with("mpirun");
+  Words = Words.drop_front();
+  LauncherOptions Options(Words, Syntax);
+  bool IsOpenMpi =
+      llvm::any_of(words("x mca map-by allow-run-as-root"),
+                   [&](StringRef Name) { return Options.find(Name); });
+
+  Hosts Listed{Slurm.nodes(), Slurm.options().count("ntasks-per-node")};
+  bool NamesHosts = Options.find("host") || Options.find("hostfile");
+  if (const Option *List = Options.find("host"))
+    Listed = readHosts(shell::split(List->Value, ","),
+                       provenanceOf(List->Value, ""));
+  else if (const Option *File = Options.find("hostfile"))
+    Listed = readHostFile(*File, Shell);
+
+  Step S{.Launcher = Word::fixed("mpirun"),
+         .Nodes = Listed.Nodes,
+         .Tasks = Options.count("np"),
+         .TasksPerNode = Options.count("npernode")};
+  Word Mapping = Options.word("map-by"), Ranking = Options.word("rank-by");
+  if (StringRef Policy = Mapping.known() ? StringRef(*Mapping) : "";
+      Policy.consume_front("ppr:"))
+    S.TasksPerNode =
+        Policy.contains(":node")
+            ? countOf({Policy.split(':').first.str(), Mapping.From})
+            : Count::unknown("ranks are counted by a part of the node");
+  auto IsByNode = [](StringRef Policy) {
+    return Policy.split(':').first == "node";
+  };
+  S.RoundRobin = (Ranking.unset() ? Mapping : Ranking).map(IsByNode);
+  // Hydra deals ranks out in turn to hosts that have no count.
+  if (MayBeHydra && !IsOpenMpi && NamesHosts && Listed.Slots.unset() &&
+      S.TasksPerNode.unset())
+    S.RoundRobin = {true, S.Nodes.From};
+
+  if (S.TasksPerNode.unset()) {
+    S.Slots = NamesHosts && !Options.find("oversubscribe") && IsOpenMpi
+                  ? Listed.Slots
+                  : Count();
+    S.TasksPerNode = S.RoundRobin.is(true) && S.Tasks.known()
+                         ? quotientOf(S.Tasks, S.Nodes, "ranks / hosts")
+                         : Listed.Slots;
+  }
+  S.Tasks.infer(productOf({S.Nodes, S.TasksPerNode}, "hosts x slots"));
+  // Each host is filled before the next gets a rank.
+  if (S.Tasks.known() && S.TasksPerNode.exceeds(*S.Tasks))
+    S.TasksPerNode = S.Tasks;
+  if (Count Used = quotientOf(S.Tasks, S.TasksPerNode, "ranks / slots");
+      Used.known() && !Used.exceeds(S.Nodes.Contents.value_or(MaxCount)))
+    S.Nodes = S.Nodes.is(*Used) ? S.Nodes : Used;
+
+  forwardVariables(Options,
+                   !IsOpenMpi || Slurm.isRequested() || !S.Nodes.exceeds(1) ||
+                       Options.hasGaps(),
+                   Shell, Found);
+  for (StringRef Name : words("OMPI_COMM_WORLD_RANK PMI_RANK"))
+    exportRunTimeValue(Shell, Name);
+  for (StringRef Name : words("OMPI_COMM_WORLD_LOCAL_RANK MPI_LOCALRANKID"))
+    exportRunTimeValue(Shell, Name, tags::LocalRank);
+  for (StringRef Name : words("OMPI_COMM_WORLD_SIZE PMI_SIZE"))
+    exportCount(Shell, Name, S.Tasks);
+  return S;
+}
+
+static void readNodeRank(const LauncherOptions &Options, Agent &A,
+                         Diagnostics &Found) {
+  Word Rank = Options.word("node-rank");
+  A.NodeRank = countOf(Rank, 0);
+  if (const Option *Given = Options.find("node-rank");
+      Given && Given->Value.hasTag(tags::BatchRank))
+    A.NodeRankIsBatchShells = {true, Rank.From};
+  if (Rank.known() && !A.NodeRank.known())
+    Found.push_back(
+        {Rule::NodeRank,
+         Severity::Error,
+         Rank.From.Loc,
+         formatted("the node rank is '{}', not a number", Rank),
+         {},
+         StringRef(*Rank).contains('$')
+             ? "no shell expands it on the nodes; run the command with bash -c"
+             : ""});
+}
+
+// PyTorch's torch/distributed/run.py
+Agent meshc::readTorchrun(ArrayRef<Text> &Words, Evaluator &Shell,
+                          Diagnostics &Found) {
+  static constexpr OptionSyntax Syntax{
+      .Switches =
+          "standalone m module no-python run-path use-env virtual-local-rank",
+      .Aliases = "nproc:nproc-per-node nnode:nnodes"};
+  LauncherOptions Options(Words, Syntax), Defaults;
+  for (const auto &[Name, V] : Shell.state().Variables)
+    if (Name.starts_with("PET_") && V->IsExported) {
+      std::string Long = StringRef(Name).substr(4).lower();
+      std::replace(Long.begin(), Long.end(), '_', '-');
+      Defaults.add({Long, V->Loc, V->scalar()});
+    }
+  Options.inherit(Defaults);
+
+  // An elastic job takes a range of nodes.
+  Word Nodes = Options.word("nnodes").map([](StringRef Range) {
+    return (Range.split(':').first == Range.split(':').second
+                ? Range.split(':').first
+                : Range)
+        .str();
+  });
+  Word Workers = Options.word("nproc-per-node");
+  Agent A{.Launcher = Word::fixed("torchrun"),
+          .Nodes = countOf(Nodes).orDefault(1),
+          .Workers = countOf(Workers).orDefault(1)};
+  if (Workers.is("gpu") || Workers.is("auto"))
+    A.Workers = {};
+  A.IsStandalone = Options.word("standalone")
+                       .map([](StringRef) { return true; })
+                       .orDefault(false);
+  A.NeedsNodeRank =
+      Options.word("rdzv-backend")
+          .orDefault("static")
+          .map([](StringRef Backend) { return Backend == "static"; });
+  readNodeRank(Options, A, Found);
+
+  A.Master = Options.word("rdzv-endpoint");
+  if (A.Master.unset() && A.NeedsNodeRank.is(true))
+    A.Master = Options.word("master-addr");
+  for (StringRef Name :
+       words(Options.find("rdzv-endpoint") ? "rdzv-endpoint rdzv-id"
+                                           : "master-addr master-port"))
+    if (const Option *Given = Options.find(Name);
+        Given && (Given->Value.hasTag(tags::OwnHost) ||
+                  Given->Value.hasTag(tags::TaskRandom)))
+      A.MeetingPointVaries = {
+          true, {Origin::Written, "--" + Name.str(), "", Given->Loc}};
+  if (const Option *Given = Options.find("nnodes");
+      Given && Given->Value.hasTag(tags::NoTasks))
+    Found.push_back({Rule::ProcessCount,
+                     Severity::Warning,
+                     Given->Loc,
+                     "$SLURM_NTASKS is not set, because the job asks for no "
+                     "number of tasks",
+                     {},
+                     "use $SLURM_NNODES"});
+  return A;
+}
+
+/// Reads "a:0,1@b:0,1".
+static Hosts readInclusion(const Word &Filter) {
+  if (!Filter.known())
+    return {Count::unknown(Filter.From.Reason),
+            Count::unknown(Filter.From.Reason)};
+  std::vector<int64_t> Slots;
+  for (StringRef Host : llvm::split(*Filter, '@'))
+    Slots.push_back(Host.contains(':') ? llvm::count(Host, ',') + 1 : 0);
+  return {{Slots.size(), Filter.From},
+          llvm::all_equal(Slots) && Slots[0] > 0
+              ? Count{Slots[0], Filter.From}
+              : Count::unknown("the slots are not all listed")};
+}
+
+// DeepSpeed's launcher/runner.py
+Agent meshc::readDeepSpeed(ArrayRef<Text> &Words, const Allocation &Slurm,
+                           Evaluator &Shell) {
+  static constexpr OptionSyntax Syntax{
+      .Switches = "no-ssh no-ssh-check no-local-rank no-python module "
+                  "force-multi save-pid elastic-training bind-cores-to-rank",
+      .Aliases = "H:hostfile i:include e:exclude num-accelerators:num-gpus"};
+  LauncherOptions Options(Words, Syntax);
+  Hosts Listed;
+  if (Options.find("include"))
+    Listed = readInclusion(Options.word("include"));
+  else if (Options.find("exclude"))
+    Listed = {Count::unknown("some GPUs are excluded"),
+              Count::unknown("some GPUs are excluded")};
+  else if (const Option *File = Options.find("hostfile"))
+    Listed = readHostFile(*File, Shell);
+  else if (Slurm.nodes().is(1))
+    Listed.Nodes = Slurm.nodes();
+  else if (Options.find("num-gpus"))
+    Listed.Nodes = Count::assumed(
+        1,
+        "that there is no /job/hostfile, so that deepspeed stays on one node");
+  else
+    Listed.Nodes = Count::unknown(
+        "deepspeed takes its nodes from /job/hostfile (--nodes)");
+
+  Count Nodes = Options.count("num-nodes"), Workers = Options.count("num-gpus");
+  return {.Launcher = Word::fixed("deepspeed"),
+          .Nodes = Nodes.unset() ? Listed.Nodes : Nodes,
+          .Workers = Workers.unset() ? Listed.Slots : Workers,
+          .StartsOtherNodes = Flag::fixed(true)};
+}

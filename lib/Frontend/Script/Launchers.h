@@ -1,0 +1,25 @@
+//===- Launchers.h - mpirun, torchrun and deepspeed -----------------------===//
+//
+// Each function takes its launcher's options off the front of Words.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MESHC_FRONTEND_SCRIPT_LAUNCHERS_H
+#define MESHC_FRONTEND_SCRIPT_LAUNCHERS_H
+
+#include "Frontend/Script/Slurm.h"
+
+namespace meshc {
+
+/// Also gives the shell the variables that the ranks get.
+Step readMpirun(ArrayRef<shell::Text> &Words, const Allocation &Slurm,
+                shell::Evaluator &Shell, Diagnostics &Found);
+
+Agent readTorchrun(ArrayRef<shell::Text> &Words, shell::Evaluator &Shell,
+                   Diagnostics &Found);
+Agent readDeepSpeed(ArrayRef<shell::Text> &Words, const Allocation &Slurm,
+                    shell::Evaluator &Shell);
+
+} // namespace meshc
+
+#endif // MESHC_FRONTEND_SCRIPT_LAUNCHERS_H

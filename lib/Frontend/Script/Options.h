@@ -1,0 +1,78 @@
+//===- Options.h - A launcher's options -----------------------------------===//
+
+#ifndef MESHC_FRONTEND_SCRIPT_OPTIONS_H
+#define MESHC_FRONTEND_SCRIPT_OPTIONS_H
+
+#include "IR/Value.h"
+#include "Shell/Text.h"
+
+namespace meshc {
+
+/// Tags on text that the script reader makes.
+namespace tags {
+/// A rank that the batch shell expanded, where it is always 0.
+constexpr StringLiteral BatchRank = "batch-rank";
+/// The host that each task runs on.
+constexpr StringLiteral OwnHost = "own-host";
+/// Drawn anew by each task.
+constexpr StringLiteral TaskRandom = "task-random";
+constexpr StringLiteral LocalRank = "local-rank";
+/// $SLURM_NTASKS in a job that asked for no tasks.
+constexpr StringLiteral NoTasks = "no-tasks";
+constexpr StringLiteral ScriptPath = "script-path";
+} // namespace tags
+
+/// Where \p Written came from, as the setting \p Name, which is used at \p Use.
+Provenance provenanceOf(const shell::Text &Written, StringRef Name,
+                        Location Use = {});
+Word wordOf(const shell::Text &Written, StringRef Name, Location Use = {});
+/// Unknown unless it is a whole number from \p Min up.
+Count countOf(const Word &Given, int64_t Min = 1);
+
+/// How a launcher spells its options. The lists are separated by spaces.
+struct OptionSyntax {
+  /// Those that take no value as a separate word.
+  StringRef Switches;
+  /// Pairs such as "N:nodes".
+  StringRef Aliases = {};
+  StringRef TakeTwo = {};
+  /// Whether a short option may hold its value, as in -N2.
+  bool JoinsShort = false;
+};
+
+/// The options before a launcher's command, by their long names without dashes
+/// in front and with '-' for '_'.
+class LauncherOptions {
+public:
+  struct Option {
+    std::string Name;
+    Location Loc;
+    shell::Text Value;
+  };
+
+  LauncherOptions() = default;
+  /// Takes the options off the front of \p Words.
+  LauncherOptions(ArrayRef<shell::Text> &Words, const OptionSyntax &Syntax);
+
+  ArrayRef<Option> all() const { return All; }
+  /// The last one with that name.
+  const Option *find(StringRef Name) const;
+  /// Unset if the option is absent, or unknown if an unknown word may be it.
+  Word word(StringRef Name) const;
+  Count count(StringRef Name, int64_t Min = 1) const {
+    return countOf(word(Name), Min);
+  }
+  /// Whether unknown words may hold further options.
+  bool hasGaps() const { return !Gaps.empty(); }
+  /// Adds options that these override.
+  void inherit(const LauncherOptions &Earlier);
+  void add(Option Later) { All.push_back(std::move(Later)); }
+
+private:
+  std::vector<Option> All;
+  std::vector<const shell::Trait *> Gaps;
+};
+
+} // namespace meshc
+
+#endif // MESHC_FRONTEND_SCRIPT_OPTIONS_H

@@ -1,0 +1,88 @@
+//===- Ranks.cpp - The ranks that a launch makes --------------------------===//
+
+#include "Frontend/Script/Ranks.h"
+
+#include "Analysis/Placement.h"
+#include "Support/Arithmetic.h"
+
+using namespace meshc;
+
+/// The others are none of our business, and may be secrets.
+static bool isOfInterest(StringRef Name) {
+  return Name.starts_with("NC") || Name.starts_with("TORCH_NCCL") ||
+         llvm::is_contained(
+             words("CUDA_DEVICE_MAX_CONNECTIONS CUDA_VISIBLE_DEVICES RANK "
+                   "LOCAL_RANK WORLD_SIZE "
+                   "MASTER_ADDR MASTER_PORT"),
+             Name);
+}
+
+Launch meshc::describeLaunch(const Allocation &Slurm, const Step &Within,
+                             const Agent &Under, const shell::State &Shell,
+                             Diagnostics &Found) {
+  Launch L{.IsScripted = Flag::fixed(true), .Step = Within, .Agent = Under};
+  L.AllocatedNodes = Slurm.nodes();
+  L.AllocatedGpus =
+      Within.GpusPerNode.known() ? Within.GpusPerNode : Slurm.gpusPerNode();
+  L.EnvIsWhole =
+      Flag::fixed(!Shell.HasHiddenSettings && !Within.InContainer.is(true));
+
+  for (const auto &[Name, V] : Shell.Variables) {
+    if (!isOfInterest(Name) || V->Items.empty())
+      continue;
+    if (V->IsExported)
+      L.Env[Name] = wordOf(V->scalar(), Name, V->Loc);
+    else if (V->Loc && Name.starts_with("NCCL_") && V->scalar().known())
+      Found.push_back(
+          {Rule::NcclEnv, Severity::Remark, V->Loc,
+           formatted("{} is set but not exported, so NCCL does not see it",
+                     Name)});
+  }
+  auto HasTag = [&](StringRef Name, StringRef Tag) {
+    const shell::Variable *V = Shell.find(Name);
+    return V && V->IsExported && V->scalar().hasTag(Tag)
+               ? Flag{true, {Origin::Written, "", "", V->Loc}}
+               : Flag();
+  };
+  L.RankIsBatchShells = HasTag("RANK", tags::BatchRank);
+  L.PicksGpuByLocalRank = HasTag("LOCAL_RANK", tags::LocalRank);
+  if (!Under.Launcher.known())
+    L.Agent.MeetingPointVaries = HasTag("MASTER_ADDR", tags::OwnHost);
+  return L;
+}
+
+Cluster meshc::placeRanks(const Launch &L) {
+  const Step &S = L.Step;
+  const Agent &A = L.Agent;
+  Cluster On;
+  if (A.Launcher.known()) {
+    On.Nodes = A.Nodes;
+    On.GpusPerNode = A.Workers.unset() ? visibleGpus(L) : A.Workers;
+    // Several agents on a host are fine if each is counted as a node.
+    if (S.TasksPerNode.exceeds(1) && S.Tasks.known() && A.Nodes.is(*S.Tasks)) {
+      On.Nodes = S.Nodes;
+      On.GpusPerNode = productOf({S.TasksPerNode, On.GpusPerNode},
+                                 "tasks per node x workers");
+    }
+  } else if (S.Launcher.known()) {
+    On.Nodes = S.Nodes;
+    On.GpusPerNode = S.TasksPerNode;
+    if (Count Whole = productOf({S.Nodes, S.TasksPerNode}, "");
+        S.Tasks.known() && !Whole.is(*S.Tasks))
+      On = {.WorldSize = S.Tasks};
+  } else if (!L.variable("WORLD_SIZE").unset()) {
+    On.WorldSize = countOf(L.variable("WORLD_SIZE"));
+  } else {
+    On.Nodes.From.Reason = "no launcher in this script starts the ranks "
+                           "(--nodes, --gpus-per-node)";
+  }
+
+  // What the script leaves to the machine, an option or meshc.toml may supply.
+  for (Count *Size : {&On.Nodes, &On.GpusPerNode, &On.WorldSize})
+    if (!Size->known())
+      Size->From.Kind = Origin::Unset;
+  if (On.GpusPerNode.exceeds(MaxDomainSize))
+    On.GpusPerNode = Count::unknown(
+        formatted("a node has more than {} ranks", MaxDomainSize));
+  return On;
+}

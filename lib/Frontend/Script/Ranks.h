@@ -1,0 +1,21 @@
+//===- Ranks.h - The ranks that a launch makes ----------------------------===//
+
+#ifndef MESHC_FRONTEND_SCRIPT_RANKS_H
+#define MESHC_FRONTEND_SCRIPT_RANKS_H
+
+#include "Frontend/Script/Slurm.h"
+
+namespace meshc {
+
+/// Gathers what is around a program as it starts.
+Launch describeLaunch(const Allocation &Slurm, const Step &Within,
+                      const Agent &Under, const shell::State &Shell,
+                      Diagnostics &Found);
+
+/// The nodes and ranks of the training step, which need not fill the
+/// allocation.
+Cluster placeRanks(const Launch &L);
+
+} // namespace meshc
+
+#endif // MESHC_FRONTEND_SCRIPT_RANKS_H

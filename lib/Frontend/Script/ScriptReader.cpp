@@ -1,0 +1,341 @@
+//===- ScriptReader.cpp - Finds what a script launches --------------------===//
+
+#include "Frontend/Script/ScriptReader.h"
+
+#include "Frontend/Script/Launchers.h"
+#include "Frontend/Script/Ranks.h"
+#include "Support/Paths.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace meshc;
+using llvm::SaveAndRestore;
+using shell::Text;
+using shell::Trait;
+namespace path = llvm::sys::path;
+
+constexpr size_t MaxLaunches = 64;
+constexpr size_t MaxWrappers = 64;
+constexpr int64_t MaxListedHosts = 4096;
+
+static bool isOneOf(StringRef Name, StringRef Names) {
+  return llvm::is_contained(words(Names), Name);
+}
+
+/// Whether \p Word names a program that may lead to a training job.
+static bool isProgram(const Text &Word) {
+  StringRef Name = path::filename(Word.str());
+  return !Word.str().contains('=') &&
+         (isOneOf(Name, "bash sh env srun mpirun mpiexec torchrun deepspeed "
+                        "singularity apptainer") ||
+          (Name.starts_with("python") &&
+           Name.drop_front(6).ltrim("0123456789.").empty()) ||
+          Name.ends_with(".py") || hasScriptExtension(Name));
+}
+
+bool meshc::isShellScript(const SourceFile &File) {
+  StringRef First = File.lineAt(0);
+  return hasScriptExtension(File.path()) ||
+         (First.starts_with("#!") &&
+          (First.contains("bash") || First.contains("/sh") ||
+           First.ends_with(" sh")));
+}
+
+bool meshc::mayLaunch(const SourceFile &File) {
+  SmallVector<StringRef> Marks =
+      words("torchrun torch.distributed. deepspeed srun mpirun mpiexec "
+            "-model-parallel-size "
+            "--num-attention-heads");
+  return llvm::any_of(llvm::split(File.text(), '\n'), [&](StringRef Line) {
+    return !Line.ltrim().starts_with("#") &&
+           llvm::any_of(Marks,
+                        [&](StringRef Mark) { return Line.contains(Mark); });
+  });
+}
+
+ScriptReader::ScriptReader(const SourceFile &File, const ScriptOptions &Called,
+                           const Cluster &Given, SourceManager &Sources)
+    : File(File), Sources(Sources), Script(Text::of(File)),
+      Slurm(Script, Given, Found), Shell(*this) {
+  Shell.state().ScriptName =
+      Text(absolutePath(File.path()), {},
+           Shell.trait({Trait::Certain, "", tags::ScriptPath}));
+  if (Slurm.isRequested())
+    Slurm.enter(Shell);
+  else if (Given.Nodes.known())
+    for (StringRef Name : words("SLURM_NNODES SLURM_JOB_NUM_NODES"))
+      exportCount(Shell, Name, Given.Nodes);
+  for (const auto &[Name, Value] : Called.Env)
+    Shell.state().set(Name, {{Text(Value, {})}, true});
+  if (Called.Arguments)
+    Shell.run(Text("set -- " + *Called.Arguments, {}));
+  Shell.run(Script);
+
+  for (const Note &Error : Shell.syntaxErrors())
+    Found.push_back({Rule::Syntax, Severity::Error,
+                     Error.Loc ? Error.Loc : Location{&File}, Error.Message});
+  reportCutCommands();
+}
+
+/// Reports lines that were meant to continue a command but do not.
+void ScriptReader::reportCutCommands() {
+  auto LineOf = [](const Location &Loc) { return Loc.File->lineOf(Loc.Begin); };
+  std::vector<std::pair<const SourceFile *, unsigned>> Explained;
+  size_t Before = Found.size();
+  for (const Location &Cut : Shell.spacedContinuations()) {
+    StringRef Next = Cut ? Cut.File->text()
+                               .substr(Cut.Begin)
+                               .split('\n')
+                               .second.split('\n')
+                               .first.trim()
+                         : "";
+    if (Next.empty() || Next.starts_with("#") || Next.starts_with("\""))
+      continue;
+    Found.push_back({Rule::BrokenCommand,
+                     Severity::Error,
+                     Cut,
+                     "the blank after this backslash ends the command here",
+                     {},
+                     "remove the blank"});
+    Explained.emplace_back(Cut.File, LineOf(Cut) + 1);
+  }
+  for (const Location &Flag : StrayFlags)
+    if (Flag &&
+        !llvm::is_contained(Explained, std::pair(Flag.File, LineOf(Flag))))
+      Found.push_back({Rule::BrokenCommand,
+                       Severity::Error,
+                       Flag,
+                       "this flag runs as a command of its own",
+                       {},
+                       "end the line before it with a backslash, and keep "
+                       "comments and empty lines out of the command"});
+
+  // What was cut off is not worth further findings.
+  if (Found.size() > Before)
+    for (Launched &Each : Launches)
+      Each.Call.Arguments.push_back(
+          {"",
+           {Origin::Unknown, "", "a command is cut short"},
+           Argument::Anything});
+}
+
+/// A script is started from its own folder, its repository's root, or here.
+const SourceFile *ScriptReader::open(StringRef Path) {
+  std::string Folder = path::parent_path(absolutePath(File.path())).str();
+  for (const std::string &Base :
+       {Folder, repositoryRoot(Folder).value_or(Folder), absolutePath(".")}) {
+    Expected<const SourceFile &> Opened =
+        Sources.open(shortPath(absolutePath(Path, Base)));
+    if (Opened && !Opened->text().contains('\0'))
+      return &*Opened;
+    llvm::consumeError(Opened.takeError());
+  }
+  return nullptr;
+}
+
+std::optional<Text> ScriptReader::readFile(const Launched &By, StringRef Path) {
+  Shell.state() = By.Shell;
+  return Shell.readFile(Text(Path, {}));
+}
+
+/// What the commands print that scripts use to learn about their machines.
+std::optional<Text> ScriptReader::probeMachine(const shell::Command &C) {
+  auto Lines = [&](const Count &Number, StringRef What,
+                   StringRef Tag = {}) -> std::optional<Text> {
+    if (!Number.known() || *Number > MaxListedHosts)
+      return std::nullopt;
+    Text Line = Text::hole(
+        C.Loc, Shell.trait({Trait::Unknown,
+                            formatted("{} is known only at run time", What),
+                            Tag, true}));
+    Line += Text("\n", C.Loc);
+    return shell::join(std::vector(*Number, Line), "");
+  };
+  Text Whole = shell::join(C.Words);
+  StringRef Line = Whole.str();
+  if (Line.starts_with("scontrol show hostname") &&
+      (C.Words.size() == 3 || !C.Words[3].known()))
+    return Lines(Slurm.nodes(), "a host's name");
+  if (C.Words[0].str() == "hostname")
+    return Lines(Count::fixed(1), "the host's name",
+                 Within.Launcher.known() ? tags::OwnHost : "");
+  if (Line == "nvidia-smi -L" || Line == "nvidia-smi --list-gpus" ||
+      (Line.starts_with("nvidia-smi --query-gpu") && Line.contains("noheader")))
+    return Lines(Slurm.gpusPerNode(), "a GPU's name");
+  return std::nullopt;
+}
+
+std::optional<Text> ScriptReader::observe(const shell::Command &C) {
+  if (C.Words[0].str().starts_with("--") && C.Words[0].size() > 2)
+    StrayFlags.push_back(C.Words[0].location());
+  if (std::optional<Text> Printed = probeMachine(C))
+    return Printed;
+
+  SaveAndRestore Place(
+      Outermost, Outermost && Within.Launcher.known() ? Outermost : C.Loc);
+  SaveAndRestore OuterStep(Within);
+  SaveAndRestore OuterAgent(Under);
+  SaveAndRestore Wrappers(Peeled, size_t(0));
+  Shell.inSubshell([&] {
+    peel(C.Words);
+    return shell::Truth();
+  });
+
+  return std::nullopt;
+}
+
+void ScriptReader::peel(Words Command) {
+  if (Command.empty() || ++Peeled > MaxWrappers)
+    return;
+  StringRef Name = path::filename(Command[0].str());
+  Words Rest = Command.drop_front();
+  if (Name == "srun") {
+    Within = Slurm.startStep(Rest, Shell, Found);
+  } else if (isOneOf(Name, "mpirun mpiexec mpiexec.hydra")) {
+    Rest = Command;
+    Within = readMpirun(Rest, Slurm, Shell, Found);
+  } else if (isOneOf(Name, "torchrun ft_launcher torch.distributed.run "
+                           "torch.distributed.launch")) {
+    Under = readTorchrun(Rest, Shell, Found);
+    return record(Rest);
+  } else if (Name == "deepspeed") {
+    Under = readDeepSpeed(Rest, Slurm, Shell);
+    return record(Rest);
+  } else if (Name == "env") {
+    return peelEnv(Rest);
+  } else if (isOneOf(Name, "singularity apptainer shifter enroot docker podman "
+                           "podman-hpc")) {
+    return peelContainer(Rest);
+  } else if (isOneOf(Name, "bash sh")) {
+    return peelShell(Rest);
+  } else if (Name.starts_with("python") ||
+             (Name.size() == 1 && !Command[0].known() && !Rest.empty() &&
+              isOneOf(Rest[0].str(), "-m -u"))) {
+    return peelPython(Rest);
+  } else if (hasScriptExtension(Name)) {
+    return runScript(Command[0], Rest);
+  } else if (Name.ends_with(".py")) {
+    return record(Command);
+  } else if (isOneOf(Name, "exec nohup time timeout stdbuf numactl taskset "
+                           "nsys nice uv conda sudo command") ||
+             (Name.size() == 1 && !Command[0].known())) {
+    // These have options of their own before a program that we know.
+    return peel(Rest.drop_until(isProgram));
+  } else {
+    return;
+  }
+
+  // Each task has a host of its own, and draws its own random numbers.
+  Within.Launcher.From = {Origin::Written, "", "", Command[0].location()};
+  Within.InBackground = Flag::fixed(Shell.inBackground());
+  exportRunTimeValue(Shell, "HOSTNAME", tags::OwnHost);
+  exportRunTimeValue(Shell, "RANDOM", tags::TaskRandom);
+  peel(Rest);
+}
+
+void ScriptReader::peelEnv(Words Command) {
+  for (; !Command.empty() && !isProgram(Command[0]);
+       Command = Command.drop_front())
+    if (StringRef Name = shell::leadingName(Command[0].str());
+        Command[0].str().substr(Name.size()).starts_with("="))
+      Shell.state().set(Name, {{Command[0].slice(Name.size() + 1)},
+                               true,
+                               Command[0].slice(Name).location()});
+  peel(Command);
+}
+
+void ScriptReader::peelContainer(Words Command) {
+  Within.InContainer = Flag::fixed(true);
+  peelEnv(Command);
+}
+
+void ScriptReader::peelShell(Words Command) {
+  bool IsInline = false;
+  for (; !Command.empty() && Command[0].str().starts_with("-");
+       Command = Command.drop_front())
+    IsInline |=
+        !Command[0].str().starts_with("--") && Command[0].str().contains('c');
+  if (Command.empty())
+    return;
+  if (!IsInline)
+    return runScript(Command[0], Command.drop_front());
+  Shell.runChild(Command[0], Command.size() > 1 ? Command[1] : Text("bash", {}),
+                 Command.drop_front(std::min<size_t>(Command.size(), 2)).vec());
+}
+
+void ScriptReader::runScript(const Text &Path, Words Arguments) {
+  if (std::optional<Text> Contents = Shell.readFile(Path)) {
+    const SourceFile *OnDisk = Contents->location().File;
+    bool IsWhole = OnDisk && OnDisk->text().size() == Contents->size();
+    Shell.runChild(*Contents,
+                   IsWhole ? Text(absolutePath(OnDisk->path()), {}) : Path,
+                   Arguments.vec());
+  }
+}
+
+void ScriptReader::peelPython(Words Command) {
+  for (; !Command.empty() && Command[0].str().starts_with("-");
+       Command = Command.drop_front()) {
+    if (Command[0].str() == "-c")
+      return;
+    if (isOneOf(Command[0].str(), "-X -W") && Command.size() > 1)
+      Command = Command.drop_front();
+  }
+  if (!Command.empty() && Command[0].str().starts_with("torch.distributed."))
+    peel(Command);
+  else
+    record(Command);
+}
+
+static Argument argumentOf(const Text &Word) {
+  size_t Equals = Word.str().find('=');
+  bool IsFlag = Word.str().starts_with("--");
+  Argument A{Word.str().str(),
+             provenanceOf(IsFlag ? Word.slice(0, Equals) : Word, "")};
+  if (IsFlag && Equals != StringRef::npos)
+    A.ValueFrom = provenanceOf(Word.slice(Equals + 1), "", A.From.Loc);
+  if (const Trait *Why = Word.trait();
+      Word.size() == 1 && !Word.isCountable()) {
+    A.Hides = Why->Candidates                  ? Argument::Candidates
+              : Why->Level == Trait::Inherited ? Argument::LikelyNothing
+                                               : Argument::Anything;
+    A.CandidateText = Why->Candidates.value_or("");
+  }
+  return A;
+}
+
+void ScriptReader::record(Words Command) {
+  if (Command.empty() || Launches.size() >= MaxLaunches)
+    return;
+  Launched New{Outermost ? Outermost : Location{&File},
+               {path::filename(Command[0].str()).str()}};
+  for (const Text &Word : Command.drop_front()) {
+    if (Word.str() == "\\")
+      Found.push_back({Rule::BrokenCommand,
+                       Severity::Error,
+                       Word.location(),
+                       "the blank after this backslash makes it an argument",
+                       {},
+                       "remove the blank"});
+    else
+      New.Call.Arguments.push_back(argumentOf(Word));
+  }
+  if (Under.Launcher.known())
+    Under.Launcher.From = {Origin::Written, "", "", New.Loc};
+  if (Slurm.isRequested() && (Shell.state().Folder.hasTag(tags::ScriptPath) ||
+                              shell::join(Command).hasTag(tags::ScriptPath)))
+    Found.push_back({Rule::BrokenCommand,
+                     Severity::Warning,
+                     New.Loc,
+                     "this depends on the script's own path, but sbatch runs a "
+                     "copy in its spool folder",
+                     {},
+                     "use $SLURM_SUBMIT_DIR"});
+  New.Launch = describeLaunch(Slurm, Within, Under, Shell.state(), Found);
+  New.Cluster = placeRanks(New.Launch);
+  New.Cluster.Gpu = Slurm.gpuKind();
+  New.Shell = Shell.state();
+  Launches.push_back(std::move(New));
+}

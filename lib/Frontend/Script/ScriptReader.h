@@ -1,0 +1,81 @@
+//===- ScriptReader.h - Finds what a script launches ----------------------===//
+
+#ifndef MESHC_FRONTEND_SCRIPT_SCRIPTREADER_H
+#define MESHC_FRONTEND_SCRIPT_SCRIPTREADER_H
+
+#include "Frameworks/Invocation.h"
+#include "Frontend/Script/Slurm.h"
+
+namespace meshc {
+
+/// What the user says about how a script is called.
+struct ScriptOptions {
+  std::vector<std::pair<std::string, std::string>> Env;
+  /// Shell words.
+  std::optional<std::string> Arguments;
+};
+
+/// A program that a script starts.
+struct Launched {
+  Location Loc;
+  Invocation Call;
+  meshc::Launch Launch;
+  meshc::Cluster Cluster;
+  /// The shell at that moment, with the files that it had written.
+  shell::State Shell;
+};
+
+bool isShellScript(const SourceFile &File);
+/// Whether \p File names a launcher or a Megatron flag outside its comments.
+bool mayLaunch(const SourceFile &File);
+
+/// Evaluates a script, and peels the launchers and wrappers off its commands.
+class ScriptReader : shell::Host {
+public:
+  ScriptReader(const SourceFile &File, const ScriptOptions &Called,
+               const Cluster &Given, SourceManager &Sources);
+
+  ArrayRef<Launched> launches() const { return Launches; }
+  /// What is wrong with the script as such.
+  const Diagnostics &diagnostics() const { return Found; }
+  /// Why the script was not followed to its end, if it was not.
+  std::optional<Note> stopped() const { return Shell.stopped(); }
+
+  /// The file that \p By would read at \p Path, which the script may have
+  /// written.
+  std::optional<shell::Text> readFile(const Launched &By, StringRef Path);
+
+private:
+  using Words = ArrayRef<shell::Text>;
+
+  std::optional<shell::Text> observe(const shell::Command &C) override;
+  const SourceFile *open(StringRef Path) override;
+
+  std::optional<shell::Text> probeMachine(const shell::Command &C);
+  void peel(Words Command);
+  void peelEnv(Words Command);
+  void peelContainer(Words Command);
+  void peelShell(Words Command);
+  void peelPython(Words Command);
+  void runScript(const shell::Text &Path, Words Arguments);
+  void record(Words Command);
+  void reportCutCommands();
+
+  const SourceFile &File;
+  SourceManager &Sources;
+  Diagnostics Found;
+  shell::Text Script;
+  Allocation Slurm;
+  shell::Evaluator Shell;
+  /// The launchers around the command that is being peeled.
+  Step Within;
+  Agent Under;
+  Location Outermost;
+  size_t Peeled = 0;
+  std::vector<Launched> Launches;
+  std::vector<Location> StrayFlags;
+};
+
+} // namespace meshc
+
+#endif // MESHC_FRONTEND_SCRIPT_SCRIPTREADER_H

@@ -1,0 +1,282 @@
+//===- Slurm.cpp - #SBATCH lines and srun ---------------------------------===//
+
+#include "Frontend/Script/Slurm.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace meshc;
+using shell::Evaluator;
+using shell::Text;
+using shell::Trait;
+
+static constexpr OptionSyntax Syntax{
+    .Switches = "contiguous exact exclusive get-user-env hold immediate "
+                "kill-on-bad-exit label multi-prog nice no-kill "
+                "no-requeue overcommit overlap oversubscribe parsable "
+                "preserve-env propagate pty quiet requeue "
+                "spread-job test-only unbuffered use-min-nodes verbose "
+                "no-container-mount-home container-mount-home "
+                "container-remap-root no-container-remap-root "
+                "container-writable container-readonly "
+                "container-entrypoint no-container-entrypoint",
+    .Aliases = "N:nodes n:ntasks c:cpus-per-task m:distribution G:gpus "
+               "C:constraint o:output e:error w:nodelist "
+               "tasks-per-node:ntasks-per-node l:label u:unbuffered v:verbose "
+               "K:kill-on-bad-exit k:no-kill "
+               "O:overcommit s:oversubscribe E:preserve-env Q:quiet H:hold "
+               "I:immediate",
+    .JoinsShort = true};
+
+void meshc::exportRunTimeValue(Evaluator &Shell, StringRef Name,
+                               StringRef Tag) {
+  const Trait *Why = Shell.trait(
+      {Trait::Unknown, formatted("${} is known only at run time", Name), Tag,
+       true});
+  Shell.state().set(Name, {{Text::hole({}, Why)}, true});
+}
+
+void meshc::exportCount(Evaluator &Shell, StringRef Name, const Count &Size) {
+  if (!Size.known()) {
+    std::string Reason = Size.From.Reason.empty()
+                             ? formatted("${} is known only at run time", Name)
+                             : Size.From.Reason;
+    Shell.state().set(
+        Name,
+        {{Text::hole({}, Shell.trait({Trait::Unknown, Reason, "", true}))},
+         true});
+    return;
+  }
+  std::vector<Operand> Leaves = leavesOf({Size});
+  const Trait *Why = nullptr;
+  for (const Operand &Leaf : Leaves)
+    if (Leaf.From.isAssumed())
+      Why = Shell.trait({Trait::Assumed, Leaf.From.Reason});
+  Shell.state().set(
+      Name, {{Text(toText(Size),
+                   Leaves.empty() ? Location() : Leaves.front().From.Loc, Why)},
+             true});
+}
+
+/// The count that ends "8", "a100:8" or "gpu:a100:8".
+static Count gpuCount(Word Request) {
+  return countOf(Request.map([](StringRef Chars) {
+    StringRef Last = Chars.substr(Chars.rfind(':') + 1);
+    return !Last.empty() && llvm::isAlpha(Last.front()) ? "1" : Last.str();
+  }));
+}
+
+static Word gpuResource(const LauncherOptions &Options) {
+  Word Gres = Options.word("gres");
+  if (!Gres.known())
+    return Gres;
+  for (StringRef Resource : llvm::split(*Gres, ','))
+    if (Resource.starts_with("gpu"))
+      return {Resource.str(), Gres.From};
+  return {};
+}
+
+static Count gpusOnEach(const LauncherOptions &Options, const Count &Nodes) {
+  Count Gpus = gpuCount(Options.word("gpus-per-node"));
+  if (Gpus.unset())
+    Gpus = gpuCount(gpuResource(Options));
+  if (Count Total = gpuCount(Options.word("gpus")); Total.known())
+    Gpus.infer(quotientOf(Total, Nodes, "GPUs / nodes"));
+  if (Count Each = gpuCount(Options.word("gpus-per-task")); Each.known())
+    Gpus.infer(productOf({Each, Options.count("ntasks-per-node")},
+                         "GPUs per task x tasks per node"));
+  return Gpus;
+}
+
+static void readDirective(const Text &Line, LauncherOptions &Into,
+                          Diagnostics &Found) {
+  StringRef Code =
+      Line.str().drop_front(StringRef("#SBATCH").size()).split('#').first;
+  std::vector<Text> Pieces = shell::split(Line.slice(Code), " \t\"'");
+  ArrayRef<Text> Words = Pieces;
+  LauncherOptions Options(Words, Syntax);
+  for (const LauncherOptions::Option &Next : Options.all()) {
+    Into.add(Next);
+    if (Next.Value.str().contains('$'))
+      Found.push_back(
+          {Rule::BrokenCommand,
+           Severity::Warning,
+           Next.Value.location(),
+           "sbatch does not expand variables in a directive",
+           {},
+           formatted("give --{} on sbatch's command line", Next.Name)});
+  }
+}
+
+Allocation::Allocation(const Text &Script, const Cluster &Given,
+                       Diagnostics &Found) {
+  Location FirstCommand;
+  bool HasIgnored = false;
+  for (StringRef Line : llvm::split(Script.str(), '\n')) {
+    StringRef Code = Line.trim();
+    // A script may write another, whose directives are not its own.
+    if (!Code.starts_with("#") && Code.contains("<<"))
+      break;
+    if (!FirstCommand && !Code.empty() && !Code.starts_with("#"))
+      FirstCommand = Script.slice(Code).location();
+    if (!Code.starts_with("#SBATCH ") && !Code.starts_with("#SBATCH\t"))
+      continue;
+    IsRequested = true;
+    if (!FirstCommand && Line.starts_with("#")) {
+      readDirective(Script.slice(Code), Header, Found);
+      continue;
+    }
+    if (FirstCommand && std::exchange(HasIgnored, true))
+      continue;
+    Diagnostic &D = Found.emplace_back(Diagnostic{
+        Rule::BrokenCommand, Severity::Warning, Script.slice(Code).location(),
+        FirstCommand ? "sbatch ignores every directive after the first command"
+                     : "sbatch ignores an indented directive"});
+    if (FirstCommand)
+      D.Notes.push_back({FirstCommand, "this is the first command"});
+  }
+
+  Nodes = Given.Nodes.known() ? Given.Nodes : Header.count("nodes");
+  if (Count Tasks = Header.count("ntasks");
+      Tasks.known() && Header.count("ntasks-per-node").known())
+    Nodes.infer(quotientOf(Tasks, Header.count("ntasks-per-node"),
+                           "tasks / tasks per node"));
+  if (Nodes.unset())
+    Nodes.From.Reason =
+        "the number of nodes is left to sbatch's command line (--nodes)";
+  Gpus =
+      Given.GpusPerNode.known() ? Given.GpusPerNode : gpusOnEach(Header, Nodes);
+}
+
+Word Allocation::gpuKind() const {
+  for (const Word &Request :
+       {gpuResource(Header), Header.word("gpus-per-node")})
+    for (StringRef Piece :
+         llvm::split(Request.known() ? StringRef(*Request) : "", ':'))
+      if (Piece != "gpu" && !Piece.empty() && llvm::isAlpha(Piece.front()))
+        return {Piece.str(), Request.From};
+  return {};
+}
+
+static void exportTasks(Evaluator &Shell, const Count &Tasks,
+                        const Count &PerNode) {
+  exportCount(Shell, "SLURM_NTASKS", Tasks);
+  exportCount(Shell, "SLURM_NPROCS", Tasks);
+  exportCount(Shell, "SLURM_NTASKS_PER_NODE", PerNode);
+}
+
+void Allocation::enter(Evaluator &Shell) const {
+  for (StringRef Name :
+       words("SLURM_JOB_ID SLURM_JOBID SLURM_JOB_NAME SLURM_JOB_NODELIST "
+             "SLURM_NODELIST SLURMD_NODENAME"))
+    exportRunTimeValue(Shell, Name);
+  Shell.state().set("SLURM_SUBMIT_DIR", {{Shell.state().Folder}, true});
+  for (StringRef Name : words("SLURM_NNODES SLURM_JOB_NUM_NODES"))
+    exportCount(Shell, Name, Nodes);
+  for (StringRef Name : words("SLURM_GPUS_ON_NODE SLURM_GPUS_PER_NODE"))
+    exportCount(Shell, Name, Gpus);
+  exportCount(Shell, "SLURM_CPUS_PER_TASK", Header.count("cpus-per-task"));
+
+  Count Tasks = Header.count("ntasks"),
+        PerNode = Header.count("ntasks-per-node");
+  if (!PerNode.unset())
+    Tasks.infer(productOf({Nodes, PerNode}, "nodes x tasks per node"));
+  exportTasks(Shell, Tasks, PerNode);
+  if (Tasks.unset())
+    exportRunTimeValue(Shell, "SLURM_NTASKS", tags::NoTasks);
+  const Trait *InBatchShell =
+      Shell.trait({Trait::Certain, "", tags::BatchRank});
+  for (StringRef Name : words("SLURM_NODEID SLURM_PROCID SLURM_LOCALID"))
+    Shell.state().set(Name, {{Text("0", {}, InBatchShell)}, true});
+}
+
+/// Slurm spreads a step over the nodes that it may use, one task to each unless
+/// it is told otherwise.
+static void countTasks(Step &S) {
+  if (S.Tasks.unset()) {
+    S.TasksPerNode = S.TasksPerNode.orDefault(1);
+    S.Tasks.infer(
+        productOf({S.Nodes, S.TasksPerNode}, "nodes x tasks per node"));
+  } else if (S.Tasks.known() && S.TasksPerNode.known()) {
+    S.Nodes =
+        Count::derived((*S.Tasks + *S.TasksPerNode - 1) / *S.TasksPerNode,
+                       "tasks / tasks per node", {S.Tasks, S.TasksPerNode});
+    if (*S.Tasks < *S.TasksPerNode)
+      S.TasksPerNode = S.Tasks;
+  } else if (S.Tasks.is(1) ||
+             (S.Tasks.known() && S.Nodes.exceeds(*S.Tasks - 1))) {
+    S.Nodes = S.Tasks;
+    S.TasksPerNode = Count::fixed(1);
+  } else if (S.TasksPerNode.unset()) {
+    S.TasksPerNode.infer(quotientOf(S.Tasks, S.Nodes, "tasks / nodes"));
+    S.MayBeUneven = Flag::fixed(S.Nodes.exceeds(1));
+  }
+}
+
+Step Allocation::startStep(ArrayRef<Text> &Words, Evaluator &Shell,
+                           Diagnostics &Found) const {
+  LauncherOptions Own(Words, Syntax), All = Own;
+  All.inherit(Header);
+  Step S{.Launcher = Word::fixed("srun"), .Nodes = Own.count("nodes")};
+  // A total for the whole job says nothing about a step on some of its nodes.
+  S.Tasks = (S.Nodes.unset() && !Own.find("ntasks-per-node") ? All : Own)
+                .count("ntasks");
+  S.TasksPerNode = (Own.find("ntasks") ? Own : All).count("ntasks-per-node");
+  if (S.Nodes.unset())
+    S.Nodes = Own.find("nodelist")
+                  ? Count::unknown("srun is given its own list of nodes")
+                  : Nodes;
+  countTasks(S);
+  S.GpusPerTask = gpuCount(All.word("gpus-per-task"));
+  if (S.GpusPerTask.known())
+    S.MayBeUneven = Flag::fixed(false);
+  S.GpusPerNode = gpusOnEach(Own, S.Nodes);
+  S.InContainer =
+      Flag::fixed(All.find("container-image") || All.find("container-name"));
+
+  const shell::Variable *Preset = Shell.state().find("SLURM_DISTRIBUTION");
+  Word Order = Preset && !Own.find("distribution")
+                   ? wordOf(Preset->scalar(), "SLURM_DISTRIBUTION")
+                   : All.word("distribution");
+  S.RoundRobin = Order.map([&](StringRef Name) {
+    return Name.starts_with("cyclic") ||
+           (Name.starts_with("plane=") &&
+            Name != formatted("plane={}", S.TasksPerNode));
+  });
+
+  if (Header.word("export").is("NONE") && !Own.find("export") &&
+      !Shell.state().find("SLURM_EXPORT_ENV"))
+    Found.push_back({Rule::RequiredEnv,
+                     Severity::Warning,
+                     Header.word("export").From.Loc,
+                     "srun inherits --export=NONE, so its tasks get none of "
+                     "the script's variables",
+                     {},
+                     "give srun --export=ALL"});
+  const LauncherOptions::Option *Cpus = Header.find("cpus-per-task");
+  if (Cpus && !Own.find("cpus-per-task") &&
+      (Own.find("exact") || Own.word("cpu-bind").is("cores")) &&
+      !Shell.state().find("SRUN_CPUS_PER_TASK"))
+    Found.push_back({Rule::BrokenCommand,
+                     Severity::Remark,
+                     Cpus->Loc,
+                     "Slurm 22.05 to 23.02 do not pass --cpus-per-task on, so "
+                     "srun binds each task to one CPU",
+                     {},
+                     "repeat it on srun"});
+  const LauncherOptions::Option *Exports = Own.find("export");
+  for (const Text &Setting :
+       shell::split(Exports ? Exports->Value : Text(), ","))
+    if (size_t Equals = Setting.str().find('='); Equals != StringRef::npos)
+      Shell.state().set(
+          Setting.str().take_front(Equals),
+          {{Setting.slice(Equals + 1)}, true, Setting.location()});
+
+  for (StringRef Name : words("SLURM_NNODES SLURM_STEP_NUM_NODES"))
+    exportCount(Shell, Name, S.Nodes);
+  exportTasks(Shell, S.Tasks, S.TasksPerNode);
+  exportRunTimeValue(Shell, "SLURM_NODEID");
+  exportRunTimeValue(Shell, "SLURM_PROCID");
+  exportRunTimeValue(Shell, "SLURM_LOCALID", tags::LocalRank);
+  exportRunTimeValue(Shell, "SLURMD_NODENAME", tags::OwnHost);
+  return S;
+}

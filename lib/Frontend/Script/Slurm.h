@@ -1,0 +1,47 @@
+//===- Slurm.h - #SBATCH lines and srun -----------------------------------===//
+
+#ifndef MESHC_FRONTEND_SCRIPT_SLURM_H
+#define MESHC_FRONTEND_SCRIPT_SLURM_H
+
+#include "Frontend/Script/Options.h"
+#include "IR/Job.h"
+#include "Shell/Evaluator.h"
+
+namespace meshc {
+
+/// What a batch script asks Slurm for.
+class Allocation {
+public:
+  /// Reads the #SBATCH lines of \p Script, and reports those that sbatch
+  /// ignores or misreads. The nodes and GPUs in \p Given beat them, as on
+  /// sbatch's command line.
+  Allocation(const shell::Text &Script, const Cluster &Given,
+             Diagnostics &Found);
+
+  bool isRequested() const { return IsRequested; }
+  const LauncherOptions &options() const { return Header; }
+  const Count &nodes() const { return Nodes; }
+  const Count &gpusPerNode() const { return Gpus; }
+  Word gpuKind() const;
+
+  /// Sets the variables that Slurm gives the batch shell.
+  void enter(shell::Evaluator &Shell) const;
+  /// Reads srun's options off \p Words, and sets the variables of its tasks.
+  Step startStep(ArrayRef<shell::Text> &Words, shell::Evaluator &Shell,
+                 Diagnostics &Found) const;
+
+private:
+  LauncherOptions Header;
+  bool IsRequested = false;
+  Count Nodes, Gpus;
+};
+
+/// Exports \p Name with a value that is a single word, known only at run time.
+void exportRunTimeValue(shell::Evaluator &Shell, StringRef Name,
+                        StringRef Tag = {});
+/// Exports \p Name with the number in \p Size, or as unknown.
+void exportCount(shell::Evaluator &Shell, StringRef Name, const Count &Size);
+
+} // namespace meshc
+
+#endif // MESHC_FRONTEND_SCRIPT_SLURM_H

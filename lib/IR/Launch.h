@@ -1,0 +1,75 @@
+//===- Launch.h - How a job's ranks are started ---------------------------===//
+
+#ifndef MESHC_IR_LAUNCH_H
+#define MESHC_IR_LAUNCH_H
+
+#include "IR/Value.h"
+
+#include <map>
+
+namespace meshc {
+
+/// One srun or mpirun, which starts tasks on some nodes.
+struct Step {
+  Word Launcher;
+  Count Nodes;
+  Count Tasks;
+  Count TasksPerNode;
+  /// The tasks that each of the named hosts takes.
+  Count Slots;
+  Count GpusPerNode;
+  Count GpusPerTask;
+  /// Whether consecutive tasks go to different nodes.
+  Flag RoundRobin;
+  /// Whether only the total is fixed, so that nodes may get unequal shares.
+  Flag MayBeUneven;
+  /// Whether other steps may run beside it, as parts of the same job.
+  Flag InBackground;
+  Flag InContainer;
+};
+
+/// A torchrun or deepspeed, which starts the workers of one node.
+struct Agent {
+  Word Launcher;
+  Count Nodes;
+  Count Workers;
+  /// Whether it reaches the other nodes by itself.
+  Flag StartsOtherNodes;
+  Flag IsStandalone;
+  /// Whether each must be told its place, as under static rendezvous.
+  Flag NeedsNodeRank;
+  /// Known only if it is the same on every node.
+  Count NodeRank;
+  Flag NodeRankIsBatchShells;
+  Word Master;
+  /// Whether the address, the port or the id differs between nodes.
+  Flag MeetingPointVaries;
+};
+
+struct Launch {
+  Words Command;
+  /// Shell lines. They are the only user text that a script does not quote.
+  Words Setup;
+  std::map<std::string, Word> Env;
+  /// Long options of sbatch. One that takes no value has an empty one.
+  std::map<std::string, Word> Slurm;
+
+  /// True if a script of the user's starts the job. The rest describes that.
+  Flag IsScripted;
+  Count AllocatedNodes;
+  Count AllocatedGpus;
+  meshc::Step Step;
+  meshc::Agent Agent;
+  /// False if a container, or a file that we cannot read, may add to Env.
+  Flag EnvIsWhole;
+  /// Whether RANK was expanded before the tasks started.
+  Flag RankIsBatchShells;
+  Flag PicksGpuByLocalRank;
+
+  /// Unset if Env lacks it.
+  const Word &variable(const std::string &Name) const;
+};
+
+} // namespace meshc
+
+#endif // MESHC_IR_LAUNCH_H

@@ -1,0 +1,41 @@
+//===- Paths.cpp - Paths and folders --------------------------------------===//
+
+#include "Support/Paths.h"
+
+#include "Support/Text.h"
+
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace meshc;
+namespace fs = llvm::sys::fs;
+namespace path = llvm::sys::path;
+
+std::string meshc::absolutePath(StringRef Path, StringRef Base) {
+  llvm::SmallString<128> Whole = path::is_absolute(Path) ? "" : Base;
+  path::append(Whole, Path);
+  if (!fs::make_absolute(Whole))
+    path::remove_dots(Whole, /*remove_dot_dot=*/true);
+  return Whole.str().str();
+}
+
+std::string meshc::shortPath(StringRef Absolute) {
+  StringRef Below = Absolute;
+  return (Below.consume_front(absolutePath(".")) && Below.consume_front("/")
+              ? Below
+              : Absolute)
+      .str();
+}
+
+std::optional<std::string> meshc::repositoryRoot(StringRef Folder) {
+  for (; !Folder.empty(); Folder = path::parent_path(Folder))
+    if (fs::exists(Folder + "/.git"))
+      return Folder.str();
+  return std::nullopt;
+}
+
+bool meshc::hasScriptExtension(StringRef Path) {
+  return llvm::is_contained(words(".sh .bash .sbatch .slurm .slrm .sub .job"),
+                            path::extension(Path));
+}

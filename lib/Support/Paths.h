@@ -1,0 +1,21 @@
+//===- Paths.h - Paths and folders ----------------------------------------===//
+
+#ifndef MESHC_SUPPORT_PATHS_H
+#define MESHC_SUPPORT_PATHS_H
+
+#include "Support/LLVM.h"
+
+namespace meshc {
+
+/// \p Path from \p Base, or else from the working folder, without dots.
+std::string absolutePath(StringRef Path, StringRef Base = "");
+/// \p Absolute as the user would name it from the working folder.
+std::string shortPath(StringRef Absolute);
+/// The nearest folder, from the absolute \p Folder up, that holds a .git.
+std::optional<std::string> repositoryRoot(StringRef Folder);
+
+bool hasScriptExtension(StringRef Path);
+
+} // namespace meshc
+
+#endif // MESHC_SUPPORT_PATHS_H
