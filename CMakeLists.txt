@@ -19,9 +19,9 @@ include(tools/cmake/Dependencies.cmake)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-exceptions
                     -fno-rtti -ffunction-sections -fdata-sections
                     $<$<BOOL:${MESHC_WERROR}>:-Werror>)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # GCC 12 raises this inside std::string's own operator+.
-  add_compile_options(-Wno-restrict)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC raises these inside std::string and std::optional, on correct code.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   # Loading shared libraries would take longer than checking a file does.

@@ -10,7 +10,7 @@ using namespace meshc;
 namespace {
 struct Advice {
   StringLiteral Names;
-  /// Empty for any value.
+  /// Empty for any value but a list of exclusions.
   StringLiteral Values;
   Severity Level;
   StringLiteral Effect;
@@ -96,7 +96,8 @@ static void checkValue(Checker &C, StringRef Name, const Word &Setting) {
 
   for (const Advice &A : Advices)
     if (llvm::is_contained(words(A.Names), Name) &&
-        (A.Values.empty() || llvm::is_contained(words(A.Values), Text)) &&
+        ((A.Values.empty() && !Text.starts_with("^")) ||
+         llvm::is_contained(words(A.Values), Text)) &&
         (!A.NeedsNodes || (C.needs(Nodes) && *Nodes > 1)))
       C.report(A.Level, formatted("{}={} {}", Name, Text, A.Effect), {Setting});
 }

@@ -25,6 +25,7 @@ struct Step {
   Flag MayBeUneven;
   /// Whether other steps may run beside it, as parts of the same job.
   Flag InBackground;
+  /// Whether the tasks have an environment of their own.
   Flag InContainer;
 };
 

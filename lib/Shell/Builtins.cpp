@@ -119,7 +119,8 @@ std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
              C.Loc);
       return Truth();
     }
-    return Truth{false, Now.Arguments ? nullptr : assumeUnset("1")};
+    return Truth{false,
+                 Now.Arguments ? nullptr : (NoArguments = assumeUnset("1"))};
   }
 
   if (Name == "exit" || Name == "return" || Name == "break" ||

@@ -54,6 +54,7 @@ void Evaluator::runChild(const Text &Script, const Text &Name,
 }
 
 Truth Evaluator::inSubshell(Action Body) {
+  TotalText += Now.Variables.size();
   State Before = Now;
   SaveAndRestore Frames(Hidden, {});
   Truth Status = Body();
@@ -96,6 +97,7 @@ std::optional<Text> Evaluator::readFile(const Text &Path) {
 }
 
 Truth Evaluator::chooseAssumed(const Trait *Why, Action Likely, Action Other) {
+  TotalText += Now.Variables.size();
   State Before = Now;
   Truth Status;
   {
@@ -114,8 +116,10 @@ Truth Evaluator::choose(Truth Condition, Location Loc, Action Then,
                         Action Else) {
   if (!goesOn())
     return Condition;
-  if (Condition.Holds && Condition.Why && Condition.Why->Level > Trait::Certain)
-    return chooseAssumed(Condition.Why, *Condition.Holds ? Then : Else,
+  bool IsAssumed = Condition.Why && Condition.Why->Level > Trait::Certain;
+  if (Condition.Holds && (IsAssumed || NoArguments))
+    return chooseAssumed(IsAssumed ? Condition.Why : Assumption,
+                         *Condition.Holds ? Then : Else,
                          *Condition.Holds ? Else : Then);
   if (Condition.Holds)
     return *Condition.Holds ? Then() : Else();

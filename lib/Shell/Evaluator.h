@@ -142,6 +142,9 @@ private:
   bool ExportsAll = false;
   /// The assumption on which the running branch was chosen.
   const Trait *Assumption = nullptr;
+  /// Set once the script is taken to have no arguments, which it may then
+  /// refuse.
+  const Trait *NoArguments = nullptr;
   std::optional<Text> Input;
   /// Where output goes, if anything keeps it.
   Text *Output = nullptr;

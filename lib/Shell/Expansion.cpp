@@ -46,6 +46,8 @@ std::optional<Items> Evaluator::lookUp(StringRef Name, Location Loc) {
                                         spelled(Name)),
 
                     .IsWord = true}))};
+  if (!Now.Arguments && Name == "#")
+    return Items{Text("0", Loc, NoArguments = assumeUnset("1"))};
   if (!Now.Arguments || !isArgument(Name))
     return std::nullopt;
 

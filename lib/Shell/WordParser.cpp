@@ -47,6 +47,14 @@ RawWord Parser::parseWord() {
     size_t Begin = offset();
     if (size_t Length = placeholderLength()) {
       Word.push_back({Part::Opaque, false, take(Length).location()});
+      // So is an aside after it, as in `<PATH> (e.g., /data)`.
+      if (StringRef Aside =
+              Rest.ltrim(" \\")
+                  .drop_front(Rest.ltrim(" \\").starts_with("\n") &&
+                              Rest.ltrim(' ').starts_with("\\"))
+                  .ltrim(' ');
+          Aside.starts_with("("))
+        Rest = Aside.substr(Aside.find(')')).substr(1);
     } else if (peek(1) == '(' && StringRef("<>@!+*?").contains(peek())) {
       // A process substitution, or an extended glob.
       take(2);

@@ -69,9 +69,12 @@ void Document::dropDuplicateKeys(Node &Map) {
       continue;
     }
     Entry &Earlier = Distinct[Place->second];
-    deviate(Deviation::DuplicateKey, E.KeyLoc,
-            formatted("'{}' is already set on line {}", E.Key,
-                      File.lineOf(Earlier.KeyLoc.Begin)));
+    // YAML's readers take a repeat, so one with the same value changes nothing.
+    if (Language != Format::Yaml || !E.Value->isScalar() ||
+        E.Value->Text != Earlier.Value->Text)
+      deviate(Deviation::DuplicateKey, E.KeyLoc,
+              formatted("'{}' is already set on line {}", E.Key,
+                        File.lineOf(Earlier.KeyLoc.Begin)));
     Earlier = std::move(E);
   }
   Map.Entries = std::move(Distinct);

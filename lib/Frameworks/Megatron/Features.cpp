@@ -112,9 +112,10 @@ static void checkExperts(Features &F, const Job &J) {
       both("a mixture of experts with etp above 1", Mixture, F.axis(Axis::Etp)),
       F.flag("--disable-bias-linear"), {0, 15});
   // core/transformer/moe/moe_layer.py, at the first step.
-  F.needs(
-      both("a mixture of experts with tp above 1", Mixture, F.axis(Axis::Tp)),
-      F.flag("--sequence-parallel"), {0, 7});
+  if (isOn(J, "trains"))
+    F.needs(
+        both("a mixture of experts with tp above 1", Mixture, F.axis(Axis::Tp)),
+        F.flag("--sequence-parallel"), {0, 7});
 
   Condition Overlap = F.flag("--overlap-moe-expert-parallel-comm");
   Count Virtual = virtualStages(J);

@@ -2,6 +2,7 @@
 
 #include "Frameworks/Common.h"
 #include "Frameworks/Megatron/Megatron.h"
+#include "Frameworks/Models.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -115,7 +116,10 @@ static void lowerModel(Settings &S, Job &J) {
   if (!Grouped.is(false))
     M.KvHeads = Grouped.known() ? S.count("--num-query-groups").orDefault(1)
                                 : Count::unknown(Grouped.From.Reason);
-  M.Experts = S.count("--num-experts").orDefault(0);
+  M.Experts = S.count("--num-experts");
+  if (S.root().find("--use-checkpoint-args"))
+    giveUpOnShape("the checkpoint gives the model's shape", M);
+  M.Experts = M.Experts.orDefault(0);
   M.TopK = S.count("--moe-router-topk");
   M.ExpertFfn = S.count("--moe-ffn-hidden-size");
   if (M.Experts.exceeds(0))
@@ -155,6 +159,10 @@ Job megatron::lower(Settings &S, SourceManager &) {
   lowerMesh(S, J);
   lowerModel(S, J);
   lowerBatch(S, J);
+  J.Extras.Flags["trains"] =
+      Flag::fixed(llvm::none_of(S.root().Entries, [](const Entry &E) {
+        return E.Key.starts_with("--inference-") || E.Key == "--skip-train";
+      }));
   auto &Words = J.Extras.Words;
   Words["layout"] = S.word("--pipeline-model-parallel-layout");
   Words["format"] = S.word("--ckpt-format").orDefault("torch_dist");

@@ -10,11 +10,30 @@ using namespace meshc;
 using namespace meshc::megatron;
 
 bool megatron::isMegatronCommand(const CommandLine &Line) {
-  return Line.hasAny(
+  auto HasShape = [](const auto &Gap) {
+    return StringRef(Gap.first).contains("--num-attention-heads");
+  };
+  return llvm::any_of(Line.Gaps.Candidates, HasShape) ||
+         Line.hasAny(
              "--tensor-model-parallel-size --pipeline-model-parallel-size "
              "--expert-model-parallel-size") ||
          (Line.hasAny("--num-attention-heads") &&
           Line.hasAny("--micro-batch-size --model-parallel-size"));
+}
+
+Binding megatron::bindOwnProgram(const CommandLine &Line) {
+  Binding Bound{std::nullopt, Line.Flags, Line.Gaps, /*IsExtended=*/true};
+  // Its evaluation is its own, and it may take the model's shape from a
+  // checkpoint, passing -1 only to satisfy the parser.
+  std::erase_if(Bound.Overrides, [](const CommandLineFlag &F) {
+    return F.Name.starts_with("--eval-") && F.Name.ends_with("-batch-size");
+  });
+  for (CommandLineFlag &Flag : Bound.Overrides)
+    if (Flag.Values.size() == 1 && Flag.Values[0].Text == "-1")
+      Flag.Values[0].From = {
+          Origin::Unknown, "",
+          formatted("{} is -1, which the program replaces", Flag.Name)};
+  return Bound;
 }
 
 static std::optional<Binding> bind(const Invocation &Call) {
@@ -24,7 +43,8 @@ static std::optional<Binding> bind(const Invocation &Call) {
       Call.Program);
   if (!isMegatronCommand(Line) && !(IsStock && !Line.Gaps.Anything.empty()))
     return std::nullopt;
-  return Binding{std::nullopt, Line.Flags, Line.Gaps, !IsStock};
+  return IsStock ? Binding{std::nullopt, Line.Flags, Line.Gaps}
+                 : bindOwnProgram(Line);
 }
 
 static std::vector<Split> splits(const Job &J) {

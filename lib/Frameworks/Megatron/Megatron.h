@@ -25,6 +25,9 @@ Job lower(Settings &S, SourceManager &Sources);
 /// Whether \p Line has flags that only Megatron and its forks have.
 bool isMegatronCommand(const CommandLine &Line);
 
+/// For a program of the user's own that is built on Megatron's parser.
+Binding bindOwnProgram(const CommandLine &Line);
+
 /// Lowers the flags that Megatron-DeepSpeed shares. Each flag that has a type
 /// is also among the job's extras, under its own name.
 Job lowerSharedFlags(Settings &S, const Schema &Keys);

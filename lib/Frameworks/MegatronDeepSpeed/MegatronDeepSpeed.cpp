@@ -25,12 +25,10 @@ static std::optional<Binding> bind(const Invocation &Call) {
   });
   if (!isMegatronCommand(Line) || !(Line.hasAny(OwnFlags) || MayHaveOwn))
     return std::nullopt;
-  return Binding{std::nullopt,
-                 Line.Flags,
-                 Line.Gaps,
-                 true,
-                 &deepspeed::Descriptor,
-                 Line.valueOf("--deepspeed_config")};
+  Binding Bound = bindOwnProgram(Line);
+  Bound.Companion = &deepspeed::Descriptor;
+  Bound.CompanionConfig = Line.valueOf("--deepspeed_config");
+  return Bound;
 }
 
 /// Whether DeepSpeed's PipelineModule deals the layers out, as evenly as it
@@ -56,10 +54,11 @@ static Job lowerFlags(Settings &S, SourceManager &) {
   // One number for all layers, or a list with one for each. 1 means dense.
   Word Experts = S.word("--num-experts").orDefault("1");
   int64_t Number = 0;
-  if (!Experts.known() ||
-      !llvm::to_integer(StringRef(*Experts).split(' ').first, Number, 10) ||
+  if (!Experts.known() || !llvm::to_integer(*Experts, Number, 10) ||
       Number > MaxCount)
-    J.Model.Experts = Count::unknown("the number of experts is not known");
+    J.Model.Experts = Count::unknown(
+        Experts.known() ? "the layers have their own numbers of experts"
+                        : Experts.From.Reason);
   else
     J.Model.Experts = {Number > 1 ? Number : 0, Experts.From};
   if (!J.Model.Experts.is(0)) {

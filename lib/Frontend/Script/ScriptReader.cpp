@@ -57,7 +57,7 @@ bool meshc::mayLaunch(const SourceFile &File) {
 
 ScriptReader::ScriptReader(const SourceFile &File, const ScriptOptions &Called,
                            const Cluster &Given, SourceManager &Sources)
-    : File(File), Sources(Sources), Script(Text::of(File)),
+    : File(File), Sources(Sources), Given(Given), Script(Text::of(File)),
       Slurm(Script, Given, Found), Shell(*this) {
   Shell.state().ScriptName =
       Text(absolutePath(File.path()), {},
@@ -179,7 +179,10 @@ std::optional<Text> ScriptReader::observe(const shell::Command &C) {
   SaveAndRestore OuterAgent(Under);
   SaveAndRestore Wrappers(Peeled, size_t(0));
   Shell.inSubshell([&] {
-    peel(C.Words);
+    if (C.Words[0].str() == "sbatch")
+      peelSbatch(ArrayRef(C.Words).drop_front(), C.Input);
+    else
+      peel(C.Words);
     return shell::Truth();
   });
 
@@ -203,6 +206,8 @@ void ScriptReader::peel(Words Command) {
   } else if (Name == "deepspeed") {
     Under = readDeepSpeed(Rest, Slurm, Shell);
     return record(Rest);
+  } else if (Name == "ssh") {
+    return peelSsh(Rest);
   } else if (Name == "env") {
     return peelEnv(Rest);
   } else if (isOneOf(Name, "singularity apptainer shifter enroot docker podman "
@@ -273,6 +278,41 @@ void ScriptReader::runScript(const Text &Path, Words Arguments) {
                    IsWhole ? Text(absolutePath(OnDisk->path()), {}) : Path,
                    Arguments.vec());
   }
+}
+
+void ScriptReader::peelSbatch(Words Command, const std::optional<Text> &Input) {
+  // For sbatch, unlike srun, --wait takes no value.
+  std::vector<Text> Rest = Command;
+  std::erase_if(
+      Rest, [](const Text &Word) { return isOneOf(Word.str(), "--wait -W"); });
+  Command = Rest;
+  LauncherOptions Options = Allocation::readOptions(Command);
+  std::optional<Text> Submitted =
+      Command.empty() ? Input : Shell.readFile(Command[0]);
+  // A script that submits itself is already being read as the batch job.
+  if (!Submitted || Submitted->str() == Script.str())
+    return;
+  SaveAndRestore Job(Slurm, Allocation(*Submitted, Given, Found, Options));
+  SaveAndRestore OuterStep(Within, Step());
+  Slurm.enter(Shell);
+  Shell.runChild(*Submitted,
+                 Shell.unknown({}, "sbatch runs a copy of the script"),
+                 Command.drop_front(!Command.empty()).vec());
+}
+
+/// A loop over hosts starts one part of the job on each.
+void ScriptReader::peelSsh(Words Command) {
+  LauncherOptions Ignored(Command, {.Switches = "f n q t tt T v A x X"});
+  if (Command.size() < 2)
+    return;
+  Count Unknown = Count::unknown("ssh starts the job's parts one by one");
+  Within = {.Launcher = Word::fixed("ssh"),
+            .Nodes = Unknown,
+            .Tasks = Unknown,
+            .InBackground = Flag::fixed(true),
+            .InContainer = Flag::fixed(true)};
+  Shell.runChild(shell::join(Command.drop_front()), Text("bash", {}),
+                 std::vector<Text>());
 }
 
 void ScriptReader::peelPython(Words Command) {

@@ -56,6 +56,8 @@ private:
   void peelEnv(Words Command);
   void peelContainer(Words Command);
   void peelShell(Words Command);
+  void peelSbatch(Words Command, const std::optional<shell::Text> &Input);
+  void peelSsh(Words Command);
   void peelPython(Words Command);
   void runScript(const shell::Text &Path, Words Arguments);
   void record(Words Command);
@@ -63,6 +65,7 @@ private:
 
   const SourceFile &File;
   SourceManager &Sources;
+  const Cluster &Given;
   Diagnostics Found;
   shell::Text Script;
   Allocation Slurm;

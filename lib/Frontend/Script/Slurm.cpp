@@ -107,8 +107,12 @@ static void readDirective(const Text &Line, LauncherOptions &Into,
   }
 }
 
+LauncherOptions Allocation::readOptions(ArrayRef<Text> &Words) {
+  return {Words, Syntax};
+}
+
 Allocation::Allocation(const Text &Script, const Cluster &Given,
-                       Diagnostics &Found) {
+                       Diagnostics &Found, const LauncherOptions &CommandLine) {
   Location FirstCommand;
   bool HasIgnored = false;
   for (StringRef Line : llvm::split(Script.str(), '\n')) {
@@ -135,6 +139,8 @@ Allocation::Allocation(const Text &Script, const Cluster &Given,
       D.Notes.push_back({FirstCommand, "this is the first command"});
   }
 
+  for (const LauncherOptions::Option &Later : CommandLine.all())
+    Header.add(Later);
   Nodes = Given.Nodes.known() ? Given.Nodes : Header.count("nodes");
   if (Count Tasks = Header.count("ntasks");
       Tasks.known() && Header.count("ntasks-per-node").known())
@@ -193,7 +199,9 @@ void Allocation::enter(Evaluator &Shell) const {
 /// it is told otherwise.
 static void countTasks(Step &S) {
   if (S.Tasks.unset()) {
-    S.TasksPerNode = S.TasksPerNode.orDefault(1);
+    // If sbatch's command line gives the nodes, it may give the tasks too.
+    if (S.Nodes.known())
+      S.TasksPerNode = S.TasksPerNode.orDefault(1);
     S.Tasks.infer(
         productOf({S.Nodes, S.TasksPerNode}, "nodes x tasks per node"));
   } else if (S.Tasks.known() && S.TasksPerNode.known()) {

@@ -16,7 +16,10 @@ public:
   /// ignores or misreads. The nodes and GPUs in \p Given beat them, as on
   /// sbatch's command line.
   Allocation(const shell::Text &Script, const Cluster &Given,
-             Diagnostics &Found);
+             Diagnostics &Found, const LauncherOptions &CommandLine = {});
+
+  /// Reads sbatch's options off \p Words.
+  static LauncherOptions readOptions(ArrayRef<shell::Text> &Words);
 
   bool isRequested() const { return IsRequested; }
   const LauncherOptions &options() const { return Header; }
