@@ -11,7 +11,7 @@ import lit.formats
 config.name = "meshc"
 config.test_format = lit.formats.ShTest(execute_external=False)
 config.test_source_root = os.path.dirname(__file__)
-config.suffixes = [".test", ".toml", ".yaml", ".mesh", ".py"]
+config.suffixes = [".test", ".toml", ".yaml", ".mesh", ".py", ".sh"]
 config.excludes = ["Inputs", "lit.cfg.py"]
 
 path = [config.meshc_bin, config.llvm_tools, os.environ["PATH"], "/usr/sbin", "/sbin"]

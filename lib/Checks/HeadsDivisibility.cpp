@@ -25,8 +25,9 @@ const RuleInfo rules::HeadsDivisibility{
 Tensor parallelism gives each rank a whole number of query heads and of
 key/value heads. With grouped-query attention the second is the tighter limit:
 8 key/value heads allow a tp of at most 8. The query heads must also be a
-multiple of the key/value heads, and nanotron needs the feed-forward width to
-divide by tp as well.
+multiple of the key/value heads. Megatron and nanotron need the feed-forward
+width to divide by tp as well. From 0.16, Megatron lets ranks share a key/value
+head.
 
 In a native job, a tp that is a multiple of the key/value heads gets a warning,
 since a loop of one's own can keep a copy of a head on several ranks.

@@ -9,6 +9,7 @@ const RuleInfo rules::IncompatibleFeatures{
     .Explanation = R"(
 The framework supports each feature, but stops when they meet.
 
+- Megatron: the pairs of flags that it refuses at start-up or at the first step.
 - torchtitan: plain DDP with tp or pp; asynchronous tp without compilation; pp
   or cp with a model that lacks them; an expert tensor degree other than 1 or
   tp; DualPipeV with ep and activation checkpointing.

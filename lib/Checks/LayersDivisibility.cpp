@@ -7,8 +7,9 @@ using namespace meshc;
 const RuleInfo rules::LayersDivisibility{
     .Summary = "The layers cannot be dealt out to the pipeline stages",
     .Explanation = R"(
-None of the supported formats needs the layers to be a multiple of pp. A native
-job needs at least one layer for each of its pp x `virtual_stages` stages.
+Megatron needs the layers to be a multiple of pp x virtual stages, unless it is
+given a layout or the sizes of the first and last stages, which must then add
+up. A native job needs at least one layer for each stage.
 
 torchtitan counts the embedding and the head as layers too. Its
 `pipeline_parallel_layers_per_stage` must make a number of stages that is a

@@ -36,6 +36,7 @@ the job fails at start-up or hangs in its first step.
 | Framework | Schedule | Needs |
 |---|---|---|
 | native | `virtual_stages` above 1 | m a multiple of pp |
+| Megatron | Virtual stages | m a multiple of pp, unless the group size is set |
 | torchtitan | 1F1B, DualPipeV | m at least the number of stages |
 | torchtitan | Interleaved1F1B, InterleavedZeroBubble | m a multiple of max(1, m div pp) |
 | nanotron | 1f1b | m at least pp - 1 |

@@ -14,6 +14,7 @@ parallelism cuts those into tp parts again.
 | Framework | The length must be a multiple of |
 |---|---|
 | native | cp, times tp with `sequence_parallel` |
+| Megatron | 2 x cp if cp is above 1; cp x tp with `--sequence-parallel` |
 | torchtitan | 2 x tp x cp, even when cp is 1 |
 | nanotron | tp for Llama with `REDUCE_SCATTER`; 2 x cp with ring attention |
 )",

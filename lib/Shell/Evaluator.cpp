@@ -45,8 +45,11 @@ Truth Evaluator::run(const Text &Script) {
 void Evaluator::runChild(const Text &Script, const Text &Name,
                          std::optional<std::vector<Text>> Arguments) {
   inSubshell([&] {
-    std::erase_if(Now.Variables,
-                  [](const auto &Entry) { return !Entry.second->IsExported; });
+    for (auto &[Key, V] : Now.Variables)
+      if (!V->IsExported)
+        V = std::make_shared<Variable>(Variable{
+            .Loc = V->Loc, .IsWithheld = V->IsWithheld || !V->Items.empty()});
+    Now.Variables.erase("BASH_SOURCE");
     Now.ScriptName = Name;
     Now.Arguments = std::move(Arguments);
     return run(Script);

@@ -69,6 +69,11 @@ public:
 
   ArrayRef<Note> syntaxErrors() const { return SyntaxErrors; }
   ArrayRef<Location> spacedContinuations() const { return SpacedContinuations; }
+  /// Where a child shell read a variable that its parent had not exported, and
+  /// where that was set.
+  ArrayRef<std::pair<Location, Location>> withheldReads() const {
+    return WithheldReads;
+  }
   /// Set once a limit has ended the evaluation.
   const std::optional<Note> &stopped() const { return Stopped; }
 
@@ -157,6 +162,7 @@ private:
   std::optional<Note> Stopped;
   std::vector<Note> SyntaxErrors;
   std::vector<Location> SpacedContinuations;
+  std::vector<std::pair<Location, Location>> WithheldReads;
   std::deque<Trait> Traits;
   /// Functions point into these.
   std::deque<Statement> Programs;

@@ -172,6 +172,10 @@ Items Evaluator::expandParameter(const Part &P) {
   std::optional<Items> Selected = select(P);
   if (!P.Operator.empty() && StringRef("-=+?").contains(P.Operator.back()))
     return expandDefault(P, std::move(Selected));
+  if (const Variable *V = Now.find(P.Name); V && V->IsWithheld) {
+    WithheldReads.emplace_back(P.Loc, V->Loc);
+    return {unknown(P.Loc, formatted("{} is not exported", spelled(P.Name)))};
+  }
   // Arguments that are passed on whole are optional by their nature.
   if (!Selected && selectsAll(P) && isArgument(P.Name))
     return {};
@@ -345,6 +349,7 @@ void Evaluator::assign(const Assignment &A) {
   const Variable *Old = Now.find(A.Name);
   Variable V = Old ? *Old : Variable();
   V.Loc = A.Loc;
+  V.IsWithheld = false;
   V.IsExported |= ExportsAll;
 
   if (A.Index) {

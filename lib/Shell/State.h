@@ -17,6 +17,8 @@ struct Variable {
   Location Loc = {};
   /// Whether subscripts are names. Such an array is not evaluated.
   bool IsAssociative = false;
+  /// Whether it is unset only because the parent shell did not export it.
+  bool IsWithheld = false;
 
   Text scalar() const { return Items.empty() ? Text() : Items.front(); }
 };

@@ -11,5 +11,5 @@ for rule in rules:
     diff = re.search(r"```diff\n(.*)```", run("meshc", "explain", rule), re.S)[1].splitlines()
     for left_out, expected in (("+", [rule]), ("-", [])):
         text = "".join(line[1:] + "\n" for line in diff if line[0] != left_out)
-        found = [d["rule"] for d in check(write("job.toml", text))]
+        found = [d["rule"] for d in check(write("job.sh" if "#!" in text else "job.toml", text))]
         assert found == expected, (rule, text, found)

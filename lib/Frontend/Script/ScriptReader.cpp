@@ -76,6 +76,16 @@ ScriptReader::ScriptReader(const SourceFile &File, const ScriptOptions &Called,
   for (const Note &Error : Shell.syntaxErrors())
     Found.push_back({Rule::Syntax, Severity::Error,
                      Error.Loc ? Error.Loc : Location{&File}, Error.Message});
+  // A script of its own may well test for a variable that its caller keeps.
+  for (auto [Read, Set] : Shell.withheldReads())
+    if (Read && Read.File == Set.File)
+      Found.push_back({Rule::RequiredEnv,
+                       Severity::Warning,
+                       Read,
+                       formatted("{} is empty in the shell that expands it, "
+                                 "because it is not exported",
+                                 Read.text()),
+                       {{Set, "it is set here"}}});
   reportCutCommands();
 }
 

@@ -1,0 +1,19 @@
+#!/bin/bash
+# RUN: %verify %s
+# shellcheck disable=SC2016,SC2086
+#SBATCH --nodes=2
+run='torchrun --nnodes=2 --master-addr=a'
+srun bash -c "$run --node-rank=\$SLURM_NODEID train.py"
+srun bash -c 'torchrun --nnodes=2 --master-addr=a --node_rank $SLURM_PROCID train.py'
+srun singularity exec --nv image.sif bash -c "$run --node-rank=\$SLURM_NODEID train.py"
+# expected-error @+1 {{the batch shell expands the node rank, so each of the 2 nodes gets 0 [node-rank]}}
+srun bash -c "$run --node-rank=$SLURM_NODEID train.py"
+srun $run --node-rank=0 train.py               # expected-error {{each of the 2 nodes is given the node rank 0}}
+srun $run '--node-rank=$SLURM_NODEID' train.py # expected-error {{the node rank is '$SLURM_NODEID', not a number}}
+srun torchrun --nnodes=2 --master-addr=a train.py # expected-error {{without --node-rank, each of the 2 nodes claims rank 0}}
+srun torchrun --nnodes=2 --rdzv-backend=c10d --rdzv-endpoint=a:1 --node-rank=$SLURM_NODEID train.py
+
+# ----- A script that is run by hand on each node.
+torchrun --nnodes=2 --master-addr=a --node-rank=1 train.py
+torchrun --nnodes=2 --master-addr=a --node-rank="$1" train.py
+torchrun --nnodes=2 --master-addr=a --node-rank=2 train.py # expected-error {{the node rank is 2, but with 2 nodes the last is 1}}

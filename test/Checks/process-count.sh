@@ -1,0 +1,55 @@
+#!/bin/bash
+# RUN: %verify %s
+# shellcheck disable=SC2029
+#SBATCH --nodes=2
+# expected-error @+1 {{srun starts 8 tasks on each node, and each runs a torchrun for the whole node [process-count]}}
+#SBATCH --ntasks-per-node=8
+srun torchrun --nnodes=2 --nproc-per-node=8 --rdzv-backend=c10d --rdzv-endpoint=a:1 train.py
+
+# ----- The step overrides the header.
+#SBATCH --nodes=2
+#SBATCH --ntasks-per-node=8
+srun --ntasks-per-node=1 torchrun --nnodes=2 --nproc-per-node=8 --rdzv-backend=c10d --rdzv-endpoint=a:1 train.py
+
+# ----- Each task is counted as a node.
+#SBATCH -N 2
+#SBATCH --ntasks-per-node=2
+srun torchrun --nnodes="$SLURM_NTASKS" --nproc-per-node=4 --rdzv-backend=c10d --rdzv-endpoint=a:1 train.py
+
+# -----
+# expected-warning @+1 {{srun starts torchrun 2 times, but it expects 1 node, so each trains a model of its own}}
+#SBATCH -N2
+srun torchrun --nproc-per-node=8 train.py
+
+# -----
+#SBATCH --nodes=2
+NODES=4 # expected-error {{torchrun waits for 4 nodes, but srun starts it on 2}}
+# expected-note @+1 {{it is used here as --nnodes}}
+srun torchrun --nnodes=$NODES --rdzv-backend=c10d --rdzv-endpoint=a:1 train.py
+
+# -----
+#SBATCH --nodes=2
+# expected-warning @+1 {{without srun, torchrun runs on only the first of the job's 2 nodes}}
+torchrun --nnodes=2 --rdzv-backend=c10d --rdzv-endpoint=a:1 train.py
+
+# ----- One step, or one ssh, for each node.
+#SBATCH --nodes=2
+i=0
+for host in $(scontrol show hostnames); do
+  srun -N1 -n1 -w "$host" torchrun --nnodes=2 --node-rank=$i --master-addr=a train.py &
+  ssh "$host" "torchrun --nnodes=2 --node-rank=$i --master-addr=a train.py" &
+  i=$((i + 1))
+done
+
+# -----
+#SBATCH --nodes=2
+# expected-warning @+1 {{$SLURM_NTASKS is not set}}
+srun torchrun --nnodes="$SLURM_NTASKS" --rdzv-backend=c10d --rdzv-endpoint=a:1 train.py
+
+# -----
+#SBATCH --nodes=2
+srun -N4 python train.py # expected-error {{srun needs 4 nodes, but the job has 2}}
+
+# -----
+mpirun -np 8 -H a:2,b:2 -x PATH python train.py # expected-error {{asked for 8 ranks, but its hosts have 4 slots}}
+mpirun -np 4 -H a:2,b:2 -x PATH python train.py

@@ -1,0 +1,19 @@
+#!/bin/bash
+# RUN: %verify %s
+# shellcheck disable=SC2016
+#SBATCH --nodes=2
+srun --ntasks-per-node=4 python train.py
+srun -n8 python train.py                           # expected-warning {{Slurm need not spread 8 tasks evenly over 2 nodes [rank-mapping]}}
+srun --ntasks-per-node=4 -m cyclic python train.py # expected-remark {{consecutive ranks go to different nodes}}
+srun --ntasks-per-node=4 bash -c 'RANK=$SLURM_PROCID python train.py'
+RANK=$SLURM_PROCID srun --ntasks-per-node=4 python train.py # expected-warning {{RANK comes from the batch shell}}
+
+# -----
+# shellcheck disable=SC1091
+source /site/env.sh
+flags=(pretrain_gpt.py --tensor-model-parallel-size 2)
+mpirun -np 4 -H a:2,b:2 --map-by slot python "${flags[@]}"
+mpirun -np 4 -H a:2,b:2 --map-by node --rank-by slot python "${flags[@]}"
+mpirun -np 4 -H a:2,b:2 --map-by node python "${flags[@]}" # expected-warning {{which scatters every tp group}}
+mpiexec -n 4 -hosts a,b -ppn 2 python "${flags[@]}"
+mpiexec -n 4 -hosts a,b python "${flags[@]}" # expected-warning {{which scatters every tp group}}

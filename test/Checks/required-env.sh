@@ -1,0 +1,36 @@
+#!/bin/bash
+# RUN: %verify %s
+# shellcheck disable=SC2016
+# expected-warning @+1 {{megatron needs CUDA_DEVICE_MAX_CONNECTIONS=1 for tp above 1, and the script does not export it [required-env]}}
+torchrun --nproc-per-node=2 pretrain_gpt.py --tensor-model-parallel-size 2
+torchrun --nproc-per-node=2 pretrain_gpt.py --tensor-model-parallel-size 1
+env CUDA_DEVICE_MAX_CONNECTIONS=1 torchrun --nproc-per-node=2 pretrain_gpt.py --tensor-model-parallel-size 2
+export CUDA_DEVICE_MAX_CONNECTIONS=1 # expected-error {{megatron refuses CUDA_DEVICE_MAX_CONNECTIONS=1 for FSDP}}
+torchrun pretrain_gpt.py --tensor-model-parallel-size 1 --use-megatron-fsdp --ckpt-format fsdp_dtensor
+
+# ----- Blackwell does not need it.
+#SBATCH --gres=gpu:b200:8
+torchrun --nproc-per-node=8 pretrain_gpt.py --tensor-model-parallel-size 2
+
+# -----
+#SBATCH --nodes=2
+#SBATCH --ntasks-per-node=8
+export MASTER_ADDR=a MASTER_PORT=1 WORLD_SIZE=$SLURM_NTASKS
+srun bash -c 'RANK=$SLURM_PROCID LOCAL_RANK=$SLURM_LOCALID python pretrain_gpt.py --pipeline-model-parallel-size 1'
+srun --container-image=site.sqsh python pretrain_gpt.py --pipeline-model-parallel-size 1
+srun python pretrain_gpt.py --pipeline-model-parallel-size 1 # expected-warning {{does not export RANK or LOCAL_RANK}}
+
+# -----
+export NCCL_DEBUG=INFO # expected-warning {{Open MPI does not pass NCCL_DEBUG to the ranks on other hosts}}
+export NCCL_IB_HCA=mlx5
+mpirun -H a:1,b:1 -x NCCL_IB_HCA python train.py
+
+# -----
+# expected-warning @+1 {{srun inherits --export=NONE}}
+#SBATCH --export=NONE
+srun python train.py
+
+# -----
+HEAD=a # expected-note {{it is set here}}
+srun bash -c "torchrun --master-addr=$HEAD train.py"
+srun bash -c 'torchrun --master-addr=$HEAD train.py' # expected-warning {{$HEAD is empty in the shell that expands it}}

@@ -1,0 +1,63 @@
+# Each snippet sets X. meshc must find the value that bash does.
+# RUN: %python %s
+
+from harness import SCRATCH, run, show, write
+
+write("sourced.sh", "FROM_FILE=$((${1:-2} * 3))\nreturn\nFROM_FILE=0\n")
+SNIPPETS = r"""
+A=4; X="$A"'2'\0
+X=1\
+6
+A='a b  c'; set -- $A; X=$#
+A='a b  c'; set -- "$A" ""; X=$#
+E=; X=${E:-5}${E-7}${E:+9}
+unset U; X=${U:=3}$U${U+1}
+F=/data/run.12.tar; B=${F##*/}; B=${B%.*}; X=${B#*.}${#B}
+S=1a2a3; X=${S//a/0}; X=${X/0/9}
+S=123456; X=${S:1:3}
+N=TP; TP=8; X=${!N}
+A=(3 "4 5" 6); A+=(7); X=${#A[@]}${A[2]}${A[-1]}
+A=(3 "4 5"); set -- "${A[@]}"; N=$#; set -- ${A[@]}; X=$N$#
+A=(1 2 3 4); A[1]=9; B=("${A[@]:1:2}"); X=${B[0]}${B[1]}
+X=1; X+=2
+X=$(( (2 + 3) * 4 ** 2 / 3 % 7 - -1 + (5 > 3 ? 010 : 0) ))
+N=3; ((N += 2, N++)); let N=N*2; X=$[N + 1]
+X=$(expr 3 \* 4 + 1)
+X=`expr 10 / 3`
+X=$(echo $(printf '%s%d' 1 2) | sed s/1/77/)
+X=$(seq 3 7 | wc -l)$(seq 4 9 | head -n 1)
+M=13B; if [ $M = 7B ]; then X=1; elif [[ $M == 1?B && ! -z $M ]]; then X=2; else X=3; fi
+if [ 3 -gt 4 -o \( a != b -a -n x \) ]; then X=1; else X=2; fi
+[[ v12 =~ ^v[0-9]+$ ]] && X=5 || X=6
+M=large; case $M in small|tiny) X=1 ;; "l*") X=2 ;; l[a-c]*) X=3 ;; *) X=4 ;; esac
+f() { local X=$1; Y=$((X * 2)); return 1; Y=0; }; X=3; f 5 || X=$X$Y
+function g { echo $(($1 + $2)); }; X=$(g 2 3)
+X=0; for i in 1 2 {3..6}; do [ $i = 2 ] && continue; [ $i = 5 ] && break; X=$((X + i)); done
+X=1; for ((i = 0; i < 4; i++)); do X=$((X * 2)); done; until [ $X -gt 20 ]; do X=$((X + 3)); done
+set -- --tp 4 --pp 2; while [ $# -gt 0 ]; do case $1 in --pp) X=$2 ;; esac; shift 2; done
+X=1; (X=2); X=3 true; echo | X=4
+V=7; export W=8; X=$(bash -c 'echo 1${V:-}$W$1' name 9)
+C='X=$((A * 2))'; A=21; eval "$C"
+source ./sourced.sh 4; X=$FROM_FILE
+A=5; cat > f <<END
+1${A}\
+2
+END
+X=$(cat f)
+printf 'N N\n' > t; sed -e 's/N/4/g' t > u; sed -i 's/ /0/' u; X=$(cat u)
+IFS=,; L=1,2,3; set -- $L; unset IFS; X=$#
+""".strip()
+
+
+def snippets():
+    lines = iter(SNIPPETS.split("\n"))
+    for line in lines:
+        while line.endswith("\\") or ("<<END" in line and not line.endswith("f)")):
+            line += "\n" + next(lines)
+        yield line
+
+
+for snippet in snippets():
+    wanted = int(run("bash", "-c", snippet + "\necho $X", cwd=SCRATCH))
+    job = show(write("job.sh", snippet + "\ntorchrun --nnodes=$X train.py\n"))
+    assert job["nodes"] == wanted, (snippet, job["sources"].get("agent.nodes"), wanted)
