@@ -51,7 +51,9 @@ Diagnostic *meshc::reportCrossing(Checker &C, Severity Level, Axis A,
   D.Notes.push_back(
       {Sources.empty() ? Location() : Sources.back().From.Loc,
        formatted("a {0} has {1}, so ranks {2} are on {0}s {3} {4} {5}", Noun,
-                 counted(*Domain, "GPU"), spellGroup(*L, Widest.FirstRank, A),
+                 counted(*Domain, "GPU") +
+                     (J.Launch.AllocatedGpus.exceeds(*Domain) ? " in use" : ""),
+                 spellGroup(*L, Widest.FirstRank, A),
                  Widest.FirstRank / *Domain, Widest.Blocks == 2 ? "and" : "to",
                  Widest.LastRank / *Domain)});
   return &D;

@@ -43,6 +43,10 @@ static void check(Checker &C) {
                       A.NodeRank),
             {A.NodeRank, A.Nodes})
         .Help = Remedy;
+  else if (StartsAll && C.needs(A.FirstNodeRank) && A.FirstNodeRank.exceeds(0))
+    C.error(formatted("the node ranks start at {}, but must run from 0 to {}",
+                      A.FirstNodeRank, *A.Nodes - 1),
+            {A.FirstNodeRank, A.Nodes});
 }
 
 const RuleInfo rules::NodeRank{

@@ -10,7 +10,7 @@ static void checkAgents(Checker &C) {
   const Agent &A = L.Agent;
   if (!S.Launcher.known()) {
     if (L.AllocatedNodes.exceeds(1) && A.Nodes.known() &&
-        !A.StartsOtherNodes.is(true))
+        !A.StartsOtherNodes.is(true) && !S.InBackground.is(true))
       C.warning(
           formatted(
               "without srun, {} runs on only the first of the job's {} nodes",

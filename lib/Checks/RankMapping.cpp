@@ -11,13 +11,23 @@ static void check(Checker &C) {
   if (!S.Launcher.known() || L.Agent.Launcher.known() || S.Tasks.is(1))
     return;
   // A program that we do not know may ask the launcher instead.
+  Severity Level = frameworkOf(J).ReadsOnlyTorchVariables ? Severity::Error
+                                                          : Severity::Warning;
   if (L.RankIsBatchShells.is(true))
-    C.report(frameworkOf(J).ReadsOnlyTorchVariables ? Severity::Error
-                                                    : Severity::Warning,
-             "RANK comes from the batch shell, so it is 0 in every task",
+    C.report(Level, "RANK comes from the batch shell, so it is 0 in every task",
              {L.RankIsBatchShells})
         .Help = "export it in a shell that each task runs, from that "
                 "launcher's own variable";
+  if (L.SwapsRanks.is(true) && S.Nodes.exceeds(1))
+    C.report(
+        Level,
+        formatted(
+            "{} on {} nodes",
+            L.SwapsRanks.From.Name == "RANK"
+                ? "RANK is the local rank, which repeats"
+                : "LOCAL_RANK is the global rank, which runs past the GPUs",
+            S.Nodes),
+        {L.SwapsRanks, S.Nodes});
   if (!S.Nodes.exceeds(1) || S.TasksPerNode.is(1))
     return;
 
@@ -51,6 +61,7 @@ busiest groups lie. These launches break that:
 - `srun -N 2 -n 8` without `--ntasks-per-node` may put 7 tasks on one node and
   1 on the other.
 - `export RANK=$SLURM_PROCID` in the batch shell gives every task rank 0.
+- `RANK=$SLURM_LOCALID` and `LOCAL_RANK=$SLURM_PROCID` work only on one node.
 )",
     .Example = R"(
  #!/bin/bash

@@ -23,6 +23,8 @@ static void check(Checker &C) {
   const Word &Master =
       A.Launcher.known() ? A.Master : L.variable("MASTER_ADDR");
 
+  constexpr StringLiteral NameFirstNode =
+      "name the first node, as in $(scontrol show hostnames | head -n 1)";
   if (A.IsStandalone.is(true))
     C.error(formatted("--standalone meets on each node by itself, but the job "
                       "has {} nodes",
@@ -34,6 +36,11 @@ static void check(Checker &C) {
                    Nodes),
          {A.MeetingPointVaries, Nodes})
         .Help = "expand it once, before the tasks start";
+  else if (A.MasterIsAHost.is(false))
+    C.error(
+         formatted("the master is the list of all {} nodes, not a host", Nodes),
+         {A.MasterIsAHost, Nodes})
+        .Help = NameFirstNode;
   else if (A.Launcher.known() && Master.unset())
     C.error(formatted("no master address is given, so each of the {} nodes "
                       "looks for the master on itself",
@@ -48,8 +55,9 @@ static void check(Checker &C) {
                       "each of the {} nodes",
                       Master, Nodes),
             {Master, Nodes})
-        .Help =
-        "name the first node, as in $(scontrol show hostnames | head -n 1)";
+        .Help = NameFirstNode;
+  else if (StartsAll && !Master.unset() && !A.MasterIsAHost.is(true))
+    C.needs(Master);
 }
 
 const RuleInfo rules::Rendezvous{

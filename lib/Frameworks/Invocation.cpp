@@ -2,6 +2,8 @@
 
 #include "Frameworks/Invocation.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace meshc;
 
 static void noteGap(const Argument &Word, Gaps &Into) {
@@ -27,6 +29,12 @@ CommandLine::CommandLine(const Invocation &Call, const Schema &Keys) {
         Flags.back().Values.push_back({Rest.str(), Word.ValueFrom});
       // A flag that is there only on an assumption takes its value with it.
       Flags.back().From = Word.From;
+      continue;
+    }
+    // A short option is no value of the flag before it.
+    if (Name.size() == 2 && Name[0] == '-' && llvm::isAlpha(Name[1])) {
+      Flags.push_back({Name.str(), Word.From.Loc, {}, Word.From});
+      WantsValue = true;
       continue;
     }
     bool HoldsFlags = Word.Hides == Argument::Candidates &&

@@ -188,6 +188,8 @@ std::string Schema::versionName(Version V) const {
   for (const NamedVersion &Release : Releases)
     if (Release.At == V)
       return Release.Name.str();
+  if (V.Patch == LastPatch)
+    return formatted("{}.{}", V.Major, V.Minor);
   return isDated() ? formatted("{}-{:0>2}-{:0>2}", V.Major, V.Minor, V.Patch)
                    : toText(V);
 }

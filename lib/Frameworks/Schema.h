@@ -53,6 +53,8 @@ struct Type {
 std::string describe(const Type &T, const Node &Refused);
 
 constexpr Version Always;
+/// Ends a series of releases, as in {0, 15, LastPatch}.
+constexpr unsigned LastPatch = 99;
 constexpr Version StillCurrent{9999};
 
 /// Keys of one section that share a type and a lifetime.

@@ -136,7 +136,7 @@ Diagnostic &Validator::reportKey(const Use &U, std::string Message) {
   else if (*Refused)
     D.Level = Severity::Error;
   if (!Keys.IsClosed && !IsExtended)
-    D.Message += formatted(", so it {}", *Refused ? "refuses the file"
+    D.Message += formatted(", so it {}", *Refused ? "refuses to start"
                                                   : "ignores the setting");
   return Out.Found.emplace_back(std::move(D));
 }

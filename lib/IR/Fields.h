@@ -90,6 +90,7 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("launch", "env_is_whole", J.Launch.EnvIsWhole);
   Visit("launch", "rank_is_batch_shells", J.Launch.RankIsBatchShells);
   Visit("launch", "picks_gpu_by_local_rank", J.Launch.PicksGpuByLocalRank);
+  Visit("launch", "swaps_ranks", J.Launch.SwapsRanks);
 
   Visit("step", "launcher", J.Launch.Step.Launcher);
   Visit("step", "nodes", J.Launch.Step.Nodes);
@@ -112,7 +113,9 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("agent", "node_rank", J.Launch.Agent.NodeRank);
   Visit("agent", "node_rank_is_batch_shells",
         J.Launch.Agent.NodeRankIsBatchShells);
+  Visit("agent", "first_node_rank", J.Launch.Agent.FirstNodeRank);
   Visit("agent", "master", J.Launch.Agent.Master);
+  Visit("agent", "master_is_a_host", J.Launch.Agent.MasterIsAHost);
   Visit("agent", "meeting_point_varies", J.Launch.Agent.MeetingPointVaries);
 }
 

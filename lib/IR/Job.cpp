@@ -65,6 +65,7 @@ llvm::Error meshc::verify(const Job &J) {
       Fault = formatted("{}.{} contradicts its origin", Section, Key);
     if constexpr (std::same_as<T, int64_t>) {
       bool MayBeZero = &V == &J.Mesh.Zero || &V == &J.Launch.Agent.NodeRank ||
+                       &V == &J.Launch.Agent.FirstNodeRank ||
                        &V == &J.Model.Experts || Section == "extra_counts";
       if (V.known() && *V < (MayBeZero ? 0 : 1))
         Fault = formatted("{}.{} cannot be {}", Section, Key, V);

@@ -42,7 +42,11 @@ struct Agent {
   /// Known only if it is the same on every node.
   Count NodeRank;
   Flag NodeRankIsBatchShells;
+  /// Where the tasks' node ranks start, if they count up from task to task.
+  Count FirstNodeRank;
   Word Master;
+  /// Whether that is some host of the job, though its name is not known.
+  Flag MasterIsAHost;
   /// Whether the address, the port or the id differs between nodes.
   Flag MeetingPointVaries;
 };
@@ -66,6 +70,9 @@ struct Launch {
   /// Whether RANK was expanded before the tasks started.
   Flag RankIsBatchShells;
   Flag PicksGpuByLocalRank;
+  /// Whether RANK is a task's number on its node, or LOCAL_RANK that in the
+  /// job.
+  Flag SwapsRanks;
 
   /// Unset if Env lacks it.
   const Word &variable(const std::string &Name) const;

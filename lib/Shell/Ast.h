@@ -41,6 +41,7 @@ struct Part {
   RawWord Operand = {};
   RawWord Replacement = {};
 
+  /// Also of an opaque `<(...)`.
   std::shared_ptr<const Statement> Body = nullptr;
 };
 
@@ -98,6 +99,8 @@ struct Statement {
   std::vector<Assignment> Declared = {};
   std::vector<Redirection> Redirections = {};
   bool InBackground = false;
+  /// Of a function's body, as it is written.
+  Text Source = {};
 };
 
 } // namespace meshc::shell

@@ -7,6 +7,31 @@
 using namespace meshc;
 using namespace meshc::shell;
 
+static Text singleQuoted(const Text &Value) {
+  Text Result("'", {});
+  for (size_t I = 0; I < Value.size(); ++I)
+    Result +=
+        Value.str()[I] == '\'' ? Text("'\\''", {}) : Value.slice(I, I + 1);
+  return Result += Text("'", {});
+}
+
+/// `declare -p` and `declare -f`, with which a script hands variables and
+/// functions to another shell.
+void Evaluator::printDeclarations(const Command &C) {
+  for (const Text &Name : llvm::drop_begin(C.Words)) {
+    auto Function = Now.Functions.find(std::string_view(Name.str()));
+    const Variable *V = Now.find(Name.str());
+    if (Function != Now.Functions.end()) {
+      print(join(
+          {Name, Text("()", {}), Function->second->Source, Text("\n", {})}));
+    } else if (V) {
+      std::vector<Text> Words{join({Name, Text("=(", {})}, "")};
+      llvm::append_range(Words, llvm::map_range(V->Items, singleQuoted));
+      print(join(Words) += Text(")\n", {}));
+    }
+  }
+}
+
 void Evaluator::declare(const Command &C, ArrayRef<Assignment> Declared) {
   StringRef Builtin = C.Words[0].str();
   std::string Flags;
@@ -14,6 +39,8 @@ void Evaluator::declare(const Command &C, ArrayRef<Assignment> Declared) {
     if (Word.str().starts_with("-"))
       Flags += Word.str();
   auto Has = [&](char Flag) { return StringRef(Flags).contains(Flag); };
+  if (Builtin != "export" && (Has('p') || Has('f')))
+    return printDeclarations(C);
   bool IsLocal = !Hidden.empty() && Builtin != "export" &&
                  Builtin != "readonly" && !Has('g');
 
@@ -79,6 +106,23 @@ Truth Evaluator::source(const Command &C) {
   return Status;
 }
 
+/// Follows `mapfile -t NAME` and `read -d '' NAME`, which take all the input.
+bool Evaluator::readInput(const Command &C) {
+  Text Whole = join(ArrayRef(C.Words).drop_back(), "|");
+  StringRef Form = Whole.str(), Name = C.Words.back().str();
+  if (!C.Input || leadingName(Name) != Name)
+    return false;
+  if (Form == "mapfile|-t" || Form == "readarray|-t") {
+    Now.set(Name, {split(*C.Input, "\n"), false, C.Words.back().location()});
+    return true;
+  }
+  if (Form != "read|-r|-d|" && Form != "read|-d|" && Form != "read|-rd|")
+    return false;
+  assign(Name, C.Input->slice(C.Input->str().trim()),
+         C.Words.back().location());
+  return true;
+}
+
 /// Makes unknown the variables that \p C reads into.
 void Evaluator::forget(const Command &C) {
   for (const Text &Word : llvm::drop_begin(C.Words))
@@ -109,7 +153,8 @@ std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
   }
   if (Name == "read" || Name == "mapfile" || Name == "readarray" ||
       (Name == "printf" && First == "-v")) {
-    forget(C);
+    if (!readInput(C))
+      forget(C);
     return Truth();
   }
   if (Name == "getopts") {

@@ -74,6 +74,10 @@ Text Evaluator::capture(Action Body) {
   return Printed;
 }
 
+Text Evaluator::outputOf(const Statement &S) {
+  return capture([&] { return inSubshell([&] { return execute(S); }); });
+}
+
 void Evaluator::print(const Text &Printed) {
   if (Output && Output->size() <= MaxTextSize)
     *Output += Printed.weakened(Assumption);
@@ -127,10 +131,13 @@ Truth Evaluator::choose(Truth Condition, Location Loc, Action Then,
   if (Condition.Holds)
     return *Condition.Holds ? Then() : Else();
 
-  std::string Reason = Condition.Why ? Condition.Why->Reason
-                       : Loc ? formatted("it depends on the outcome of line {}",
-                                         Loc.position().Line)
-                             : "it depends on the outcome of a command";
+  std::string Reason =
+      Condition.Why ? Condition.Why->Reason
+      : Loc         ? formatted("the branch that line {} takes is not known",
+                                Loc.position().Line)
+                    : "the outcome of a command is not known";
+  size_t Enclosing = Now.Conditions.size();
+  Now.Conditions.push_back({Loc, Condition.Why});
   State Other = Now;
   Truth First, Second;
   Text Printed = capture([&] { return First = Then(); });
@@ -157,6 +164,7 @@ Truth Evaluator::choose(Truth Condition, Location Loc, Action Then,
         return Text::hole(Loc, trait({.Reason = Reason,
                                       .Candidates = std::move(Candidates)}));
       });
+  Now.Conditions.resize(Enclosing);
   return First.Holds == Second.Holds ? First
                                      : Truth{std::nullopt, Condition.Why};
 }
@@ -164,7 +172,7 @@ Truth Evaluator::choose(Truth Condition, Location Loc, Action Then,
 Truth Evaluator::executePipeline(const Statement &S) {
   SaveAndRestore Piped(Input);
   for (const Statement &Stage : llvm::drop_end(S.Children))
-    Input = capture([&] { return inSubshell([&] { return execute(Stage); }); });
+    Input = outputOf(Stage);
   return inSubshell([&] { return execute(S.Children.back()); });
 }
 
@@ -265,6 +273,9 @@ Truth Evaluator::call(const Command &C) {
     return *Status;
 
   std::optional<Text> Printed = callUtility(C);
+  // `which` prints a name whether or not the program is there.
+  bool Succeeds =
+      Printed && C.Words[0].str() != "which" && C.Words[0].str() != "command";
   if (!Printed)
     Printed = Outside.observe(C);
   if (Output)
@@ -273,7 +284,7 @@ Truth Evaluator::call(const Command &C) {
               : unknown(C.Loc, formatted("meshc does not run `{}`",
                                          C.Words[0].known() ? C.Words[0].str()
                                                             : "this")));
-  return {Printed ? std::optional(true) : std::nullopt};
+  return {Succeeds ? std::optional(true) : std::nullopt};
 }
 
 Truth Evaluator::executeSimple(const Statement &S) {
@@ -374,6 +385,13 @@ Truth Evaluator::executeBare(const Statement &S) {
   llvm_unreachable("every statement is handled");
 }
 
+Text Evaluator::readFrom(const RawWord &Source, Location Loc) {
+  if (Source.size() == 1 && Source[0].Type == Part::Opaque && Source[0].Body)
+    return outputOf(*Source[0].Body);
+  return readFile(expandJoined(Source))
+      .value_or(unknown(Loc, "the file is not here"));
+}
+
 Truth Evaluator::execute(const Statement &S) {
   if (++Steps > MaxSteps && S.Loc)
     stop(S.Loc, formatted("the script takes more than {} steps", MaxSteps));
@@ -388,13 +406,11 @@ Truth Evaluator::execute(const Statement &S) {
       Sink = Sink ? Sink : &R;
     if (R.Type != Redirection::Inline && R.Type != Redirection::Read)
       continue;
-    Text Target = expandJoined(*R.Target);
+    Text Read = R.Type == Redirection::Inline ? expandJoined(*R.Target)
+                                              : readFrom(*R.Target, S.Loc);
     if (!Piped)
       Piped.emplace(Input);
-    Input =
-        R.Type == Redirection::Inline
-            ? Target
-            : readFile(Target).value_or(unknown(S.Loc, "the file is not here"));
+    Input = std::move(Read);
   }
   if (!Sink)
     return executeBare(S);

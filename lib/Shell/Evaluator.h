@@ -58,11 +58,14 @@ public:
 
   /// Undoes what \p Body does to the shell, but not to files.
   Truth inSubshell(Action Body);
+  /// What \p Body prints.
+  Text capture(Action Body);
 
   State &state() { return Now; }
   bool inBackground() const { return InBackground; }
   /// What the script has written to \p Path, or else what is there on disk.
   std::optional<Text> readFile(const Text &Path);
+  void writeFile(const Text &Path, const Text &Contents, bool Appends);
 
   const Trait *trait(Trait New) { return &Traits.emplace_back(std::move(New)); }
   Text unknown(Location Loc, std::string Reason);
@@ -89,7 +92,8 @@ private:
   Truth choose(Truth Condition, Location Loc, Action Then, Action Else);
   Truth chooseAssumed(const Trait *Why, Action Likely, Action Other);
 
-  Text capture(Action Body);
+  Text outputOf(const Statement &S);
+  Text readFrom(const RawWord &Source, Location Loc);
   Truth executePipeline(const Statement &S);
   bool iterate(const Statement &Body);
   Truth executeWhile(const Statement &S);
@@ -100,10 +104,10 @@ private:
   Truth call(const Command &C);
   Truth callFunction(const Statement &Body, const Command &C);
   void print(const Text &Printed);
-  void writeFile(const Text &Path, const Text &Contents, bool Appends);
 
   // Expansion.cpp
   std::vector<Text> expand(ArrayRef<RawWord> Words);
+  std::optional<std::vector<Text>> expandRange(const RawWord &Word);
   Text expandJoined(const RawWord &Word);
   std::string expandPattern(const RawWord &Word);
   std::vector<Text> expandPart(const Part &P);
@@ -116,6 +120,7 @@ private:
   std::vector<Text> expandParameter(const Part &P);
   Text edit(const Part &P, const Text &Value);
   Text compute(const Text &Expression, Location Loc);
+  std::optional<int64_t> shiftedIndex(const Text &Expression, Location Loc);
   void assign(const Assignment &A);
   void assign(StringRef Name, const Text &Value, Location Loc);
 
@@ -130,6 +135,8 @@ private:
   std::optional<Truth> callBuiltin(const Command &C);
   void declare(const Command &C, ArrayRef<Assignment> Declared);
   Truth source(const Command &C);
+  void printDeclarations(const Command &C);
+  bool readInput(const Command &C);
   void forget(const Command &C);
 
   // Utilities.cpp

@@ -139,8 +139,12 @@ Text Evaluator::edit(const Part &P, const Text &Value) {
       Chars.size() * (Op.starts_with("/") && StringRef(Pattern).contains('*')
                           ? Chars.size()
                           : 1);
-  if (!Value.known())
-    return Text::hole(P.Loc, Value.trait());
+  // Replacing plain text leaves the known parts of a value known.
+  if (!Value.known() && (Op != "//" || StringRef(Pattern).find_first_of(
+                                           "*?[") != StringRef::npos))
+    return Text::hole(
+        P.Loc, trait({Value.trait()->Level, Value.trait()->Reason, "",
+                      Value.trait()->IsWord, Value.trait()->Candidates}));
   if (StringRef(Pattern).contains(Text::Hole) || TotalText > MaxTotalText)
     return unknown(P.Loc, "the pattern is not known");
   if (Op == "^^" || Op == ",,")
@@ -213,6 +217,32 @@ Items Evaluator::expandParameter(const Part &P) {
   return Value;
 }
 
+/// The lowest value of \p Expression, if it only adds something to an index.
+std::optional<int64_t> Evaluator::shiftedIndex(const Text &Expression,
+                                               Location Loc) {
+  auto ValueAt = [&](int64_t Step) {
+    auto Number = [&](const Text &Value) -> std::optional<int64_t> {
+      bool IsIndex =
+          Value.size() == 1 && !Value.known() && Value.trait()->CountsFrom;
+      return IsIndex ? *Value.trait()->CountsFrom + Step : Value.integer();
+    };
+    std::string Chars;
+    for (size_t I = 0; I < Expression.size(); ++I) {
+      Text One = Expression.slice(I, I + 1);
+      Chars +=
+          !One.known() && Number(One) ? toText(*Number(One)) : One.str().str();
+    }
+    auto Read = [&](StringRef Name) {
+      return Number(join(lookUp(Name, Loc).value_or(Items())));
+    };
+    return calculate(Chars, {Read, [](StringRef, std::optional<int64_t>) {}});
+  };
+  constexpr int64_t Far = INT32_MAX;
+  std::optional<int64_t> First = ValueAt(0);
+  return First && *First < Far && ValueAt(Far) == *First + Far ? First
+                                                               : std::nullopt;
+}
+
 Text Evaluator::compute(const Text &Expression, Location Loc) {
   const Trait *Why = Expression.trait();
   auto ToText = [&](std::optional<int64_t> Number) {
@@ -225,7 +255,9 @@ Text Evaluator::compute(const Text &Expression, Location Loc) {
         Loc,
         trait({Trait::Unknown,
                Explains ? Why->Reason : "meshc cannot work out this expression",
-               Explains ? Why->Tag : "", true}));
+               Explains ? Why->Tag : "", true, std::nullopt,
+               Explains && Why->CountsFrom ? shiftedIndex(Expression, Loc)
+                                           : std::nullopt}));
   };
   auto Read = [&](StringRef Name) {
     Text Value = join(lookUp(Name, Loc).value_or(Items{inherited(Name, Loc)}));
@@ -247,8 +279,7 @@ Items Evaluator::expandPart(const Part &P) {
   } else if (P.Type == Part::Arithmetic) {
     Result = {compute(expandJoined(P.Operand), P.Loc)};
   } else if (P.Type == Part::Substitution) {
-    Text Printed =
-        capture([&] { return inSubshell([&] { return execute(*P.Body); }); });
+    Text Printed = outputOf(*P.Body);
     Result = {Printed.slice(Printed.str().rtrim('\n'))};
   } else {
     Result = {Text::hole(
@@ -280,17 +311,29 @@ std::string Evaluator::expandPattern(const RawWord &Word) {
   return Pattern;
 }
 
-/// The ends of a word such as `{1..4}`.
-static std::optional<std::pair<int64_t, int64_t>>
-braceRange(const RawWord &Word) {
-  StringRef Chars =
-      Word.size() == 1 && !Word[0].Quoted ? Word[0].Chars.str() : "";
-  int64_t First = 0, Last = 0;
-  if (!Chars.consume_front("{") || !Chars.consume_back("}") ||
-      Chars.split("..").first.getAsInteger(10, First) ||
-      Chars.split("..").second.getAsInteger(10, Last) || Last == INT64_MAX)
+/// The words that one such as `gpu{01..16}` stands for, if it is of that kind.
+std::optional<Items> Evaluator::expandRange(const RawWord &Word) {
+  if (Word.size() != 1 || Word[0].Quoted)
     return std::nullopt;
-  return std::pair(First, Last);
+  const Text &Whole = Word[0].Chars;
+  auto [Prefix, Rest] = Whole.str().split('{');
+  auto [Range, Suffix] = Rest.split('}');
+  auto [Low, High] = Range.split("..");
+  int64_t First = 0, Last = 0;
+  if (!Rest.contains('}') || Suffix.contains('{') ||
+      Low.getAsInteger(10, First) || High.getAsInteger(10, Last) ||
+      Last == INT64_MAX)
+    return std::nullopt;
+  size_t Width = Low.size() > 1 && Low.starts_with("0")
+                     ? std::max(Low.size(), High.size())
+                     : 0;
+  Location Loc = Whole.location();
+  Items All;
+  for (int64_t I = First; I <= Last && !Stopped; ++I)
+    All.push_back(charge(
+        Text(formatted("{}{}{}", Prefix, zeroPadded(I, Width), Suffix), Loc),
+        Loc));
+  return All;
 }
 
 Items Evaluator::expand(ArrayRef<RawWord> Words) {
@@ -316,10 +359,8 @@ Items Evaluator::expand(ArrayRef<RawWord> Words) {
 
   for (const RawWord &Word : Words) {
     IsOpen = false;
-    if (auto Range = braceRange(Word)) {
-      Location Loc = Word[0].Chars.location();
-      for (int64_t I = Range->first; I <= Range->second && !Stopped; ++I)
-        Fields.push_back(charge(Text(toText(I), Loc), Loc));
+    if (std::optional<Items> Range = expandRange(Word)) {
+      llvm::append_range(Fields, *Range);
       continue;
     }
     for (const Part &P : Word) {

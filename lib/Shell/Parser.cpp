@@ -140,6 +140,14 @@ Statement Parser::parseCommand() {
 
 std::optional<Statement> Parser::parseCompound() {
   size_t Begin = offset();
+  if (consumeKeyword("coproc")) {
+    skipBlanks();
+    // Only a compound command can have a name before it.
+    if (StringRef Named = Rest.substr(leadingName(Rest).size()).ltrim(" \t");
+        Named.starts_with("{") || Named.starts_with("("))
+      Rest = Named;
+    return Statement{.Type = Statement::Subshell, .Children = {parseCommand()}};
+  }
   if (consumeKeyword("if"))
     return parseIf(Begin);
   if (consumeKeyword("for") || consumeKeyword("select"))
@@ -280,8 +288,11 @@ std::optional<Statement> Parser::parseFunction() {
   if (HasParentheses)
     Rest = Rest.substr(Rest.find(')') + 1);
   skipLineBreaks();
+  size_t Begin = offset();
+  Statement Body = parseCommand();
+  Body.Source = Source.slice(Begin, offset());
   return Statement{.Type = Statement::Function,
-                   .Children = {parseCommand()},
+                   .Children = {std::move(Body)},
                    .Name = Name.str()};
 }
 

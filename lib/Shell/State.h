@@ -23,6 +23,13 @@ struct Variable {
   Text scalar() const { return Items.empty() ? Text() : Items.front(); }
 };
 
+/// A test that could not be decided.
+struct Condition {
+  Location Loc;
+  /// Null for the outcome of a command.
+  const Trait *Why;
+};
+
 /// Copied at every branch that cannot be decided, so values are shared.
 struct State {
   std::map<std::string, std::shared_ptr<const Variable>, std::less<>> Variables;
@@ -36,6 +43,8 @@ struct State {
   Text Folder{".", {}};
   /// Whether something that we could not read may have set variables.
   bool HasHiddenSettings = false;
+  /// What decides whether the shell gets here at all.
+  std::vector<Condition> Conditions;
 
   /// Null if the script has never touched it.
   const Variable *find(StringRef Name) const;

@@ -28,6 +28,8 @@ struct Trait {
   bool IsWord = false;
   /// Everything that unknown text might be, run together, if that is known.
   std::optional<std::string> Candidates = std::nullopt;
+  /// Set if unknown text is an index, such as a rank: its lowest value.
+  std::optional<int64_t> CountsFrom = std::nullopt;
 };
 
 const Trait *leastKnown(const Trait *First, const Trait *Second);

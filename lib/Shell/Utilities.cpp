@@ -56,16 +56,32 @@ static Printed formatPrintf(const Text &Format, ArrayRef<Text> Values) {
   return Result;
 }
 
+/// The text that a basic regular expression matches, if it has no operator.
+static std::optional<std::string> plainText(StringRef Pattern) {
+  constexpr StringLiteral Operators = "\\.*[]^$";
+  std::string Plain;
+  for (size_t I = 0; I < Pattern.size(); ++I) {
+    bool IsEscaped = Pattern[I] == '\\' && ++I < Pattern.size();
+    // A dollar is an anchor only at the end.
+    bool IsInnerDollar = I + 1 < Pattern.size() && Pattern[I] == '$';
+    if (I == Pattern.size() || Pattern[I] == Text::Hole ||
+        (!IsInnerDollar && Operators.contains(Pattern[I]) != IsEscaped))
+      return std::nullopt;
+    Plain += Pattern[I];
+  }
+  return Plain;
+}
+
 /// Applies `s/OLD/NEW/` or `s/OLD/NEW/g`, where OLD is plain text.
 static Printed substitute(const Text &Script, const Text &Input) {
   StringRef Chars = Script.str();
   if (Chars.size() < 4 || Chars.front() != 's')
     return std::nullopt;
-  auto [Old, Rest] = Chars.drop_front(2).split(Chars[1]);
+  auto [Pattern, Rest] = Chars.drop_front(2).split(Chars[1]);
+  std::string Old = plainText(Pattern).value_or("");
   auto [New, Flags] = Rest.split(Chars[1]);
-  if (Old.empty() || Old.find_first_of("\\.*[]^$\x01") != StringRef::npos ||
-      New.find_first_of("\\&") != StringRef::npos || !Rest.contains(Chars[1]) ||
-      (!Flags.empty() && Flags != "g"))
+  if (Old.empty() || New.find_first_of("\\&") != StringRef::npos ||
+      !Rest.contains(Chars[1]) || (!Flags.empty() && Flags != "g"))
     return std::nullopt;
 
   Text Result;
@@ -185,6 +201,10 @@ Printed Evaluator::callUtility(const Command &C) {
   if ((Name == "realpath" || Name == "readlink") && Files.size() == 1 &&
       Files[0].known())
     return line(Text(Now.resolve(Files[0]), C.Loc, Files[0].trait()), C.Loc);
+  if ((Name == "which" ||
+       (Name == "command" && Files.size() < Operands.size())) &&
+      Files.size() == 1 && Operands.back().known() && Output)
+    return line(Files[0], C.Loc);
   if (Name == "seq")
     return sequence(Operands, C.Loc);
   if (Name == "expr" && llvm::none_of(join(Operands).str(), llvm::isAlpha))

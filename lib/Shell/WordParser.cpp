@@ -55,8 +55,12 @@ RawWord Parser::parseWord() {
                   .ltrim(' ');
           Aside.starts_with("("))
         Rest = Aside.substr(Aside.find(')')).substr(1);
-    } else if (peek(1) == '(' && StringRef("<>@!+*?").contains(peek())) {
-      // A process substitution, or an extended glob.
+    } else if (Rest.consume_front("<(") || Rest.consume_front(">(")) {
+      auto Body = std::make_shared<Statement>(parseSequence());
+      expect(")", Begin);
+      Word.push_back({.Type = Part::Opaque, .Loc = since(Begin), .Body = Body});
+    } else if (peek(1) == '(' && StringRef("@!+*?").contains(peek())) {
+      // An extended glob.
       take(2);
       parseUntil(")");
       expect(")", Begin);
@@ -103,6 +107,11 @@ void Parser::parseSingleQuoted(RawWord &Into, bool HasEscapes) {
   while (!Rest.empty() && peek() != '\'') {
     if (!HasEscapes || !Rest.consume_front("\\")) {
       Contents += take(1);
+      continue;
+    }
+    if (std::string Byte; peek() == 'x' && Rest.size() > 2 &&
+                          llvm::tryGetFromHex(Rest.substr(1, 2), Byte)) {
+      Contents += Text(Byte[0] == Text::Hole ? "?" : Byte, take(3).location());
       continue;
     }
     size_t Named = StringRef("nt").find(peek());
@@ -226,6 +235,6 @@ Part Parser::parseBackticks() {
   ParseResult Inner;
   auto Body =
       std::make_shared<Statement>(Parser(Inside, Inner, Depth).parseProgram());
-  return {.Type = Inner.Error ? Part::Opaque : Part::Substitution,
-          .Body = Body};
+  return Inner.Error ? Part{Part::Opaque}
+                     : Part{.Type = Part::Substitution, .Body = Body};
 }

@@ -12,8 +12,7 @@ using namespace meshc;
 constexpr size_t MaxPatternBrackets = 8;
 
 std::string HostList::Run::number(int64_t Index) const {
-  std::string Digits = Width == 0 ? "" : toText(First + Index);
-  return std::string(Width - std::min(Width, Digits.size()), '0') + Digits;
+  return Width == 0 ? "" : zeroPadded(First + Index, Width);
 }
 
 std::string HostList::Run::name(int64_t Index) const {

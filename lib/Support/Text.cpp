@@ -27,6 +27,10 @@ std::string meshc::counted(int64_t Count, StringRef Noun) {
   return formatted("{} {}{}", Count, Noun, Count == 1 ? "" : Plural);
 }
 
+std::string meshc::zeroPadded(int64_t Number, size_t Width) {
+  return fmt::format("{:0{}}", Number, std::max<size_t>(Width, 1));
+}
+
 size_t meshc::codePoints(StringRef Text) {
   return llvm::count_if(Text, [](char Byte) { return (Byte & 0xC0) != 0x80; });
 }

@@ -92,6 +92,8 @@ llvm::Error failure(StringRef Message);
 /// "1 node", "2 nodes", "2 microbatches".
 std::string counted(int64_t Count, StringRef Noun);
 
+std::string zeroPadded(int64_t Number, size_t Width);
+
 size_t codePoints(StringRef Text);
 
 /// \p Text with control characters and invalid UTF-8 spelled as escapes, so

@@ -12,6 +12,14 @@ srun $run --node-rank=0 train.py               # expected-error {{each of the 2 
 srun $run '--node-rank=$SLURM_NODEID' train.py # expected-error {{the node rank is '$SLURM_NODEID', not a number}}
 srun torchrun --nnodes=2 --master-addr=a train.py # expected-error {{without --node-rank, each of the 2 nodes claims rank 0}}
 srun torchrun --nnodes=2 --rdzv-backend=c10d --rdzv-endpoint=a:1 --node-rank=$SLURM_NODEID train.py
+srun bash -c "$run --node-rank=\$((SLURM_NODEID + 1)) train.py" # expected-error {{the node ranks start at 1, but must run from 0 to 1}}
+srun bash -c "$run --node-rank=\$((SLURM_NODEID + 1 - 1)) train.py"
+srun bash -c "$run --node-rank=\$SLURM_LOCALID train.py" # expected-error {{each of the 2 nodes is given the node rank 0}}
+srun --label ./pin-cpus $run --node-rank=0 train.py      # expected-error {{is given the node rank 0}}
+srun bash <<END
+$run --node-rank=\$SLURM_NODEID train.py
+$run --node-rank=1 train.py # expected-error {{is given the node rank 1}}
+END
 
 # ----- A script that is run by hand on each node.
 torchrun --nnodes=2 --master-addr=a --node-rank=1 train.py

@@ -11,6 +11,19 @@ srun torchrun --nnodes=2 --nproc-per-node=8 --rdzv-backend=c10d --rdzv-endpoint=
 #SBATCH --ntasks-per-node=8
 srun --ntasks-per-node=1 torchrun --nnodes=2 --nproc-per-node=8 --rdzv-backend=c10d --rdzv-endpoint=a:1 train.py
 
+# ----- So do srun's variables, and a branch may leave one task to each node.
+#SBATCH --nodes=2
+#SBATCH --ntasks-per-node=8
+# shellcheck disable=SC2016
+srun bash -c '[ $SLURM_LOCALID = 0 ] || exit; torchrun --nnodes=2 --rdzv-backend=c10d --rdzv-endpoint=a:1 train.py'
+export SLURM_NTASKS_PER_NODE=1 SLURM_NTASKS=2
+srun torchrun --nnodes=2 --nproc-per-node=8 --rdzv-backend=c10d --rdzv-endpoint=a:1 train.py
+
+# ----- The batch shell runs the first node, and a step the other.
+#SBATCH --nodes=2
+srun -N1 -n1 torchrun --nnodes=2 --node-rank=1 --master-addr=a train.py &
+torchrun --nnodes=2 --node-rank=0 --master-addr=a train.py
+
 # ----- Each task is counted as a node.
 #SBATCH -N 2
 #SBATCH --ntasks-per-node=2

@@ -7,6 +7,10 @@ srun -n8 python train.py                           # expected-warning {{Slurm ne
 srun --ntasks-per-node=4 -m cyclic python train.py # expected-remark {{consecutive ranks go to different nodes}}
 srun --ntasks-per-node=4 bash -c 'RANK=$SLURM_PROCID python train.py'
 RANK=$SLURM_PROCID srun --ntasks-per-node=4 python train.py # expected-warning {{RANK comes from the batch shell}}
+srun --ntasks-per-node=4 bash -c 'RANK=$SLURM_LOCALID python train.py'      # expected-warning {{RANK is the local rank, which repeats on 2 nodes}}
+srun --ntasks-per-node=4 bash -c 'LOCAL_RANK=$SLURM_PROCID python train.py' # expected-warning {{LOCAL_RANK is the global rank}}
+srun --ntasks-per-node=4 bash -c 'LOCAL_RANK=$((SLURM_PROCID % 4)) python train.py'
+srun -N1 --ntasks-per-node=4 bash -c 'LOCAL_RANK=$SLURM_PROCID python train.py'
 
 # -----
 # shellcheck disable=SC1091

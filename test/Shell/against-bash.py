@@ -46,6 +46,12 @@ END
 X=$(cat f)
 printf 'N N\n' > t; sed -e 's/N/4/g' t > u; sed -i 's/ /0/' u; X=$(cat u)
 IFS=,; L=1,2,3; set -- $L; unset IFS; X=$#
+H=(gpu{08..11}); X=${#H[@]}${H[1]#gpu}
+mapfile -t L < <(seq 4 6); X=${#L[@]}${L[2]}
+read -r -d '' V <<< " 12 "; X=$V
+X=$'\x34'2
+X=$(echo 'a${N}.' | sed 's/a${N}/4/' | sed 's/\./2/')
+A=(4 "5 '"); f() { echo "${#A[@]}${#A[1]}$1"; }; X=$(bash -c "$(declare -p A; declare -f f); f 7")
 """.strip()
 
 

@@ -30,7 +30,7 @@ static constexpr Key ReadFlags[] = {
     {"", "--num-virtual-stages-per-pipeline-rank", Size, {0, 11}},
     {"", "--eval-global-batch-size --eval-micro-batch-size "
      "--tensor-parallel-num-weight-shards", Size, {0, 16}},
-    {"", "--standalone-embedding-stage", Switch, Always, {0, 10, 99}},
+    {"", "--standalone-embedding-stage", Switch, Always, {0, 10, LastPatch}},
     {"", "--bf16 --disable-bias-linear --fp16 --group-query-attention "
      "--no-gradient-accumulation-fusion --no-overlap-p2p-communication "
      "--overlap-grad-reduce --overlap-param-gather --sequence-parallel "
@@ -43,7 +43,7 @@ static constexpr Key ReadFlags[] = {
     {"", "--multi-latent-attention --use-torch-fsdp2", Switch, {0, 10}},
     {"", "--account-for-embedding-in-pipeline-split "
      "--account-for-loss-in-pipeline-split", Switch, {0, 11}},
-    {"", "--use-custom-fsdp", Switch, {0, 12}, {0, 13, 99}},
+    {"", "--use-custom-fsdp", Switch, {0, 12}, {0, 13, LastPatch}},
     {"", "--sft", Switch, {0, 13}},
     {"", "--overlap-moe-expert-parallel-comm --use-megatron-fsdp",
      Switch, {0, 14}},
@@ -60,19 +60,19 @@ static constexpr Key OtherFlags[] = {
      "--embedding-weights-in-fp32 --fp8-e4m3 --fp8-hybrid "
      "--layernorm-epsilon --mmap-warmup "
      "--no-contiguous-buffers-in-local-ddp --no-query-key-layer-scaling "
-     "--overlap-p2p-communication", {}, Always, {0, 3, 99}},
-    {"", "--retro-return-doc-ids --retro-workdir", {}, Always, {0, 5, 99}},
+     "--overlap-p2p-communication", {}, Always, {0, 3, LastPatch}},
+    {"", "--retro-return-doc-ids --retro-workdir", {}, Always, {0, 5, LastPatch}},
     {"", "--delay-param-gather --local_rank --log-batch-size-to-tensorboard "
      "--no-delay-grad-reduce --no-log-learnig-rate-to-tensorboard",
-     {}, Always, {0, 8, 99}},
-    {"", "--pipeline-model-parallel-split-rank", {}, Always, {0, 13, 99}},
+     {}, Always, {0, 8, LastPatch}},
+    {"", "--pipeline-model-parallel-split-rank", {}, Always, {0, 13, LastPatch}},
     {"", "--no-async-tensor-model-parallel-allreduce --retriever-seq-length "
      "--retro-add-retriever --retro-cyclic-train-iters "
      "--retro-encoder-attention-dropout --retro-encoder-hidden-dropout "
      "--retro-encoder-layers --retro-no-verify-neighbor-count "
      "--retro-num-neighbors --retro-num-retrieved-chunks",
-     {}, Always, {0, 15, 99}},
-    {"", "--no-scatter-gather-tensors-in-pipeline", {}, Always, {0, 19, 99}},
+     {}, Always, {0, 15, LastPatch}},
+    {"", "--no-scatter-gather-tensors-in-pipeline", {}, Always, {0, 19, LastPatch}},
     {"", "--accumulate-allreduce-grads-in-fp32 --adam-beta1 --adam-beta2 "
      "--adam-eps --adlr-autoresume --adlr-autoresume-interval "
      "--apply-layernorm-1p --apply-query-key-layer-scaling "
@@ -143,15 +143,15 @@ static constexpr Key OtherFlags[] = {
      "--vision-pretraining-type --vocab-extra-ids --vocab-file "
      "--wandb-exp-name --wandb-project --wandb-save-dir --weight-decay "
      "--weight-decay-incr-style"},
-    {"", "--moe-token-dropping", {}, {0, 5}, {0, 6, 99}},
-    {"", "--enable-one-logger --one-logger-entity", {}, {0, 5}, {0, 7, 99}},
-    {"", "--retro-attention-gate", {}, {0, 5}, {0, 15, 99}},
+    {"", "--moe-token-dropping", {}, {0, 5}, {0, 6, LastPatch}},
+    {"", "--enable-one-logger --one-logger-entity", {}, {0, 5}, {0, 7, LastPatch}},
+    {"", "--retro-attention-gate", {}, {0, 5}, {0, 15, LastPatch}},
     {"", "--add-qkv-bias --log-progress --log-throughput --mock-data "
      "--moe-aux-loss-coeff --moe-grouped-gemm --moe-input-jitter-eps "
      "--moe-router-load-balancing-type --moe-z-loss-coeff "
      "--no-bias-swiglu-fusion --no-rope-fusion --one-logger-project "
      "--one-logger-run-name --rotary-interleaved", {}, {0, 5}},
-    {"", "--retro-project-dir", {}, {0, 6}, {0, 15, 99}},
+    {"", "--retro-project-dir", {}, {0, 6}, {0, 15, LastPatch}},
     {"", "--auto-detect-ckpt-format --ckpt-fully-parallel-save --ckpt-step "
      "--decoupled-lr --decoupled-min-lr --disable-tp-comm-overlap-ag "
      "--disable-tp-comm-overlap-rs --dist-ckpt-format "
@@ -159,7 +159,7 @@ static constexpr Key OtherFlags[] = {
      "--no-create-attention-mask-in-dataloader --no-mmap-bin-files "
      "--pretrained-checkpoint --qk-layernorm --test-mode --use-dist-ckpt "
      "--yaml-cfg", {}, {0, 6}},
-    {"", "--moe-extended-tp", {}, {0, 7}, {0, 15, 99}},
+    {"", "--moe-extended-tp", {}, {0, 7}, {0, 15, LastPatch}},
     {"", "--async-save --check-weight-hash-across-dp-replicas-interval "
      "--ckpt-assume-constant-structure --ckpt-fully-parallel-load "
      "--ddp-bucket-size --disable-straggler-on-startup --log-straggler "
@@ -167,10 +167,10 @@ static constexpr Key OtherFlags[] = {
      "--moe-pad-expert-input-to-capacity --moe-token-drop-policy "
      "--num-dataset-builder-threads --straggler-ctrlr-port "
      "--straggler-minmax-count --tp-comm-overlap-rs-dgrad", {}, {0, 7}},
-    {"", "--s3-cache-path", {}, {0, 8}, {0, 12, 99}},
-    {"", "--use-legacy-models", {}, {0, 8}, {0, 17, 99}},
+    {"", "--s3-cache-path", {}, {0, 8}, {0, 12, LastPatch}},
+    {"", "--use-legacy-models", {}, {0, 8}, {0, 17, LastPatch}},
     {"", "--hybrid-attention-ratio --hybrid-mlp-ratio "
-     "--tiktoken-special-tokens", {}, {0, 8}, {0, 19, 99}},
+     "--tiktoken-special-tokens", {}, {0, 8}, {0, 19, LastPatch}},
     {"", "--app-tag-run-name --app-tag-run-version --cross-entropy-loss-fusion "
      "--deterministic-mode --dist-ckpt-strictness "
      "--hybrid-override-pattern --logging-level --lr-wsd-decay-iters "
@@ -178,9 +178,9 @@ static constexpr Key OtherFlags[] = {
      "--no-ckpt-fully-parallel-save --no-one-logger --one-logger-async "
      "--rotary-base --tiktoken-num-special-tokens --tiktoken-pattern "
      "--wgrad-deferral-limit", {}, {0, 8}},
-    {"", "--renormalize-blend-weights", {}, {0, 9}, {0, 10, 99}},
+    {"", "--renormalize-blend-weights", {}, {0, 9}, {0, 10, LastPatch}},
     {"", "--encoder-pipeline-model-parallel-size "
-     "--encoder-tensor-model-parallel-size", {}, {0, 9}, {0, 13, 99}},
+     "--encoder-tensor-model-parallel-size", {}, {0, 9}, {0, 13, LastPatch}},
     {"", "--ckpt-convert-format --ckpt-convert-save "
      "--ckpt-convert-update-legacy-dist-opt-format --ckpt-format "
      "--config-logger-dir --enable-ft-package --fp8-param-gather "
@@ -202,7 +202,7 @@ static constexpr Key OtherFlags[] = {
      "--record-memory-history --rerun-mode --rotary-scaling-factor "
      "--tp-comm-bootstrap-backend --use-mp-args-from-checkpoint-args "
      "--use-rope-scaling --v-head-dim", {}, {0, 10}},
-    {"", "--moe-use-legacy-grouped-gemm", {}, {0, 11}, {0, 15, 99}},
+    {"", "--moe-use-legacy-grouped-gemm", {}, {0, 11}, {0, 15, LastPatch}},
     {"", "--attention-backend --calc-ft-timeouts --cuda-graph-warmup-steps "
      "--enable-cuda-graph --exp-avg-dtype --exp-avg-sq-dtype "
      "--inference-rng-tracker --main-grads-dtype --main-params-dtype "
@@ -215,12 +215,12 @@ static constexpr Key OtherFlags[] = {
      "--rope-scaling-factor --te-rng-tracker "
      "--use-precision-aware-optimizer", {}, {0, 11}},
     {"", "--keep-fp8-transpose-cache-when-using-custom-fsdp",
-     {}, {0, 12}, {0, 13, 99}},
+     {}, {0, 12}, {0, 13, LastPatch}},
     {"", "--inference-dynamic-batching-buffer-guaranteed-fraction "
      "--inference-dynamic-batching-buffer-overflow-factor "
      "--inference-dynamic-batching-max-requests-override "
      "--inference-dynamic-batching-max-tokens-override",
-     {}, {0, 12}, {0, 15, 99}},
+     {}, {0, 12}, {0, 15, LastPatch}},
     {"", "--check-for-large-grads --cross-entropy-fusion-impl "
      "--cuda-graph-scope --data-parallel-sharding-strategy "
      "--ddp-num-buckets --ddp-pad-buckets-for-high-nccl-busbw "
@@ -243,9 +243,9 @@ static constexpr Key OtherFlags[] = {
      "--suggested-communication-unit-size --use-persistent-ckpt-worker "
      "--use-torch-optimizer-for-cpu-offload", {}, {0, 12}},
     {"", "--inference-dynamic-batching-chunk-size --load-model-opt-format",
-     {}, {0, 13}, {0, 14, 99}},
+     {}, {0, 13}, {0, 14, LastPatch}},
     {"", "--kitchen-config-file --kitchen-recipe-number",
-     {}, {0, 13}, {0, 19, 99}},
+     {}, {0, 13}, {0, 19, LastPatch}},
     {"", "--delay-wgrad-compute --disable-mamba-mem-eff-path --disable-msc "
      "--enable-experimental --fsdp-double-buffer "
      "--high-priority-stream-groups --inprocess-active-world-size "
@@ -277,14 +277,14 @@ static constexpr Key OtherFlags[] = {
      "--use-fused-weighted-squared-relu", {}, {0, 14}},
     {"", "--grpo-default-temperature --grpo-default-top-p "
      "--rl-calculate-intra-group-similarity --rl-sequence-packing-bin-size",
-     {}, {0, 15}, {0, 15, 99}},
+     {}, {0, 15}, {0, 15, LastPatch}},
     {"", "--disable-chunked-prefill --inference-max-batch-size "
      "--langrl-external-server "
      "--langrl-inference-server-conversation-template "
      "--langrl-inference-server-type --legacy-tokenizer "
      "--rl-offload-kv-cache-during-training "
      "--rl-remove-kv-cache-during-training --rl-reset-cuda-graphs",
-     {}, {0, 15}, {0, 19, 99}},
+     {}, {0, 15}, {0, 19, LastPatch}},
     {"", "--activation-func-clamp-value --cuda-graph-impl "
      "--decode-only-cuda-graphs --disable-symmetric-registration "
      "--dist-ckpt-optim-fully-reshardable --dist-ckpt-save-pre-mcore-014 "
@@ -311,7 +311,7 @@ static constexpr Key OtherFlags[] = {
      "--muon-use-nesterov --rl-generation-batch-size "
      "--rl-num-parallel-generation-batches --rl-num-parallel-generations "
      "--rl-parallel-generation-tasks --tokenizer-hf-include-special-tokens "
-     "--tokenizer-hf-use-fast", {}, {0, 16}, {0, 19, 99}},
+     "--tokenizer-hf-use-fast", {}, {0, 16}, {0, 19, LastPatch}},
     {"", "--activation-offload-fraction --allow-ambiguous-pad-tokens "
      "--apply-wd-to-qk-layernorm --async-ckpt-cpu-priority "
      "--async-ckpt-io-priority --async-ckpt-use-cpu-shm --async-strategy "

@@ -13,6 +13,10 @@ bool megatron::isMegatronCommand(const CommandLine &Line) {
   auto HasShape = [](const auto &Gap) {
     return StringRef(Gap.first).contains("--num-attention-heads");
   };
+  // Lightning's programs borrow Megatron's names, but parse and launch for
+  // themselves.
+  if (Line.hasAny("--num-nodes") && Line.hasAny("--devices --num-gpus"))
+    return false;
   return llvm::any_of(Line.Gaps.Candidates, HasShape) ||
          Line.hasAny(
              "--tensor-model-parallel-size --pipeline-model-parallel-size "

@@ -102,13 +102,15 @@ Step meshc::readMpirun(ArrayRef<Text> &Words, const Allocation &Slurm,
                   "prepend-rank genvall envall genvnone envnone",
       .Aliases = "n:np c:np H:host hosts:host f:hostfile machinefile:hostfile "
                  "N:npernode ppn:npernode perhost:npernode",
-      .TakeTwo = "mca gmca prtemca genv env"};
+      .TakeTwo = "mca gmca prtemca genv env",
+      .RunsAnyProgram = true};
   bool MayBeHydra = !Words.front().str().ends_with("mpirun");
   Words = Words.drop_front();
   LauncherOptions Options(Words, Syntax);
   bool IsOpenMpi =
       llvm::any_of(words("x mca map-by allow-run-as-root"),
-                   [&](StringRef Name) { return Options.find(Name); });
+                   [&](StringRef Name) { return Options.find(Name); }) ||
+      (Options.find("host") && Options.word("host").From.Name == "-H");
 
   Hosts Listed{Slurm.nodes(), Slurm.options().count("ntasks-per-node")};
   bool NamesHosts = Options.find("host") || Options.find("hostfile");
@@ -159,7 +161,7 @@ Step meshc::readMpirun(ArrayRef<Text> &Words, const Allocation &Slurm,
                        Options.hasGaps(),
                    Shell, Found);
   for (StringRef Name : words("OMPI_COMM_WORLD_RANK PMI_RANK"))
-    exportRunTimeValue(Shell, Name);
+    exportRunTimeValue(Shell, Name, tags::Rank);
   for (StringRef Name : words("OMPI_COMM_WORLD_LOCAL_RANK MPI_LOCALRANKID"))
     exportRunTimeValue(Shell, Name, tags::LocalRank);
   for (StringRef Name : words("OMPI_COMM_WORLD_SIZE PMI_SIZE"))
@@ -167,13 +169,21 @@ Step meshc::readMpirun(ArrayRef<Text> &Words, const Allocation &Slurm,
   return S;
 }
 
-static void readNodeRank(const LauncherOptions &Options, Agent &A,
-                         Diagnostics &Found) {
+static void readNodeRank(const LauncherOptions &Options, const Step &Within,
+                         Agent &A, Diagnostics &Found) {
   Word Rank = Options.word("node-rank");
   A.NodeRank = countOf(Rank, 0);
-  if (const Option *Given = Options.find("node-rank");
-      Given && Given->Value.hasTag(tags::BatchRank))
+  A.FirstNodeRank = {std::nullopt, Rank.known() ? Provenance() : Rank.From};
+  const Option *Given = Options.find("node-rank");
+  if (Given && Given->Value.hasTag(tags::BatchRank))
     A.NodeRankIsBatchShells = {true, Rank.From};
+  if (const shell::Trait *Index = Given ? indexIn(Given->Value) : nullptr) {
+    bool IsLocal = Index->Tag == tags::LocalRank;
+    Count First{Index->CountsFrom,
+                {Origin::Written, Rank.From.Name, "", Given->Loc}};
+    if (!IsLocal || Within.TasksPerNode.is(1))
+      (IsLocal ? A.NodeRank : A.FirstNodeRank) = First;
+  }
   if (Rank.known() && !A.NodeRank.known())
     Found.push_back(
         {Rule::NodeRank,
@@ -187,13 +197,18 @@ static void readNodeRank(const LauncherOptions &Options, Agent &A,
 }
 
 // PyTorch's torch/distributed/run.py
-Agent meshc::readTorchrun(ArrayRef<Text> &Words, Evaluator &Shell,
-                          Diagnostics &Found) {
+Agent meshc::readTorchrun(ArrayRef<Text> &Words, const Step &Within,
+                          Evaluator &Shell, Diagnostics &Found) {
   static constexpr OptionSyntax Syntax{
       .Switches =
           "standalone m module no-python run-path use-env virtual-local-rank",
       .Aliases = "nproc:nproc-per-node nnode:nnodes"};
   LauncherOptions Options(Words, Syntax), Defaults;
+  Options.reportMisspelt(
+      "torchrun",
+      "nnodes nproc-per-node node-rank master-addr master-port rdzv-backend "
+      "rdzv-endpoint rdzv-id rdzv-conf max-restarts standalone",
+      Found);
   for (const auto &[Name, V] : Shell.state().Variables)
     if (Name.starts_with("PET_") && V->IsExported) {
       std::string Long = StringRef(Name).substr(4).lower();
@@ -222,11 +237,14 @@ Agent meshc::readTorchrun(ArrayRef<Text> &Words, Evaluator &Shell,
       Options.word("rdzv-backend")
           .orDefault("static")
           .map([](StringRef Backend) { return Backend == "static"; });
-  readNodeRank(Options, A, Found);
+  readNodeRank(Options, Within, A, Found);
 
   A.Master = Options.word("rdzv-endpoint");
   if (A.Master.unset() && A.NeedsNodeRank.is(true))
     A.Master = Options.word("master-addr");
+  if (const Option *Given = Options.find(
+          Options.find("rdzv-endpoint") ? "rdzv-endpoint" : "master-addr"))
+    A.MasterIsAHost = namesAHost(Given->Value, Given->Loc);
   for (StringRef Name :
        words(Options.find("rdzv-endpoint") ? "rdzv-endpoint rdzv-id"
                                            : "master-addr master-port"))

@@ -15,8 +15,8 @@ namespace meshc {
 Step readMpirun(ArrayRef<shell::Text> &Words, const Allocation &Slurm,
                 shell::Evaluator &Shell, Diagnostics &Found);
 
-Agent readTorchrun(ArrayRef<shell::Text> &Words, shell::Evaluator &Shell,
-                   Diagnostics &Found);
+Agent readTorchrun(ArrayRef<shell::Text> &Words, const Step &Within,
+                   shell::Evaluator &Shell, Diagnostics &Found);
 Agent readDeepSpeed(ArrayRef<shell::Text> &Words, const Allocation &Slurm,
                     shell::Evaluator &Shell);
 

@@ -39,6 +39,18 @@ Count meshc::countOf(const Word &Given, int64_t Min) {
            formatted("{} is '{}'", Given.From.Name, Given), Given.From.Loc}};
 }
 
+const Trait *meshc::indexIn(const Text &Written) {
+  const Trait *Why = Written.size() == 1 ? Written.trait() : nullptr;
+  return Why && Why->CountsFrom >= 0 ? Why : nullptr;
+}
+
+Flag meshc::namesAHost(const Text &Address, Location Use) {
+  bool IsHost = Address.hasTag(tags::SomeHost);
+  if (!IsHost && !Address.hasTag(tags::HostList))
+    return {};
+  return {IsHost, {Origin::Written, "", "", Use}};
+}
+
 static std::string longName(StringRef Spelled, StringRef Aliases) {
   std::string Name = Spelled.ltrim('-').str();
   std::replace(Name.begin(), Name.end(), '_', '-');
@@ -48,13 +60,22 @@ static std::string longName(StringRef Spelled, StringRef Aliases) {
   return Name;
 }
 
+/// Whether \p Words are such as follow `python`.
+static bool arePythonArguments(ArrayRef<Text> Words) {
+  Words = Words.drop_while([](const Text &Word) { return Word.str() == "-u"; });
+  return !Words.empty() && (Words[0].str().ends_with(".py") ||
+                            (Words[0].str() == "-m" && Words.size() > 1 &&
+                             Words[1].str().contains('.')));
+}
+
 LauncherOptions::LauncherOptions(ArrayRef<Text> &Words,
                                  const OptionSyntax &Syntax) {
   while (!Words.empty()) {
     const Text &Word = Words.front();
     StringRef Spelled = Word.str().split('=').first;
     bool IsGap = Word.size() == 1 && !Word.known() && !Word.isCountable();
-    if (!IsGap && !Spelled.starts_with("-"))
+    if (IsGap ? Syntax.RunsAnyProgram && arePythonArguments(Words.drop_front())
+              : !Spelled.starts_with("-"))
       return;
     Words = Words.drop_front();
     if (Spelled == "--")
@@ -75,7 +96,8 @@ LauncherOptions::LauncherOptions(ArrayRef<Text> &Words,
     };
     if (Spelled.size() == Word.size() && !IsIn(Syntax.Switches) &&
         !Words.empty() && !Words.front().str().starts_with("--")) {
-      ArrayRef<Text> Values = Words.take_front(IsIn(Syntax.TakeTwo) ? 2 : 1);
+      ArrayRef<Text> Values = Words.take_front(
+          IsIn(Syntax.TakeTwo) && !Words.front().str().contains('=') ? 2 : 1);
       Next.Value = shell::join(Values, "=");
       Words = Words.drop_front(Values.size());
     }
@@ -92,18 +114,48 @@ const LauncherOptions::Option *LauncherOptions::find(StringRef Name) const {
 
 Word LauncherOptions::word(StringRef Name) const {
   std::string Spelled = "--" + Name.str();
-  if (const Option *Found = find(Name))
-    return wordOf(Found->Value,
-                  Found->Loc && Found->Loc.text().starts_with("-")
-                      ? Found->Loc.text()
-                      : Spelled,
-                  Found->Loc);
-  for (const Trait *Gap : Gaps)
-    if (!Gap->Candidates || !StringRef(*Gap->Candidates).trim().empty())
-      return {std::nullopt, {Origin::Unknown, Spelled, Gap->Reason}};
-  return {std::nullopt, {Origin::Unset, Spelled}};
+  auto Gap = llvm::find_if(Gaps, [](const Trait *Why) {
+    return !Why->Candidates || !StringRef(*Why->Candidates).trim().empty();
+  });
+  const Option *Found = find(Name);
+  if (!Found)
+    return {std::nullopt,
+            Gap == Gaps.end()
+                ? Provenance{Origin::Unset, Spelled}
+                : Provenance{Origin::Unknown, Spelled, (*Gap)->Reason}};
+  Word Given = wordOf(Found->Value,
+                      Found->Loc && Found->Loc.text().starts_with("-")
+                          ? Found->Loc.text()
+                          : Spelled,
+                      Found->Loc);
+  if (Gap != Gaps.end() && Given.known() && Found < All.data() + Inherited) {
+    Given.From.Kind = Origin::Assumed;
+    Given.From.Reason = formatted("that no unknown word overrides {}; {}",
+                                  Spelled, (*Gap)->Reason);
+  }
+  return Given;
 }
 
 void LauncherOptions::inherit(const LauncherOptions &Earlier) {
   All.insert(All.begin(), Earlier.All.begin(), Earlier.All.end());
+  Inherited += Earlier.All.size();
+}
+
+void LauncherOptions::reportMisspelt(StringRef Launcher, StringRef Known,
+                                     Diagnostics &Found) const {
+  SmallVector<StringRef> Names = words(Known);
+  for (const Option &Next : All) {
+    // Both getopt and argparse take the start of a name for the whole.
+    if (!Next.Loc || llvm::any_of(Names, [&](StringRef Name) {
+          return Name.starts_with(Next.Name);
+        }))
+      continue;
+    if (std::optional<StringRef> Meant = nearMiss(Next.Name, Names))
+      Found.push_back({Rule::BrokenCommand,
+                       Severity::Error,
+                       Next.Loc,
+                       formatted("{} has no option --{}", Launcher, Next.Name),
+                       {},
+                       formatted("did you mean --{}?", *Meant)});
+  }
 }

@@ -16,10 +16,23 @@ constexpr StringLiteral BatchRank = "batch-rank";
 constexpr StringLiteral OwnHost = "own-host";
 /// Drawn anew by each task.
 constexpr StringLiteral TaskRandom = "task-random";
+/// A task's number in the job, its node's, and its number on that node.
+constexpr StringLiteral Rank = "rank";
+constexpr StringLiteral NodeIndex = "node-index";
 constexpr StringLiteral LocalRank = "local-rank";
+/// The name of one of the job's hosts, and the list of them all.
+constexpr StringLiteral SomeHost = "some-host";
+constexpr StringLiteral HostList = "host-list";
 /// $SLURM_NTASKS in a job that asked for no tasks.
 constexpr StringLiteral NoTasks = "no-tasks";
 constexpr StringLiteral ScriptPath = "script-path";
+
+inline bool isIndex(StringRef Tag) {
+  return Tag == Rank || Tag == NodeIndex || Tag == LocalRank;
+}
+inline bool differsByTask(StringRef Tag) {
+  return isIndex(Tag) || Tag == OwnHost || Tag == TaskRandom;
+}
 } // namespace tags
 
 /// Where \p Written came from, as the setting \p Name, which is used at \p Use.
@@ -28,6 +41,14 @@ Provenance provenanceOf(const shell::Text &Written, StringRef Name,
 Word wordOf(const shell::Text &Written, StringRef Name, Location Use = {});
 /// Unknown unless it is a whole number from \p Min up.
 Count countOf(const Word &Given, int64_t Min = 1);
+
+/// Null unless \p Written is nothing but a task's or a node's number, or that
+/// plus a constant.
+const shell::Trait *indexIn(const shell::Text &Written);
+
+/// Whether \p Address is one of the job's hosts or else their list, if it is
+/// either.
+Flag namesAHost(const shell::Text &Address, Location Use);
 
 /// How a launcher spells its options. The lists are separated by spaces.
 struct OptionSyntax {
@@ -38,6 +59,9 @@ struct OptionSyntax {
   StringRef TakeTwo = {};
   /// Whether a short option may hold its value, as in -N2.
   bool JoinsShort = false;
+  /// Whether an unknown word before a Python script is the interpreter, and not
+  /// more options.
+  bool RunsAnyProgram = false;
 };
 
 /// The options before a launcher's command, by their long names without dashes
@@ -68,8 +92,14 @@ public:
   void inherit(const LauncherOptions &Earlier);
   void add(Option Later) { All.push_back(std::move(Later)); }
 
+  /// Reports the options that are near misses of the space-separated \p Known.
+  void reportMisspelt(StringRef Launcher, StringRef Known,
+                      Diagnostics &Found) const;
+
 private:
   std::vector<Option> All;
+  /// How many at the front of All are inherited.
+  size_t Inherited = 0;
   std::vector<const shell::Trait *> Gaps;
 };
 

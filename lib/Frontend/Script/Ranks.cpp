@@ -25,7 +25,8 @@ Launch meshc::describeLaunch(const Allocation &Slurm, const Step &Within,
   L.AllocatedGpus =
       Within.GpusPerNode.known() ? Within.GpusPerNode : Slurm.gpusPerNode();
   L.EnvIsWhole =
-      Flag::fixed(!Shell.HasHiddenSettings && !Within.InContainer.is(true));
+      Flag::fixed(!Shell.HasHiddenSettings && !Within.InContainer.is(true) &&
+                  Under.Launcher.From.Kind != Origin::Unknown);
 
   for (const auto &[Name, V] : Shell.Variables) {
     if (!isOfInterest(Name) || V->Items.empty())
@@ -41,13 +42,28 @@ Launch meshc::describeLaunch(const Allocation &Slurm, const Step &Within,
   auto HasTag = [&](StringRef Name, StringRef Tag) {
     const shell::Variable *V = Shell.find(Name);
     return V && V->IsExported && V->scalar().hasTag(Tag)
-               ? Flag{true, {Origin::Written, "", "", V->Loc}}
+               ? Flag{true, {Origin::Written, Name.str(), "", V->Loc}}
                : Flag();
   };
   L.RankIsBatchShells = HasTag("RANK", tags::BatchRank);
   L.PicksGpuByLocalRank = HasTag("LOCAL_RANK", tags::LocalRank);
-  if (!Under.Launcher.known())
+  for (auto [Name, Wrong] :
+       {std::pair{"RANK", tags::LocalRank}, {"LOCAL_RANK", tags::Rank}})
+    if (Flag Has = HasTag(Name, Wrong);
+        Has.known() && indexIn(Shell.find(Name)->scalar()))
+      L.SwapsRanks = Has;
+  if (const shell::Variable *Master = Shell.find("MASTER_ADDR");
+      Master && !Under.Launcher.known()) {
     L.Agent.MeetingPointVaries = HasTag("MASTER_ADDR", tags::OwnHost);
+    L.Agent.MasterIsAHost = namesAHost(Master->scalar(), Master->Loc);
+  }
+  if (llvm::any_of(Shell.Conditions, [](const shell::Condition &Test) {
+        return Test.Why && tags::differsByTask(Test.Why->Tag);
+      })) {
+    L.Step.Tasks = L.Step.TasksPerNode =
+        Count::unknown("only some of the tasks start the program");
+    L.Step.InBackground = Flag::fixed(true);
+  }
   return L;
 }
 
@@ -64,6 +80,9 @@ Cluster meshc::placeRanks(const Launch &L) {
       On.GpusPerNode = productOf({S.TasksPerNode, On.GpusPerNode},
                                  "tasks per node x workers");
     }
+  } else if (!A.Launcher.unset()) {
+    On.Nodes = S.Nodes;
+    On.GpusPerNode.From.Reason = A.Launcher.From.Reason;
   } else if (S.Launcher.known()) {
     On.Nodes = S.Nodes;
     On.GpusPerNode = S.TasksPerNode;

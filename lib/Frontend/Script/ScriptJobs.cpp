@@ -14,7 +14,7 @@ using shell::Text;
 static std::unique_ptr<Document>
 parseConfig(const Text &Contents, Format Language, SourceManager &Sources) {
   const SourceFile *OnDisk = Contents.location().File;
-  if (OnDisk && OnDisk->text() == Contents.str())
+  if (OnDisk && OnDisk->text() == Contents.str() && !Contents.trait())
     return std::make_unique<Document>(*OnDisk, Language);
 
   // The readers take a word with a dollar for a placeholder.
@@ -145,6 +145,8 @@ Job JobBuilder::build(const Framework &F, Binding Bound) {
 static bool isSame(const Launched &First, const Launched &Second) {
   auto TextOf = [](const Argument &A) { return A.Text; };
   return First.Loc == Second.Loc &&
+         First.Launch.Agent.NodeRank.Contents ==
+             Second.Launch.Agent.NodeRank.Contents &&
          First.Cluster.Nodes.Contents == Second.Cluster.Nodes.Contents &&
          First.Cluster.GpusPerNode.Contents ==
              Second.Cluster.GpusPerNode.Contents &&
@@ -155,10 +157,8 @@ static bool isSame(const Launched &First, const Launched &Second) {
 static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
                                 Lowering &Lower, Findings &Out) {
   std::vector<const Framework *> Candidates = allFrameworks();
-  bool HasLauncher =
-      Start.Launch.Step.Launcher.known() || Start.Launch.Agent.Launcher.known();
   // The last framework takes any program, so only a launcher makes that a job.
-  if (!HasLauncher)
+  if (!Start.hasLauncher())
     Candidates.pop_back();
   if (const Framework *Preferred = Lower.options().Preferred;
       Preferred && Preferred != allFrameworks().back())
@@ -177,21 +177,38 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
   return std::nullopt;
 }
 
+/// The shell that the first line names, if its syntax is not bash's.
+static StringRef foreignShell(const SourceFile &File) {
+  StringRef First = File.lineAt(0).rtrim();
+  for (StringRef Name : words("zsh tcsh csh fish"))
+    if (First.starts_with("#!") && First.contains(Name))
+      return Name;
+  return "";
+}
+
 Input meshc::readScript(const SourceFile &File, Lowering &Lower) {
-  if (size_t Return = File.text().find("\r\n");
-      Return != StringRef::npos && mayLaunch(File))
-    return {FileStatus::Unreadable,
-            "it has a syntax error",
-            {},
-            {{{Rule::Syntax,
-               Severity::Error,
-               {&File, Return, Return + 1},
-               "bash takes the carriage return of a Windows line ending for "
-               "part of the line"}}}};
+  if (StringRef Shell = foreignShell(File); !Shell.empty())
+    return {FileStatus::Skipped,
+            formatted("it is a {} script, and meshc reads only bash and sh",
+                      Shell)};
+  // On the last line alone, it spoils no more than the last word.
+  size_t Return = File.text().find("\r\n");
+  Diagnostic WindowsLine{
+      Rule::Syntax,
+      Return + 2 == File.text().size() ? Severity::Warning : Severity::Error,
+      {&File, Return, Return + 1},
+      "bash takes the carriage return of a Windows line ending for "
+      "part of the line"};
+  bool HasWindowsLine = Return != StringRef::npos && mayLaunch(File);
+  if (HasWindowsLine && WindowsLine.Level == Severity::Error)
+    return {
+        FileStatus::Unreadable, "it has a syntax error", {}, {{WindowsLine}}};
 
   ScriptReader Reader(File, Lower.options().Script, Lower.options().Cluster,
                       Lower.sources());
   Input In{.Findings = {Reader.diagnostics()}};
+  if (HasWindowsLine)
+    In.Findings.Found.push_back(WindowsLine);
   ArrayRef<Launched> All = Reader.launches();
   for (const Launched &Start : All)
     if (std::none_of(All.begin(), &Start, [&](const Launched &Earlier) {

@@ -5,6 +5,7 @@
 #include "Frontend/Script/Launchers.h"
 #include "Frontend/Script/Ranks.h"
 #include "Support/Paths.h"
+#include "Syntax/Document.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
@@ -87,6 +88,13 @@ ScriptReader::ScriptReader(const SourceFile &File, const ScriptOptions &Called,
                                  Read.text()),
                        {{Set, "it is set here"}}});
   reportCutCommands();
+
+  // Beside a step, a launch without one is a chore or a part of the same job.
+  if (llvm::any_of(Launches, [](const Launched &L) {
+        return L.Launch.Step.Launcher.known();
+      }))
+    for (Launched &Each : Launches)
+      Each.Launch.Step.InBackground.infer(Flag::fixed(true));
 }
 
 /// Reports lines that were meant to continue a command but do not.
@@ -131,11 +139,16 @@ void ScriptReader::reportCutCommands() {
            Argument::Anything});
 }
 
-/// A script is started from its own folder, its repository's root, or here.
+/// A script is started from its own folder, one above that in its repository,
+/// or here.
 const SourceFile *ScriptReader::open(StringRef Path) {
-  std::string Folder = path::parent_path(absolutePath(File.path())).str();
-  for (const std::string &Base :
-       {Folder, repositoryRoot(Folder).value_or(Folder), absolutePath(".")}) {
+  std::vector<std::string> Bases{
+      path::parent_path(absolutePath(File.path())).str()};
+  std::string Root = repositoryRoot(Bases[0]).value_or(Bases[0]);
+  while (Bases.back().size() > Root.size())
+    Bases.push_back(path::parent_path(Bases.back()).str());
+  Bases.push_back(absolutePath("."));
+  for (const std::string &Base : Bases) {
     Expected<const SourceFile &> Opened =
         Sources.open(shortPath(absolutePath(Path, Base)));
     if (Opened && !Opened->text().contains('\0'))
@@ -167,10 +180,16 @@ std::optional<Text> ScriptReader::probeMachine(const shell::Command &C) {
   StringRef Line = Whole.str();
   if (Line.starts_with("scontrol show hostname") &&
       (C.Words.size() == 3 || !C.Words[3].known()))
-    return Lines(Slurm.nodes(), "a host's name");
-  if (C.Words[0].str() == "hostname")
+    return Lines(Slurm.nodes(), "a host's name", tags::SomeHost);
+  bool InTask = Within.Launcher.known();
+  // awk is how scripts pick one of the addresses that `hostname -I` prints.
+  if (C.Words[0].str() == "hostname" ||
+      (C.Words[0].str() == "awk" && C.Input && C.Input->size() == 2 &&
+       C.Input->hasTag(InTask ? tags::OwnHost : tags::SomeHost)))
     return Lines(Count::fixed(1), "the host's name",
-                 Within.Launcher.known() ? tags::OwnHost : "");
+                 InTask ? tags::OwnHost : tags::SomeHost);
+  if (C.Words[0].str() == "shuf" && InTask)
+    return Lines(Count::fixed(1), "a random number", tags::TaskRandom);
   if (Line == "nvidia-smi -L" || Line == "nvidia-smi --list-gpus" ||
       (Line.starts_with("nvidia-smi --query-gpu") && Line.contains("noheader")))
     return Lines(Slurm.gpusPerNode(), "a GPU's name");
@@ -188,15 +207,39 @@ std::optional<Text> ScriptReader::observe(const shell::Command &C) {
   SaveAndRestore OuterStep(Within);
   SaveAndRestore OuterAgent(Under);
   SaveAndRestore Wrappers(Peeled, size_t(0));
-  Shell.inSubshell([&] {
-    if (C.Words[0].str() == "sbatch")
-      peelSbatch(ArrayRef(C.Words).drop_front(), C.Input);
-    else
-      peel(C.Words);
-    return shell::Truth();
+  SaveAndRestore Piped(Input, C.Input);
+  size_t Before = Launches.size();
+  Text Printed = Shell.capture([&] {
+    return Shell.inSubshell([&] {
+      if (C.Words[0].str() == "sbatch")
+        peelSbatch(ArrayRef(C.Words).drop_front());
+      else
+        peel(C.Words);
+      return shell::Truth();
+    });
   });
+  bool Trains = llvm::any_of(ArrayRef(Launches).drop_front(Before),
+                             [](const Launched &L) { return L.hasLauncher(); });
+  if (!Trains &&
+      (Launches.size() > Before || isOneOf(C.Words[0].str(), "yq yj dasel")))
+    doubtConfigs(C);
+  // A launcher prints more than any one of its tasks.
+  return isOneOf(C.Words[0].str(), "bash sh") && !Printed.empty()
+             ? std::optional(Printed)
+             : std::nullopt;
+}
 
-  return std::nullopt;
+/// A program that is given a config before the training starts may rewrite it.
+void ScriptReader::doubtConfigs(const shell::Command &C) {
+  const Trait *Why =
+      Shell.trait({Trait::Assumed,
+                   formatted("that {} leaves the config as it is",
+                             C.Loc ? formatted("line {}", C.Loc.position().Line)
+                                   : "an earlier command")});
+  for (const Text &Word : C.Words)
+    if (std::optional<Text> Config =
+            formatOf(Word.str()) ? Shell.readFile(Word) : std::nullopt)
+      Shell.writeFile(Word, Config->weakened(Why), /*Appends=*/false);
 }
 
 void ScriptReader::peel(Words Command) {
@@ -211,18 +254,19 @@ void ScriptReader::peel(Words Command) {
     Within = readMpirun(Rest, Slurm, Shell, Found);
   } else if (isOneOf(Name, "torchrun ft_launcher torch.distributed.run "
                            "torch.distributed.launch")) {
-    Under = readTorchrun(Rest, Shell, Found);
-    return record(Rest);
+    Under = readTorchrun(Rest, Within, Shell, Found);
+    return peelWorker(Rest);
   } else if (Name == "deepspeed") {
     Under = readDeepSpeed(Rest, Slurm, Shell);
-    return record(Rest);
+    return peelWorker(Rest);
   } else if (Name == "ssh") {
     return peelSsh(Rest);
   } else if (Name == "env") {
     return peelEnv(Rest);
-  } else if (isOneOf(Name, "singularity apptainer shifter enroot docker podman "
-                           "podman-hpc")) {
+  } else if (isOneOf(Name, "singularity apptainer shifter enroot")) {
     return peelContainer(Rest);
+  } else if (isOneOf(Name, "docker podman podman-hpc")) {
+    return peelDocker(Rest);
   } else if (isOneOf(Name, "bash sh")) {
     return peelShell(Rest);
   } else if (Name.starts_with("python") ||
@@ -233,21 +277,44 @@ void ScriptReader::peel(Words Command) {
     return runScript(Command[0], Rest);
   } else if (Name.ends_with(".py")) {
     return record(Command);
+  } else if (Name == "exec" && Within.Launcher.known() &&
+             Shell.state().find("RANK")) {
+    return peelWorker(
+        Rest.drop_while([](const Text &Word) { return Word.str() == "--"; }));
+  } else if (Name.size() == 1 && !Command[0].known()) {
+    Rest = Rest.drop_until(isProgram);
+    if (!Rest.empty() && Rest[0].str().ends_with(".py") &&
+        !Under.Launcher.known() && !Within.TasksPerNode.exceeds(1))
+      Under.Launcher = Word::unknown("an unknown word may start more ranks; " +
+                                     Command[0].trait()->Reason);
+    return peel(Rest);
   } else if (isOneOf(Name, "exec nohup time timeout stdbuf numactl taskset "
-                           "nsys nice uv conda sudo command") ||
-             (Name.size() == 1 && !Command[0].known())) {
+                           "nsys nice uv conda sudo command")) {
     // These have options of their own before a program that we know.
     return peel(Rest.drop_until(isProgram));
   } else {
+    // What a step starts with a launcher among its arguments is a wrapper.
+    if (Peeled > 1)
+      peel(Rest.drop_until([](const Text &Word) {
+        return isOneOf(Word.str(), "torchrun deepspeed");
+      }));
     return;
   }
-
   // Each task has a host of its own, and draws its own random numbers.
   Within.Launcher.From = {Origin::Written, "", "", Command[0].location()};
   Within.InBackground = Flag::fixed(Shell.inBackground());
   exportRunTimeValue(Shell, "HOSTNAME", tags::OwnHost);
   exportRunTimeValue(Shell, "RANDOM", tags::TaskRandom);
   peel(Rest);
+}
+
+/// \p Command is a rank, even if it is no program that we know.
+void ScriptReader::peelWorker(Words Command) {
+  size_t Before = Launches.size();
+  if (!Command.empty() && isProgram(Command[0]))
+    peel(Command);
+  if (Launches.size() == Before)
+    record(Command);
 }
 
 void ScriptReader::peelEnv(Words Command) {
@@ -266,14 +333,31 @@ void ScriptReader::peelContainer(Words Command) {
   peelEnv(Command);
 }
 
+/// Docker passes on only the variables that it is told to.
+void ScriptReader::peelDocker(Words Command) {
+  Words Options = Command.take_until(isProgram);
+  auto IsNamed = [&](StringRef Name) {
+    return llvm::any_of(Options, [&](const Text &Word) {
+      return !Word.known() || Word.str() == Name ||
+             Word.str() == "--env=" + Name.str();
+    });
+  };
+  std::erase_if(Shell.state().Variables,
+                [&](const auto &Entry) { return !IsNamed(Entry.first); });
+  peelContainer(Command);
+}
+
 void ScriptReader::peelShell(Words Command) {
   bool IsInline = false;
   for (; !Command.empty() && Command[0].str().starts_with("-");
        Command = Command.drop_front())
     IsInline |=
         !Command[0].str().starts_with("--") && Command[0].str().contains('c');
-  if (Command.empty())
+  if (Command.empty()) {
+    if (std::optional<Text> Piped = std::exchange(Input, std::nullopt))
+      Shell.runChild(*Piped, Text("bash", {}), std::vector<Text>());
     return;
+  }
   if (!IsInline)
     return runScript(Command[0], Command.drop_front());
   Shell.runChild(Command[0], Command.size() > 1 ? Command[1] : Text("bash", {}),
@@ -290,7 +374,7 @@ void ScriptReader::runScript(const Text &Path, Words Arguments) {
   }
 }
 
-void ScriptReader::peelSbatch(Words Command, const std::optional<Text> &Input) {
+void ScriptReader::peelSbatch(Words Command) {
   // For sbatch, unlike srun, --wait takes no value.
   std::vector<Text> Rest = Command;
   std::erase_if(
@@ -372,6 +456,14 @@ void ScriptReader::record(Words Command) {
     else
       New.Call.Arguments.push_back(argumentOf(Word));
   }
+  if (StringRef First = Command.size() > 1 ? Command[1].str().ltrim() : "";
+      First.starts_with("--") && First.split('=').first.contains(" --"))
+    Found.push_back({Rule::BrokenCommand,
+                     Severity::Error,
+                     New.Loc,
+                     "the program gets all its flags as one word",
+                     {},
+                     "keep them in an array, or expand them without quotes"});
   if (Under.Launcher.known())
     Under.Launcher.From = {Origin::Written, "", "", New.Loc};
   if (Slurm.isRequested() && (Shell.state().Folder.hasTag(tags::ScriptPath) ||

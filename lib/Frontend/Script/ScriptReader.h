@@ -23,6 +23,10 @@ struct Launched {
   meshc::Cluster Cluster;
   /// The shell at that moment, with the files that it had written.
   shell::State Shell;
+
+  bool hasLauncher() const {
+    return Launch.Step.Launcher.known() || Launch.Agent.Launcher.known();
+  }
 };
 
 bool isShellScript(const SourceFile &File);
@@ -52,11 +56,14 @@ private:
   const SourceFile *open(StringRef Path) override;
 
   std::optional<shell::Text> probeMachine(const shell::Command &C);
+  void doubtConfigs(const shell::Command &C);
   void peel(Words Command);
+  void peelWorker(Words Command);
   void peelEnv(Words Command);
   void peelContainer(Words Command);
+  void peelDocker(Words Command);
   void peelShell(Words Command);
-  void peelSbatch(Words Command, const std::optional<shell::Text> &Input);
+  void peelSbatch(Words Command);
   void peelSsh(Words Command);
   void peelPython(Words Command);
   void runScript(const shell::Text &Path, Words Arguments);
@@ -74,6 +81,8 @@ private:
   Step Within;
   Agent Under;
   Location Outermost;
+  /// Its standard input.
+  std::optional<shell::Text> Input;
   size_t Peeled = 0;
   std::vector<Launched> Launches;
   std::vector<Location> StrayFlags;

@@ -25,13 +25,23 @@ static constexpr OptionSyntax Syntax{
                "K:kill-on-bad-exit k:no-kill "
                "O:overcommit s:oversubscribe E:preserve-env Q:quiet H:hold "
                "I:immediate",
-    .JoinsShort = true};
+    .JoinsShort = true,
+    .RunsAnyProgram = true};
+
+/// Those that size a job, and others that are spelled much like them. Plugins
+/// add options, so only a near miss of these is reported.
+static constexpr StringLiteral SizingOptions =
+    "nodes nodelist nodefile ntasks ntasks-per-node ntasks-per-core "
+    "ntasks-per-gpu ntasks-per-socket "
+    "cpus-per-task cpus-per-gpu gpus gpus-per-node gpus-per-task "
+    "gpus-per-socket tres-per-task gres gres-flags partition exclusive";
 
 void meshc::exportRunTimeValue(Evaluator &Shell, StringRef Name,
                                StringRef Tag) {
   const Trait *Why = Shell.trait(
       {Trait::Unknown, formatted("${} is known only at run time", Name), Tag,
-       true});
+       true, std::nullopt,
+       tags::isIndex(Tag) ? std::optional<int64_t>(0) : std::nullopt});
   Shell.state().set(Name, {{Text::hole({}, Why)}, true});
 }
 
@@ -94,8 +104,13 @@ static void readDirective(const Text &Line, LauncherOptions &Into,
   std::vector<Text> Pieces = shell::split(Line.slice(Code), " \t\"'");
   ArrayRef<Text> Words = Pieces;
   LauncherOptions Options(Words, Syntax);
+  Options.reportMisspelt("sbatch", SizingOptions, Found);
   for (const LauncherOptions::Option &Next : Options.all()) {
     Into.add(Next);
+    if (Next.Value.str() == "=")
+      Found.push_back({Rule::BrokenCommand, Severity::Error,
+                       Next.Value.location(),
+                       "sbatch takes no blank before '='"});
     if (Next.Value.str().contains('$'))
       Found.push_back(
           {Rule::BrokenCommand,
@@ -171,10 +186,12 @@ static void exportTasks(Evaluator &Shell, const Count &Tasks,
 }
 
 void Allocation::enter(Evaluator &Shell) const {
-  for (StringRef Name :
-       words("SLURM_JOB_ID SLURM_JOBID SLURM_JOB_NAME SLURM_JOB_NODELIST "
-             "SLURM_NODELIST SLURMD_NODENAME"))
+  for (StringRef Name : words("SLURM_JOB_ID SLURM_JOBID SLURM_JOB_NAME"))
     exportRunTimeValue(Shell, Name);
+  for (StringRef Name : words("SLURM_JOB_NODELIST SLURM_NODELIST"))
+    exportRunTimeValue(Shell, Name, tags::HostList);
+  for (StringRef Name : words("SLURMD_NODENAME HOSTNAME"))
+    exportRunTimeValue(Shell, Name, tags::SomeHost);
   Shell.state().set("SLURM_SUBMIT_DIR", {{Shell.state().Folder}, true});
   for (StringRef Name : words("SLURM_NNODES SLURM_JOB_NUM_NODES"))
     exportCount(Shell, Name, Nodes);
@@ -220,9 +237,22 @@ static void countTasks(Step &S) {
   }
 }
 
+/// srun takes defaults from variables, which a script may set anew.
+static LauncherOptions presetOptions(const shell::State &Shell) {
+  LauncherOptions Preset;
+  for (auto [Name, Option] : {std::pair{"SLURM_NTASKS", "ntasks"},
+                              {"SLURM_NTASKS_PER_NODE", "ntasks-per-node"},
+                              {"SLURM_DISTRIBUTION", "distribution"}})
+    if (const shell::Variable *V = Shell.find(Name);
+        V && V->Loc && V->IsExported)
+      Preset.add({Option, V->Loc, V->scalar()});
+  return Preset;
+}
+
 Step Allocation::startStep(ArrayRef<Text> &Words, Evaluator &Shell,
                            Diagnostics &Found) const {
   LauncherOptions Own(Words, Syntax), All = Own;
+  All.inherit(presetOptions(Shell.state()));
   All.inherit(Header);
   Step S{.Launcher = Word::fixed("srun"), .Nodes = Own.count("nodes")};
   // A total for the whole job says nothing about a step on some of its nodes.
@@ -241,11 +271,7 @@ Step Allocation::startStep(ArrayRef<Text> &Words, Evaluator &Shell,
   S.InContainer =
       Flag::fixed(All.find("container-image") || All.find("container-name"));
 
-  const shell::Variable *Preset = Shell.state().find("SLURM_DISTRIBUTION");
-  Word Order = Preset && !Own.find("distribution")
-                   ? wordOf(Preset->scalar(), "SLURM_DISTRIBUTION")
-                   : All.word("distribution");
-  S.RoundRobin = Order.map([&](StringRef Name) {
+  S.RoundRobin = All.word("distribution").map([&](StringRef Name) {
     return Name.starts_with("cyclic") ||
            (Name.starts_with("plane=") &&
             Name != formatted("plane={}", S.TasksPerNode));
@@ -282,8 +308,9 @@ Step Allocation::startStep(ArrayRef<Text> &Words, Evaluator &Shell,
   for (StringRef Name : words("SLURM_NNODES SLURM_STEP_NUM_NODES"))
     exportCount(Shell, Name, S.Nodes);
   exportTasks(Shell, S.Tasks, S.TasksPerNode);
-  exportRunTimeValue(Shell, "SLURM_NODEID");
-  exportRunTimeValue(Shell, "SLURM_PROCID");
+  exportRunTimeValue(Shell, "SLURM_NODEID", tags::NodeIndex);
+  exportRunTimeValue(Shell, "SLURM_PROCID", tags::Rank);
+  exportRunTimeValue(Shell, "SLURM_LAUNCH_NODE_IPADDR", tags::SomeHost);
   exportRunTimeValue(Shell, "SLURM_LOCALID", tags::LocalRank);
   exportRunTimeValue(Shell, "SLURMD_NODENAME", tags::OwnHost);
   return S;
