@@ -88,7 +88,9 @@ static llvm::Error readExplain(const Flags &F, Options &Into) {
   Into.ExplainAll = F.All;
   if (F.RuleName.size() + F.All > 1)
     return failure("explain takes one rule, or --all");
-  if (F.RuleName.empty() || (Into.Explained = fromName<Rule>(F.RuleName[0])))
+  if (!F.RuleName.empty())
+    Into.Explained = fromName<Rule>(F.RuleName[0]);
+  if (F.RuleName.empty() || Into.Explained)
     return llvm::Error::success();
   return unknownName("rule", F.RuleName[0],
                      std::vector<StringRef>(std::begin(Spelling<Rule>::Names),

@@ -19,8 +19,8 @@ struct Type {
   enum Leniency { Exact, Unquoted, WholeFloats, Coerced };
 
   Kind What = Any;
-  double Min = -INFINITY;
-  double Max = INFINITY;
+  double Min = -HUGE_VAL;
+  double Max = HUGE_VAL;
   Leniency Takes = Exact;
   /// Separated by spaces.
   StringRef Choices;
@@ -28,10 +28,10 @@ struct Type {
 
   static constexpr Type flag() { return {Bool}; }
   static constexpr Type string() { return {String}; }
-  static constexpr Type number(double Min = -INFINITY, double Max = INFINITY) {
+  static constexpr Type number(double Min = -HUGE_VAL, double Max = HUGE_VAL) {
     return {Number, Min, Max};
   }
-  static constexpr Type integer(double Min = -INFINITY, double Max = INFINITY) {
+  static constexpr Type integer(double Min = -HUGE_VAL, double Max = HUGE_VAL) {
     return {Integer, Min, Max};
   }
   static constexpr Type count(double Min = 1) { return integer(Min, MaxCount); }

@@ -91,7 +91,8 @@ struct yaml::ScalarTraits<Verbatim> : StringLike<Verbatim, VerbatimText> {};
 template <SpelledEnum E> struct yaml::ScalarEnumerationTraits<E> {
   static void enumeration(IO &Io, E &Enumerator) {
     for (size_t I = 0; I < std::size(Spelling<E>::Names); ++I)
-      Io.enumCase(Enumerator, Spelling<E>::Names[I].data(), static_cast<E>(I));
+      Io.enumCase(Enumerator, Spelling<E>::Names[I].str().c_str(),
+                  static_cast<E>(I));
   }
 };
 

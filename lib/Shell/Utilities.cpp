@@ -61,7 +61,8 @@ static std::optional<std::string> plainText(StringRef Pattern) {
   constexpr StringLiteral Operators = "\\.*[]^$";
   std::string Plain;
   for (size_t I = 0; I < Pattern.size(); ++I) {
-    bool IsEscaped = Pattern[I] == '\\' && ++I < Pattern.size();
+    bool IsEscaped = Pattern[I] == '\\';
+    I += IsEscaped;
     // A dollar is an anchor only at the end.
     bool IsInnerDollar = I + 1 < Pattern.size() && Pattern[I] == '$';
     if (I == Pattern.size() || Pattern[I] == Text::Hole ||

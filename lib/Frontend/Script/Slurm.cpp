@@ -68,7 +68,7 @@ void meshc::exportCount(Evaluator &Shell, StringRef Name, const Count &Size) {
 }
 
 /// The count that ends "8", "a100:8" or "gpu:a100:8".
-static Count gpuCount(Word Request) {
+static Count gpuCount(const Word &Request) {
   return countOf(Request.map([](StringRef Chars) {
     StringRef Last = Chars.substr(Chars.rfind(':') + 1);
     return !Last.empty() && llvm::isAlpha(Last.front()) ? "1" : Last.str();
