@@ -1,5 +1,9 @@
 # ruff: noqa: F821  (lit defines `config` and `lit_config`)
-"""Parameters: integration=1 adds test/Integration; strict=1 forbids skipping a test."""
+"""Parameters:
+
+integration=DIR  adds test/Integration, with the Python environment that tools/dev makes for it
+strict=1         forbids skipping a test
+"""
 
 import importlib.util
 import os
@@ -36,10 +40,12 @@ features = {
     "pyyaml": importlib.util.find_spec("yaml"),
     "shellcheck": installed("shellcheck"),
 }
-if lit_config.params.get("integration"):
+if tools := lit_config.params.get("integration"):
+    config.environment["MESHC_TEST_TOOLS"] = tools
     features["pre-commit"] = installed("pre-commit", "git")
     features["cluster"] = os.geteuid() == 0 and installed(
-        "slurmctld", "slurmd", "sbatch", "munged", "ip", "mpirun"
+        *"slurmctld slurmd sbatch munged ip mpirun mpiexec.hydra mpicc.mpich mpicc.openmpi".split(),
+        *(f"{tools}/bin/{name}" for name in ("torchrun", "mpirun", "kubernetes-validate")),
     )
 else:
     config.excludes.append("Integration")

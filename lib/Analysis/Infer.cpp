@@ -2,6 +2,7 @@
 
 #include "Analysis/Infer.h"
 
+#include "Analysis/HostOrder.h"
 #include "IR/Fields.h"
 #include "Support/Arithmetic.h"
 
@@ -80,11 +81,24 @@ static void fillMesh(Job &J, ArrayRef<Axis> Order, const Count &Ranks,
             formatted("{} / ({})", RanksName, joined(Others, " x "))));
 }
 
+static void inferFromSlots(Cluster &C) {
+  if (!C.Hosts.known() || C.Hosts->totalSlots() == 0 || !C.GpusPerNode.unset())
+    return;
+  if (std::optional<int64_t> Slots = C.Hosts->equalSlots()) {
+    C.GpusPerNode.infer(Count::derived(*Slots, "the hosts' slots", {C.Hosts}));
+    return;
+  }
+  C.GpusPerNode.infer(Count::unknown("the hosts have unequal slots"));
+  C.WorldSize.infer(
+      Count::derived(C.Hosts->totalSlots(), "the hosts' slots", {C.Hosts}));
+}
+
 static void inferCluster(Job &J) {
   Cluster &C = J.Cluster;
   if (C.Hosts.known())
     C.Nodes.infer(
         Count::derived(C.Hosts->size(), "the number of hosts", {C.Hosts}));
+  inferFromSlots(C);
 
   // A mesh with every degree stated implies the part of the cluster that is
   // not.
@@ -169,5 +183,8 @@ Job meshc::infer(Job J) {
   inferCluster(J);
   inferMesh(J);
   inferBatch(J);
+  // A script has put its hosts in order already, well or badly.
+  if (!J.Launch.IsScripted.is(true))
+    orderHosts(J);
   return J;
 }

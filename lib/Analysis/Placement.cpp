@@ -2,15 +2,95 @@
 
 #include "Analysis/Placement.h"
 
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/StringMap.h"
+
 using namespace meshc;
+
+bool meshc::hasUnequalNodes(const Cluster &On) {
+  return !On.RanksPerNode.known() && On.Hosts.known() &&
+         On.WorldSize.is(On.Hosts->totalSlots());
+}
+
+bool meshc::hasBlockDomains(const Cluster &On) {
+  bool IsOneNode = On.FastDomain.stated() && On.GpusPerNode.known() &&
+                   !On.FastDomain.exceeds(*On.GpusPerNode);
+  return On.Topology.known() && On.Topology->Blocks > 0 && !IsOneNode;
+}
+
+std::optional<Partition> Partition::intoNodes(const Cluster &On) {
+  Partition P;
+  P.Size = On.RanksPerNode.Contents;
+  if (!hasUnequalNodes(On))
+    return P.Size ? std::optional(P) : std::nullopt;
+  int64_t Next = 0;
+  for (const HostList::Host &Node : On.Hosts->expand()) {
+    P.Parts.push_back(static_cast<int64_t>(P.Starts.size()));
+    P.Starts.push_back(std::exchange(Next, Next + Node.Slots));
+  }
+  return P;
+}
+
+std::optional<Partition> Partition::intoDomains(const Cluster &On) {
+  Partition P;
+  std::optional<Partition> Nodes = intoNodes(On);
+  if (!Nodes || !On.Hosts.known() || !hasBlockDomains(On)) {
+    P.Size = On.FastDomain.Contents;
+    return P.Size ? P : Nodes;
+  }
+  llvm::StringMap<int64_t> BlockOf;
+  auto Domains = static_cast<int64_t>(On.Topology->Blocks);
+  for (int64_t Block = 0; Block < Domains; ++Block)
+    for (const HostList::Host &Node : On.Topology->Groups[Block].expand())
+      BlockOf[Node.Name] = Block;
+  // A host that is in no block is a domain by itself.
+  for (const HostList::Host &Node : On.Hosts->expand()) {
+    P.Starts.push_back(Nodes->firstRankOf(int64_t(P.Parts.size())));
+    P.Parts.push_back(BlockOf.count(Node.Name) ? BlockOf[Node.Name]
+                                               : Domains++);
+  }
+  return P;
+}
+
+int64_t Partition::partOf(int64_t Rank) const {
+  return Size ? Rank / *Size
+              : Parts[llvm::upper_bound(Starts, Rank) - Starts.begin() - 1];
+}
+
+int64_t Partition::firstRankOf(int64_t Node) const {
+  return Size ? Node * *Size : Starts[Node];
+}
+
+Layout::Spread Partition::widestGroup(const Layout &L, Axis A) const {
+  if (Size)
+    return L.widestGroup(A, *Size);
+  Layout::Spread Widest;
+  for (int64_t Rank = 0; Rank < L.worldSize(); ++Rank) {
+    if (L.coordinate(Rank, A) != 0)
+      continue;
+    std::vector<int64_t> Group = L.group(Rank, A);
+    llvm::SmallDenseSet<int64_t> Touched;
+    for (int64_t Member : Group)
+      Touched.insert(partOf(Member));
+    bool IsTypical =
+        Widest.IsTypical && (Rank == 0 || Touched.size() == Widest.Blocks);
+    if (Touched.size() > Widest.Blocks)
+      Widest = {Rank, Group.back(), Touched.size()};
+    Widest.IsTypical = IsTypical;
+  }
+  return Widest;
+}
 
 std::optional<Place> meshc::placeOf(const Job &J, int64_t Rank) {
   const Cluster &On = J.Cluster;
-  if (!On.RanksPerNode.known())
+  std::optional<Partition> Nodes = Partition::intoNodes(On);
+  if (!Nodes || (J.Launch.Step.RoundRobin.is(true) &&
+                 !J.Launch.Step.TasksPerNode.is(1) && !On.Nodes.is(1)))
     return std::nullopt;
-  Place At{Rank / *On.RanksPerNode, Rank % *On.RanksPerNode};
-  if (On.Hosts.known() && At.Node < On.Hosts->size())
-    At.Host = (*On.Hosts)[At.Node];
+  int64_t Node = Nodes->partOf(Rank);
+  Place At{Node, Rank - Nodes->firstRankOf(Node)};
+  if (On.Hosts.known() && Node < On.Hosts->size())
+    At.Host = (*On.Hosts)[Node];
   return At;
 }
 

@@ -3,7 +3,7 @@
 #ifndef MESHC_ANALYSIS_PLACEMENT_H
 #define MESHC_ANALYSIS_PLACEMENT_H
 
-#include "IR/Job.h"
+#include "Analysis/Layout.h"
 
 namespace meshc {
 
@@ -14,7 +14,33 @@ struct Place {
   std::string Host;
 };
 
-/// Ranks fill one node after another. Nothing if the size of a node is unknown.
+/// A division of a job's ranks among its nodes, or among its fast domains.
+class Partition {
+public:
+  /// Ranks fill one node after another. Nothing if a node's size is unknown.
+  static std::optional<Partition> intoNodes(const Cluster &On);
+  static std::optional<Partition> intoDomains(const Cluster &On);
+
+  /// Set if the ranks are cut into parts of one size.
+  std::optional<int64_t> equalSize() const { return Size; }
+  int64_t partOf(int64_t Rank) const;
+  /// Of the ranks on a node, where the parts are nodes.
+  int64_t firstRankOf(int64_t Node) const;
+  /// The first of the groups along \p A that touch the most parts.
+  Layout::Spread widestGroup(const Layout &L, Axis A) const;
+
+private:
+  std::optional<int64_t> Size;
+  /// Otherwise: the first rank and the part of each node.
+  std::vector<int64_t> Starts, Parts;
+};
+
+/// Whether the nodes are known, and hold different numbers of ranks.
+bool hasUnequalNodes(const Cluster &On);
+/// Whether the blocks of a topology are the fast domains.
+bool hasBlockDomains(const Cluster &On);
+
+/// Nothing if the size of a node is unknown, or the launcher scatters ranks.
 std::optional<Place> placeOf(const Job &J, int64_t Rank);
 
 /// The GPUs that a process on one node can see.

@@ -3,6 +3,7 @@
 #include "Analysis/Summary.h"
 
 #include "Analysis/Infer.h"
+#include "Analysis/Placement.h"
 #include "Support/Table.h"
 
 using namespace meshc;
@@ -40,6 +41,8 @@ static std::string describeSize(const Job &J) {
     Text += " on " + counted(*On.Nodes, "node");
   if (On.RanksPerNode.known())
     Text += formatted(", {} to a node", On.RanksPerNode);
+  else if (hasUnequalNodes(On))
+    Text += " of unequal size";
   return On.Gpu.known() ? formatted("{} ({})", Text, On.Gpu) : Text;
 }
 
@@ -51,8 +54,8 @@ describeAxis(const Job &J, const std::optional<Layout> &L, Axis A) {
   Row[2] = joined(
       llvm::map_range(L->dims(A), [](Layout::Dim D) { return D.Stride; }),
       ", ");
-  if (J.Cluster.RanksPerNode.known()) {
-    Layout::Spread Widest = L->widestGroup(A, *J.Cluster.RanksPerNode);
+  if (std::optional<Partition> Nodes = Partition::intoNodes(J.Cluster)) {
+    Layout::Spread Widest = Nodes->widestGroup(*L, A);
     Row[3] = formatted("{}{}", Widest.IsTypical ? "" : "up to ", Widest.Blocks);
   }
   return Row;

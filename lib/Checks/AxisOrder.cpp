@@ -8,16 +8,14 @@ using namespace meshc;
 
 static void check(Checker &C) {
   const Job &J = C.job();
-  std::optional<Layout> L = layoutToPlace(C, Axis::Cp);
-  auto Crosses = [&](Axis A) {
-    return L->widestGroup(A, *J.Cluster.FastDomain).Blocks > 1;
-  };
+  std::optional<Placed> On = placeGroups(C, Axis::Cp);
+  auto Crosses = [&](Axis A) { return On->widestGroup(A).Blocks > 1; };
   // If tp crosses too, tp-crosses-nodes has the larger fault to report.
-  if (!L || !Crosses(Axis::Cp) || Crosses(Axis::Tp))
+  if (!On || !Crosses(Axis::Cp) || Crosses(Axis::Tp))
     return;
 
   for (Axis Quiet : {Axis::Pp, Axis::Dp}) {
-    if (L->degree(Quiet) == 1 || Crosses(Quiet))
+    if (On->Ranks.degree(Quiet) == 1 || Crosses(Quiet))
       continue;
     Diagnostic &D =
         C.remark(formatted("context-parallel groups span {}s while the quieter "

@@ -6,55 +6,97 @@
 
 using namespace meshc;
 
-std::optional<Layout> meshc::layoutToPlace(Checker &C, Axis A) {
+/// Why a group that leaves its node may yet stay in a fast domain.
+static std::string doubtAboutDomains(const Cluster &On, int64_t Degree) {
+  if (On.FastDomain.stated())
+    return "";
+  if (On.Topology.From.Kind == Origin::Unknown)
+    return On.Topology.From.Reason;
+  auto HoldsGroup = [&](const HostList &Block) {
+    return Block.size() * *On.FastDomain >= Degree;
+  };
+  if (hasBlockDomains(On) && !On.Hosts.known() &&
+      llvm::any_of(
+          ArrayRef(On.Topology->Groups).take_front(On.Topology->Blocks),
+          HoldsGroup))
+    return "the blocks that the job gets are not known (--hosts)";
+  return "";
+}
+
+std::optional<Placed> meshc::placeGroups(Checker &C, Axis A) {
   const Job &J = C.job();
-  if (J.omits(A) || !C.needs(J.degree(A), J.Cluster.FastDomain))
+  std::optional<Partition> Domains = Partition::intoDomains(J.Cluster);
+  if (J.omits(A) || !C.needs(J.degree(A)) ||
+      (!Domains && !C.needs(J.Cluster.FastDomain)))
     return std::nullopt;
   // The smallest world can show a crossing, but cannot rule one out.
   C.needs(J.Cluster.WorldSize);
   Expected<Layout> L = Layout::smallest(J);
-  if (L)
-    return std::move(*L);
-  C.skip(toString(L.takeError()));
+  std::string Doubt = L ? "" : toString(L.takeError());
+  if (L && Domains->widestGroup(*L, A).Blocks > 1)
+    Doubt = doubtAboutDomains(J.Cluster, *J.degree(A));
+  if (Doubt.empty())
+    return Placed{std::move(*L), std::move(*Domains)};
+  C.skip(Doubt);
   return std::nullopt;
 }
 
 StringRef meshc::domainNoun(const Job &J) {
-  return J.Cluster.FastDomain.Contents == J.Cluster.RanksPerNode.Contents
-             ? "node"
-             : "fast domain";
+  const Cluster &On = J.Cluster;
+  if (hasBlockDomains(On) && On.Hosts.known())
+    return "block";
+  return On.FastDomain.Contents == On.RanksPerNode.Contents ? "node"
+                                                            : "fast domain";
+}
+
+static Note explainCrossing(const Job &J, const Placed &On, Axis A,
+                            Layout::Spread Widest) {
+  std::string Ranks = spellGroup(On.Ranks, Widest.FirstRank, A);
+  StringRef Noun = domainNoun(J), Link = Widest.Blocks == 2 ? "and" : "to";
+  std::optional<int64_t> Size = On.Domains.equalSize();
+  std::vector<Operand> Sources =
+      Size ? leavesOf({J.Cluster.FastDomain}) : leavesOf({J.Cluster.Hosts});
+  Location Loc = Sources.empty() ? Location() : Sources.back().From.Loc;
+  if (Size)
+    return {Loc,
+            formatted("a {0} has {1}{2}, so ranks {3} are on {0}s {4} {5} {6}",
+                      Noun, counted(*Size, "GPU"),
+                      J.Launch.AllocatedGpus.exceeds(*Size) ? " in use" : "",
+                      Ranks, Widest.FirstRank / *Size, Link,
+                      Widest.LastRank / *Size)};
+
+  std::vector<int64_t> Group = On.Ranks.group(Widest.FirstRank, A);
+  int64_t Other = *llvm::find_if(Group, [&](int64_t Rank) {
+    return On.Domains.partOf(Rank) != On.Domains.partOf(Group.front());
+  });
+  auto HostOf = [&](int64_t Rank) {
+    return (*J.Cluster.Hosts)[Partition::intoNodes(J.Cluster)->partOf(Rank)];
+  };
+  return {Loc,
+          formatted("of ranks {}, {} is on {} and {} on {}{}", Ranks,
+                    Group.front(), HostOf(Group.front()), Other, HostOf(Other),
+                    Noun == "block" ? ", in another block" : "")};
 }
 
 Diagnostic *meshc::reportCrossing(Checker &C, Severity Level, Axis A,
                                   StringRef Adjective) {
-  std::optional<Layout> L = layoutToPlace(C, A);
-  if (!L)
+  std::optional<Placed> On = placeGroups(C, A);
+  if (!On)
     return nullptr;
   const Job &J = C.job();
-  const Count &Domain = J.Cluster.FastDomain;
-  Layout::Spread Widest = L->widestGroup(A, *Domain);
+  Layout::Spread Widest = On->widestGroup(A);
   if (Widest.Blocks == 1)
     return nullptr;
 
   std::vector<Operand> Operands{J.degree(A)};
-  if (L->dims(A).front().Stride > 1 &&
+  if (On->Ranks.dims(A).front().Stride > 1 &&
       J.Mesh.Order.From.Kind == Origin::Written)
     Operands.push_back(J.Mesh.Order);
-  StringRef Noun = domainNoun(J);
-  Diagnostic &D = C.report(Level,
-                           formatted("{} {} group spans {}",
-                                     Widest.IsTypical ? "each" : "some",
-                                     Adjective, counted(Widest.Blocks, Noun)),
-                           Operands);
-
-  std::vector<Operand> Sources = leavesOf({Domain});
-  D.Notes.push_back(
-      {Sources.empty() ? Location() : Sources.back().From.Loc,
-       formatted("a {0} has {1}, so ranks {2} are on {0}s {3} {4} {5}", Noun,
-                 counted(*Domain, "GPU") +
-                     (J.Launch.AllocatedGpus.exceeds(*Domain) ? " in use" : ""),
-                 spellGroup(*L, Widest.FirstRank, A),
-                 Widest.FirstRank / *Domain, Widest.Blocks == 2 ? "and" : "to",
-                 Widest.LastRank / *Domain)});
+  Diagnostic &D = C.report(
+      Level,
+      formatted("{} {} group spans {}", Widest.IsTypical ? "each" : "some",
+                Adjective, counted(Widest.Blocks, domainNoun(J))),
+      Operands);
+  D.Notes.push_back(explainCrossing(J, *On, A, Widest));
   return &D;
 }

@@ -4,13 +4,22 @@
 #define MESHC_CHECKS_CROSSING_H
 
 #include "Analysis/Checker.h"
-#include "Analysis/Layout.h"
+#include "Analysis/Placement.h"
 
 namespace meshc {
 
-/// The layout on which to place the groups of \p A. Nothing if they have one
-/// rank, or if the check must be skipped.
-std::optional<Layout> layoutToPlace(Checker &C, Axis A);
+struct Placed {
+  Layout Ranks;
+  Partition Domains;
+
+  Layout::Spread widestGroup(Axis A) const {
+    return Domains.widestGroup(Ranks, A);
+  }
+};
+
+/// What the groups of \p A lie on. Nothing if they have one rank, or if the
+/// check must be skipped.
+std::optional<Placed> placeGroups(Checker &C, Axis A);
 
 /// "node", or "fast domain" where that is something else.
 StringRef domainNoun(const Job &J);

@@ -2,9 +2,27 @@
 
 #include "Checks/Checks.h"
 
+#include "llvm/ADT/StringSet.h"
+
 using namespace meshc;
 
+static void checkTopologyHasHosts(Checker &C) {
+  const Cluster &On = C.job().Cluster;
+  if (On.Topology.unset() || !On.Hosts.known() || !C.needs(On.Topology))
+    return;
+  llvm::StringSet<> Known;
+  for (const HostList::Host &Next : On.Topology->Groups.back().expand())
+    Known.insert(Next.Name);
+  std::vector<HostList::Host> Missing = On.Hosts->withoutSlots().expand();
+  std::erase_if(Missing, [&](const auto &H) { return Known.contains(H.Name); });
+  if (!Missing.empty())
+    C.warning(
+        formatted("the topology does not place {}", HostList::of(Missing)),
+        {On.Hosts, On.Topology});
+}
+
 static void check(Checker &C) {
+  checkTopologyHasHosts(C);
   const Job &J = C.job();
   const Launch &L = J.Launch;
   const Step &S = L.Step;
@@ -62,6 +80,7 @@ busiest groups lie. These launches break that:
   1 on the other.
 - `export RANK=$SLURM_PROCID` in the batch shell gives every task rank 0.
 - `RANK=$SLURM_LOCALID` and `LOCAL_RANK=$SLURM_PROCID` work only on one node.
+- A host that `cluster.topology` lacks comes last, wherever it is cabled.
 )",
     .Example = R"(
  #!/bin/bash

@@ -51,7 +51,7 @@ slowly.
 meshc works from the real groups. A degree above the size of a node crosses it,
 and so does a degree that does not divide it, or an order that puts another
 axis inside tp. If one fabric joins several nodes, as in a GB200 rack, give its
-size as `cluster.fast_domain`.
+size as `cluster.fast_domain`, or Slurm's blocks as `cluster.topology`.
 )",
     .Example = R"(
  [cluster]

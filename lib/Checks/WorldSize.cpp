@@ -1,6 +1,7 @@
 //===- WorldSize.cpp - The world-size rule --------------------------------===//
 
 #include "Analysis/Infer.h"
+#include "Analysis/Placement.h"
 #include "Analysis/Remedy.h"
 #include "Analysis/Summary.h"
 #include "Checks/Checks.h"
@@ -48,6 +49,8 @@ static std::string otherDegrees(Checker &C, int64_t Product, int64_t World) {
 
 static void checkFilledNodes(Checker &C) {
   const Cluster &On = C.job().Cluster;
+  if (hasUnequalNodes(On))
+    return;
   if (On.Nodes.stated() && *On.WorldSize % *On.Nodes != 0) {
     Diagnostic &D = C.error(formatted("{} do not divide among {} nodes",
                                       counted(*On.WorldSize, "rank"), On.Nodes),

@@ -3,11 +3,7 @@
 #include "Driver/Commands.h"
 
 #include "Driver/FolderWalk.h"
-#include "Driver/Session.h"
 #include "Report/RulePages.h"
-#include "Support/OutputFile.h"
-
-#include "llvm/Support/FileSystem.h"
 
 using namespace meshc;
 
@@ -43,10 +39,8 @@ ExitStatus meshc::runCheck(const Options &Given, raw_ostream &Out,
   return Status;
 }
 
-/// Runs \p Use on the one file of \p Given, if that has a job.
-static ExitStatus withJobs(const Options &Given, raw_ostream &Err,
+ExitStatus meshc::withJobs(Session &S, const Options &Given, raw_ostream &Err,
                            function_ref<ExitStatus(CheckedFile &)> Use) {
-  Session S(Given.Job);
   const std::string &Path = Given.Paths.front();
   Expected<CheckedFile> Checked = S.check(Path, /*IsNamed=*/true);
   if (!Checked)
@@ -67,7 +61,8 @@ static ExitStatus withJobs(const Options &Given, raw_ostream &Err,
 
 ExitStatus meshc::runShow(const Options &Given, raw_ostream &Out,
                           raw_ostream &Err) {
-  return withJobs(Given, Err, [&](const CheckedFile &File) {
+  Session S(Given.Job);
+  return withJobs(S, Given, Err, [&](const CheckedFile &File) {
     bool IsJson = Given.Format == OutputFormat::Json;
     for (const ShownJob &Each : File.Jobs) {
       const Count &World = Each.Inferred.Cluster.WorldSize;
@@ -84,39 +79,6 @@ ExitStatus meshc::runShow(const Options &Given, raw_ostream &Out,
                      MaxListedRanks, World));
     }
     (IsJson ? printShowJson : printShowText)(File.Jobs, Given.Shown, Out);
-    return Success;
-  });
-}
-
-ExitStatus meshc::runEmit(const Options &Given, raw_ostream &Out,
-                          raw_ostream &Err) {
-  return withJobs(Given, Err, [&](CheckedFile &File) {
-    const FileResult &Result = File.Result;
-    Job &J = File.Jobs.front().Inferred;
-    for (const Diagnostic &D : Result.Findings.Found)
-      printDiagnostic(D, Err);
-    if (reaches(Result.Findings.Found, Severity::Error))
-      return complain(Err, "no script was written, because the job has errors",
-                      FoundProblems);
-
-    if (!Given.Program.empty())
-      J.Launch.Command = Words::fixed(Given.Program);
-    Expected<std::string> Script = emitScript(J, *Given.With);
-    if (!Script)
-      return complain(Err,
-                      "no script was written: " + toString(Script.takeError()),
-                      FoundProblems);
-    if (Result.Status != FileStatus::Checked)
-      printStatus(Result, Err);
-
-    if (Given.Output == "-")
-      Out << *Script;
-    else if (llvm::sys::fs::equivalent(Given.Output, Result.Path))
-      return complain(Err, formatted("-o {} would replace the job's own file",
-                                     Given.Output));
-    else if (llvm::Error Failure = writeScript(Given.Output, *Script))
-      return complain(Err, formatted("cannot write {}: {}", Given.Output,
-                                     toString(std::move(Failure))));
     return Success;
   });
 }

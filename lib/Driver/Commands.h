@@ -4,6 +4,7 @@
 #define MESHC_DRIVER_COMMANDS_H
 
 #include "Driver/Options.h"
+#include "Driver/Session.h"
 
 namespace meshc {
 
@@ -16,6 +17,10 @@ ExitStatus runCheck(const Options &Given, raw_ostream &Out, raw_ostream &Err);
 ExitStatus runShow(const Options &Given, raw_ostream &Out, raw_ostream &Err);
 ExitStatus runEmit(const Options &Given, raw_ostream &Out, raw_ostream &Err);
 ExitStatus runExplain(const Options &Given, raw_ostream &Out, raw_ostream &Err);
+
+/// Runs \p Use on the one file of \p Given, if that has a job.
+ExitStatus withJobs(Session &S, const Options &Given, raw_ostream &Err,
+                    function_ref<ExitStatus(CheckedFile &)> Use);
 
 } // namespace meshc
 

@@ -42,6 +42,12 @@ JobFlags::JobFlags(cl::OptionCategory &Category,
           cl::cat(Category), InCommands{Commands}),
       Hosts("hosts", cl::desc("Hosts in rank order, such as gpu[01-16]"),
             cl::value_desc("LIST"), cl::cat(Category), InCommands{Commands}),
+      HostFile("hostfile",
+               cl::desc("File that lists the hosts and their slots"),
+               cl::value_desc("FILE"), cl::cat(Category), InCommands{Commands}),
+      TopologyFile(
+          "topology", cl::desc("Slurm's topology.conf, to order hosts by"),
+          cl::value_desc("FILE"), cl::cat(Category), InCommands{Commands}),
       FrameworkName("framework",
                     cl::desc("Framework that reads the file, and its version"),
                     cl::value_desc("NAME[@VERSION]"), cl::cat(Category),
@@ -63,6 +69,21 @@ static llvm::Error readCount(const cl::opt<std::string> &Flag, int64_t Max,
     return llvm::Error::success();
   Into.From = givenBy(Flag);
   return parseNumber(Flag.ArgStr, Flag, 1, Max).moveInto(Into.Contents);
+}
+
+template <typename T>
+static llvm::Error readFile(const cl::opt<std::string> &Flag,
+                            Expected<T> (*Parse)(StringRef), Value<T> &Into) {
+  if (Flag.getNumOccurrences() == 0)
+    return llvm::Error::success();
+  SourceManager Sources;
+  Expected<const SourceFile &> File = Sources.open(Flag);
+  Into.From = givenBy(Flag);
+  if (llvm::Error Failure =
+          File ? Parse(File->text()).moveInto(Into.Contents) : File.takeError())
+    return failure(formatted("--{} {}: {}", Flag.ArgStr, Flag.getValue(),
+                             toString(std::move(Failure))));
+  return llvm::Error::success();
 }
 
 static llvm::Error readFramework(const cl::opt<std::string> &Flag,
@@ -101,6 +122,13 @@ Expected<JobOptions> JobFlags::read() const {
   }
   if (Gpu.getNumOccurrences() > 0)
     On.Gpu = {Gpu.getValue(), givenBy(Gpu)};
+  if (llvm::Error Failure =
+          readFile(TopologyFile, Topology::parse, On.Topology))
+    return Failure;
+  if (llvm::Error Failure = readFile(HostFile, HostList::parseFile, On.Hosts))
+    return Failure;
+  if (On.Hosts.known() && Hosts.getNumOccurrences() > 0)
+    return failure("--hosts and --hostfile both give the hosts");
   if (Hosts.getNumOccurrences() > 0) {
     On.Hosts.From = givenBy(Hosts);
     if (llvm::Error Failure =

@@ -26,8 +26,8 @@ public:
   Expected<JobOptions> read() const;
 
 private:
-  llvm::cl::opt<std::string> Nodes, GpusPerNode, Gpu, Hosts, FrameworkName,
-      Arguments;
+  llvm::cl::opt<std::string> Nodes, GpusPerNode, Gpu, Hosts, HostFile,
+      TopologyFile, FrameworkName, Arguments;
   llvm::cl::list<std::string> Env;
 };
 

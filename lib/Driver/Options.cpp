@@ -3,6 +3,7 @@
 #include "Driver/Options.h"
 
 #include "Driver/JobFlags.h"
+#include "Frameworks/Native/Native.h"
 
 using namespace meshc;
 namespace cl = llvm::cl;
@@ -58,7 +59,9 @@ struct Flags {
       cl::value_desc("N"), cl::cat(Ours), cl::sub(Show)};
 
   cl::opt<std::string> LauncherName{
-      "launcher", cl::desc("What starts the ranks: srun or openmpi"),
+      "launcher",
+      cl::desc("What starts the ranks: slurm (the default), srun, openmpi, "
+               "mpich, torchrun or kubernetes"),
       cl::value_desc("NAME"), cl::cat(Ours), cl::sub(Emit)};
   cl::opt<std::string> Output{
       "o",
@@ -67,6 +70,22 @@ struct Flags {
       cl::init("-"),
       cl::cat(Ours),
       cl::sub(Emit)};
+  cl::opt<std::string> Verify{
+      "verify",
+      cl::desc("Write nothing, and fail if this script is out of date"),
+      cl::value_desc("FILE"), cl::cat(Ours), cl::sub(Emit)};
+  cl::list<std::string> Slurm{
+      "slurm", cl::desc("A long option for sbatch (repeatable)"),
+      cl::value_desc("NAME[=VALUE]"), cl::cat(Ours), cl::sub(Emit)};
+  cl::opt<std::string> Image{
+      "image", cl::desc("The container image that the ranks run in"),
+      cl::value_desc("IMAGE"), cl::cat(Ours), cl::sub(Emit)};
+  cl::opt<std::string> Runtime{
+      "container", cl::desc("What starts the image: pyxis or apptainer"),
+      cl::value_desc("NAME"), cl::cat(Ours), cl::sub(Emit)};
+  cl::list<std::string> Mounts{
+      "mount", cl::desc("A folder that the container sees (repeatable)"),
+      cl::value_desc("SOURCE[:TARGET[:ro]]"), cl::cat(Ours), cl::sub(Emit)};
 
   cl::list<std::string> RuleName{cl::Positional, cl::desc("[RULE]"),
                                  cl::cat(Ours), cl::sub(Explain)};
@@ -118,20 +137,46 @@ static llvm::Error readShow(const Flags &F, Options &Into) {
   return llvm::Error::success();
 }
 
+static llvm::Error readLaunch(const Flags &F, Launch &Into) {
+  for (StringRef Setting : F.Slurm) {
+    auto [Name, Text] = Setting.split('=');
+    if (std::optional<native::Objection> Why =
+            native::judgeSlurmOption(Name, Text))
+      return failure("--slurm: " + Why->Message);
+    Into.Slurm[Name.str()] = Word::fixed(Text.str());
+  }
+  if (!F.Image.empty())
+    Into.Container.Image = Word::fixed(F.Image);
+  if (!F.Mounts.empty())
+    Into.Container.Mounts = Words::fixed({F.Mounts.begin(), F.Mounts.end()});
+  if (F.Runtime.getNumOccurrences() == 0)
+    return llvm::Error::success();
+  Into.Container.Runtime = Word::fixed(F.Runtime);
+  if (F.Runtime == "pyxis" || F.Runtime == "apptainer")
+    return llvm::Error::success();
+  return failure(formatted("--container takes pyxis or apptainer, not '{}'",
+                           F.Runtime.getValue()));
+}
+
 static llvm::Error readEmit(const Flags &F, Options &Into) {
   Into.Command = Options::Emit;
   Into.Output = F.Output;
-  std::vector<std::string> Choices;
+  std::vector<StringRef> Names;
   for (const Launcher &Next : allLaunchers()) {
-    Choices.push_back(formatted("--launcher {}", Next.Name));
+    Names.push_back(Next.Name);
     if (Next.Name == F.LauncherName)
       Into.With = &Next;
   }
-  if (!Into.With)
-    return failure("emit needs " + listing(Choices, "or"));
+  if (!Into.With && F.LauncherName.getNumOccurrences() > 0)
+    return unknownName("launcher", F.LauncherName, Names,
+                       "the launchers are " + listing(Names));
   if (Into.Output.empty())
     return failure("-o needs a file name");
-  return llvm::Error::success();
+  if (F.Verify.getNumOccurrences() > 0)
+    Into.Verified = F.Verify;
+  if (Into.Verified && F.Output.getNumOccurrences() > 0)
+    return failure("--verify writes nothing, so it takes no -o");
+  return readLaunch(F, Into.Launched);
 }
 
 Expected<Options> meshc::parseOptions(ArrayRef<const char *> Arguments) {

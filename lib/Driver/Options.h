@@ -24,9 +24,14 @@ struct Options {
 
   ShowRequest Shown;
 
+  /// Null for the default.
   const Launcher *With = nullptr;
   /// "-" for standard output.
   std::string Output;
+  /// The script to compare with, instead of writing one.
+  std::optional<std::string> Verified;
+  /// The options for sbatch, and the container.
+  Launch Launched;
   /// The words after `--`.
   std::vector<std::string> Program;
 

@@ -29,6 +29,8 @@ public:
   /// Fails if the file cannot be opened.
   Expected<CheckedFile> check(StringRef Path, bool IsNamed);
 
+  SourceManager &sources() { return Sources; }
+
 private:
   const CheckedFile &checkAlone(const SourceFile &File, bool IsNamed);
   ArrayRef<const SourceFile *> scriptsAround(const SourceFile &Config);

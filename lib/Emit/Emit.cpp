@@ -2,8 +2,9 @@
 
 #include "Emit/Emit.h"
 
-#include "Analysis/Layout.h"
-#include "Frameworks/Framework.h"
+#include "Analysis/HostOrder.h"
+#include "Analysis/Placement.h"
+#include "Emit/Script.h"
 
 #include "llvm/Support/Path.h"
 
@@ -11,27 +12,27 @@ using namespace meshc;
 
 ArrayRef<Launcher> meshc::allLaunchers() {
   static constexpr Launcher All[] = {
+      {"slurm", writeSlurmScript},
       {"srun", writeSrunScript},
-      {"openmpi", writeOpenMpiScript},
+      {"openmpi", writeOpenMpiScript, /*TakesUnequalNodes=*/true},
+      {"mpich", writeMpichScript, /*TakesUnequalNodes=*/true},
+      {"torchrun", writeTorchrunScript},
+      {"kubernetes", writeKubernetesJob},
   };
   return All;
 }
 
-Expected<std::string> meshc::emitScript(const Job &J, const Launcher &With) {
-  if (J.Launch.IsScripted.is(true))
-    return failure("emit takes a config, and this is a launch script already");
-  for (const Count *Needed : {&J.Cluster.Nodes, &J.Cluster.RanksPerNode})
-    if (!Needed->known())
-      return failure(Needed->From.Reason);
-  if (llvm::Error Failure = Layout::of(J).takeError())
-    return Failure;
-  if (!J.Launch.Command.known())
-    return failure("the job names no command; give one after --");
+const Launcher *meshc::launcherOf(StringRef Text) {
+  for (const Launcher &Next : allLaunchers())
+    if (Text.contains(formatted("# {}{} from ", Signature, Next.Name)))
+      return &Next;
+  return nullptr;
+}
 
-  const std::vector<std::string> &Command = *J.Launch.Command;
-  auto Flag = llvm::find(Command, "-m");
+/// Each rank would start a whole node's worth of ranks again.
+static llvm::Error refuseLaunchers(ArrayRef<std::string> Command) {
+  const auto *Flag = llvm::find(Command, "-m");
   StringRef Module = Command.end() - Flag > 1 ? StringRef(Flag[1]) : "";
-  // Each rank would start a whole node's worth of ranks again.
   for (StringRef Word : {StringRef(Command[0]), Module})
     if (llvm::is_contained(
             words("torchrun torch.distributed.run torch.distributed.launch "
@@ -40,15 +41,51 @@ Expected<std::string> meshc::emitScript(const Job &J, const Launcher &With) {
       return failure(formatted("the script starts the ranks itself, so the "
                                "command is one rank's, without {}",
                                Word));
+  return llvm::Error::success();
+}
 
-  std::string Script;
-  llvm::raw_string_ostream OS(Script);
-  Job Complete = J;
-  if (const Framework &F = frameworkOf(J); F.Variables)
-    for (const VariableNeed &Need : F.Variables(J))
-      if (!Need.IsForbidden)
-        Complete.Launch.Env.try_emplace(Need.Name.str(),
-                                        Word::fixed(Need.Text.str()));
-  With.Write(Complete, OS);
-  return Script;
+Expected<Recipe> meshc::recipeOf(const Job &J) {
+  const Launch &L = J.Launch;
+  if (!L.Command.known())
+    return failure("the job names no command; give one after --");
+  if (llvm::Error Failure = refuseLaunchers(*L.Command))
+    return Failure;
+
+  // No -u: `module` and `conda activate` read unset variables.
+  Recipe R{.Body = "set -eo pipefail\n"};
+  for (const std::string &Line :
+       L.Setup.Contents.value_or(std::vector<std::string>()))
+    R.Body += Line + "\n";
+  for (const auto &[Name, Text] : L.Env)
+    R.Body += formatted("export {}={}\n", Name, quoteForBash(*Text));
+  std::vector<std::string> Call{LaunchFunction.str()};
+  llvm::append_range(Call, llvm::map_range(*L.Command, quoteForBash));
+  Call.emplace_back("\"$@\"");
+  R.Body += wrapWords(Call, "", " \\");
+  return R;
+}
+
+Expected<Emitted> meshc::emitScript(Job J, const Recipe &Runs,
+                                    const Launcher &With) {
+  const Cluster &On = J.Cluster;
+  if (hasUnequalNodes(On) && !With.TakesUnequalNodes)
+    return failure("the hosts have unequal slots, which only --launcher "
+                   "openmpi and mpich can fill");
+  for (const Count *Needed : {&On.Nodes, &On.RanksPerNode})
+    if (!Needed->known() && !hasUnequalNodes(On))
+      return failure(Needed->From.Reason);
+  if (On.Hosts.From.Kind == Origin::Unknown)
+    return failure(On.Hosts.From.Reason);
+  if (On.Topology.From.Kind == Origin::Unknown)
+    return failure(On.Topology.From.Reason);
+  // A script's own command says what the mesh is, whether or not we can tell.
+  if (Runs.IsCarried)
+    orderHosts(J);
+  else if (llvm::Error Failure = Layout::of(J).takeError())
+    return Failure;
+
+  Script S(J, Runs, With);
+  if (llvm::Error Failure = With.Write(S))
+    return Failure;
+  return std::move(S).finish();
 }

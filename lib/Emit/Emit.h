@@ -4,23 +4,36 @@
 #define MESHC_EMIT_EMIT_H
 
 #include "IR/Job.h"
+#include "IR/Recipe.h"
 
 namespace meshc {
 
+class Script;
+
 struct Launcher {
   StringLiteral Name;
-  /// Gets an inferred job that has everything a script needs.
-  void (*Write)(const Job &, raw_ostream &);
+  llvm::Error (*Write)(Script &);
+  bool TakesUnequalNodes = false;
 };
 
+/// The first is the default.
 ArrayRef<Launcher> allLaunchers();
 
-/// The script for an inferred job without errors. Fails, naming the value, if
-/// one that it needs is not known.
-Expected<std::string> emitScript(const Job &J, const Launcher &With);
+/// The launcher that \p Text says it was written for, or null.
+const Launcher *launcherOf(StringRef Text);
 
-void writeSrunScript(const Job &J, raw_ostream &OS);
-void writeOpenMpiScript(const Job &J, raw_ostream &OS);
+/// The recipe of a job that comes from a config.
+Expected<Recipe> recipeOf(const Job &J);
+
+struct Emitted {
+  std::string Text;
+  /// What the user should know about it.
+  std::vector<std::string> Notes;
+};
+
+/// The script for an inferred job without errors. Fails, naming the value, if
+/// one that it needs is not known or cannot be carried over.
+Expected<Emitted> emitScript(Job J, const Recipe &Runs, const Launcher &With);
 
 } // namespace meshc
 

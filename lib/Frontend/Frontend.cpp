@@ -85,6 +85,7 @@ Input Frontend::lower(const Document &Doc, const Framework &F) {
       In.Jobs.emplace_back(Lower.lower(F, Doc, Doc.file(), {}, In.Findings));
   J.Loc = Doc.root()->Entries.front().KeyLoc;
   J.Cluster = Lower.completeCluster(J.Cluster, Doc.file());
+  J.Launch = overlay(Lower.projectOf(Doc.file()).Launch, std::move(J.Launch));
   return In;
 }
 

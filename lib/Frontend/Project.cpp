@@ -24,14 +24,14 @@ static const Schema &projectKeys() {
   return Keys;
 }
 
-static Project readProject(const SourceFile &File) {
+static Project readProject(const SourceFile &File, SourceManager &Sources) {
   Document Doc(File, Format::Toml);
   if (const std::optional<Diagnostic> &Error = Doc.error())
     return {.Found = {*Error}};
 
   Findings Out;
   Settings S(*Doc.root(), projectKeys(), {}, Out);
-  Project P{native::lowerCluster(S)};
+  Project P{native::lowerCluster(S, Sources), native::lowerLaunch(S)};
   for (const Framework *F : allFrameworks()) {
     Word Label = S.word(joinPath("frameworks", F->Name));
     if (!Label.known())
@@ -59,7 +59,7 @@ const Project &ProjectFinder::inOrAbove(StringRef Folder) {
     Found = &inOrAbove(path::parent_path(Folder));
   else if (Expected<const SourceFile &> File =
                Sources.open(shortPath(Candidate)))
-    Found = &Projects.emplace_back(readProject(*File));
+    Found = &Projects.emplace_back(readProject(*File, Sources));
   else
     Found = &Projects.emplace_back(
         Project{.Found = {{Rule::Syntax,
@@ -80,6 +80,7 @@ Cluster meshc::overlay(const Cluster &Base, Cluster Over) {
                                             Value.From.Reason.empty())))
       Value = From;
   };
+  bool HasSlots = Over.Hosts.known() && Over.Hosts->totalSlots() > 0;
   // A host list is a number of nodes too, so the two are replaced together. A
   // smaller job keeps the first hosts.
   if (Over.Nodes.unset())
@@ -94,9 +95,26 @@ Cluster meshc::overlay(const Cluster &Base, Cluster Over) {
           [&](const HostList &All) { return All.takeFront(*Over.Nodes); });
     Inherit(Over.Nodes, Base.Nodes);
   }
-  Inherit(Over.GpusPerNode, Base.GpusPerNode);
+  if (!HasSlots)
+    Inherit(Over.GpusPerNode, Base.GpusPerNode);
+  Inherit(Over.Topology, Base.Topology);
   Inherit(Over.FastDomain, Base.FastDomain);
   Inherit(Over.Gpu, Base.Gpu);
   Inherit(Over.GpuMemoryGiB, Base.GpuMemoryGiB);
+  return Over;
+}
+
+Launch meshc::overlay(const Launch &Base, Launch Over) {
+  auto Inherit = [](auto &Value, const auto &From) {
+    if (Value.unset() && !From.unset())
+      Value = From;
+  };
+  Inherit(Over.Setup, Base.Setup);
+  Inherit(Over.Container.Image, Base.Container.Image);
+  Inherit(Over.Container.Runtime, Base.Container.Runtime);
+  Inherit(Over.Container.Mounts, Base.Container.Mounts);
+  Inherit(Over.AllocatedGpus, Base.AllocatedGpus);
+  Over.Env.insert(Base.Env.begin(), Base.Env.end());
+  Over.Slurm.insert(Base.Slurm.begin(), Base.Slurm.end());
   return Over;
 }

@@ -11,6 +11,7 @@ constexpr StringLiteral ProjectFileName = "meshc.toml";
 
 struct Project {
   meshc::Cluster Cluster;
+  meshc::Launch Launch;
   /// By the framework's name.
   llvm::StringMap<Pin> Pins;
   /// What is wrong with the file itself.
@@ -36,6 +37,7 @@ private:
 
 /// \p Base with what \p Over states put in its place.
 Cluster overlay(const Cluster &Base, Cluster Over);
+Launch overlay(const Launch &Base, Launch Over);
 
 } // namespace meshc
 

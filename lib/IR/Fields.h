@@ -28,6 +28,7 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("cluster", "gpu", J.Cluster.Gpu);
   Visit("cluster", "gpu_memory_gib", J.Cluster.GpuMemoryGiB);
   Visit("cluster", "hosts", J.Cluster.Hosts);
+  Visit("cluster", "topology", J.Cluster.Topology);
   Visit("cluster", "ranks_per_node", J.Cluster.RanksPerNode);
   Visit("cluster", "world_size", J.Cluster.WorldSize);
 
@@ -84,6 +85,9 @@ void forEachField(JobT &J, Visitor Visit) {
 
   Visit("launch", "command", J.Launch.Command);
   Visit("launch", "setup", J.Launch.Setup);
+  Visit("launch", "image", J.Launch.Container.Image);
+  Visit("launch", "container", J.Launch.Container.Runtime);
+  Visit("launch", "mounts", J.Launch.Container.Mounts);
   Visit("launch", "is_scripted", J.Launch.IsScripted);
   Visit("launch", "allocated_nodes", J.Launch.AllocatedNodes);
   Visit("launch", "allocated_gpus", J.Launch.AllocatedGpus);
@@ -97,6 +101,7 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("step", "tasks", J.Launch.Step.Tasks);
   Visit("step", "tasks_per_node", J.Launch.Step.TasksPerNode);
   Visit("step", "slots", J.Launch.Step.Slots);
+  Visit("step", "hosts", J.Launch.Step.Hosts);
   Visit("step", "gpus_per_node", J.Launch.Step.GpusPerNode);
   Visit("step", "gpus_per_task", J.Launch.Step.GpusPerTask);
   Visit("step", "round_robin", J.Launch.Step.RoundRobin);
@@ -107,6 +112,7 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("agent", "launcher", J.Launch.Agent.Launcher);
   Visit("agent", "nodes", J.Launch.Agent.Nodes);
   Visit("agent", "workers", J.Launch.Agent.Workers);
+  Visit("agent", "hosts", J.Launch.Agent.Hosts);
   Visit("agent", "starts_other_nodes", J.Launch.Agent.StartsOtherNodes);
   Visit("agent", "is_standalone", J.Launch.Agent.IsStandalone);
   Visit("agent", "needs_node_rank", J.Launch.Agent.NeedsNodeRank);

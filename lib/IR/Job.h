@@ -10,7 +10,7 @@
 
 #include "IR/Axis.h"
 #include "IR/Launch.h"
-#include "Support/HostList.h"
+#include "Support/Topology.h"
 #include "Support/Version.h"
 
 #include <map>
@@ -39,7 +39,9 @@ struct Cluster {
   Count FastDomain;
   Word Gpu;
   Value<double> GpuMemoryGiB;
+  /// In rank order. Their slots count only if GpusPerNode is not stated.
   Value<HostList> Hosts;
+  Value<meshc::Topology> Topology;
   /// Fewer than the GPUs only if the whole job fits in part of a node.
   Count RanksPerNode;
   Count WorldSize;

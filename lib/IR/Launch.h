@@ -4,6 +4,7 @@
 #define MESHC_IR_LAUNCH_H
 
 #include "IR/Value.h"
+#include "Support/HostList.h"
 
 #include <map>
 
@@ -17,6 +18,8 @@ struct Step {
   Count TasksPerNode;
   /// The tasks that each of the named hosts takes.
   Count Slots;
+  /// In the order of the tasks.
+  Value<HostList> Hosts;
   Count GpusPerNode;
   Count GpusPerTask;
   /// Whether consecutive tasks go to different nodes.
@@ -34,6 +37,8 @@ struct Agent {
   Word Launcher;
   Count Nodes;
   Count Workers;
+  /// In the order of the node ranks.
+  Value<HostList> Hosts;
   /// Whether it reaches the other nodes by itself.
   Flag StartsOtherNodes;
   Flag IsStandalone;
@@ -51,6 +56,18 @@ struct Agent {
   Flag MeetingPointVaries;
 };
 
+struct Container {
+  Word Image;
+  /// "pyxis" or "apptainer". If unset, the image and the launcher decide.
+  Word Runtime;
+  /// Each is SOURCE[:TARGET[:ro]].
+  Words Mounts;
+
+  ArrayRef<std::string> mounts() const {
+    return Mounts.known() ? ArrayRef(*Mounts) : ArrayRef<std::string>();
+  }
+};
+
 struct Launch {
   Words Command;
   /// Shell lines. They are the only user text that a script does not quote.
@@ -58,6 +75,7 @@ struct Launch {
   std::map<std::string, Word> Env;
   /// Long options of sbatch. One that takes no value has an empty one.
   std::map<std::string, Word> Slurm;
+  meshc::Container Container;
 
   /// True if a script of the user's starts the job. The rest describes that.
   Flag IsScripted;

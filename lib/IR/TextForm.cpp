@@ -53,6 +53,20 @@ struct HostListText {
   }
 };
 
+/// The number of blocks, then each group after a semicolon.
+struct TopologyText {
+  static std::string print(const Topology &T) {
+    return formatted("{};{}", T.Blocks, joined(T.Groups, ";"));
+  }
+  static bool parse(StringRef Text, SourceManager &Sources, Topology &T) {
+    auto [Blocks, Groups] = Text.split(';');
+    for (StringRef Group : llvm::split(Groups, ';'))
+      if (!HostListText::parse(Group, Sources, T.Groups.emplace_back()))
+        return false;
+    return !Blocks.getAsInteger(10, T.Blocks) && T.Blocks <= T.Groups.size();
+  }
+};
+
 struct VersionText {
   static std::string print(const Version &V) { return toText(V); }
   static bool parse(StringRef Text, SourceManager &, Version &V) {
@@ -83,6 +97,8 @@ template <>
 struct yaml::ScalarTraits<Location> : StringLike<Location, LocationText> {};
 template <>
 struct yaml::ScalarTraits<HostList> : StringLike<HostList, HostListText> {};
+template <>
+struct yaml::ScalarTraits<Topology> : StringLike<Topology, TopologyText> {};
 template <>
 struct yaml::ScalarTraits<Version> : StringLike<Version, VersionText> {};
 template <>

@@ -51,8 +51,9 @@ static void writeMesh(OStream &Out, const Job &J, const Layout *L) {
   writePerAxis(Out, "strides", L, [&](Axis A) {
     Out.value(L->dims(A).empty() ? Json(nullptr) : L->dims(A).front().Stride);
   });
-  writePerAxis(Out, "nodes_spanned", PerNode.known() ? L : nullptr,
-               [&](Axis A) { Out.value(L->widestGroup(A, *PerNode).Blocks); });
+  std::optional<Partition> Nodes = Partition::intoNodes(J.Cluster);
+  writePerAxis(Out, "nodes_spanned", Nodes ? L : nullptr,
+               [&](Axis A) { Out.value(Nodes->widestGroup(*L, A).Blocks); });
 }
 
 static void writeRank(OStream &Out, const Job &J, const Layout *L,

@@ -61,6 +61,8 @@ struct Redirection {
   Kind Type;
   /// A file, or the text of a here-document, which is parsed after its line.
   std::shared_ptr<RawWord> Target;
+  /// With its descriptor, as in `2>&`.
+  std::string Operator;
 };
 
 struct Statement {
@@ -101,6 +103,9 @@ struct Statement {
   bool InBackground = false;
   /// Of a function's body, as it is written.
   Text Source = {};
+  /// Of a simple command's assignments and words, unless a redirection lies
+  /// among them.
+  Location Span = {};
 };
 
 } // namespace meshc::shell

@@ -113,7 +113,9 @@ bool Evaluator::readInput(const Command &C) {
   if (!C.Input || leadingName(Name) != Name)
     return false;
   if (Form == "mapfile|-t" || Form == "readarray|-t") {
-    Now.set(Name, {split(*C.Input, "\n"), false, C.Words.back().location()});
+    Now.set(Name, {.Items = split(*C.Input, "\n"),
+                   .Loc = C.Words.back().location(),
+                   .IsArray = true});
     return true;
   }
   if (Form != "read|-r|-d|" && Form != "read|-d|" && Form != "read|-rd|")
@@ -158,7 +160,7 @@ std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
     return Truth();
   }
   if (Name == "getopts") {
-    if (Now.Arguments && !Now.Arguments->empty()) {
+    if (Now.Arguments ? !Now.Arguments->empty() : AssumesNothing) {
       forget(C);
       assign("OPTARG", unknown(C.Loc, "meshc does not follow `getopts`"),
              C.Loc);

@@ -124,6 +124,8 @@ Truth Evaluator::choose(Truth Condition, Location Loc, Action Then,
   if (!goesOn())
     return Condition;
   bool IsAssumed = Condition.Why && Condition.Why->Level > Trait::Certain;
+  if (IsAssumed && AssumesNothing)
+    Condition.Holds.reset();
   if (Condition.Holds && (IsAssumed || NoArguments))
     return chooseAssumed(IsAssumed ? Condition.Why : Assumption,
                          *Condition.Holds ? Then : Else,
@@ -308,9 +310,13 @@ Truth Evaluator::executeSimple(const Statement &S) {
     return {true};
   }
 
-  // Assignments before a command are exported to it alone.
+  return Outside.perform(S, C, [&] { return callWith(S.Assignments, C); });
+}
+
+/// Assignments before a command are exported to it alone.
+Truth Evaluator::callWith(ArrayRef<Assignment> Exported, const Command &C) {
   std::vector<std::pair<std::string, std::optional<Variable>>> Shadowed;
-  for (const Assignment &A : S.Assignments) {
+  for (const Assignment &A : Exported) {
     const Variable *Old = Now.find(A.Name);
     Shadowed.emplace_back(A.Name, Old ? std::optional(*Old) : std::nullopt);
     assign(A);

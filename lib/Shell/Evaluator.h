@@ -22,6 +22,13 @@ struct Command {
   Location Loc;
 };
 
+/// An exit status, as far as it is known.
+struct Truth {
+  std::optional<bool> Holds;
+  /// Set if it is unknown or assumed.
+  const Trait *Why = nullptr;
+};
+
 class Host {
 public:
   virtual ~Host() = default;
@@ -30,13 +37,9 @@ public:
   virtual std::optional<Text> observe(const Command &C) = 0;
   /// A file on disk, given as by State::resolve, or null.
   virtual const SourceFile *open(StringRef Path) = 0;
-};
-
-/// An exit status, as far as it is known.
-struct Truth {
-  std::optional<bool> Holds;
-  /// Set if it is unknown or assumed.
-  const Trait *Why = nullptr;
+  /// Gets each command, builtins too, before the assignments in front of it.
+  virtual Truth perform(const Statement &S, const Command &C,
+                        function_ref<Truth()> Run) = 0;
 };
 
 class Evaluator {
@@ -48,7 +51,10 @@ public:
 
   using Action = function_ref<Truth()>;
 
-  explicit Evaluator(Host &Outside) : Outside(Outside) {}
+  /// With \p AssumesNothing, whatever the caller or the machine decides is
+  /// unknown, and has the location of the whole expansion that gives it.
+  explicit Evaluator(Host &Outside, bool AssumesNothing = false)
+      : Outside(Outside), AssumesNothing(AssumesNothing) {}
 
   /// Runs \p Script in this shell, as `eval` does.
   Truth run(const Text &Script);
@@ -60,9 +66,11 @@ public:
   Truth inSubshell(Action Body);
   /// What \p Body prints.
   Text capture(Action Body);
+  Text expandJoined(const RawWord &Word);
 
   State &state() { return Now; }
   bool inBackground() const { return InBackground; }
+  bool inSubstitution() const { return InSubstitution; }
   /// What the script has written to \p Path, or else what is there on disk.
   std::optional<Text> readFile(const Text &Path);
   void writeFile(const Text &Path, const Text &Contents, bool Appends);
@@ -101,6 +109,7 @@ private:
   Truth executeCase(const Text &Subject, ArrayRef<Statement> Arms,
                     Location Loc);
   Truth executeSimple(const Statement &S);
+  Truth callWith(ArrayRef<Assignment> Exported, const Command &C);
   Truth call(const Command &C);
   Truth callFunction(const Statement &Body, const Command &C);
   void print(const Text &Printed);
@@ -108,9 +117,9 @@ private:
   // Expansion.cpp
   std::vector<Text> expand(ArrayRef<RawWord> Words);
   std::optional<std::vector<Text>> expandRange(const RawWord &Word);
-  Text expandJoined(const RawWord &Word);
   std::string expandPattern(const RawWord &Word);
   std::vector<Text> expandPart(const Part &P);
+  void pinToExpansion(const Part &P, std::vector<Text> &Value);
   std::optional<std::vector<Text>> lookUp(StringRef Name, Location Loc);
   Text inherited(StringRef Name, Location Loc);
   const Trait *assumeUnset(StringRef Name);
@@ -145,11 +154,13 @@ private:
   std::optional<Text> inputOf(const Command &C, ArrayRef<Text> Files);
 
   Host &Outside;
+  bool AssumesNothing;
   State Now;
   Flow Next = Flow::Normal;
   /// Whether a `break` may or may not have been reached.
   bool MayHaveBroken = false;
   bool InBackground = false;
+  bool InSubstitution = false;
   /// `set -a`
   bool ExportsAll = false;
   /// The assumption on which the running branch was chosen.

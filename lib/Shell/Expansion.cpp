@@ -4,6 +4,7 @@
 #include "Shell/Evaluator.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace meshc;
 using namespace meshc::shell;
@@ -15,7 +16,7 @@ static std::string spelled(StringRef Name) { return "$" + Name.str(); }
 static bool isArgument(StringRef Name) { return leadingName(Name).empty(); }
 
 Text Evaluator::inherited(StringRef Name, Location Loc) {
-  if (Now.HasHiddenSettings && !isArgument(Name))
+  if (AssumesNothing || (Now.HasHiddenSettings && !isArgument(Name)))
     return unknown(
         Loc, formatted("{} is not set by anything that meshc can read (--env)",
                        spelled(Name)));
@@ -46,6 +47,8 @@ std::optional<Items> Evaluator::lookUp(StringRef Name, Location Loc) {
                                         spelled(Name)),
 
                     .IsWord = true}))};
+  if (AssumesNothing && (!Now.Arguments || !isArgument(Name)))
+    return Items{inherited(Name, Loc)};
   if (!Now.Arguments && Name == "#")
     return Items{Text("0", Loc, NoArguments = assumeUnset("1"))};
   if (!Now.Arguments || !isArgument(Name))
@@ -93,20 +96,26 @@ std::optional<Items> Evaluator::select(const Part &P) {
 
 Items Evaluator::expandDefault(const Part &P, std::optional<Items> Value) {
   char Kind = P.Operator.back();
-  if (Kind == '?')
+  // Empty text could not say that it is only assumed.
+  if (Kind == '?' ||
+      (Kind == '-' && P.Operand.empty() && !selectsAll(P) && !Value))
     return Value.value_or(Items{inherited(P.Name, P.Loc)});
   Truth Lacks{true, Value ? nullptr : assumeUnset(P.Name)};
   if (Value && !Value->empty())
     Lacks = P.Operator.front() == ':' ? isEmpty(join(*Value)) : Truth{false};
-  if (!Lacks.Holds)
-    return {Text::hole(
+  if (!Lacks.Holds) {
+    Text Either = Text::hole(
         P.Loc,
         trait({.Reason = Lacks.Why->Reason,
                .Candidates =
                    Lacks.Why->Candidates || Kind == '+'
                        ? std::optional(Lacks.Why->Candidates.value_or("") +
                                        expandJoined(P.Operand).str().str())
-                       : std::nullopt}))};
+                       : std::nullopt}));
+    if (Kind == '=')
+      assign(P.Name, Either, P.Loc);
+    return {Either};
+  }
   if (*Lacks.Holds == (Kind == '+'))
     return Kind == '+' ? Items() : *Value;
 
@@ -270,6 +279,22 @@ Text Evaluator::compute(const Text &Expression, Location Loc) {
   return ToText(calculate(Expression.str(), {Read, Write}));
 }
 
+/// Marks \p Value as coming from \p P as a whole, unless it is certain or is
+/// simply a variable's.
+void Evaluator::pinToExpansion(const Part &P, Items &Value) {
+  bool DependsOnMachine =
+      P.Type == Part::Substitution ||
+      llvm::is_contained(words("0 BASH_SOURCE PWD SLURM_SUBMIT_DIR"), P.Name);
+  const Trait *Why = join(Value).trait();
+  bool IsEdited =
+      (!P.Operator.empty() || P.Prefix) && Why && Why->Level > Trait::Certain;
+  if (!DependsOnMachine && !IsEdited)
+    return;
+  Why = trait({Trait::Assumed, "that the machine is like this one"});
+  for (Text &Item : Value)
+    Item = Item.relocated(P.Loc).weakened(Why);
+}
+
 Items Evaluator::expandPart(const Part &P) {
   Items Result;
   if (P.Type == Part::Literal) {
@@ -279,6 +304,7 @@ Items Evaluator::expandPart(const Part &P) {
   } else if (P.Type == Part::Arithmetic) {
     Result = {compute(expandJoined(P.Operand), P.Loc)};
   } else if (P.Type == Part::Substitution) {
+    llvm::SaveAndRestore Inside(InSubstitution, true);
     Text Printed = outputOf(*P.Body);
     Result = {Printed.slice(Printed.str().rtrim('\n'))};
   } else {
@@ -287,6 +313,8 @@ Items Evaluator::expandPart(const Part &P) {
                                           P.Loc ? P.Loc.text() : "this"),
                       .IsWord = true}))};
   }
+  if (AssumesNothing)
+    pinToExpansion(P, Result);
   for (Text &Item : Result)
     Item = charge(std::move(Item), P.Loc);
   return Stopped ? Items{charge({}, P.Loc)} : Result;
@@ -367,7 +395,9 @@ Items Evaluator::expand(ArrayRef<RawWord> Words) {
       Items Value = expandPart(P);
       if (P.Quoted && (!selectsAll(P) || P.Loc.text().contains('*')))
         Value = {join(Value)};
-      for (const Text &Item : Value) {
+      for (Text &Item : Value) {
+        if (AssumesNothing && (!P.Quoted || P.Type == Part::Literal))
+          Item = Item.madeBare(!P.Quoted);
         IsOpen &= &Item == Value.data();
         P.Quoted || P.Type == Part::Literal ? Append(Item) : AppendSplit(Item);
       }
@@ -391,6 +421,7 @@ void Evaluator::assign(const Assignment &A) {
   Variable V = Old ? *Old : Variable();
   V.Loc = A.Loc;
   V.IsWithheld = false;
+  V.IsArray |= A.IsArray || A.Index;
   V.IsExported |= ExportsAll;
 
   if (A.Index) {

@@ -354,7 +354,7 @@ bool Parser::parseRedirection(Statement &Of) {
                            : Op.ends_with(">>")  ? Redirection::Append
                            : Op.starts_with("<") ? Redirection::Other
                                                  : Redirection::Write;
-  Of.Redirections.push_back({Type, Target});
+  Of.Redirections.push_back({Type, Target, (Descriptor + Op).str()});
   return true;
 }
 
@@ -382,23 +382,30 @@ Statement Parser::parseSimple() {
   Statement Command{Statement::Simple,
                     Source.slice(Rest.take_until(llvm::isSpace)).location()};
   bool Declares = false;
+  size_t End = Begin;
+  bool IsInterrupted = false;
   for (;; skipBlanks()) {
     if (parseRedirection(Command))
       continue;
     if (!atWord())
       break;
+    IsInterrupted = !Command.Redirections.empty();
     if (std::optional<Assignment> A = Command.Words.empty() || Declares
                                           ? parseAssignment()
                                           : std::nullopt) {
       (Declares ? Command.Declared : Command.Assignments)
           .push_back(std::move(*A));
+      End = offset();
       continue;
     }
     if (Command.Words.empty())
       Declares = llvm::any_of(words("export local declare typeset readonly"),
                               [&](StringRef Name) { return atKeyword(Name); });
     Command.Words.push_back(parseWord());
+    End = offset();
   }
+  if (!IsInterrupted)
+    Command.Span = Source.slice(Begin, End).location();
   if (offset() == Begin || peek() == '(')
     fail(offset(), Rest.empty()
                        ? "expected a command"

@@ -91,6 +91,7 @@ static Variable mergeVariable(Variable First, const Variable &Second,
     First.Items.push_back(std::move(Rest));
   }
   First.IsExported |= Second.IsExported;
+  First.IsArray |= Second.IsArray;
   First.IsWithheld &= Second.IsWithheld;
   First.Loc = First.Loc ? First.Loc : Second.Loc;
   return First;

@@ -19,6 +19,7 @@ struct Variable {
   bool IsAssociative = false;
   /// Whether it is unset only because the parent shell did not export it.
   bool IsWithheld = false;
+  bool IsArray = false;
 
   Text scalar() const { return Items.empty() ? Text() : Items.front(); }
 };

@@ -60,6 +60,14 @@ bool Text::hasTag(StringRef Tag) const {
       Marks, [&](const Mark &M) { return M.Why && M.Why->Tag == Tag; });
 }
 
+bool Text::hasSameOrigin(const Text &Other) const {
+  return Chars == Other.Chars &&
+         std::equal(Marks.begin(), Marks.end(), Other.Marks.begin(),
+                    [](const Mark &Mine, const Mark &Theirs) {
+                      return Mine.Loc == Theirs.Loc && Mine.Why == Theirs.Why;
+                    });
+}
+
 Text Text::slice(size_t Begin, size_t End) const {
   Text Part;
   Part.Chars = str().slice(Begin, End);
@@ -83,6 +91,20 @@ Text Text::weakened(const Trait *Why) const {
   Text Result = *this;
   for (Mark &M : Result.Marks)
     M.Why = M.Why && !M.Why->Tag.empty() ? M.Why : leastKnown(M.Why, Why);
+  return Result;
+}
+
+Text Text::relocated(Location Loc) const {
+  Text Result = *this;
+  for (Mark &M : Result.Marks)
+    M.Loc = Loc;
+  return Result;
+}
+
+Text Text::madeBare(bool IsBare) const {
+  Text Result = *this;
+  for (Mark &M : Result.Marks)
+    M.IsBare = IsBare;
   return Result;
 }
 

@@ -62,6 +62,10 @@ public:
   /// That of its least known character.
   const Trait *trait() const;
   bool hasTag(StringRef Tag) const;
+  /// Whether it is the very text that \p Other is, and not only spelled alike.
+  bool hasSameOrigin(const Text &Other) const;
+  /// Whether its first character was outside quotes when it became a word.
+  bool isBare() const { return !empty() && Marks.front().IsBare; }
 
   Text slice(size_t Begin, size_t End = StringRef::npos) const;
   /// The part that \p View, a piece of str(), covers.
@@ -69,11 +73,14 @@ public:
   Text &operator+=(const Text &Other);
   /// Puts \p Why on each character that is better known.
   Text weakened(const Trait *Why) const;
+  Text relocated(Location Loc) const;
+  Text madeBare(bool IsBare) const;
 
 private:
   struct Mark {
     Location Loc;
     const Trait *Why = nullptr;
+    bool IsBare = false;
   };
 
   std::string Chars;

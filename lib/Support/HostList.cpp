@@ -2,6 +2,7 @@
 
 #include "Support/HostList.h"
 
+#include "Support/Arithmetic.h"
 #include "Support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -43,9 +44,11 @@ static bool isNamePart(StringRef Text) {
   });
 }
 
-llvm::Error HostList::append(const std::string &Prefix, StringRef Pattern) {
+llvm::Error HostList::append(const std::string &Prefix, StringRef Pattern,
+                             int64_t Slots) {
   auto Add = [&](Run New) -> llvm::Error {
     Size += New.Count;
+    New.Slots = Slots;
     if (Size > MaxHosts)
       return failure(formatted("it names more than {} hosts", MaxHosts));
     Runs.push_back(std::move(New));
@@ -78,7 +81,7 @@ llvm::Error HostList::append(const std::string &Prefix, StringRef Pattern) {
       continue;
     }
     for (int64_t I = 0; I < New.Count; ++I)
-      if (llvm::Error Failure = append(Head + New.number(I), Tail))
+      if (llvm::Error Failure = append(Head + New.number(I), Tail, Slots))
         return Failure;
   }
   return llvm::Error::success();
@@ -101,23 +104,110 @@ std::optional<std::string> HostList::findRepeat() const {
   return std::nullopt;
 }
 
+/// Checks the whole list, and gives one slot to a host that alone has none.
+llvm::Error HostList::finish() {
+  if (Runs.empty())
+    return failure("it names no host");
+  if (std::optional<std::string> Repeat = findRepeat())
+    return failure(formatted("it names {} twice", *Repeat));
+  if (totalSlots() > 0)
+    for (Run &R : Runs)
+      R.Slots = std::max<int64_t>(R.Slots, 1);
+  return llvm::Error::success();
+}
+
+/// 0 for none.
+static Expected<int64_t> parseSlots(StringRef Digits) {
+  int64_t Slots = 0;
+  if (!Digits.empty() &&
+      (Digits.getAsInteger(10, Slots) || Slots < 1 || Slots > MaxDomainSize))
+    return failure(formatted("'{}' is not a number of slots from 1 to {}",
+                             Digits, MaxDomainSize));
+  return Slots;
+}
+
 Expected<HostList> HostList::parse(StringRef Text) {
   HostList Hosts;
-  for (StringRef Pattern : splitPatterns(Text)) {
+  for (StringRef Entry : splitPatterns(Text)) {
+    size_t Colon = Entry.find(':', Entry.rfind(']') + 1);
+    StringRef Pattern = Entry.take_front(Colon);
+    Expected<int64_t> Slots = parseSlots(Entry.substr(Colon).substr(1));
+    if (!Slots)
+      return Slots.takeError();
     if (Pattern.count('[') > MaxPatternBrackets)
       return failure(
           formatted("a name has more than {} ranges", MaxPatternBrackets));
-    if (llvm::Error Failure = Hosts.append("", Pattern))
+    if (llvm::Error Failure = Hosts.append("", Pattern, *Slots))
       return Failure;
   }
-  if (Hosts.Runs.empty())
-    return failure("it names no host");
-  if (std::optional<std::string> Repeat = Hosts.findRepeat())
-    return failure(formatted("it names {} twice", *Repeat));
+  if (llvm::Error Failure = Hosts.finish())
+    return Failure;
   return Hosts;
 }
 
-int64_t HostList::size() const { return Size; }
+static Expected<HostList::Host> parseLine(StringRef Line) {
+  auto [Entry, Settings] = llvm::getToken(Line);
+  StringRef Name = Entry.take_front(Entry.find_first_of(":*"));
+  StringRef Digits = Entry.substr(Name.size() + 1);
+  for (StringRef Setting : llvm::split(Settings, ' '))
+    if (Setting = Setting.trim(); Setting.consume_front("slots="))
+      Digits = Setting;
+  if (Name.empty() || !isNamePart(Name) || Name.starts_with("-"))
+    return failure(formatted("'{}' is not a host name", Entry));
+  Expected<int64_t> Slots = parseSlots(Digits);
+  if (!Slots)
+    return Slots.takeError();
+  return HostList::Host{Name.str(), *Slots};
+}
+
+Expected<HostList> HostList::parseFile(StringRef Text) {
+  std::vector<Host> Hosts;
+  size_t Number = 0;
+  for (StringRef Line : llvm::split(Text, '\n')) {
+    ++Number;
+    Line = Line.split('#').first.trim();
+    if (Line.empty())
+      continue;
+    Expected<Host> Next = parseLine(Line);
+    if (!Next)
+      return failure(
+          formatted("line {}: {}", Number, toString(Next.takeError())));
+    if (Hosts.empty() || Hosts.back().Name != Next->Name) {
+      Hosts.push_back(std::move(*Next));
+      continue;
+    }
+    int64_t &Slots = Hosts.back().Slots;
+    Slots = std::max<int64_t>(Slots, 1) + std::max<int64_t>(Next->Slots, 1);
+    if (Slots > MaxDomainSize)
+      return failure(formatted("line {}: {} has more than {} slots", Number,
+                               Next->Name, MaxDomainSize));
+  }
+  HostList List = of(Hosts);
+  if (llvm::Error Failure = List.finish())
+    return Failure;
+  return List;
+}
+
+HostList HostList::of(ArrayRef<Host> Hosts) {
+  HostList List;
+  List.Size = static_cast<int64_t>(Hosts.size());
+  for (const auto &[Name, Slots] : Hosts) {
+    Run *Last = List.Runs.empty() ? nullptr : &List.Runs.back();
+    if (Last && Last->Width > 0 && Last->Slots == Slots &&
+        Last->name(Last->Count) == Name) {
+      ++Last->Count;
+      continue;
+    }
+    StringRef Prefix = StringRef(Name).rtrim("0123456789");
+    StringRef Digits = StringRef(Name).substr(Prefix.size());
+    uint32_t First = 0;
+    List.Runs.push_back(
+        Digits.getAsInteger(10, First)
+            ? Run{.Prefix = Name, .Slots = Slots}
+            : Run{Prefix.str(), First, 1, Digits.size(), "", Slots});
+  }
+  return List;
+}
 
 std::string HostList::operator[](int64_t Index) const {
   assert(Index >= 0 && Index < Size && "no such host");
@@ -139,12 +229,69 @@ HostList HostList::takeFront(int64_t Count) const {
   return Front;
 }
 
+HostList HostList::takeSlots(int64_t Count) const {
+  std::vector<Host> Used;
+  for (Host Next : expand()) {
+    Next.Slots = std::min(Next.Slots, Count);
+    Count -= Next.Slots;
+    if (Next.Slots > 0)
+      Used.push_back(std::move(Next));
+  }
+  return of(Used);
+}
+
+HostList HostList::withoutSlots() const {
+  HostList Bare = *this;
+  for (Run &R : Bare.Runs)
+    R.Slots = 0;
+  return Bare;
+}
+
+std::vector<HostList::Host> HostList::expand() const {
+  std::vector<Host> Hosts;
+  for (const Run &R : Runs)
+    for (int64_t I = 0; I < R.Count; ++I)
+      Hosts.push_back({R.name(I), R.Slots});
+  return Hosts;
+}
+
+int64_t HostList::totalSlots() const {
+  int64_t Total = 0;
+  for (const Run &R : Runs)
+    Total += R.Count * R.Slots;
+  return Total;
+}
+
+std::optional<int64_t> HostList::equalSlots() const {
+  auto Slots = llvm::map_range(Runs, [](const Run &R) { return R.Slots; });
+  if (totalSlots() == 0 || !llvm::all_equal(Slots))
+    return std::nullopt;
+  return Runs.front().Slots;
+}
+
 std::string HostList::str() const {
   std::vector<std::string> Patterns;
   for (const Run &R : Runs)
-    Patterns.push_back(R.Count == 1
-                           ? R.name(0)
-                           : formatted("{}[{}-{}]{}", R.Prefix, R.number(0),
-                                       R.number(R.Count - 1), R.Suffix));
+    Patterns.push_back((R.Count == 1
+                            ? R.name(0)
+                            : formatted("{}[{}-{}]{}", R.Prefix, R.number(0),
+                                        R.number(R.Count - 1), R.Suffix)) +
+                       (R.Slots == 0 ? "" : formatted(":{}", R.Slots)));
   return joined(Patterns, ",");
+}
+
+std::vector<std::string> HostList::bashWords() const {
+  std::vector<std::string> Words;
+  for (const Run &R : Runs) {
+    std::string First = R.number(0), Last = R.number(R.Count - 1);
+    // bash would pad {08..100} to three digits.
+    bool PadsAlike = First.size() == Last.size() || First == toText(R.First);
+    if (R.Count > 2 && PadsAlike)
+      Words.push_back(
+          formatted("{}{{{}..{}}}{}", R.Prefix, First, Last, R.Suffix));
+    else
+      for (int64_t I = 0; I < R.Count; ++I)
+        Words.push_back(R.name(I));
+  }
+  return Words;
 }

@@ -67,7 +67,7 @@ static std::optional<size_t> findEndlessKey(StringRef Text) {
   for (size_t I = 0; I < Text.size(); ++I) {
     char C = Text[I];
     if (C == '\n' || (!Quote && StringRef("=,").contains(C)))
-      Dots = Quote = 0;
+      std::tie(Dots, Quote) = std::pair(0, '\0');
     else if (C == '#' && !Quote)
       I = std::min(Text.find('\n', I), Text.size()) - 1;
     else if (C == '\\' && Quote == '"' && !Text.substr(I + 1).starts_with("\n"))

@@ -9,38 +9,7 @@
 
 using namespace meshc;
 
-constexpr int64_t FormatVersion = 1;
 constexpr Axis DenseAxes[] = {Axis::Dp, Axis::Pp, Axis::Cp, Axis::Tp};
-
-static Value<HostList> lowerHosts(Settings &S) {
-  Value<const Node *> Written = S.node("cluster.hosts");
-  Word Text = Written.known() && (*Written)->is(Node::String)
-                  ? S.word("cluster.hosts")
-                  : S.list("cluster.hosts").map([](const auto &Names) {
-                      return joined(Names, ",");
-                    });
-  if (!Text.known())
-    return {std::nullopt, Text.From};
-  Expected<HostList> Hosts = HostList::parse(*Text);
-  if (!Hosts)
-    return S.reject<HostList>(Text.From, "cluster.hosts is not a host list: " +
-                                             toString(Hosts.takeError()));
-  return {std::move(*Hosts), Text.From};
-}
-
-Cluster native::lowerCluster(Settings &S) {
-  if (Count Version = S.count("version"); Version.exceeds(FormatVersion))
-    S.reject<int64_t>(
-        Version.From,
-        formatted("this meshc reads version {} of the format, not {}",
-                  FormatVersion, Version));
-  return {.Nodes = S.count("cluster.nodes"),
-          .GpusPerNode = S.count("cluster.gpus_per_node"),
-          .FastDomain = S.count("cluster.fast_domain"),
-          .Gpu = S.word("cluster.gpu"),
-          .GpuMemoryGiB = S.number("cluster.gpu_memory_gib"),
-          .Hosts = lowerHosts(S)};
-}
 
 static Value<Axes> lowerAxes(Settings &S, StringRef Path,
                              ArrayRef<Axis> Allowed) {
@@ -119,10 +88,7 @@ static void lowerPreset(Settings &S, const Word &Name, Model &M) {
 static void lowerModelConfig(Settings &S, const Word &Named,
                              SourceManager &Sources, Model &M) {
   namespace path = llvm::sys::path;
-  llvm::SmallString<128> Path;
-  if (!path::is_absolute(*Named))
-    Path = path::parent_path(Named.From.Loc.File->path());
-  path::append(Path, *Named);
+  llvm::SmallString<128> Path(native::pathOf(Named));
   if (path::extension(Path) != ".json")
     path::append(Path, "config.json");
 
@@ -195,7 +161,7 @@ static Checkpoint lowerCheckpoint(Settings &S) {
 
 Job native::lower(Settings &S, SourceManager &Sources) {
   Job J;
-  J.Cluster = lowerCluster(S);
+  J.Cluster = lowerCluster(S, Sources);
   lowerMesh(S, J);
   J.Batch = {.Global = S.count("batch.global"),
              .Micro = S.count("batch.micro"),
@@ -223,5 +189,6 @@ Job native::lower(Settings &S, SourceManager &Sources) {
             S.flag("loss.equal_tokens")};
   J.Checkpoint = lowerCheckpoint(S);
   J.Launch = lowerLaunch(S);
+  J.Launch.Command = lowerCommand(S);
   return J;
 }

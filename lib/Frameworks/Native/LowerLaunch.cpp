@@ -55,44 +55,57 @@ static void lowerVariable(Settings &S, const Entry &E, Word Text, Launch &L) {
     L.Env[E.Key] = std::move(Text);
 }
 
-static void lowerSlurmOption(Settings &S, const Entry &E, Word Text,
-                             Launch &L) {
-  std::string Name = E.Key;
-  std::replace(Name.begin(), Name.end(), '_', '-');
+std::optional<native::Objection> native::judgeSlurmOption(StringRef Name,
+                                                          StringRef Text) {
   // sbatch also takes any unambiguous start of an option's name.
   bool PlacesRanks = llvm::any_of(
       words("nodes nodelist nodefile ntasks-per-node tasks-per-node "
             "ntasks-per-gpu "
             "distribution gpus-per-node gpus-per-task gpus-per-socket"),
       [&](StringRef Ours) { return Ours.starts_with(Name); });
-
-  PlacesRanks |= Name == "gpu-bind" && !Text.is("none");
-
-  if (!isOptionName(Name)) {
-    S.report(Rule::InvalidValue, Severity::Error, E.KeyLoc,
-             formatted("'{}' is not a long option of sbatch, such as partition",
-                       E.Key));
-  } else if (PlacesRanks) {
-    S.report(
-        Rule::ConfigConflict, Severity::Error, E.KeyLoc,
+  if (!isOptionName(Name))
+    return Objection{
+        Rule::InvalidValue,
+        formatted("'{}' is not a long option of sbatch, such as partition",
+                  Name)};
+  if (PlacesRanks || (Name == "gpu-bind" && Text != "none"))
+    return Objection{
+        Rule::ConfigConflict,
         formatted("--{} would place the ranks, which the launch script does "
                   "from [cluster]",
-                  Name));
-  } else if (printable(*Text) != *Text) {
-    S.report(Rule::InvalidValue, Severity::Error, E.Value->Loc,
-             "an #SBATCH line cannot hold a line break or a control character");
-  } else if (!E.Value->is(Node::Bool)) {
+                  Name)};
+  if (printable(Text) != Text)
+    return Objection{
+        Rule::InvalidValue,
+        "an #SBATCH line cannot hold a line break or a control character"};
+  return std::nullopt;
+}
+
+static void lowerSlurmOption(Settings &S, const Entry &E, Word Text,
+                             Launch &L) {
+  std::string Name = E.Key;
+  std::replace(Name.begin(), Name.end(), '_', '-');
+  if (std::optional<native::Objection> Why =
+          native::judgeSlurmOption(Name, *Text))
+    S.report(Why->Id, Severity::Error, E.KeyLoc, Why->Message);
+  else if (!E.Value->is(Node::Bool))
     L.Slurm[Name] = std::move(Text);
-  } else if (E.Value->Whole) {
+  else if (E.Value->Whole)
     L.Slurm[Name] = {"", Text.From};
-  }
+}
+
+Words native::lowerCommand(Settings &S) {
+  Words Command = S.list("launch.command");
+  if (Command.known() && (Command->empty() || Command->front().empty()))
+    return S.reject<std::vector<std::string>>(
+        Command.From, "launch.command must start with a program");
+  return Command;
 }
 
 Launch native::lowerLaunch(Settings &S) {
-  Launch L{S.list("launch.command"), S.list("launch.setup")};
-  if (L.Command.known() && (L.Command->empty() || L.Command->front().empty()))
-    L.Command = S.reject<std::vector<std::string>>(
-        L.Command.From, "launch.command must start with a program");
+  Launch L{.Setup = S.list("launch.setup"),
+           .Container = {S.word("launch.image"), S.word("launch.container"),
+                         S.list("launch.mounts")}};
   forEachSetting(S, "launch.env", [&](const Entry &E, Word Text) {
     lowerVariable(S, E, std::move(Text), L);
   });

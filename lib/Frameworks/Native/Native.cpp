@@ -12,9 +12,13 @@ static constexpr Key SharedKeys[] = {
     {"", "version", Type::count()},
     {"cluster", "nodes", Type::count()},
     {"cluster", "gpus_per_node fast_domain", Type::integer(1, MaxDomainSize)},
-    {"cluster", "gpu", Type::string()},
+    {"cluster", "gpu hostfile topology", Type::string()},
     {"cluster", "gpu_memory_gib", Type::number(1, MaxCount)},
     {"cluster", "hosts"},
+
+    {"launch", "setup env slurm mounts"},
+    {"launch", "image", Type::string()},
+    {"launch", "container", Type::choice("pyxis apptainer")},
 };
 
 static constexpr Key JobKeys[] = {
@@ -51,7 +55,7 @@ static constexpr Key JobKeys[] = {
     {"checkpoint", "format", Type::choice("sharded reshardable")},
     {"checkpoint.saved_mesh", "dp pp cp tp ep", Type::count()},
 
-    {"launch", "command setup env slurm"},
+    {"launch", "command"},
 };
 // clang-format on
 

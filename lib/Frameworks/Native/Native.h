@@ -9,12 +9,23 @@ namespace meshc::native {
 
 extern const Framework Descriptor;
 
-/// `version` and `[cluster]`, which meshc.toml shares with the job file.
+/// What meshc.toml shares with the job file: `version`, `[cluster]`, and
+/// `[launch]` without its command.
 ArrayRef<Key> sharedKeys();
-Cluster lowerCluster(Settings &S);
+Cluster lowerCluster(Settings &S, SourceManager &Sources);
+/// \p Named as seen from the file that names it.
+std::string pathOf(const Word &Named);
 
 Job lower(Settings &S, SourceManager &Sources);
 Launch lowerLaunch(Settings &S);
+Words lowerCommand(Settings &S);
+
+/// Why a script cannot pass this option to sbatch, if it cannot.
+struct Objection {
+  Rule Id;
+  std::string Message;
+};
+std::optional<Objection> judgeSlurmOption(StringRef Name, StringRef Text);
 
 } // namespace meshc::native
 

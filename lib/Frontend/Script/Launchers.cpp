@@ -4,7 +4,6 @@
 
 #include "Support/Arithmetic.h"
 
-#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -13,51 +12,46 @@ using shell::Evaluator;
 using shell::Text;
 using Option = LauncherOptions::Option;
 
+const OptionSyntax meshc::MpiSyntax{
+    .Switches = "allow-run-as-root oversubscribe nooversubscribe tag-output "
+                "timestamp-output report-bindings display-map "
+                "display-allocation merge-stderr-to-stdout use-hwthread-cpus "
+                "bynode pernode nolocal verbose v q quiet l "
+                "prepend-rank genvall envall genvnone envnone",
+    .Aliases = "n:np c:np H:host hosts:host f:hostfile machinefile:hostfile "
+               "N:npernode ppn:npernode perhost:npernode",
+    .TakeTwo = "mca gmca prtemca genv env",
+    .RunsAnyProgram = true};
+
+const OptionSyntax meshc::TorchrunSyntax{
+    .Switches =
+        "standalone m module no-python run-path use-env virtual-local-rank",
+    .Aliases = "nproc:nproc-per-node nnode:nnodes"};
+
+const OptionSyntax meshc::DeepSpeedSyntax{
+    .Switches = "no-ssh no-ssh-check no-local-rank no-python module "
+                "force-multi save-pid elastic-training bind-cores-to-rank",
+    .Aliases = "H:hostfile i:include e:exclude num-accelerators:num-gpus"};
+
 namespace {
 struct Hosts {
   Count Nodes;
   /// Unset if no host has a count, and unknown if they differ.
   Count Slots;
+  Value<HostList> Names;
 };
 } // namespace
 
-/// Reads entries such as "a", "a:4" and "a slots=4". Repeats add up.
-static Hosts readHosts(ArrayRef<Text> Entries, const Provenance &From) {
-  llvm::MapVector<StringRef, int64_t> Slots;
-  bool HasCounts = false;
-  for (const Text &Entry : Entries) {
-    StringRef Line = Entry.str().split('#').first.trim();
-    if (!Entry.known())
-      return {Count::unknown(Entry.trait()->Reason),
-              Count::unknown(Entry.trait()->Reason)};
-    if (Line.empty())
-      continue;
-    StringRef Digits =
-        (Line.contains("slots=") ? Line.split("slots=") : Line.split(':'))
-            .second;
-    uint16_t Number = 1;
-    HasCounts |= !Digits.consumeInteger(10, Number) || Slots.count(Line);
-    Slots[Line.take_until([](char C) {
-      return C == ':' || llvm::isSpace(C);
-    })] += std::max<int>(Number, 1);
-  }
-  if (Slots.empty())
-    return {Count::unknown("the host list is empty")};
-  Hosts Result{{Slots.size(), From}};
-  if (!llvm::all_equal(llvm::make_second_range(Slots)))
-    Result.Slots = Count::unknown("the hosts have unequal slots");
-  else if (HasCounts)
-    Result.Slots = {Slots.front().second, From};
-  return Result;
-}
-
-static Hosts readHostFile(const Option &Named, Evaluator &Shell) {
-  std::optional<Text> File = Shell.readFile(Named.Value);
-  if (!File)
-    return {Count::unknown("the host file is not here"),
-            Count::unknown("the host file is not here")};
-  return readHosts(shell::split(*File, "\n"),
-                   {Origin::Written, "", "", Named.Value.location()});
+static Hosts countHosts(const Value<HostList> &Names) {
+  Hosts Listed{
+      Names.map([](const HostList &All) { return All.size(); }), {}, Names};
+  if (!Names.known())
+    Listed.Slots = Listed.Nodes;
+  else if (Names->totalSlots() > 0)
+    Listed.Slots = Names->equalSlots()
+                       ? Count{Names->equalSlots(), Names.From}
+                       : Count::unknown("the hosts have unequal slots");
+  return Listed;
 }
 
 /// Open MPI gives a rank on another host only the variables named with -x.
@@ -94,19 +88,9 @@ static void forwardVariables(const LauncherOptions &Options, bool KeepsOthers,
 
 Step meshc::readMpirun(ArrayRef<Text> &Words, const Allocation &Slurm,
                        Evaluator &Shell, Diagnostics &Found) {
-  static constexpr OptionSyntax Syntax{
-      .Switches = "allow-run-as-root oversubscribe nooversubscribe tag-output "
-                  "timestamp-output report-bindings display-map "
-                  "display-allocation merge-stderr-to-stdout use-hwthread-cpus "
-                  "bynode pernode nolocal verbose v q quiet l "
-                  "prepend-rank genvall envall genvnone envnone",
-      .Aliases = "n:np c:np H:host hosts:host f:hostfile machinefile:hostfile "
-                 "N:npernode ppn:npernode perhost:npernode",
-      .TakeTwo = "mca gmca prtemca genv env",
-      .RunsAnyProgram = true};
   bool MayBeHydra = !Words.front().str().ends_with("mpirun");
   Words = Words.drop_front();
-  LauncherOptions Options(Words, Syntax);
+  LauncherOptions Options(Words, MpiSyntax);
   bool IsOpenMpi =
       llvm::any_of(words("x mca map-by allow-run-as-root"),
                    [&](StringRef Name) { return Options.find(Name); }) ||
@@ -115,10 +99,11 @@ Step meshc::readMpirun(ArrayRef<Text> &Words, const Allocation &Slurm,
   Hosts Listed{Slurm.nodes(), Slurm.options().count("ntasks-per-node")};
   bool NamesHosts = Options.find("host") || Options.find("hostfile");
   if (const Option *List = Options.find("host"))
-    Listed = readHosts(shell::split(List->Value, ","),
-                       provenanceOf(List->Value, ""));
+    Listed =
+        countHosts(readHosts(shell::join(shell::split(List->Value, ","), "\n"),
+                             provenanceOf(List->Value, "")));
   else if (const Option *File = Options.find("hostfile"))
-    Listed = readHostFile(*File, Shell);
+    Listed = countHosts(readHostFile(File->Value, Shell));
 
   Step S{.Launcher = Word::fixed("mpirun"),
          .Nodes = Listed.Nodes,
@@ -140,7 +125,17 @@ Step meshc::readMpirun(ArrayRef<Text> &Words, const Allocation &Slurm,
       S.TasksPerNode.unset())
     S.RoundRobin = {true, S.Nodes.From};
 
-  if (S.TasksPerNode.unset()) {
+  // These lay the ranks out as the file does, whatever else is asked for.
+  bool FollowsFile = Options.find("hostfile") &&
+                     (Mapping.is("seq") ||
+                      (MayBeHydra && !IsOpenMpi && S.TasksPerNode.unset()));
+  if (Mapping.is("seq")) {
+    S.RoundRobin = {};
+    S.TasksPerNode = Listed.Slots.orDefault(1);
+  }
+  if (FollowsFile && !Listed.Names.known()) {
+    Slurm.assumeFilledBy(S);
+  } else if (S.TasksPerNode.unset()) {
     S.Slots = NamesHosts && !Options.find("oversubscribe") && IsOpenMpi
                   ? Listed.Slots
                   : Count();
@@ -148,6 +143,11 @@ Step meshc::readMpirun(ArrayRef<Text> &Words, const Allocation &Slurm,
                          ? quotientOf(S.Tasks, S.Nodes, "ranks / hosts")
                          : Listed.Slots;
   }
+  if (!S.RoundRobin.is(true))
+    S.Hosts = Listed.Names;
+  if (S.Hosts.known() && !S.TasksPerNode.known() && S.Hosts->totalSlots() > 0)
+    S.Tasks.infer(
+        Count::derived(S.Hosts->totalSlots(), "the hosts' slots", {S.Hosts}));
   S.Tasks.infer(productOf({S.Nodes, S.TasksPerNode}, "hosts x slots"));
   // Each host is filled before the next gets a rank.
   if (S.Tasks.known() && S.TasksPerNode.exceeds(*S.Tasks))
@@ -183,6 +183,9 @@ static void readNodeRank(const LauncherOptions &Options, const Step &Within,
                 {Origin::Written, Rank.From.Name, "", Given->Loc}};
     if (!IsLocal || Within.TasksPerNode.is(1))
       (IsLocal ? A.NodeRank : A.FirstNodeRank) = First;
+    // $SLURM_NODEID counts in Slurm's own order, not in a host file's.
+    if (Index->Tag == tags::Rank && Within.TasksPerNode.is(1))
+      A.Hosts = Within.Hosts;
   }
   if (Rank.known() && !A.NodeRank.known())
     Found.push_back(
@@ -199,11 +202,7 @@ static void readNodeRank(const LauncherOptions &Options, const Step &Within,
 // PyTorch's torch/distributed/run.py
 Agent meshc::readTorchrun(ArrayRef<Text> &Words, const Step &Within,
                           Evaluator &Shell, Diagnostics &Found) {
-  static constexpr OptionSyntax Syntax{
-      .Switches =
-          "standalone m module no-python run-path use-env virtual-local-rank",
-      .Aliases = "nproc:nproc-per-node nnode:nnodes"};
-  LauncherOptions Options(Words, Syntax), Defaults;
+  LauncherOptions Options(Words, TorchrunSyntax), Defaults;
   Options.reportMisspelt(
       "torchrun",
       "nnodes nproc-per-node node-rank master-addr master-port rdzv-backend "
@@ -238,6 +237,15 @@ Agent meshc::readTorchrun(ArrayRef<Text> &Words, const Step &Within,
           .orDefault("static")
           .map([](StringRef Backend) { return Backend == "static"; });
   readNodeRank(Options, Within, A, Found);
+  // The other backends ignore the node rank, and sort the hosts as text.
+  if (A.NeedsNodeRank.is(false))
+    A.Hosts = Within.Hosts.map([](const HostList &Listed) {
+      std::vector<HostList::Host> Sorted = Listed.expand();
+      llvm::sort(Sorted, [](const auto &Left, const auto &Right) {
+        return Left.Name < Right.Name;
+      });
+      return HostList::of(Sorted);
+    });
 
   A.Master = Options.word("rdzv-endpoint");
   if (A.Master.unset() && A.NeedsNodeRank.is(true))
@@ -282,11 +290,7 @@ static Hosts readInclusion(const Word &Filter) {
 // DeepSpeed's launcher/runner.py
 Agent meshc::readDeepSpeed(ArrayRef<Text> &Words, const Allocation &Slurm,
                            Evaluator &Shell) {
-  static constexpr OptionSyntax Syntax{
-      .Switches = "no-ssh no-ssh-check no-local-rank no-python module "
-                  "force-multi save-pid elastic-training bind-cores-to-rank",
-      .Aliases = "H:hostfile i:include e:exclude num-accelerators:num-gpus"};
-  LauncherOptions Options(Words, Syntax);
+  LauncherOptions Options(Words, DeepSpeedSyntax);
   Hosts Listed;
   if (Options.find("include"))
     Listed = readInclusion(Options.word("include"));
@@ -294,7 +298,7 @@ Agent meshc::readDeepSpeed(ArrayRef<Text> &Words, const Allocation &Slurm,
     Listed = {Count::unknown("some GPUs are excluded"),
               Count::unknown("some GPUs are excluded")};
   else if (const Option *File = Options.find("hostfile"))
-    Listed = readHostFile(*File, Shell);
+    Listed = countHosts(readHostFile(File->Value, Shell));
   else if (Slurm.nodes().is(1))
     Listed.Nodes = Slurm.nodes();
   else if (Options.find("num-gpus"))
@@ -309,5 +313,6 @@ Agent meshc::readDeepSpeed(ArrayRef<Text> &Words, const Allocation &Slurm,
   return {.Launcher = Word::fixed("deepspeed"),
           .Nodes = Nodes.unset() ? Listed.Nodes : Nodes,
           .Workers = Workers.unset() ? Listed.Slots : Workers,
+          .Hosts = Listed.Names,
           .StartsOtherNodes = Flag::fixed(true)};
 }

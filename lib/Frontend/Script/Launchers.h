@@ -11,6 +11,8 @@
 
 namespace meshc {
 
+extern const OptionSyntax MpiSyntax, TorchrunSyntax, DeepSpeedSyntax;
+
 /// Also gives the shell the variables that the ranks get.
 Step readMpirun(ArrayRef<shell::Text> &Words, const Allocation &Slurm,
                 shell::Evaluator &Shell, Diagnostics &Found);

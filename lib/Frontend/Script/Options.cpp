@@ -90,7 +90,8 @@ LauncherOptions::LauncherOptions(ArrayRef<Text> &Words,
     Spelled = IsJoined ? Spelled.take_front(2) : Spelled;
     Option Next{longName(Spelled, Syntax.Aliases),
                 Word.slice(Spelled).location(),
-                Word.slice(Spelled.size() + !IsJoined)};
+                Word.slice(Spelled.size() + !IsJoined),
+                {Word}};
     auto IsIn = [&](StringRef List) {
       return llvm::is_contained(words(List), Next.Name);
     };
@@ -99,6 +100,7 @@ LauncherOptions::LauncherOptions(ArrayRef<Text> &Words,
       ArrayRef<Text> Values = Words.take_front(
           IsIn(Syntax.TakeTwo) && !Words.front().str().contains('=') ? 2 : 1);
       Next.Value = shell::join(Values, "=");
+      llvm::append_range(Next.Words, Values);
       Words = Words.drop_front(Values.size());
     }
     All.push_back(std::move(Next));

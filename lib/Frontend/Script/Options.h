@@ -72,6 +72,8 @@ public:
     std::string Name;
     Location Loc;
     shell::Text Value;
+    /// The name and the value, as they are written.
+    std::vector<shell::Text> Words = {};
   };
 
   LauncherOptions() = default;

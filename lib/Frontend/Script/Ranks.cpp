@@ -67,6 +67,18 @@ Launch meshc::describeLaunch(const Allocation &Slurm, const Step &Within,
   return L;
 }
 
+/// Gives \p On those of \p Listed that it uses.
+static void nameHosts(const Value<HostList> &Listed, Cluster &On) {
+  if (!Listed.known())
+    return;
+  if (On.Nodes.known() && On.GpusPerNode.known() && *On.Nodes <= Listed->size())
+    On.Hosts = {Listed->takeFront(*On.Nodes).withoutSlots(), Listed.From};
+  else if (On.WorldSize.known() && *On.WorldSize <= Listed->totalSlots())
+    On = {.Hosts = {Listed->takeSlots(*On.WorldSize), Listed.From}};
+  else if (On.Nodes.is(Listed->size()) && Listed->totalSlots() > 0)
+    On = {.Hosts = Listed};
+}
+
 Cluster meshc::placeRanks(const Launch &L) {
   const Step &S = L.Step;
   const Agent &A = L.Agent;
@@ -95,6 +107,8 @@ Cluster meshc::placeRanks(const Launch &L) {
     On.Nodes.From.Reason = "no launcher in this script starts the ranks "
                            "(--nodes, --gpus-per-node)";
   }
+
+  nameHosts(A.Launcher.unset() ? S.Hosts : A.Hosts, On);
 
   // What the script leaves to the machine, an option or meshc.toml may supply.
   for (Count *Size : {&On.Nodes, &On.GpusPerNode, &On.WorldSize})

@@ -56,10 +56,28 @@ bool meshc::mayLaunch(const SourceFile &File) {
   });
 }
 
+/// The hosts that a comment names, for a script that is run on each of them.
+static Value<HostList> readStatedHosts(const Text &Script, Diagnostics &Found) {
+  StringRef List =
+      Script.str().split("\n# meshc: hosts=").second.split('\n').first.trim();
+  if (List.empty())
+    return {};
+  Location Loc = Script.slice(List).location();
+  Expected<HostList> Hosts = HostList::parse(List);
+  if (Hosts)
+    return {std::move(*Hosts), {Origin::Written, "", "", Loc}};
+  Found.push_back({Rule::InvalidValue, Severity::Error, Loc,
+                   "this is not a host list: " + toString(Hosts.takeError())});
+  return {};
+}
+
 ScriptReader::ScriptReader(const SourceFile &File, const ScriptOptions &Called,
-                           const Cluster &Given, SourceManager &Sources)
-    : File(File), Sources(Sources), Given(Given), Script(Text::of(File)),
-      Slurm(Script, Given, Found), Shell(*this) {
+                           const Cluster &Given, SourceManager &Sources,
+                           SiteTracer *Tracer)
+    : File(File), Sources(Sources), Given(Given), Tracer(Tracer),
+      Script(Text::of(File)), StatedHosts(readStatedHosts(Script, Found)),
+      Slurm(Script, Given, Found),
+      Shell(*this, /*AssumesNothing=*/Tracer != nullptr) {
   Shell.state().ScriptName =
       Text(absolutePath(File.path()), {},
            Shell.trait({Trait::Certain, "", tags::ScriptPath}));
@@ -196,6 +214,14 @@ std::optional<Text> ScriptReader::probeMachine(const shell::Command &C) {
   return std::nullopt;
 }
 
+shell::Truth ScriptReader::perform(const shell::Statement &S,
+                                   const shell::Command &C,
+                                   function_ref<shell::Truth()> Run) {
+  return Tracer ? Tracer->trace(Shell, S, C, !Layers.empty(),
+                                Within.Launcher.known(), Run)
+                : Run();
+}
+
 std::optional<Text> ScriptReader::observe(const shell::Command &C) {
   if (C.Words[0].str().starts_with("--") && C.Words[0].size() > 2)
     StrayFlags.push_back(C.Words[0].location());
@@ -208,13 +234,11 @@ std::optional<Text> ScriptReader::observe(const shell::Command &C) {
   SaveAndRestore OuterAgent(Under);
   SaveAndRestore Wrappers(Peeled, size_t(0));
   SaveAndRestore Piped(Input, C.Input);
+  SaveAndRestore OuterLayers(Layers);
   size_t Before = Launches.size();
   Text Printed = Shell.capture([&] {
     return Shell.inSubshell([&] {
-      if (C.Words[0].str() == "sbatch")
-        peelSbatch(ArrayRef(C.Words).drop_front());
-      else
-        peel(C.Words);
+      peel(C.Words);
       return shell::Truth();
     });
   });
@@ -247,6 +271,9 @@ void ScriptReader::peel(Words Command) {
     return;
   StringRef Name = path::filename(Command[0].str());
   Words Rest = Command.drop_front();
+  Layers.push_back(Command);
+  if (Name == "sbatch")
+    return peelSbatch(Rest);
   if (Name == "srun") {
     Within = Slurm.startStep(Rest, Shell, Found);
   } else if (isOneOf(Name, "mpirun mpiexec mpiexec.hydra")) {
@@ -440,6 +467,20 @@ static Argument argumentOf(const Text &Word) {
   return A;
 }
 
+/// Cuts off each of \p Layers what the next one took.
+static std::vector<std::vector<Text>> separate(ArrayRef<ArrayRef<Text>> Layers,
+                                               ArrayRef<Text> Program) {
+  std::vector<std::vector<Text>> Own;
+  for (size_t I = 0; I < Layers.size(); ++I) {
+    ArrayRef<Text> Next = I + 1 < Layers.size() ? Layers[I + 1] : Program;
+    size_t Taken = Next.end() == Layers[I].end() ? Next.size() : 0;
+    if (Taken < Layers[I].size())
+      Own.push_back(Layers[I].drop_back(Taken));
+  }
+  Own.push_back(Program);
+  return Own;
+}
+
 void ScriptReader::record(Words Command) {
   if (Command.empty() || Launches.size() >= MaxLaunches)
     return;
@@ -478,6 +519,12 @@ void ScriptReader::record(Words Command) {
   New.Launch = describeLaunch(Slurm, Within, Under, Shell.state(), Found);
   New.Cluster = placeRanks(New.Launch);
   New.Cluster.Gpu = Slurm.gpuKind();
+  New.Cluster.Hosts.infer(StatedHosts);
   New.Shell = Shell.state();
+  if (Tracer) {
+    New.Layers = separate(Layers, Command);
+    New.Site = Tracer->site();
+    New.CallsBefore = New.Site ? New.Site->Calls.size() : 0;
+  }
   Launches.push_back(std::move(New));
 }

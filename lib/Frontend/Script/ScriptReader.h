@@ -4,6 +4,7 @@
 #define MESHC_FRONTEND_SCRIPT_SCRIPTREADER_H
 
 #include "Frameworks/Invocation.h"
+#include "Frontend/Script/LaunchSite.h"
 #include "Frontend/Script/Slurm.h"
 
 namespace meshc {
@@ -24,6 +25,13 @@ struct Launched {
   /// The shell at that moment, with the files that it had written.
   shell::State Shell;
 
+  /// The rest is kept only under a tracer. These are the launchers and wrappers
+  /// with their options, outermost first, and then the program.
+  std::vector<std::vector<shell::Text>> Layers;
+  std::shared_ptr<const LaunchSite> Site;
+  /// How many of the site's calls had begun.
+  size_t CallsBefore = 0;
+
   bool hasLauncher() const {
     return Launch.Step.Launcher.known() || Launch.Agent.Launcher.known();
   }
@@ -36,9 +44,12 @@ bool mayLaunch(const SourceFile &File);
 /// Evaluates a script, and peels the launchers and wrappers off its commands.
 class ScriptReader : shell::Host {
 public:
+  /// With a \p Tracer, it assumes nothing about how the script is called.
   ScriptReader(const SourceFile &File, const ScriptOptions &Called,
-               const Cluster &Given, SourceManager &Sources);
+               const Cluster &Given, SourceManager &Sources,
+               SiteTracer *Tracer = nullptr);
 
+  const Allocation &allocation() const { return Slurm; }
   ArrayRef<Launched> launches() const { return Launches; }
   /// What is wrong with the script as such.
   const Diagnostics &diagnostics() const { return Found; }
@@ -54,6 +65,8 @@ private:
 
   std::optional<shell::Text> observe(const shell::Command &C) override;
   const SourceFile *open(StringRef Path) override;
+  shell::Truth perform(const shell::Statement &S, const shell::Command &C,
+                       function_ref<shell::Truth()> Run) override;
 
   std::optional<shell::Text> probeMachine(const shell::Command &C);
   void doubtConfigs(const shell::Command &C);
@@ -73,14 +86,18 @@ private:
   const SourceFile &File;
   SourceManager &Sources;
   const Cluster &Given;
+  SiteTracer *Tracer;
   Diagnostics Found;
   shell::Text Script;
+  Value<HostList> StatedHosts;
   Allocation Slurm;
   shell::Evaluator Shell;
   /// The launchers around the command that is being peeled.
   Step Within;
   Agent Under;
   Location Outermost;
+  /// Each of them, with all the words from there on.
+  std::vector<Words> Layers;
   /// Its standard input.
   std::optional<shell::Text> Input;
   size_t Peeled = 0;

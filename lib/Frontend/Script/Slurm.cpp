@@ -9,7 +9,7 @@ using shell::Evaluator;
 using shell::Text;
 using shell::Trait;
 
-static constexpr OptionSyntax Syntax{
+const OptionSyntax meshc::SlurmSyntax{
     .Switches = "contiguous exact exclusive get-user-env hold immediate "
                 "kill-on-bad-exit label multi-prog nice no-kill "
                 "no-requeue overcommit overlap oversubscribe parsable "
@@ -67,6 +67,22 @@ void meshc::exportCount(Evaluator &Shell, StringRef Name, const Count &Size) {
              true});
 }
 
+Value<HostList> meshc::readHosts(const Text &Lines, const Provenance &From) {
+  if (!Lines.known())
+    return Value<HostList>::unknown(Lines.trait()->Reason);
+  Expected<HostList> Hosts = HostList::parseFile(Lines.str());
+  if (!Hosts)
+    return Value<HostList>::unknown("meshc cannot follow the host list: " +
+                                    toString(Hosts.takeError()));
+  return {std::move(*Hosts), From};
+}
+
+Value<HostList> meshc::readHostFile(const Text &Path, Evaluator &Shell) {
+  std::optional<Text> Lines = Shell.readFile(Path);
+  return Lines ? readHosts(*Lines, {Origin::Written, "", "", Path.location()})
+               : Value<HostList>::unknown("the host file is not here");
+}
+
 /// The count that ends "8", "a100:8" or "gpu:a100:8".
 static Count gpuCount(const Word &Request) {
   return countOf(Request.map([](StringRef Chars) {
@@ -103,7 +119,7 @@ static void readDirective(const Text &Line, LauncherOptions &Into,
       Line.str().drop_front(StringRef("#SBATCH").size()).split('#').first;
   std::vector<Text> Pieces = shell::split(Line.slice(Code), " \t\"'");
   ArrayRef<Text> Words = Pieces;
-  LauncherOptions Options(Words, Syntax);
+  LauncherOptions Options(Words, SlurmSyntax);
   Options.reportMisspelt("sbatch", SizingOptions, Found);
   for (const LauncherOptions::Option &Next : Options.all()) {
     Into.add(Next);
@@ -123,7 +139,7 @@ static void readDirective(const Text &Line, LauncherOptions &Into,
 }
 
 LauncherOptions Allocation::readOptions(ArrayRef<Text> &Words) {
-  return {Words, Syntax};
+  return {Words, SlurmSyntax};
 }
 
 Allocation::Allocation(const Text &Script, const Cluster &Given,
@@ -167,6 +183,8 @@ Allocation::Allocation(const Text &Script, const Cluster &Given,
   Gpus =
       Given.GpusPerNode.known() ? Given.GpusPerNode : gpusOnEach(Header, Nodes);
 }
+
+Count Allocation::requestedGpus() const { return gpusOnEach(Header, Nodes); }
 
 Word Allocation::gpuKind() const {
   for (const Word &Request :
@@ -237,6 +255,29 @@ static void countTasks(Step &S) {
   }
 }
 
+void Allocation::assumeFilledBy(Step &S) const {
+  Count PerNode = Header.count("ntasks-per-node");
+  if (!S.Tasks.known() || !productOf({Nodes, PerNode}, "").is(*S.Tasks))
+    return;
+  S.Nodes = Nodes;
+  S.TasksPerNode = Count::assumed(
+      *PerNode, "that the host file fills each of the job's nodes in turn");
+}
+
+/// A host file lays the tasks out, whatever else is asked for.
+static void followHostFile(Step &S, const Value<HostList> &Hosts) {
+  S.RoundRobin = S.MayBeUneven = {};
+  S.Nodes = Hosts.map([](const HostList &All) { return All.size(); });
+  S.TasksPerNode = S.Nodes;
+  if (!Hosts.known())
+    return;
+  S.Hosts = Hosts;
+  S.TasksPerNode = Hosts->totalSlots() == 0 ? Count{1, Hosts.From}
+                   : Hosts->equalSlots()
+                       ? Count{Hosts->equalSlots(), Hosts.From}
+                       : Count::unknown("the hosts have unequal slots");
+}
+
 /// srun takes defaults from variables, which a script may set anew.
 static LauncherOptions presetOptions(const shell::State &Shell) {
   LauncherOptions Preset;
@@ -251,7 +292,7 @@ static LauncherOptions presetOptions(const shell::State &Shell) {
 
 Step Allocation::startStep(ArrayRef<Text> &Words, Evaluator &Shell,
                            Diagnostics &Found) const {
-  LauncherOptions Own(Words, Syntax), All = Own;
+  LauncherOptions Own(Words, SlurmSyntax), All = Own;
   All.inherit(presetOptions(Shell.state()));
   All.inherit(Header);
   Step S{.Launcher = Word::fixed("srun"), .Nodes = Own.count("nodes")};
@@ -276,6 +317,13 @@ Step Allocation::startStep(ArrayRef<Text> &Words, Evaluator &Shell,
            (Name.starts_with("plane=") &&
             Name != formatted("plane={}", S.TasksPerNode));
   });
+
+  if (const shell::Variable *File = Shell.state().find("SLURM_HOSTFILE");
+      File && File->IsExported && !File->Items.empty()) {
+    followHostFile(S, readHostFile(File->scalar(), Shell));
+    if (!S.Hosts.known())
+      assumeFilledBy(S);
+  }
 
   if (Header.word("export").is("NONE") && !Own.find("export") &&
       !Shell.state().find("SLURM_EXPORT_ENV"))

@@ -9,6 +9,9 @@
 
 namespace meshc {
 
+/// Of sbatch and srun.
+extern const OptionSyntax SlurmSyntax;
+
 /// What a batch script asks Slurm for.
 class Allocation {
 public:
@@ -25,6 +28,8 @@ public:
   const LauncherOptions &options() const { return Header; }
   const Count &nodes() const { return Nodes; }
   const Count &gpusPerNode() const { return Gpus; }
+  /// On each node, by the script's own lines.
+  Count requestedGpus() const;
   Word gpuKind() const;
 
   /// Sets the variables that Slurm gives the batch shell.
@@ -32,12 +37,19 @@ public:
   /// Reads srun's options off \p Words, and sets the variables of its tasks.
   Step startStep(ArrayRef<shell::Text> &Words, shell::Evaluator &Shell,
                  Diagnostics &Found) const;
+  /// For a step whose host file cannot be read: if it has as many tasks as the
+  /// job asks for, assumes that they lie as the job's do.
+  void assumeFilledBy(Step &S) const;
 
 private:
   LauncherOptions Header;
   bool IsRequested = false;
   Count Nodes, Gpus;
 };
+
+/// Reads the lines of a host file.
+Value<HostList> readHosts(const shell::Text &Lines, const Provenance &From);
+Value<HostList> readHostFile(const shell::Text &Path, shell::Evaluator &Shell);
 
 /// Exports \p Name with a value that is a single word, known only at run time.
 void exportRunTimeValue(shell::Evaluator &Shell, StringRef Name,

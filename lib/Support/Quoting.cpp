@@ -1,6 +1,6 @@
 //===- Quoting.cpp - Keeps user text as text in a script ------------------===//
 
-#include "Emit/Quoting.h"
+#include "Support/Quoting.h"
 
 #include "llvm/ADT/StringExtras.h"
 

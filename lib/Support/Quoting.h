@@ -1,7 +1,7 @@
 //===- Quoting.h - Keeps user text as text in a script --------------------===//
 
-#ifndef MESHC_EMIT_QUOTING_H
-#define MESHC_EMIT_QUOTING_H
+#ifndef MESHC_SUPPORT_QUOTING_H
+#define MESHC_SUPPORT_QUOTING_H
 
 #include "Support/LLVM.h"
 
@@ -21,4 +21,4 @@ std::string wrapWords(ArrayRef<std::string> Words, StringRef Indent,
 
 } // namespace meshc
 
-#endif // MESHC_EMIT_QUOTING_H
+#endif // MESHC_SUPPORT_QUOTING_H

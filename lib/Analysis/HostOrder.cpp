@@ -1,0 +1,65 @@
+//===- HostOrder.cpp - Orders hosts by the topology -----------------------===//
+
+#include "Analysis/HostOrder.h"
+
+#include "Analysis/Layout.h"
+
+#include "llvm/ADT/StringMap.h"
+
+#include <numeric>
+
+using namespace meshc;
+
+NodeSets meshc::busiestNodeSets(const Job &J) {
+  std::optional<Layout> L = llvm::expectedToStdOptional(Layout::of(J));
+  if (!L || !J.Cluster.RanksPerNode.known())
+    return {};
+  int64_t PerNode = *J.Cluster.RanksPerNode;
+  // Of pp and dp, the inner one gains more from being close.
+  Axes ByTraffic{Axis::Tp, Axis::Ep, Axis::Cp};
+  llvm::append_range(ByTraffic, llvm::reverse(*J.Mesh.Order));
+  for (Axis A : ByTraffic) {
+    if (L->widestGroup(A, PerNode).Blocks == 1)
+      continue;
+    int64_t Inner = L->dims(A).front().Stride;
+    int64_t Stride = Inner % PerNode == 0 ? Inner / PerNode : 1;
+    int64_t Extent = std::lcm(L->dims(A).back().extent(), PerNode) / PerNode;
+    if (L->worldSize() % (Extent * PerNode) == 0)
+      return {A, Extent / Stride, Stride};
+  }
+  return {};
+}
+
+// Emit/Hosts.cpp writes the same steps in bash.
+void meshc::orderHosts(Job &J) {
+  Cluster &On = J.Cluster;
+  if (!On.Topology.known() || !On.Hosts.known() ||
+      !On.Nodes.is(On.Hosts->size()))
+    return;
+  llvm::StringMap<int64_t> Unplaced;
+  for (const HostList::Host &Next : On.Hosts->expand())
+    Unplaced[Next.Name] = Next.Slots;
+
+  std::vector<HostList::Host> Listed;
+  auto TakeSets = [&](const HostList &Group, size_t SetSize) {
+    std::vector<HostList::Host> Free = Group.expand();
+    std::erase_if(Free, [&](const auto &H) { return !Unplaced.count(H.Name); });
+    Free.resize(Free.size() / SetSize * SetSize);
+    for (const HostList::Host &Next : Free) {
+      Listed.push_back({Next.Name, Unplaced[Next.Name]});
+      Unplaced.erase(Next.Name);
+    }
+  };
+  NodeSets Sets = busiestNodeSets(J);
+  for (const HostList &Group : On.Topology->Groups)
+    TakeSets(Group, Sets.Size);
+  TakeSets(On.Topology->Groups.back(), 1);
+  TakeSets(*On.Hosts, 1);
+
+  std::vector<HostList::Host> Ordered;
+  for (int64_t Node = 0; Node < *On.Nodes; ++Node)
+    Ordered.push_back(Listed[Sets.positionOf(Node)]);
+  On.Hosts = Value<HostList>::derived(HostList::of(Ordered),
+                                      "the hosts, ordered by the topology",
+                                      {On.Hosts, On.Topology});
+}

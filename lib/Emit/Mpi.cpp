@@ -1,0 +1,78 @@
+//===- Mpi.cpp - Scripts for Open MPI and MPICH ---------------------------===//
+
+#include "Emit/Script.h"
+
+using namespace meshc;
+
+/// A rank that mpirun starts over ssh inherits nothing, not even PATH. Naming
+/// every variable also carries whatever the set-up lines exported.
+static constexpr StringLiteral ForwardVariables =
+    R"(  # Give remote ranks this environment, except what describes this host or login.
+  local name exports=()
+  for name in $(compgen -e); do
+    case $name in
+      _ | DISPLAY | HOSTNAME | OLDPWD | PWD | SHLVL | TMPDIR | XDG_*) ;;
+      OMPI_* | PMIX_* | SLURM* | SSH_*) ;;
+      *_VISIBLE_DEVICES) [[ -n ${SLURM_JOB_NODELIST:-} ]] || exports+=(-x "$name") ;;
+      *) exports+=(-x "$name") ;;
+    esac
+  done
+)";
+
+static llvm::Error writeOpening(Script &S) {
+  const Cluster &On = S.On;
+  S << "#!/bin/bash\n";
+  S.writeHeader(
+      On.Hosts.known() ? "Run it on a machine that reaches the hosts by ssh."
+      : On.Nodes.is(1)
+          ? "Run it on the node, or submit it with sbatch."
+          : "Submit it with sbatch, or run it inside a Slurm allocation.");
+  bool HasOptions = !S.J.Launch.Slurm.empty() || !S.Runs.Directives.empty();
+  if (On.RanksPerNode.known() && (HasOptions || !On.Hosts.known()))
+    S.writeSbatchOptions(*On.RanksPerNode);
+  S.writePreamble(/*NeedsScratch=*/true);
+  writeHosts(S, /*NeedsSlurm=*/false);
+  if (On.Hosts.known() || On.Nodes.is(1))
+    return S.standInForSlurm(/*RunsOnEachNode=*/false);
+  return llvm::Error::success();
+}
+
+llvm::Error meshc::writeOpenMpiScript(Script &S) {
+  if (llvm::Error Failure = writeOpening(S))
+    return Failure;
+  S.writeRankTask(
+      "RANK=$OMPI_COMM_WORLD_RANK LOCAL_RANK=$OMPI_COMM_WORLD_LOCAL_RANK\n"
+      "  export LOCAL_WORLD_SIZE=$OMPI_COMM_WORLD_LOCAL_SIZE");
+  // Only `seq` keeps Open MPI 4 from moving the launching host to the front. By
+  // default a rank is bound to one core, which starves its data loaders.
+  Script::Start Mpirun{
+      "  # One line a rank: mpirun would reorder a plain list of hosts.\n" +
+          hostFileLines(S.On,
+                        R"(for _ in $(seq "$slots"); do echo "$host"; done)") +
+          ForwardVariables.str(),
+      {"mpirun", formatted("-np {}", S.On.WorldSize),
+       R"(--hostfile "$mesh_scratch/hosts")", "--map-by seq", "--bind-to none",
+       R"("${exports[@]}")"}};
+  llvm::append_range(Mpirun.Words, S.takeOptions("mpirun"));
+  S.writeLaunch(std::move(Mpirun));
+  return llvm::Error::success();
+}
+
+llvm::Error meshc::writeMpichScript(Script &S) {
+  if (llvm::Error Failure = writeOpening(S))
+    return Failure;
+  S.writeRankTask(
+      "RANK=$PMI_RANK LOCAL_RANK=$MPI_LOCALRANKID "
+      "LOCAL_WORLD_SIZE=$MPI_LOCALNRANKS",
+      R"(# Hydra ends the job only if a rank is killed. It signals the whole group.
+  trap : HUP TERM USR1 USR2
+  {} || kill -KILL $$)");
+  Script::Start Mpiexec{
+      "  # Hydra would deal the ranks out in turn to hosts without a count.\n" +
+          hostFileLines(S.On, R"(echo "$host:$slots")"),
+      {"mpiexec.hydra", formatted("-n {}", S.On.WorldSize),
+       R"(-f "$mesh_scratch/hosts")"}};
+  llvm::append_range(Mpiexec.Words, S.takeOptions("mpiexec"));
+  S.writeLaunch(std::move(Mpiexec));
+  return llvm::Error::success();
+}

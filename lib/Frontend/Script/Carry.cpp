@@ -1,0 +1,400 @@
+//===- Carry.cpp - Carries a script over to another launcher --------------===//
+
+#include "Frontend/Script/Carry.h"
+
+#include "Frontend/Script/Launchers.h"
+#include "Frontend/Script/Respell.h"
+#include "Frontend/Script/Rewrite.h"
+#include "Support/Paths.h"
+#include "Support/Quoting.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+
+using namespace meshc;
+using shell::Text;
+using Layer = std::vector<Text>;
+
+/// The options by which a launcher places ranks or passes variables on. The new
+/// script does both in its own way.
+constexpr StringLiteral SlurmPlacing =
+    "nodes ntasks ntasks-per-node ntasks-per-gpu distribution cpus-per-task "
+    "gpus gpus-per-task gpus-per-socket gpu-bind";
+constexpr StringLiteral SrunPlacing =
+    "nodelist gres gpus-per-node export kill-on-bad-exit jobid wait exact";
+constexpr StringLiteral MpiPlacing =
+    "np host hostfile npernode map-by rank-by bind-to oversubscribe x genv env";
+constexpr StringLiteral AgentPlacing =
+    "nnodes nproc-per-node node-rank master-addr master-port rdzv-backend "
+    "rdzv-endpoint rdzv-id standalone m module no-python use-env hostfile "
+    "include exclude num-nodes num-gpus no-local-rank no-ssh";
+
+static bool isOneOf(StringRef Name, StringRef Names) {
+  return llvm::is_contained(words(Names), Name);
+}
+
+static StringRef programOf(const Layer &Words) {
+  return llvm::sys::path::filename(Words[0].str());
+}
+
+static bool isStep(const Layer &Words) {
+  return isOneOf(programOf(Words), "srun mpirun mpiexec mpiexec.hydra");
+}
+
+static bool isAgent(const Layer &Words) {
+  return isOneOf(programOf(Words), "torchrun torch.distributed.run "
+                                   "torch.distributed.launch deepspeed");
+}
+
+static bool namesAFile(const std::pair<std::string, Text> &Redirection) {
+  return !Redirection.first.ends_with('&') &&
+         Redirection.second.str() != "/dev/null";
+}
+
+namespace {
+class Carrier {
+public:
+  Carrier(const Job &J, const Launched &Start, const shell::Statement &Command)
+      : J(J), Start(Start), At(*Start.Site), Command(Command),
+        InTask(At.Before, {}, {.Variables = true}) {}
+
+  /// Fills in all but the body. Returns the call of LaunchFunction.
+  Expected<std::vector<std::string>> carry();
+
+  Recipe Result;
+
+private:
+  llvm::Error refuse(StringRef What) const {
+    return failure(
+        formatted("{}: {} cannot be carried over", Command.Loc, What));
+  }
+  llvm::Error spell(ArrayRef<Text> Words, std::string &Into);
+  llvm::Error carryExports(const shell::State &From, const shell::State &To);
+  llvm::Error carryTask();
+  llvm::Error carryOptions(const Layer &Words, const OptionSyntax &Syntax,
+                           StringRef Launcher, StringRef Placing,
+                           LauncherOptions &All);
+  llvm::Error carryAgent(const Layer &Words, const Layer *Python);
+  llvm::Error carryLayer(ArrayRef<Layer> Outer, const Layer &Words,
+                         ArrayRef<Layer> Inner);
+
+  const Job &J;
+  const Launched &Start;
+  const LaunchSite &At;
+  const shell::Statement &Command;
+  Respeller InTask;
+  /// One rank's words.
+  Layer Rank;
+  /// Of the launcher's output, where a second expansion makes them.
+  std::vector<std::pair<std::string, Text>> Redirections;
+  bool TaskSources = false;
+};
+} // namespace
+
+llvm::Error Carrier::spell(ArrayRef<Text> Words, std::string &Into) {
+  Expected<std::vector<std::string>> Spelled = InTask.spell(Words);
+  if (!Spelled)
+    return refuse(toString(Spelled.takeError()));
+  Into = joined(*Spelled, " ");
+  return llvm::Error::success();
+}
+
+llvm::Error Carrier::carryExports(const shell::State &From,
+                                  const shell::State &To) {
+  for (const auto &[Name, V] : To.Variables) {
+    const shell::Variable *Old = From.find(Name);
+    bool WasExported = Old && Old->IsExported;
+    if (Old == V.get() || isRankVariable(Name) || Name.starts_with("PET_"))
+      continue;
+    if (WasExported && V->Items.empty())
+      Result.TaskLines.push_back("unset " + Name);
+    // One without a location comes from a launcher.
+    if (!V->IsExported || !V->Loc || V->Items.empty() ||
+        (WasExported && Old->scalar().hasSameOrigin(V->scalar())))
+      continue;
+    Expected<std::string> Value = InTask.spellValue(V->scalar());
+    if (!Value)
+      return refuse(formatted("{}, in {},", toString(Value.takeError()), Name));
+    Result.TaskLines.push_back(formatted("export {}={}", Name, *Value));
+  }
+  return llvm::Error::success();
+}
+
+/// What runs between the script's own command and the program.
+llvm::Error Carrier::carryTask() {
+  if (At.WritesFiles)
+    return refuse("a file that this command writes");
+  const shell::State *Done = &At.Before;
+  for (size_t I = 0; I < At.Calls.size(); ++I) {
+    const LaunchSite::Call &Next = At.Calls[I];
+    StringRef Name = programOf(Next.Words);
+    bool IsBefore = I < Start.CallsBefore;
+    bool Leads = IsBefore && Next.End >= Start.CallsBefore;
+    bool Prints =
+        isOneOf(Name, "echo printf true false : test [ set shift unset wait "
+                      "exit return hostname date pwd printenv nvidia-smi");
+    if (Leads && !Next.IsInTask &&
+        llvm::none_of(Next.Redirections,
+                      [](const auto &R) { return R.first.starts_with('<'); }))
+      llvm::append_range(Redirections, Next.Redirections);
+    else if (llvm::any_of(Next.Redirections, namesAFile))
+      return refuse(formatted("the redirection of `{}`", Name));
+    if (Leads || Prints)
+      continue;
+    bool IsConditional = llvm::any_of(
+        ArrayRef(Next.Before.Conditions)
+            .drop_front(At.Before.Conditions.size()),
+        [&](const shell::Condition &Test) {
+          return !(Test.Loc && Test.Loc.text() == "&&" && !Test.Why) &&
+                 llvm::none_of(Start.Shell.Conditions, [&](const auto &Shared) {
+                   return Shared.Loc == Test.Loc;
+                 });
+        });
+    if (!IsBefore || Next.HasAssignments || IsConditional ||
+        (!Next.IsInTask && Start.Launch.Step.Launcher.known()))
+      return refuse(
+          formatted("the `{}` at {}", Name, Next.Words[0].location()));
+
+    std::string Line;
+    if (llvm::Error Failure = carryExports(*Done, Next.Before))
+      return Failure;
+    if (llvm::Error Failure = spell(Next.Words, Line))
+      return Failure;
+    Result.TaskLines.push_back(Name == "cd" ? Line + " || exit" : Line);
+    TaskSources |= isOneOf(Name, "source . module conda");
+    Done = &Next.After;
+    I = Next.End - 1;
+  }
+  return carryExports(*Done, Start.Shell);
+}
+
+llvm::Error Carrier::carryOptions(const Layer &Words,
+                                  const OptionSyntax &Syntax,
+                                  StringRef Launcher, StringRef Placing,
+                                  LauncherOptions &All) {
+  ArrayRef<Text> Rest = ArrayRef(Words).drop_front();
+  All = LauncherOptions(Rest, Syntax);
+  if (All.hasGaps() && Launcher == "srun")
+    return refuse("an option of srun that meshc cannot read");
+  if (All.hasGaps())
+    Result.Notes.push_back(formatted(
+        "the options of {} that meshc cannot read are left out", Launcher));
+  for (const LauncherOptions::Option &Next : All.all()) {
+    if (isOneOf(Next.Name, Placing))
+      continue;
+    bool IsEssential = Next.Name.starts_with("container") ||
+                       isOneOf(Next.Name, "chdir D wdir wd task-prolog "
+                                          "multi-prog run-path");
+    Recipe::Option &Kept = Result.Options.emplace_back(
+        Recipe::Option{Launcher.str(), "", IsEssential});
+    if (llvm::Error Failure = spell(Next.Words, Kept.Words))
+      return Failure;
+  }
+  return llvm::Error::success();
+}
+
+/// An agent supplies the interpreter. \p Python is the one that runs it.
+llvm::Error Carrier::carryAgent(const Layer &Words, const Layer *Python) {
+  bool IsDeepSpeed = programOf(Words) == "deepspeed";
+  LauncherOptions Options;
+  if (llvm::Error Failure = carryOptions(
+          Words, IsDeepSpeed ? DeepSpeedSyntax : TorchrunSyntax,
+          IsDeepSpeed ? "deepspeed" : "torchrun", AgentPlacing, Options))
+    return Failure;
+
+  Text Folder = Words[0].slice(0, Words[0].size() - programOf(Words).size());
+  Text Interpreter =
+      Python ? Python->front() : shell::join({Folder, Text("python3", {})}, "");
+  if (!Options.find("no-python"))
+    Rank = {Interpreter, Text("-u", {})};
+  if (Options.find("m") || Options.find("module"))
+    Rank.emplace_back("-m", Location());
+
+  if (IsDeepSpeed
+          ? !Options.find("no-local-rank")
+          : programOf(Words).ends_with("launch") && !Options.find("use-env") &&
+                !frameworkOf(J).ReadsOnlyTorchVariables)
+    Result.LocalRankFlag = IsDeepSpeed ? "--local_rank" : "--local-rank";
+  if (!Python)
+    return spell(shell::join({Folder, Text("torchrun", {})}, ""),
+                 Result.Torchrun);
+  return spell({Interpreter, Text("-m", {}), Text("torch.distributed.run", {})},
+               Result.Torchrun);
+}
+
+/// Whether it only starts what follows, with variables that are carried anyway.
+static bool isTransparent(const Layer &Words) {
+  auto IsOption = [](const Text &Word) { return Word.str().starts_with("-"); };
+  return isOneOf(programOf(Words), "bash sh exec nohup command time") ||
+         hasScriptExtension(programOf(Words)) ||
+         (programOf(Words) == "env" && llvm::none_of(Words, IsOption));
+}
+
+static bool isAgentModule(const Layer &Words) {
+  return programOf(Words).starts_with("torch.distributed.");
+}
+
+/// \p Inner are the layers after \p Words, and \p Outer those before.
+llvm::Error Carrier::carryLayer(ArrayRef<Layer> Outer, const Layer &Words,
+                                ArrayRef<Layer> Inner) {
+  StringRef Name = programOf(Words);
+  LauncherOptions Ignored;
+  if (isAgentModule(Inner.front()) || isTransparent(Words))
+    return llvm::Error::success();
+  if (Name == "srun" && llvm::none_of(Outer, isStep))
+    return carryOptions(Words, SlurmSyntax, Name,
+                        formatted("{} {}", SlurmPlacing, SrunPlacing), Ignored);
+  if (isStep(Words) && llvm::none_of(Outer, isStep))
+    return carryOptions(Words, MpiSyntax, Name.split('.').first, MpiPlacing,
+                        Ignored);
+  if (isAgent(Words))
+    return carryAgent(Words, isAgentModule(Words) && !Outer.empty()
+                                 ? &Outer.back()
+                                 : nullptr);
+  if (llvm::none_of(Outer, isAgent) &&
+      isOneOf(Name, "singularity apptainer shifter enroot timeout "
+                    "nice stdbuf uv conda"))
+    return spell(Words, Result.Wrappers.emplace_back());
+  if (llvm::any_of(Inner, isAgent) || llvm::any_of(Inner, isStep) ||
+      isStep(Words) ||
+      isOneOf(Name, "docker podman podman-hpc ssh sudo sbatch ft_launcher"))
+    return refuse(Words[0].known() ? Name : "a program that is not known");
+  llvm::append_range(Rank, Words);
+  return llvm::Error::success();
+}
+
+Expected<std::vector<std::string>> Carrier::carry() {
+  if (llvm::any_of(Command.Redirections, [](const shell::Redirection &R) {
+        return R.Type == shell::Redirection::Inline;
+      }))
+    return refuse("a launch in a here-document");
+  ArrayRef<Layer> Layers = Start.Layers;
+  for (size_t I = 0; I + 1 < Layers.size(); ++I)
+    if (llvm::Error Failure = carryLayer(Layers.take_front(I), Layers[I],
+                                         Layers.drop_front(I + 1)))
+      return Failure;
+  llvm::append_range(Rank, Layers.back());
+  if (llvm::Error Failure = carryTask())
+    return Failure;
+  Result.TaskVariables = InTask.variables();
+  if (!Start.Launch.Agent.Launcher.known() &&
+      !frameworkOf(J).ReadsOnlyTorchVariables &&
+      Start.Launch.variable("RANK").unset())
+    Result.Notes.emplace_back("the program must learn its rank from RANK, "
+                              "LOCAL_RANK and WORLD_SIZE");
+
+  // An expansion that also gave a launcher cannot stand for the program alone.
+  std::vector<Location> Repeatable = expansionsOf(Command);
+  for (const Layer &Words : Start.Layers)
+    if (isStep(Words) || isAgent(Words))
+      std::erase(Repeatable, Words[0].slice(0, 1).location());
+  Respeller InPlace(At.Before, Repeatable,
+                    {.Variables = !TaskSources,
+                     .Arguments = !At.Before.Arguments &&
+                                  !Command.Loc.File->text().contains("shift")});
+  Expected<std::vector<std::string>> Call =
+      InPlace.spellCall(LaunchFunction, Rank);
+  if (!Call)
+    return refuse(toString(Call.takeError()));
+  for (const auto &[Operator, Target] : Redirections) {
+    Expected<std::string> File = InPlace.spellValue(Target);
+    if (!File)
+      return refuse(toString(File.takeError()));
+    Call->push_back(Operator + *File);
+  }
+  return Call;
+}
+
+static void carryDirectives(const Job &J, const Allocation &Slurm,
+                            Recipe &Into) {
+  const LauncherOptions &Header = Slurm.options();
+  auto Has = [&](StringRef Name) { return Header.find(Name) != nullptr; };
+  Count Asked = Slurm.requestedGpus();
+  bool KeepsGpus = !Asked.known() || !J.Cluster.RanksPerNode.exceeds(*Asked);
+  Into.NeedsGpuRequest =
+      !Slurm.isRequested() || !KeepsGpus || Has("gpus") || Has("gpus-per-task");
+  for (const LauncherOptions::Option &Next : Header.all()) {
+    if (isOneOf(Next.Name, SlurmPlacing) ||
+        (Into.NeedsGpuRequest && isOneOf(Next.Name, "gres gpus-per-node")))
+      continue;
+    // The line keeps its quotes, which the words have lost.
+    bool IsAlone =
+        llvm::count_if(Header.all(), [&](const auto &Other) {
+          return Other.Loc.position().Line == Next.Loc.position().Line;
+        }) == 1;
+    Into.Directives.push_back((IsAlone ? Next.Loc.File->lineAt(Next.Loc.Begin)
+                                             .split("#SBATCH")
+                                             .second.trim()
+                                       : shell::join(Next.Words).str())
+                                  .str());
+  }
+  if (Count Cpus = Header.count("cpus-per-task"); Cpus.known())
+    Into.CpusPerNode =
+        *Cpus *
+        Header.count("ntasks-per-node")
+            .Contents.value_or(J.Launch.Step.TasksPerNode.Contents.value_or(1));
+}
+
+/// What the script was told when it was checked, it must be told when it runs.
+static std::string describeCall(const ScriptOptions &Called) {
+  std::string Lines;
+  for (const auto &[Name, _] : Called.Env)
+    Lines += formatted(
+        ": \"${{{}:?it was set when meshc wrote this script}}\"\n", Name);
+  return Called.Arguments
+             ? formatted("{}set -- {} \"$@\"\n", Lines, *Called.Arguments)
+             : Lines;
+}
+
+Expected<Recipe> meshc::carryScript(const Job &J, const JobOptions &Options,
+                                    SourceManager &Sources) {
+  const SourceFile &File = *J.Loc.File;
+  if (File.text().contains(LaunchFunction))
+    return failure("meshc wrote this script; emit from the file that it names");
+  Rewriter Script(File);
+  SiteTracer Tracer(
+      [&](Location Span) { return Script.commandAt(Span) != nullptr; });
+  ScriptReader Reader(File, {}, Options.Cluster, Sources, &Tracer);
+
+  // A loop may launch several times, with the same words once they are spelled.
+  std::optional<Recipe> Result;
+  for (const Launched &Start : Reader.launches()) {
+    if (Start.Loc != J.Loc)
+      continue;
+    if (!Start.Site)
+      break;
+    const shell::Statement &Command = *Script.commandAt(Start.Site->Span);
+    Carrier Next(J, Start, Command);
+    Expected<std::vector<std::string>> Call = Next.carry();
+    if (!Call)
+      return Call.takeError();
+
+    Recipe &R = Next.Result;
+    R.IsCarried = true;
+    R.Body = "MASTER_ADDR=${mesh_hosts[0]}\n" + describeCall(Options.Script);
+    auto Outlives = [&](StringRef Name) {
+      const shell::Variable *V = Start.Site->Before.find(Name);
+      return V && V->IsExported &&
+             llvm::none_of(shell::split(V->scalar()), [](const Text &Word) {
+               return isStep({Word}) || isAgent({Word});
+             });
+    };
+    if (llvm::Error Failure = Script.rewrite(
+            Command, StringRef(wrapWords(*Call, "", " \\")).rtrim('\n'),
+            Outlives, R))
+      return Failure;
+    if (Result && (Result->Body != R.Body || Result->TaskLines != R.TaskLines))
+      return failure(formatted(
+          "{}: it launches in several ways, and only one can be carried over",
+          J.Loc));
+    Result = std::move(R);
+  }
+  if (!Result)
+    return failure(formatted("{}: meshc cannot tell which command of this "
+                             "script starts the launch",
+                             J.Loc));
+  carryDirectives(J, Reader.allocation(), *Result);
+  if (Reader.allocation().isRequested())
+    Result->OwnPath = {};
+  return std::move(*Result);
+}

@@ -1,0 +1,230 @@
+//===- Respell.cpp - Turns evaluated words back into bash -----------------===//
+
+#include "Frontend/Script/Respell.h"
+
+#include "Frontend/Script/Options.h"
+#include "Shell/Parser.h"
+#include "Support/Quoting.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace meshc;
+using shell::Text;
+
+static bool isCertain(const Text &Written) {
+  return !Written.trait() || Written.trait()->Level == shell::Trait::Certain;
+}
+
+/// Whether \p Written, though it is a single word here, may become several.
+static bool maySplit(const Text &Written) {
+  for (size_t I = 0; I < Written.size(); ++I)
+    if (Text One = Written.slice(I, I + 1);
+        One.isBare() &&
+        (!One.isCountable() || StringRef("*?[").contains(One.str())))
+      return true;
+  return false;
+}
+
+std::optional<std::string> Respeller::takeWholeWords(ArrayRef<Text> &Words) {
+  std::string Best, BestName;
+  size_t Longest = 0;
+  auto Try = [&](StringRef Name, ArrayRef<Text> Made, std::string Spelled) {
+    ArrayRef<Text> Next = Words.take_front(Made.size());
+    if (Made.size() <= Longest || Next.size() < Made.size() ||
+        !llvm::all_of(llvm::zip(Made, Next), [](const auto &Pair) {
+          return std::get<0>(Pair).hasSameOrigin(std::get<1>(Pair));
+        }))
+      return;
+    Longest = Made.size();
+    Best = std::move(Spelled);
+    BestName = Name;
+  };
+  for (const auto &[Name, V] : Shell.Variables) {
+    Text Whole = shell::join(V->Items);
+    std::vector<Text> Split = shell::split(Whole);
+    bool IsQuoted =
+        V->IsArray &&
+        maySplit(Whole) ==
+            maySplit(shell::join(Words.take_front(V->Items.size())));
+    if (IsQuoted)
+      Try(Name, V->Items, formatted("\"${{{}[@]}}\"", Name));
+    if (V->IsArray)
+      Try(Name, Split, formatted("${{{}[@]}}", Name));
+    else if (!Split.empty() && Split[0].size() < Whole.size())
+      Try(Name, Split, formatted("${{{}}}", Name));
+  }
+  if (Longest == 0)
+    return std::nullopt;
+  Words = Words.drop_front(Longest);
+  Read.insert(BestName);
+  return Best;
+}
+
+std::optional<std::string> Respeller::takeVariable(Text &Rest) {
+  StringRef Best;
+  size_t Longest = 0;
+  for (const auto &[Name, V] : Shell.Variables) {
+    size_t Size = V->IsArray || V->Items.empty() ? 0 : V->Items[0].size();
+    if (Size > Longest && (V->Loc || !V->Items[0].known()) &&
+        Rest.str().starts_with(V->Items[0].str()) &&
+        V->Items[0].hasSameOrigin(Rest.slice(0, Size))) {
+      Best = Name;
+      Longest = Size;
+    }
+  }
+  if (Longest == 0)
+    return std::nullopt;
+  bool Splits = maySplit(Rest.slice(0, Longest));
+  Rest = Rest.slice(Longest);
+  Read.insert(Best.str());
+  return Splits ? formatted("${{{}}}", Best) : formatted("\"${}\"", Best);
+}
+
+/// Whether \p Source is `$X`, `${X}` or `${X:-text}` of the caller's X.
+bool Respeller::isInherited(StringRef Source) const {
+  if (!(Source.consume_front("${") || Source.consume_front("$")) ||
+      Source.find_first_of("$`\\=(") != StringRef::npos || Source.empty())
+    return false;
+  if (Source.front() == '@' ||
+      (llvm::isDigit(Source.front()) && Source.front() != '0'))
+    return Sees.Arguments;
+  StringRef Name = shell::leadingName(Source);
+  return Sees.Variables && !Name.empty() && !Shell.find(Name) &&
+         !llvm::is_contained(words("PWD RANDOM SECONDS"), Name);
+}
+
+Expected<std::string> Respeller::takeExpansion(Text &Rest) {
+  Text First = Rest.slice(0, 1);
+  Location Loc = First.location();
+
+  if (tags::differsByTask(First.trait()->Tag))
+    return failure("a value that differs from task to task");
+  if (!llvm::is_contained(Repeatable, Loc) && !(Loc && isInherited(Loc.text())))
+    return failure(Loc ? formatted("the value of {} at {}", Loc.text(), Loc)
+                       : "a value that is known only at run time");
+  size_t Length = 1;
+  while (Length < Rest.size() &&
+         Rest.slice(Length, Length + 1).location() == Loc)
+    ++Length;
+  Rest = Rest.slice(Length);
+  if (std::exchange(LastCopied, Loc) == Loc)
+    return "";
+  return First.isBare() ? Loc.text().str() : formatted("\"{}\"", Loc.text());
+}
+
+Expected<std::string> Respeller::spellWord(Text Rest) {
+  std::string Spelled, Literal;
+  auto Append = [&](StringRef Source) {
+    Spelled += Literal.empty() ? "" : quoteForBash(std::exchange(Literal, ""));
+    Spelled += Source;
+  };
+  if (Rest.empty())
+    return "\"\"";
+  while (!Rest.empty()) {
+    Text First = Rest.slice(0, 1);
+    if (std::optional<std::string> Variable = takeVariable(Rest)) {
+      Append(*Variable);
+    } else if (!isCertain(First)) {
+      Expected<std::string> Expansion = takeExpansion(Rest);
+      if (!Expansion)
+        return Expansion;
+      Append(*Expansion);
+      continue;
+    } else {
+      // The evaluator leaves globs, braces and tildes to bash.
+      if (First.isBare() && StringRef("*?[]{}~").contains(First.str()))
+        Append(First.str());
+      else
+        Literal += First.str();
+      Rest = Rest.slice(1);
+    }
+    LastCopied = {};
+  }
+  Append("");
+  return Spelled;
+}
+
+Expected<std::vector<std::string>> Respeller::spell(ArrayRef<Text> Words) {
+  std::vector<std::string> Spelled;
+  LastCopied = {};
+  while (!Words.empty()) {
+    if (std::optional<std::string> Several = takeWholeWords(Words)) {
+      Spelled.push_back(*Several);
+      LastCopied = {};
+      continue;
+    }
+    Expected<std::string> One = spellWord(Words.front());
+    if (!One)
+      return One.takeError();
+    if (!One->empty())
+      Spelled.push_back(*One);
+    Words = Words.drop_front();
+  }
+  return Spelled;
+}
+
+/// How many of \p Words a second expansion makes of \p Code, if it makes them.
+static size_t countParsed(const Text &Code, ArrayRef<Text> Words) {
+  size_t At = 0, Count = 0;
+  auto SkipSyntax = [&](const Text &Wanted) {
+    while (At < Code.size() && !Code.slice(At, At + 1).hasSameOrigin(Wanted) &&
+           StringRef(" \t\n'\"\\").contains(Code.str()[At]))
+      ++At;
+  };
+  for (const Text &Word : Words) {
+    for (size_t I = 0; I < Word.size(); ++I) {
+      SkipSyntax(Word.slice(I, I + 1));
+      if (!Code.slice(At, At + 1).hasSameOrigin(Word.slice(I, I + 1)))
+        return I == 0 && At == Code.size() ? Count : 0;
+      ++At;
+    }
+    ++Count;
+  }
+  SkipSyntax({});
+  return At == Code.size() ? Count : 0;
+}
+
+std::optional<std::string> Respeller::takeQuotedWords(ArrayRef<Text> &Words) {
+  std::string Best;
+  size_t Longest = 1;
+  for (const auto &[Name, V] : Shell.Variables)
+    if (size_t Count = V->IsArray ? 0 : countParsed(V->scalar(), Words);
+        Count > Longest) {
+      Longest = Count;
+      // Left bare, its line breaks do not end the command.
+      Best = V->scalar().str().contains('\n') ? formatted("${}", Name)
+                                              : formatted("\"${}\"", Name);
+    }
+  if (Best.empty())
+    return std::nullopt;
+  Words = Words.drop_front(Longest);
+  return Best;
+}
+
+Expected<std::vector<std::string>> Respeller::spellCall(StringRef Function,
+                                                        ArrayRef<Text> Words) {
+  Expected<std::vector<std::string>> Plain = spell(Words);
+  if (Plain) {
+    Plain->insert(Plain->begin(), Function.str());
+    return Plain;
+  }
+  llvm::consumeError(Plain.takeError());
+  std::vector<std::string> Call{"eval", Function.str()};
+  for (LastCopied = {}; !Words.empty();) {
+    if (std::optional<std::string> Code = takeQuotedWords(Words)) {
+      Call.push_back(*Code);
+      continue;
+    }
+    Expected<std::string> One = spellWord(Words.front());
+    if (!One)
+      return One.takeError();
+    Call.push_back(quoteForBash(*One));
+    Words = Words.drop_front();
+  }
+  return Call;
+}
+
+Expected<std::string> Respeller::spellValue(const Text &Value) {
+  LastCopied = {};
+  return spellWord(Value);
+}

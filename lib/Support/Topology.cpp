@@ -1,0 +1,194 @@
+//===- Topology.cpp - Slurm's topology.conf -------------------------------===//
+
+#include "Support/Topology.h"
+
+#include "Support/Text.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace meshc;
+
+constexpr unsigned MaxLevels = 16;
+/// Of the hosts in all groups together.
+constexpr int64_t MaxMembers = 1 << 22;
+
+namespace {
+/// A switch or a block.
+struct Element {
+  std::string Name;
+  size_t Line = 0;
+  std::optional<HostList> Nodes, Switches;
+  bool IsBelowAnother = false;
+  /// Its place among the groups, once it has one.
+  std::optional<size_t> Group;
+};
+
+class Reader {
+public:
+  llvm::Error readLine(StringRef Text, size_t Line);
+  Expected<Topology> finish() &&;
+
+private:
+  llvm::Error addGroup(ArrayRef<HostList> Parts);
+  llvm::Error addSwitch(Element &Switch, unsigned Level);
+  llvm::Error addLargerBlocks();
+
+  std::vector<Element> Elements;
+  llvm::StringMap<size_t> ByName;
+  bool HasSwitches = false, HasBlocks = false;
+  std::vector<uint32_t> BlockSizes;
+  int64_t Members = 0;
+  Topology Result;
+};
+} // namespace
+
+static llvm::Error failureAt(size_t Line, StringRef Message) {
+  return failure(formatted("line {}: {}", Line, Message));
+}
+
+llvm::Error Reader::readLine(StringRef Text, size_t Line) {
+  SmallVector<StringRef> Settings;
+  llvm::SplitString(Text, Settings);
+  Element New{.Line = Line};
+  for (StringRef Setting : Settings) {
+    std::string Key = Setting.split('=').first.lower();
+    StringRef Value = Setting.split('=').second.trim('"');
+    if (Key == "switchname" || Key == "blockname") {
+      (Key == "blockname" ? HasBlocks : HasSwitches) = true;
+      New.Name = Value;
+    } else if (Key == "nodes" || Key == "switches") {
+      if (llvm::Error Failure = HostList::parse(Value).moveInto(
+              Key == "nodes" ? New.Nodes : New.Switches))
+        return failureAt(Line, toString(std::move(Failure)));
+    } else if (Key == "blocksizes") {
+      for (StringRef Size : llvm::split(Value, ','))
+        if (Size.getAsInteger(10, BlockSizes.emplace_back()) ||
+            BlockSizes.back() == 0)
+          return failureAt(Line, formatted("'{}' is not a block size", Size));
+    } else if (Key != "linkspeed") {
+      return failureAt(Line, formatted("'{}' is not a setting of a tree or "
+                                       "block topology",
+                                       Setting));
+    }
+  }
+  if (HasBlocks && (HasSwitches || New.Switches))
+    return failureAt(Line, "a topology has switches or blocks, not both");
+  if (New.Name.empty() && (New.Nodes || New.Switches))
+    return failureAt(Line, "it has no SwitchName or BlockName");
+  if (New.Name.empty())
+    return llvm::Error::success();
+  if (!ByName.try_emplace(New.Name, Elements.size()).second)
+    return failureAt(Line, formatted("{} is defined twice", New.Name));
+  Elements.push_back(std::move(New));
+  return llvm::Error::success();
+}
+
+llvm::Error Reader::addGroup(ArrayRef<HostList> Parts) {
+  std::vector<HostList::Host> Hosts;
+  llvm::StringSet<> Seen;
+  for (const HostList &Part : Parts) {
+    Members += Part.size();
+    if (Members > MaxMembers)
+      return failure(
+          formatted("its groups hold more than {} hosts", MaxMembers));
+    for (const HostList::Host &Next : Part.expand())
+      if (Seen.insert(Next.Name).second)
+        Hosts.push_back({Next.Name});
+  }
+  Result.Groups.push_back(HostList::of(Hosts));
+  return llvm::Error::success();
+}
+
+llvm::Error Reader::addSwitch(Element &Switch, unsigned Level) {
+  if (Switch.Group)
+    return llvm::Error::success();
+  if (Level > MaxLevels)
+    return failureAt(Switch.Line,
+                     formatted("the switches form a circle, or more than {} "
+                               "levels",
+                               MaxLevels));
+  std::vector<HostList> Parts{Switch.Nodes.value_or(HostList())};
+  for (const auto &[Name, _] : Switch.Switches.value_or(HostList()).expand()) {
+    if (!ByName.count(Name))
+      return failureAt(Switch.Line, formatted("there is no switch {}", Name));
+    Element &Child = Elements[ByName[Name]];
+    Child.IsBelowAnother = true;
+    if (llvm::Error Failure = addSwitch(Child, Level + 1))
+      return Failure;
+    Parts.push_back(Result.Groups[*Child.Group]);
+  }
+  Switch.Group = Result.Groups.size();
+  return addGroup(Parts);
+}
+
+/// Each size after the first joins that many hosts' worth of base blocks.
+llvm::Error Reader::addLargerBlocks() {
+  std::vector<HostList> Base = Result.Groups;
+  for (uint32_t Size : BlockSizes) {
+    size_t Joined = Size / BlockSizes.front();
+    for (ArrayRef<HostList> Rest = Base; Joined > 1 && Rest.size() >= Joined;
+         Rest = Rest.drop_front(Joined))
+      if (llvm::Error Failure = addGroup(Rest.take_front(Joined)))
+        return Failure;
+  }
+  return llvm::Error::success();
+}
+
+Expected<Topology> Reader::finish() && {
+  for (Element &Next : Elements)
+    if (llvm::Error Failure = addSwitch(Next, 0))
+      return Failure;
+  std::vector<HostList> Roots;
+  for (const Element &Next : Elements)
+    if (!Next.IsBelowAnother)
+      Roots.push_back(Result.Groups[*Next.Group]);
+  if (HasBlocks) {
+    Result.Blocks = Result.Groups.size();
+    if (llvm::Error Failure = addLargerBlocks())
+      return Failure;
+  }
+  if (llvm::Error Failure = addGroup(Roots))
+    return Failure;
+  if (Result.Groups.back().size() == 0)
+    return failure("it names no host");
+
+  // A fat tree has many switches above the same hosts.
+  llvm::StringSet<> Seen;
+  std::vector<HostList> Distinct;
+  for (const HostList &Group : Result.Groups) {
+    bool IsBlock = &Group < Result.Groups.data() + Result.Blocks;
+    if (Group.size() > 0 && (Seen.insert(Group.str()).second || IsBlock))
+      Distinct.push_back(Group);
+  }
+  if (Distinct.back().size() < Result.Groups.back().size())
+    Distinct.push_back(Result.Groups.back());
+  Result.Blocks =
+      llvm::count_if(ArrayRef(Result.Groups).take_front(Result.Blocks),
+                     [](const HostList &Block) { return Block.size() > 0; });
+  Result.Groups = std::move(Distinct);
+  return std::move(Result);
+}
+
+Expected<Topology> Topology::parse(StringRef Text) {
+  Reader Lines;
+  size_t Number = 0;
+  std::string Whole;
+  for (StringRef Line : llvm::split(Text, '\n')) {
+    ++Number;
+    Line = Line.split('#').first.rtrim();
+    bool Continues = Line.consume_back("\\");
+    Whole += Line;
+    if (!Continues)
+      if (llvm::Error Failure =
+              Lines.readLine(std::exchange(Whole, ""), Number))
+        return Failure;
+  }
+  return std::move(Lines).finish();
+}
+
+std::string meshc::toText(const Topology &T) {
+  return formatted(
+      "{} of {}", T.Blocks > 0 ? counted(int64_t(T.Blocks), "block") : "a tree",
+      counted(T.Groups.back().size(), "host"));
+}
