@@ -19,6 +19,22 @@ static constexpr StringLiteral ForwardVariables =
   done
 )";
 
+/// Left to itself, Hydra starts one step and numbers the hosts as Slurm does.
+static constexpr StringLiteral OneStepAHost =
+    R"(  # Hydra keeps the file's order under Slurm only with one step for each host.
+  local remote=()
+  if [[ -n ${SLURM_JOB_NODELIST:-} ]]; then
+    cat >"$mesh_scratch/rsh" <<'END'
+#!/bin/bash
+unset SLURM_HOSTFILE SLURM_DISTRIBUTION
+exec srun --nodes=1 --ntasks=1 --ntasks-per-node=1 --nodelist="$1" --export=ALL \
+  --whole --cpu-bind=none --input=none bash -c "${*:2}"
+END
+    chmod +x "$mesh_scratch/rsh"
+    remote=(-launcher rsh -launcher-exec "$mesh_scratch/rsh")
+  fi
+)";
+
 static llvm::Error writeOpening(Script &S) {
   const Cluster &On = S.On;
   S << "#!/bin/bash\n";
@@ -72,6 +88,10 @@ llvm::Error meshc::writeMpichScript(Script &S) {
           hostFileLines(S.On, R"(echo "$host:$slots")"),
       {"mpiexec.hydra", formatted("-n {}", S.On.WorldSize),
        R"(-f "$mesh_scratch/hosts")"}};
+  if (ordersHosts(S.On)) {
+    Mpiexec.Preparation += OneStepAHost;
+    Mpiexec.Words.emplace_back(R"("${remote[@]}")");
+  }
   llvm::append_range(Mpiexec.Words, S.takeOptions("mpiexec"));
   S.writeLaunch(std::move(Mpiexec));
   return llvm::Error::success();

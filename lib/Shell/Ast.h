@@ -52,7 +52,8 @@ struct Assignment {
   bool IsArray = false;
   /// One, unless it is an array.
   std::vector<RawWord> Values;
-  Location Loc;
+  /// Of the name, and of the whole.
+  Location Loc, Span;
 };
 
 struct Redirection {

@@ -16,7 +16,10 @@ static std::string spelled(StringRef Name) { return "$" + Name.str(); }
 static bool isArgument(StringRef Name) { return leadingName(Name).empty(); }
 
 Text Evaluator::inherited(StringRef Name, Location Loc) {
-  if (AssumesNothing || (Now.HasHiddenSettings && !isArgument(Name)))
+  if (AssumesNothing)
+    return Text::hole(
+        Loc, trait({.Reason = "the caller decides it", .Tag = CallersTag}));
+  if (Now.HasHiddenSettings && !isArgument(Name))
     return unknown(
         Loc, formatted("{} is not set by anything that meshc can read (--env)",
                        spelled(Name)));
@@ -45,7 +48,7 @@ std::optional<Items> Evaluator::lookUp(StringRef Name, Location Loc) {
     return Items{Text::hole(
         Loc, trait({.Reason = formatted("{} is known only at run time",
                                         spelled(Name)),
-
+                    .Tag = CallersTag,
                     .IsWord = true}))};
   if (AssumesNothing && (!Now.Arguments || !isArgument(Name)))
     return Items{inherited(Name, Loc)};
@@ -107,6 +110,9 @@ Items Evaluator::expandDefault(const Part &P, std::optional<Items> Value) {
     Text Either = Text::hole(
         P.Loc,
         trait({.Reason = Lacks.Why->Reason,
+               .Tag = (isArgument(P.Name) ? !Now.Arguments : !Now.find(P.Name))
+                          ? StringRef(CallersTag)
+                          : StringRef(),
                .Candidates =
                    Lacks.Why->Candidates || Kind == '+'
                        ? std::optional(Lacks.Why->Candidates.value_or("") +
@@ -211,7 +217,7 @@ Items Evaluator::expandParameter(const Part &P) {
             ? MaxTextSize
             : compute(expandJoined(P.Replacement), P.Loc).integer();
     if (Begin.value_or(-1) < 0 || Length.value_or(-1) < 0 ||
-        (!selectsAll(P) && !Whole.known()))
+        (selectsAll(P) ? isArgument(P.Name) && !Now.Arguments : !Whole.known()))
       return {
           unknown(P.Loc, formatted("meshc cannot work out {}", P.Loc.text()))};
     if (!selectsAll(P))
@@ -286,8 +292,9 @@ void Evaluator::pinToExpansion(const Part &P, Items &Value) {
       P.Type == Part::Substitution ||
       llvm::is_contained(words("0 BASH_SOURCE PWD SLURM_SUBMIT_DIR"), P.Name);
   const Trait *Why = join(Value).trait();
-  bool IsEdited =
-      (!P.Operator.empty() || P.Prefix) && Why && Why->Level > Trait::Certain;
+  bool IsSlice = P.Operator == ":" && selectsAll(P);
+  bool IsEdited = (!P.Operator.empty() || P.Prefix) && !IsSlice && Why &&
+                  Why->Level > Trait::Certain;
   if (!DependsOnMachine && !IsEdited)
     return;
   Why = trait({Trait::Assumed, "that the machine is like this one"});

@@ -315,11 +315,13 @@ std::optional<Assignment> Parser::parseAssignment() {
   A.IsArray = Rest.consume_front("(");
   if (!A.IsArray) {
     A.Values.push_back(parseWord());
+    A.Span = since(Begin);
     return A;
   }
   for (skipLineBreaks(); atWord(); skipLineBreaks())
     A.Values.push_back(parseWord());
   expect(")", Begin);
+  A.Span = since(Begin);
   return A;
 }
 

@@ -32,6 +32,9 @@ struct Trait {
   std::optional<int64_t> CountsFrom = std::nullopt;
 };
 
+/// The tag on the value of a variable or an argument of the script's caller.
+constexpr StringLiteral CallersTag = "callers";
+
 const Trait *leastKnown(const Trait *First, const Trait *Second);
 
 /// A string whose every character has a place in a file, however often it has

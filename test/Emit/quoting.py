@@ -1,53 +1,66 @@
-# Scripts pass ShellCheck, and user text reaches the program unchanged. Here a
-# stand-in launcher starts one rank; test/Integration uses the real ones.
-# REQUIRES: shellcheck
+# Scripts pass ShellCheck, and user text reaches the program unchanged.
+# REQUIRES: shellcheck, pyyaml
 # RUN: %python %s
 
 import itertools
-import json
-import os
-import sys
+import re
 
+import yaml
 from awkward import WORDS
 from harness import SCRATCH, run, toml, write
+from stand_ins import PROBE, SHELL_LAUNCHERS, launch
 
-PROBE = "import json, os, sys; print(json.dumps([sys.argv[1:], dict(os.environ)]))"
-STAND_IN = """#!/bin/bash
-export SLURM_PROCID=0 SLURM_LOCALID=0 OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_LOCAL_RANK=0
-exec "${@: -3}"
-"""
-for name, text in {
-    "srun": STAND_IN,
-    "mpirun": STAND_IN,
-    "scontrol": "#!/bin/sh\necho n1\n",
-}.items():
-    write(name, text).chmod(0o755)
+SCRIPT = SCRATCH / "launch.sh"
+ENV = {f"V{index}": word for index, word in enumerate(WORDS)}
 
-env = {f"V{index}": word for index, word in enumerate(WORDS)}
-for launcher, hosts in itertools.product(["srun", "openmpi"], [None, "n1"]):
+
+def emit(launcher, hosts, *options):
     job = {
         "cluster": {"nodes": 1, "gpus_per_node": 2, "hosts": hosts, "gpu": "x\ntouch owned"},
         "mesh": {"tp": 2},
-        "launch": {"command": [sys.executable, "-c", PROBE, *WORDS], "env": env},
+        "launch": {"command": ["python", str(PROBE), *WORDS], "env": ENV},
     }
-    script = SCRATCH / "launch.sh"
-    run(
-        "meshc",
-        "emit",
-        write("a\ntouch owned\n.toml", toml(job)),
-        "--launcher",
-        launcher,
-        "-o",
-        script,
-    )
-    run("shellcheck", script)
-    assert "\n#SBATCH --nodes=9" not in script.read_text()
+    path = write("a\ntouch owned\n.toml", toml(job))
+    run("meshc", "emit", path, "--launcher", launcher, "-o", SCRIPT, *options)
+    assert "\n#SBATCH --nodes=9" not in SCRIPT.read_text()
 
-    path = f"{SCRATCH}:{os.environ['PATH']}"
-    arguments, seen = json.loads(
-        run(script, cwd=SCRATCH, env={"PATH": path, "SLURM_JOB_NODELIST": "n1"})
-    )
-    assert arguments == WORDS, arguments
-    assert env.items() <= seen.items(), seen
-    assert (seen["RANK"], seen["WORLD_SIZE"], seen["MASTER_ADDR"]) == ("0", "2", "n1"), seen
+
+def check(*command, **env):
+    arguments, seen, _ = launch(*command, *WORDS, NODE_RANK="0", **env)
+    assert arguments == WORDS + WORDS, arguments
+    assert ENV.items() <= seen.items() and seen["RANK"] == "0", seen
     assert not (SCRATCH / "owned").exists()
+
+
+for launcher, hosts in itertools.product(SHELL_LAUNCHERS, [None, "n1"]):
+    emit(launcher, hosts)
+    run("shellcheck", SCRIPT)
+    check(SCRIPT)
+
+IMAGE = "a b$(touch owned)"
+for launcher in SHELL_LAUNCHERS:
+    emit(launcher, None, "--image", IMAGE + ".sif", "--mount", "/a b:/c")
+    run("shellcheck", SCRIPT)
+    check(SCRIPT)
+    words = (SCRATCH / "container").read_text().split("\n")
+    assert words[:4] == ["exec", "--nv", "--bind=/a b:/c", IMAGE + ".sif"], words
+
+emit("srun", None, "--image", IMAGE, "--mount", "/a b")
+check(SCRIPT)
+assert {
+    f"--container-image={IMAGE}",
+    f"--container-mounts={SCRATCH}:{SCRATCH},/a b:/a b",
+} <= set((SCRATCH / "step").read_text().split("\n"))
+
+# The kubelet turns $$ into $, and $(NAME) into a variable's value.
+emit("kubernetes", None, "--image", IMAGE + "\nkind: Pod")
+service, job = yaml.safe_load_all(SCRIPT.read_text())
+(container,) = job["spec"]["template"]["spec"]["containers"]
+assert container["image"] == IMAGE + "\nkind: Pod"
+assert service["metadata"]["name"] == job["spec"]["template"]["spec"]["subdomain"]
+command = [
+    re.sub(r"\$(\$|\(.*?\))", lambda found: "$" if found[1] == "$" else "expanded", word)
+    for word in container["command"]
+]
+run("shellcheck", "--shell=bash", write("pod.sh", command[2]))
+check(*command, JOB_COMPLETION_INDEX="0")

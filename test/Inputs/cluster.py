@@ -24,7 +24,9 @@ PROBE = write(
 import json, os, signal, socket, sys, time
 rank = os.environ["RANK"]
 if "FAILING_RANK" in os.environ:
-    sys.exit(7) if rank == os.environ["FAILING_RANK"] else time.sleep(600)
+    time.sleep(0.5 if rank == os.environ["FAILING_RANK"] else 600)
+    open("failed", "w").close()
+    sys.exit(7)
 if "AWAITED" in os.environ:
     awaited = [signal.Signals[os.environ["AWAITED"]]]
     signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
@@ -40,6 +42,7 @@ time.sleep(0.5)  # Open MPI 5 can hang when ranks exit at once.
 (SCRATCH / "bin" / "torchrun").symlink_to(TOOLS / "torchrun")
 os.environ.update(
     PATH=f"{SCRATCH / 'bin'}:{os.environ['PATH']}",
+    HOME=str(SCRATCH),
     TESTCLUSTER_DIR=tempfile.mkdtemp(dir="/tmp"),
     OMPI_ALLOW_RUN_AS_ROOT="1",
     OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",

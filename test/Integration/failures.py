@@ -8,7 +8,6 @@ import time
 from cluster import HOSTS, SBATCH, SHUFFLED, TOOLS, cluster, emit, on_cluster, on_host, place, start
 from harness import SCRATCH, run, write
 
-FAILS = range(1, 256)
 OPEN_MPI_5 = [f"export PATH={TOOLS}:$PATH"]
 
 
@@ -16,6 +15,11 @@ def refused(message, *options):
     on_cluster(*SBATCH, *options, "--output=log", "launch.sh", statuses=[1])
     assert message in (SCRATCH / "log").read_text(), (SCRATCH / "log").read_text()
     assert not list(SCRATCH.glob("rank.*"))
+
+
+def check_failure(*command):
+    on_cluster(*command, "launch.sh", statuses=range(1, 256))
+    (SCRATCH / "failed").unlink()
 
 
 def wait_for_ranks(count):
@@ -53,25 +57,28 @@ with cluster():
     failing = {"FAILING_RANK": "5"}
     for launcher, setup in (("openmpi", []), ("openmpi", OPEN_MPI_5), ("mpich", [])):
         emit(launcher, SHUFFLED, env=failing, setup=setup)
-        on_cluster("bash", "launch.sh", statuses=FAILS)
+        check_failure("bash")
     for launcher in ("slurm", "srun"):
         emit(launcher, SHUFFLED, env=failing)
-        on_cluster(*SBATCH, "launch.sh", statuses=FAILS)
+        check_failure(*SBATCH)
 
     # With no scheduler, the script ends its own node's ranks, and passes TERM on to them.
     emit("torchrun", SHUFFLED, env=failing)
-    nodes = {host: start(*on_host(host, "echo $$ >$(hostname); exec bash launch.sh")) for host in HOSTS}
+    nodes = {
+        host: start(*on_host(host, "echo $$ >$(hostname); exec bash launch.sh")) for host in HOSTS
+    }
     nodes["node11"].communicate(timeout=120)
     for host, node in nodes.items():
         if node.poll() is None:
             run("kill", (SCRATCH / host).read_text().strip())
         node.communicate(timeout=120)
         assert node.returncode != 0, host
+    (SCRATCH / "failed").unlink()
 
     # What follows the launch in a script of the user's runs, but cannot hide the failure.
     old = write("old.sh", "FAILING_RANK=1 mpirun -np 2 python3 probe.py | cat\ntouch after\n")
     run("meshc", "emit", old, "--launcher=openmpi", "--hosts=node8:2", "-o", SCRATCH / "launch.sh")
-    on_cluster("bash", "launch.sh", statuses=FAILS)
+    check_failure("bash")
     assert (SCRATCH / "after").exists()
 
     check_signal("slurm", "TERM")

@@ -19,7 +19,7 @@ for cluster, mounts in (({}, []), ({"hosts": "n[1-2]", "gpu": "MI300X"}, ["/a", 
     }
     run("meshc", "emit", write("1_a.toml", toml(job)), "--launcher=kubernetes", "-o", MANIFEST)
     output = run(*VALIDATE, MANIFEST)
-    assert output.count("Validated") == 2, output
+    assert output.count("passed for resource") == 2, output
 
 MANIFEST.write_text(MANIFEST.read_text().replace("completionMode", "completionMod"))
 run(*VALIDATE, MANIFEST, statuses=[1])

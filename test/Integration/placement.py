@@ -3,9 +3,12 @@
 # REQUIRES: cluster
 # RUN: %python %s
 
+import sys
+
 from awkward import WORDS
 from cluster import (
     HOSTS,
+    PROBE,
     SBATCH,
     SHUFFLED,
     TOOLS,
@@ -30,16 +33,17 @@ def check(launcher, hosts, *command, setup="true"):
     job = emit(
         launcher,
         hosts,
+        command=[sys.executable, str(PROBE), *WORDS],
         setup=["export FROM_SETUP=yes", setup],
         env=ENV,
         slurm={"job-name": JOB_NAME, "cpus-per-task": 2},
     )
-    on_cluster(*command, "launch.sh", *WORDS)
+    on_cluster(*command, "launch.sh", "passed on")
     wanted = {"MASTER_PORT": "29500", "NCCL_DEBUG": "WARN", "FROM_SETUP": "yes", **ENV}
     if "sbatch" in command:
         wanted |= {"CUDA_VISIBLE_DEVICES": "0,1", "SLURM_JOB_NAME": JOB_NAME}
     for arguments, seen in reports(job, f"--hosts={hosts}" if hosts else ALL):
-        assert arguments == WORDS, arguments
+        assert arguments == [*WORDS, "passed on"], arguments
         assert wanted.items() <= seen.items(), seen
     assert not (SCRATCH / "owned").exists()
 

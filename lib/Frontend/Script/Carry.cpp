@@ -104,7 +104,11 @@ llvm::Error Carrier::carryExports(const shell::State &From,
   for (const auto &[Name, V] : To.Variables) {
     const shell::Variable *Old = From.find(Name);
     bool WasExported = Old && Old->IsExported;
-    if (Old == V.get() || isRankVariable(Name) || Name.starts_with("PET_"))
+    bool StaysInPlace = llvm::any_of(
+        Command.Assignments,
+        [Loc = V->Loc](const shell::Assignment &A) { return A.Loc == Loc; });
+    if (Old == V.get() || StaysInPlace || isRankVariable(Name) ||
+        Name.starts_with("PET_"))
       continue;
     if (WasExported && V->Items.empty())
       Result.TaskLines.push_back("unset " + Name);
@@ -296,6 +300,8 @@ Expected<std::vector<std::string>> Carrier::carry() {
       InPlace.spellCall(LaunchFunction, Rank);
   if (!Call)
     return refuse(toString(Call.takeError()));
+  for (const shell::Assignment &A : llvm::reverse(Command.Assignments))
+    Call->insert(Call->begin(), A.Span.text().str());
   for (const auto &[Operator, Target] : Redirections) {
     Expected<std::string> File = InPlace.spellValue(Target);
     if (!File)

@@ -99,7 +99,8 @@ Expected<std::string> Respeller::takeExpansion(Text &Rest) {
 
   if (tags::differsByTask(First.trait()->Tag))
     return failure("a value that differs from task to task");
-  if (!llvm::is_contained(Repeatable, Loc) && !(Loc && isInherited(Loc.text())))
+  if (!llvm::is_contained(Repeatable, Loc) &&
+      !(First.hasTag(shell::CallersTag) && Loc && isInherited(Loc.text())))
     return failure(Loc ? formatted("the value of {} at {}", Loc.text(), Loc)
                        : "a value that is known only at run time");
   size_t Length = 1;

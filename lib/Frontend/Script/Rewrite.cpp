@@ -68,6 +68,12 @@ struct Mentions {
   Location Placeholder, OwnPath;
 
   void add(const RawWord &Word, bool IsArithmetic = false);
+  void add(const shell::Assignment &A) {
+    for (const RawWord &Value : A.Values)
+      add(Value);
+    if (A.Index)
+      add(*A.Index, /*IsArithmetic=*/true);
+  }
   /// Leaves out the words of those in \p Skipped.
   void add(const Statement &S, const Statements &Skipped = {});
 };
@@ -121,29 +127,45 @@ void Mentions::add(const Statement &Whole, const Statements &Skipped) {
   });
 }
 
-/// The one variable that \p S sets or exports, if that is all it does.
-static StringRef targetOf(const Statement &S) {
-  if (S.Type != Statement::Simple || !S.Span || !S.Redirections.empty())
-    return "";
-  if (S.Words.empty() && S.Assignments.size() == 1)
-    return S.Assignments[0].Name;
-  if (programOf(S) != "export" || S.Words.size() + S.Declared.size() != 2)
-    return "";
-  if (!S.Declared.empty())
-    return S.Declared[0].Name;
-  return S.Words[1].size() == 1 ? S.Words[1][0].Chars.str() : "";
+namespace {
+/// One assignment, or one name after `export`, in a command that has only such.
+struct Setting {
+  const Statement *In;
+  StringRef Name;
+  Location Span;
+  /// Null for a name.
+  const shell::Assignment *Value;
+};
+} // namespace
+
+static std::vector<Setting> settingsOf(const Statement &S) {
+  std::vector<Setting> All;
+  bool Exports = programOf(S) == "export" && S.Assignments.empty();
+  if (!S.Span || !S.Redirections.empty() || (!S.Words.empty() && !Exports))
+    return All;
+  for (const shell::Assignment &A : Exports ? S.Declared : S.Assignments)
+    All.push_back({&S, A.Name, A.Span, &A});
+  for (const RawWord &Word : ArrayRef(S.Words).drop_front(Exports)) {
+    StringRef Name = Word.size() == 1 ? Word[0].Chars.str() : "";
+    if (Name.empty() || shell::leadingName(Name) != Name)
+      return {};
+    All.push_back({&S, Name, Word[0].Chars.location(), nullptr});
+  }
+  return All;
 }
 
-/// Adds to \p Found what the assignments to its variables read, and so on.
-/// Returns the other assignments.
-static Statements follow(Mentions &Found, Statements Assignments) {
-  for (bool Grew = true; std::exchange(Grew, false);)
-    for (const Statement *S : llvm::to_vector(Assignments))
-      if (Found.Variables.contains(std::string_view(targetOf(*S)))) {
-        Found.add(*S);
-        Grew = Assignments.erase(S);
-      }
-  return Assignments;
+/// Adds to \p Found what the settings of its variables read, and so on. Returns
+/// the other settings.
+static std::vector<Setting> follow(Mentions &Found, std::vector<Setting> Left) {
+  auto IsReached = [&](const Setting &Next) {
+    bool Reached = Found.Variables.contains(std::string_view(Next.Name));
+    if (Reached && Next.Value)
+      Found.add(*Next.Value);
+    return Reached;
+  };
+  while (std::erase_if(Left, IsReached) > 0)
+    continue;
+  return Left;
 }
 
 Rewriter::Rewriter(const SourceFile &File)
@@ -157,43 +179,42 @@ const Statement *Rewriter::commandAt(Location Span) const {
   return Found;
 }
 
-/// The assignments that nothing needs but \p Launch.
-static Statements findDead(const Statement &Program, const Statement &Launch,
-                           const Statement &Added,
-                           function_ref<bool(StringRef)> Outlives) {
-  Statements All, Master;
+/// The settings that nothing needs but \p Launch. \p Kept gets what the rest of
+/// the script reads.
+static std::vector<Setting> findDead(const Statement &Program,
+                                     const Statement &Launch,
+                                     function_ref<bool(StringRef)> Outlives,
+                                     Mentions &Kept) {
+  std::vector<Setting> All, Dead, Suspects;
+  Statements Skipped{&Launch};
   size_t LastSource = 0;
   forEachStatement(Program, [&](const Statement &S) {
-    if (!targetOf(S).empty())
-      (targetOf(S) == "MASTER_ADDR" ? Master : All).insert(&S);
+    for (const Setting &Next : settingsOf(S)) {
+      All.push_back(Next);
+      Skipped.insert(&S);
+    }
     StringRef Text = S.Span ? S.Span.text() : "";
     if ((programOf(S) == "source" || programOf(S) == ".") &&
         !Text.contains("activate") && !Text.contains("conda.sh"))
       LastSource = S.Span.Begin;
   });
-  Mentions Old;
+  Mentions Old{{"MASTER_ADDR"}};
   Old.add(Launch);
-  for (const Statement *S : Master)
-    Old.add(*S);
   follow(Old, All);
 
-  Statements Suspects;
-  for (const Statement *S : All) {
-    StringRef Name = targetOf(*S);
-    // A file that is sourced later may read it.
-    if (isRankVariable(Name) ||
-        (Old.Variables.contains(std::string_view(Name)) && !Outlives(Name) &&
-         S->Span.Begin > LastSource))
-      Suspects.insert(S);
-  }
-  Statements Skipped = Suspects;
-  Skipped.insert(Master.begin(), Master.end());
-  Skipped.insert(&Launch);
-  Mentions Kept;
   Kept.add(Program, Skipped);
-  Kept.add(Added);
-  Statements Dead = follow(Kept, Suspects);
-  Dead.insert(Master.begin(), Master.end());
+  for (const Setting &Next : All) {
+    // A file that is sourced later may read it.
+    bool ServedLauncher = Old.Variables.contains(std::string_view(Next.Name)) &&
+                          !Outlives(Next.Name) && Next.Span.Begin > LastSource;
+    if (Next.Name == "MASTER_ADDR")
+      Dead.push_back(Next);
+    else if (ServedLauncher || isRankVariable(Next.Name))
+      Suspects.push_back(Next);
+    else if (Next.Value)
+      Kept.add(*Next.Value);
+  }
+  llvm::append_range(Dead, follow(Kept, Suspects));
   return Dead;
 }
 
@@ -212,6 +233,21 @@ static std::pair<size_t, std::string> splitOpening(StringRef Text) {
   return {Text.size() - Rest.size(), Kept};
 }
 
+/// A command on lines of its own goes with them. Any other leaves a `:`, since
+/// it may be all that a branch holds.
+static std::pair<size_t, StringRef> removalOf(const Statement &S,
+                                              const Statement &Program) {
+  StringRef Text = S.Span.File->text();
+  StringRef Before = Text.take_front(S.Span.Begin);
+  StringRef After = Text.substr(S.Span.End).split('\n').first;
+  bool IsAtTop =
+      &S >= Program.Children.data() && &S <= &Program.Children.back();
+  if (IsAtTop && (Before.empty() || Before.ends_with("\n")) &&
+      (After.trim().empty() || After.trim().starts_with("#")))
+    return {S.Span.End + After.size() + 1, ""};
+  return {S.Span.End, ":"};
+}
+
 llvm::Error Rewriter::rewrite(const Statement &Launch, StringRef Call,
                               function_ref<bool(StringRef)> Outlives,
                               Recipe &Into) const {
@@ -220,42 +256,33 @@ llvm::Error Rewriter::rewrite(const Statement &Launch, StringRef Call,
   for (const Recipe::Option &Next : Into.Options)
     Pieces.push_back(Next.Words);
   Pieces.insert(Pieces.end(), {Into.Torchrun, Call.str()});
-  Statement Added =
-      shell::parse(shell::Text(joined(Pieces, "\n"), Launch.Loc)).Program;
-  Statements Gone = findDead(Program, Launch, Added, Outlives);
-  Gone.insert(&Launch);
-
   Mentions Kept;
-  Kept.add(Program, Gone);
-  Kept.add(Added);
+  Kept.add(shell::parse(shell::Text(joined(Pieces, "\n"), Launch.Loc)).Program);
+  std::vector<Setting> Dead = findDead(Program, Launch, Outlives, Kept);
   Into.SlurmUses = std::move(Kept.Slurm);
   Into.OwnPath = Kept.OwnPath;
   if (Kept.Placeholder)
     return failure(formatted("{}: {} is still to be filled in",
                              Kept.Placeholder, Kept.Placeholder.text()));
 
+  // By where they start: where they end, and what takes their place.
+  std::map<size_t, std::pair<size_t, StringRef>> Edits{
+      {Launch.Span.Begin, {Launch.Span.End, Call}}};
+  for (const Setting &Gone : Dead) {
+    size_t InCommand = llvm::count_if(
+        Dead, [&](const Setting &Other) { return Other.In == Gone.In; });
+    if (InCommand < settingsOf(*Gone.In).size())
+      Edits[Gone.Span.Begin] = {Gone.Span.End, ""};
+    else
+      Edits[Gone.In->Span.Begin] = removalOf(*Gone.In, Program);
+  }
+
   StringRef Text = File.text();
   auto [Done, Opening] = splitOpening(Text);
   Into.Body += Opening;
-  auto Edits = llvm::to_vector(Gone);
-  llvm::sort(Edits, [](const Statement *Left, const Statement *Right) {
-    return Left->Span.Begin < Right->Span.Begin;
-  });
-  for (const Statement *S : Edits) {
-    StringRef Before = Text.slice(Done, S->Span.Begin);
-    StringRef After = Text.substr(S->Span.End).split('\n').first;
-    bool HasOwnLines = S >= Program.Children.data() &&
-                       S <= &Program.Children.back() &&
-                       (Before.empty() || Before.ends_with("\n")) &&
-                       (After.trim().empty() || After.trim().starts_with("#"));
-    Into.Body += Before;
-    Done = S->Span.End;
-    if (S == &Launch)
-      Into.Body += Call;
-    else if (HasOwnLines)
-      Done += After.size() + 1;
-    else
-      Into.Body += ':';
+  for (const auto &[Begin, Edit] : Edits) {
+    Into.Body += Text.slice(Done, Begin).str() + Edit.second.str();
+    Done = Edit.first;
   }
   Into.Body += Text.substr(Done);
   if (!Into.Body.ends_with('\n'))

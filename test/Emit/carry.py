@@ -1,0 +1,82 @@
+# A script that is moved to another launcher starts its program as it did before.
+# RUN: %python %s
+
+import subprocess
+
+from harness import SCRATCH, run, write
+from stand_ins import SHELL_LAUNCHERS, launch
+
+NEW = SCRATCH / "new.sh"
+HEADER = "#!/bin/bash\n#SBATCH --nodes=1\n#SBATCH --gres=gpu:2\n"
+SECRET = "hunter2 *"
+(SCRATCH / "work").mkdir()
+write("site.sh", "export KEPT_SOURCED=yes\n")
+write("inner.sh", 'export KEPT_INNER="$1"\ntorchrun --nproc-per-node=2 probe.py "${@:2}"\n')
+
+SCRIPTS = r"""
+source ./site.sh
+export KEPT_A="a b" KEPT_TOKEN=$TOKEN
+KEPT_PREFIX=$(id -u) srun torchrun --nproc-per-node=2 probe.py --token "$TOKEN" "$@" ""
+--
+NAME=run-$(id -un) LR=${LR:-3e-4}
+FLAGS=(--name "$NAME x" --lr $LR)
+if [ -d work ]; then FLAGS+=(--more "1 2"); fi
+torchrun --nproc-per-node=2 probe.py "${FLAGS[@]}" site.* "site.*" $(seq 3) ${UNSET:+--no} $1
+--
+export MASTER_ADDR=$(scontrol show hostnames | head -n 1)
+export LAUNCHER="torchrun --nproc-per-node 2 --master-addr $MASTER_ADDR"
+export CMD="`pwd`/probe.py --split 'a b' --data $HOME/data"
+srun --label bash -c "cd work && source ../site.sh && $LAUNCHER --node-rank \$SLURM_NODEID $CMD" | cat
+--
+flags=" --steps $((2 * ${STEPS:-5}))"
+[ -f missing ] || flags="$flags
+  --resume"
+run="deepspeed --num_gpus 2 probe.py $flags &> $HOME/log"
+eval $run
+--
+main() {
+  local seed=$1
+  srun --ntasks-per-node=2 timeout 60 env KEPT_SEED=$seed bash -c 'RANK=$SLURM_PROCID python probe.py --seed $KEPT_SEED'
+}
+for seed in 1 2; do main $seed; done
+--
+srun bash inner.sh "$TOKEN" --from "$(id -un)"
+--
+mpirun -np 2 -H localhost:2 python probe.py --in "$PWD"/x~
+"""
+
+
+def observe(script):
+    arguments, seen, folder = launch("bash", script, "first", "a b", TOKEN=SECRET, LR="1")
+    return arguments, {k: v for k, v in seen.items() if k.startswith("KEPT")}, folder
+
+
+for text in SCRIPTS.split("--\n"):
+    old = write("old.sh", HEADER + text)
+    before = observe(old)
+    for launcher in SHELL_LAUNCHERS:
+        options = ["--launcher", launcher, "--env", f"TOKEN={SECRET}", "--hosts=n1"]
+        run("meshc", "emit", old, *options, "-o", NEW)
+        assert "hunter2" not in NEW.read_text() and "LAUNCHER" not in NEW.read_text()
+        NEW.write_text(NEW.read_text().replace("${NODE_RANK:-}", "0"))
+        assert observe(NEW) == before, (launcher, text, observe(NEW), before)
+
+RUN = "torchrun --nproc-per-node=2 probe.py"
+for text, launcher, named in [
+    (f"{RUN}\n{RUN} --again", "slurm", "several jobs, at"),
+    (f"DATA=<your data>\n{RUN} $DATA", "slurm", "<your data> is still to be filled in"),
+    (f"srun docker run image {RUN}", "slurm", "old.sh:4:1: docker cannot be carried over"),
+    (f"srun nsys profile {RUN}", "srun", "nsys cannot"),
+    (f"srun bash -c '{RUN} --log $SLURM_NODEID'", "srun", "differs from task to task"),
+    (f"srun bash -c '{RUN}; sync'", "srun", "the `sync` at"),
+    (f"srun bash -c 'echo 1 >config; {RUN}'", "srun", "the redirection of `echo`"),
+    (f"srun bash <<END\n{RUN}\nEND", "srun", "a here-document"),
+    (f"srun --container-image=a {RUN}", "mpich", "--container-image=a cannot be carried"),
+    (f"srun -n1 python prepare.py\nsrun {RUN}", "torchrun", "old.sh:4:1 uses srun, but"),
+    (f"{RUN} --id $SLURM_JOB_ID", "torchrun", "uses SLURM_JOB_ID"),
+    (f"srun -n1 {RUN} --tasks $SLURM_NPROCS", "srun", "SLURM_NPROCS, which would change"),
+    (NEW.read_text(), "srun", "meshc wrote this script"),
+]:
+    command = ["meshc", "emit", write("old.sh", HEADER + text + "\n"), "--launcher", launcher]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, "") and named in done.stderr, (text, done.stderr)
