@@ -44,7 +44,8 @@ if tools := lit_config.params.get("integration"):
     config.environment["MESHC_TEST_TOOLS"] = tools
     features["pre-commit"] = installed("pre-commit", "git")
     features["cluster"] = os.geteuid() == 0 and installed(
-        *["slurmctld", "slurmd", "sbatch", "munged", "ip", "mpirun", "mpiexec.hydra", "mpicc.mpich", "mpicc.openmpi"],
+        *["slurmctld", "slurmd", "sbatch", "munged", "ip"],
+        *["mpirun", "mpiexec.hydra", "mpicc.mpich", "mpicc.openmpi"],
         *(f"{tools}/bin/{name}" for name in ("torchrun", "mpirun", "kubernetes-validate")),
     )
 else:

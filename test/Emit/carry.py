@@ -26,7 +26,8 @@ torchrun --nproc-per-node=2 probe.py "${FLAGS[@]}" site.* "site.*" $(seq 3) ${UN
 export MASTER_ADDR=$(scontrol show hostnames | head -n 1)
 export LAUNCHER="torchrun --nproc-per-node 2 --master-addr $MASTER_ADDR"
 export CMD="`pwd`/probe.py --split 'a b' --data $HOME/data"
-srun --label bash -c "cd work && source ../site.sh && $LAUNCHER --node-rank \$SLURM_NODEID $CMD" | cat
+srun --label bash -c "cd work && source ../site.sh &&
+  $LAUNCHER --node-rank \$SLURM_NODEID $CMD" | cat
 --
 flags=" --steps $((2 * ${STEPS:-5}))"
 [ -f missing ] || flags="$flags
@@ -36,7 +37,8 @@ eval $run
 --
 main() {
   local seed=$1
-  srun --ntasks-per-node=2 timeout 60 env KEPT_SEED=$seed bash -c 'RANK=$SLURM_PROCID python probe.py --seed $KEPT_SEED'
+  srun --ntasks-per-node=2 timeout 60 env KEPT_SEED=$seed \
+    bash -c 'RANK=$SLURM_PROCID python probe.py --seed $KEPT_SEED'
 }
 for seed in 1 2; do main $seed; done
 --
