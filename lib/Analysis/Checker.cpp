@@ -54,8 +54,8 @@ Diagnostic &Checker::report(Severity Level, std::string Message,
   std::vector<Operand> Leaves = leavesOf(Operands);
   auto Primary = llvm::find_if(Leaves, [&](const Operand &Op) {
     const SourceFile *File = Op.From.Loc.File;
-    return File && (File == Inferred.Loc.File || File == Inferred.Config.File ||
-                    Op.From.Use);
+    return File &&
+           (File == Inferred.Loc.File || Inferred.reads(File) || Op.From.Use);
   });
   Diagnostic D{Current, Level,
                Primary == Leaves.end() ? Inferred.Loc : Primary->From.Loc,

@@ -60,7 +60,7 @@ std::optional<Findings> Session::checkAsLaunched(const SourceFile &Config) {
     if (!Script->text().contains(llvm::sys::path::filename(Config.path())))
       continue;
     for (const ShownJob &Each : checkAlone(*Script, /*IsNamed=*/false).Jobs) {
-      if (Each.Inferred.Config.File != &Config)
+      if (!Each.Inferred.reads(&Config))
         continue;
       if (!All)
         All.emplace();

@@ -78,6 +78,9 @@ Expected<Emitted> meshc::emitScript(Job J, const Recipe &Runs,
     return failure(On.Hosts.From.Reason);
   if (On.Topology.From.Kind == Origin::Unknown)
     return failure(On.Topology.From.Reason);
+  for (const auto &[_, Value] : J.Launch.Implied)
+    if (!Value.known())
+      return failure(Value.From.Reason);
   // A script's own command says what the mesh is, whether or not we can tell.
   if (Runs.IsCarried)
     orderHosts(J);

@@ -133,6 +133,8 @@ void Script::writeVariables() {
     for (const VariableNeed &Need : F.Variables(J))
       if (!Need.IsForbidden && !J.Launch.Env.contains(Need.Name.str()))
         Settings.push_back(formatted("{}={}", Need.Name, Need.Text));
+  for (const auto &[Name, Value] : J.Launch.Implied)
+    Settings.push_back(formatted("{}={}", Name, quoteForBash(*Value)));
   for (const std::string &Setting : Settings)
     *this << "  local -x " << Setting << "\n";
 }

@@ -60,3 +60,29 @@ void meshc::resumeFromUnknownMesh(Word Path, Job &J) {
           Count::unknown("the mesh that saved the checkpoint is not known");
   J.Checkpoint.Resume = std::move(Path);
 }
+
+MicrobatchLimits meshc::interleavedLimits(const Job &J) {
+  const Count &Stages = J.Pipeline.VirtualStages;
+  Word Schedule = Stages.map(
+      [](int64_t) { return std::string("an interleaved pipeline"); });
+  return {Schedule, 1, Stages.exceeds(1) ? *J.degree(Axis::Pp) : 1};
+}
+
+Diagnostic *meshc::reportHeadSize(Checker &C) {
+  const Model &M = C.job().Model;
+  if (!C.needs(M.Hidden, M.Heads) || *M.Hidden % *M.Heads == 0)
+    return nullptr;
+  return &C.error(formatted("a hidden size of {} does not divide among {}",
+                            M.Hidden, counted(*M.Heads, "attention head")),
+                  {M.Hidden, M.Heads});
+}
+
+void meshc::checkPositions(Checker &C) {
+  const Count &Sequence = C.job().Batch.Sequence,
+              &Positions = C.job().Extras.count("positions");
+  if (Positions.known() && Sequence.exceeds(*Positions))
+    C.error(
+        formatted("sequences have {} tokens, but the model has {} positions",
+                  Sequence, Positions),
+        {Sequence, Positions});
+}

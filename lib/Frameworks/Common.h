@@ -26,6 +26,14 @@ void resumeFromUnknownMesh(Word Path, Job &J);
 /// Query heads and key/value heads, each split over tp.
 std::vector<Split> attentionSplits(const Job &J);
 
+/// Megatron's interleaved schedule takes whole rounds of microbatches.
+MicrobatchLimits interleavedLimits(const Job &J);
+
+/// Null if the heads divide the hidden size.
+Diagnostic *reportHeadSize(Checker &C);
+/// A sequence must fit the extra count "positions".
+void checkPositions(Checker &C);
+
 /// Judges a file as PyYAML's safe loader and Python's tomllib do.
 std::optional<Consequence> judgeAsPython(Deviation::Kind What,
                                          const Document &Doc);

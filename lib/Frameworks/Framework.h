@@ -45,10 +45,38 @@ struct VariableNeed {
   bool IsForbidden = false;
 };
 
+struct Framework;
+
+/// What a framework may ask of the files around a config.
+class Workspace {
+public:
+  virtual ~Workspace() = default;
+  virtual SourceManager &sources() = 0;
+  /// Null unless \p Path, as the job would find it, holds a table.
+  virtual const Node *peek(StringRef Path, Format Language) = 0;
+  /// The job in another framework's config, which \p Named is or names. Its
+  /// values are unknown if the file is not here.
+  virtual Job lowerPart(const Framework &F, const Node &Named) = 0;
+
+  /// The job as its launcher's own config has it, if there is one.
+  const Job *Launcher = nullptr;
+};
+
+/// A config with its overrides, before it is held against the schema.
+struct Preparation {
+  Document &Doc;
+  /// Further files on the command line.
+  ArrayRef<const Node *> More;
+  Gaps &Unseen;
+  Diagnostics &Found;
+};
+
 /// The general checks never test a framework's name. They consult this.
 struct Framework {
   StringLiteral Name;
   const Schema &(*Keys)();
+  /// The schema of another generation of its configs, if this is one.
+  const Schema *(*OtherKeys)(const Node &Root) = nullptr;
   ArrayRef<Format> Formats = {};
 
   bool (*Recognizes)(const Node &Root) = nullptr;
@@ -62,10 +90,9 @@ struct Framework {
                                       const Document &) = nullptr;
   /// Nothing if the program is not this framework's.
   std::optional<Binding> (*Bind)(const Invocation &) = nullptr;
-  /// \p Sources opens the files that the config names.
-  Job (*Lower)(Settings &S, SourceManager &Sources);
-  /// Takes what it needs from the job of its binding's companion.
-  void (*Join)(Job &, const Job &Companion) = nullptr;
+  /// Does what the framework's loader does: merges, renames, interpolates.
+  void (*Prepare)(Preparation &) = nullptr;
+  Job (*Lower)(Settings &, Workspace &);
 
   std::vector<Split> (*Splits)(const Job &);
   /// Called only when pp and the number of microbatches are known.
@@ -78,6 +105,11 @@ struct Framework {
   ArrayRef<Check> OwnChecks = {};
   /// Rules about things that the format leaves to the user's code.
   ArrayRef<Rule> OutOfScope = {};
+
+  const Schema &keysFor(const Node &Root) const {
+    const Schema *Other = OtherKeys ? OtherKeys(Root) : nullptr;
+    return Other ? *Other : Keys();
+  }
 };
 
 ArrayRef<const Framework *> allFrameworks();

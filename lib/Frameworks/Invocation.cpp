@@ -2,6 +2,8 @@
 
 #include "Frameworks/Invocation.h"
 
+#include "Syntax/Document.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 using namespace meshc;
@@ -58,4 +60,42 @@ std::optional<Argument> CommandLine::valueOf(StringRef Names) const {
     if (llvm::is_contained(words(Names), F.Name) && !F.Values.empty())
       return F.Values.front();
   return std::nullopt;
+}
+
+std::optional<Argument>
+Invocation::findConfig(bool (*Recognizes)(const Node &)) const {
+  for (Argument Word : Arguments) {
+    if (Word.Text.starts_with("--"))
+      Word = {StringRef(Word.Text).split('=').second.str(), Word.ValueFrom};
+    if (const Node *Root =
+            Peek && formatOf(Word.Text) ? Peek(Word.Text) : nullptr;
+        Root && Recognizes(*Root))
+      return Word;
+  }
+  return std::nullopt;
+}
+
+std::vector<CommandLineFlag> meshc::assignmentsOf(const Invocation &Call) {
+  std::vector<CommandLineFlag> All;
+  for (const Argument &Word : Call.Arguments) {
+    auto [Name, Text] = StringRef(Word.Text).ltrim('+').split('=');
+    if (!Text.empty() && llvm::all_of(Name, [](char C) {
+          return llvm::isAlnum(C) || C == '_' || C == '.';
+        }))
+      All.push_back({Name.str(),
+                     Word.From.Loc,
+                     {{Text.str(), Word.ValueFrom}},
+                     {Origin::Written}});
+  }
+  return All;
+}
+
+bool meshc::namesADegree(StringRef Name) {
+  SmallVector<StringRef> Pieces;
+  llvm::SplitString(Name, Pieces, "-_");
+  return llvm::any_of(Pieces, [](StringRef Piece) {
+    return Piece.contains("parallel") ||
+           llvm::is_contained(
+               words("tp pp mp sp cp pipe pipeline stages ulysses"), Piece);
+  });
 }

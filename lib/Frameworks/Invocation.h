@@ -6,9 +6,9 @@
 #include "Frameworks/Schema.h"
 #include "IR/Value.h"
 
-namespace meshc {
+#include <functional>
 
-struct Framework;
+namespace meshc {
 
 struct Argument {
   /// Its text is only partly right if it is not known.
@@ -28,7 +28,15 @@ struct Invocation {
   /// The name of the script without its folder, or the module.
   std::string Program;
   std::vector<Argument> Arguments;
+  /// The table in the file at a path, or null.
+  std::function<const Node *(StringRef)> Peek = nullptr;
+
+  /// The first argument that names a config which \p Recognizes.
+  std::optional<Argument> findConfig(bool (*Recognizes)(const Node &)) const;
 };
+
+/// Stands for the program in the invocation of `accelerate launch` itself.
+constexpr StringLiteral LauncherProgram = "accelerate launch";
 
 /// What unknown words on a command line may have said.
 struct Gaps {
@@ -61,6 +69,12 @@ struct CommandLine {
   std::optional<Argument> valueOf(StringRef Names) const;
 };
 
+/// The arguments of the form `section.key=value`, as Hydra takes them.
+std::vector<CommandLineFlag> assignmentsOf(const Invocation &Call);
+
+/// Whether a setting's name, such as `tp_size`, looks like that of a degree.
+bool namesADegree(StringRef Name);
+
 /// How a command line configures a framework.
 struct Binding {
   /// The file that holds the settings, if one does.
@@ -70,9 +84,7 @@ struct Binding {
   meshc::Gaps Gaps = {};
   /// Whether the program is the user's own, and may have flags of its own.
   bool IsExtended = false;
-  /// The config of another framework that the program uses too.
-  const Framework *Companion = nullptr;
-  std::optional<Argument> CompanionConfig = std::nullopt;
+  std::vector<Argument> MoreConfigs = {};
 };
 
 } // namespace meshc

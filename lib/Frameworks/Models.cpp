@@ -4,6 +4,9 @@
 
 #include "Support/Arithmetic.h"
 
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Process.h"
+
 using namespace meshc;
 
 // clang-format off
@@ -86,6 +89,42 @@ void meshc::applyHuggingFaceConfig(const Node &Config, Model &M) {
   if (Tied && Tied->is(Node::Bool) && M.Tied.unset())
     M.Tied = {Tied->Whole != 0,
               {Origin::Written, "tie_word_embeddings", "", Tied->Loc}};
+}
+
+// huggingface_hub/constants.py
+static std::string hubCache() {
+  for (auto [Name, Below] : {std::pair{"HF_HUB_CACHE", ""},
+                             {"HF_HOME", "/hub"},
+                             {"XDG_CACHE_HOME", "/huggingface/hub"},
+                             {"HOME", "/.cache/huggingface/hub"}})
+    if (std::optional<std::string> Folder = llvm::sys::Process::GetEnv(Name))
+      return *Folder + Below;
+  return "";
+}
+
+static const Node *findInHubCache(StringRef Name, Workspace &Files) {
+  std::string Folder = formatted("{}/models--{}", hubCache(),
+                                 joined(llvm::split(Name, '/'), "--"));
+  Expected<const SourceFile &> Revision =
+      Files.sources().open(Folder + "/refs/main");
+  if (Revision)
+    return Files.peek(formatted("{}/snapshots/{}/config.json", Folder,
+                                Revision->text().trim()),
+                      Format::Json);
+  llvm::consumeError(Revision.takeError());
+  return nullptr;
+}
+
+void meshc::lookUpModel(const Word &Name, Workspace &Files, Model &M) {
+  if (!Name.known())
+    return giveUpOnShape(Name.From.Reason, M);
+  const Node *Config = Files.peek(*Name + "/config.json", Format::Json);
+  Config = Config ? Config : findInHubCache(*Name, Files);
+  if (Config)
+    applyHuggingFaceConfig(*Config, M);
+  else
+    giveUpOnShape(
+        formatted("the config.json of {} is not on this machine", Name), M);
 }
 
 void meshc::giveUpOnShape(StringRef Reason, Model &M) {

@@ -3,8 +3,7 @@
 #ifndef MESHC_FRAMEWORKS_MODELS_H
 #define MESHC_FRAMEWORKS_MODELS_H
 
-#include "IR/Job.h"
-#include "Syntax/Node.h"
+#include "Frameworks/Framework.h"
 
 namespace meshc {
 
@@ -30,6 +29,10 @@ void applyShape(const Shape &From, StringRef Label, ArrayRef<Operand> ChosenBy,
 
 /// Fills the unset values of \p M from a Hugging Face config.json.
 void applyHuggingFaceConfig(const Node &Config, Model &M);
+
+/// The same for a model that \p Name gives as a folder, or by its name in the
+/// local cache of the Hugging Face hub. Gives up if it is in neither place.
+void lookUpModel(const Word &Name, Workspace &Files, Model &M);
 
 /// Makes the unset values of \p M unknown.
 void giveUpOnShape(StringRef Reason, Model &M);

@@ -155,7 +155,7 @@ Expected<Version> Schema::parseVersion(StringRef Text) const {
                              Releases.back().Name));
   };
   if (Text == "main")
-    return HasEnded ? Expected<Version>(Ended()) : newestVersion();
+    return newestVersion();
 
   std::string Dotted =
       Text.drop_front(Text.starts_with("v")).split('+').first.str();

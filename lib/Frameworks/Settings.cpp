@@ -20,7 +20,9 @@ static bool mentions(StringRef Text, StringRef Path) {
 
 Value<const Node *> Settings::node(StringRef Path) const {
   const Schema::Field *Field = Keys.find(Path);
-  assert(Field && "the key is not in the schema");
+  // The generations of a framework share code, but not every key.
+  if (!Field)
+    return {};
   std::vector<StringRef> Spellings{Path};
   llvm::append_range(Spellings, Field->Predecessors);
 

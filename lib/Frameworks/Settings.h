@@ -15,6 +15,7 @@ public:
            Findings &Out);
 
   const Node &root() const { return Root; }
+  const Schema &keys() const { return Keys; }
   const Release &release() const { return Validated.Framework; }
 
   /// The value as it is written, for keys whose type the schema leaves open.

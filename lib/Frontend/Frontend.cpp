@@ -2,6 +2,7 @@
 
 #include "Frontend/Frontend.h"
 
+#include "Frontend/Assembler.h"
 #include "Frontend/Script/ScriptJobs.h"
 
 #include "llvm/Support/Path.h"
@@ -79,17 +80,32 @@ const Framework *Frontend::recognize(const Document &Doc, bool IsNamed) const {
   return Fits ? Preferred : nullptr;
 }
 
-Input Frontend::lower(const Document &Doc, const Framework &F) {
+Input Frontend::lower(Document &Doc, const Framework &F) {
   Input In;
-  Job &J =
-      In.Jobs.emplace_back(Lower.lower(F, Doc, Doc.file(), {}, In.Findings));
-  J.Loc = Doc.root()->Entries.front().KeyLoc;
+  const SourceFile &File = Doc.file();
+  Location First = Doc.root()->Entries.front().KeyLoc;
+  Assembler Files(
+      Lower, First,
+      [&](StringRef Path) -> std::optional<shell::Text> {
+        const SourceFile *Named = openBeside(File, Path, Lower.sources());
+        return Named && Named->text().size() <= shell::Evaluator::MaxTextSize
+                   ? std::optional(shell::Text::of(*Named))
+                   : std::nullopt;
+      },
+      In.Findings);
+  Job &J = In.Jobs.emplace_back(Files.assemble(F, Doc));
+  J.Loc = First;
+  J.Configs = Files.configs();
+  // Only a script starts an agent.
+  J.Launch.Agent = {};
   J.Cluster = Lower.completeCluster(J.Cluster, Doc.file());
   J.Launch = overlay(Lower.projectOf(Doc.file()).Launch, std::move(J.Launch));
   return In;
 }
 
-Input Frontend::readDocument(const Document &Doc, bool IsNamed) {
+Input Frontend::readDocument(const SourceFile &File, Format Language,
+                             bool IsNamed) {
+  Document Doc(File, Language);
   if (const std::optional<Diagnostic> &Error = Doc.error())
     return explainBroken(Doc, *Error);
   const Framework *F = recognize(Doc, IsNamed);
@@ -109,13 +125,13 @@ Input Frontend::read(const SourceFile &File, bool IsNamed) {
   if (File.text().contains('\0'))
     return skipped("it is a binary file");
   if (std::optional<Format> Named = formatOf(File.path()))
-    return readDocument(Document(File, *Named), IsNamed);
+    return readDocument(File, *Named, IsNamed);
 
   if (isShellScript(File))
     return readScript(File, Lower);
 
   for (Format Guess : {Format::Json, Format::Toml, Format::Yaml})
-    if (Input In = readDocument(Document(File, Guess), /*IsNamed=*/false);
+    if (Input In = readDocument(File, Guess, /*IsNamed=*/false);
         !In.Jobs.empty())
       return In;
   return skipped(NotAJob);

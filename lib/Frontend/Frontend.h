@@ -17,8 +17,8 @@ public:
 
 private:
   const Framework *recognize(const Document &Doc, bool IsNamed) const;
-  Input readDocument(const Document &Doc, bool IsNamed);
-  Input lower(const Document &Doc, const Framework &F);
+  Input readDocument(const SourceFile &File, Format Language, bool IsNamed);
+  Input lower(Document &Doc, const Framework &F);
 
   Lowering Lower;
 };

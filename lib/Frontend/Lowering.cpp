@@ -22,7 +22,7 @@ static void judgeDeviations(const Document &Doc, const Framework &F,
 
 Job Lowering::lower(const Framework &F, const Document &Doc,
                     const SourceFile &Owner, Circumstances Around,
-                    Findings &Out) {
+                    Workspace &Files, Findings &Out) {
   const Project &Nearest = projectOf(Owner);
   llvm::append_range(Out.Found, Nearest.Found);
   if (Options.Preferred == &F)
@@ -32,8 +32,12 @@ Job Lowering::lower(const Framework &F, const Document &Doc,
 
   judgeDeviations(Doc, F, Out.Found);
   const Node *Table = F.Section.empty() ? nullptr : Doc.root()->find(F.Section);
-  Settings S(Table ? *Table : *Doc.root(), F.Keys(), Around, Out);
-  Job J = F.Lower(S, Sources);
+  const Schema &Keys = F.keysFor(*Doc.root());
+  // A pin is of the framework's usual schema.
+  if (&Keys != &F.Keys())
+    Around.Pinned.reset();
+  Settings S(Table ? *Table : *Doc.root(), Keys, Around, Out);
+  Job J = F.Lower(S, Files);
   J.Framework = S.release();
   return J;
 }

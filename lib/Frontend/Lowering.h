@@ -44,7 +44,7 @@ public:
 
   /// \p Owner is the file whose meshc.toml applies.
   Job lower(const Framework &F, const Document &Doc, const SourceFile &Owner,
-            Circumstances Around, Findings &Out);
+            Circumstances Around, Workspace &Files, Findings &Out);
   Cluster completeCluster(const Cluster &Stated, const SourceFile &Owner);
 
 private:

@@ -129,6 +129,7 @@ void forEachField(JobT &J, Visitor Visit) {
 template <typename JobT, typename Visitor>
 void forEachTable(JobT &J, Visitor Visit) {
   Visit("env", J.Launch.Env);
+  Visit("extra_env", J.Launch.Implied);
   Visit("slurm", J.Launch.Slurm);
   Visit("extra_counts", J.Extras.Counts);
   Visit("extra_flags", J.Extras.Flags);

@@ -157,8 +157,8 @@ struct Extras {
 struct Job {
   /// Where a finding goes when none of its operands is written in this file.
   Location Loc;
-  /// The config that a script names.
-  Location Config;
+  /// The configs that the file names.
+  std::vector<Location> Configs;
   Release Framework;
   meshc::Cluster Cluster;
   meshc::Mesh Mesh;
@@ -178,6 +178,10 @@ struct Job {
   bool uses(Axis A) const { return degree(A).exceeds(1); }
   /// Whether it is known not to.
   bool omits(Axis A) const { return degree(A).is(1); }
+  bool reads(const SourceFile *Config) const {
+    return llvm::any_of(Configs,
+                        [&](Location At) { return At.File == Config; });
+  }
 };
 
 /// Checks what every producer of IR must ensure, whatever the user wrote.

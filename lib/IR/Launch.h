@@ -73,6 +73,8 @@ struct Launch {
   /// Shell lines. They are the only user text that a script does not quote.
   Words Setup;
   std::map<std::string, Word> Env;
+  /// What the job's own launcher would add, and any other must add for it.
+  std::map<std::string, Word> Implied;
   /// Long options of sbatch. One that takes no value has an empty one.
   std::map<std::string, Word> Slurm;
   meshc::Container Container;

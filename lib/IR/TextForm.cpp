@@ -12,6 +12,7 @@ namespace yaml = llvm::yaml;
 
 LLVM_YAML_IS_FLOW_SEQUENCE_VECTOR(meshc::Axis)
 LLVM_YAML_IS_FLOW_SEQUENCE_VECTOR(meshc::Operand)
+LLVM_YAML_IS_FLOW_SEQUENCE_VECTOR(meshc::Location)
 
 namespace {
 /// Mapped as a string, through \p Traits::print and \p Traits::parse.
@@ -177,7 +178,7 @@ template <> struct yaml::MappingTraits<Job> {
     Io.mapOptional("framework.oldest", J.Framework.Oldest, Version());
     Io.mapOptional("framework.newest", J.Framework.Newest, Version());
     Io.mapOptional("at", J.Loc, Location());
-    Io.mapOptional("config", J.Config, Location());
+    Io.mapOptional("configs", J.Configs);
     Io.mapOptional("mesh.etp_follows_tp", J.Mesh.EtpFollowsTp, false);
     Io.mapOptional("mesh.expert_order", J.Mesh.ExpertOrder);
     Io.mapOptional("mesh.experts_recut", J.Mesh.ExpertsRecut);

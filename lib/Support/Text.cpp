@@ -31,6 +31,12 @@ std::string meshc::zeroPadded(int64_t Number, size_t Width) {
   return fmt::format("{:0{}}", Number, std::max<size_t>(Width, 1));
 }
 
+std::string meshc::underscored(StringRef Name) {
+  std::string Result = Name.str();
+  std::replace(Result.begin(), Result.end(), '-', '_');
+  return Result;
+}
+
 size_t meshc::codePoints(StringRef Text) {
   return llvm::count_if(Text, [](char Byte) { return (Byte & 0xC0) != 0x80; });
 }
@@ -74,11 +80,7 @@ static unsigned typoDistance(StringRef Word, StringRef Candidate,
 
 std::optional<StringRef> meshc::nearMiss(StringRef Word,
                                          ArrayRef<StringRef> Candidates) {
-  auto Folded = [](StringRef Text) {
-    std::string Result = Text.lower();
-    std::replace(Result.begin(), Result.end(), '-', '_');
-    return Result;
-  };
+  auto Folded = [](StringRef Text) { return underscored(Text.lower()); };
   // Two edits turn one short word into many others.
   unsigned Limit = Word.size() < 10 ? 1 : 2;
   std::string Typed = Folded(Word);

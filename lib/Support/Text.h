@@ -94,6 +94,9 @@ std::string counted(int64_t Count, StringRef Noun);
 
 std::string zeroPadded(int64_t Number, size_t Width);
 
+/// \p Name with `_` for each `-`.
+std::string underscored(StringRef Name);
+
 size_t codePoints(StringRef Text);
 
 /// \p Text with control characters and invalid UTF-8 spelled as escapes, so

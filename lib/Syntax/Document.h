@@ -62,6 +62,9 @@ public:
 
   /// Puts \p Value at a dotted path, as an override on a command line does.
   void set(StringRef Path, Location KeyLoc, const Node *Value);
+  Node *copy(const Node &N) { return &Nodes.emplace_back(N); }
+  /// \p Table is one that this document has just made.
+  void setRoot(Node *Table) { Root = Table; }
   /// Moves every location, for text that was put together from other files.
   /// \p Inspect sees each scalar before it moves.
   void relocate(function_ref<Location(const Location &)> Move,

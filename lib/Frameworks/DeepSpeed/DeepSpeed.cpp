@@ -5,14 +5,9 @@
 #include "Analysis/Infer.h"
 #include "Analysis/Remedy.h"
 
-#include "llvm/ADT/StringExtras.h"
-
 using namespace meshc;
 
 static bool recognizes(const Node &Root) {
-  // GPT-NeoX embeds these keys in configs that its own launcher reads.
-  if (Root.hasAny("pipe_parallel_size pipe-parallel-size"))
-    return false;
   if (Root.hasAny("zero_optimization train_micro_batch_size_per_gpu"))
     return true;
   // Many other files record a train_batch_size, among keys of their own.
@@ -22,24 +17,13 @@ static bool recognizes(const Node &Root) {
   return Root.find("train_batch_size") && 2 * Known > Root.Entries.size();
 }
 
-static bool namesADegree(const Argument &Word) {
-  SmallVector<StringRef> Pieces;
-  StringRef Name = StringRef(Word.Text).split('=').first;
-  llvm::SplitString(Name, Pieces, "-_");
-  return Name == "-p" ||
-         (Name.starts_with("-") && llvm::any_of(Pieces, [](StringRef Piece) {
-            return Piece.contains("parallel") ||
-                   llvm::is_contained(
-                       words("tp pp mp sp cp pipe pipeline stages ulysses"),
-                       Piece);
-          }));
-}
-
 static std::optional<Binding> bind(const Invocation &Call) {
   CommandLine Line(Call, deepspeed::keys());
   // A program with a degree of its own decides what dp is, and we cannot tell
   // how.
-  bool SplitsModel = llvm::any_of(Call.Arguments, namesADegree);
+  bool SplitsModel = llvm::any_of(Line.Flags, [](const CommandLineFlag &F) {
+    return F.Name == "-p" || namesADegree(F.Name);
+  });
   std::optional<Argument> Config =
       Line.valueOf("--deepspeed --deepspeed_config --deepspeed-config");
   return Config && !SplitsModel ? std::optional(Binding{Config}) : std::nullopt;

@@ -15,7 +15,7 @@ namespace meshc::deepspeed {
 extern const Framework Descriptor;
 
 const Schema &keys();
-Job lower(Settings &S, SourceManager &Sources);
+Job lower(Settings &S, Workspace &Files);
 
 } // namespace meshc::deepspeed
 

@@ -76,6 +76,7 @@ static void lowerPrecision(Settings &S, Job &J) {
   Flag Brain =
       S.flag(S.root().find("bf16") ? "bf16.enabled" : "bfloat16.enabled")
           .orDefault(false);
+  J.Extras.Flags = {{"fp16", Half}, {"bf16", Brain}};
   if (Half.is(true) && Brain.is(true))
     S.report(Rule::ConfigConflict, Severity::Error, Brain.From.Loc,
              "bf16 and fp16 are both enabled")
@@ -132,7 +133,7 @@ static void checkAgainstStage(Settings &S, const Count &Stage) {
         "parameters stay on the GPU: offload_param works only at ZeRO stage 3");
 }
 
-Job deepspeed::lower(Settings &S, SourceManager &) {
+Job deepspeed::lower(Settings &S, Workspace &) {
   Job J = jobWithStockLoop();
   lowerMesh(S, J);
   lowerBatch(S, J);

@@ -31,6 +31,7 @@ static Count defaultFfn(const Count &Hidden, const Flag &Gated) {
 Job megatron::lowerSharedFlags(Settings &S, const Schema &Keys) {
   Job J = jobWithStockLoop();
   lowerExtras(S, Keys, J.Extras);
+  J.Extras.Counts["positions"] = S.count("--max-position-embeddings");
   J.degree(Axis::Tp) = S.count("--tensor-model-parallel-size").orDefault(1);
   J.degree(Axis::Pp) = S.count("--pipeline-model-parallel-size").orDefault(1);
   J.Mesh.Order = Value<Axes>::fixed({Axis::Pp, Axis::Dp, Axis::Cp, Axis::Tp});
@@ -154,7 +155,7 @@ static void lowerBatch(Settings &S, Job &J) {
         .Help = "use --step-batch-size-schedule";
 }
 
-Job megatron::lower(Settings &S, SourceManager &) {
+Job megatron::lower(Settings &S, Workspace &) {
   Job J = lowerSharedFlags(S, keys());
   lowerMesh(S, J);
   lowerModel(S, J);

@@ -188,23 +188,9 @@ static void checkOtherBatches(Checker &C) {
 }
 
 void megatron::checkHeadSize(Checker &C) {
-  const Model &M = C.job().Model;
-  if (C.job().Extras.count("--kv-channels").unset() &&
-      C.needs(M.Hidden, M.Heads) && *M.Hidden % *M.Heads != 0)
-    C.error(formatted("a hidden size of {} does not divide among {}", M.Hidden,
-                      counted(*M.Heads, "attention head")),
-            {M.Hidden, M.Heads})
-        .Help = "give the size of a head with --kv-channels";
-}
-
-void megatron::checkPositions(Checker &C) {
-  const Count &Sequence = C.job().Batch.Sequence,
-              &Positions = C.job().Extras.count("--max-position-embeddings");
-  if (Positions.known() && Sequence.exceeds(*Positions))
-    C.error(
-        formatted("sequences have {} tokens, but the model has {} positions",
-                  Sequence, Positions),
-        {Sequence, Positions});
+  if (C.job().Extras.count("--kv-channels").unset())
+    if (Diagnostic *D = reportHeadSize(C))
+      D->Help = "give the size of a head with --kv-channels";
 }
 
 static void checkHasExperts(Checker &C) {

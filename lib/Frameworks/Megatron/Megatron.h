@@ -20,7 +20,7 @@ constexpr Type Switch = Type::flag();
 extern const Framework Descriptor;
 
 const Schema &keys();
-Job lower(Settings &S, SourceManager &Sources);
+Job lower(Settings &S, Workspace &Files);
 
 /// Whether \p Line has flags that only Megatron and its forks have.
 bool isMegatronCommand(const CommandLine &Line);
@@ -48,7 +48,6 @@ void checkStages(Checker &C);
 void checkInterleaving(Checker &C);
 void checkFeatures(Checker &C);
 void checkHeadSize(Checker &C);
-void checkPositions(Checker &C);
 
 } // namespace meshc::megatron
 

@@ -25,10 +25,7 @@ static std::optional<Binding> bind(const Invocation &Call) {
   });
   if (!isMegatronCommand(Line) || !(Line.hasAny(OwnFlags) || MayHaveOwn))
     return std::nullopt;
-  Binding Bound = bindOwnProgram(Line);
-  Bound.Companion = &deepspeed::Descriptor;
-  Bound.CompanionConfig = Line.valueOf("--deepspeed_config");
-  return Bound;
+  return bindOwnProgram(Line);
 }
 
 /// Whether DeepSpeed's PipelineModule deals the layers out, as evenly as it
@@ -37,8 +34,15 @@ static bool usesPipelineEngine(const Job &J) {
   return isOn(J, "--deepspeed") && isOff(J, "--no-pipeline-parallel");
 }
 
+static void join(Job &J, const Job &Engine) {
+  J.Mesh.Zero = Engine.Mesh.Zero;
+  J.Extras.Counts["engine_global"] = Engine.Batch.Global;
+  J.Extras.Counts["engine_micro"] = Engine.Batch.Micro;
+  J.Extras.Counts["engine_microbatches"] = Engine.Batch.Microbatches;
+}
+
 // megatron/arguments.py: validate_args, and megatron/core/parallel_state.py
-static Job lowerFlags(Settings &S, SourceManager &) {
+static Job lowerFlags(Settings &S, Workspace &Files) {
   Job J = lowerSharedFlags(S, megatron_deepspeed::keys());
   J.degree(Axis::Cp) = S.count("--ds-sequence-parallel-size").orDefault(1);
   J.Mesh.ShrinksToFit = Flag::fixed(true);
@@ -50,6 +54,9 @@ static Job lowerFlags(Settings &S, SourceManager &) {
     J.Pipeline.VirtualStages = quotientOf(
         J.Model.Layers, productOf({J.degree(Axis::Pp), PerChunk}, ""),
         "layers / (pp x layers per stage)");
+
+  if (const Node *Named = S.root().find("--deepspeed_config"))
+    join(J, Files.lowerPart(deepspeed::Descriptor, *Named));
 
   // One number for all layers, or a list with one for each. 1 means dense.
   Word Experts = S.word("--num-experts").orDefault("1");
@@ -69,13 +76,6 @@ static Job lowerFlags(Settings &S, SourceManager &) {
                               : Axes{Axis::Dp, Axis::Cp, Axis::Tp};
   }
   return J;
-}
-
-static void join(Job &J, const Job &Engine) {
-  J.Mesh.Zero = Engine.Mesh.Zero;
-  J.Extras.Counts["engine_global"] = Engine.Batch.Global;
-  J.Extras.Counts["engine_micro"] = Engine.Batch.Micro;
-  J.Extras.Counts["engine_microbatches"] = Engine.Batch.Microbatches;
 }
 
 static std::vector<Split> splits(const Job &J) {
@@ -178,7 +178,6 @@ const Framework megatron_deepspeed::Descriptor{
     .Keys = keys,
     .Bind = bind,
     .Lower = lowerFlags,
-    .Join = join,
     .Splits = splits,
     .Variables = variables,
     .OwnChecks = OwnChecks,

@@ -133,7 +133,7 @@ static void lowerDataStages(Settings &S, Job &J) {
              "no data stage has start_training_step: 1");
 }
 
-Job nanotron::lower(Settings &S, SourceManager &) {
+Job nanotron::lower(Settings &S, Workspace &) {
   Job J = jobWithStockLoop();
   lowerMesh(S, J);
   lowerModel(S, J);

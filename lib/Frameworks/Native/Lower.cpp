@@ -159,7 +159,8 @@ static Checkpoint lowerCheckpoint(Settings &S) {
   return C;
 }
 
-Job native::lower(Settings &S, SourceManager &Sources) {
+Job native::lower(Settings &S, Workspace &Files) {
+  SourceManager &Sources = Files.sources();
   Job J;
   J.Cluster = lowerCluster(S, Sources);
   lowerMesh(S, J);

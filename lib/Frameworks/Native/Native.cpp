@@ -102,13 +102,6 @@ static std::vector<Split> splits(const Job &J) {
   return Splits;
 }
 
-static MicrobatchLimits microbatches(const Job &J) {
-  const Count &Stages = J.Pipeline.VirtualStages;
-  Word Schedule = Stages.map(
-      [](int64_t) { return std::string("an interleaved pipeline"); });
-  return {Schedule, 1, Stages.exceeds(1) ? *J.degree(Axis::Pp) : 1};
-}
-
 static void checkLayersFillStages(Checker &C) {
   const Job &J = C.job();
   Count Stages = productOf({J.degree(Axis::Pp), J.Pipeline.VirtualStages},
@@ -148,6 +141,6 @@ const Framework native::Descriptor{
     .Judge = judge,
     .Lower = lower,
     .Splits = splits,
-    .Microbatches = microbatches,
+    .Microbatches = interleavedLimits,
     .OwnChecks = OwnChecks,
 };

@@ -12,7 +12,7 @@ static const Schema &keys() {
   return All;
 }
 
-static Job lower(Settings &, SourceManager &) {
+static Job lower(Settings &, Workspace &) {
   Job J;
   forEachField(J, [](StringRef Section, StringRef, auto &V) {
     if (llvm::is_contained(

@@ -18,7 +18,7 @@ static Count lowerFillingDegree(Settings &S, StringRef Path) {
 }
 
 // distributed/parallel_dims.py
-static void lowerMesh(Settings &S, Job &J) {
+void torchtitan::lowerMesh(Settings &S, Job &J) {
   auto Degree = [&](StringRef Name) {
     return S.count(formatted("parallelism.{}_degree", Name)).orDefault(1);
   };
@@ -143,7 +143,7 @@ static Word lowerScheduleName(Settings &S) {
 }
 
 // distributed/pipeline_parallel.py: pipeline_llm
-static void lowerPipeline(Settings &S, Job &J) {
+void torchtitan::lowerPipeline(Settings &S, Job &J) {
   Word Name = J.Extras.Words["schedule"] = lowerScheduleName(S);
   auto &Counts = J.Extras.Counts;
   Counts["layers_per_stage"] =
@@ -233,7 +233,13 @@ Count torchtitan::stagesFromLayers(const Job &J) {
                         "layers / layers per stage", {PerStage, Layers});
 }
 
-Job torchtitan::lower(Settings &S, SourceManager &) {
+Job torchtitan::lower(Settings &S, Workspace &) {
+  if (isMain(S.root()))
+    return lowerMain(S);
+  if (S.release().Label.is("main"))
+    S.report(Rule::ConfigConflict, Severity::Error, S.root().Loc,
+             "torchtitan stopped reading TOML after 0.2.2");
+
   Job J = jobWithStockLoop();
   lowerMesh(S, J);
   lowerBatch(S, J);

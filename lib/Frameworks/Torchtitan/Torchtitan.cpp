@@ -22,11 +22,11 @@ static std::optional<Binding> bind(const Invocation &Call) {
   CommandLine Line(Call, keys());
   Binding Bound{
       Line.valueOf("--job.config_file --job.config-file"), {}, Line.Gaps};
-  if (!Bound.Config)
+  if (!Bound.Config &&
+      !(Call.Program == "torchtitan.train" && Line.hasAny("--module")))
     return std::nullopt;
   for (CommandLineFlag &Flag : Line.Flags) {
-    Flag.Name.erase(0, 2);
-    std::replace(Flag.Name.begin(), Flag.Name.end(), '-', '_');
+    Flag.Name = underscored(StringRef(Flag.Name).ltrim('-'));
     if (size_t Negation = Flag.Name.find(".no_");
         Negation != std::string::npos) {
       Flag.Name.erase(Negation + 1, 3);
@@ -35,6 +35,10 @@ static std::optional<Binding> bind(const Invocation &Call) {
     Bound.Overrides.push_back(std::move(Flag));
   }
   return Bound;
+}
+
+static bool isOnMain(const Job &J) {
+  return J.Framework.Newest > LastTomlRelease;
 }
 
 static bool isFamily(const Job &J, StringRef Names) {
@@ -52,6 +56,14 @@ static std::vector<Split> splits(const Job &J) {
   std::vector<Split> Splits = attentionSplits(J);
   Splits.push_back(
       {Rule::ExpertsDivisibility, &J.Model.Experts, "expert", {Axis::Ep}});
+  if (isOnMain(J)) {
+    Axes Over{Axis::Cp};
+    if (J.Mesh.SequenceParallel.is(true))
+      Over.push_back(Axis::Tp);
+    Splits.push_back({Rule::SequenceDivisibility, &J.Extras.count("tokens"),
+                      "token", Over, J.uses(Axis::Cp) ? 2 : 1});
+    return Splits;
+  }
   // ParallelDims.seq_len_divisor has the 2 of context parallelism's load
   // balancing even when cp is 1.
   if (isBuiltInLanguageModel(J))
@@ -272,17 +284,26 @@ static void checkGradientScale(Checker &C) {
         .Help = "no setting avoids this; 0.2.1 does not have the defect";
 }
 
-static constexpr Format Formats[] = {Format::Toml};
+static constexpr Format Formats[] = {Format::Toml, Format::Json};
 static constexpr StringLiteral Telltales[] = {
     "flavor [training", "flavor [job", "flavor [parallelism",
     "tensor_parallel_degree", "data_parallel_shard_degree"};
+
+/// For a rule that main no longer has.
+template <void (*Run)(Checker &)> static void withToml(Checker &C) {
+  if (!isOnMain(C.job()))
+    Run(C);
+}
+
 static constexpr Check OwnChecks[] = {
+    {Rule::BatchDivisibility, checkTokens},
     {Rule::LayersDivisibility, checkStages},
-    {Rule::LossNormalization, checkGradientScale},
-    {Rule::IgnoredSetting, checkMixedPrecision},
+    {Rule::LossNormalization, withToml<checkGradientScale>},
+    {Rule::IgnoredSetting, withToml<checkMixedPrecision>},
     {Rule::IncompatibleFeatures, checkExpertMesh},
-    {Rule::IncompatibleFeatures, checkPlainDdp},
-    {Rule::IncompatibleFeatures, checkModelSupport},
+    {Rule::IncompatibleFeatures, checkMainPipeline},
+    {Rule::IncompatibleFeatures, withToml<checkPlainDdp>},
+    {Rule::IncompatibleFeatures, withToml<checkModelSupport>},
     {Rule::IncompatibleFeatures, checkAsyncTp},
     {Rule::IncompatibleFeatures, checkDualPipe},
 };
@@ -290,11 +311,14 @@ static constexpr Check OwnChecks[] = {
 const Framework torchtitan::Descriptor{
     .Name = "torchtitan",
     .Keys = keys,
+    .OtherKeys =
+        [](const Node &Root) { return isMain(Root) ? &mainKeys() : nullptr; },
     .Formats = Formats,
     .Recognizes = recognizes,
     .Telltales = Telltales,
     .Judge = judgeAsPython,
     .Bind = bind,
+    .Prepare = applyRegistry,
     .Lower = lower,
     .Splits = splits,
     .Microbatches = microbatches,

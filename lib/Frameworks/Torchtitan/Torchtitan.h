@@ -19,7 +19,19 @@ constexpr Version LastTomlRelease{2026, 2, 20};
 extern const Framework Descriptor;
 
 const Schema &keys();
-Job lower(Settings &S, SourceManager &Sources);
+Job lower(Settings &S, Workspace &Files);
+void lowerMesh(Settings &S, Job &J);
+void lowerPipeline(Settings &S, Job &J);
+
+/// \name For main, which reads no TOML
+/// @{
+const Schema &mainKeys();
+bool isMain(const Node &Root);
+void applyRegistry(Preparation &P);
+Job lowerMain(Settings &S);
+void checkTokens(Checker &C);
+void checkMainPipeline(Checker &C);
+/// @}
 
 /// The layers, plus what the embedding and the head count for.
 Count weightedLayers(const Job &J);

@@ -42,8 +42,9 @@ static bool isStep(const Layer &Words) {
 }
 
 static bool isAgent(const Layer &Words) {
-  return isOneOf(programOf(Words), "torchrun torch.distributed.run "
-                                   "torch.distributed.launch deepspeed");
+  return isOneOf(programOf(Words),
+                 "torchrun torch.distributed.run "
+                 "torch.distributed.launch deepspeed accelerate");
 }
 
 static bool namesAFile(const std::pair<std::string, Text> &Redirection) {
@@ -201,9 +202,14 @@ llvm::Error Carrier::carryOptions(const Layer &Words,
 llvm::Error Carrier::carryAgent(const Layer &Words, const Layer *Python) {
   bool IsDeepSpeed = programOf(Words) == "deepspeed";
   LauncherOptions Options;
-  if (llvm::Error Failure = carryOptions(
-          Words, IsDeepSpeed ? DeepSpeedSyntax : TorchrunSyntax,
-          IsDeepSpeed ? "deepspeed" : "torchrun", AgentPlacing, Options))
+  // The job's implied variables stand for Accelerate's options.
+  if (ArrayRef<Text> Rest =
+          ArrayRef(Words).drop_front(std::min<size_t>(Words.size(), 2));
+      programOf(Words) == "accelerate")
+    Options = LauncherOptions(Rest, AccelerateSyntax);
+  else if (llvm::Error Failure = carryOptions(
+               Words, IsDeepSpeed ? DeepSpeedSyntax : TorchrunSyntax,
+               IsDeepSpeed ? "deepspeed" : "torchrun", AgentPlacing, Options))
     return Failure;
 
   Text Folder = Words[0].slice(0, Words[0].size() - programOf(Words).size());
@@ -272,6 +278,8 @@ Expected<std::vector<std::string>> Carrier::carry() {
         return R.Type == shell::Redirection::Inline;
       }))
     return refuse("a launch in a here-document");
+  if (Start.Call.Program == "deepy.py")
+    return refuse("deepy.py, which starts the ranks itself,");
   ArrayRef<Layer> Layers = Start.Layers;
   for (size_t I = 0; I + 1 < Layers.size(); ++I)
     if (llvm::Error Failure = carryLayer(Layers.take_front(I), Layers[I],

@@ -33,6 +33,14 @@ const OptionSyntax meshc::DeepSpeedSyntax{
                 "force-multi save-pid elastic-training bind-cores-to-rank",
     .Aliases = "H:hostfile i:include e:exclude num-accelerators:num-gpus"};
 
+const OptionSyntax meshc::AccelerateSyntax{
+    .Switches = "quiet q cpu multi-gpu tpu enable-cpu-affinity debug m module "
+                "no-python same-network downcast-bf16 use-deepspeed use-fsdp "
+                "use-parallelism-config use-megatron-lm dynamo-use-fullgraph "
+                "dynamo-use-dynamic dynamo-use-regional-compilation",
+    .Aliases = "machine-rank:node-rank main-process-ip:master-addr "
+               "main-process-port:master-port"};
+
 namespace {
 struct Hosts {
   Count Nodes;
@@ -199,6 +207,20 @@ static void readNodeRank(const LauncherOptions &Options, const Step &Within,
              : ""});
 }
 
+static void readMeetingPoint(const LauncherOptions &Options, Agent &A) {
+  if (const Option *Given = Options.find(
+          Options.find("rdzv-endpoint") ? "rdzv-endpoint" : "master-addr"))
+    A.MasterIsAHost = namesAHost(Given->Value, Given->Loc);
+  for (StringRef Name :
+       words(Options.find("rdzv-endpoint") ? "rdzv-endpoint rdzv-id"
+                                           : "master-addr master-port"))
+    if (const Option *Given = Options.find(Name);
+        Given && (Given->Value.hasTag(tags::OwnHost) ||
+                  Given->Value.hasTag(tags::TaskRandom)))
+      A.MeetingPointVaries = {
+          true, {Origin::Written, "--" + Name.str(), "", Given->Loc}};
+}
+
 // PyTorch's torch/distributed/run.py
 Agent meshc::readTorchrun(ArrayRef<Text> &Words, const Step &Within,
                           Evaluator &Shell, Diagnostics &Found) {
@@ -250,17 +272,7 @@ Agent meshc::readTorchrun(ArrayRef<Text> &Words, const Step &Within,
   A.Master = Options.word("rdzv-endpoint");
   if (A.Master.unset() && A.NeedsNodeRank.is(true))
     A.Master = Options.word("master-addr");
-  if (const Option *Given = Options.find(
-          Options.find("rdzv-endpoint") ? "rdzv-endpoint" : "master-addr"))
-    A.MasterIsAHost = namesAHost(Given->Value, Given->Loc);
-  for (StringRef Name :
-       words(Options.find("rdzv-endpoint") ? "rdzv-endpoint rdzv-id"
-                                           : "master-addr master-port"))
-    if (const Option *Given = Options.find(Name);
-        Given && (Given->Value.hasTag(tags::OwnHost) ||
-                  Given->Value.hasTag(tags::TaskRandom)))
-      A.MeetingPointVaries = {
-          true, {Origin::Written, "--" + Name.str(), "", Given->Loc}};
+  readMeetingPoint(Options, A);
   if (const Option *Given = Options.find("nnodes");
       Given && Given->Value.hasTag(tags::NoTasks))
     Found.push_back({Rule::ProcessCount,
@@ -315,4 +327,22 @@ Agent meshc::readDeepSpeed(ArrayRef<Text> &Words, const Allocation &Slurm,
           .Workers = Workers.unset() ? Listed.Slots : Workers,
           .Hosts = Listed.Names,
           .StartsOtherNodes = Flag::fixed(true)};
+}
+
+Agent meshc::readAccelerate(ArrayRef<Text> &Words, const Step &Within,
+                            Diagnostics &Found) {
+  LauncherOptions Options(Words, AccelerateSyntax);
+  Agent A{.Launcher = Word::fixed("accelerate")};
+  readNodeRank(Options, Within, A, Found);
+  A.Master = Options.word("master-addr");
+  readMeetingPoint(Options, A);
+  return A;
+}
+
+Agent meshc::readDeepy(const Allocation &Slurm, Evaluator &Shell) {
+  std::vector<Text> Options;
+  if (const shell::Variable *File = Shell.state().find("DLTS_HOSTFILE"))
+    Options = {Text("--hostfile", {}), File->scalar()};
+  ArrayRef<Text> Words = Options;
+  return readDeepSpeed(Words, Slurm, Shell);
 }

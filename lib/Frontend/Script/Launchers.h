@@ -11,7 +11,8 @@
 
 namespace meshc {
 
-extern const OptionSyntax MpiSyntax, TorchrunSyntax, DeepSpeedSyntax;
+extern const OptionSyntax MpiSyntax, TorchrunSyntax, DeepSpeedSyntax,
+    AccelerateSyntax;
 
 /// Also gives the shell the variables that the ranks get.
 Step readMpirun(ArrayRef<shell::Text> &Words, const Allocation &Slurm,
@@ -21,6 +22,11 @@ Agent readTorchrun(ArrayRef<shell::Text> &Words, const Step &Within,
                    shell::Evaluator &Shell, Diagnostics &Found);
 Agent readDeepSpeed(ArrayRef<shell::Text> &Words, const Allocation &Slurm,
                     shell::Evaluator &Shell);
+/// Only what differs from node to node. Its config gives the rest.
+Agent readAccelerate(ArrayRef<shell::Text> &Words, const Step &Within,
+                     Diagnostics &Found);
+/// GPT-NeoX's deepy.py, which calls deepspeed.
+Agent readDeepy(const Allocation &Slurm, shell::Evaluator &Shell);
 
 } // namespace meshc
 

@@ -2,144 +2,10 @@
 
 #include "Frontend/Script/ScriptJobs.h"
 
-#include "IR/Fields.h"
-
-#include "llvm/ADT/StringExtras.h"
+#include "Frontend/Assembler.h"
+#include "Frontend/Script/Ranks.h"
 
 using namespace meshc;
-using shell::Text;
-
-/// Parses a config that a script may have written, and points each of its
-/// values at the place where that was written.
-static std::unique_ptr<Document>
-parseConfig(const Text &Contents, Format Language, SourceManager &Sources) {
-  const SourceFile *OnDisk = Contents.location().File;
-  if (OnDisk && OnDisk->text() == Contents.str() && !Contents.trait())
-    return std::make_unique<Document>(*OnDisk, Language);
-
-  // The readers take a word with a dollar for a placeholder.
-  std::string Chars = Contents.str().str();
-  std::replace(Chars.begin(), Chars.end(), Text::Hole, '$');
-  auto Doc = std::make_unique<Document>(
-      Sources.add("<written by a script>", Chars), Language);
-  Location Fallback = Contents.location();
-  Doc->relocate(
-      [&](const Location &Loc) {
-        Location Written =
-            Contents.slice(Loc.Begin, std::max(Loc.End, Loc.Begin + 1))
-                .location();
-        return Written ? Written : Fallback;
-      },
-      [&](Node &Scalar) {
-        Provenance From =
-            provenanceOf(Contents.slice(Scalar.Loc.Begin, Scalar.Loc.End), "");
-        Scalar.Doubt = From.Reason;
-        if (From.Kind == Origin::Unknown)
-          Scalar.Type = Node::Placeholder;
-      });
-  return Doc;
-}
-
-static const Node *nodeOf(const CommandLineFlag &Flag, const Schema &Keys,
-                          Document &Into) {
-  Node *N = Into.create(Node::Bool, Flag.Loc);
-  N->Whole = true;
-  N->Text = "nothing";
-  N->Doubt = Flag.From.Reason;
-  if (Flag.Values.empty())
-    return N;
-
-  const Schema::Field *Field = Keys.find(Flag.Name);
-  bool TakesOne = Field && Field->Holds.What != Type::Any;
-  ArrayRef<Argument> Values =
-      ArrayRef(Flag.Values).take_front(TakesOne ? 1 : Flag.Values.size());
-  N->Type = Node::String;
-  N->Loc = Values[0].From.Loc ? Values[0].From.Loc : Flag.Loc;
-  N->Text = joined(
-      llvm::map_range(Values, [](const Argument &A) { return A.Text; }), " ");
-  if (int64_t Number = 0; llvm::to_integer(N->Text, Number, 10))
-    N->setInteger(Number);
-  else if (Field && Field->Holds.What == Type::Number &&
-           llvm::to_float(N->Text, N->Real))
-    N->Type = Node::Float;
-  else if (!StringRef(Flag.Name).starts_with("--") && N->Text == "false")
-    *N = {.Type = Node::Bool, .Loc = Flag.Loc};
-  for (const Argument &A : Values) {
-    if (!A.From.Reason.empty() && !N->is(Node::Placeholder))
-      N->Doubt = A.From.Reason;
-    if (!A.known())
-      N->Type = Node::Placeholder;
-  }
-  return N;
-}
-
-namespace {
-class JobBuilder {
-public:
-  JobBuilder(ScriptReader &Reader, const Launched &Start, Lowering &Lower,
-             Findings &Out)
-      : Reader(Reader), Start(Start), Lower(Lower), Out(Out) {}
-
-  Job build(const Framework &F, Binding Bound);
-
-private:
-  /// Sets \p Missing if the config cannot be had.
-  std::unique_ptr<Document> openConfig(const Framework &F, const Argument &Path,
-                                       std::string &Missing);
-
-  ScriptReader &Reader;
-  const Launched &Start;
-  Lowering &Lower;
-  Findings &Out;
-};
-} // namespace
-
-std::unique_ptr<Document> JobBuilder::openConfig(const Framework &F,
-                                                 const Argument &Path,
-                                                 std::string &Missing) {
-  std::optional<Text> Contents = Reader.readFile(Start, Path.Text);
-  if (!Contents || Contents->empty()) {
-    Missing = Path.known() ? formatted("{} is not here", Path.Text)
-                           : Path.From.Reason;
-    return nullptr;
-  }
-  std::unique_ptr<Document> Doc =
-      parseConfig(*Contents, F.Formats.front(), Lower.sources());
-  if (Doc->root() && Doc->root()->is(Node::Map))
-    return Doc;
-  Missing = Contents->known() ? "its config does not parse"
-                              : Contents->trait()->Reason;
-  if (Contents->known() && Doc->error() && Doc->error()->Loc)
-    Out.Found.push_back(*Doc->error());
-  return nullptr;
-}
-
-Job JobBuilder::build(const Framework &F, Binding Bound) {
-  std::string Missing;
-  std::unique_ptr<Document> Config =
-      Bound.Config ? openConfig(F, *Bound.Config, Missing) : nullptr;
-  if (!Missing.empty()) {
-    Bound.Gaps.Anything = Missing;
-    Out.Skipped.push_back({Rule::InvalidValue, Missing});
-  }
-  std::unique_ptr<Document> Merged =
-      Config ? std::move(Config) : std::make_unique<Document>(Start.Loc);
-  Location ConfigLoc = Merged->root()->Loc;
-  for (const CommandLineFlag &Flag : Bound.Overrides)
-    if (Flag.From.Kind != Origin::Unknown)
-      Merged->set(Flag.Name, Flag.Loc ? Flag.Loc : Start.Loc,
-                  nodeOf(Flag, F.Keys(), *Merged));
-
-  Job J = Lower.lower(F, *Merged, *Start.Loc.File,
-                      {Bound.Gaps, Bound.IsExtended}, Out);
-  J.Config = ConfigLoc;
-  if (Bound.Companion && Bound.CompanionConfig) {
-    Job Other = build(*Bound.Companion, {Bound.CompanionConfig});
-    F.Join(J, Other);
-    J.Config = Other.Config;
-  }
-  return J;
-}
 
 /// Whether two launches, as from two turns of a loop, are the same job.
 static bool isSame(const Launched &First, const Launched &Second) {
@@ -154,27 +20,73 @@ static bool isSame(const Launched &First, const Launched &Second) {
                      llvm::map_range(Second.Call.Arguments, TextOf));
 }
 
+/// Adds to what the script says of its agent what \p Stated, from a config,
+/// does.
+static void completeAgent(Agent &A, const Agent &Stated) {
+  auto Take = [](auto &Own, const auto &Other) {
+    if (!Other.unset())
+      Own = Other;
+  };
+  Take(A.Nodes, Stated.Nodes);
+  Take(A.Workers, Stated.Workers);
+  Take(A.StartsOtherNodes, Stated.StartsOtherNodes);
+  Take(A.NeedsNodeRank, Stated.NeedsNodeRank);
+  if (A.NodeRank.unset())
+    A.NodeRank = Stated.NodeRank;
+  if (A.Master.unset())
+    A.Master = Stated.Master;
+}
+
+static std::optional<Job> lowerCall(const Invocation &Call,
+                                    ArrayRef<const Framework *> Candidates,
+                                    Assembler &Files) {
+  for (const Framework *F : Candidates)
+    if (std::optional<Binding> Bound = F->Bind ? F->Bind(Call) : std::nullopt)
+      return Files.assemble(*F, std::move(*Bound));
+  return std::nullopt;
+}
+
 static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
                                 Lowering &Lower, Findings &Out) {
-  std::vector<const Framework *> Candidates = allFrameworks();
-  // The last framework takes any program, so only a launcher makes that a job.
-  if (!Start.hasLauncher())
-    Candidates.pop_back();
+  Assembler Files(
+      Lower, Start.Loc,
+      [&](StringRef Path) { return Reader.readFile(Start, Path); }, Out);
+  std::vector<const Framework *> Candidates = allFrameworks().drop_back();
+  std::optional<Job> Around = lowerCall(Start.LauncherCall, Candidates, Files);
+  Files.Launcher = Around ? &*Around : nullptr;
   if (const Framework *Preferred = Lower.options().Preferred;
       Preferred && Preferred != allFrameworks().back())
     Candidates.insert(Candidates.begin(), Preferred);
+  // The last framework takes any program, so only a launcher makes that a job.
+  if (Start.hasLauncher() && !Around)
+    Candidates.push_back(allFrameworks().back());
 
-  for (const Framework *F : Candidates)
-    if (std::optional<Binding> Bound =
-            F->Bind ? F->Bind(Start.Call) : std::nullopt) {
-      Job J =
-          JobBuilder(Reader, Start, Lower, Out).build(*F, std::move(*Bound));
-      J.Loc = Start.Loc;
-      J.Launch = Start.Launch;
-      J.Cluster = Lower.completeCluster(Start.Cluster, *Start.Loc.File);
-      return J;
-    }
-  return std::nullopt;
+  Invocation Call = Start.Call;
+  Call.Peek = [&](StringRef Path) {
+    return Files.peek(Path, formatOf(Path).value_or(Format::Yaml));
+  };
+  std::optional<Job> J = lowerCall(Call, Candidates, Files);
+  if (!J && !Around)
+    return std::nullopt;
+  J = J ? J : Around;
+  const Job &Launcher = Around ? *Around : *J;
+
+  Launch L = Start.Launch;
+  completeAgent(L.Agent, Launcher.Launch.Agent);
+  L.Implied = Launcher.Launch.Implied;
+  Cluster Placed = placeRanks(L);
+  Placed.Gpu = Start.Cluster.Gpu;
+  Placed.Hosts.infer(Start.Cluster.Hosts);
+  J->Cluster = Lower.completeCluster(
+      Around || (J->Cluster.Nodes.unset() && J->Cluster.GpusPerNode.unset() &&
+                 J->Cluster.WorldSize.unset())
+          ? Placed
+          : overlay(Placed, J->Cluster),
+      *Start.Loc.File);
+  J->Launch = std::move(L);
+  J->Loc = Start.Loc;
+  J->Configs = Files.configs();
+  return J;
 }
 
 /// The shell that the first line names, if its syntax is not bash's.

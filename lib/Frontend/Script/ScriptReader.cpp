@@ -2,6 +2,8 @@
 
 #include "Frontend/Script/ScriptReader.h"
 
+#include "Frontend/Assembler.h"
+#include "Frontend/Script/FrontDoors.h"
 #include "Frontend/Script/Launchers.h"
 #include "Frontend/Script/Ranks.h"
 #include "Support/Paths.h"
@@ -30,6 +32,7 @@ static bool isProgram(const Text &Word) {
   StringRef Name = path::filename(Word.str());
   return !Word.str().contains('=') &&
          (isOneOf(Name, "bash sh env srun mpirun mpiexec torchrun deepspeed "
+                        "accelerate axolotl llamafactory-cli trl "
                         "singularity apptainer") ||
           (Name.starts_with("python") &&
            Name.drop_front(6).ltrim("0123456789.").empty()) ||
@@ -45,10 +48,12 @@ bool meshc::isShellScript(const SourceFile &File) {
 }
 
 bool meshc::mayLaunch(const SourceFile &File) {
-  SmallVector<StringRef> Marks =
-      words("torchrun torch.distributed. deepspeed srun mpirun mpiexec "
-            "-model-parallel-size "
-            "--num-attention-heads");
+  SmallVector<StringRef> Marks = words(
+      "deepy.py torchrun torch.distributed. deepspeed srun mpirun mpiexec "
+      "-model-parallel-size "
+      "--num-attention-heads");
+  Marks.append(
+      {"accelerate launch", "axolotl train", "llamafactory-cli train"});
   return llvm::any_of(llvm::split(File.text(), '\n'), [&](StringRef Line) {
     return !Line.ltrim().starts_with("#") &&
            llvm::any_of(Marks,
@@ -157,23 +162,8 @@ void ScriptReader::reportCutCommands() {
            Argument::Anything});
 }
 
-/// A script is started from its own folder, one above that in its repository,
-/// or here.
 const SourceFile *ScriptReader::open(StringRef Path) {
-  std::vector<std::string> Bases{
-      path::parent_path(absolutePath(File.path())).str()};
-  std::string Root = repositoryRoot(Bases[0]).value_or(Bases[0]);
-  while (Bases.back().size() > Root.size())
-    Bases.push_back(path::parent_path(Bases.back()).str());
-  Bases.push_back(absolutePath("."));
-  for (const std::string &Base : Bases) {
-    Expected<const SourceFile &> Opened =
-        Sources.open(shortPath(absolutePath(Path, Base)));
-    if (Opened && !Opened->text().contains('\0'))
-      return &*Opened;
-    llvm::consumeError(Opened.takeError());
-  }
-  return nullptr;
+  return openBeside(File, Path, Sources);
 }
 
 std::optional<Text> ScriptReader::readFile(const Launched &By, StringRef Path) {
@@ -232,6 +222,7 @@ std::optional<Text> ScriptReader::observe(const shell::Command &C) {
       Outermost, Outermost && Within.Launcher.known() ? Outermost : C.Loc);
   SaveAndRestore OuterStep(Within);
   SaveAndRestore OuterAgent(Under);
+  SaveAndRestore OuterOptions(AgentOptions);
   SaveAndRestore Wrappers(Peeled, size_t(0));
   SaveAndRestore Piped(Input, C.Input);
   SaveAndRestore OuterLayers(Layers);
@@ -286,6 +277,16 @@ void ScriptReader::peel(Words Command) {
   } else if (Name == "deepspeed") {
     Under = readDeepSpeed(Rest, Slurm, Shell);
     return peelWorker(Rest);
+  } else if (Name == "accelerate" && !Rest.empty() &&
+             Rest[0].str() == "launch") {
+    AgentOptions = Rest = Rest.drop_front();
+    Under = readAccelerate(Rest, Within, Found);
+    AgentOptions = AgentOptions.drop_back(Rest.size());
+    return peelWorker(Rest);
+  } else if (std::vector<Text> Behind = launcherBehind(Command, Shell.state());
+             !Behind.empty()) {
+    Layers.pop_back();
+    return peel(Behind);
   } else if (Name == "ssh") {
     return peelSsh(Rest);
   } else if (Name == "env") {
@@ -455,7 +456,7 @@ static Argument argumentOf(const Text &Word) {
   bool IsFlag = Word.str().starts_with("--");
   Argument A{Word.str().str(),
              provenanceOf(IsFlag ? Word.slice(0, Equals) : Word, "")};
-  if (IsFlag && Equals != StringRef::npos)
+  if (Equals != StringRef::npos)
     A.ValueFrom = provenanceOf(Word.slice(Equals + 1), "", A.From.Loc);
   if (const Trait *Why = Word.trait();
       Word.size() == 1 && !Word.isCountable()) {
@@ -484,6 +485,8 @@ static std::vector<std::vector<Text>> separate(ArrayRef<ArrayRef<Text>> Layers,
 void ScriptReader::record(Words Command) {
   if (Command.empty() || Launches.size() >= MaxLaunches)
     return;
+  if (path::filename(Command[0].str()) == "deepy.py")
+    Under = readDeepy(Slurm, Shell);
   Launched New{Outermost ? Outermost : Location{&File},
                {path::filename(Command[0].str()).str()}};
   for (const Text &Word : Command.drop_front()) {
@@ -505,6 +508,10 @@ void ScriptReader::record(Words Command) {
                      "the program gets all its flags as one word",
                      {},
                      "keep them in an array, or expand them without quotes"});
+  if (Under.Launcher.is("accelerate"))
+    New.LauncherCall.Program = LauncherProgram;
+  llvm::append_range(New.LauncherCall.Arguments,
+                     llvm::map_range(AgentOptions, argumentOf));
   if (Under.Launcher.known())
     Under.Launcher.From = {Origin::Written, "", "", New.Loc};
   if (Slurm.isRequested() && (Shell.state().Folder.hasTag(tags::ScriptPath) ||

@@ -20,6 +20,8 @@ struct ScriptOptions {
 struct Launched {
   Location Loc;
   Invocation Call;
+  /// Of a launcher that has a config of its own.
+  Invocation LauncherCall;
   meshc::Launch Launch;
   meshc::Cluster Cluster;
   /// The shell at that moment, with the files that it had written.
@@ -95,6 +97,7 @@ private:
   /// The launchers around the command that is being peeled.
   Step Within;
   Agent Under;
+  Words AgentOptions;
   Location Outermost;
   /// Each of them, with all the words from there on.
   std::vector<Words> Layers;

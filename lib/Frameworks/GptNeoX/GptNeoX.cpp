@@ -1,0 +1,241 @@
+//===- GptNeoX.cpp - GPT-NeoX's settings and rules ------------------------===//
+
+#include "Frameworks/GptNeoX/GptNeoX.h"
+
+#include "Analysis/Remedy.h"
+#include "Frameworks/Common.h"
+
+using namespace meshc;
+
+static bool recognizes(const Node &Root) {
+  auto Has = [&](StringRef Key) {
+    return llvm::any_of(Root.Entries, [&](const Entry &E) {
+      return underscored(E.Key) == Key;
+    });
+  };
+  return Has("pipe_parallel_size") ||
+         (Has("num_layers") && Has("hidden_size") && !Has("model_type") &&
+          (Has("model_parallel_size") || Has("pos_emb") ||
+           Has("train_micro_batch_size_per_gpu")));
+}
+
+/// `deepy.py train.py [-d FOLDER] CONFIG...`
+static std::optional<Binding> bind(const Invocation &Call) {
+  if (Call.Program != "deepy.py" || Call.Arguments.empty() ||
+      !StringRef(Call.Arguments[0].Text).contains("train"))
+    return std::nullopt;
+  Binding Bound;
+  std::string Folder;
+  for (size_t I = 1; I < Call.Arguments.size(); ++I) {
+    Argument Word = Call.Arguments[I];
+    if (StringRef(Word.Text).starts_with("-") &&
+        I + 1 < Call.Arguments.size()) {
+      if (Word.Text == "-d" || Word.Text == "--conf_dir")
+        Folder = Call.Arguments[I + 1].Text + "/";
+      ++I;
+      continue;
+    }
+    Word.Text = Folder + Word.Text +
+                (formatOf(Word.Text) || !Word.known() ? "" : ".yml");
+    if (Bound.Config)
+      Bound.MoreConfigs.push_back(Word);
+    else
+      Bound.Config = Word;
+  }
+  return Bound.Config ? std::optional(Bound) : std::nullopt;
+}
+
+// neox_arguments/arguments.py: from_ymls
+static void prepare(Preparation &P) {
+  Node *All = P.Doc.create(Node::Map, P.Doc.root()->Loc);
+  std::vector<const Node *> Files{P.Doc.root()};
+  llvm::append_range(Files, P.More);
+  for (const Node *File : Files)
+    for (const Entry &E : File->Entries) {
+      std::string Key = underscored(E.Key);
+      if (const Entry *Earlier = All->findEntry(Key)) {
+        // The check for repeats comes before hyphens are replaced.
+        bool IsRefused = Key == E.Key;
+        P.Found.push_back(
+            {IsRefused ? Rule::ConfigConflict : Rule::IgnoredSetting,
+             IsRefused ? Severity::Error : Severity::Warning,
+             E.KeyLoc,
+             formatted("{} is set twice, {}", Key,
+                       IsRefused ? "which GPT-NeoX refuses"
+                                 : "and only this value counts"),
+             {{Earlier->KeyLoc, "it is first set here"}}});
+        std::erase_if(All->Entries,
+                      [&](const Entry &Old) { return Old.Key == Key; });
+      }
+      All->Entries.push_back({Key, E.KeyLoc, E.Value});
+    }
+  P.Doc.setRoot(All);
+}
+
+// neox_arguments/arguments.py: calculate_derived
+static Cluster lowerCluster(Settings &S) {
+  auto Stated = [&](StringRef Key) {
+    Count Size = S.count(Key);
+    return Size.known() && *Size < 1 ? Count() : Size;
+  };
+  Cluster On{.Nodes = Stated("num_nodes"), .GpusPerNode = Stated("num_gpus")};
+  if (On.GpusPerNode.exceeds(MaxDomainSize))
+    On.GpusPerNode = Count::unknown("num_gpus is too large");
+  if (On.Nodes.unset())
+    On.WorldSize = Stated("global_num_gpus");
+  return On;
+}
+
+static void lowerBatch(Settings &S, Job &J) {
+  Batch &B = J.Batch;
+  B.Global = S.count("train_batch_size");
+  B.Micro = S.count("train_micro_batch_size_per_gpu");
+  // Unlike DeepSpeed, it infers the accumulation only from an explicit null.
+  B.Microbatches = S.count("gradient_accumulation_steps");
+  if (!S.root().find("gradient_accumulation_steps") || B.Global.unset() ||
+      B.Micro.unset())
+    B.Microbatches = B.Microbatches.orDefault(1);
+  B.Accumulation = Count::fixed(1);
+  B.Sequence = S.count("seq_length");
+
+  for (auto [Key, Instead] : {std::pair{"clip_grad", "gradient_clipping"},
+                              {"batch_size", "train_micro_batch_size_per_gpu"}})
+    if (const Entry *E = S.root().findEntry(Key);
+        E && !E->Value->is(Node::Null))
+      if (const Node *Real = S.root().find(Instead);
+          !Real || Real->Real != E->Value->Real)
+        S.report(Rule::IgnoredSetting, Severity::Warning, E->KeyLoc,
+                 formatted("GPT-NeoX overwrites {}", Key))
+            .Help = formatted("use {}", Instead);
+}
+
+static void lowerModel(Settings &S, Job &J) {
+  Model &M = J.Model;
+  M.Layers = S.count("num_layers");
+  M.Hidden = S.count("hidden_size");
+  M.Heads = S.count("num_attention_heads");
+  M.KvHeads = S.count("num_kv_heads");
+  M.Tied = S.flag("no_weight_tying").orDefault(false).map(std::logical_not());
+  M.Experts = S.count("moe_num_experts").orDefault(1).map([](int64_t Experts) {
+    return Experts > 1 ? Experts : 0;
+  });
+  M.TopK = S.count("moe_top_k");
+  const Node *Blocks = S.root().find("attention_config");
+  StringRef Kinds = Blocks && Blocks->Loc ? Blocks->Loc.text() : "";
+  J.Extras.Flags["has_attention"] =
+      Flag::fixed(!Kinds.contains("mamba") && !Kinds.contains("rwkv"));
+  J.Extras.Counts["positions"] = S.count("max_position_embeddings");
+}
+
+/// deepy.py starts the ranks itself, and hands them the merged config on their
+/// command line. This does the second for a rank that has been started.
+static constexpr StringLiteral Rank =
+    "import os, runpy, sys; "
+    "from megatron.neox_arguments import NeoXArgs; "
+    "words = NeoXArgs.from_ymls(sys.argv[1:], dict(user_script='train.py', "
+    "global_num_gpus=int(os.environ['WORLD_SIZE']), launcher='pdsh', "
+    "deepspeed_slurm=False, deepspeed_mpi=False)).get_deepspeed_main_args(); "
+    "sys.argv = words[words.index('train.py'):]; "
+    "runpy.run_path('train.py', run_name='__main__')";
+
+// initialize.py: _initialize_distributed
+static Job lower(Settings &S, Workspace &) {
+  Job J = jobWithStockLoop();
+  J.Cluster = lowerCluster(S);
+  auto AtLeastOne = [](int64_t Size) { return std::max<int64_t>(Size, 1); };
+  Count Pipe = J.Extras.Counts["pipe"] =
+      S.count("pipe_parallel_size").orDefault(0);
+  J.degree(Axis::Pp) = Pipe.map(AtLeastOne);
+  J.degree(Axis::Tp) =
+      S.count("model_parallel_size").orDefault(1).map(AtLeastOne);
+  J.Mesh.Order = Value<Axes>::fixed({Axis::Pp, Axis::Dp, Axis::Tp});
+  J.Mesh.Zero = S.count("zero_optimization.stage").orDefault(0);
+  J.Mesh.SequenceParallel = S.flag("sequence_parallel").orDefault(false);
+  J.Pipeline = {Value<Schedule>::fixed(Schedule::OneFOneB), Count::fixed(1)};
+  lowerBatch(S, J);
+  lowerModel(S, J);
+
+  J.Training.Precision = S.word("precision").map(precisionOf);
+  J.Gradients.MaxNorm = S.number("gradient_clipping").orDefault(1.0);
+  J.Gradients.Clipped =
+      J.Gradients.MaxNorm.map([](double Limit) { return Limit > 0; });
+  // model/gpt2_model.py: cross_entropy
+  J.Loss = {Flag::fixed(false),
+            Flag::fixed(!S.flag("eod_mask_loss").is(true) &&
+                        S.node("train_label_data_paths").unset() &&
+                        S.word("pack_impl").orDefault("packed").is("packed"))};
+  resumeFromUnknownMesh(S.word("load"), J);
+  if (!S.word("hostfile").unset() && J.Cluster.Nodes.unset())
+    J.Launch.Agent.Nodes = J.Launch.Agent.Workers =
+        Count::unknown("the config names a host file (--hostfile)");
+  J.Launch.Command = Words::fixed(
+      {"python", "-c", Rank.str(), S.root().Loc.File->path().str()});
+  return J;
+}
+
+// model/transformer.py, model/moe.py, mpu/mappings.py
+static std::vector<Split> splits(const Job &J) {
+  std::vector<Split> Splits;
+  if (J.Extras.flag("has_attention").is(true))
+    Splits = attentionSplits(J);
+  Splits.push_back(
+      {Rule::ExpertsDivisibility, &J.Model.Experts, "expert", {Axis::Tp}});
+  Splits.push_back({Rule::SequenceDivisibility,
+                    &J.Batch.Sequence,
+                    "token",
+                    {Axis::Tp},
+                    1,
+                    J.Mesh.SequenceParallel});
+  return Splits;
+}
+
+static void checkShape(Checker &C) {
+  if (C.job().Extras.flag("has_attention").is(true))
+    reportHeadSize(C);
+}
+
+static void checkZero(Checker &C) {
+  const Job &J = C.job();
+  const Count &Zero = J.Mesh.Zero, &Pipe = J.Extras.count("pipe");
+  // Before 2382bd4a, a size of 1 did not choose DeepSpeed's pipeline engine.
+  Flag UsesEngine = Pipe.is(1) ? J.Framework.since({2024, 6, 1})
+                               : Flag::fixed(Pipe.exceeds(1));
+  if (Zero.exceeds(1) && *UsesEngine)
+    C.error(
+         formatted("DeepSpeed's pipeline cannot be combined with ZeRO stage {}",
+                   Zero),
+         {Zero, Pipe, UsesEngine})
+        .Help = "use stage 1, or a pipe_parallel_size of 0";
+  else if (Zero.exceeds(1) && J.Model.Experts.exceeds(0))
+    C.error(formatted("experts cannot be combined with ZeRO stage {}", Zero),
+            {Zero, J.Model.Experts});
+}
+
+/// It reads JSON as YAML too, so comments and trailing commas are fine.
+static std::optional<Consequence> judge(Deviation::Kind What,
+                                        const Document &Doc) {
+  return What >= Deviation::Comment ? std::nullopt : judgeAsPython(What, Doc);
+}
+
+static constexpr Format Formats[] = {Format::Yaml, Format::Json};
+static constexpr StringLiteral Telltales[] = {"pipe_parallel_size",
+                                              "model_parallel_size num_layers"};
+static constexpr Check OwnChecks[] = {
+    {Rule::HeadsDivisibility, checkShape},
+    {Rule::ConfigConflict, checkPositions},
+    {Rule::IncompatibleFeatures, checkZero},
+};
+
+const Framework gpt_neox::Descriptor{
+    .Name = "gpt-neox",
+    .Keys = keys,
+    .Formats = Formats,
+    .Recognizes = recognizes,
+    .Telltales = Telltales,
+    .Judge = judge,
+    .Bind = bind,
+    .Prepare = prepare,
+    .Lower = lower,
+    .Splits = splits,
+    .OwnChecks = OwnChecks,
+};

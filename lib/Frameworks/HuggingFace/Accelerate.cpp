@@ -1,0 +1,367 @@
+//===- Accelerate.cpp - Accelerate's config -------------------------------===//
+//
+// Upstream paths are under accelerate/.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frameworks/Common.h"
+#include "Frameworks/DeepSpeed/DeepSpeed.h"
+#include "Frameworks/HuggingFace/HuggingFace.h"
+#include "Frameworks/Models.h"
+
+using namespace meshc;
+using namespace meshc::hugging_face;
+
+// commands/config/config_args.py, commands/launch.py
+// clang-format off
+static constexpr Key Keys[] = {
+    {"", "distributed_type", Type::choice(
+     "NO MULTI_CPU MULTI_GPU MULTI_NPU MULTI_MLU MULTI_SDAA MULTI_MUSA "
+     "MULTI_XPU MULTI_HPU MULTI_NEURON DEEPSPEED FSDP TP XLA TPU MEGATRON_LM "
+     "DATA_PARALLEL MODEL_PARALLEL")},
+    {"", "mixed_precision", Type::choice("no fp16 bf16 fp8", true)},
+    {"", "num_processes", Type::count(-1).taking(Type::Coerced)},
+    {"", "num_machines", Size},
+    {"", "machine_rank", Type::count(0).taking(Type::Coerced)},
+    {"", "compute_environment use_cpu debug gpu_ids main_process_ip "
+     "main_process_port rdzv_backend same_network main_training_function "
+     "enable_cpu_affinity fp8_config megatron_lm_config mpirun_config "
+     "downcast_bf16 tpu_name tpu_zone tpu_use_cluster tpu_use_sudo "
+     "command_file commands tpu_vm tpu_env dynamo_config dynamo_backend "
+     "ipex_config fp16"},
+
+    {"deepspeed_config", "zero_stage", Type::integer(0, 3).taking(Type::Coerced)},
+    {"deepspeed_config", "gradient_accumulation_steps", Size},
+    {"deepspeed_config", "gradient_clipping deepspeed_config_file "
+     "offload_optimizer_device offload_param_device "
+     "offload_optimizer_nvme_path offload_param_nvme_path zero3_init_flag "
+     "zero3_save_16bit_model deepspeed_hostfile deepspeed_exclusion_filter "
+     "deepspeed_inclusion_filter deepspeed_multinode_launcher "
+     "deepspeed_moe_layer_cls_names"},
+
+    {"fsdp_config", "fsdp_version", Type::integer(1, 2).taking(Type::Coerced)},
+    {"fsdp_config", "fsdp_sharding_strategy fsdp_reshard_after_forward "
+     "fsdp_offload_params fsdp_min_num_params fsdp_auto_wrap_policy "
+     "fsdp_transformer_layer_cls_to_wrap fsdp_backward_prefetch "
+     "fsdp_state_dict_type fsdp_forward_prefetch fsdp_use_orig_params "
+     "fsdp_cpu_ram_efficient_loading fsdp_sync_module_states "
+     "fsdp_activation_checkpointing fsdp_ignored_modules"},
+
+    {"parallelism_config", "parallelism_config_dp_replicate_size "
+     "parallelism_config_dp_shard_size parallelism_config_tp_size "
+     "parallelism_config_cp_size parallelism_config_sp_size", Size},
+    {"parallelism_config", "parallelism_config_cp_backend "
+     "parallelism_config_cp_comm_strategy parallelism_config_sp_backend "
+     "parallelism_config_sp_seq_length parallelism_config_sp_attn_implementation "
+     "parallelism_config_sp_seq_length_is_variable"},
+};
+// clang-format on
+
+static constexpr NamedVersion Releases[] = {{"1.15", {1, 15, LastPatch}}};
+static constexpr Refusal Refusals[] = {{""},
+                                       {"deepspeed_config", StillCurrent},
+                                       {"fsdp_config", StillCurrent},
+                                       {"parallelism_config", StillCurrent}};
+
+static const Schema &keys() {
+  static const Schema All({.Name = "accelerate",
+                           .Releases = Releases,
+                           .Refusals = Refusals,
+                           .Deferred = "auto"},
+                          {Keys});
+  return All;
+}
+
+/// `accelerate launch`, whose flags beat its file.
+static std::optional<Binding> bind(const Invocation &Call) {
+  if (Call.Program != LauncherProgram)
+    return std::nullopt;
+  CommandLine Line(Call, keys());
+  Binding Bound{Line.valueOf("--config_file --config-file"), {}, Line.Gaps};
+  if (!Bound.Config)
+    Bound.Gaps.Assumption = "that there is no default_config.yaml";
+  for (CommandLineFlag Flag : Line.Flags) {
+    Flag.Name = underscored(StringRef(Flag.Name).ltrim('-'));
+    for (auto [Switch, Kind] : {std::pair{"use_fsdp", "FSDP"},
+                                {"use_deepspeed", "DEEPSPEED"},
+                                {"multi_gpu", "MULTI_GPU"},
+                                {"use_megatron_lm", "MEGATRON_LM"}})
+      if (Flag.Name == Switch)
+        Flag = {"distributed_type", Flag.Loc, {{Kind, Flag.From}}, Flag.From};
+    // The reader of the script follows these two, which differ by node.
+    if (std::vector<std::string> Paths = keys().pathsNamed(Flag.Name);
+        !Paths.empty() && Flag.Name != "machine_rank") {
+      Flag.Name = Paths.front();
+      Bound.Overrides.push_back(std::move(Flag));
+    }
+  }
+  return Bound;
+}
+
+/// The prefix is optional in this block alone.
+static void prepare(Preparation &P) {
+  const Entry *Block = P.Doc.root()->findEntry("fsdp_config");
+  if (!Block || !Block->Value->is(Node::Map))
+    return;
+  Node *Copy = P.Doc.copy(*Block->Value);
+  for (Entry &E : Copy->Entries)
+    if (!E.Key.starts_with("fsdp") && !Copy->find("fsdp_" + E.Key))
+      E.Key.insert(0, "fsdp_");
+  P.Doc.set("fsdp_config", Block->KeyLoc, Copy);
+}
+
+static bool isFlag(const Entry *E) {
+  return E && E->KeyLoc.text().starts_with("-");
+}
+
+static ArrayRef<Entry> entriesOf(const Settings &S, StringRef Block) {
+  const Node *Table = S.root().find(Block);
+  return Table ? ArrayRef(Table->Entries) : ArrayRef<Entry>();
+}
+
+static void reportIgnored(Settings &S, StringRef Kind) {
+  auto Ignores = [&](const Entry &E, StringRef Why) -> Diagnostic & {
+    return S.report(Rule::IgnoredSetting, Severity::Warning, E.KeyLoc,
+                    formatted("Accelerate ignores {}{}", E.Key, Why));
+  };
+  for (const Entry &E : entriesOf(S, "parallelism_config"))
+    if (keys().find("parallelism_config.parallelism_config_" + E.Key))
+      Ignores(E, "").Help = formatted("write parallelism_config_{}", E.Key);
+  for (const Entry &E : entriesOf(S, "deepspeed_config"))
+    if (Kind == "DEEPSPEED" && deepspeed::keys().find(E.Key) &&
+        !keys().find("deepspeed_config." + E.Key))
+      Ignores(E, ", which belongs in DeepSpeed's own config");
+  for (auto [Block, Owner] :
+       {std::pair{"fsdp_config", "FSDP"}, {"deepspeed_config", "DEEPSPEED"}})
+    if (!entriesOf(S, Block).empty() && Kind != Owner && !Kind.empty())
+      Ignores(*S.root().findEntry(Block),
+              formatted(" unless distributed_type is {}", Owner));
+}
+
+// utils/launch.py: prepare_multi_gpu_env
+static void lowerCluster(Settings &S, const Word &Kind, Job &J) {
+  Count Total = S.count("num_processes");
+  Count Machines = S.count("num_machines").orDefault(1);
+  if (Total.known() && *Total < 1)
+    Total = {std::nullopt, {Origin::Unset, Total.From.Name}};
+  if (Kind.is("NO")) {
+    if (Total.exceeds(1))
+      S.report(Rule::IgnoredSetting, Severity::Warning, Total.From.Loc,
+               "Accelerate starts one process when distributed_type is 'NO'");
+    J.Cluster.Nodes = J.Cluster.GpusPerNode = Count::fixed(1);
+    return;
+  }
+  J.Cluster.Nodes = Machines;
+  if (!Total.known() || !Machines.known()) {
+    if (!Total.unset() || !Machines.is(1))
+      J.Cluster.GpusPerNode.From.Reason =
+          (Total.known() ? Machines : Total).From.Reason;
+    J.Launch.Agent.Workers = Count::unknown(Total.From.Reason);
+    if (Total.unset() && Machines.is(1))
+      J.Launch.Agent.Workers = {};
+    return;
+  }
+
+  int64_t Each = *Total / *Machines;
+  if (Each == 0 || *Total % *Machines != 0) {
+    bool IsSure = !Total.From.isAssumed() && !Machines.From.isAssumed();
+    Diagnostic &D = S.report(
+        Rule::ProcessCount,
+        Each == 0 && IsSure ? Severity::Error : Severity::Warning,
+        Total.From.Loc,
+        formatted("num_processes counts the ranks of all {} machines, so {} "
+                  "starts {} on each",
+                  Machines, Total, Each));
+    D.Notes.push_back({Machines.From.Loc, "num_machines is set here"});
+  }
+  J.Launch.Agent.Workers = J.Cluster.GpusPerNode =
+      Each == 0 || Each > MaxDomainSize
+          ? Count::unknown("num_processes does not fit the machines")
+          : Count::derived(Each, "num_processes / num_machines",
+                           {Total, Machines});
+}
+
+static void lowerAgent(Settings &S, const Word &Kind, Job &J) {
+  Agent &A = J.Launch.Agent;
+  A.Nodes = J.Cluster.Nodes;
+  // Any other launcher is DeepSpeed's, which reaches the nodes by itself.
+  Word Launcher = S.word("deepspeed_config.deepspeed_multinode_launcher");
+  bool Spreads = Kind.is("DEEPSPEED") && !A.Nodes.is(1) &&
+                 !Launcher.is("standard") && !Launcher.is("nossh");
+  A.StartsOtherNodes = Flag::fixed(Spreads);
+  A.NeedsNodeRank =
+      Spreads ? Flag::fixed(false)
+              : wordIs(S.word("rdzv_backend").orDefault("static"), "static");
+  A.NodeRank = S.count("machine_rank").orDefault(0);
+  A.Master = S.word("main_process_ip");
+  if (A.Master.From.isAssumed() && !A.Master.known())
+    A.Master = Word::unknown("a default_config.yaml may name the master");
+}
+
+// parallelism_config.py
+static void lowerParallelism(Settings &S, Job &J) {
+  auto Degree = [&](StringRef Name) {
+    return S
+        .count(formatted("parallelism_config.parallelism_config_{}_size", Name))
+        .orDefault(1);
+  };
+  Count Cp = Degree("cp"), Sp = Degree("sp");
+  if (llvm::all_of(words("dp_replicate dp_shard cp sp tp"),
+                   [&](StringRef Name) { return Degree(Name).is(1); }))
+    return;
+  const Entry *Kind = S.root().findEntry("distributed_type");
+  const Entry *Block = S.root().findEntry("parallelism_config");
+  if (isFlag(Kind) && Block && !isFlag(Block)) {
+    S.report(Rule::IgnoredSetting, Severity::Warning, Kind->KeyLoc,
+             "this flag makes Accelerate drop the file's parallelism_config")
+        .Notes.push_back({Block->KeyLoc, "this is dropped"});
+    return;
+  }
+  if (Cp.exceeds(1) && Sp.exceeds(1))
+    S.report(Rule::IncompatibleFeatures, Severity::Error, Sp.From.Loc,
+             "Accelerate cannot combine sp with cp")
+        .Notes.push_back({Cp.From.Loc, "cp is set here"});
+  else if (Cp.exceeds(1) && !J.Extras.count("fsdp").is(2) &&
+           J.Extras.count("fsdp").From.Kind != Origin::Unknown)
+    S.report(Rule::IncompatibleFeatures, Severity::Error, Cp.From.Loc,
+             "context parallelism needs FSDP with fsdp_version 2");
+
+  J.degree(Axis::Tp) = Degree("tp");
+  J.degree(Axis::Cp) = Sp.is(1) ? Cp : Sp;
+  // Under sp, DeepSpeed makes the groups, from however many ranks there are.
+  if (!Sp.is(1))
+    return;
+  J.degree(Axis::DpReplicate) = Degree("dp_replicate");
+  J.degree(Axis::DpShard) = Degree("dp_shard");
+  J.Extras.Flags["builds_mesh"] = Flag::fixed(true);
+}
+
+// utils/dataclasses.py: FullyShardedDataParallelPlugin
+static void lowerFsdp(Settings &S, Job &J) {
+  Count Version = J.Extras.Counts["fsdp"] =
+      S.count("fsdp_config.fsdp_version").orDefault(1);
+  Word Strategy = S.word("fsdp_config.fsdp_sharding_strategy");
+  Word Reshards = S.word("fsdp_config.fsdp_reshard_after_forward");
+  StringRef Name =
+      Strategy.known() && Version.is(1) ? StringRef(*Strategy) : "";
+  bool KeepsWeights =
+      Version.is(2) ? StringRef(toText(Reshards)).equals_insensitive("false")
+                    : Name == "2" || Name == "5" || Name == "SHARD_GRAD_OP" ||
+                          Name == "HYBRID_SHARD_ZERO2";
+  shardBy(Count::fixed(Name == "NO_SHARD" || Name == "3" ? 0
+                       : KeepsWeights                    ? 2
+                                                         : 3),
+          J);
+
+  auto IsOther = [](const Word &Choice) {
+    return Choice.known() &&
+           (Choice->starts_with("HYBRID") || Choice.is("NO_SHARD") ||
+            Choice.is("SHARD_GRAD_OP"));
+  };
+  if (Version.is(2) && IsOther(Strategy))
+    S.report(Rule::IgnoredSetting, Severity::Warning, Strategy.From.Loc,
+             formatted("FSDP 2 ignores {}", Strategy))
+        .Help =
+        "use fsdp_reshard_after_forward, and parallelism_config for replicas";
+  if (Version.is(1) && IsOther(Reshards) && !Strategy.is(*Reshards))
+    S.report(Rule::IgnoredSetting, Severity::Warning, Reshards.From.Loc,
+             formatted("FSDP 1 ignores {} here", Reshards))
+        .Help = "give it as fsdp_sharding_strategy";
+  if (Word Kind = S.word("fsdp_config.fsdp_state_dict_type");
+      Version.is(2) && Kind.is("LOCAL_STATE_DICT"))
+    S.report(Rule::IncompatibleFeatures, Severity::Error, Kind.From.Loc,
+             "FSDP 2 has no LOCAL_STATE_DICT");
+}
+
+// utils/dataclasses.py: DeepSpeedPlugin
+static void lowerDeepSpeed(Settings &S, Workspace &Files, Job &J) {
+  const Entry *File =
+      S.root().findEntry("deepspeed_config.deepspeed_config_file");
+  if (!File || File->Value->is(Node::Null) || File->Value->Text == "none") {
+    shardBy(S.count("deepspeed_config.zero_stage").orDefault(2), J);
+    J.Extras.Flags["engine"] = Flag::fixed(true);
+    J.Extras.Counts["engine_microbatches"] =
+        S.count("deepspeed_config.gradient_accumulation_steps");
+    if (const Node *Limit = S.root().find("deepspeed_config.gradient_clipping");
+        Limit && (Limit->is(Node::Float) || Limit->is(Node::Integer)))
+      J.Extras.Words["engine_clipping"] = {
+          toText(Limit->Real),
+          S.word("deepspeed_config.gradient_clipping").From};
+    return;
+  }
+  attachEngine(S, Files, *File->Value, J);
+  for (StringRef Key :
+       words("mixed_precision zero_stage gradient_accumulation_steps "
+             "gradient_clipping offload_optimizer_device offload_param_device "
+             "offload_optimizer_nvme_path offload_param_nvme_path "
+             "zero3_save_16bit_model"))
+    if (const Entry *E = S.root().findEntry(keys().pathsNamed(Key).front());
+        E && !isFlag(E) && !E->Value->is(Node::Null)) {
+      Diagnostic &D = S.report(
+          Rule::ConfigConflict, Severity::Error, E->KeyLoc,
+          formatted("Accelerate refuses {} beside a DeepSpeed config file",
+                    Key));
+      D.Notes.push_back({File->KeyLoc, "the file is named here"});
+      D.Help = "remove it, and keep the setting in that file";
+    }
+}
+
+static Job lower(Settings &S, Workspace &Files) {
+  Job J = replicatedJob();
+  Word Kind = S.word("distributed_type");
+  StringRef Name = Kind.known() ? StringRef(*Kind) : "";
+  if (const Node *Written = S.root().find("mixed_precision");
+      Written && Written->is(Node::Bool))
+    S.report(Rule::InvalidValue, Severity::Error, Written->Loc,
+             "YAML reads this as a truth value, which Accelerate refuses")
+        .Help = "put it in quotes";
+  reportIgnored(S, Name);
+  lowerCluster(S, Kind, J);
+  lowerAgent(S, Kind, J);
+  if (Name == "FSDP")
+    lowerFsdp(S, J);
+  else if (Name == "DEEPSPEED")
+    lowerDeepSpeed(S, Files, J);
+  if (Name == "MEGATRON_LM" || Kind.From.Kind == Origin::Unknown)
+    J.Mesh.Order = Value<Axes>::unknown(
+        Kind.known() ? "meshc does not read megatron_lm_config"
+                     : Kind.From.Reason);
+  else if (Name != "NO")
+    lowerParallelism(S, J);
+
+  J.Training.Precision = S.word("mixed_precision").map([](StringRef Text) {
+    return Text == "no" ? "fp32" : Text.str();
+  });
+  constexpr StringLiteral Elsewhere =
+      "the trainer decides the batch and the model";
+  J.Batch.Micro = J.Batch.Microbatches = Count::unknown(Elsewhere.str());
+  giveUpOnShape(Elsewhere, J.Model);
+  J.Launch.Implied = variablesOf(S, Name);
+  return J;
+}
+
+static constexpr Format Formats[] = {Format::Yaml, Format::Json};
+static constexpr StringLiteral Telltales[] = {
+    "distributed_type num_processes", "distributed_type compute_environment"};
+static constexpr Check OwnChecks[] = {{Rule::IncompatibleFeatures, checkMesh}};
+
+const Framework hugging_face::Accelerate{
+    .Name = "accelerate",
+    .Keys = keys,
+    .Formats = Formats,
+    .Recognizes =
+        [](const Node &Root) {
+          return Root.find("distributed_type") &&
+                 !Root.find("ec2_instance_type") &&
+                 Root.hasAny("compute_environment num_processes num_machines "
+                             "fsdp_config deepspeed_config");
+        },
+    .Telltales = Telltales,
+    .Judge = judgeAsPython,
+    .Bind = bind,
+    .Prepare = prepare,
+    .Lower = lower,
+    .Splits = splits,
+    .OwnChecks = OwnChecks,
+    .OutOfScope = OutOfScope,
+};

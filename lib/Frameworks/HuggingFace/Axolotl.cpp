@@ -1,0 +1,207 @@
+//===- Axolotl.cpp - Axolotl's config -------------------------------------===//
+//
+// Upstream paths are under axolotl/.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frameworks/Common.h"
+#include "Frameworks/HuggingFace/HuggingFace.h"
+
+using namespace meshc;
+using namespace meshc::hugging_face;
+
+/// 0 is as good as unset.
+constexpr Type Degree = Type::count(0).taking(Type::Coerced);
+
+// utils/schemas/config.py. Plug-ins add keys, so only those that meshc reads
+// are here.
+// clang-format off
+static constexpr Key Keys[] = {
+    {"", "micro_batch_size gradient_accumulation_steps batch_size sequence_len", Size},
+    {"", "tensor_parallel_size context_parallel_size sequence_parallel_degree "
+     "dp_shard_size dp_replicate_size expert_parallel_size", Degree},
+    {"", "max_grad_norm", Real},
+    {"", "bf16 fp16 sample_packing flash_attention use_glm_dsa_kernels", Switch},
+    {"", "fsdp_version", Type::integer(1, 2).taking(Type::Coerced)},
+    {"", "base_model deepspeed fsdp fsdp_config optimizer attn_implementation "
+     "resume_from_checkpoint"},
+};
+// clang-format on
+
+static const Schema &keys() {
+  static const Schema All({.Name = "axolotl",
+                           .IsExtended = [](const Node &) { return true; },
+                           .Deferred = "auto"},
+                          {Keys});
+  return All;
+}
+
+static bool recognizes(const Node &Root) {
+  const Node *Model = Root.find("base_model");
+  return Model && Model->isScalar() &&
+         Root.hasAny("micro_batch_size sequence_len pretraining_dataset") &&
+         Root.hasAny(
+             "datasets pretraining_dataset gradient_accumulation_steps");
+}
+
+static std::optional<Binding> bind(const Invocation &Call) {
+  if (Call.Program != "axolotl.cli.train" || Call.Arguments.empty())
+    return std::nullopt;
+  CommandLine Line(Call, keys());
+  Binding Bound{Call.findConfig(recognizes).value_or(Call.Arguments.front()),
+                Line.Flags, Line.Gaps};
+  for (CommandLineFlag &Flag : Bound.Overrides)
+    Flag.Name = underscored(StringRef(Flag.Name).ltrim('-'));
+  return Bound;
+}
+
+static const Node *given(const Settings &S, StringRef Key) {
+  const Node *N = S.root().find(Key);
+  return N && !(N->Text.empty() && N->Entries.empty() && N->Items.empty()) &&
+                 !N->is(Node::Null) && !(N->is(Node::Bool) && !N->Whole)
+             ? N
+             : nullptr;
+}
+
+static Count degree(const Settings &S, StringRef Key) {
+  Count Size = S.count(Key);
+  return Size.is(0) ? Count{std::nullopt, {Origin::Unset, Size.From.Name}}
+                    : Size;
+}
+
+// utils/distributed.py: _get_parallel_config_kwargs
+static void lowerMesh(Settings &S, Job &J) {
+  Count Cp = degree(S, "context_parallel_size");
+  Count Shard = degree(S, "dp_shard_size"),
+        Replicate = degree(S, "dp_replicate_size");
+  std::pair<Axis, Count> Others[] = {
+      {Axis::Ep, degree(S, "expert_parallel_size")},
+      {Axis::Cp, Cp.unset() ? degree(S, "sequence_parallel_degree") : Cp},
+      {Axis::Tp, degree(S, "tensor_parallel_size")}};
+  bool HasMesh = Shard.exceeds(1) || Replicate.exceeds(1);
+  for (auto &[A, Size] : Others)
+    if (!Size.unset() && !Size.is(1)) {
+      J.degree(A) = Size;
+      HasMesh = true;
+    } else if (Size.is(1) && J.omits(A)) {
+      J.degree(A) = Size;
+    }
+  if (!HasMesh)
+    return;
+  J.degree(Axis::DpShard) =
+      Shard.exceeds(1) || (Shard.is(1) && Replicate.exceeds(1)) ? Shard
+                                                                : Count();
+  J.degree(Axis::DpReplicate) = Shard.exceeds(1) && !Replicate.exceeds(1)
+                                    ? Count()
+                                    : Replicate.orDefault(1);
+  J.Extras.Flags["builds_mesh"] = Flag::fixed(true);
+  // Each expert-parallel rank reads samples of its own.
+  if (J.uses(Axis::Ep)) {
+    J.Mesh.Order = Value<Axes>::fixed(
+        {Axis::Ep, Axis::DpReplicate, Axis::DpShard, Axis::Cp, Axis::Tp});
+    J.Batch.CountedOver = Value<Axes>::fixed({Axis::Ep, Axis::Dp});
+  }
+}
+
+// utils/schemas/validation.py, utils/config/__init__.py: normalize_config
+static void lowerBatch(Settings &S, Job &J) {
+  Batch &B = J.Batch;
+  B.Micro = S.count("micro_batch_size");
+  B.Microbatches = S.count("gradient_accumulation_steps");
+  B.Sequence = S.count("sequence_len");
+  Count PerReplica = S.count("batch_size");
+  if (PerReplica.known() && B.Microbatches.known())
+    S.report(
+         Rule::ConfigConflict, Severity::Error, PerReplica.From.Loc,
+         "Axolotl takes batch_size or gradient_accumulation_steps, not both")
+        .Notes.push_back({B.Microbatches.From.Loc, "the other is set here"});
+  else if (PerReplica.known() && B.Micro.known())
+    B.Microbatches =
+        Count::derived(std::max<int64_t>(*PerReplica / *B.Micro, 1),
+                       "batch_size / micro_batch_size", {PerReplica, B.Micro});
+}
+
+// utils/schemas/validation.py
+static void reportRefused(Settings &S, const Job &J) {
+  auto Refuses = [&](const Provenance &First, const Provenance &Second,
+                     StringRef Message) {
+    Diagnostic &D = S.report(Rule::IncompatibleFeatures, Severity::Error,
+                             First.Loc, Message.str());
+    if (Second.Loc)
+      D.Notes.push_back({Second.Loc, formatted("{} is set here", Second.Name)});
+  };
+  const Count &Cp = J.degree(Axis::Cp), &Tp = J.degree(Axis::Tp);
+  Word Optimizer = S.word("optimizer"),
+       Attention = S.word("attn_implementation");
+  bool HasFsdp = given(S, "fsdp") || given(S, "fsdp_config");
+  bool SplitsSequence =
+      Cp.exceeds(1) &&
+      S.root().hasAny("context_parallel_size sequence_parallel_degree") &&
+      !S.flag("use_glm_dsa_kernels").is(true);
+  if (given(S, "deepspeed") && given(S, "fsdp"))
+    Refuses(S.word("deepspeed").From, S.word("fsdp").From,
+            "Axolotl cannot combine DeepSpeed with FSDP");
+  if (SplitsSequence && S.flag("flash_attention").orDefault(false).is(false) &&
+      (Attention.unset() || Attention.is("sdpa") || Attention.is("eager")))
+    Refuses(Cp.From, Attention.From,
+            "context parallelism needs flash attention");
+  if (SplitsSequence && S.flag("sample_packing").is(true) &&
+      J.Batch.Micro.exceeds(1))
+    Refuses(J.Batch.Micro.From, Cp.From,
+            "with packing and context parallelism, micro_batch_size must be 1");
+  if (Tp.exceeds(1) && Optimizer.known() &&
+      llvm::is_contained(words("adamw_8bit adamw_bnb_8bit paged_adamw_8bit"),
+                         *Optimizer))
+    Refuses(Optimizer.From, Tp.From,
+            "an 8-bit optimizer cannot be combined with tensor parallelism");
+  if (Optimizer.is("muon") && given(S, "deepspeed"))
+    Refuses(Optimizer.From, S.word("deepspeed").From,
+            "Muon cannot be combined with DeepSpeed");
+  if (Count Shard = degree(S, "dp_shard_size");
+      Shard.exceeds(1) && !HasFsdp && !given(S, "deepspeed"))
+    Refuses(Shard.From, {}, "dp_shard_size needs an fsdp_config");
+}
+
+static Job lower(Settings &S, Workspace &Files) {
+  Job J = Files.Launcher ? *Files.Launcher : replicatedJob();
+  lowerTraining(S, Files, "base_model", J);
+  // Axolotl chooses a precision itself unless it is told one.
+  for (const char *Name : {"bf16", "fp16"})
+    if (S.flag(Name).unset())
+      J.Extras.Flags.erase(Name);
+  J.Extras.Flags["uses_trainer"] = Flag::fixed(true);
+  lowerBatch(S, J);
+  // core/builders/base.py turns the averaging of tokens off.
+  if (!given(S, "rl") && !given(S, "reward_model"))
+    J.Loss = {Flag::fixed(false),
+              Flag::fixed(given(S, "pretraining_dataset") != nullptr)};
+
+  if (given(S, "fsdp") || given(S, "fsdp_config"))
+    shardBy(Count::fixed(3), J);
+  else if (const Node *Engine = given(S, "deepspeed"))
+    attachEngine(S, Files, *Engine, J);
+  lowerMesh(S, J);
+  if (J.Extras.flag("engine").is(true))
+    J.Extras.Flags.erase("builds_mesh");
+  reportRefused(S, J);
+  J.Launch.Command = Words::fixed(
+      {"python", "-m", "axolotl.cli.train", S.root().Loc.File->path().str()});
+  return J;
+}
+
+static constexpr Format Formats[] = {Format::Yaml};
+static constexpr StringLiteral Telltales[] = {"base_model micro_batch_size"};
+
+const Framework hugging_face::Axolotl{
+    .Name = "axolotl",
+    .Keys = keys,
+    .Formats = Formats,
+    .Recognizes = recognizes,
+    .Telltales = Telltales,
+    .Judge = judgeAsPython,
+    .Bind = bind,
+    .Lower = lower,
+    .Splits = splits,
+    .OwnChecks = TrainerChecks,
+    .OutOfScope = OutOfScope,
+};

@@ -1,0 +1,180 @@
+//===- Common.cpp - What the trainers share -------------------------------===//
+
+#include "Frameworks/Common.h"
+#include "Analysis/Infer.h"
+#include "Frameworks/DeepSpeed/DeepSpeed.h"
+#include "Frameworks/HuggingFace/HuggingFace.h"
+#include "Frameworks/Models.h"
+
+using namespace meshc;
+
+// accelerate/parallelism_config.py: _get_mesh
+Job hugging_face::replicatedJob() {
+  Job J = jobWithStockLoop();
+  J.Mesh.Order = Value<Axes>::fixed(
+      {Axis::DpReplicate, Axis::DpShard, Axis::Cp, Axis::Tp});
+  for (Axis A : {Axis::DpShard, Axis::Cp, Axis::Tp})
+    J.degree(A) = Count::fixed(1);
+  J.Mesh.Zero = Count::fixed(0);
+  J.Batch.Accumulation = Count::fixed(1);
+  return J;
+}
+
+void hugging_face::shardBy(Count Stage, Job &J) {
+  if (!Stage.is(0) && J.degree(Axis::DpReplicate).unset())
+    std::swap(J.degree(Axis::DpReplicate), J.degree(Axis::DpShard));
+  J.Mesh.Zero = std::move(Stage);
+}
+
+void hugging_face::attachEngine(Settings &S, Workspace &Files,
+                                const Node &Named, Job &J) {
+  Job Engine = Files.lowerPart(deepspeed::Descriptor, Named);
+  const Node *Root =
+      Named.is(Node::Map) ? &Named : Files.peek(Named.Text, Format::Json);
+  // accelerate/utils/dataclasses.py: DeepSpeedPlugin.__post_init__
+  if (Root && !Root->find("zero_optimization"))
+    S.report(Rule::ConfigConflict, Severity::Error, Named.Loc,
+             "Hugging Face refuses a DeepSpeed config without "
+             "zero_optimization")
+        .Notes.push_back({Root->Loc, "this is the config"});
+  shardBy(Engine.Mesh.Zero, J);
+  if (Engine.degree(Axis::Tp).exceeds(1))
+    J.degree(Axis::Tp) = Engine.degree(Axis::Tp);
+
+  Extras &X = J.Extras;
+  X.Flags["engine"] = {true, {Origin::Written, "", "", Named.Loc}};
+  X.Flags["engine_bf16"] = Engine.Extras.flag("bf16");
+  X.Flags["engine_fp16"] = Engine.Extras.flag("fp16");
+  X.Counts["engine_global"] = Engine.Batch.Global;
+  X.Counts["engine_micro"] = Engine.Batch.Micro;
+  X.Counts["engine_microbatches"] = Engine.Batch.Microbatches;
+  X.Words["engine_clipping"] =
+      Engine.Gradients.MaxNorm.map([](double Limit) { return toText(Limit); });
+  for (auto [Name, Key] :
+       {std::pair{"omits_clipping", "gradient_clipping"},
+        {"omits_accumulation", "gradient_accumulation_steps"}})
+    X.Flags[Name] =
+        Root ? Flag{!Root->find(Key), {Origin::Written, "", "", Root->Loc}}
+             : Flag::unknown(Engine.Mesh.Zero.From.Reason);
+}
+
+void hugging_face::lowerTraining(Settings &S, Workspace &Files,
+                                 StringRef ModelKey, Job &J) {
+  J.Model = {};
+  lookUpModel(S.word(ModelKey), Files, J.Model);
+  J.Gradients.MaxNorm = S.number("max_grad_norm").orDefault(1.0);
+  J.Gradients.Clipped =
+      J.Gradients.MaxNorm.map([](double Limit) { return Limit > 0; });
+  for (const char *Name : {"bf16", "fp16"})
+    if (Flag On = J.Extras.Flags[Name] = S.flag(Name).orDefault(false);
+        On.is(true))
+      J.Training.Precision = {Name, On.From};
+  resumeFromUnknownMesh(S.word("resume_from_checkpoint"), J);
+}
+
+/// DeepSpeed's AutoTP deals uneven heads out unevenly.
+std::vector<Split> hugging_face::splits(const Job &J) {
+  std::vector<Split> Splits;
+  if (!J.Extras.flag("engine").is(true))
+    Splits = attentionSplits(J);
+  Splits.push_back(
+      {Rule::ExpertsDivisibility, &J.Model.Experts, "expert", {Axis::Ep}});
+  return Splits;
+}
+
+/// A flag of the same name may be read by a loop of the user's own.
+static const Flag &usesTrainer(const Job &J) {
+  return J.Extras.flag("uses_trainer");
+}
+
+// transformers/integrations/deepspeed.py: fill_match
+template <typename T>
+static bool reportMismatch(Checker &C, const Value<T> &Engine,
+                           const Value<T> &Own) {
+  if (Engine.From.Kind != Origin::Written || !Own.known() || *Engine == *Own)
+    return false;
+  C.error(formatted("DeepSpeed's {} is {}, but the trainer's {} is {}",
+                    Engine.From.Name, Engine, Own.From.Name, Own),
+          {Engine, Own, usesTrainer(C.job())})
+      .Help = "give both the same value, or make DeepSpeed's \"auto\"";
+  return true;
+}
+
+void hugging_face::checkEngineBatch(Checker &C) {
+  const Job &J = C.job();
+  const Extras &X = J.Extras;
+  const Count &Steps = J.Batch.Microbatches, &Global = X.count("engine_global");
+  if (!X.flag("engine").is(true))
+    return;
+  bool Differs = reportMismatch(C, X.count("engine_micro"), J.Batch.Micro);
+  Differs |= reportMismatch(C, X.count("engine_microbatches"), Steps);
+  if (const Flag &Omits = X.flag("omits_accumulation");
+      Omits.is(true) && Steps.exceeds(1)) {
+    C.report(
+         Global.unset() ? Severity::Warning : Severity::Error,
+         formatted("the trainer accumulates {} steps, but DeepSpeed's "
+                   "config has no gradient_accumulation_steps, so it takes 1",
+                   Steps),
+         {Steps, Omits, usesTrainer(J)})
+        .Help = "add \"gradient_accumulation_steps\": \"auto\"";
+    return;
+  }
+  // The Trainer counts every rank here, whatever the mesh.
+  Count Own = productOf({J.Cluster.WorldSize, J.Batch.Micro, Steps}, "");
+  Own.From.Name = "ranks x micro x accumulation";
+  if (!Differs && Global.known() && C.needs(Own))
+    reportMismatch(C, Global, Own);
+}
+
+void hugging_face::checkEngineSettings(Checker &C) {
+  const Job &J = C.job();
+  reportMismatch(C, J.Extras.word("engine_clipping"),
+                 J.Gradients.MaxNorm.map([](double N) { return toText(N); }));
+  for (const std::string Name : {"bf16", "fp16"}) {
+    Flag Engine = J.Extras.flag("engine_" + Name);
+    Engine.From.Name = Name + ".enabled";
+    if (reportMismatch(C, Engine, J.Extras.flag(Name)))
+      return;
+  }
+}
+
+void hugging_face::checkEngineClipping(Checker &C) {
+  const Job &J = C.job();
+  const Flag &Omits = J.Extras.flag("omits_clipping");
+  const Value<double> &Limit = J.Gradients.MaxNorm;
+  if (Omits.is(true) && Limit.From.Kind == Origin::Written)
+    C.warning("max_grad_norm has no effect, because DeepSpeed's config has no "
+              "gradient_clipping",
+              {Limit, Omits})
+        .Help = "add \"gradient_clipping\": \"auto\"";
+}
+
+// transformers/trainer.py: _get_num_items_in_batch
+void hugging_face::checkTokenAveraging(Checker &C) {
+  const Job &J = C.job();
+  const Flag &Averages = J.Loss.WeightsTokens;
+  bool IsChosen = Averages.From.Kind == Origin::Written;
+  if (!Averages.is(false) || J.Loss.EqualTokens.is(true) || J.omits(Axis::Dp) ||
+      (!IsChosen && !C.needs(J.degree(Axis::Dp))))
+    return;
+  C.report(IsChosen ? Severity::Warning : Severity::Remark,
+           "each rank averages the loss over its own tokens, so tokens on a "
+           "rank with short samples weigh more",
+           {Averages, J.degree(Axis::Dp)})
+      .Help = IsChosen ? "set average_tokens_across_devices to true"
+                       : "no setting changes this";
+}
+
+// accelerate/parallelism_config.py: __post_init__
+void hugging_face::checkMesh(Checker &C) {
+  const Job &J = C.job();
+  Axis Other = J.uses(Axis::Tp) ? Axis::Tp : Axis::Cp;
+  const Count &Replicate = J.degree(Axis::DpReplicate),
+              &Shard = J.degree(Axis::DpShard);
+  if (J.Extras.flag("builds_mesh").is(true) && J.uses(Other) &&
+      Replicate.exceeds(1) && Shard.is(1))
+    C.error(formatted("{} replicas with a shard degree of 1 mean plain DDP, "
+                      "which Accelerate cannot combine with {}",
+                      Replicate, Other),
+            {Replicate, Shard, J.degree(Other)});
+}

@@ -1,0 +1,56 @@
+//===- HuggingFace.h - Accelerate and its trainers ------------------------===//
+//
+// Mirrors Accelerate 1.15, transformers 5.17 and Axolotl 0.18. The three share
+// a folder because a job is made of them together: Accelerate starts the ranks
+// and holds the mesh, and the trainer holds the batch.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MESHC_FRAMEWORKS_HUGGINGFACE_HUGGINGFACE_H
+#define MESHC_FRAMEWORKS_HUGGINGFACE_HUGGINGFACE_H
+
+#include "Frameworks/Framework.h"
+
+namespace meshc::hugging_face {
+
+extern const Framework Accelerate, Trainer, Axolotl;
+
+constexpr Type Size = Type::count().taking(Type::Coerced);
+constexpr Type Real = Type::number().taking(Type::Coerced);
+constexpr Type Switch = Type::flag().taking(Type::Coerced);
+
+/// Plain data parallelism over however many ranks there are.
+Job replicatedJob();
+/// Has the data-parallel ranks shard as ZeRO's \p Stage does.
+void shardBy(Count Stage, Job &J);
+
+/// Makes \p J a DeepSpeed job with the config that \p Named is or names.
+void attachEngine(Settings &S, Workspace &Files, const Node &Named, Job &J);
+/// What every trainer has: a model, a clipping limit and a precision.
+void lowerTraining(Settings &S, Workspace &Files, StringRef ModelKey, Job &J);
+
+/// The variables by which `accelerate launch` hands its config to the ranks.
+std::map<std::string, Word> variablesOf(const Settings &S, StringRef Kind);
+
+std::vector<Split> splits(const Job &J);
+/// Holds a trainer's settings against those of DeepSpeed.
+void checkEngineBatch(Checker &C);
+void checkEngineSettings(Checker &C);
+void checkEngineClipping(Checker &C);
+void checkTokenAveraging(Checker &C);
+/// Accelerate's limits on a mesh.
+void checkMesh(Checker &C);
+
+inline constexpr Check TrainerChecks[] = {
+    {Rule::BatchMismatch, checkEngineBatch},
+    {Rule::LossNormalization, checkTokenAveraging},
+    {Rule::IgnoredSetting, checkEngineClipping},
+    {Rule::ConfigConflict, checkEngineSettings},
+    {Rule::IncompatibleFeatures, checkMesh},
+};
+inline constexpr Rule OutOfScope[] = {Rule::LossNormalization,
+                                      Rule::DataSharding};
+
+} // namespace meshc::hugging_face
+
+#endif // MESHC_FRAMEWORKS_HUGGINGFACE_HUGGINGFACE_H

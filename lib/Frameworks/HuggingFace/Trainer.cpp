@@ -1,0 +1,183 @@
+//===- Trainer.cpp - Trainer, LLaMA-Factory and TRL -----------------------===//
+
+#include "Frameworks/Common.h"
+#include "Frameworks/HuggingFace/HuggingFace.h"
+
+using namespace meshc;
+using namespace meshc::hugging_face;
+
+// transformers/training_args.py. Every program adds keys, so only those that
+// meshc reads are here.
+// clang-format off
+static constexpr Key Keys[] = {
+    {"", "per_device_train_batch_size gradient_accumulation_steps", Size},
+    {"", "max_grad_norm", Real},
+    {"", "bf16 fp16 average_tokens_across_devices save_only_model packing "
+     "auto_find_batch_size load_best_model_at_end", Switch},
+    {"", "deepspeed fsdp fsdp_config resume_from_checkpoint model_name_or_path "
+     "max_length max_seq_length cutoff_len"},
+    // LLaMA-Factory
+    {"", "predict_with_generate pure_bf16 pissa_init use_unsloth use_galore "
+     "use_apollo", Switch},
+    {"", "tensor_model_parallel_size pipeline_model_parallel_size "
+     "expert_model_parallel_size context_parallel_size micro_batch_size "
+     "global_batch_size", Size},
+};
+// clang-format on
+
+static const Schema &keys() {
+  static const Schema All(
+      {.Name = "trainer", .IsExtended = [](const Node &) { return true; }},
+      {Keys});
+  return All;
+}
+
+static bool isLlamaFactory(const Node &Root) {
+  return Root.find("model_name_or_path") &&
+         Root.hasAny("stage finetuning_type");
+}
+
+static bool isLlamaFactoryV1(const Node &Root) {
+  const Node *Model = Root.find("model");
+  return Model && Model->is(Node::String) && Root.find("train_dataset") &&
+         Root.hasAny("dist_config micro_batch_size") && Root.find("cutoff_len");
+}
+
+static bool recognizes(const Node &Root) {
+  const Node *Trains = Root.find("do_train"),
+             *Micro = Root.find("per_device_train_batch_size");
+  if (isLlamaFactory(Root))
+    return Trains && Trains->Whole != 0;
+  return isLlamaFactoryV1(Root) ||
+         (Micro && Micro->isScalar() &&
+          Root.hasAny("output_dir model_name_or_path"));
+}
+
+static std::optional<Binding> bind(const Invocation &Call) {
+  CommandLine Line(Call, keys());
+  Binding Bound{Call.findConfig(recognizes), {}, Line.Gaps};
+  bool HasFlags =
+      Line.hasAny(
+          "--per_device_train_batch_size --per-device-train-batch-size") ||
+      (Line.hasAny("--output_dir") && Line.valueOf("--bf16 --fp16 --fsdp"));
+  if (!Bound.Config &&
+      (!HasFlags || StringRef(Call.Program).contains("no_trainer")))
+    return std::nullopt;
+  for (CommandLineFlag Flag : Line.Flags) {
+    Flag.Name = underscored(StringRef(Flag.Name).ltrim('-'));
+    Bound.Overrides.push_back(std::move(Flag));
+  }
+  if (Bound.Config)
+    llvm::append_range(Bound.Overrides, assignmentsOf(Call));
+  return Bound;
+}
+
+/// Options such as "full_shard auto_wrap", as one string or a list.
+static void lowerFsdp(const Node &Options, Job &J) {
+  StringRef Text =
+      Options.isScalar() ? StringRef(Options.Text) : Options.Loc.text();
+  if (Options.is(Node::Placeholder))
+    shardBy(Count::unknown(Options.Doubt), J);
+  else if (!Text.empty() && !(Options.is(Node::Bool) && !Options.Whole) &&
+           !Text.contains("no_shard"))
+    shardBy(Count::fixed(
+                Text.contains("grad_op") || Text.contains("zero2") ? 2 : 3),
+            J);
+}
+
+// transformers/trainer.py: create_accelerator_and_postprocess, and
+// llamafactory/hparams/parser.py
+static void reportRefused(Settings &S, const Job &J) {
+  auto Refuses = [&](StringRef Keys, bool Applies, StringRef With) {
+    for (StringRef Key : words(Keys))
+      if (Flag On = S.flag(Key); Applies && On.is(true))
+        S.report(Rule::IncompatibleFeatures,
+                 On.From.isAssumed() ? Severity::Warning : Severity::Error,
+                 On.From.Loc,
+                 formatted("{} cannot be combined with {}", Key, With))
+            .Notes.push_back(
+                {J.Extras.flag("engine").From.Loc, "DeepSpeed is chosen here"});
+  };
+  if (!J.Extras.flag("engine").is(true))
+    return;
+  bool IsStage3 = J.Mesh.Zero.is(3), IsFactory = isLlamaFactory(S.root());
+  Refuses("auto_find_batch_size", IsStage3, "ZeRO stage 3");
+  Refuses("save_only_model", S.flag("load_best_model_at_end").is(true),
+          "load_best_model_at_end under DeepSpeed");
+  Refuses("predict_with_generate pure_bf16 pissa_init use_unsloth",
+          IsFactory && IsStage3, "ZeRO stage 3");
+  Refuses("use_galore use_apollo", IsFactory, "DeepSpeed");
+}
+
+static void lowerOwnMesh(Settings &S, Job &J) {
+  if (S.root().hasAny("tensor_model_parallel_size pipeline_model_parallel_size "
+                      "expert_model_parallel_size dist_config.cp_size") ||
+      llvm::any_of(S.root().Entries, [](const Entry &E) {
+        return namesADegree(E.Key) && E.Value->Whole > 1 &&
+               !StringRef(E.Key).contains("vllm");
+      })) {
+    J.degree(Axis::Tp) = S.count("tensor_model_parallel_size");
+    J.degree(Axis::Pp) = S.count("pipeline_model_parallel_size");
+    J.degree(Axis::Cp) = S.count("context_parallel_size");
+    J.degree(Axis::Ep) = S.count("expert_model_parallel_size");
+    J.Mesh.Order = Value<Axes>::unknown("the program builds a mesh of its own");
+  }
+}
+
+static Job lower(Settings &S, Workspace &Files) {
+  const Node &Root = S.root();
+  Job J = Files.Launcher ? *Files.Launcher : replicatedJob();
+  lowerTraining(S, Files, "model_name_or_path", J);
+  bool IsV1 = isLlamaFactoryV1(Root), IsFactory = IsV1 || isLlamaFactory(Root);
+  J.Extras.Flags["uses_trainer"] =
+      IsFactory
+          ? Flag::fixed(true)
+          : Flag::assumed(true, "that the program uses Hugging Face's Trainer");
+
+  Batch &B = J.Batch;
+  B.Micro = IsV1 ? S.count("micro_batch_size").orDefault(1)
+                 : S.count("per_device_train_batch_size").orDefault(8);
+  B.Global = IsV1 ? S.count("global_batch_size") : Count();
+  B.Microbatches = B.Global.unset()
+                       ? S.count("gradient_accumulation_steps").orDefault(1)
+                       : Count();
+  const Node *Stage = Root.find("stage");
+  // Preference training normalises in ways of its own.
+  if (!Stage || Stage->Text == "sft")
+    J.Loss = {S.flag("average_tokens_across_devices"), S.flag("packing")};
+
+  const Node *Engine =
+      Root.find(IsV1 ? "dist_config.config_file" : "deepspeed");
+  if (Engine && !Engine->is(Node::Null) && !Engine->is(Node::Bool))
+    attachEngine(S, Files, *Engine, J);
+  else if (const Node *Options = Root.find(IsV1 ? "dist_config.name" : "fsdp"))
+    lowerFsdp(*Options, J);
+  // That trainer fills DeepSpeed's config in by itself.
+  if (IsV1)
+    J.Extras = {};
+  lowerOwnMesh(S, J);
+  reportRefused(S, J);
+  if (IsFactory && !IsV1)
+    J.Launch.Command = Words::fixed(
+        {"python", "-m", "llamafactory.launcher", Root.Loc.File->path().str()});
+  return J;
+}
+
+static constexpr Format Formats[] = {Format::Yaml, Format::Json};
+static constexpr StringLiteral Telltales[] = {
+    "per_device_train_batch_size output_dir",
+    "model_name_or_path finetuning_type"};
+
+const Framework hugging_face::Trainer{
+    .Name = "trainer",
+    .Keys = keys,
+    .Formats = Formats,
+    .Recognizes = recognizes,
+    .Telltales = Telltales,
+    .Judge = judgeAsPython,
+    .Bind = bind,
+    .Lower = lower,
+    .Splits = splits,
+    .OwnChecks = TrainerChecks,
+    .OutOfScope = OutOfScope,
+};

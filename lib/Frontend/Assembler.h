@@ -1,0 +1,53 @@
+//===- Assembler.h - Makes one job of several files -----------------------===//
+
+#ifndef MESHC_FRONTEND_ASSEMBLER_H
+#define MESHC_FRONTEND_ASSEMBLER_H
+
+#include "Frontend/Lowering.h"
+
+namespace meshc {
+
+/// Lowers a framework's config with its overrides, and opens for the framework
+/// whatever else the settings name.
+class Assembler : public Workspace {
+public:
+  /// The text at a path, as the job would find it.
+  using Reader = std::function<std::optional<shell::Text>(StringRef)>;
+
+  /// \p Loc is that of the launch, or of the config if there is no script.
+  Assembler(Lowering &Lower, Location Loc, Reader Read, Findings &Out)
+      : Lower(Lower), Loc(Loc), Read(std::move(Read)), Out(Out) {}
+
+  Job assemble(const Framework &F, Binding Bound);
+  Job assemble(const Framework &F, Document &Doc);
+
+  /// The roots of the configs that have been lowered.
+  const std::vector<Location> &configs() const { return Configs; }
+  /// Null unless \p Path names a table in \p Language.
+  const Node *peek(StringRef Path, Format Language) override;
+
+private:
+  SourceManager &sources() override { return Lower.sources(); }
+  Job lowerPart(const Framework &F, const Node &Named) override;
+
+  /// Sets \p Missing if the config cannot be had.
+  Document *open(const Argument &Path, Format Language, std::string &Missing);
+  Job lower(const Framework &F, Document &Doc, ArrayRef<const Node *> More,
+            Circumstances Around);
+
+  Lowering &Lower;
+  Location Loc;
+  Reader Read;
+  Findings &Out;
+  std::vector<std::unique_ptr<Document>> Documents;
+  std::vector<Location> Configs;
+};
+
+/// The file at \p Path for a job that \p Owner describes. Such a job is started
+/// from that file's folder, from one above it in its repository, or from here.
+const SourceFile *openBeside(const SourceFile &Owner, StringRef Path,
+                             SourceManager &Sources);
+
+} // namespace meshc
+
+#endif // MESHC_FRONTEND_ASSEMBLER_H

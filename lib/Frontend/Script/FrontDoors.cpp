@@ -1,0 +1,99 @@
+//===- FrontDoors.cpp - Commands that call a launcher ---------------------===//
+
+#include "Frontend/Script/FrontDoors.h"
+
+#include "Syntax/Document.h"
+
+#include "llvm/Support/Path.h"
+
+using namespace meshc;
+using shell::Text;
+using Line = std::vector<Text>;
+
+static Line wordsAt(StringRef Spelled, Location Loc) {
+  return shell::split(Text(Spelled, Loc));
+}
+
+/// Takes \p Names and their values out of \p From.
+static Line takeOptions(Line &From, StringRef Names) {
+  Line Taken;
+  for (size_t I = 0; I < From.size();) {
+    StringRef Word = From[I].str();
+    size_t Size = Word.contains('=') || I + 1 == From.size() ? 1 : 2;
+    if (!llvm::is_contained(words(Names), Word.split('=').first)) {
+      ++I;
+      continue;
+    }
+    llvm::append_range(Taken, ArrayRef(From).slice(I, Size));
+    From.erase(From.begin() + ptrdiff_t(I), From.begin() + ptrdiff_t(I + Size));
+  }
+  return Taken;
+}
+
+static Line compose(StringRef Launcher, ArrayRef<Text> Options,
+                    StringRef Module, ArrayRef<Text> Arguments, Location Loc) {
+  Line All = wordsAt(Launcher, Loc);
+  llvm::append_range(All, Options);
+  llvm::append_range(All, wordsAt("-m " + Module.str(), Loc));
+  llvm::append_range(All, Arguments);
+  return All;
+}
+
+// axolotl/cli/utils/train.py
+static Line behindAxolotl(ArrayRef<Text> Rest, Location Loc) {
+  Line Own =
+      Rest.take_until([](const Text &Word) { return Word.str() == "--"; });
+  ArrayRef<Text> Options =
+      Rest.drop_front(std::min(Own.size() + 1, Rest.size()));
+  Text Chosen = shell::join(takeOptions(Own, "--launcher"));
+  return compose(Chosen.str().ends_with("torchrun") ? "torchrun"
+                 : Chosen.str().ends_with("python") ? "python"
+                                                    : "accelerate launch",
+                 Options, "axolotl.cli.train", Own, Loc);
+}
+
+// llamafactory/launcher.py
+static Line behindLlamaFactory(ArrayRef<Text> Rest, const shell::State &Shell,
+                               Location Loc) {
+  Line Options = wordsAt("--nproc-per-node gpu", Loc);
+  for (auto [Name, Option] : {std::pair{"NNODES", "--nnodes"},
+                              {"NODE_RANK", "--node-rank"},
+                              {"NPROC_PER_NODE", "--nproc-per-node"},
+                              {"MASTER_ADDR", "--master-addr"}})
+    if (const shell::Variable *V = Shell.find(Name);
+        V && V->IsExported && !V->Items.empty())
+      Options.insert(Options.end(),
+                     {Text(Option, V->Loc ? V->Loc : Loc), V->scalar()});
+  return compose("torchrun", Options, "llamafactory.launcher", Rest, Loc);
+}
+
+// trl/cli/accelerate_config.py. Its named configs are not on disk here.
+static Line behindTrl(StringRef Method, Line Rest, Location Loc) {
+  Line Options = takeOptions(Rest, "--accelerate_config");
+  if (!Options.empty())
+    Options = {Text("--config_file", Options[0].location()),
+               Options.back().slice(Options.back().str().find('=') + 1)};
+  llvm::append_range(
+      Options,
+      takeOptions(Rest, "--num_processes --num_machines --machine_rank "
+                        "--main_process_ip --main_process_port"));
+  return compose("accelerate launch", Options, "trl.scripts." + Method.str(),
+                 Rest, Loc);
+}
+
+Line meshc::launcherBehind(ArrayRef<Text> Command, const shell::State &Shell) {
+  if (Command.size() < 3)
+    return {};
+  StringRef Name = llvm::sys::path::filename(Command[0].str()),
+            Verb = Command[1].str();
+  ArrayRef<Text> Rest = Command.drop_front(2);
+  Location Loc = Command[0].location();
+  if (Name == "axolotl" && Verb == "train")
+    return behindAxolotl(Rest, Loc);
+  if ((Name == "llamafactory-cli" || Name == "lmf") && Verb == "train")
+    return behindLlamaFactory(Rest, Shell, Loc);
+  if (Name == "trl" &&
+      llvm::is_contained(words("sft dpo grpo kto reward rloo"), Verb))
+    return behindTrl(Verb, Rest, Loc);
+  return {};
+}
