@@ -42,6 +42,8 @@ features = {
 }
 if tools := lit_config.params.get("integration"):
     config.environment["MESHC_TEST_TOOLS"] = tools
+    config.substitutions.append(("%tools-python", f'"{tools}/bin/python" -B'))
+    features["frameworks"] = installed(f"{tools}/bin/accelerate", f"{tools}/bin/deepspeed")
     features["pre-commit"] = installed("pre-commit", "git")
     features["cluster"] = os.geteuid() == 0 and installed(
         *["slurmctld", "slurmd", "sbatch", "munged", "ip"],

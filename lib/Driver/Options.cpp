@@ -4,6 +4,7 @@
 
 #include "Driver/JobFlags.h"
 #include "Frameworks/Native/Native.h"
+#include "Support/Paths.h"
 
 using namespace meshc;
 namespace cl = llvm::cl;
@@ -160,7 +161,9 @@ static llvm::Error readLaunch(const Flags &F, Launch &Into) {
 
 static llvm::Error readEmit(const Flags &F, Options &Into) {
   Into.Command = Options::Emit;
-  Into.Output = F.Output;
+  Into.Output = F.Output; // The script names the file, and must not depend on
+                          // how that is spelled.
+  Into.Paths.front() = shortPath(absolutePath(Into.Paths.front()));
   std::vector<StringRef> Names;
   for (const Launcher &Next : allLaunchers()) {
     Names.push_back(Next.Name);

@@ -6,14 +6,12 @@
 #include "Frameworks/Framework.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Path.h"
 
 using namespace meshc;
 
 void Script::writeHeader(StringRef HowToRun) {
   std::vector<std::string> Lines{
-      formatted("{}{} from {}.", Signature, With.Name,
-                llvm::sys::path::remove_leading_dotslash(J.Loc.File->path())),
+      formatted("{}{} from {}.", Signature, With.Name, J.Loc.File->path()),
       HowToRun.str(), ""};
   llvm::append_range(Lines, summarize(J));
   Lines.push_back(
@@ -59,18 +57,17 @@ mesh_fail() {
 }
 )";
   if (Runs.IsCarried)
-    *this << R"(
+    *this << formatted(R"(
 # A failed launch fails the job, whatever runs after it.
-mesh_exit() {
+mesh_exit() {{
   local status=$?
-  ((status != 0)) || status=$(<"$mesh_scratch/status")
-  rm -rf "$mesh_scratch"
-  exit "$status"
-}
+  ((status != 0)) || status=$(cat "$mesh_scratch/status" 2>/dev/null)
+{}  exit "${{status:-0}}"
+}}
 mesh_scratch=$(mktemp -d) || exit
-echo 0 >"$mesh_scratch/status"
 trap mesh_exit EXIT
-)";
+)",
+                       Runs.MayOutlive ? "" : "  rm -rf \"$mesh_scratch\"\n");
   else if (NeedsScratch)
     *this << R"(mesh_scratch=$(mktemp -d) || exit
 trap 'rm -rf "$mesh_scratch"' EXIT
@@ -91,7 +88,11 @@ void Script::writeRankTask(StringRef Exports, StringRef Run) {
   if (!Runs.LocalRankFlag.empty())
     Command += formatted(R"( {}="$LOCAL_RANK")", Runs.LocalRankFlag);
   auto [Before, After] = Run.split("{}");
-  writeTask({"export " + Exports.str(), Before.str() + Command + After.str()});
+  std::string Line = "export " + Exports.str();
+  // Lightning reads this one.
+  if (On.RanksPerNode.known())
+    Line += formatted("\n  export NODE_RANK=$((RANK / {}))", On.RanksPerNode);
+  writeTask({Line, Before.str() + Command + After.str()});
 }
 
 void Script::writeTorchrunTask(StringRef NodeRank) {
@@ -120,7 +121,8 @@ void Script::writeVariables() {
   std::vector<std::string> Settings;
   // The body has exported what a config states.
   if (Runs.IsCarried || !J.Launch.Env.contains("MASTER_ADDR"))
-    Settings.emplace_back("MASTER_ADDR=${mesh_hosts[0]}");
+    Settings.emplace_back(Runs.RenamesMaster ? "MASTER_ADDR=$MASTER_ADDR"
+                                             : "MASTER_ADDR=${mesh_hosts[0]}");
   Settings.emplace_back("MASTER_PORT=${MASTER_PORT:-29500}");
   // Any further default would hide the site's own, in /etc/nccl.conf.
   Settings.emplace_back("NCCL_DEBUG=${NCCL_DEBUG:-WARN}");
@@ -192,6 +194,9 @@ mesh_wait() {{
   How.Words.back() += " &";
   *this << How.Preparation << wrapWords(How.Words, "  ", " \\");
   *this << "  mesh_wait\n}\n\n" << Runs.Body;
+  // A trap of the script's own has replaced ours.
+  if (Runs.IsCarried && StringRef(Runs.Body).contains(" EXIT"))
+    *this << "mesh_exit\n";
 }
 
 std::vector<std::string> Script::takeOptions(StringRef Launcher) {

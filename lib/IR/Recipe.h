@@ -19,6 +19,10 @@ struct Recipe {
   std::string Body;
   /// Whether it comes from a script of the user's, which may go on after that.
   bool IsCarried = false;
+  /// Whether the launch may go on after the script has ended.
+  bool MayOutlive = false;
+  /// Whether it makes another address of the master's name.
+  bool RenamesMaster = false;
 
   /// What follows `#SBATCH`, for options that do not place ranks.
   std::vector<std::string> Directives;

@@ -81,14 +81,31 @@ void Evaluator::declare(const Command &C, ArrayRef<Assignment> Declared) {
   }
 }
 
+/// Something that we cannot read has run, and may have set any variable.
+void Evaluator::admitHiddenSettings(Location Loc) {
+  Now.HasHiddenSettings = true;
+  if (!AssumesNothing)
+    return;
+  for (auto &[Name, Old] : Now.Variables) {
+    if (!Old->Loc)
+      continue;
+    Variable New = *Old;
+    const Trait *Why = trait({Trait::Assumed, "that it keeps its value"});
+    for (Text &Item : New.Items)
+      Item = Item.empty() ? unknown(Loc, "it may have been set")
+                          : Item.weakened(Why);
+    Old = std::make_shared<Variable>(std::move(New));
+  }
+}
+
 Truth Evaluator::source(const Command &C) {
   std::optional<Text> Script =
       C.Words.size() > 1 ? readFile(C.Words[1]) : std::nullopt;
   if (!Script) {
     // A Python environment's script sets paths, not a job's settings.
     StringRef Path = C.Words.back().str();
-    Now.HasHiddenSettings |=
-        !Path.ends_with("activate") && !Path.ends_with("conda.sh");
+    if (!Path.ends_with("activate") && !Path.ends_with("conda.sh"))
+      admitHiddenSettings(C.Loc);
     return {};
   }
   std::optional<llvm::SaveAndRestore<std::optional<std::vector<Text>>>>

@@ -144,6 +144,7 @@ private:
   std::optional<Truth> callBuiltin(const Command &C);
   void declare(const Command &C, ArrayRef<Assignment> Declared);
   Truth source(const Command &C);
+  void admitHiddenSettings(Location Loc);
   void printDeclarations(const Command &C);
   bool readInput(const Command &C);
   void forget(const Command &C);
@@ -188,6 +189,9 @@ private:
 
 /// Whether \p Subject matches a glob of `*`, `?`, `[...]` and `\` escapes.
 bool matchesGlob(StringRef Pattern, StringRef Subject);
+
+/// The variable or argument that \p Reason takes to be absent, if it is such.
+StringRef assumedAbsent(StringRef Reason);
 
 } // namespace meshc::shell
 

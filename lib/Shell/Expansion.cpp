@@ -35,6 +35,12 @@ const Trait *Evaluator::assumeUnset(StringRef Name) {
                                  isArgument(Name) ? "--args" : "--env")});
 }
 
+StringRef shell::assumedAbsent(StringRef Reason) {
+  return Reason.consume_front("that $") && Reason.contains(" is not given (")
+             ? Reason.split(' ').first
+             : "";
+}
+
 /// Nothing for what only the caller could have set.
 std::optional<Items> Evaluator::lookUp(StringRef Name, Location Loc) {
   if (const Variable *V = Now.find(Name))

@@ -148,10 +148,11 @@ Expected<HostList> HostList::parse(StringRef Text) {
 static Expected<HostList::Host> parseLine(StringRef Line) {
   auto [Entry, Settings] = llvm::getToken(Line);
   StringRef Name = Entry.take_front(Entry.find_first_of(":*"));
-  StringRef Digits = Entry.substr(Name.size() + 1);
-  for (StringRef Setting : llvm::split(Settings, ' '))
-    if (Setting = Setting.trim(); Setting.consume_front("slots="))
-      Digits = Setting;
+  StringRef Digits = Entry.substr(Name.size() + 1).split(':').first;
+  SmallVector<StringRef> Words;
+  llvm::SplitString(Settings, Words, " \t=");
+  if (auto *Key = llvm::find(Words, "slots"); Words.end() - Key > 1)
+    Digits = Key[1];
   if (Name.empty() || !isNamePart(Name) || Name.starts_with("-"))
     return failure(formatted("'{}' is not a host name", Entry));
   Expected<int64_t> Slots = parseSlots(Digits);

@@ -4,13 +4,14 @@
 import subprocess
 
 from harness import SCRATCH, run, write
-from stand_ins import SHELL_LAUNCHERS, launch
+from stand_ins import SHELL_LAUNCHERS, environment, launch
 
 NEW = SCRATCH / "new.sh"
 HEADER = "#!/bin/bash\n#SBATCH --nodes=1\n#SBATCH --gres=gpu:2\n"
 SECRET = "hunter2 *"
 (SCRATCH / "work").mkdir()
 write("site.sh", "export KEPT_SOURCED=yes\n")
+write("site-2.sh", "OUT=b EXTRA=--more KEPT_PLAIN=1\n")
 write("inner.sh", 'export KEPT_INNER="$1"\ntorchrun --nproc-per-node=2 probe.py "${@:2}"\n')
 
 SCRIPTS = r"""
@@ -44,6 +45,17 @@ for seed in 1 2; do main $seed; done
 --
 srun bash inner.sh "$TOKEN" --from "$(id -un)"
 --
+KEPT=a OUT=$KEPT EXTRA=
+source "$HOME/site-$(echo 2).sh"
+exec torchrun --nproc-per-node=2 --master-port 1234 probe.py --in $KEPT --out $OUT $EXTRA
+python probe.py never
+--
+CMD="torchrun --nproc-per-node=2 probe.py --a 1"
+if [ -d work ]; then CMD="$CMD --debug"; fi
+srun $CMD
+--
+srun bash -c 'set -a; source site-2.sh; set +a; [ -d work ] || exit; torchrun probe.py'
+--
 mpirun -np 2 -H localhost:2 python probe.py --in "$PWD"/x~
 """
 
@@ -63,6 +75,24 @@ for text in SCRIPTS.split("--\n"):
         NEW.write_text(NEW.read_text().replace("${NODE_RANK:-}", "0"))
         assert observe(NEW) == before, (launcher, text, observe(NEW), before)
 
+# Where the old script stopped, or the mesh no longer holds, the new one stops.
+for text, env in [
+    ("srun bash -c 'source missing.sh && torchrun probe.py'", {}),
+    ("srun bash -c 'set -e; source missing.sh; torchrun probe.py'", {}),
+    ("srun bash -c '[ -f missing ] || exit 1; torchrun probe.py'", {}),
+    ("trap 'echo done' EXIT\nsrun torchrun missing.py\necho after", {}),
+    ("torchrun --nproc-per-node=${GPUS:-2} probe.py", {"GPUS": "1"}),
+]:
+    run("meshc", "emit", write("old.sh", HEADER + text + "\n"), "-o", NEW)
+    run(NEW, cwd=SCRATCH, env=environment(**env), statuses=range(1, 256))
+    assert not (SCRATCH / "seen").exists(), text
+
+old = write("old.sh", "MASTER_ADDR=a\nMASTER_ADDR=$MASTER_ADDR-ib\ndeepspeed -i a:2,3 probe.py $1")
+run("meshc", "emit", old, "--hosts=n1", "--args", "'a;b'", "-o", NEW)
+arguments, seen, _ = launch(NEW)
+assert (arguments[0], seen["MASTER_ADDR"], seen["CUDA_VISIBLE_DEVICES"]) == ("a;b", "n1-ib", "2,3")
+run("meshc", "emit", old, "--args", "a;touch owned", statuses=[1])
+
 RUN = "torchrun --nproc-per-node=2 probe.py"
 for text, launcher, named in [
     (f"{RUN}\n{RUN} --again", "slurm", "several jobs, at"),
@@ -71,6 +101,8 @@ for text, launcher, named in [
     (f"srun nsys profile {RUN}", "srun", "nsys cannot"),
     (f"srun bash -c '{RUN} --log $SLURM_NODEID'", "srun", "differs from task to task"),
     (f"srun bash -c '{RUN}; sync'", "srun", "the `sync` at"),
+    (f"srun bash -c '[ -f stop ] && exit; {RUN}'", "srun", "the `exit` at"),
+    (f"srun bash -c 'cd work; {RUN} *.txt'", "srun", "a pattern that each task expands"),
     (f"srun bash -c 'echo 1 >config; {RUN}'", "srun", "the redirection of `echo`"),
     (f"srun bash <<END\n{RUN}\nEND", "srun", "a here-document"),
     (f"srun --container-image=a {RUN}", "mpich", "--container-image=a cannot be carried"),

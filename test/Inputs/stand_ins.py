@@ -52,14 +52,17 @@ with open(os.environ["HOME"] + "/seen", "w") as report:
 SHELL_LAUNCHERS = ["slurm", "srun", "openmpi", "mpich", "torchrun"]
 
 
-def launch(*command, hosts="n1", **env):
-    """The arguments, the environment and the folder of the rank that `command` starts."""
-    env |= {
+def environment(hosts="n1", **env):
+    return env | {
         "PATH": f"{SCRATCH}/bin:{os.environ['PATH']}",
         "HOME": str(SCRATCH),
         "SLURM_JOB_NODELIST": hosts,
     }
-    run(*command, cwd=SCRATCH, env=env)
+
+
+def launch(*command, **env):
+    """The arguments, the environment and the folder of the rank that `command` starts."""
+    run(*command, cwd=SCRATCH, env=environment(**env))
     seen = json.loads((SCRATCH / "seen").read_text())
     (SCRATCH / "seen").unlink()
     return seen

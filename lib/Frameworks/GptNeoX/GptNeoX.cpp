@@ -70,6 +70,12 @@ static void prepare(Preparation &P) {
       All->Entries.push_back({Key, E.KeyLoc, E.Value});
     }
   P.Doc.setRoot(All);
+  if (const Entry *Stage = All->findEntry("zero_optimization.stage");
+      Stage && All->find("autotuning")) {
+    Node *Open = P.Doc.create(Node::Placeholder, Stage->Value->Loc);
+    Open->Doubt = "the autotuner chooses the stage";
+    P.Doc.set("zero_optimization.stage", Stage->KeyLoc, Open);
+  }
 }
 
 // neox_arguments/arguments.py: calculate_derived

@@ -206,8 +206,7 @@ static void lowerParallelism(Settings &S, Job &J) {
         .orDefault(1);
   };
   Count Cp = Degree("cp"), Sp = Degree("sp");
-  if (llvm::all_of(words("dp_replicate dp_shard cp sp tp"),
-                   [&](StringRef Name) { return Degree(Name).is(1); }))
+  if (entriesOf(S, "parallelism_config").empty())
     return;
   const Entry *Kind = S.root().findEntry("distributed_type");
   const Entry *Block = S.root().findEntry("parallelism_config");
@@ -221,15 +220,18 @@ static void lowerParallelism(Settings &S, Job &J) {
     S.report(Rule::IncompatibleFeatures, Severity::Error, Sp.From.Loc,
              "Accelerate cannot combine sp with cp")
         .Notes.push_back({Cp.From.Loc, "cp is set here"});
-  else if (Cp.exceeds(1) && !J.Extras.count("fsdp").is(2) &&
-           J.Extras.count("fsdp").From.Kind != Origin::Unknown)
-    S.report(Rule::IncompatibleFeatures, Severity::Error, Cp.From.Loc,
-             "context parallelism needs FSDP with fsdp_version 2");
+  J.Extras.Counts["torch_cp"] = Cp;
+  J.Extras.Flags["needs_shards"] = S.release().since({1, 15});
+  J.Extras.Counts["torch_shard"] = Degree("dp_shard");
+  J.Extras.Flags["has_block"] = {true,
+                                 {Origin::Written, "", "", Block->KeyLoc}};
 
   J.degree(Axis::Tp) = Degree("tp");
   J.degree(Axis::Cp) = Sp.is(1) ? Cp : Sp;
-  // Under sp, DeepSpeed makes the groups, from however many ranks there are.
-  if (!Sp.is(1))
+  // Under sp DeepSpeed makes the groups, and degrees of 1 mean plain replicas.
+  if (!Sp.is(1) ||
+      llvm::all_of(words("dp_replicate dp_shard cp tp"),
+                   [&](StringRef Name) { return Degree(Name).is(1); }))
     return;
   J.degree(Axis::DpReplicate) = Degree("dp_replicate");
   J.degree(Axis::DpShard) = Degree("dp_shard");

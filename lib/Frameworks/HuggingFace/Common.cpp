@@ -165,8 +165,29 @@ void hugging_face::checkTokenAveraging(Checker &C) {
                        : "no setting changes this";
 }
 
+// accelerate/parallelism_config.py: _validate_accelerator, and state.py
+static void checkFsdpVersion(Checker &C) {
+  const Job &J = C.job();
+  const Flag &Block = J.Extras.flag("has_block");
+  const Count &Version = J.Extras.count("fsdp"),
+              &Cp = J.Extras.count("torch_cp"),
+              &Shard = J.Extras.count("torch_shard");
+  if (!Block.is(true))
+    return;
+  bool BuildsMesh = J.Extras.flag("builds_mesh").is(true);
+  if (Version.is(1) && BuildsMesh)
+    C.error("parallelism_config needs fsdp_version 2", {Block, Version});
+  else if (Version.unset() && Cp.exceeds(1))
+    C.error("context parallelism needs FSDP", {Cp});
+  else if (const Flag &Enforced = J.Extras.flag("needs_shards");
+           BuildsMesh && Version.is(2) && Cp.is(1) && Shard.is(1) && *Enforced)
+    C.error("FSDP has nothing to shard over: dp_shard_size and cp_size are 1",
+            {Block, Shard, Enforced});
+}
+
 // accelerate/parallelism_config.py: __post_init__
 void hugging_face::checkMesh(Checker &C) {
+  checkFsdpVersion(C);
   const Job &J = C.job();
   Axis Other = J.uses(Axis::Tp) ? Axis::Tp : Axis::Cp;
   const Count &Replicate = J.degree(Axis::DpReplicate),

@@ -83,6 +83,8 @@ std::map<std::string, Word> hugging_face::variablesOf(const Settings &S,
       Export(Key.upper(), Text);
       All["ACCELERATE_USE_PARALLELISM_CONFIG"] = Word::fixed("true");
     }
+  if (Word Gpus = valueOf(S, "gpu_ids"); !Gpus.is("all"))
+    Export("CUDA_VISIBLE_DEVICES", Gpus);
   for (StringRef Block : words("dynamo_config fp8_config megatron_lm_config"))
     if (const Node *Table = S.root().find(Block);
         Table && !Table->Entries.empty())

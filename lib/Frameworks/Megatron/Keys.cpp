@@ -508,7 +508,7 @@ static constexpr Key OtherFlags[] = {
 };
 // clang-format on
 
-static constexpr NamedVersion Releases[] = {{"0.20", {0, 20}}};
+static constexpr NamedVersion Releases[] = {{"0.20", {0, 20, LastPatch}}};
 static constexpr Refusal Refusals[] = {{""}};
 
 const Schema &megatron::keys() {

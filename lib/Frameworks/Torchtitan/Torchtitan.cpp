@@ -191,14 +191,14 @@ static bool lacksFsdp(const Job &J) {
   return J.omits(Axis::DpShard) && J.omits(Axis::Cp);
 }
 
-// models/*/infra/parallelize.py
+// models/llama*/infra/parallelize.py. The other models' guards never fire.
 static void checkPlainDdp(Checker &C) {
   const Job &J = C.job();
   const Count &Replicate = J.degree(Axis::DpReplicate),
               &Shard = J.degree(Axis::DpShard);
   Axis Other = J.uses(Axis::Tp) ? Axis::Tp : Axis::Pp;
   if (!Replicate.exceeds(1) || !J.uses(Other) || J.uses(Axis::Cp) ||
-      !isBuiltInLanguageModel(J) || !C.needs(Shard) || !lacksFsdp(J))
+      !isFamily(J, "llama3 llama4") || !C.needs(Shard) || !lacksFsdp(J))
     return;
   Diagnostic &D = C.error(
       formatted("{} replicas with a shard degree of 1 mean plain DDP, which "
@@ -206,6 +206,30 @@ static void checkPlainDdp(Checker &C) {
                 Replicate, Other),
       {Replicate, Shard, J.degree(Other)});
   D.Help = useOneOf({tryTrade(C, Axis::DpReplicate, 1, Axis::DpShard)});
+}
+
+// models/llama4/infra/parallelize.py, which the other expert models share.
+static void checkExpertSharding(Checker &C) {
+  const Job &J = C.job();
+  const Model &M = J.Model;
+  const Count &Ep = J.degree(Axis::Ep), &Edp = J.degree(Axis::Edp);
+  Flag Enforced = J.Framework.since({2025, 12, 17});
+  if (!J.uses(Axis::Ep) || !*Enforced || !M.Experts.exceeds(0) || !C.needs(Edp))
+    return;
+  if (lacksFsdp(J) && isFamily(J, "llama4 deepseek_v3 gpt_oss")) {
+    C.error("expert parallelism needs a shard degree or cp above 1",
+            {Ep, J.degree(Axis::DpShard), Enforced});
+    return;
+  }
+  // With more shards than experts, it cuts the experts' rows, and evenly.
+  for (const Count *Rows : {&M.ExpertFfn, &M.Hidden})
+    if (*Edp * *Ep > *M.Experts && Rows->known() && **Rows % *Edp != 0) {
+      C.error(formatted(
+                  "an expert's {} rows cannot be sharded evenly over {} ranks",
+                  *Rows, Edp),
+              {Ep, Edp, *Rows, Enforced});
+      return;
+    }
 }
 
 // models/*/__init__.py, models/*/model/args.py
@@ -301,6 +325,7 @@ static constexpr Check OwnChecks[] = {
     {Rule::LossNormalization, withToml<checkGradientScale>},
     {Rule::IgnoredSetting, withToml<checkMixedPrecision>},
     {Rule::IncompatibleFeatures, checkExpertMesh},
+    {Rule::IncompatibleFeatures, withToml<checkExpertSharding>},
     {Rule::IncompatibleFeatures, checkMainPipeline},
     {Rule::IncompatibleFeatures, withToml<checkPlainDdp>},
     {Rule::IncompatibleFeatures, withToml<checkModelSupport>},

@@ -5,6 +5,7 @@
 #include "Frontend/Script/Launchers.h"
 #include "Frontend/Script/Respell.h"
 #include "Frontend/Script/Rewrite.h"
+#include "Shell/Parser.h"
 #include "Support/Paths.h"
 #include "Support/Quoting.h"
 
@@ -47,6 +48,10 @@ static bool isAgent(const Layer &Words) {
                  "torch.distributed.launch deepspeed accelerate");
 }
 
+static bool readsInput(const std::pair<std::string, Text> &Redirection) {
+  return Redirection.first.starts_with('<');
+}
+
 static bool namesAFile(const std::pair<std::string, Text> &Redirection) {
   return !Redirection.first.ends_with('&') &&
          Redirection.second.str() != "/dev/null";
@@ -72,6 +77,8 @@ private:
   llvm::Error spell(ArrayRef<Text> Words, std::string &Into);
   llvm::Error carryExports(const shell::State &From, const shell::State &To);
   llvm::Error carryTask();
+  ArrayRef<shell::Condition> conditionsOf(const shell::State &Then) const;
+  llvm::Error carryPlacing(const LauncherOptions &Options);
   llvm::Error carryOptions(const Layer &Words, const OptionSyntax &Syntax,
                            StringRef Launcher, StringRef Placing,
                            LauncherOptions &All);
@@ -88,7 +95,7 @@ private:
   Layer Rank;
   /// Of the launcher's output, where a second expansion makes them.
   std::vector<std::pair<std::string, Text>> Redirections;
-  bool TaskSources = false;
+  bool TaskSources = false, TaskMoves = false;
 };
 } // namespace
 
@@ -125,37 +132,56 @@ llvm::Error Carrier::carryExports(const shell::State &From,
   return llvm::Error::success();
 }
 
+/// What decides, inside the script's own command, whether it gets to \p Then.
+ArrayRef<shell::Condition>
+Carrier::conditionsOf(const shell::State &Then) const {
+  return ArrayRef(Then.Conditions).drop_front(At.Before.Conditions.size());
+}
+
+static bool isLink(const shell::Condition &Test, StringRef Link) {
+  return Test.Loc && Test.Loc.text() == Link;
+}
+
 /// What runs between the script's own command and the program.
 llvm::Error Carrier::carryTask() {
   if (At.WritesFiles)
     return refuse("a file that this command writes");
+  // After `a && b` or `a || exit`, the program runs only if all went well.
+  ArrayRef<shell::Condition> Guards = conditionsOf(Start.Shell);
+  for (const shell::Condition &Test : Guards)
+    if (!isLink(Test, "&&") && !isLink(Test, "||"))
+      return refuse(
+          formatted("the branch at {}", Test.Loc ? Test.Loc : Command.Loc));
+
   const shell::State *Done = &At.Before;
   for (size_t I = 0; I < At.Calls.size(); ++I) {
     const LaunchSite::Call &Next = At.Calls[I];
     StringRef Name = programOf(Next.Words);
+    ArrayRef<shell::Condition> Own = conditionsOf(Next.Before);
     bool IsBefore = I < Start.CallsBefore;
     bool Leads = IsBefore && Next.End >= Start.CallsBefore;
-    bool Prints =
-        isOneOf(Name, "echo printf true false : test [ set shift unset wait "
-                      "exit return hostname date pwd printenv nvidia-smi");
-    if (Leads && !Next.IsInTask &&
-        llvm::none_of(Next.Redirections,
-                      [](const auto &R) { return R.first.starts_with('<'); }))
+    if (Leads && !Next.IsInTask && llvm::none_of(Next.Redirections, readsInput))
       llvm::append_range(Redirections, Next.Redirections);
     else if (llvm::any_of(Next.Redirections, namesAFile))
       return refuse(formatted("the redirection of `{}`", Name));
-    if (Leads || Prints)
+    bool Matters =
+        Name == "set" ? IsBefore && Next.Words.size() > 1 &&
+                            !isOneOf(Next.Words[1].str(), "-- -x +x")
+        : Name == "exit"
+            ? IsBefore && (Own.empty() || !isLink(Own.back(), "||"))
+        : isOneOf(Name, "test [")
+            ? IsBefore && !Guards.empty()
+            : !isOneOf(Name, "echo printf true false : shift unset wait return "
+                             "hostname date pwd printenv nvidia-smi");
+    if (Leads || !Matters)
       continue;
-    bool IsConditional = llvm::any_of(
-        ArrayRef(Next.Before.Conditions)
-            .drop_front(At.Before.Conditions.size()),
-        [&](const shell::Condition &Test) {
-          return !(Test.Loc && Test.Loc.text() == "&&" && !Test.Why) &&
-                 llvm::none_of(Start.Shell.Conditions, [&](const auto &Shared) {
-                   return Shared.Loc == Test.Loc;
-                 });
-        });
-    if (!IsBefore || Next.HasAssignments || IsConditional ||
+    bool IsConditional = llvm::any_of(Own, [&](const shell::Condition &Test) {
+      return llvm::none_of(Guards, [&](const shell::Condition &Shared) {
+        return Shared.Loc == Test.Loc ||
+               (isLink(Shared, "&&") && isLink(Test, "&&"));
+      });
+    });
+    if (!IsBefore || Name == "exit" || Next.HasAssignments || IsConditional ||
         (!Next.IsInTask && Start.Launch.Step.Launcher.known()))
       return refuse(
           formatted("the `{}` at {}", Name, Next.Words[0].location()));
@@ -165,8 +191,10 @@ llvm::Error Carrier::carryTask() {
       return Failure;
     if (llvm::Error Failure = spell(Next.Words, Line))
       return Failure;
-    Result.TaskLines.push_back(Name == "cd" ? Line + " || exit" : Line);
+    Result.TaskLines.push_back(
+        Name == "cd" || !Guards.empty() ? Line + " || exit" : Line);
     TaskSources |= isOneOf(Name, "source . module conda");
+    TaskMoves |= Name == "cd";
     Done = &Next.After;
     I = Next.End - 1;
   }
@@ -190,11 +218,43 @@ llvm::Error Carrier::carryOptions(const Layer &Words,
     bool IsEssential = Next.Name.starts_with("container") ||
                        isOneOf(Next.Name, "chdir D wdir wd task-prolog "
                                           "multi-prog run-path");
-    Recipe::Option &Kept = Result.Options.emplace_back(
-        Recipe::Option{Launcher.str(), "", IsEssential});
-    if (llvm::Error Failure = spell(Next.Words, Kept.Words))
+    Recipe::Option Kept{Launcher.str(), "", IsEssential};
+    llvm::Error Failure = spell(Next.Words, Kept.Words);
+    if (Failure && IsEssential)
       return Failure;
+    if (llvm::errorToBool(std::move(Failure)))
+      Result.Notes.push_back(
+          formatted("{}'s option --{} is left out", Launcher, Next.Name));
+    else
+      Result.Options.push_back(std::move(Kept));
   }
+  return carryPlacing(All);
+}
+
+/// What is still needed of the options that the new script replaces.
+llvm::Error Carrier::carryPlacing(const LauncherOptions &Options) {
+  if (Count Cpus = productOf(
+          {Options.count("cpus-per-task"), J.Launch.Step.TasksPerNode}, "");
+      Cpus.known())
+    Result.CpusPerNode = *Cpus;
+  if (const LauncherOptions::Option *Port = Options.find("master-port")) {
+    std::string Value;
+    if (llvm::Error Failure = spell(Port->Value, Value))
+      return Failure;
+    Result.TaskLines.push_back("export MASTER_PORT=" + Value);
+  }
+  if (!Options.find("include"))
+    return llvm::Error::success();
+  Word Filter = Options.word("include");
+  std::string Hosts = toText(Filter);
+  std::vector<StringRef> Gpus;
+  for (StringRef Host : llvm::split(Hosts, '@'))
+    Gpus.push_back(Host.split(':').second);
+  if (!Filter.known() || !llvm::all_equal(Gpus))
+    return refuse("a choice of GPUs that differs from host to host");
+  if (!Gpus.front().empty())
+    Result.TaskLines.push_back("export CUDA_VISIBLE_DEVICES=" +
+                               quoteForBash(Gpus.front()));
   return llvm::Error::success();
 }
 
@@ -249,6 +309,9 @@ llvm::Error Carrier::carryLayer(ArrayRef<Layer> Outer, const Layer &Words,
                                 ArrayRef<Layer> Inner) {
   StringRef Name = programOf(Words);
   LauncherOptions Ignored;
+  if (isOneOf(Name, "bash sh") && Words.size() > 1 &&
+      isOneOf(Words[1].str(), "-l -lc -cl -il --login"))
+    Result.Wrappers.emplace_back(R"(bash -lc "exec \"\$@\"" bash)");
   if (isAgentModule(Inner.front()) || isTransparent(Words))
     return llvm::Error::success();
   if (Name == "srun" && llvm::none_of(Outer, isStep))
@@ -289,6 +352,11 @@ Expected<std::vector<std::string>> Carrier::carry() {
   if (llvm::Error Failure = carryTask())
     return Failure;
   Result.TaskVariables = InTask.variables();
+  if ((TaskMoves || !Result.Wrappers.empty()) &&
+      llvm::any_of(Rank, [](const Text &Word) {
+        return Word.slice(Word.str().find_first_of("*?")).isBare();
+      }))
+    return refuse("a pattern that each task expands");
   if (!Start.Launch.Agent.Launcher.known() &&
       !frameworkOf(J).ReadsOnlyTorchVariables &&
       Start.Launch.variable("RANK").unset())
@@ -316,6 +384,10 @@ Expected<std::vector<std::string>> Carrier::carry() {
       return refuse(toString(File.takeError()));
     Call->push_back(Operator + *File);
   }
+  if (programOf(Layers.front()) == "exec") {
+    Call->front().insert(0, "{ ");
+    Call->back() += "; exit; }";
+  }
   return Call;
 }
 
@@ -342,22 +414,53 @@ static void carryDirectives(const Job &J, const Allocation &Slurm,
                                        : shell::join(Next.Words).str())
                                   .str());
   }
-  if (Count Cpus = Header.count("cpus-per-task"); Cpus.known())
+  for (StringRef Name : words("gpus gpus-per-task"))
+    if (std::string Request = toText(Header.word(Name));
+        StringRef(Request).contains(':') && J.Cluster.RanksPerNode.known()) {
+      Into.NeedsGpuRequest = false;
+      Into.Directives.push_back(formatted("--gpus-per-node={}:{}",
+                                          StringRef(Request).rsplit(':').first,
+                                          J.Cluster.RanksPerNode));
+    }
+  if (Count Cpus = Header.count("cpus-per-task");
+      Cpus.known() && !Into.CpusPerNode)
     Into.CpusPerNode =
         *Cpus *
         Header.count("ntasks-per-node")
             .Contents.value_or(J.Launch.Step.TasksPerNode.Contents.value_or(1));
 }
 
-/// What the script was told when it was checked, it must be told when it runs.
-static std::string describeCall(const ScriptOptions &Called) {
+/// The mesh is fixed now, so the script must be called as it was checked.
+static Expected<std::string> describeCall(const Job &J,
+                                          const ScriptOptions &Called) {
   std::string Lines;
   for (const auto &[Name, _] : Called.Env)
     Lines += formatted(
         ": \"${{{}:?it was set when meshc wrote this script}}\"\n", Name);
-  return Called.Arguments
-             ? formatted("{}set -- {} \"$@\"\n", Lines, *Called.Arguments)
-             : Lines;
+  std::set<std::string> Guards;
+  for (const Operand &Size :
+       leavesOf({J.Cluster.Nodes, J.Cluster.RanksPerNode}))
+    if (StringRef Name = shell::assumedAbsent(Size.From.Reason); !Name.empty())
+      Guards.insert(formatted("[[ ${{{0}:-{1}}} == {1} ]] || mesh_fail \"the "
+                              "mesh was worked out without \\${0}\"\n",
+                              Name, quoteForBash(Size.Text)));
+  Lines += joined(Guards, "");
+  if (!Called.Arguments)
+    return Lines;
+
+  shell::ParseResult Parsed =
+      shell::parse(Text("set -- " + *Called.Arguments, {}));
+  ArrayRef<shell::Statement> All = Parsed.Program.Children;
+  if (Parsed.Error || All.size() != 1 || All[0].Words.empty() ||
+      !All[0].Redirections.empty() || !expansionsOf(All[0]).empty())
+    return failure("--args must be plain words to be written into a script");
+  for (const shell::RawWord &Word : All[0].Words)
+    Lines += quoteForBash(joined(
+                 llvm::map_range(
+                     Word, [](const shell::Part &P) { return P.Chars.str(); }),
+                 "")) +
+             " ";
+  return Lines + "\"$@\"\n";
 }
 
 Expected<Recipe> meshc::carryScript(const Job &J, const JobOptions &Options,
@@ -365,6 +468,9 @@ Expected<Recipe> meshc::carryScript(const Job &J, const JobOptions &Options,
   const SourceFile &File = *J.Loc.File;
   if (File.text().contains(LaunchFunction))
     return failure("meshc wrote this script; emit from the file that it names");
+  Expected<std::string> Opening = describeCall(J, Options.Script);
+  if (!Opening)
+    return Opening.takeError();
   Rewriter Script(File);
   SiteTracer Tracer(
       [&](Location Span) { return Script.commandAt(Span) != nullptr; });
@@ -385,7 +491,11 @@ Expected<Recipe> meshc::carryScript(const Job &J, const JobOptions &Options,
 
     Recipe &R = Next.Result;
     R.IsCarried = true;
-    R.Body = "MASTER_ADDR=${mesh_hosts[0]}\n" + describeCall(Options.Script);
+    R.Body = "MASTER_ADDR=${mesh_hosts[0]}\n" + *Opening;
+    R.MayOutlive =
+        Command.InBackground || Start.Launch.Step.InBackground.is(true);
+    if (programOf(Start.Layers.front()) == "nohup")
+      R.Body += "trap '' HUP\n";
     auto Outlives = [&](StringRef Name) {
       const shell::Variable *V = Start.Site->Before.find(Name);
       return V && V->IsExported &&

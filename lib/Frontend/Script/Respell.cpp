@@ -25,6 +25,12 @@ static bool maySplit(const Text &Written) {
   return false;
 }
 
+bool Respeller::isNamedHere(StringRef Name) const {
+  return llvm::any_of(Repeatable, [&](Location Loc) {
+    return shell::leadingName(Loc.text().ltrim("${")) == Name;
+  });
+}
+
 std::optional<std::string> Respeller::takeWholeWords(ArrayRef<Text> &Words) {
   std::string Best, BestName;
   size_t Longest = 0;
@@ -52,6 +58,13 @@ std::optional<std::string> Respeller::takeWholeWords(ArrayRef<Text> &Words) {
       Try(Name, Split, formatted("${{{}[@]}}", Name));
     else if (!Split.empty() && Split[0].size() < Whole.size())
       Try(Name, Split, formatted("${{{}}}", Name));
+    // A whole command in one variable has the program's words after its script.
+    ArrayRef<Text> Tail = ArrayRef(Split).drop_until(
+        [](const Text &Word) { return Word.str().ends_with(".py"); });
+    if (!V->IsArray && Tail.size() > 1 &&
+        !isCertain(shell::join(Tail.drop_front())) &&
+        Whole.str().count(".py ") == 1 && isNamedHere(Name))
+      Try(Name, Tail.drop_front(), formatted("${{{}#*.py }}", Name));
   }
   if (Longest == 0)
     return std::nullopt;
@@ -65,7 +78,9 @@ std::optional<std::string> Respeller::takeVariable(Text &Rest) {
   size_t Longest = 0;
   for (const auto &[Name, V] : Shell.Variables) {
     size_t Size = V->IsArray || V->Items.empty() ? 0 : V->Items[0].size();
-    if (Size > Longest && (V->Loc || !V->Items[0].known()) &&
+    if (Size > 0 &&
+        (Size > Longest || (Size == Longest && isNamedHere(Name))) &&
+        (V->Items[0].location() || !V->Items[0].known()) &&
         Rest.str().starts_with(V->Items[0].str()) &&
         V->Items[0].hasSameOrigin(Rest.slice(0, Size))) {
       Best = Name;
@@ -98,10 +113,11 @@ Expected<std::string> Respeller::takeExpansion(Text &Rest) {
   Location Loc = First.location();
 
   if (tags::differsByTask(First.trait()->Tag))
-    return failure("a value that differs from task to task");
+    return failure(formatted("a value that differs from task to task ({})",
+                             First.trait()->Reason));
   if (!llvm::is_contained(Repeatable, Loc) &&
       !(First.hasTag(shell::CallersTag) && Loc && isInherited(Loc.text())))
-    return failure(Loc ? formatted("the value of {} at {}", Loc.text(), Loc)
+    return failure(Loc ? formatted("what depends on {}", Loc)
                        : "a value that is known only at run time");
   size_t Length = 1;
   while (Length < Rest.size() &&

@@ -39,6 +39,7 @@ public:
   const std::set<std::string> &variables() const { return Read; }
 
 private:
+  bool isNamedHere(StringRef Name) const;
   bool isInherited(StringRef Source) const;
   std::optional<std::string> takeQuotedWords(ArrayRef<shell::Text> &Words);
   std::optional<std::string> takeWholeWords(ArrayRef<shell::Text> &Words);

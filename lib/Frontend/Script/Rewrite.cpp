@@ -154,6 +154,13 @@ static std::vector<Setting> settingsOf(const Statement &S) {
   return All;
 }
 
+/// As `MASTER_ADDR=$MASTER_ADDR-ib` does, to choose a network.
+static bool renamesMaster(const Setting &S) {
+  return S.Name == "MASTER_ADDR" && S.Value &&
+         S.Span.text().split('=').second.contains("MASTER_ADDR") &&
+         !S.Span.text().contains(":-");
+}
+
 /// Adds to \p Found what the settings of its variables read, and so on. Returns
 /// the other settings.
 static std::vector<Setting> follow(Mentions &Found, std::vector<Setting> Left) {
@@ -207,7 +214,9 @@ static std::vector<Setting> findDead(const Statement &Program,
     // A file that is sourced later may read it.
     bool ServedLauncher = Old.Variables.contains(std::string_view(Next.Name)) &&
                           !Outlives(Next.Name) && Next.Span.Begin > LastSource;
-    if (Next.Name == "MASTER_ADDR")
+    if (renamesMaster(Next))
+      Kept.add(*Next.Value);
+    else if (Next.Name == "MASTER_ADDR")
       Dead.push_back(Next);
     else if (ServedLauncher || isRankVariable(Next.Name))
       Suspects.push_back(Next);
@@ -261,6 +270,15 @@ llvm::Error Rewriter::rewrite(const Statement &Launch, StringRef Call,
   std::vector<Setting> Dead = findDead(Program, Launch, Outlives, Kept);
   Into.SlurmUses = std::move(Kept.Slurm);
   Into.OwnPath = Kept.OwnPath;
+  forEachStatement(Program, [&](const Statement &S) {
+    Into.RenamesMaster |= llvm::any_of(settingsOf(S), renamesMaster);
+  });
+  for (const Setting &Gone : Dead)
+    if (Gone.Name == "MASTER_ADDR" && Gone.Value &&
+        Gone.Value->Values.size() == 1 && Gone.Value->Values[0].size() > 1 &&
+        !Gone.Value->Values[0].back().Chars.empty())
+      Into.Notes.push_back(formatted(
+          "{}: the master is now the first host's plain name", Gone.Span));
   if (Kept.Placeholder)
     return failure(formatted("{}: {} is still to be filled in",
                              Kept.Placeholder, Kept.Placeholder.text()));

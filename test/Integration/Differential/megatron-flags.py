@@ -165,8 +165,4 @@ def start(path, rank, world):
     return groups
 
 
-KNOWN = [
-    # meshc takes 0.20.1 to be newer than the flags that it knows.
-    "only megatron-core refuses, at argparse.*--tensor-parallel-size",
-]
-compare("megatron", "megatron-core", generate, start, 300, KNOWN)
+compare("megatron", "megatron-core", generate, start, 300)

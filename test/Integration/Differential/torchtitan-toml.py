@@ -111,12 +111,4 @@ def start(path, rank, world):
 
 
 os.chdir(SCRATCH)
-KNOWN = [
-    # meshc lacks this rule: with more shards than experts, each expert's rows must split evenly.
-    "only torchtitan refuses.*FSDP does not support uneven sharding on dim 1",
-    # meshc lacks this rule: ep needs dp_shard or cp above 1.
-    "only torchtitan refuses.*Mesh .*fsdp.* is not available",
-    # These models' guard against DDP with other axes can never fire.
-    "only meshc refuses.*plain DDP.*(deepseek_v3|qwen3)",
-]
-compare("torchtitan", "torchtitan", generate, start, 500, KNOWN)
+compare("torchtitan", "torchtitan", generate, start, 500)
