@@ -30,6 +30,8 @@ struct Invocation {
   std::vector<Argument> Arguments;
   /// The table in the file at a path, or null.
   std::function<const Node *(StringRef)> Peek = nullptr;
+  /// The script or the module, as the command names it.
+  std::string Path = {};
 
   /// The first argument that names a config which \p Recognizes.
   std::optional<Argument> findConfig(bool (*Recognizes)(const Node &)) const;
@@ -85,6 +87,8 @@ struct Binding {
   /// Whether the program is the user's own, and may have flags of its own.
   bool IsExtended = false;
   std::vector<Argument> MoreConfigs = {};
+  /// What is wrong with the command line as such.
+  Diagnostics Found = {};
 };
 
 } // namespace meshc

@@ -121,6 +121,7 @@ Job Assembler::assemble(const Framework &F, Document &Doc) {
 }
 
 Job Assembler::assemble(const Framework &F, Binding Bound) {
+  llvm::append_range(Out.Found, Bound.Found);
   std::string Missing;
   auto Open = [&](const Argument &Path) {
     std::optional<Format> Named = formatOf(Path.Text);

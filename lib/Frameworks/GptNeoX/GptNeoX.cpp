@@ -28,11 +28,12 @@ static std::optional<Binding> bind(const Invocation &Call) {
   std::string Folder;
   for (size_t I = 1; I < Call.Arguments.size(); ++I) {
     Argument Word = Call.Arguments[I];
-    if (StringRef(Word.Text).starts_with("-") &&
-        I + 1 < Call.Arguments.size()) {
-      if (Word.Text == "-d" || Word.Text == "--conf_dir")
-        Folder = Call.Arguments[I + 1].Text + "/";
-      ++I;
+    if (auto [Name, Rest] = StringRef(Word.Text).split('=');
+        Name.starts_with("-")) {
+      if (Name == Word.Text && ++I < Call.Arguments.size())
+        Rest = Call.Arguments[I].Text;
+      if (Name == "-d" || Name == "--conf_dir")
+        Folder = Rest.str() + "/";
       continue;
     }
     Word.Text = Folder + Word.Text +
@@ -89,6 +90,9 @@ static Cluster lowerCluster(Settings &S) {
     On.GpusPerNode = Count::unknown("num_gpus is too large");
   if (On.Nodes.unset())
     On.WorldSize = Stated("global_num_gpus");
+  if (On.WorldSize.unset() &&
+      !(S.node("include").unset() && S.node("exclude").unset()))
+    On.WorldSize = Count::unknown("meshc does not apply include and exclude");
   return On;
 }
 

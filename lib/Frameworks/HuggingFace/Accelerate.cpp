@@ -9,6 +9,8 @@
 #include "Frameworks/HuggingFace/HuggingFace.h"
 #include "Frameworks/Models.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace meshc;
 using namespace meshc::hugging_face;
 
@@ -45,7 +47,8 @@ static constexpr Key Keys[] = {
      "fsdp_transformer_layer_cls_to_wrap fsdp_backward_prefetch "
      "fsdp_state_dict_type fsdp_forward_prefetch fsdp_use_orig_params "
      "fsdp_cpu_ram_efficient_loading fsdp_sync_module_states "
-     "fsdp_activation_checkpointing fsdp_ignored_modules"},
+     "fsdp_activation_checkpointing fsdp_activation_checkpointing_offload "
+     "fsdp_ignored_modules"},
 
     {"parallelism_config", "parallelism_config_dp_replicate_size "
      "parallelism_config_dp_shard_size parallelism_config_tp_size "
@@ -53,7 +56,7 @@ static constexpr Key Keys[] = {
     {"parallelism_config", "parallelism_config_cp_backend "
      "parallelism_config_cp_comm_strategy parallelism_config_sp_backend "
      "parallelism_config_sp_seq_length parallelism_config_sp_attn_implementation "
-     "parallelism_config_sp_seq_length_is_variable"},
+     "parallelism_config_sp_seq_length_is_variable use_parallelism_config"},
 };
 // clang-format on
 
@@ -174,6 +177,18 @@ static void lowerCluster(Settings &S, const Word &Kind, Job &J) {
                   Machines, Total, Each));
     D.Notes.push_back({Machines.From.Loc, "num_machines is set here"});
   }
+  if (Word Ids = S.word("gpu_ids");
+      Ids.known() && !Ids->empty() && llvm::isDigit(Ids->front()))
+    if (int64_t Gpus = llvm::count(*Ids, ',') + 1; Gpus < Each)
+      S.report(Rule::GpuVisibility,
+               Total.From.isAssumed() || Machines.From.isAssumed() ||
+                       Ids.From.isAssumed()
+                   ? Severity::Warning
+                   : Severity::Error,
+               Ids.From.Loc,
+               formatted("{} ranks start on a node where they see {}", Each,
+                         counted(Gpus, "GPU")))
+          .Notes.push_back({Total.From.Loc, "num_processes is set here"});
   J.Launch.Agent.Workers = J.Cluster.GpusPerNode =
       Each == 0 || Each > MaxDomainSize
           ? Count::unknown("num_processes does not fit the machines")
@@ -198,6 +213,26 @@ static void lowerAgent(Settings &S, const Word &Kind, Job &J) {
     A.Master = Word::unknown("a default_config.yaml may name the master");
 }
 
+// commands/launch.py: _validate_launch_command
+static bool usesParallelism(Settings &S) {
+  const Entry *Kind = S.root().findEntry("distributed_type");
+  const Entry *Block = S.root().findEntry("parallelism_config");
+  if (entriesOf(S, "parallelism_config").empty())
+    return false;
+  if (Block->Value->find("use_parallelism_config") ||
+      (!isFlag(Kind) && !isFlag(Block)))
+    return true;
+  if (isFlag(Block))
+    S.report(Rule::IgnoredSetting, Severity::Warning, Block->KeyLoc,
+             "Accelerate ignores the parallelism_config flags")
+        .Help = "add --use_parallelism_config";
+  else
+    S.report(Rule::IgnoredSetting, Severity::Warning, Kind->KeyLoc,
+             "this flag makes Accelerate drop the file's parallelism_config")
+        .Notes.push_back({Block->KeyLoc, "this is dropped"});
+  return false;
+}
+
 // parallelism_config.py
 static void lowerParallelism(Settings &S, Job &J) {
   auto Degree = [&](StringRef Name) {
@@ -206,16 +241,7 @@ static void lowerParallelism(Settings &S, Job &J) {
         .orDefault(1);
   };
   Count Cp = Degree("cp"), Sp = Degree("sp");
-  if (entriesOf(S, "parallelism_config").empty())
-    return;
-  const Entry *Kind = S.root().findEntry("distributed_type");
   const Entry *Block = S.root().findEntry("parallelism_config");
-  if (isFlag(Kind) && Block && !isFlag(Block)) {
-    S.report(Rule::IgnoredSetting, Severity::Warning, Kind->KeyLoc,
-             "this flag makes Accelerate drop the file's parallelism_config")
-        .Notes.push_back({Block->KeyLoc, "this is dropped"});
-    return;
-  }
   if (Cp.exceeds(1) && Sp.exceeds(1))
     S.report(Rule::IncompatibleFeatures, Severity::Error, Sp.From.Loc,
              "Accelerate cannot combine sp with cp")
@@ -328,7 +354,7 @@ static Job lower(Settings &S, Workspace &Files) {
     J.Mesh.Order = Value<Axes>::unknown(
         Kind.known() ? "meshc does not read megatron_lm_config"
                      : Kind.From.Reason);
-  else if (Name != "NO")
+  else if (Name != "NO" && usesParallelism(S))
     lowerParallelism(S, J);
 
   J.Training.Precision = S.word("mixed_precision").map([](StringRef Text) {
@@ -338,7 +364,7 @@ static Job lower(Settings &S, Workspace &Files) {
       "the trainer decides the batch and the model";
   J.Batch.Micro = J.Batch.Microbatches = Count::unknown(Elsewhere.str());
   giveUpOnShape(Elsewhere, J.Model);
-  J.Launch.Implied = variablesOf(S, Name);
+  J.Launch.Implied = variablesOf(S, Name, J.Extras.flag("has_block").known());
   return J;
 }
 

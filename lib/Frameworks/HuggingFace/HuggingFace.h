@@ -30,7 +30,8 @@ void attachEngine(Settings &S, Workspace &Files, const Node &Named, Job &J);
 void lowerTraining(Settings &S, Workspace &Files, StringRef ModelKey, Job &J);
 
 /// The variables by which `accelerate launch` hands its config to the ranks.
-std::map<std::string, Word> variablesOf(const Settings &S, StringRef Kind);
+std::map<std::string, Word> variablesOf(const Settings &S, StringRef Kind,
+                                        bool UsesParallelism);
 
 std::vector<Split> splits(const Job &J);
 /// Holds a trainer's settings against those of DeepSpeed.

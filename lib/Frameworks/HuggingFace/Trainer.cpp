@@ -13,7 +13,7 @@ static constexpr Key Keys[] = {
     {"", "per_device_train_batch_size gradient_accumulation_steps", Size},
     {"", "max_grad_norm", Real},
     {"", "bf16 fp16 average_tokens_across_devices save_only_model packing "
-     "auto_find_batch_size load_best_model_at_end", Switch},
+     "auto_find_batch_size load_best_model_at_end bf16_full_eval fp16_full_eval", Switch},
     {"", "deepspeed fsdp fsdp_config resume_from_checkpoint model_name_or_path "
      "max_length max_seq_length cutoff_len"},
     // LLaMA-Factory
@@ -88,18 +88,25 @@ static void lowerFsdp(const Node &Options, Job &J) {
 // transformers/trainer.py: create_accelerator_and_postprocess, and
 // llamafactory/hparams/parser.py
 static void reportRefused(Settings &S, const Job &J) {
+  auto Refuse = [&](const Provenance &Setting, StringRef With, Location Other) {
+    S.report(Rule::IncompatibleFeatures,
+             Setting.isAssumed() ? Severity::Warning : Severity::Error,
+             Setting.Loc,
+             formatted("{} cannot be combined with {}", Setting.Name, With))
+        .Notes.push_back({Other, "that is chosen here"});
+  };
+  if (S.flag("bf16").is(true) && S.flag("fp16").is(true))
+    Refuse(S.flag("bf16").From, "fp16", S.flag("fp16").From.Loc);
+  const Flag &Engine = J.Extras.flag("engine");
+  if (!Engine.is(true))
+    return;
+  if (Word Fsdp = S.word("fsdp"); StringRef(toText(Fsdp)).contains("shard"))
+    Refuse(Fsdp.From, "DeepSpeed", Engine.From.Loc);
   auto Refuses = [&](StringRef Keys, bool Applies, StringRef With) {
     for (StringRef Key : words(Keys))
       if (Flag On = S.flag(Key); Applies && On.is(true))
-        S.report(Rule::IncompatibleFeatures,
-                 On.From.isAssumed() ? Severity::Warning : Severity::Error,
-                 On.From.Loc,
-                 formatted("{} cannot be combined with {}", Key, With))
-            .Notes.push_back(
-                {J.Extras.flag("engine").From.Loc, "DeepSpeed is chosen here"});
+        Refuse(On.From, With, Engine.From.Loc);
   };
-  if (!J.Extras.flag("engine").is(true))
-    return;
   bool IsStage3 = J.Mesh.Zero.is(3), IsFactory = isLlamaFactory(S.root());
   Refuses("auto_find_batch_size", IsStage3, "ZeRO stage 3");
   Refuses("save_only_model", S.flag("load_best_model_at_end").is(true),
@@ -133,6 +140,12 @@ static Job lower(Settings &S, Workspace &Files) {
       IsFactory
           ? Flag::fixed(true)
           : Flag::assumed(true, "that the program uses Hugging Face's Trainer");
+  // TRL's trainers turn bf16 on unless fp16 is.
+  if (!IsFactory && S.flag("bf16").unset() && !S.flag("fp16").is(true))
+    J.Extras.Flags.erase("bf16");
+  for (const std::string Name : {"bf16", "fp16"})
+    if (Flag On = S.flag(Name + "_full_eval"); On.is(true))
+      J.Extras.Flags[Name] = On;
 
   Batch &B = J.Batch;
   B.Micro = IsV1 ? S.count("micro_batch_size").orDefault(1)

@@ -36,6 +36,7 @@ static constexpr Variable Variables[] = {
     {"FSDP", "fsdp_cpu_ram_efficient_loading", "FSDP_CPU_RAM_EFFICIENT_LOADING", "true"},
     {"FSDP", "fsdp_sync_module_states", "FSDP_SYNC_MODULE_STATES", "true"},
     {"FSDP", "fsdp_activation_checkpointing", "FSDP_ACTIVATION_CHECKPOINTING"},
+    {"FSDP", "fsdp_activation_checkpointing_offload", "FSDP_ACTIVATION_CHECKPOINTING_OFFLOAD"},
     {"FSDP", "fsdp_ignored_modules", "FSDP_IGNORED_MODULES"},
     {"DEEPSPEED", "deepspeed_config_file", "ACCELERATE_DEEPSPEED_CONFIG_FILE"},
     {"DEEPSPEED", "zero_stage", "ACCELERATE_DEEPSPEED_ZERO_STAGE"},
@@ -60,7 +61,8 @@ static Word valueOf(const Settings &S, StringRef Path) {
 }
 
 std::map<std::string, Word> hugging_face::variablesOf(const Settings &S,
-                                                      StringRef Kind) {
+                                                      StringRef Kind,
+                                                      bool UsesParallelism) {
   std::map<std::string, Word> All;
   auto Export = [&](const std::string &Name, Word Text) {
     if (!Text.unset())
@@ -77,15 +79,31 @@ std::map<std::string, Word> hugging_face::variablesOf(const Settings &S,
     Export(V.Name.str(),
            V.Default.empty() ? Text : Text.orDefault(V.Default.str()));
   }
-  for (StringRef Key : S.keys().find("parallelism_config")->Children)
-    if (Word Text = valueOf(S, joinPath("parallelism_config", Key));
-        !Text.unset()) {
-      Export(Key.upper(), Text);
-      All["ACCELERATE_USE_PARALLELISM_CONFIG"] = Word::fixed("true");
-    }
+  if (valueOf(S, "fp16").is("true"))
+    All.try_emplace("ACCELERATE_MIXED_PRECISION", Word::fixed("fp16"));
+  for (auto [Key, Name] : {std::pair{"debug", "ACCELERATE_DEBUG_MODE"},
+                           {"use_cpu", "ACCELERATE_USE_CPU"}})
+    if (valueOf(S, Key).is("true"))
+      All[Name] = Word::fixed("true");
+  if (UsesParallelism) {
+    All["ACCELERATE_USE_PARALLELISM_CONFIG"] = Word::fixed("true");
+    for (StringRef Key : S.keys().find("parallelism_config")->Children)
+      if (Key.starts_with("parallelism_config"))
+        Export(Key.upper(), valueOf(S, joinPath("parallelism_config", Key)));
+    if (S.count("parallelism_config.parallelism_config_sp_size").exceeds(1))
+      All.try_emplace("PARALLELISM_CONFIG_SP_ATTN_IMPLEMENTATION",
+                      Word::fixed("sdpa"));
+  }
   if (Word Gpus = valueOf(S, "gpu_ids"); !Gpus.is("all"))
     Export("CUDA_VISIBLE_DEVICES", Gpus);
-  for (StringRef Block : words("dynamo_config fp8_config megatron_lm_config"))
+  for (StringRef Path : words("dynamo_backend dynamo_config.dynamo_backend"))
+    if (Word Backend = valueOf(S, Path);
+        !Backend.unset() &&
+        !StringRef(toText(Backend)).equals_insensitive("no"))
+      Export(
+          "DYNAMO_CONFIG",
+          Word::unknown("Accelerate's dynamo settings cannot be carried over"));
+  for (StringRef Block : words("fp8_config megatron_lm_config"))
     if (const Node *Table = S.root().find(Block);
         Table && !Table->Entries.empty())
       Export(Block.upper(),

@@ -5,6 +5,8 @@
 #include "Analysis/Remedy.h"
 #include "Frameworks/Common.h"
 
+#include "llvm/Support/Path.h"
+
 using namespace meshc;
 
 constexpr Type Size = Type::count().taking(Type::Coerced);
@@ -43,6 +45,24 @@ static bool recognizes(const Node &Root) {
          Root.hasAny("model.micro_batch_size model.global_batch_size");
 }
 
+/// Hydra adds a key only if the override starts with `+`.
+static void reportAbsentKeys(const Node &Root, Binding &Bound) {
+  if (Root.find("defaults"))
+    return;
+  for (const CommandLineFlag &Flag : Bound.Overrides)
+    if (const Node *Table = Root.find(sectionOf(Flag.Name));
+        Table && Table->is(Node::Map) && !Root.findEntry(Flag.Name) &&
+        Flag.Loc && Flag.Loc.text().starts_with(Flag.Name))
+      Bound.Found.push_back(
+          {Rule::UnknownKey,
+           Severity::Error,
+           Flag.Loc,
+           formatted("Hydra cannot override {}, which the config lacks",
+                     Flag.Name),
+           {{Table->Loc, "it would be in this table"}},
+           formatted("write +{} to add it", Flag.Name)});
+}
+
 /// `--config-path FOLDER --config-name NAME section.key=value`
 static std::optional<Binding> bind(const Invocation &Call) {
   CommandLine Line(Call, keys());
@@ -53,8 +73,14 @@ static std::optional<Binding> bind(const Invocation &Call) {
     std::string &Path = Bound.Config->Text;
     Path = formatted("{}/{}{}", Folder ? Folder->Text : "conf", Path,
                      formatOf(Path) ? "" : ".yaml");
-    if (const Node *Root = Call.Peek(Path); Root && recognizes(*Root))
+    // Hydra starts from the program's folder.
+    if (StringRef Home = llvm::sys::path::parent_path(Call.Path);
+        !Home.empty() && !Path.starts_with("/"))
+      Path = formatted("{}/{}", Home, Path);
+    if (const Node *Root = Call.Peek(Path); Root && recognizes(*Root)) {
+      reportAbsentKeys(*Root, Bound);
       return Bound;
+    }
   }
   if (llvm::none_of(Bound.Overrides, [](const CommandLineFlag &F) {
         return F.Name == "model.tensor_model_parallel_size";
@@ -179,8 +205,11 @@ static void checkTasks(Checker &C) {
   const Job &J = C.job();
   const Step &S = J.Launch.Step;
   const Agent &A = J.Launch.Agent;
-  if (!A.Launcher.known() && !S.Launcher.is("srun"))
+  if (!A.Launcher.known() && !S.Launcher.is("srun")) {
+    if (J.Launch.AllocatedNodes.known() && J.Cluster.WorldSize.exceeds(1))
+      C.skip("under Slurm, Lightning expects srun to start the ranks");
     return;
+  }
   for (auto [Started, Key] :
        {std::pair{A.Launcher.known() ? &A.Workers : &S.TasksPerNode, "devices"},
         {A.Launcher.known() ? &A.Nodes : &S.Nodes, "nodes"}})

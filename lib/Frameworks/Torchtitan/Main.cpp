@@ -188,6 +188,16 @@ Job torchtitan::lowerMain(Settings &S) {
   J.Checkpoint = {S.word("checkpoint.initial_load_path"), Flag::fixed(true)};
   J.Extras.Flags["no_graphs"] =
       S.flag("training.disable_cuda_graphs").orDefault(false);
+  if (S.root().hasAny("training.local_batch_size training.global_batch_size "
+                      "training.seq_len "
+                      "parallelism.pipeline_parallel_microbatch_size")) {
+    Batch &B = J.Batch;
+    B.Global = B.Micro = B.Microbatches = B.Sequence =
+        J.Extras.Counts["tokens"] = Count::unknown(
+            "the batch keys are from between torchtitan 0.2.2 and the commit "
+            "that meshc knows");
+    J.Extras.Flags.erase("no_graphs");
+  }
   return J;
 }
 

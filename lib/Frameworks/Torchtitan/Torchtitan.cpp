@@ -32,6 +32,12 @@ static std::optional<Binding> bind(const Invocation &Call) {
       Flag.Name.erase(Negation + 1, 3);
       Flag.Values = {{"false", Flag.From}};
     }
+    // tyro takes a word such as `activation-checkpoint:full` for a subcommand.
+    if (const Schema::Field *Field = mainKeys().find(Flag.Name);
+        Field && Field->Holds.What == Type::Bool)
+      std::erase_if(Flag.Values, [](const Argument &Word) {
+        return StringRef(Word.Text).contains(':');
+      });
     Bound.Overrides.push_back(std::move(Flag));
   }
   return Bound;

@@ -46,6 +46,11 @@ static Line behindAxolotl(ArrayRef<Text> Rest, Location Loc) {
   ArrayRef<Text> Options =
       Rest.drop_front(std::min(Own.size() + 1, Rest.size()));
   Text Chosen = shell::join(takeOptions(Own, "--launcher"));
+  // The module's own parser knows no negated flags.
+  for (Text &Word : Own)
+    if (StringRef Name = Word.str();
+        Word.known() && Name.consume_front("--no-"))
+      Word = Text(formatted("--{}=False", Name), Word.location());
   return compose(Chosen.str().ends_with("torchrun") ? "torchrun"
                  : Chosen.str().ends_with("python") ? "python"
                                                     : "accelerate launch",

@@ -339,10 +339,14 @@ Agent meshc::readAccelerate(ArrayRef<Text> &Words, const Step &Within,
   return A;
 }
 
-Agent meshc::readDeepy(const Allocation &Slurm, Evaluator &Shell) {
+Agent meshc::readDeepy(ArrayRef<Text> Command, const Allocation &Slurm,
+                       Evaluator &Shell) {
   std::vector<Text> Options;
   if (const shell::Variable *File = Shell.state().find("DLTS_HOSTFILE"))
     Options = {Text("--hostfile", {}), File->scalar()};
+  for (size_t I = 0; I + 1 < Command.size(); ++I)
+    if (Command[I].str() == "-H" || Command[I].str() == "--hostfile")
+      Options = {Command[I], Command[I + 1]};
   ArrayRef<Text> Words = Options;
   return readDeepSpeed(Words, Slurm, Shell);
 }

@@ -26,7 +26,8 @@ Agent readDeepSpeed(ArrayRef<shell::Text> &Words, const Allocation &Slurm,
 Agent readAccelerate(ArrayRef<shell::Text> &Words, const Step &Within,
                      Diagnostics &Found);
 /// GPT-NeoX's deepy.py, which calls deepspeed.
-Agent readDeepy(const Allocation &Slurm, shell::Evaluator &Shell);
+Agent readDeepy(ArrayRef<shell::Text> Command, const Allocation &Slurm,
+                shell::Evaluator &Shell);
 
 } // namespace meshc
 

@@ -486,9 +486,10 @@ void ScriptReader::record(Words Command) {
   if (Command.empty() || Launches.size() >= MaxLaunches)
     return;
   if (path::filename(Command[0].str()) == "deepy.py")
-    Under = readDeepy(Slurm, Shell);
+    Under = readDeepy(Command, Slurm, Shell);
   Launched New{Outermost ? Outermost : Location{&File},
                {path::filename(Command[0].str()).str()}};
+  New.Call.Path = Command[0].str();
   for (const Text &Word : Command.drop_front()) {
     if (Word.str() == "\\")
       Found.push_back({Rule::BrokenCommand,
