@@ -214,11 +214,10 @@ static std::vector<Setting> findDead(const Statement &Program,
     // A file that is sourced later may read it.
     bool ServedLauncher = Old.Variables.contains(std::string_view(Next.Name)) &&
                           !Outlives(Next.Name) && Next.Span.Begin > LastSource;
-    if (renamesMaster(Next))
-      Kept.add(*Next.Value);
-    else if (Next.Name == "MASTER_ADDR")
+    bool IsRenamed = renamesMaster(Next);
+    if (!IsRenamed && Next.Name == "MASTER_ADDR")
       Dead.push_back(Next);
-    else if (ServedLauncher || isRankVariable(Next.Name))
+    else if (!IsRenamed && (ServedLauncher || isRankVariable(Next.Name)))
       Suspects.push_back(Next);
     else if (Next.Value)
       Kept.add(*Next.Value);
