@@ -30,11 +30,12 @@ bool Checker::skip(StringRef Reason) {
 
 static std::optional<Note> noteFor(const Operand &Op) {
   const Provenance &From = Op.From;
-  if (From.isAssumed())
-    return Note{
-        From.Loc,
-        "this assumes " +
-            (From.Inputs.empty() ? From : From.Inputs.front().From).Reason};
+  if (From.isAssumed()) {
+    const Provenance &Cause =
+        From.Inputs.empty() ? From : From.Inputs.front().From;
+    return Note{Cause.Loc ? Cause.Loc : From.Loc,
+                "this assumes " + Cause.Reason};
+  }
   // Quoting the setting is exact even where the IR holds what it means.
   if (From.Kind == Origin::Written && !From.Name.empty())
     return Note{From.Loc, formatted("{} is {}", From.Name,

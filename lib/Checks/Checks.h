@@ -11,8 +11,8 @@ struct RuleInfo {
   StringLiteral Summary;
   /// Markdown, for `meshc explain` and the manual.
   StringLiteral Explanation;
-  /// A diff of a TOML config or a script, from one that is reported to one that
-  /// is not.
+  /// A diff of a TOML config, a launch script or Python, from one that is
+  /// reported to one that is not.
   StringLiteral Example;
   /// Null if only readers and frameworks report under this rule.
   void (*Run)(Checker &) = nullptr;

@@ -9,9 +9,10 @@ static void check(Checker &C) {
   const Job &J = C.job();
   const Launch &L = J.Launch;
   const Agent &A = L.Agent;
-  bool RanksUseGpus = !L.IsScripted.is(true) ||
-                      frameworkOf(J).ReadsOnlyTorchVariables ||
-                      L.PicksGpuByLocalRank.is(true);
+  const Value<RankKind> &Device = J.Program.Device;
+  bool IsSure = frameworkOf(J).ReadsOnlyTorchVariables || Device.known();
+  bool PicksByRank = L.PicksGpuByLocalRank.is(true) || Device.known();
+  bool RanksUseGpus = !L.IsScripted.is(true) || IsSure || PicksByRank;
   // deepspeed sets CUDA_VISIBLE_DEVICES itself.
   Count Visible =
       A.StartsOtherNodes.is(true) ? L.AllocatedGpus : visibleGpus(L);
@@ -25,14 +26,13 @@ static void check(Checker &C) {
     C.error(formatted("{} ranks start on a node where they see {}", Ranks,
                       counted(*Visible, "GPU")),
             {Ranks, Visible});
-  else if (L.Step.GpusPerTask.is(1) && L.PicksGpuByLocalRank.is(true) &&
-           !A.Launcher.known() && Ranks.exceeds(1))
-    C.report(
-         frameworkOf(J).ReadsOnlyTorchVariables ? Severity::Error
-                                                : Severity::Warning,
-         formatted("each task sees only device 0, but LOCAL_RANK goes up to {}",
-                   *Ranks - 1),
-         {L.Step.GpusPerTask, L.PicksGpuByLocalRank})
+  else if (L.Step.GpusPerTask.is(1) && PicksByRank && !A.Launcher.known() &&
+           Ranks.exceeds(1))
+    C.report(IsSure ? Severity::Error : Severity::Warning,
+             formatted("each task sees only device 0, but {} goes up to {}",
+                       Device.known() ? "the program's index" : "LOCAL_RANK",
+                       *Ranks - 1),
+             {Device, L.Step.GpusPerTask, L.PicksGpuByLocalRank})
         .Help = "use --gpus-per-node";
 }
 

@@ -20,8 +20,13 @@ static void check(Checker &C) {
   if (!C.needs(L.WeightsTokens, L.EqualTokens))
     return;
 
-  bool IsChosen = L.WeightsTokens.From.Kind == Origin::Written;
-  Diagnostic &D = C.report(IsChosen ? Severity::Error : Severity::Remark,
+  const Provenance &Method = L.WeightsTokens.From;
+  bool IsChosen = Method.Kind == Origin::Written;
+  bool HasSwitch = !IsChosen && !Method.Name.empty();
+  Diagnostic &D = C.report(L.EqualTokens.From.isAssumed() ? Severity::Remark
+                           : IsChosen                     ? Severity::Error
+                           : HasSwitch                    ? Severity::Warning
+                                                          : Severity::Remark,
                            formatted("the loss averages {} or more means over "
                                      "unequal numbers of tokens, so "
                                      "tokens in short samples weigh more",
@@ -30,6 +35,8 @@ static void check(Checker &C) {
   if (IsChosen)
     D.Help = "sum the loss, and divide by the number of valid tokens on all "
              "ranks and in all microbatches";
+  else if (HasSwitch)
+    D.Help = "add " + Method.Name;
 }
 
 const RuleInfo rules::LossNormalization{
@@ -44,7 +51,8 @@ over all ranks and microbatches.
 If every microbatch has the same number of valid tokens, as in packed
 pre-training, the two agree: say so with `equal_tokens = true`. Where a
 framework fixes the method or scales it wrongly, and no setting helps, the
-finding is a remark.
+finding is a remark. So is a masked mean in an entry script, since only the data
+can tell whether the counts differ.
 )",
     .Example = R"(
  [cluster]

@@ -16,7 +16,28 @@ static bool coversExperts(const Job &J, const Axes &Summed) {
          });
 }
 
+static void checkTime(Checker &C) {
+  const Job &J = C.job();
+  const Value<ClipTime> &When = J.Gradients.ClippedWhen;
+  const Count &Dp = J.degree(Axis::Dp), &Zero = J.Mesh.Zero;
+  if (When.is(ClipTime::Unreduced) && C.needs(Dp) && *Dp > 1)
+    C.error(formatted("each of the {} replicas clips its own gradient, before "
+                      "they are averaged",
+                      Dp),
+            {When, Dp})
+        .Help = "clip once, after the reduction";
+  if (When.is(ClipTime::Released) && C.needs(Zero) && *Zero > 0)
+    C.report(J.Gradients.Clipped.is(true) ? Severity::Remark
+                                          : Severity::Warning,
+             formatted("this clips nothing: at ZeRO stage {}, the engine has "
+                       "taken the gradients off the parameters",
+                       Zero),
+             {When, Zero})
+        .Help = "remove it, and set the limit in the engine's config";
+}
+
 static void check(Checker &C) {
+  checkTime(C);
   const Job &J = C.job();
   const Gradients &G = J.Gradients;
   if (G.Clipped.is(false))
@@ -41,13 +62,18 @@ static void check(Checker &C) {
   }
   if (Missed.empty())
     return;
+  bool IsInCode = G.NormOver.From.Name.empty();
   C.error(formatted("gradients are sharded over {}, which the norm leaves out, "
                     "so each shard is "
                     "clipped by a different factor",
                     spellProduct(J, Missed)),
           Operands)
-      .Help = formatted("sum the squared norms over {}{} before clipping",
-                        listing(Missed), Summed.empty() ? "" : " too");
+      .Help =
+      formatted("sum the squared norms over {}{} before clipping{}",
+                listing(Missed), Summed.empty() || IsInCode ? "" : " too",
+                IsInCode && Missed[0] == Axis::Dp
+                    ? ", as FSDP 1's model.clip_grad_norm_ does"
+                    : "");
 }
 
 const RuleInfo rules::PerRankClipping{
@@ -62,6 +88,10 @@ Gradients are sharded over tp, pp and ep, and over dp and cp when `zero` is 2
 or 3. Sum the squared norms over all of these before taking the root. Under
 plain data parallelism every rank holds the whole gradient, so its own norm is
 the global one and meshc says nothing.
+
+In an entry script, `torch.nn.utils.clip_grad_norm_` is right under DDP and
+FSDP 2, and wrong under FSDP 1 and on a pipeline stage. It is also wrong before
+the gradients are reduced, and does nothing under DeepSpeed's ZeRO.
 )",
     .Example = R"(
  [cluster]

@@ -21,8 +21,22 @@ static void checkTopologyHasHosts(Checker &C) {
         {On.Hosts, On.Topology});
 }
 
+static void checkDevice(Checker &C) {
+  const Job &J = C.job();
+  const Value<RankKind> &Device = J.Program.Device;
+  const Count &Nodes = J.Cluster.Nodes;
+  if (Device.is(RankKind::Global) && C.needs(Nodes) && *Nodes > 1)
+    C.error(formatted("the GPU is chosen by the global rank, which runs past "
+                      "the GPUs on "
+                      "all but the first of {} nodes",
+                      Nodes),
+            {Device, Nodes})
+        .Help = "use the local rank";
+}
+
 static void check(Checker &C) {
   checkTopologyHasHosts(C);
+  checkDevice(C);
   const Job &J = C.job();
   const Launch &L = J.Launch;
   const Step &S = L.Step;
@@ -80,6 +94,7 @@ busiest groups lie. These launches break that:
   1 on the other.
 - `export RANK=$SLURM_PROCID` in the batch shell gives every task rank 0.
 - `RANK=$SLURM_LOCALID` and `LOCAL_RANK=$SLURM_PROCID` work only on one node.
+  So does an entry script that picks its GPU by the global rank.
 - A host that `cluster.topology` lacks comes last, wherever it is cabled.
 )",
     .Example = R"(

@@ -101,6 +101,8 @@ struct Framework {
   /// Whether a rank learns who it is from RANK, LOCAL_RANK and WORLD_SIZE
   /// alone.
   bool ReadsOnlyTorchVariables = false;
+  /// Whether the training loop may be in the entry script, which is then read.
+  bool RunsUsersLoop = false;
   /// Rules that only this framework has, under the general names.
   ArrayRef<Check> OwnChecks = {};
   /// Rules about things that the format leaves to the user's code.

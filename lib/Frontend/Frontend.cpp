@@ -2,7 +2,9 @@
 
 #include "Frontend/Frontend.h"
 
+#include "Frameworks/PyTorch/PyTorch.h"
 #include "Frontend/Assembler.h"
+#include "Frontend/Entry/Entry.h"
 #include "Frontend/Script/ScriptJobs.h"
 
 #include "llvm/Support/Path.h"
@@ -117,6 +119,29 @@ Input Frontend::readDocument(const SourceFile &File, Format Language,
                      : NotAJob);
 }
 
+/// A repository's cluster is not that of each of its scripts, so only the
+/// options give this job one.
+Input Frontend::readEntryScript(const SourceFile &File) {
+  constexpr StringLiteral NoEntry = "it starts no process group";
+  if (!entry::mayBeEntryScript(File))
+    return skipped(NoEntry);
+  Input In;
+  Location Start{&File};
+  const Framework &F = pytorch::Descriptor;
+  Job J = Assembler(Lower, Start, nullptr, In.Findings).assemble(F, Binding());
+  J.Loc = Start;
+  J.Cluster = Lower.options().Cluster;
+  CommandLine Line({}, F.Keys());
+  Line.Gaps.Assumption = "that the script's options have their defaults";
+  Expected<bool> Starts = entry::lower(File, Line, J);
+  if (!Starts)
+    return {FileStatus::Unreadable, toString(Starts.takeError())};
+  if (!*Starts)
+    return skipped(NoEntry);
+  In.Jobs.push_back(std::move(J));
+  return In;
+}
+
 Input Frontend::read(const SourceFile &File, bool IsNamed) {
   if (llvm::sys::path::filename(File.path()) == ProjectFileName)
     return {.Findings = {Lower.projectOf(File).Found}};
@@ -127,6 +152,8 @@ Input Frontend::read(const SourceFile &File, bool IsNamed) {
   if (std::optional<Format> Named = formatOf(File.path()))
     return readDocument(File, *Named, IsNamed);
 
+  if (File.path().ends_with(".py"))
+    return readEntryScript(File);
   if (isShellScript(File))
     return readScript(File, Lower);
 

@@ -19,6 +19,7 @@ private:
   const Framework *recognize(const Document &Doc, bool IsNamed) const;
   Input readDocument(const SourceFile &File, Format Language, bool IsNamed);
   Input lower(Document &Doc, const Framework &F);
+  Input readEntryScript(const SourceFile &File);
 
   Lowering Lower;
 };

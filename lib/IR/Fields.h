@@ -75,6 +75,7 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("gradients", "norm_over", J.Gradients.NormOver);
   Visit("gradients", "reduce_over", J.Gradients.ReduceOver);
   Visit("gradients", "sync_tied", J.Gradients.SyncTied);
+  Visit("gradients", "clipped_when", J.Gradients.ClippedWhen);
 
   Visit("loss", "weights_tokens", J.Loss.WeightsTokens);
   Visit("loss", "equal_tokens", J.Loss.EqualTokens);
@@ -82,6 +83,11 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("checkpoint", "resume", J.Checkpoint.Resume);
   Visit("checkpoint", "reshardable", J.Checkpoint.Reshardable);
   VisitDegrees("saved_mesh", J.Checkpoint.SavedDegrees);
+
+  Visit("program", "wrapper", J.Program.Wrapper);
+  Visit("program", "device", J.Program.Device);
+  Visit("program", "lone_call", J.Program.LoneCall);
+  Visit("program", "rank_test", J.Program.RankTest);
 
   Visit("launch", "command", J.Launch.Command);
   Visit("launch", "setup", J.Launch.Setup);

@@ -119,6 +119,14 @@ struct Training {
   Flag ReplicasStartEqual;
 };
 
+/// The state of the gradients at a clip: averaged over the replicas, not yet,
+/// or already taken off the parameters by the optimizer.
+enum class ClipTime { Reduced, Unreduced, Released };
+
+template <> struct Spelling<ClipTime> {
+  static constexpr StringLiteral Names[] = {"reduced", "unreduced", "released"};
+};
+
 struct Gradients {
   Flag Clipped;
   Value<double> MaxNorm;
@@ -127,6 +135,7 @@ struct Gradients {
   /// An axis that is here twice is reduced twice.
   Value<Axes> ReduceOver;
   Flag SyncTied;
+  Value<ClipTime> ClippedWhen;
 };
 
 struct Loss {
@@ -140,6 +149,23 @@ struct Checkpoint {
   /// Whether it loads under any mesh.
   Flag Reshardable;
   PerAxis<Count> SavedDegrees;
+};
+
+enum class RankKind { Global, Local };
+
+template <> struct Spelling<RankKind> {
+  static constexpr StringLiteral Names[] = {"rank", "local-rank"};
+};
+
+/// What only the entry script and its libraries decide.
+struct Program {
+  /// What a launcher's config wraps the model in: "fsdp1" or "fsdp2".
+  Word Wrapper;
+  /// The number by which a rank picks its GPU.
+  Value<RankKind> Device;
+  /// A call that needs every rank, and the test that keeps some from it.
+  Word LoneCall;
+  Word RankTest;
 };
 
 /// Settings that only the framework's own rules read.
@@ -157,7 +183,7 @@ struct Extras {
 struct Job {
   /// Where a finding goes when none of its operands is written in this file.
   Location Loc;
-  /// The configs that the file names.
+  /// The configs and the entry script that the file names.
   std::vector<Location> Configs;
   Release Framework;
   meshc::Cluster Cluster;
@@ -169,6 +195,7 @@ struct Job {
   meshc::Gradients Gradients;
   meshc::Loss Loss;
   meshc::Checkpoint Checkpoint;
+  meshc::Program Program;
   meshc::Launch Launch;
   meshc::Extras Extras;
 

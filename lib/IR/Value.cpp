@@ -8,7 +8,7 @@ using namespace meshc;
 
 bool Provenance::isAssumed() const {
   return Kind == Origin::Assumed || llvm::any_of(Inputs, [](const Operand &In) {
-           return In.From.Kind == Origin::Assumed;
+           return In.From.isAssumed();
          });
 }
 

@@ -11,5 +11,6 @@ for rule in rules:
     diff = re.search(r"```diff\n(.*)```", run("meshc", "explain", rule), re.S)[1].splitlines()
     for left_out, expected in (("+", [rule]), ("-", [])):
         text = "".join(line[1:] + "\n" for line in diff if line[0] != left_out)
-        found = [d["rule"] for d in check(write("job.sh" if "#!" in text else "job.toml", text))]
+        name = "job.sh" if "#!" in text else "job.py" if "import " in text else "job.toml"
+        found = [d["rule"] for d in check(write(name, text))]
         assert found == expected, (rule, text, found)

@@ -97,6 +97,7 @@ const Framework deepspeed::Descriptor{
     .Bind = bind,
     .Lower = lower,
     .Splits = splits,
+    .RunsUsersLoop = true,
     .OwnChecks = OwnChecks,
     .OutOfScope = OutOfScope,
 };

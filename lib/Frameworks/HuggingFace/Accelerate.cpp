@@ -268,6 +268,8 @@ static void lowerParallelism(Settings &S, Job &J) {
 static void lowerFsdp(Settings &S, Job &J) {
   Count Version = J.Extras.Counts["fsdp"] =
       S.count("fsdp_config.fsdp_version").orDefault(1);
+  J.Program.Wrapper =
+      Version.map([](int64_t N) { return formatted("fsdp{}", N); });
   Word Strategy = S.word("fsdp_config.fsdp_sharding_strategy");
   Word Reshards = S.word("fsdp_config.fsdp_reshard_after_forward");
   StringRef Name =
@@ -390,6 +392,7 @@ const Framework hugging_face::Accelerate{
     .Prepare = prepare,
     .Lower = lower,
     .Splits = splits,
+    .RunsUsersLoop = true,
     .OwnChecks = OwnChecks,
     .OutOfScope = OutOfScope,
 };

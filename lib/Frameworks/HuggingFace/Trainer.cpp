@@ -191,6 +191,7 @@ const Framework hugging_face::Trainer{
     .Bind = bind,
     .Lower = lower,
     .Splits = splits,
+    .RunsUsersLoop = true,
     .OwnChecks = TrainerChecks,
     .OutOfScope = OutOfScope,
 };

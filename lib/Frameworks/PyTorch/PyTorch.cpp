@@ -18,8 +18,7 @@ static Job lower(Settings &, Workspace &) {
     if (llvm::is_contained(
             words("mesh pipeline batch model training gradients loss"),
             Section))
-      V = V.unknown(
-          "the program builds its own mesh, so only its launch is checked");
+      V = V.unknown(pytorch::LeftToTheProgram.str());
   });
   return J;
 }
@@ -30,4 +29,5 @@ const Framework pytorch::Descriptor{
     .Bind = [](const Invocation &) { return std::optional(Binding()); },
     .Lower = lower,
     .Splits = [](const Job &) { return std::vector<Split>(); },
+    .RunsUsersLoop = true,
 };

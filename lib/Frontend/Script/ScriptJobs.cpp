@@ -3,6 +3,7 @@
 #include "Frontend/Script/ScriptJobs.h"
 
 #include "Frontend/Assembler.h"
+#include "Frontend/Entry/Entry.h"
 #include "Frontend/Script/Ranks.h"
 
 using namespace meshc;
@@ -46,6 +47,22 @@ static std::optional<Job> lowerCall(const Invocation &Call,
   return std::nullopt;
 }
 
+static void readEntryScript(ScriptReader &Reader, const Launched &Start, Job &J,
+                            Findings &Out) {
+  const Framework &F = frameworkOf(J);
+  const SourceFile *File =
+      F.RunsUsersLoop ? Reader.openProgram(Start) : nullptr;
+  if (!File)
+    return;
+  J.Configs.push_back({File});
+  if (Expected<bool> Read =
+          entry::lower(*File, CommandLine(Start.Call, F.Keys()), J);
+      !Read)
+    Out.Skipped.push_back(
+        {Rule::CollectiveOrder, formatted("{} was not read: {}", File->path(),
+                                          toString(Read.takeError()))});
+}
+
 static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
                                 Lowering &Lower, Findings &Out) {
   Assembler Files(
@@ -86,6 +103,7 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
   J->Launch = std::move(L);
   J->Loc = Start.Loc;
   J->Configs = Files.configs();
+  readEntryScript(Reader, Start, *J, Out);
   return J;
 }
 

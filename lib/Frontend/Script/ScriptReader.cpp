@@ -171,6 +171,17 @@ std::optional<Text> ScriptReader::readFile(const Launched &By, StringRef Path) {
   return Shell.readFile(Text(Path, {}));
 }
 
+const SourceFile *ScriptReader::openProgram(const Launched &By) {
+  std::string Path = By.Call.Path;
+  if (!Path.ends_with(".py")) {
+    std::replace(Path.begin(), Path.end(), '.', '/');
+    Path += ".py";
+  }
+  std::optional<Text> Contents = readFile(By, Path);
+  const SourceFile *OnDisk = Contents ? Contents->location().File : nullptr;
+  return OnDisk && OnDisk->text() == Contents->str() ? OnDisk : nullptr;
+}
+
 /// What the commands print that scripts use to learn about their machines.
 std::optional<Text> ScriptReader::probeMachine(const shell::Command &C) {
   auto Lines = [&](const Count &Number, StringRef What,

@@ -61,6 +61,8 @@ public:
   /// The file that \p By would read at \p Path, which the script may have
   /// written.
   std::optional<shell::Text> readFile(const Launched &By, StringRef Path);
+  /// The Python file that \p By runs, or null.
+  const SourceFile *openProgram(const Launched &By);
 
 private:
   using Words = ArrayRef<shell::Text>;

@@ -1,0 +1,163 @@
+//===- Entry.cpp - Lowers what an entry script proves ---------------------===//
+
+#include "Frontend/Entry/Entry.h"
+
+#include "Analysis/Infer.h"
+#include "Frameworks/PyTorch/PyTorch.h"
+#include "IR/Fields.h"
+
+using namespace meshc;
+using namespace meshc::entry;
+
+constexpr StringLiteral Starters =
+    "init_process_group init_device_mesh init_distributed Accelerator";
+
+bool entry::mayBeEntryScript(const SourceFile &File) {
+  return llvm::any_of(words(Starters), [&](StringRef Name) {
+    return File.text().contains(Name);
+  });
+}
+
+bool entry::combinesRanks(const Expr &Call) {
+  return !Call.calls("", "functools.reduce") &&
+         (Call.callee().contains("reduce") ||
+          Call.callee().contains("all_gather") ||
+          Call.callee() == "full_tensor" ||
+          (Call.callee().starts_with("gather") && Call[0].is(Expr::Attribute) &&
+           isAccelerator(Call[0][0])));
+}
+
+bool entry::isCombined(const Expr &Value, ArrayRef<Event> Earlier) {
+  return Value.find(combinesRanks) ||
+         llvm::any_of(Earlier, [&](const Event &E) {
+           const Expr *Tensor =
+               combinesRanks(*E.What) ? E.What->argument(0, "tensor") : nullptr;
+           return Tensor && Value.contains(*Tensor);
+         });
+}
+
+/// The index in a device such as `torch.device("cuda", i)` or `f"cuda:{i}"`.
+static const Expr &indexOf(const Expr &Device) {
+  if (Device.calls("torch", "device") && Device.Items.size() > 1)
+    return indexOf(*Device.Items.back());
+  bool IsSpelled = Device.is(Expr::Operator, "f") && Device[0].Text == "cuda:";
+  return IsSpelled || Device.is(Expr::Keyword, "index") ? *Device.Items.back()
+                                                        : Device;
+}
+
+static void lowerDevice(const EntryScript &Script, Job &J) {
+  for (const Event &E : Script.events()) {
+    const Expr &Call = *E.What;
+    // The script then numbers the GPUs in its own way.
+    if (Call.is(Expr::Operator) && Call[0].is(Expr::Index) &&
+        Call[0][1].Text == "CUDA_VISIBLE_DEVICES")
+      return;
+    const Expr *Device = Call.calls("torch", "set_device set_device_index") ||
+                                 Call.receiverOf("to cuda")
+                             ? Call.argument(0, "device")
+                             : nullptr;
+    if (std::optional<RankKind> Kind =
+            Device ? Script.rankIn(indexOf(*Device)) : std::nullopt;
+        Kind && (J.Program.Device.unset() ||
+                 (Kind == RankKind::Global && !J.Program.Device.is(*Kind))))
+      J.Program.Device = {Kind, Script.shownBy(E)};
+  }
+}
+
+static bool isData(Axis A) {
+  return A != Axis::Tp && A != Axis::Pp && A != Axis::Ep;
+}
+
+/// The script may reduce elsewhere too, so a missing axis proves nothing.
+static void lowerReduction(const EntryScript &Script, const ScriptMesh &Mesh,
+                           Job &J) {
+  std::optional<Axes> All = Mesh.axesOf(nullptr);
+  for (const Event &E : Script.events()) {
+    const Expr &Call = *E.What;
+    std::optional<Axes> Over;
+    if (reducedModule(E)) {
+      Over = Mesh.axesOf(Call.argument(2, "group"));
+    } else if (Call.calls("torch", Ddp) || Call.calls("torch", Fsdp1) ||
+               Call.calls("torch", "fully_shard")) {
+      const Expr *Group = nullptr;
+      for (StringRef Key : words("process_group device_mesh mesh"))
+        Group = Group ? Group : Call.argument(ByKeyword, Key);
+      Over = Mesh.axesOf(Group);
+    }
+    if (!Over || !All)
+      continue;
+    Axes Reduced{Axis::Dp, Axis::Cp};
+    llvm::copy_if(*Over, std::back_inserter(Reduced), std::not_fn(isData));
+    if (Reduced.size() > 2) {
+      J.Gradients.ReduceOver = {Reduced, Script.shownBy(E)};
+      return;
+    }
+    if (llvm::count_if(*All, isData) == llvm::count_if(*Over, isData))
+      J.Gradients.ReduceOver = {Reduced, Script.shownBy(E)};
+    if (!reducedModule(E) && Call.calls("torch", Ddp) &&
+        Call.Items.size() > 1 && !Call.argument(ByKeyword, "init_sync"))
+      J.Training.ReplicasStartEqual = Flag::fixed(true);
+  }
+}
+
+/// Whether ranks that read different samples may yet bring them together.
+static bool sharesSamples(const Event &E) {
+  const Expr &Call = *E.What;
+  const Expr *Layout =
+      Call.is(Expr::Call) ? Call.argument(ByKeyword, "input_layouts") : nullptr;
+  return Call.callee().contains("broadcast") ||
+         Call.callee().contains("gather") ||
+         Call.callee().contains("scatter") ||
+         Call.callee().contains("all_to_all") ||
+         Call.callee() == "from_local" ||
+         Call.callee() == "distribute_tensor" ||
+         (Layout && Layout->find([](const Expr &Part) {
+           return Part.callee() == "Shard" && Part.Items.back()->Text != "1";
+         }));
+}
+
+static void lowerSampler(const EntryScript &Script, const ScriptMesh &Mesh,
+                         Job &J) {
+  std::optional<Axes> All = Mesh.axesOf(nullptr);
+  if (!All)
+    return;
+  for (const Event *E : Script.callsOf("torch", "DistributedSampler")) {
+    const Expr *Rank = E->What->argument(2, "rank");
+    const Expr *Part = Rank ? Rank->receiverOf("get_local_rank") : nullptr;
+    bool IsGlobal = !Rank || Rank->is(Expr::None) ||
+                    Script.rankIn(*Rank) == RankKind::Global;
+    if (IsGlobal && llvm::is_contained(*All, Axis::Tp) &&
+        llvm::none_of(Script.events(), sharesSamples)) {
+      J.Batch.SplitOver = {Axes{Axis::Dp, Axis::Tp}, Script.shownBy(*E)};
+      return;
+    }
+    if ((IsGlobal                          ? All
+         : Part && Rank->Items.size() == 1 ? Mesh.axesOf(Part)
+                                           : std::nullopt) == Axes{Axis::Dp})
+      J.Batch.SplitOver = {Axes{Axis::Dp}, Script.shownBy(*E)};
+  }
+}
+
+Expected<bool> entry::lower(const SourceFile &File, CommandLine Line, Job &J) {
+  EntryScript Script(std::move(Line), infer(J));
+  if (llvm::Error Failure = Script.read(File))
+    return Failure;
+  bool HasOwnMesh = !J.Mesh.Order.known();
+  if (HasOwnMesh)
+    forEachField(J, [&](StringRef, StringRef, auto &V) {
+      if (V.From.Reason == pytorch::LeftToTheProgram)
+        V.From.Reason = formatted("{} does not show it", File.path());
+    });
+  ScriptMesh Mesh(Script, J);
+  lowerClipping(Script, Mesh, J);
+  lowerDevice(Script, J);
+  lowerCollectives(Script, J);
+  if (HasOwnMesh) {
+    lowerReduction(Script, Mesh, J);
+    lowerSampler(Script, Mesh, J);
+    lowerLoss(Script, J);
+  }
+  return llvm::any_of(Script.events(), [](const Event &E) {
+    return llvm::is_contained(words(Starters), E.What->callee());
+  });
+}

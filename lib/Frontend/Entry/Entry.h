@@ -1,0 +1,28 @@
+//===- Entry.h - Lowers what an entry script proves -----------------------===//
+
+#ifndef MESHC_FRONTEND_ENTRY_ENTRY_H
+#define MESHC_FRONTEND_ENTRY_ENTRY_H
+
+#include "Frontend/Entry/ScriptMesh.h"
+
+namespace meshc::entry {
+
+/// Whether \p File may start a distributed job, by a look at its text.
+bool mayBeEntryScript(const SourceFile &File);
+
+/// Adds to \p J what \p File does when it is called as in \p Line. Returns
+/// whether it joins a process group.
+Expected<bool> lower(const SourceFile &File, CommandLine Line, Job &J);
+
+void lowerClipping(const EntryScript &Script, const ScriptMesh &Mesh, Job &J);
+void lowerLoss(const EntryScript &Script, Job &J);
+void lowerCollectives(const EntryScript &Script, Job &J);
+
+/// Whether \p Call combines a value across ranks, to judge by its name.
+bool combinesRanks(const Expr &Call);
+/// Whether some part of \p Value has been combined across ranks by then.
+bool isCombined(const Expr &Value, ArrayRef<Event> Earlier);
+
+} // namespace meshc::entry
+
+#endif // MESHC_FRONTEND_ENTRY_ENTRY_H

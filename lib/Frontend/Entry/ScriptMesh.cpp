@@ -1,0 +1,190 @@
+//===- ScriptMesh.cpp - The mesh that a script builds ---------------------===//
+
+#include "Frontend/Entry/ScriptMesh.h"
+
+#include "Analysis/Infer.h"
+
+#include <set>
+
+using namespace meshc;
+using namespace meshc::entry;
+
+static std::optional<Axis> axisNamed(StringRef Name) {
+  static constexpr std::pair<Axis, StringLiteral> Spellings[] = {
+      {Axis::Dp, "dp data data_parallel batch"},
+      {Axis::DpReplicate, "dp_replicate replicate replica ddp"},
+      {Axis::DpShard, "dp_shard shard fsdp"},
+      {Axis::Tp, "tp tensor tensor_parallel"},
+      {Axis::Pp, "pp pipe pipeline pipeline_parallel"},
+      {Axis::Cp, "cp context context_parallel"}};
+  for (auto [A, All] : Spellings)
+    if (llvm::is_contained(words(All), Name.lower()))
+      return A;
+  return std::nullopt;
+}
+
+/// Makes the data axes dp alone, or its two parts. False if an axis repeats.
+static bool settleDataAxes(Axes &Order) {
+  auto IsData = [](Axis A) {
+    return A == Axis::Dp || A == Axis::DpReplicate || A == Axis::DpShard;
+  };
+  if (llvm::count_if(Order, IsData) == 1)
+    *llvm::find_if(Order, IsData) = Axis::Dp;
+  else
+    std::replace(Order.begin(), Order.end(), Axis::Dp,
+                 llvm::is_contained(Order, Axis::DpShard) ? Axis::DpReplicate
+                                                          : Axis::DpShard);
+  return std::set(Order.begin(), Order.end()).size() == Order.size();
+}
+
+const Expr *entry::reducedModule(const Event &Call) {
+  const Expr *Tensor = Call.What->calls("torch.distributed", "all_reduce")
+                           ? Call.What->argument(0, "tensor")
+                           : nullptr;
+  if (Tensor && Tensor->is(Expr::Attribute, "data"))
+    Tensor = Tensor->Items[0];
+  if (!Tensor || !Tensor->is(Expr::Attribute, "grad"))
+    return nullptr;
+  bool IsNamed = (*Tensor)[0].is(Expr::Index);
+  const Expr &Each = IsNamed ? (*Tensor)[0][0] : (*Tensor)[0];
+  bool IsFiltered = Call.findGuard([&](const Guard &G) {
+    const Expr *Test = G.Subject;
+    while (Test->is(Expr::Operator, "not is"))
+      Test = Test->Items[0];
+    return G.Type == Guard::Branch && Test->contains(Each) &&
+           !Test->is(Expr::Attribute, "grad requires_grad");
+  });
+  return Each.is(Expr::Element) && !IsFiltered
+             ? Each[0].receiverOf(IsNamed ? "named_parameters" : "parameters")
+             : nullptr;
+}
+
+/// The axis of a mesh with one dimension, from what the script hands it to.
+std::optional<Axis> ScriptMesh::axisByUse() const {
+  std::set<Axis> Uses;
+  for (const Event &E : Script.events()) {
+    const Expr &Call = *E.What;
+    if (Call.calls("torch", "parallelize_module") &&
+        Call.argument(1, "device_mesh") == Made)
+      Uses.insert(Axis::Tp);
+    if ((Call.calls("torch", "fully_shard") &&
+         Call.argument(ByKeyword, "mesh") == Made) ||
+        (Call.calls("torch", Fsdp1) &&
+         Call.argument(ByKeyword, "device_mesh") == Made))
+      Uses.insert(Axis::Dp);
+  }
+  return Uses.size() == 1 ? std::optional(*Uses.begin()) : std::nullopt;
+}
+
+Count ScriptMesh::degreeOf(const Expr &Size, Axis A) const {
+  Value<Scalar> V = Script.valueOf(Size);
+  if (!V.known())
+    return Count::unknown(V.From.Reason);
+  if (!V->number() || !(*V->number() >= 1 && *V->number() <= MaxCount))
+    return Count::unknown(formatted("the mesh's {} is {}", A, V));
+  if (V.From.Kind == Origin::Written && V.From.Name.empty())
+    V.From.Name = toText(A);
+  return V.map([](const Scalar &S) { return int64_t(*S.number()); });
+}
+
+void ScriptMesh::lowerDeviceMesh(const Event &Call, Job &J) {
+  Made = Call.What;
+  const Expr *Shape = Made->argument(1, "mesh_shape"),
+             *Given = Made->argument(ByKeyword, "mesh_dim_names");
+  if (!Shape || !Shape->is(Expr::Sequence))
+    return;
+  Axes Found;
+  if (Given && Given->is(Expr::Sequence))
+    for (const Expr *Name : Given->Items)
+      if (std::optional<Axis> A =
+              axisNamed(Names.emplace_back(toText(Script.wordOf(*Name)))))
+        Found.push_back(*A);
+  if (std::optional<Axis> A = axisByUse(); A && Found.empty())
+    Found.push_back(*A);
+  if (Found.size() != Shape->Items.size() || Names.size() > Found.size() ||
+      !settleDataAxes(Found))
+    return;
+
+  Order = Found;
+  J.Mesh.Degrees = {};
+  J.Mesh.Order = {Found, Script.shownBy(Call)};
+  J.Mesh.Order.From.Loc = (Given && Given->Loc ? Given : Shape)->Loc;
+  std::optional<Axis> Fills;
+  for (auto [A, Size] : llvm::zip(Found, Shape->Items)) {
+    J.degree(A) = degreeOf(*Size, A);
+    llvm::append_range(J.degree(A).From.Inputs, J.Mesh.Order.From.Inputs);
+    if (Script.isWorldSize(Size->is(Expr::Operator, "//") ? (*Size)[0] : *Size))
+      Fills = A;
+  }
+  // Left open, such a degree follows the others when a remedy changes them.
+  const Count &World = Script.job().Cluster.WorldSize;
+  int64_t Ranks = knownProduct(J, Found);
+  if (Fills && (!World.known() || Ranks == *World))
+    J.degree(*Fills) = {};
+  else if (World.exceeds(Ranks))
+    for (Axis A : Found)
+      J.degree(A).From.Inputs.push_back(
+          Flag::assumed(true, "that every rank is meant to be in the mesh"));
+}
+
+/// With no group of its own, a script has one axis, over all the ranks.
+void ScriptMesh::lowerDefaultGroup(Job &J) {
+  std::set<Axis> Uses;
+  for (const Event &E : Script.events()) {
+    const Expr &Call = *E.What;
+    if (Call.calls("torch", "DeviceMesh new_group new_subgroups split_group "
+                            "parallelize_module spawn"))
+      return;
+    bool IsStage = Call.calls("torch", "PipelineStage");
+    if (!IsStage && !Call.calls("torch", Ddp) && !Call.calls("torch", Fsdp1) &&
+        !Call.calls("torch", "fully_shard") && !reducedModule(E))
+      continue;
+    for (StringRef Key : words("group process_group mesh device_mesh"))
+      if (Call.argument(ByKeyword, Key))
+        return;
+    if (Call.argument(reducedModule(E) ? 2 : IsStage ? 6 : 1, "group"))
+      return;
+    Uses.insert(IsStage ? Axis::Pp : Axis::Dp);
+  }
+  if (Uses.size() != 1)
+    return;
+  Order = Axes{*Uses.begin()};
+  J.Mesh.Degrees = {};
+  J.Mesh.Order = Value<Axes>::fixed(*Order);
+}
+
+ScriptMesh::ScriptMesh(const EntryScript &Script, Job &J) : Script(Script) {
+  if (J.Mesh.Order.known()) {
+    Order = *J.Mesh.Order;
+    return;
+  }
+  std::vector<const Event *> Meshes =
+      Script.callsOf("torch", "init_device_mesh");
+  if (Meshes.empty())
+    lowerDefaultGroup(J);
+  else if (Meshes.size() == 1)
+    lowerDeviceMesh(*Meshes[0], J);
+}
+
+std::optional<Axes> ScriptMesh::axesOf(const Expr *Group) const {
+  if (!Order || !Group || Group == Made || Group->is(Expr::None) ||
+      Group->names("torch.distributed", "WORLD"))
+    return Order;
+  const Expr *Key = Group->is(Expr::Index) ? Group->Items[1] : nullptr;
+  const Expr *Whole = Key ? Group->Items[0] : Group->receiverOf("get_group");
+  if (Whole && !Key)
+    Key = Group->argument(0, "mesh_dim");
+  if (!Whole || !axesOf(Whole))
+    return std::nullopt;
+  if (!Key)
+    return axesOf(Whole);
+  Axes Chosen;
+  for (const Expr *Name :
+       Key->is(Expr::Sequence) ? Key->Items : std::vector{Key}) {
+    auto Found = llvm::find(Names, toText(Script.wordOf(*Name)));
+    if (Found == Names.end())
+      return std::nullopt;
+    Chosen.push_back((*Order)[Found - Names.begin()]);
+  }
+  return Chosen;
+}

@@ -1,0 +1,41 @@
+//===- ScriptMesh.h - The mesh that a script builds -----------------------===//
+
+#ifndef MESHC_FRONTEND_ENTRY_SCRIPTMESH_H
+#define MESHC_FRONTEND_ENTRY_SCRIPTMESH_H
+
+#include "Frontend/Entry/EntryScript.h"
+
+namespace meshc::entry {
+
+class ScriptMesh {
+public:
+  /// Gives \p J the script's mesh, unless its framework has one.
+  ScriptMesh(const EntryScript &Script, Job &J);
+
+  /// The axes of a mesh, a part of it or a process group. Null stands for the
+  /// default group. Nothing if meshc cannot tell.
+  std::optional<Axes> axesOf(const Expr *Group) const;
+
+private:
+  void lowerDeviceMesh(const Event &Call, Job &J);
+  void lowerDefaultGroup(Job &J);
+  std::optional<Axis> axisByUse() const;
+  Count degreeOf(const Expr &Size, Axis A) const;
+
+  const EntryScript &Script;
+  const Expr *Made = nullptr;
+  /// The script's names for the axes of Order.
+  std::vector<std::string> Names;
+  std::optional<Axes> Order;
+};
+
+constexpr StringLiteral Ddp = "DistributedDataParallel";
+constexpr StringLiteral Fsdp1 = "FullyShardedDataParallel";
+
+/// The module, if \p Call is an all_reduce of the gradient of each parameter
+/// that a loop over all of them yields.
+const Expr *reducedModule(const Event &Call);
+
+} // namespace meshc::entry
+
+#endif // MESHC_FRONTEND_ENTRY_SCRIPTMESH_H

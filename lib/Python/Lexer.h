@@ -1,0 +1,22 @@
+//===- Lexer.h - Python's tokens ------------------------------------------===//
+
+#ifndef MESHC_PYTHON_LEXER_H
+#define MESHC_PYTHON_LEXER_H
+
+#include "Support/Source.h"
+
+namespace meshc::python {
+
+struct Token {
+  enum Kind { Name, Number, String, Symbol, Newline, Indent, Dedent, End };
+
+  Kind Type;
+  Location Loc;
+};
+
+/// The tokens in \p Span, of which the last is End.
+Expected<std::vector<Token>> tokenize(Location Span);
+
+} // namespace meshc::python
+
+#endif // MESHC_PYTHON_LEXER_H

@@ -1,0 +1,277 @@
+//===- Parser.cpp - Parses Python's statements ----------------------------===//
+
+#include "Python/Parser.h"
+
+#include "Support/Text.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace meshc;
+using namespace meshc::python;
+
+Parser::Level::Level(Parser &P) : P(P) {
+  constexpr unsigned MaxNesting = 400;
+  if (++P.Nesting > MaxNesting)
+    P.fail();
+}
+
+const Token &Parser::take() {
+  const Token &Next = peek();
+  At += Next.Type != Token::End;
+  return Next;
+}
+
+bool Parser::sees(StringRef Texts, size_t Ahead) const {
+  const Token &Next = peek(Ahead);
+  return (Next.Type == Token::Name || Next.Type == Token::Symbol) &&
+         llvm::is_contained(llvm::split(Texts, ' '), Next.Loc.text());
+}
+
+void Parser::fail() {
+  if (!FailedAt)
+    FailedAt = peek().Loc;
+  At = Tokens.size() - 1;
+}
+
+const Expr *Parser::make(Expr::Kind Type, Location First, StringRef Text,
+                         std::vector<const Expr *> Items) {
+  if (At > 0)
+    First.End = std::max(First.End, Tokens[At - 1].Loc.End);
+  return Nodes.make(Type, First, Text, std::move(Items));
+}
+
+/// Stops at the first of \p Texts that is in no bracket, or at the line's end.
+void Parser::skipUntil(StringRef Texts) {
+  for (int Open = 0;
+       !sees(Token::End) && !sees(Token::Newline) && (Open > 0 || !sees(Texts));
+       take())
+    Open += sees("( [ {") - sees(") ] }");
+}
+
+std::string Parser::dottedName() {
+  std::string Whole;
+  while (sees(". ...") || (sees(Token::Name) && !sees("import as")))
+    Whole += take().Loc.text();
+  return Whole;
+}
+
+void Parser::import(Block &Into) {
+  std::string Package = accept("from") ? dottedName() + "." : "";
+  expect("import");
+  bool HasBracket = accept("(");
+  while (!accept("*") && sees(Token::Name)) {
+    Location First = peek().Loc;
+    std::string Path = dottedName();
+    bool HasAlias = accept("as");
+    if (!HasAlias)
+      Path = First.text();
+    const Expr *Alias = HasAlias ? name() : make(Expr::Name, First, Path);
+    Into.push_back({Statement::Assign,
+                    make(Expr::Global, First, Package + Path),
+                    {Alias}});
+    if (!accept(","))
+      break;
+  }
+  if (HasBracket)
+    expect(")");
+}
+
+void Parser::simpleStatement(Block &Into) {
+  Location First = peek().Loc;
+  if (sees("import from"))
+    return import(Into);
+  if (sees("pass assert del raise break continue") ||
+      (sees("type") && peek(1).Type == Token::Name && sees("= [", 2))) {
+    if (sees("raise break continue"))
+      Into.push_back({sees("raise") ? Statement::Raise : Statement::Leave});
+    return skipUntil(";");
+  }
+  if (accept("return")) {
+    Into.push_back({Statement::Return, seesExpression()
+                                           ? expressions()
+                                           : make(Expr::None, First)});
+    return;
+  }
+  if (accept("global nonlocal")) {
+    Statement &Share = Into.emplace_back(Statement{Statement::Share});
+    do
+      Share.Targets.push_back(name());
+    while (accept(","));
+    return;
+  }
+
+  Statement S{Statement::Assign, expressions()};
+  if (accept(":"))
+    expression();
+  if (sees("+= -= *= /= //= %= **= &= |= ^= @= >>= <<=")) {
+    StringRef Operator = take().Loc.text().drop_back();
+    S.Targets = {S.Value};
+    S.Value = make(Expr::Operator, First, Operator, {S.Value, expressions()});
+  }
+  while (accept("="))
+    S.Targets.push_back(std::exchange(S.Value, expressions()));
+  Into.push_back(std::move(S));
+}
+
+void Parser::simpleStatements(Block &Into) {
+  do
+    simpleStatement(Into);
+  while (accept(";") && !sees(Token::Newline));
+  expect(Token::Newline);
+}
+
+Block Parser::suite() {
+  Level Deeper(*this);
+  Block Body;
+  expect(":");
+  if (!accept(Token::Newline)) {
+    simpleStatements(Body);
+    return Body;
+  }
+  expect(Token::Indent);
+  while (!sees(Token::End) && !accept(Token::Dedent))
+    statement(Body);
+  return Body;
+}
+
+Statement Parser::ifStatement() {
+  Level Deeper(*this);
+  Statement S{Statement::If, expression(), {}, suite()};
+  if (accept("elif"))
+    S.Else.push_back(ifStatement());
+  else if (accept("else"))
+    S.Else = suite();
+  return S;
+}
+
+/// One for each item, nested.
+Statement Parser::withStatement() {
+  Level Deeper(*this);
+  size_t Start = At;
+  bool IsBracketed = accept("(") && (skipUntil(")"), accept(")")) && sees(":");
+  At = FailedAt ? At : Start + IsBracketed;
+
+  Statement S{Statement::With, comprehension(expression())};
+  if (accept("as"))
+    S.Targets.push_back(primary());
+  if (accept(",") && !sees(")")) {
+    S.Body.push_back(withStatement());
+    return S;
+  }
+  accept(")");
+  S.Body = suite();
+  return S;
+}
+
+Statement Parser::definition() {
+  std::vector<const Expr *> Decorators;
+  while (accept("@")) {
+    Decorators.push_back(expression());
+    expect(Token::Newline);
+  }
+  accept("async");
+  bool IsClass = sees("class");
+  expect("def class");
+  Statement S{IsClass ? Statement::Class : Statement::Function, name()};
+  S.Decorators = std::move(Decorators);
+  skipUntil("( :");
+  if (accept("(") && IsClass)
+    S.Targets = arguments();
+  while (!IsClass && !sees(Token::End) && !accept(")")) {
+    Location First = peek().Loc;
+    if (accept("* **"))
+      S.Targets.push_back(make(Expr::Keyword, First, "*"));
+    if (sees(Token::Name)) {
+      const Expr *Name = name();
+      skipUntil("= , )");
+      S.Targets.push_back(
+          accept("=") ? make(Expr::Keyword, First, Name->Text, {expression()})
+                      : make(Expr::Keyword, First, Name->Text));
+    }
+    accept("/");
+    if (!sees(")"))
+      expect(",");
+  }
+  skipUntil(":");
+  S.Body = suite();
+  return S;
+}
+
+/// `match` is also a common name.
+bool Parser::seesMatch() const {
+  if (!sees("match"))
+    return false;
+  size_t Ahead = 1;
+  while (peek(Ahead).Type != Token::Newline && peek(Ahead).Type != Token::End)
+    ++Ahead;
+  return sees(":", Ahead - 1);
+}
+
+Block Parser::cases() {
+  Level Deeper(*this);
+  Location First = peek().Loc;
+  Block Chain;
+  if (!accept("case"))
+    return Chain;
+  skipUntil(":");
+  Chain.push_back(
+      {Statement::If, make(Expr::Unknown, First), {}, suite(), cases()});
+  return Chain;
+}
+
+void Parser::statement(Block &Into) {
+  auto Append = [&](Block More) {
+    std::move(More.begin(), More.end(), std::back_inserter(Into));
+  };
+  accept("async");
+  if (sees("@ def class")) {
+    Into.push_back(definition());
+  } else if (accept("if")) {
+    Into.push_back(ifStatement());
+  } else if (accept("with")) {
+    Into.push_back(withStatement());
+  } else if (sees("for while")) {
+    Statement S{Statement::Loop};
+    if (take().Loc.text() == "for") {
+      S.Targets.push_back(targets());
+      expect("in");
+    }
+    S.Value = expressions();
+    S.Body = suite();
+    Location Else = peek().Loc;
+    Into.push_back(std::move(S));
+    if (accept("else"))
+      Into.push_back({Statement::If, make(Expr::Unknown, Else), {}, suite()});
+  } else if (accept("try")) {
+    Append(suite());
+    while (accept("except")) {
+      skipUntil(":");
+      suite();
+    }
+    while (accept("else finally"))
+      Append(suite());
+  } else if (seesMatch()) {
+    skipUntil("");
+    expect(Token::Newline);
+    expect(Token::Indent);
+    Append(cases());
+    expect(Token::Dedent);
+  } else {
+    simpleStatements(Into);
+  }
+}
+
+Expected<Block> Parser::parse(const SourceFile &File, Arena &Nodes) {
+  Expected<std::vector<Token>> Tokens =
+      tokenize({&File, 0, File.text().size()});
+  if (!Tokens)
+    return Tokens.takeError();
+  Parser P(std::move(*Tokens), Nodes);
+  Block Module;
+  while (!P.sees(Token::End))
+    P.statement(Module);
+  if (P.FailedAt)
+    return failure(formatted("line {} is not Python that meshc can parse",
+                             P.FailedAt.position().Line));
+  return Module;
+}
