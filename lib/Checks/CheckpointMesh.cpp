@@ -5,85 +5,293 @@
 #include "Checks/Checks.h"
 
 using namespace meshc;
+using enum CheckpointFormat;
 
-static StringRef whatIsLost(bool Weights, bool Optimizer) {
-  return Weights     ? "the weights and the optimizer state cannot be loaded"
-         : Optimizer ? "the weights load, but the optimizer state does not"
-                     : "the weights and the optimizer state load";
+namespace {
+/// The weights take the optimizer state with them.
+enum Part { Weights, Optimizer, Data, NumParts };
+
+/// Something in which a job may differ from the one that saved.
+enum Aspect {
+  Tp,
+  Pp,
+  Ep,
+  Dp,
+  Shards,
+  MoreShards,
+  VirtualStages,
+  HasEp,
+  HasZero,
+  HasZero3,
+  GlobalBatch
+};
+
+/// In this format and from this ZeRO stage on, a change loses this part.
+struct Tie {
+  CheckpointFormat Format;
+  std::vector<Aspect> Aspects;
+  Part Lost;
+  int64_t FromZero = 0;
+};
+
+struct Comparison {
+  std::string Name;
+  Count Before, Now;
+};
+} // namespace
+
+static ArrayRef<Tie> ties() {
+  static const Tie All[] = {
+      {Sharded, {Tp, Pp, Ep}, Weights},
+      {Sharded, {Shards}, Weights, 3},
+      {Sharded, {Shards}, Optimizer, 1},
+      {Sharded, {Dp}, Data},
+      {MegatronTorch, {Tp, Pp, Ep, VirtualStages}, Weights},
+      {MegatronDist, {HasEp}, Optimizer},
+      {MegatronDistByRank, {Tp, Pp, Ep, VirtualStages}, Optimizer},
+      {DeepSpeed, {Tp, Pp, HasZero3}, Weights},
+      {DeepSpeed, {MoreShards}, Weights, 3},
+      {DeepSpeed, {Ep}, Optimizer},
+      {DeepSpeed, {Shards}, Optimizer, 1},
+      {DeepSpeedPipeline, {Tp}, Weights},
+      {DeepSpeedPipeline, {Pp, Ep}, Optimizer},
+      {DeepSpeedPipeline, {Shards}, Optimizer, 1},
+      {Universal, {HasZero3}, Weights},
+      {Dcp, {Dp}, Data},
+      {Nanotron, {Tp, Pp, Ep, HasZero}, Optimizer},
+      {Nanotron, {Dp}, Optimizer, 1},
+      {Nanotron, {Tp, Pp, Ep}, Data},
+  };
+  return All;
+}
+
+static StringRef conversionOf(CheckpointFormat Format) {
+  switch (Format) {
+  case MegatronTorch:
+    return "convert it with tools/checkpoint/convert.py, or with "
+           "--ckpt-convert-format torch_dist under the old mesh";
+  case MegatronDistByRank:
+    return "save it again under the old mesh with "
+           "--dist-ckpt-optim-fully-reshardable";
+  case DeepSpeed:
+  case DeepSpeedPipeline:
+    return "convert it with ds_to_universal.py, and load it as a universal "
+           "checkpoint";
+  case Sharded:
+    return "convert the checkpoint to a format that reshards";
+  default:
+    return "";
+  }
+}
+
+static const Count &savedZero(const Job &J) {
+  return J.Saved.Zero.unset() ? J.Mesh.Zero : J.Saved.Zero;
+}
+
+static Comparison compare(const Job &J, Aspect What) {
+  const PerAxis<Count> &Before = J.Saved.Degrees;
+  auto OfAxis = [&](Axis A) {
+    return Comparison{toText(A), Before[A], J.degree(A)};
+  };
+  switch (What) {
+  case Tp:
+    return OfAxis(Axis::Tp);
+  case Pp:
+    return OfAxis(Axis::Pp);
+  case Ep:
+  case HasEp:
+    return OfAxis(Axis::Ep);
+  case Shards:
+  case MoreShards:
+    if (!Before[Axis::Dp].unset() &&
+        (Before[Axis::Cp].exceeds(1) || !J.omits(Axis::Cp)))
+      return {"dp x cp",
+              productOf({Before[Axis::Dp], Before[Axis::Cp].orDefault(1)}, ""),
+              degreeProduct(J, {Axis::Dp, Axis::Cp})};
+    [[fallthrough]];
+  case Dp:
+    return OfAxis(Axis::Dp);
+  case VirtualStages:
+    return {"virtual stages", J.Saved.VirtualStages, J.Pipeline.VirtualStages};
+  case HasZero:
+  case HasZero3:
+    return {"ZeRO stage", J.Saved.Zero, J.Mesh.Zero};
+  case GlobalBatch:
+    return {"a global batch of", J.Saved.GlobalBatch, J.Batch.Global};
+  }
+  llvm_unreachable("every aspect is handled");
+}
+
+static bool differs(Aspect What, int64_t Before, int64_t Now) {
+  return What == MoreShards ? Now > Before
+         : What == HasEp    ? (Before > 1) != (Now > 1)
+         : What == HasZero  ? (Before > 0) != (Now > 0)
+         : What == HasZero3 ? (Before == 3) != (Now == 3)
+                            : Before != Now;
+}
+
+namespace {
+/// What becomes of each part of the checkpoint.
+struct Outcome {
+  std::array<bool, NumParts> Wanted{}, Lost{};
+  std::vector<Comparison> Causes;
+
+  void weigh(Checker &C, Aspect What, Part Tied);
+  std::string describe() const;
+};
+} // namespace
+
+void Outcome::weigh(Checker &C, Aspect What, Part Tied) {
+  Comparison Both = compare(C.job(), What);
+  if (!Wanted[Tied] || Both.Before.unset() || !C.needs(Both.Before, Both.Now) ||
+      !differs(What, *Both.Before, *Both.Now))
+    return;
+  Lost[Tied] = true;
+  Lost[Optimizer] |= Tied == Weights && Wanted[Optimizer];
+  if (llvm::none_of(
+          Causes, [&](const Comparison &Old) { return Old.Name == Both.Name; }))
+    Causes.push_back(std::move(Both));
+}
+
+std::string Outcome::describe() const {
+  auto Fate = [&](Part P, StringRef Kept, StringRef Gone) {
+    return !Wanted[P] ? "is not wanted" : Lost[P] ? Gone : Kept;
+  };
+  return formatted(
+      "the weights {}, the optimizer state {}, and the data position {}",
+      Lost[Weights] ? "do not load" : "load",
+      Fate(Optimizer, "loads", "does not load"),
+      Fate(Data, "is kept", "is lost"));
+}
+
+static std::string waysOut(Checker &C, const Outcome &O) {
+  const Job &J = C.job();
+  std::vector<std::string> Ways, Switches;
+  if (StringRef How = conversionOf(*J.Saved.Format);
+      !How.empty() && (O.Lost[Weights] || O.Lost[Optimizer]))
+    Ways.push_back(How.str());
+  for (auto [P, Loads] : {std::pair{Optimizer, &J.Checkpoint.LoadsOptimizer},
+                          {Data, &J.Checkpoint.LoadsPosition}})
+    if (O.Lost[P] && !llvm::is_contained(Switches, Loads->From.Name))
+      Switches.push_back(Loads->From.Name);
+  if (!O.Lost[Weights] && !llvm::is_contained(Switches, ""))
+    Ways.push_back("leave out what is lost through " + listing(Switches));
+
+  std::vector<Change> Restore;
+  for (Axis A : MainAxes)
+    if (const Count &Before = J.Saved.Degrees[A], &Now = J.degree(A);
+        Before.known() && Now.stated() && *Before != *Now)
+      Restore.push_back({&Now, *Before});
+  if (std::string Cure = Restore.empty() ? "" : tryChanges(C, Restore);
+      !Cure.empty())
+    Ways.push_back("use " + Cure);
+  return joined(Ways, ", or ");
+}
+
+static void checkLayout(Checker &C) {
+  const Job &J = C.job();
+  const Checkpoint &How = J.Checkpoint;
+  Outcome O{
+      {true, !How.LoadsOptimizer.is(false), !How.LoadsPosition.is(false)}};
+  bool NeedsZero = false;
+  for (const Tie &T : ties())
+    for (Aspect What : T.Aspects)
+      if (T.Format == *J.Saved.Format &&
+          (T.FromZero == 0 ||
+           (C.needs(savedZero(J)) && *savedZero(J) >= T.FromZero))) {
+        size_t Before = O.Causes.size();
+        O.weigh(C, What, T.Lost);
+        NeedsZero |= T.FromZero > 0 && O.Causes.size() > Before;
+      }
+  // What a loop of the user's own does about the position is not known.
+  bool Fails = O.Lost[Weights] || O.Lost[Optimizer] ||
+               (O.Lost[Data] && !J.Saved.Format.is(Sharded));
+  size_t OfLayout = O.Causes.size();
+  O.weigh(C, GlobalBatch, Data);
+  if (O.Causes.empty() || meshMissesWorld(J))
+    return;
+
+  std::vector<std::string> Before, Now;
+  std::vector<Operand> Operands;
+  for (const Comparison &Cause : O.Causes) {
+    Before.push_back(formatted("{} {}", Cause.Name, Cause.Before));
+    Now.push_back(formatted("{} {}", Cause.Name, Cause.Now));
+    Operands.insert(Operands.end(), {Cause.Before, Cause.Now});
+  }
+  Operands.insert(Operands.end(), {How.Resume, J.Saved.Format});
+  if (NeedsZero)
+    Operands.push_back(savedZero(J));
+  for (const Flag *Loads : {&How.LoadsOptimizer, &How.LoadsPosition})
+    if (!O.Lost[Weights] && Loads->From.isAssumed())
+      Operands.push_back(*Loads);
+  Diagnostic &D = C.report(
+      Fails                        ? Severity::Error
+      : O.Causes.size() > OfLayout ? Severity::Warning
+                                   : Severity::Remark,
+      formatted("the checkpoint was saved with {}, but the job has {}: {}",
+                listing(Before), listing(Now), O.describe()),
+      Operands);
+  if (Fails)
+    D.Help = waysOut(C, O);
 }
 
 static void check(Checker &C) {
-  const Job &J = C.job();
-  const PerAxis<Count> &Saved = J.Checkpoint.SavedDegrees;
-  bool Resumes = !J.Checkpoint.Resume.unset() || !Saved[Axis::Tp].unset();
-  if (!Resumes || J.Checkpoint.Reshardable.is(true))
-    return;
-
-  Axes Changed;
-  std::vector<Operand> Operands;
-  std::vector<std::string> Before, Now;
-  std::vector<Change> Restore;
-  for (Axis A : MainAxes) {
-    const Count &Degree = J.degree(A);
-    if (!C.needs(Saved[A], Degree) || *Saved[A] == *Degree)
-      continue;
-    Changed.push_back(A);
-    Operands.insert(Operands.end(), {Saved[A], Degree});
-    Before.push_back(formatted("{} {}", A, Saved[A]));
-    Now.push_back(formatted("{} {}", A, Degree));
-    if (Degree.stated())
-      Restore.push_back({&Degree, *Saved[A]});
-  }
-  if (Changed.empty() || !C.needs(J.Checkpoint.Reshardable, J.Mesh.Zero))
-    return;
-
-  Count SavedShards = productOf({Saved[Axis::Dp], Saved[Axis::Cp]}, "");
-  Count Shards = degreeProduct(J, {Axis::Dp, Axis::Cp});
-  bool Resharded = J.Mesh.Zero.exceeds(0) && SavedShards.known() &&
-                   Shards.known() && *SavedShards != *Shards;
-  bool LosesWeights =
-      (Resharded && J.Mesh.Zero.is(3)) || llvm::any_of(Changed, [](Axis A) {
-        return A != Axis::Dp && A != Axis::Cp;
-      });
-  bool LosesOptimizer = LosesWeights || Resharded;
-  bool LosesPosition = llvm::is_contained(Changed, Axis::Dp);
-  if (!LosesOptimizer && !LosesPosition)
-    return;
-
-  Operands.push_back(J.Checkpoint.Reshardable);
-  if (Resharded)
-    Operands.push_back(J.Mesh.Zero);
-  Diagnostic &D = C.report(
-      LosesOptimizer ? Severity::Error : Severity::Remark,
-      formatted("the checkpoint was saved with {}, but the job has {}: {}{}",
-                listing(Before), listing(Now),
-                whatIsLost(LosesWeights, LosesOptimizer),
-                LosesPosition ? "; a data position kept per rank is lost" : ""),
-      Operands);
-  if (!LosesOptimizer)
-    return;
-  D.Help = "convert the checkpoint to a format that reshards";
-  if (std::string Cure = tryChanges(C, Restore); !Cure.empty())
-    D.Help += ", or use " + Cure;
+  const Checkpoint &How = C.job().Checkpoint;
+  const Saved &Found = C.job().Saved;
+  const Flag &Wanted = How.LoadsOptimizer;
+  const Word &Missing = Found.MissingWeights.known() || Wanted.is(false)
+                            ? Found.MissingWeights
+                            : Found.MissingOptimizer;
+  if (Found.Absence.known())
+    C.report(
+        How.StopsIfAbsent.is(true) ? Severity::Error : Severity::Warning,
+        formatted("{}, so the job {}", Found.Absence,
+                  How.StopsIfAbsent.is(true) ? "stops" : "starts from scratch"),
+        {How.Resume});
+  else if (Missing.known())
+    C.error(formatted("the {} cannot be loaded: {}",
+                      &Missing == &Found.MissingWeights ? "checkpoint"
+                                                        : "optimizer state",
+                      Missing),
+            {How.Resume});
+  else if (Found.HasOptimizer.is(false) && Wanted.is(true))
+    // The Trainer goes on with a new optimizer.
+    C.report(Found.Format.is(Trainer) ? Severity::Warning : Severity::Error,
+             "the checkpoint has no optimizer state, but the job asks for it",
+             {How.Resume, Wanted})
+        .Help = Wanted.From.Name.empty()
+                    ? ""
+                    : "leave it out through " + Wanted.From.Name;
+  else if (!Found.Format.unset() && C.needs(Found.Format))
+    checkLayout(C);
 }
 
 const RuleInfo rules::CheckpointMesh{
-    .Summary = "The checkpoint was saved under another mesh",
+    .Summary = "The job cannot resume from its checkpoint",
     .Explanation = R"(
 A sharded checkpoint holds what each rank held, so it loads only where the
-ranks hold the same parts.
+ranks hold the same parts. This is what each format is tied to. What loses the
+weights loses the optimizer state too.
 
-| What changed | What is lost |
-|---|---|
-| tp, pp or ep | weights and optimizer state |
-| dp x cp, with `zero = 3` | weights and optimizer state |
-| dp x cp, with `zero` 1 or 2 | optimizer state |
-| dp | the data position, if each rank keeps its own |
+| Format | Weights | Optimizer state | Data position |
+|---|---|---|---|
+| Megatron `torch` | tp, pp, ep, virtual stages | | |
+| Megatron `torch_dist` | | ep to or from 1 | |
+| The same, with a `dp_reshardable` optimizer | | tp, pp, ep, virtual stages | |
+| DeepSpeed | tp, pp, ZeRO to or from stage 3; at stage 3, a larger dp x cp | ep; under ZeRO, dp x cp | |
+| DeepSpeed's pipeline | tp | pp, ep; under ZeRO, dp x cp | |
+| DeepSpeed universal | ZeRO to or from stage 3 | | |
+| PyTorch DCP | | | dp, if it has torchtitan's data loader |
+| nanotron | | tp, pp, ep, ZeRO on or off; under ZeRO, dp | tp, pp, ep |
+| A job file's `sharded` | tp, pp, ep; with `zero = 3`, dp x cp | with `zero` 1 or 2, dp x cp | dp (a remark) |
 
-The last alone is a remark. A `reshardable` checkpoint, such as one of
-PyTorch's distributed checkpoints, is independent of the mesh. meshc compares
-with `checkpoint.saved_mesh` and takes `zero` to be unchanged; it does not open
-the checkpoint.
+The Trainer and GPT-NeoX find their place in the data from the step, so a new
+global batch moves it (a warning). A part that the job does not load does not
+count.
+
+The rule also reports a missing or truncated shard, a checkpoint without the
+optimizer state that the job asks for, and a folder in which the job will find
+no checkpoint and start from scratch.
 )",
     .Example = R"(
  [cluster]

@@ -3,6 +3,7 @@
 #include "Driver/JobFlags.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 
 using namespace meshc;
 namespace cl = llvm::cl;
@@ -52,6 +53,11 @@ JobFlags::JobFlags(cl::OptionCategory &Category,
                     cl::desc("Framework that reads the file, and its version"),
                     cl::value_desc("NAME[@VERSION]"), cl::cat(Category),
                     InCommands{Commands}),
+      Checkpoint("checkpoint",
+                 cl::desc("Checkpoint to resume from, or the config or script "
+                          "that saved it"),
+                 cl::value_desc("PATH"), cl::cat(Category),
+                 InCommands{Commands}),
       Arguments("args", cl::desc("The arguments that a script is called with"),
                 cl::value_desc("WORDS"), cl::cat(Category),
                 InCommands{Commands}),
@@ -111,6 +117,13 @@ Expected<JobOptions> JobFlags::read() const {
     return Failure;
   if (llvm::Error Failure = readFramework(FrameworkName, Result))
     return Failure;
+  if (Checkpoint.getNumOccurrences() > 0) {
+    if (std::error_code Failure =
+            llvm::sys::fs::access(Checkpoint, llvm::sys::fs::AccessMode::Exist))
+      return failure(formatted("--checkpoint {}: {}", Checkpoint.getValue(),
+                               Failure.message()));
+    Result.Checkpoint = {Checkpoint.getValue(), givenBy(Checkpoint)};
+  }
   if (Arguments.getNumOccurrences() > 0)
     Result.Script.Arguments = Arguments;
   for (StringRef Setting : Env) {

@@ -27,7 +27,7 @@ public:
 
 private:
   llvm::cl::opt<std::string> Nodes, GpusPerNode, Gpu, Hosts, HostFile,
-      TopologyFile, FrameworkName, Arguments;
+      TopologyFile, FrameworkName, Checkpoint, Arguments;
   llvm::cl::list<std::string> Env;
 };
 

@@ -53,12 +53,13 @@ std::string meshc::precisionOf(StringRef Dtype) {
                               : Dtype.str();
 }
 
-void meshc::resumeFromUnknownMesh(Word Path, Job &J) {
-  if (!Path.unset())
-    for (Axis A : MainAxes)
-      J.Checkpoint.SavedDegrees[A] =
-          Count::unknown("the mesh that saved the checkpoint is not known");
-  J.Checkpoint.Resume = std::move(Path);
+Flag meshc::unless(const Flag &Switch) {
+  Flag On = Switch.orDefault(false);
+  if (On.known())
+    return On.map(std::logical_not());
+  On.From.Kind = Origin::Assumed;
+  On.From.Reason = formatted("that {} is off", On.From.Name);
+  return {true, On.From};
 }
 
 MicrobatchLimits meshc::interleavedLimits(const Job &J) {

@@ -20,8 +20,8 @@ Job jobWithStockLoop();
 /// not mean "off".
 void lowerLiteralMaxNorm(Settings &S, Value<double> MaxNorm, Job &J);
 
-/// Makes \p J resume from \p Path, if that is set.
-void resumeFromUnknownMesh(Word Path, Job &J);
+/// What \p Switch turns off.
+Flag unless(const Flag &Switch);
 
 /// Query heads and key/value heads, each split over tp.
 std::vector<Split> attentionSplits(const Job &J);

@@ -5,6 +5,7 @@
 #include "Support/Paths.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace meshc;
@@ -163,18 +164,32 @@ Job Assembler::lowerPart(const Framework &F, const Node &Named) {
               "", Named.Doubt}}});
 }
 
+/// Each place that \p Path may stand for, the likeliest first.
+static std::vector<std::string> placesOf(const SourceFile &Owner,
+                                         StringRef Path) {
+  namespace path = llvm::sys::path;
+  std::vector<std::string> Places{
+      path::parent_path(absolutePath(Owner.path())).str()};
+  std::string Root = repositoryRoot(Places[0]).value_or(Places[0]);
+  while (Places.back().size() > Root.size())
+    Places.push_back(path::parent_path(Places.back()).str());
+  Places.push_back(absolutePath("."));
+  for (std::string &Base : Places)
+    Base = shortPath(absolutePath(Path, Base));
+  return Places;
+}
+
+Word meshc::folderBeside(const SourceFile &Owner, StringRef Path) {
+  for (const std::string &Place : placesOf(Owner, Path))
+    if (!Path.empty() && llvm::sys::fs::is_directory(Place))
+      return Word::fixed(Place);
+  return Word::unknown(formatted("{} is not here", Path));
+}
+
 const SourceFile *meshc::openBeside(const SourceFile &Owner, StringRef Path,
                                     SourceManager &Sources) {
-  namespace path = llvm::sys::path;
-  std::vector<std::string> Bases{
-      path::parent_path(absolutePath(Owner.path())).str()};
-  std::string Root = repositoryRoot(Bases[0]).value_or(Bases[0]);
-  while (Bases.back().size() > Root.size())
-    Bases.push_back(path::parent_path(Bases.back()).str());
-  Bases.push_back(absolutePath("."));
-  for (const std::string &Base : Bases) {
-    Expected<const SourceFile &> Opened =
-        Sources.open(shortPath(absolutePath(Path, Base)));
+  for (const std::string &Place : placesOf(Owner, Path)) {
+    Expected<const SourceFile &> Opened = Sources.open(Place);
     if (Opened && !Opened->text().contains('\0'))
       return &*Opened;
     llvm::consumeError(Opened.takeError());

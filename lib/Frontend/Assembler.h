@@ -47,6 +47,8 @@ private:
 /// from that file's folder, from one above it in its repository, or from here.
 const SourceFile *openBeside(const SourceFile &Owner, StringRef Path,
                              SourceManager &Sources);
+/// The same for a folder.
+Word folderBeside(const SourceFile &Owner, StringRef Path);
 
 } // namespace meshc
 

@@ -102,6 +102,8 @@ Input Frontend::lower(Document &Doc, const Framework &F) {
   J.Launch.Agent = {};
   J.Cluster = Lower.completeCluster(J.Cluster, Doc.file());
   J.Launch = overlay(Lower.projectOf(Doc.file()).Launch, std::move(J.Launch));
+  Lower.readCheckpoint(
+      J, [&](StringRef Path) { return folderBeside(File, Path); });
   return In;
 }
 
@@ -138,6 +140,8 @@ Input Frontend::readEntryScript(const SourceFile &File) {
     return {FileStatus::Unreadable, toString(Starts.takeError())};
   if (!*Starts)
     return skipped(NoEntry);
+  Lower.readCheckpoint(
+      J, [&](StringRef Path) { return folderBeside(File, Path); });
   In.Jobs.push_back(std::move(J));
   return In;
 }

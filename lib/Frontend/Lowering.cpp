@@ -2,6 +2,11 @@
 
 #include "Frontend/Lowering.h"
 
+#include "Analysis/Infer.h"
+#include "Frontend/Frontend.h"
+
+#include "llvm/Support/FileSystem.h"
+
 using namespace meshc;
 
 static void judgeDeviations(const Document &Doc, const Framework &F,
@@ -45,4 +50,24 @@ Job Lowering::lower(const Framework &F, const Document &Doc,
 Cluster Lowering::completeCluster(const Cluster &Stated,
                                   const SourceFile &Owner) {
   return overlay(overlay(projectOf(Owner).Cluster, Stated), Options.Cluster);
+}
+
+void Lowering::readCheckpoint(Job &J, checkpoint::Finder Find) {
+  const Word &Given = Options.Checkpoint;
+  if (Given.unset())
+    return checkpoint::readNamed(J, Find);
+  if (llvm::sys::fs::is_directory(*Given))
+    return checkpoint::readGiven(J, Given);
+
+  // The other options describe the new job.
+  Expected<const SourceFile &> File = Sources.open(*Given);
+  Input Saver = File ? Frontend(Sources, {.Preferred = Options.Preferred})
+                           .read(*File, /*IsNamed=*/true)
+                     : Input{.Reason = toString(File.takeError())};
+  J.Checkpoint.Resume = Given;
+  if (Saver.Jobs.size() == 1)
+    checkpoint::assumeSavedBy(J, infer(Saver.Jobs[0]));
+  else
+    J.Saved = {Value<CheckpointFormat>::unknown(formatted(
+        "{} holds {}", Given, counted(int64_t(Saver.Jobs.size()), "job")))};
 }

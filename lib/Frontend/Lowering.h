@@ -4,6 +4,7 @@
 #define MESHC_FRONTEND_LOWERING_H
 
 #include "Frameworks/Framework.h"
+#include "Frontend/Checkpoint/Resume.h"
 #include "Frontend/Project.h"
 #include "Frontend/Script/ScriptReader.h"
 
@@ -17,6 +18,8 @@ struct JobOptions {
   /// The version of that framework.
   std::optional<Pin> Pinned;
   ScriptOptions Script;
+  /// A checkpoint's folder, or the config or script that saved it.
+  Word Checkpoint;
 };
 
 struct Input {
@@ -46,6 +49,7 @@ public:
   Job lower(const Framework &F, const Document &Doc, const SourceFile &Owner,
             Circumstances Around, Workspace &Files, Findings &Out);
   Cluster completeCluster(const Cluster &Stated, const SourceFile &Owner);
+  void readCheckpoint(Job &J, checkpoint::Finder Find);
 
 private:
   SourceManager &Sources;

@@ -81,8 +81,28 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("loss", "equal_tokens", J.Loss.EqualTokens);
 
   Visit("checkpoint", "resume", J.Checkpoint.Resume);
-  Visit("checkpoint", "reshardable", J.Checkpoint.Reshardable);
-  VisitDegrees("saved_mesh", J.Checkpoint.SavedDegrees);
+  Visit("checkpoint", "save", J.Checkpoint.Save);
+  Visit("checkpoint", "fallback", J.Checkpoint.Fallback);
+  Visit("checkpoint", "fallback_is_whole", J.Checkpoint.FallbackIsWhole);
+  Visit("checkpoint", "step_prefix", J.Checkpoint.StepPrefix);
+  Visit("checkpoint", "tracker", J.Checkpoint.Tracker);
+  Visit("checkpoint", "step", J.Checkpoint.Step);
+  Visit("checkpoint", "takes_step_folder", J.Checkpoint.TakesStepFolder);
+  Visit("checkpoint", "stops_if_absent", J.Checkpoint.StopsIfAbsent);
+  Visit("checkpoint", "loads_optimizer", J.Checkpoint.LoadsOptimizer);
+  Visit("checkpoint", "loads_position", J.Checkpoint.LoadsPosition);
+  Visit("checkpoint", "writes", J.Checkpoint.Writes);
+  Visit("checkpoint", "counts_steps", J.Checkpoint.CountsSteps);
+
+  Visit("saved", "format", J.Saved.Format);
+  Visit("saved", "zero", J.Saved.Zero);
+  Visit("saved", "virtual_stages", J.Saved.VirtualStages);
+  Visit("saved", "global_batch", J.Saved.GlobalBatch);
+  Visit("saved", "has_optimizer", J.Saved.HasOptimizer);
+  Visit("saved", "missing_weights", J.Saved.MissingWeights);
+  Visit("saved", "missing_optimizer", J.Saved.MissingOptimizer);
+  Visit("saved", "absence", J.Saved.Absence);
+  VisitDegrees("saved_mesh", J.Saved.Degrees);
 
   Visit("program", "wrapper", J.Program.Wrapper);
   Visit("program", "device", J.Program.Device);

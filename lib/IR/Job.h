@@ -9,6 +9,7 @@
 #define MESHC_IR_JOB_H
 
 #include "IR/Axis.h"
+#include "IR/Checkpoint.h"
 #include "IR/Launch.h"
 #include "Support/Topology.h"
 #include "Support/Version.h"
@@ -144,13 +145,6 @@ struct Loss {
   Flag EqualTokens;
 };
 
-struct Checkpoint {
-  Word Resume;
-  /// Whether it loads under any mesh.
-  Flag Reshardable;
-  PerAxis<Count> SavedDegrees;
-};
-
 enum class RankKind { Global, Local };
 
 template <> struct Spelling<RankKind> {
@@ -195,6 +189,7 @@ struct Job {
   meshc::Gradients Gradients;
   meshc::Loss Loss;
   meshc::Checkpoint Checkpoint;
+  meshc::Saved Saved;
   meshc::Program Program;
   meshc::Launch Launch;
   meshc::Extras Extras;

@@ -140,6 +140,13 @@ Job deepspeed::lower(Settings &S, Workspace &) {
   lowerPrecision(S, J);
   lowerClipping(S, J);
   checkAgainstStage(S, J.Mesh.Zero);
+  J.Checkpoint = {
+      .Tracker = Word::fixed(S.flag("checkpoint.load_universal").is(true)
+                                 ? "latest_universal"
+                                 : "latest"),
+      .LoadsOptimizer =
+          Flag::assumed(true, "that the script loads the optimizer state"),
+      .Writes = Value<CheckpointFormat>::fixed(CheckpointFormat::DeepSpeed)};
   giveUpOnShape("a DeepSpeed config does not describe the model", J.Model);
   J.Batch.Sequence =
       Count::unknown("a DeepSpeed config does not give the sequence length");

@@ -137,6 +137,26 @@ static void lowerModel(Settings &S, Job &J) {
   J.Extras.Counts["positions"] = S.count("max_position_embeddings");
 }
 
+// checkpointing.py: load_checkpoint
+static Checkpoint lowerCheckpoint(const Settings &S, const Count &Pipe) {
+  Flag Finetunes = S.flag("finetune");
+  const Node *Universal = S.root().find("checkpoint.load_universal");
+  return {.Resume = S.word("load"),
+          .Save = S.word("save"),
+          .Tracker = Word::fixed(
+              Universal && Universal->Whole ? "latest_universal" : "latest"),
+          .Step = S.word("iteration").map([](const std::string &N) {
+            return "global_step" + N;
+          }),
+          .LoadsOptimizer =
+              unless(Finetunes.is(true) ? Finetunes : S.flag("no_load_optim")),
+          .LoadsPosition = unless(Finetunes),
+          .Writes = Value<CheckpointFormat>::fixed(
+              Pipe.is(0) ? CheckpointFormat::DeepSpeed
+                         : CheckpointFormat::DeepSpeedPipeline),
+          .CountsSteps = Flag::fixed(true)};
+}
+
 /// deepy.py starts the ranks itself, and hands them the merged config on their
 /// command line. This does the second for a rank that has been started.
 static constexpr StringLiteral Rank =
@@ -174,7 +194,7 @@ static Job lower(Settings &S, Workspace &) {
             Flag::fixed(!S.flag("eod_mask_loss").is(true) &&
                         S.node("train_label_data_paths").unset() &&
                         S.word("pack_impl").orDefault("packed").is("packed"))};
-  resumeFromUnknownMesh(S.word("load"), J);
+  J.Checkpoint = lowerCheckpoint(S, Pipe);
   if (!S.word("hostfile").unset() && J.Cluster.Nodes.unset())
     J.Launch.Agent.Nodes = J.Launch.Agent.Workers =
         Count::unknown("the config names a host file (--hostfile)");

@@ -309,6 +309,7 @@ static void lowerDeepSpeed(Settings &S, Workspace &Files, Job &J) {
       S.root().findEntry("deepspeed_config.deepspeed_config_file");
   if (!File || File->Value->is(Node::Null) || File->Value->Text == "none") {
     shardBy(S.count("deepspeed_config.zero_stage").orDefault(2), J);
+    saveThroughEngine(Word::fixed("latest"), J);
     J.Extras.Flags["engine"] = Flag::fixed(true);
     J.Extras.Counts["engine_microbatches"] =
         S.count("deepspeed_config.gradient_accumulation_steps");

@@ -24,7 +24,7 @@ static constexpr Key Keys[] = {
     {"", "bf16 fp16 sample_packing flash_attention use_glm_dsa_kernels", Switch},
     {"", "fsdp_version", Type::integer(1, 2).taking(Type::Coerced)},
     {"", "base_model deepspeed fsdp fsdp_config optimizer attn_implementation "
-     "resume_from_checkpoint"},
+     "resume_from_checkpoint output_dir"},
 };
 // clang-format on
 

@@ -26,6 +26,13 @@ void hugging_face::shardBy(Count Stage, Job &J) {
   J.Mesh.Zero = std::move(Stage);
 }
 
+void hugging_face::saveThroughEngine(Word Tracker, Job &J) {
+  J.Checkpoint.Tracker = std::move(Tracker);
+  J.Checkpoint.TakesStepFolder = Flag::fixed(false);
+  J.Checkpoint.Writes =
+      Value<CheckpointFormat>::fixed(CheckpointFormat::DeepSpeed);
+}
+
 void hugging_face::attachEngine(Settings &S, Workspace &Files,
                                 const Node &Named, Job &J) {
   Job Engine = Files.lowerPart(deepspeed::Descriptor, Named);
@@ -38,6 +45,7 @@ void hugging_face::attachEngine(Settings &S, Workspace &Files,
              "zero_optimization")
         .Notes.push_back({Root->Loc, "this is the config"});
   shardBy(Engine.Mesh.Zero, J);
+  saveThroughEngine(Engine.Checkpoint.Tracker, J);
   if (Engine.degree(Axis::Tp).exceeds(1))
     J.degree(Axis::Tp) = Engine.degree(Axis::Tp);
 
@@ -69,7 +77,19 @@ void hugging_face::lowerTraining(Settings &S, Workspace &Files,
     if (Flag On = J.Extras.Flags[Name] = S.flag(Name).orDefault(false);
         On.is(true))
       J.Training.Precision = {Name, On.From};
-  resumeFromUnknownMesh(S.word("resume_from_checkpoint"), J);
+
+  // transformers/trainer.py: train. `true` means the newest in output_dir.
+  Checkpoint &C = J.Checkpoint;
+  C.Resume = S.word("resume_from_checkpoint");
+  C.Save = S.word("output_dir");
+  C.StepPrefix = Word::fixed("checkpoint-");
+  if (StringRef(toText(C.Resume)).equals_insensitive("true"))
+    C.Resume = C.Save;
+  else if (StringRef(toText(C.Resume)).equals_insensitive("false"))
+    C.Resume = {};
+  C.StopsIfAbsent = C.LoadsOptimizer = C.CountsSteps = Flag::fixed(true);
+  C.TakesStepFolder.infer(Flag::fixed(true));
+  C.Writes.infer(Value<CheckpointFormat>::fixed(CheckpointFormat::Trainer));
 }
 
 /// DeepSpeed's AutoTP deals uneven heads out unevenly.

@@ -24,6 +24,7 @@ Job replicatedJob();
 /// Has the data-parallel ranks shard as ZeRO's \p Stage does.
 void shardBy(Count Stage, Job &J);
 
+void saveThroughEngine(Word Tracker, Job &J);
 /// Makes \p J a DeepSpeed job with the config that \p Named is or names.
 void attachEngine(Settings &S, Workspace &Files, const Node &Named, Job &J);
 /// What every trainer has: a model, a clipping limit and a precision.

@@ -15,7 +15,7 @@ static constexpr Key Keys[] = {
     {"", "bf16 fp16 average_tokens_across_devices save_only_model packing "
      "auto_find_batch_size load_best_model_at_end bf16_full_eval fp16_full_eval", Switch},
     {"", "deepspeed fsdp fsdp_config resume_from_checkpoint model_name_or_path "
-     "max_length max_seq_length cutoff_len"},
+     "output_dir max_length max_seq_length cutoff_len"},
     // LLaMA-Factory
     {"", "predict_with_generate pure_bf16 pissa_init use_unsloth use_galore "
      "use_apollo", Switch},

@@ -31,6 +31,7 @@ static constexpr Key ReadFlags[] = {
     {"", "--eval-global-batch-size --eval-micro-batch-size "
      "--tensor-parallel-num-weight-shards", Size, {0, 16}},
     {"", "--standalone-embedding-stage", Switch, Always, {0, 10, LastPatch}},
+    {"", "--exit-on-missing-checkpoint --finetune --no-load-optim", Switch},
     {"", "--bf16 --disable-bias-linear --fp16 --group-query-attention "
      "--no-gradient-accumulation-fusion --no-overlap-p2p-communication "
      "--overlap-grad-reduce --overlap-param-gather --sequence-parallel "
@@ -94,8 +95,8 @@ static constexpr Key OtherFlags[] = {
      "--empty-unused-memory-level --encoder-num-layers "
      "--encoder-seq-length --end-weight-decay --eod-mask-loss "
      "--eval-interval --evidence-data-path --exit-duration-in-mins "
-     "--exit-interval --exit-on-missing-checkpoint --exit-signal-handler "
-     "--finetune --fp16-lm-cross-entropy --fp32-residual-connection "
+     "--exit-interval --exit-signal-handler "
+     "--fp16-lm-cross-entropy --fp32-residual-connection "
      "--fp8-amax-compute-algo --fp8-amax-history-len --fp8-format "
      "--fp8-interval --fp8-margin --head-lr-mult --hidden-dropout "
      "--hysteresis --ict-head-size --ict-load --img-h --img-w "
@@ -115,7 +116,7 @@ static constexpr Key OtherFlags[] = {
      "--no-bias-dropout-fusion --no-bias-gelu-fusion "
      "--no-check-for-nan-in-loss-and-grad "
      "--no-clone-scatter-output-in-embedding --no-data-sharding "
-     "--no-fp8-wgrad --no-initialization --no-load-optim --no-load-rng "
+     "--no-fp8-wgrad --no-initialization --no-load-rng "
      "--no-log-loss-scale-to-tensorboard --no-manual-gc-eval "
      "--no-masked-softmax-fusion --no-persist-layer-norm "
      "--no-position-embedding --no-save-optim --no-save-rng --norm-epsilon "

@@ -69,7 +69,7 @@ Job megatron::lowerSharedFlags(Settings &S, const Schema &Keys) {
       J.Gradients.MaxNorm.map([](double Limit) { return Limit > 0; });
   // Pre-training packs its samples, so the token counts are all but equal.
   J.Loss = {Flag::fixed(false), Flag::fixed(true)};
-  resumeFromUnknownMesh(S.word("--load"), J);
+  J.Checkpoint = lowerSharedCheckpoint(S, J);
   return J;
 }
 
@@ -172,6 +172,7 @@ Job megatron::lower(Settings &S, Workspace &) {
   Words["cp_sizes"] = S.word("--hierarchical-context-parallel-sizes");
   Words["cp_comm"] = S.word("--cp-comm-type");
   J.Pipeline.VirtualStages = virtualStages(J);
+  completeCheckpoint(S, J);
   J.Loss = {J.Extras.flag("--calculate-per-token-loss"),
             J.Extras.flag("--sft").map(std::logical_not())};
   return J;

@@ -49,6 +49,10 @@ void checkInterleaving(Checker &C);
 void checkFeatures(Checker &C);
 void checkHeadSize(Checker &C);
 
+/// The part that forks share, and the rest.
+Checkpoint lowerSharedCheckpoint(const Settings &S, const Job &J);
+void completeCheckpoint(const Settings &S, Job &J);
+
 } // namespace meshc::megatron
 
 #endif // MESHC_FRAMEWORKS_MEGATRON_MEGATRON_H

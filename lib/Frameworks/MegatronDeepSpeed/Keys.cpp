@@ -12,6 +12,8 @@ using namespace meshc::megatron;
 
 // clang-format off
 static constexpr Key Flags[] = {
+    {"", "--exit-on-missing-checkpoint --finetune --no-load-optim "
+     "--universal-checkpoint", Switch},
     {"", "--bf16 --deepspeed --disable-bias-linear "
      "--enable-expert-tensor-parallelism --fp16 "
      "--no-gradient-accumulation-fusion --no-pipeline-parallel "
@@ -56,8 +58,8 @@ static constexpr Key Flags[] = {
      "--enable-zbh1-pipeline --encoder-num-layers --encoder-seq-length "
      "--end-weight-decay --eod-mask-loss --eval-interval "
      "--evidence-data-path --exit-duration-in-mins --exit-interval "
-     "--exit-on-missing-checkpoint --exit-signal-handler --expert-interval "
-     "--finetune --force-ds-sequence-parallel --fp16-lm-cross-entropy "
+     "--exit-signal-handler --expert-interval "
+     "--force-ds-sequence-parallel --fp16-lm-cross-entropy "
      "--fp32-residual-connection --fp8-amax-compute-algo "
      "--fp8-amax-history-len --fp8-e4m3 --fp8-hybrid --fp8-interval "
      "--fp8-margin --head-lr-mult --hidden-dropout --hidden-size-teacher "
@@ -84,7 +86,7 @@ static constexpr Key Flags[] = {
      "--no-barrier-with-level-1-timing --no-bias-dropout-fusion "
      "--no-bias-gelu-fusion --no-contiguous-buffers-in-local-ddp "
      "--no-data-sharding --no-fp8-wgrad --no-initialization "
-     "--no-load-lr-state --no-load-optim --no-load-rng "
+     "--no-load-lr-state --no-load-rng "
      "--no-log-learnig-rate-to-tensorboard "
      "--no-log-loss-scale-to-tensorboard --no-masked-softmax-fusion "
      "--no-persist-layer-norm --no-position-embedding "
@@ -119,7 +121,7 @@ static constexpr Key Flags[] = {
      "--train-doc-idx-path --train-idx-path --train-iters "
      "--train-sample-idx-path --train-samples --train-shuffle-idx-path "
      "--train-tokens --transformer-impl --trust-remote-code "
-     "--universal-checkpoint --use-checkpoint-args "
+     "--use-checkpoint-args "
      "--use-checkpoint-opt_param-scheduler --use-cpu-initialization "
      "--use-dataset-only --use-flash-attn --use-flash-attn-builder "
      "--use-flash-attn-triton --use-flash-attn-v1 --use-flash-attn-v2 "

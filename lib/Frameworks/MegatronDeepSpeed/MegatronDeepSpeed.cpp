@@ -36,9 +36,27 @@ static bool usesPipelineEngine(const Job &J) {
 
 static void join(Job &J, const Job &Engine) {
   J.Mesh.Zero = Engine.Mesh.Zero;
+  if (isOn(J, "--deepspeed") && !Engine.Checkpoint.Tracker.unset())
+    J.Checkpoint.Tracker = Engine.Checkpoint.Tracker;
   J.Extras.Counts["engine_global"] = Engine.Batch.Global;
   J.Extras.Counts["engine_micro"] = Engine.Batch.Micro;
   J.Extras.Counts["engine_microbatches"] = Engine.Batch.Microbatches;
+}
+
+// megatron/checkpointing.py: load_checkpoint
+static void resumeThroughEngine(const Settings &S, Job &J) {
+  Checkpoint &C = J.Checkpoint;
+  if (isOn(J, "--universal-checkpoint"))
+    C.Tracker = Word::fixed("latest_universal");
+  C.StopsIfAbsent = Flag::fixed(C.Tracker.is("latest_universal"));
+  if (!C.StopsIfAbsent.is(true))
+    C.Tracker = Word::fixed("latest");
+  C.Step = S.word("--load-tag");
+  // The engine never hears of --no-load-optim.
+  C.LoadsOptimizer = C.LoadsPosition;
+  C.Writes = Value<CheckpointFormat>::fixed(
+      usesPipelineEngine(J) ? CheckpointFormat::DeepSpeedPipeline
+                            : CheckpointFormat::DeepSpeed);
 }
 
 // megatron/arguments.py: validate_args, and megatron/core/parallel_state.py
@@ -57,6 +75,11 @@ static Job lowerFlags(Settings &S, Workspace &Files) {
 
   if (const Node *Named = S.root().find("--deepspeed_config"))
     join(J, Files.lowerPart(deepspeed::Descriptor, *Named));
+  if (isOn(J, "--deepspeed"))
+    resumeThroughEngine(S, J);
+  else if (!isOff(J, "--deepspeed"))
+    J.Checkpoint.Tracker =
+        Word::unknown(J.Extras.flag("--deepspeed").From.Reason);
 
   // One number for all layers, or a list with one for each. 1 means dense.
   Word Experts = S.word("--num-experts").orDefault("1");

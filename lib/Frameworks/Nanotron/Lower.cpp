@@ -153,7 +153,15 @@ Job nanotron::lower(Settings &S, Workspace &) {
       S.flag("optimizer.accumulate_grad_in_fp32");
   lowerLiteralMaxNorm(S, S.number("optimizer.clip_grad"), J);
 
-  resumeFromUnknownMesh(S.word("checkpoints.resume_checkpoint_path"), J);
+  // serialize/main.py: parse_ckpt_path. The scheduler's file brings the step.
+  J.Checkpoint = {
+      .Resume = S.word("checkpoints.resume_checkpoint_path"),
+      .Save = S.word("checkpoints.checkpoints_path"),
+      .Tracker = Word::fixed("latest.txt"),
+      .TakesStepFolder = Flag::fixed(true),
+      .LoadsOptimizer = S.flag("checkpoints.load_optimizer").orDefault(true),
+      .LoadsPosition = S.flag("checkpoints.load_lr_scheduler").orDefault(true),
+      .Writes = Value<CheckpointFormat>::fixed(CheckpointFormat::Nanotron)};
   J.Launch.Command = Words::fixed({"python", "run_train.py", "--config-file",
                                    S.root().Loc.File->path().str()});
   return J;

@@ -148,15 +148,25 @@ static Value<Axes> lowerNormOver(Settings &S) {
                 **S.node("gradients.norm_over")));
 }
 
-static Checkpoint lowerCheckpoint(Settings &S) {
-  Checkpoint C{S.word("checkpoint.resume"),
-               wordIs(S.word("checkpoint.format"), "reshardable")};
-  if (!S.node("checkpoint.saved_mesh").unset())
-    lowerDegrees(S, "checkpoint.saved_mesh", C.SavedDegrees);
-  for (Count &Degree : C.SavedDegrees.Slots)
+static void lowerCheckpoint(Settings &S, Job &J) {
+  J.Checkpoint.Resume = S.word("checkpoint.resume");
+  J.Checkpoint.Writes = J.Saved.Format =
+      S.word("checkpoint.format").map([](StringRef Name) {
+        return *fromName<CheckpointFormat>(Name);
+      });
+  if (S.node("checkpoint.saved_mesh").unset())
+    return;
+  if (J.Saved.Format.unset())
+    J.Saved.Format =
+        Value<CheckpointFormat>::unknown("checkpoint.format is not set");
+  lowerDegrees(S, "checkpoint.saved_mesh", J.Saved.Degrees);
+  for (Axis A : MainAxes)
+    if (J.Saved.Degrees[A].unset())
+      J.Saved.Degrees[A] =
+          Count::unknown(formatted("saved_mesh.{} is not set", A));
+  for (Count &Degree : J.Saved.Degrees.Slots)
     if (!Degree.From.Name.empty())
       Degree.From.Name.insert(0, "saved_mesh.");
-  return C;
 }
 
 Job native::lower(Settings &S, Workspace &Files) {
@@ -188,7 +198,7 @@ Job native::lower(Settings &S, Workspace &Files) {
                  .SyncTied = S.flag("gradients.sync_tied")};
   J.Loss = {wordIs(S.word("loss.normalize"), "tokens"),
             S.flag("loss.equal_tokens")};
-  J.Checkpoint = lowerCheckpoint(S);
+  lowerCheckpoint(S, J);
   J.Launch = lowerLaunch(S);
   J.Launch.Command = lowerCommand(S);
   return J;

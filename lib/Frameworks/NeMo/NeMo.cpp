@@ -176,7 +176,7 @@ static Job lower(Settings &S, Workspace &) {
       J.Gradients.MaxNorm.map([](double Limit) { return Limit > 0; })
           .orDefault(false);
   J.Loss = {Flag::fixed(false), Flag::fixed(true)};
-  resumeFromUnknownMesh(S.word("model.resume_from_checkpoint"), J);
+  J.Checkpoint.Resume = S.word("model.resume_from_checkpoint");
   return J;
 }
 

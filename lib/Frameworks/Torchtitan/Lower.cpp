@@ -196,7 +196,7 @@ static void lowerTraining(Settings &S, Job &J) {
   lowerLiteralMaxNorm(S, S.number("training.max_norm").orDefault(1.0), J);
   // Its data loaders pack documents, so every microbatch is full.
   J.Loss = {S.release().since({2026, 1, 26}), Flag::fixed(true)};
-  J.Checkpoint = {S.word("checkpoint.initial_load_path"), Flag::fixed(true)};
+  J.Checkpoint = lowerCheckpoint(S, "job.dump_folder");
 
   auto &Flags = J.Extras.Flags;
   Flags["async_tp"] =
@@ -251,4 +251,38 @@ Job torchtitan::lower(Settings &S, Workspace &) {
       Words::fixed({"python", "-m", "torchtitan.train", "--job.config_file",
                     S.root().Loc.File->path().str()});
   return J;
+}
+
+// components/checkpoint.py: load. It resumes by itself if it finds a step.
+Checkpoint torchtitan::lowerCheckpoint(const Settings &S, StringRef DumpKey) {
+  Checkpoint C{.StepPrefix = Word::fixed("step-"),
+               .Writes = Value<CheckpointFormat>::fixed(CheckpointFormat::Dcp)};
+  Value<const Node *> Excluded = S.node("checkpoint.exclude_from_loading");
+  auto Loads = [&](StringRef Part) {
+    return Excluded
+        .map([&](const Node *List) {
+          return !StringRef(List->Text).contains(Part) &&
+                 llvm::none_of(List->Items,
+                               [&](const Node *N) { return N->Text == Part; });
+        })
+        .orDefault(true);
+  };
+  C.LoadsOptimizer = Loads("optimizer");
+  C.LoadsPosition = Loads("dataloader");
+  Flag Enabled = S.flag("checkpoint.enable");
+  if (!Enabled.is(true))
+    return C;
+
+  Word Dump = S.word(DumpKey).orDefault("outputs"),
+       Folder = S.word("checkpoint.folder").orDefault("checkpoint");
+  if (Dump.known() && Folder.known())
+    C.Save =
+        C.Resume = {Folder->starts_with("/") ? *Folder : *Dump + "/" + *Folder,
+                    {Origin::Default, "", "", Enabled.From.Loc}};
+  C.Fallback = S.word("checkpoint.initial_load_path");
+  C.FallbackIsWhole =
+      S.flag("checkpoint.initial_load_model_only").map(std::logical_not());
+  if (Word Step = S.word("checkpoint.load_step"); !Step.is("-1"))
+    C.Step = Step.map([](const std::string &N) { return "step-" + N; });
+  return C;
 }

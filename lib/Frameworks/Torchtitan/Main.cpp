@@ -15,7 +15,7 @@ using namespace meshc::torchtitan;
 // Only the keys that meshc reads are here, since each model adds some.
 // clang-format off
 static constexpr Key Keys[] = {
-    {"", "module config"},
+    {"", "module config dump_folder"},
     {"model_spec", "name flavor model"},
     {"parallelism", "data_parallel_replicate_degree tensor_parallel_degree "
      "pipeline_parallel_degree context_parallel_degree expert_parallel_degree "
@@ -31,7 +31,8 @@ static constexpr Key Keys[] = {
     {"training", "max_norm", Type::number()},
     {"training", "disable_cuda_graphs", Type::flag()},
     {"training", "mixed_precision_param"},
-    {"checkpoint", "initial_load_path"},
+    {"checkpoint", "enable folder load_step exclude_from_loading initial_load_path "
+     "initial_load_model_only"},
 };
 // clang-format on
 
@@ -185,7 +186,7 @@ Job torchtitan::lowerMain(Settings &S) {
                              .map(precisionOf);
   lowerLiteralMaxNorm(S, S.number("training.max_norm").orDefault(1.0), J);
   J.Loss = {Flag::fixed(true), Flag::fixed(true)};
-  J.Checkpoint = {S.word("checkpoint.initial_load_path"), Flag::fixed(true)};
+  J.Checkpoint = lowerCheckpoint(S, "dump_folder");
   J.Extras.Flags["no_graphs"] =
       S.flag("training.disable_cuda_graphs").orDefault(false);
   if (S.root().hasAny("training.local_batch_size training.global_batch_size "

@@ -72,6 +72,8 @@ struct PipelineSchedule {
 ArrayRef<PipelineSchedule> allSchedules();
 const PipelineSchedule *findSchedule(const Word &Name);
 
+Checkpoint lowerCheckpoint(const Settings &S, StringRef DumpKey);
+
 } // namespace meshc::torchtitan
 
 #endif // MESHC_FRAMEWORKS_TORCHTITAN_TORCHTITAN_H

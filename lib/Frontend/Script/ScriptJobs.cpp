@@ -104,6 +104,8 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
   J->Loc = Start.Loc;
   J->Configs = Files.configs();
   readEntryScript(Reader, Start, *J, Out);
+  Lower.readCheckpoint(
+      *J, [&](StringRef Path) { return Reader.findFolder(Start, Path); });
   return J;
 }
 

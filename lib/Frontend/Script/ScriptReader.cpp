@@ -182,6 +182,24 @@ const SourceFile *ScriptReader::openProgram(const Launched &By) {
   return OnDisk && OnDisk->text() == Contents->str() ? OnDisk : nullptr;
 }
 
+Word ScriptReader::findFolder(const Launched &By, StringRef Path) const {
+  std::string Folder = By.Shell.resolve(Text(Path, {}));
+  auto Overlaps = [&](StringRef Other) {
+    return !Other.empty() &&
+           (Other.starts_with(Folder) ||
+            Folder.starts_with(Other.rtrim("/*").str() + "/"));
+  };
+  if (llvm::any_of(ArrayRef(Handed).take_front(By.HandedBefore), Overlaps) ||
+      llvm::any_of(llvm::make_first_range(By.Shell.Files),
+                   [&](StringRef Written) {
+                     return Written.starts_with(Folder + "/latest");
+                   }))
+    return Word::unknown(formatted("the script may change {} first", Path));
+  return StringRef(Folder).contains(Text::Hole)
+             ? Word::unknown("the script's working folder is not known")
+             : folderBeside(File, Folder);
+}
+
 /// What the commands print that scripts use to learn about their machines.
 std::optional<Text> ScriptReader::probeMachine(const shell::Command &C) {
   auto Lines = [&](const Count &Number, StringRef What,
@@ -249,6 +267,12 @@ std::optional<Text> ScriptReader::observe(const shell::Command &C) {
   if (!Trains &&
       (Launches.size() > Before || isOneOf(C.Words[0].str(), "yq yj dasel")))
     doubtConfigs(C);
+  if (Launches.size() > Before ||
+      isOneOf(path::filename(C.Words[0].str()),
+              "rm mv cp ln rsync scp tar unzip aws gsutil"))
+    for (const Text &Word : llvm::drop_begin(C.Words))
+      Handed.push_back(
+          Shell.state().resolve(Word.slice(Word.str().find('=') + 1)));
   // A launcher prints more than any one of its tasks.
   return isOneOf(C.Words[0].str(), "bash sh") && !Printed.empty()
              ? std::optional(Printed)
@@ -540,6 +564,7 @@ void ScriptReader::record(Words Command) {
   New.Cluster.Gpu = Slurm.gpuKind();
   New.Cluster.Hosts.infer(StatedHosts);
   New.Shell = Shell.state();
+  New.HandedBefore = Handed.size();
   if (Tracer) {
     New.Layers = separate(Layers, Command);
     New.Site = Tracer->site();

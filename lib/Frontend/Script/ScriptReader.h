@@ -26,6 +26,8 @@ struct Launched {
   meshc::Cluster Cluster;
   /// The shell at that moment, with the files that it had written.
   shell::State Shell;
+  /// How many paths other commands had been given by then.
+  size_t HandedBefore = 0;
 
   /// The rest is kept only under a tracer. These are the launchers and wrappers
   /// with their options, outermost first, and then the program.
@@ -63,6 +65,8 @@ public:
   std::optional<shell::Text> readFile(const Launched &By, StringRef Path);
   /// The Python file that \p By runs, or null.
   const SourceFile *openProgram(const Launched &By);
+  /// The folder at \p Path, unless the script may have changed it before \p By.
+  Word findFolder(const Launched &By, StringRef Path) const;
 
 private:
   using Words = ArrayRef<shell::Text>;
@@ -108,6 +112,8 @@ private:
   size_t Peeled = 0;
   std::vector<Launched> Launches;
   std::vector<Location> StrayFlags;
+  /// The words, as paths, of the commands that may change files.
+  std::vector<std::string> Handed;
 };
 
 } // namespace meshc

@@ -1,0 +1,102 @@
+//===- Folder.cpp - The names in a checkpoint's folder --------------------===//
+
+#include "Frontend/Checkpoint/Folder.h"
+
+#include "Support/Arithmetic.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace meshc;
+using namespace meshc::checkpoint;
+namespace fs = llvm::sys::fs;
+
+Folder::Folder(std::string Path) : Path(std::move(Path)) {
+  std::error_code Failure;
+  for (fs::directory_iterator
+           It(this->Path, Failure, /*follow_symlinks=*/false),
+       End;
+       !Failure && It != End; It.increment(Failure))
+    Names.insert(llvm::sys::path::filename(It->path()));
+  Exists = !Failure;
+}
+
+uint64_t Folder::sizeOf(StringRef Name) const {
+  uint64_t Size = 0;
+  return fs::file_size(pathOf(Name), Size) ? 0 : Size;
+}
+
+std::string Folder::textOf(StringRef Name) const {
+  SourceManager Sources;
+  Expected<const SourceFile &> File = Sources.open(pathOf(Name));
+  if (File)
+    return File->text().trim().str();
+  llvm::consumeError(File.takeError());
+  return "";
+}
+
+llvm::json::Object Folder::jsonOf(StringRef Name) const {
+  // llvm::json recurses without a limit.
+  constexpr int MaxNesting = 64;
+  std::string Text = textOf(Name);
+  int Open = 0;
+  for (char C : Text)
+    if ((Open = std::max(0, Open + (C == '[' || C == '{') -
+                                (C == ']' || C == '}'))) > MaxNesting)
+      return {};
+  std::optional<llvm::json::Value> Parsed =
+      llvm::expectedToStdOptional(llvm::json::parse(Text));
+  return Parsed && Parsed->getAsObject() ? std::move(*Parsed->getAsObject())
+                                         : llvm::json::Object();
+}
+
+static std::optional<Numbers> numbersIn(StringRef Name, StringRef Pattern) {
+  for (Numbers Found;;) {
+    size_t Mark = Pattern.find('#');
+    if (Mark == StringRef::npos)
+      return Name == Pattern ? std::optional(Found) : std::nullopt;
+    uint64_t Number = 0;
+    if (!Name.consume_front(Pattern.take_front(Mark)) ||
+        Name.consumeInteger(10, Number) || Number >= MaxCount)
+      return std::nullopt;
+    Found.push_back(static_cast<int64_t>(Number));
+    Pattern = Pattern.drop_front(Mark + 1);
+  }
+}
+
+std::vector<Numbers> Folder::match(StringRef Pattern) const {
+  std::vector<Numbers> All;
+  for (StringRef Name : Names.keys())
+    if (std::optional<Numbers> Found = numbersIn(Name, Pattern))
+      All.push_back(std::move(*Found));
+  llvm::sort(All);
+  return All;
+}
+
+int64_t Folder::extent(StringRef Pattern, size_t Place) const {
+  int64_t Extent = 0;
+  for (StringRef Name : Names.keys())
+    if (std::optional<Numbers> Found = numbersIn(Name, Pattern))
+      Extent = std::max(Extent, (*Found)[Place] + 1);
+  return Extent;
+}
+
+Count Folder::count(std::optional<int64_t> Number) const {
+  return Number && *Number >= 1 && *Number <= MaxCount
+             ? states(*Number)
+             : Count::unknown(
+                   formatted("{} does not state all its degrees", Path));
+}
+
+Count Folder::count(const Pickle::Object &Number) const {
+  return count(Number.Whole);
+}
+
+bool Folder::require(StringRef Name, Word &Missing, uint64_t MinSize) const {
+  if (sizeOf(Name) >= MinSize)
+    return true;
+  Missing.infer(
+      states(formatted("{} is {}", pathOf(Name),
+                       fs::exists(pathOf(Name)) ? "cut short" : "missing")));
+  return false;
+}

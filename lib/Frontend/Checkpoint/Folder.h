@@ -1,0 +1,56 @@
+//===- Folder.h - The names in a checkpoint's folder ----------------------===//
+
+#ifndef MESHC_FRONTEND_CHECKPOINT_FOLDER_H
+#define MESHC_FRONTEND_CHECKPOINT_FOLDER_H
+
+#include "Frontend/Checkpoint/Pickle.h"
+#include "IR/Value.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/JSON.h"
+
+namespace meshc::checkpoint {
+
+using Numbers = SmallVector<int64_t, 4>;
+
+class Folder {
+public:
+  explicit Folder(std::string Path);
+
+  const std::string &path() const { return Path; }
+  bool exists() const { return Exists; }
+  bool has(StringRef Name) const { return Names.contains(Name); }
+  std::string pathOf(StringRef Name) const { return Path + "/" + Name.str(); }
+  Folder below(StringRef Name) const { return Folder(pathOf(Name)); }
+  /// 0 if there is no such file.
+  uint64_t sizeOf(StringRef Name) const;
+  /// Empty unless it is a small file.
+  std::string textOf(StringRef Name) const;
+  llvm::json::Object jsonOf(StringRef Name) const;
+
+  /// For each name that fits \p Pattern, in which `#` is a number, the numbers.
+  /// They are sorted.
+  std::vector<Numbers> match(StringRef Pattern) const;
+  /// One more than the largest number at \p Place in those names, or 0.
+  int64_t extent(StringRef Pattern, size_t Place = 0) const;
+
+  /// A value that the checkpoint states.
+  template <typename T> Value<T> states(T Contents) const {
+    return Value<T>::derived(std::move(Contents), Path, {});
+  }
+  /// Unknown unless \p Number can be a degree.
+  Count count(std::optional<int64_t> Number) const;
+  Count count(const Pickle::Object &Number) const;
+  /// Sets \p Missing, unless it is set, if the file \p Name is absent or empty.
+  /// Returns whether it is there.
+  bool require(StringRef Name, Word &Missing, uint64_t MinSize = 1) const;
+
+private:
+  std::string Path;
+  bool Exists;
+  llvm::StringSet<> Names;
+};
+
+} // namespace meshc::checkpoint
+
+#endif // MESHC_FRONTEND_CHECKPOINT_FOLDER_H

@@ -1,0 +1,180 @@
+//===- Resume.cpp - Finds what a job resumes from -------------------------===//
+
+#include "Frontend/Checkpoint/Resume.h"
+
+#include "Frontend/Checkpoint/Formats.h"
+
+#include "llvm/Support/Path.h"
+
+using namespace meshc;
+using namespace meshc::checkpoint;
+
+constexpr StringLiteral Trackers =
+    "latest latest_checkpointed_iteration.txt latest.txt latest_universal";
+
+static bool readStep(const Folder &Step, Saved &Into) {
+  for (auto *Read : {readMegatronTorch, readMegatronDist, readDeepSpeed,
+                     readNanotron, readTrainer, readDcp})
+    if (Read(Step, Into))
+      return true;
+  return false;
+}
+
+static void giveUp(Saved &Into, std::string Reason) {
+  Into.Format = Value<CheckpointFormat>::unknown(std::move(Reason));
+}
+
+/// torchtitan passes over a step that is not finished. The Trainer does not.
+static std::optional<Folder> newestStep(const Folder &Run, StringRef Prefix) {
+  std::vector<Numbers> Steps = Run.match(Prefix.str() + "#");
+  for (const Numbers &Step : llvm::reverse(Steps))
+    if (Folder Found = Run.below(formatted("{}{}", Prefix, Step[0]));
+        Prefix != "step-" || Found.has(".metadata") ||
+        Found.has("model.safetensors.index.json"))
+      return Found;
+  return std::nullopt;
+}
+
+static std::string trackedStep(const Folder &Run, StringRef Tracker) {
+  std::string Text = Run.textOf(Tracker);
+  int64_t Number = 0;
+  return Tracker.contains("iteration") &&
+                 !StringRef(Text).getAsInteger(10, Number)
+             ? "iter_" + zeroPadded(Number, 7)
+             : Text;
+}
+
+static void readPicked(const Folder &Step, StringRef By, Job &J) {
+  if (!Step.exists())
+    J.Saved.MissingWeights = Step.states(
+        formatted("{} names {}, which is missing", By, Step.path()));
+  else if (!readStep(Step, J.Saved))
+    giveUp(J.Saved,
+           formatted("meshc does not know the format of {}", Step.path()));
+  // Of these, the frameworks take only the weights.
+  if (StringRef Name = llvm::sys::path::filename(Step.path());
+      Name == "release" || Name == "step-0")
+    J.Checkpoint.LoadsOptimizer = J.Checkpoint.LoadsPosition =
+        Flag::fixed(false);
+}
+
+/// False if \p How picks nothing in \p Run.
+static bool pick(Folder Run, const Checkpoint &How, Job &J) {
+  if (How.Step.known()) {
+    readPicked(Run.below(*How.Step), How.Step.From.Name, J);
+    return true;
+  }
+  std::optional<Folder> Newest =
+      How.StepPrefix.known() ? newestStep(Run, *How.StepPrefix) : std::nullopt;
+  if (Newest)
+    Run = std::move(*Newest);
+  readTrainerState(Run, J.Saved);
+  if (How.Tracker.known() && Run.has(*How.Tracker)) {
+    if (std::string Step = trackedStep(Run, *How.Tracker); Step.empty())
+      J.Saved.MissingWeights =
+          Run.states(Run.pathOf(*How.Tracker) + " is empty");
+    else
+      readPicked(Run.below(Step), *How.Tracker, J);
+    return true;
+  }
+  if (!Newest || How.Tracker.known())
+    return How.TakesStepFolder.is(true) && readStep(Run, J.Saved);
+  readPicked(Run, "", J);
+  return true;
+}
+
+static bool pickAnyhow(const Folder &Run, Job &J) {
+  Folder Step = newestStep(Run, "step-")
+                    .value_or(newestStep(Run, "checkpoint-").value_or(Run));
+  Checkpoint How{.Tracker = J.Checkpoint.Tracker,
+                 .TakesStepFolder = Flag::fixed(true)};
+  for (StringRef Tracker : words(Trackers))
+    if (!How.Tracker.known() || !Step.has(*How.Tracker))
+      How.Tracker = Word::fixed(Tracker.str());
+  return pick(Step, How, J);
+}
+
+/// Empty if the job may well be a first run, which makes the folder its own.
+static std::string explainAbsence(const Folder &Run, const Checkpoint &How) {
+  std::string Wanted = How.Tracker.known()
+                           ? *How.Tracker
+                           : formatted("finished {}N", How.StepPrefix);
+  if (Saved Unused; readStep(Run, Unused) && !Run.has("trainer_state.json"))
+    return formatted("{} is the folder of one step, and has no {}", Run.path(),
+                     Wanted);
+  bool HasSteps =
+      llvm::any_of(words("iter_# global_step# step-# #"),
+                   [&](StringRef Pattern) { return Run.extent(Pattern) > 0; });
+  if (HasSteps || How.StopsIfAbsent.is(true) || !How.Save.known() ||
+      StringRef(*How.Save).rtrim('/') != StringRef(*How.Resume).rtrim('/'))
+    return formatted("{} has {}no {}", Run.path(),
+                     HasSteps ? "saved steps, but " : "", Wanted);
+  return "";
+}
+
+void checkpoint::readNamed(Job &J, Finder Find) {
+  const Checkpoint &How = J.Checkpoint;
+  if (How.Resume.unset())
+    return;
+  Word Path = How.Resume.known() ? Find(*How.Resume) : How.Resume;
+  for (const Word *Setting : {&How.Step, &How.Tracker})
+    if (Setting->From.Kind == Origin::Unknown)
+      Path = *Setting;
+  Folder Run(Path.Contents.value_or(""));
+  Saved Stated = std::exchange(J.Saved, {});
+  bool HasRule = How.Tracker.known() || How.StepPrefix.known();
+  if (Run.exists() && (HasRule ? pick(Run, How, J) : pickAnyhow(Run, J)))
+    return;
+
+  J.Saved = Stated;
+  if (!How.Fallback.unset()) {
+    Checkpoint Next{.Resume = How.Fallback,
+                    .LoadsOptimizer = How.LoadsOptimizer,
+                    .LoadsPosition = How.LoadsPosition,
+                    .Writes = How.Writes};
+    if (!How.FallbackIsWhole.is(true))
+      Next.LoadsOptimizer = Next.LoadsPosition = Flag::fixed(false);
+    J.Checkpoint = std::move(Next);
+    return readNamed(J, Find);
+  }
+  if (Run.exists() && HasRule) {
+    if (std::string Why = explainAbsence(Run, How); !Why.empty())
+      J.Saved.Absence = Run.states(Why);
+  } else if (Stated.Format.unset() && How.Resume.From.Kind != Origin::Default) {
+    giveUp(J.Saved, Path.known()
+                        ? formatted("meshc finds no checkpoint in {}", Path)
+                        : Path.From.Reason + " (--checkpoint)");
+  } else if (Stated.Format.is(CheckpointFormat::Sharded) &&
+             Stated.Degrees[Axis::Tp].unset()) {
+    giveUp(J.Saved, "the mesh that saved the checkpoint is not known");
+  }
+}
+
+void checkpoint::readGiven(Job &J, const Word &Path) {
+  J.Saved = {};
+  J.Checkpoint.Resume = Path;
+  if (!pickAnyhow(Folder(*Path), J))
+    giveUp(J.Saved, formatted("meshc finds no checkpoint in {}", Path));
+}
+
+void checkpoint::assumeSavedBy(Job &J, const Job &Saver) {
+  auto AsSaved = [](Count Setting) {
+    if (Setting.From.Kind == Origin::Default)
+      Setting.From.Name.clear();
+    if (!Setting.known())
+      return Count::unknown("in the job that saved the checkpoint, " +
+                            Setting.From.Reason);
+    return Setting;
+  };
+  J.Saved = {.Format = Saver.Checkpoint.Writes,
+             .Zero = AsSaved(Saver.Mesh.Zero)};
+  if (!J.Saved.Format.known())
+    giveUp(J.Saved, formatted("meshc cannot tell in which format {} saves",
+                              Saver.Loc.File->path()));
+  for (Axis A : MainAxes)
+    J.Saved.Degrees[A] = AsSaved(Saver.degree(A));
+  if (Saver.Pipeline.VirtualStages.known())
+    J.Saved.VirtualStages = AsSaved(Saver.Pipeline.VirtualStages);
+  if (Saver.Checkpoint.CountsSteps.is(true))
+    J.Saved.GlobalBatch = AsSaved(Saver.Batch.Global);
+}

@@ -1,0 +1,24 @@
+//===- Resume.h - Finds what a job resumes from ---------------------------===//
+
+#ifndef MESHC_FRONTEND_CHECKPOINT_RESUME_H
+#define MESHC_FRONTEND_CHECKPOINT_RESUME_H
+
+#include "IR/Job.h"
+
+namespace meshc::checkpoint {
+
+/// The folder at a path as the job would find it, or why it cannot be had.
+using Finder = function_ref<Word(StringRef)>;
+
+/// Reads the checkpoint that \p J names, the way that its framework picks one.
+void readNamed(Job &J, Finder Find);
+
+/// Reads the checkpoint in or below \p Path, however it is picked.
+void readGiven(Job &J, const Word &Path);
+
+/// Takes the checkpoint to be what \p Saver, with its values inferred, writes.
+void assumeSavedBy(Job &J, const Job &Saver);
+
+} // namespace meshc::checkpoint
+
+#endif // MESHC_FRONTEND_CHECKPOINT_RESUME_H

@@ -1,0 +1,52 @@
+//===- Trainer.cpp - The Trainer's checkpoints ----------------------------===//
+//
+// Mirrors transformers/trainer.py and accelerate/utils/fsdp_utils.py.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Frontend/Checkpoint/Formats.h"
+
+using namespace meshc;
+using namespace meshc::checkpoint;
+
+void checkpoint::readTrainerState(const Folder &Step, Saved &Into) {
+  if (!Step.has("training_args.bin"))
+    return;
+  // It is written last.
+  Step.require("trainer_state.json", Into.MissingWeights);
+  Pickle File(Step.pathOf("training_args.bin"));
+  const Pickle::Object &Arguments = File.root();
+  // Under a mesh, the ranks are not all replicas.
+  if (Arguments["parallelism_config"].Type == Pickle::Object::Record)
+    return;
+  int64_t Ranks =
+      Step.has("rng_state.pth") ? 1 : Step.extent("rng_state_#.pth");
+  if (Count Batch =
+          productOf({Step.count(Ranks),
+                     Step.count(Arguments["per_device_train_batch_size"]),
+                     Step.count(Arguments["gradient_accumulation_steps"])},
+                    Step.path());
+      Batch.known())
+    Into.GlobalBatch = Batch;
+}
+
+bool checkpoint::readTrainer(const Folder &Step, Saved &Into) {
+  if (!Step.has("trainer_state.json") && !Step.has("training_args.bin"))
+    return false;
+  Into.Format = Step.states(CheckpointFormat::Trainer);
+  Into.HasOptimizer = Step.states(
+      Step.has("scheduler.pt") &&
+      (llvm::any_of(words("optimizer.pt optimizer.bin optimizer_0"),
+                    [&](StringRef Name) { return Step.has(Name); })));
+  for (auto [Name, Missing] :
+       {std::pair{"pytorch_model_fsdp_0", &Into.MissingWeights},
+        {"optimizer_0", &Into.MissingOptimizer}})
+    if (Folder Part = Step.below(Name);
+        Part.exists() && Part.require(".metadata", *Missing))
+      requireShards(Part, Pickle(Part.pathOf(".metadata")).root(), *Missing);
+  if (int64_t Ranks = Step.extent("pytorch_model_fsdp_rank#.bin")) {
+    Into.Format = Step.states(CheckpointFormat::Sharded);
+    Into.Degrees[Axis::Dp] = Step.count(Ranks);
+  }
+  return true;
+}

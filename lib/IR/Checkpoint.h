@@ -1,0 +1,92 @@
+//===- Checkpoint.h - What a job resumes from -----------------------------===//
+
+#ifndef MESHC_IR_CHECKPOINT_H
+#define MESHC_IR_CHECKPOINT_H
+
+#include "IR/Axis.h"
+#include "IR/Value.h"
+
+namespace meshc {
+
+/// Formats are told apart as far as they reshard differently.
+enum class CheckpointFormat {
+  /// Each rank saves what it holds.
+  Sharded,
+  Reshardable,
+  MegatronTorch,
+  MegatronDist,
+  /// With a distributed optimizer that reshards over dp and cp alone.
+  MegatronDistByRank,
+  DeepSpeed,
+  /// With a file for each layer.
+  DeepSpeedPipeline,
+  Universal,
+  Dcp,
+  Nanotron,
+  Trainer
+};
+
+template <> struct Spelling<CheckpointFormat> {
+  static constexpr StringLiteral Names[] = {
+      "sharded",
+      "reshardable",
+      "megatron-torch",
+      "megatron-torch-dist",
+      "megatron-torch-dist-dp-reshardable",
+      "deepspeed",
+      "deepspeed-pipeline",
+      "deepspeed-universal",
+      "dcp",
+      "nanotron",
+      "trainer"};
+};
+
+/// Where a job looks for a checkpoint, and what it takes from it.
+struct Checkpoint {
+  Word Resume;
+  /// Where it saves. If that is Resume too, the first run finds nothing there.
+  Word Save;
+  /// What it takes the weights from if Resume has no checkpoint.
+  Word Fallback;
+  /// Whether it takes the other parts from there too.
+  Flag FallbackIsWhole;
+  /// It takes the folder in Resume with this prefix and the highest number.
+  Word StepPrefix;
+  /// It takes the folder that this file names.
+  Word Tracker;
+  /// It takes this folder, whatever the other two say.
+  Word Step;
+  /// Whether Resume may be the folder of one step itself.
+  Flag TakesStepFolder;
+  /// Otherwise it starts from scratch.
+  Flag StopsIfAbsent;
+  /// Each has the name of the setting that turns it off, if one does.
+  Flag LoadsOptimizer;
+  Flag LoadsPosition;
+  Value<CheckpointFormat> Writes;
+  /// Whether it keeps its place in the data as a number of steps.
+  Flag CountsSteps;
+};
+
+/// What a checkpoint says of the job that saved it. A value that does not
+/// matter in its format is unset.
+struct Saved {
+  Value<CheckpointFormat> Format;
+  PerAxis<Count> Degrees;
+  /// If unset, it is taken to be unchanged.
+  Count Zero;
+  Count VirtualStages;
+  /// Set if the data position is kept as a number of steps.
+  Count GlobalBatch;
+  Flag HasOptimizer;
+  /// A file that the weights need, or else the optimizer, and that is not
+  /// whole.
+  Word MissingWeights;
+  Word MissingOptimizer;
+  /// Why the job finds no checkpoint where it looks.
+  Word Absence;
+};
+
+} // namespace meshc
+
+#endif // MESHC_IR_CHECKPOINT_H
