@@ -13,7 +13,9 @@ def run(*command, statuses=(0,), **options):
     done = subprocess.run(
         [str(word) for word in command], capture_output=True, text=True, timeout=120, **options
     )
-    assert done.returncode in statuses, (command, done.returncode, done.stdout, done.stderr)
+    assert done.returncode in statuses, (
+        f"{command} gave {done.returncode}:\n{done.stdout}{done.stderr}"
+    )
     return done.stdout
 
 

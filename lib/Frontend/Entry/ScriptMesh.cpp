@@ -23,13 +23,14 @@ static std::optional<Axis> axisNamed(StringRef Name) {
   return std::nullopt;
 }
 
+static bool isDataAxis(Axis A) {
+  return A == Axis::Dp || A == Axis::DpReplicate || A == Axis::DpShard;
+}
+
 /// Makes the data axes dp alone, or its two parts. False if an axis repeats.
 static bool settleDataAxes(Axes &Order) {
-  auto IsData = [](Axis A) {
-    return A == Axis::Dp || A == Axis::DpReplicate || A == Axis::DpShard;
-  };
-  if (llvm::count_if(Order, IsData) == 1)
-    *llvm::find_if(Order, IsData) = Axis::Dp;
+  if (llvm::count_if(Order, isDataAxis) == 1)
+    *llvm::find_if(Order, isDataAxis) = Axis::Dp;
   else
     std::replace(Order.begin(), Order.end(), Axis::Dp,
                  llvm::is_contained(Order, Axis::DpShard) ? Axis::DpReplicate
@@ -76,15 +77,20 @@ std::optional<Axis> ScriptMesh::axisByUse() const {
   return Uses.size() == 1 ? std::optional(*Uses.begin()) : std::nullopt;
 }
 
-Count ScriptMesh::degreeOf(const Expr &Size, Axis A) const {
+Count ScriptMesh::degreeOf(const Expr &Size, Axis A, Location Shape) const {
   Value<Scalar> V = Script.valueOf(Size);
   if (!V.known())
     return Count::unknown(V.From.Reason);
   if (!V->number() || !(*V->number() >= 1 && *V->number() <= MaxCount))
     return Count::unknown(formatted("the mesh's {} is {}", A, V));
-  if (V.From.Kind == Origin::Written && V.From.Name.empty())
-    V.From.Name = toText(A);
-  return V.map([](const Scalar &S) { return int64_t(*S.number()); });
+  Count Degree = V.map([](const Scalar &S) { return int64_t(*S.number()); });
+  if (Script.isWorldSize(Size))
+    return Count::derived(
+        *Degree, "the world size",
+        {Count{*Degree, {Origin::Written, toText(A), "", Shape}}, Degree});
+  if (Degree.From.Kind == Origin::Written && Degree.From.Name.empty())
+    Degree.From.Name = toText(A);
+  return Degree;
 }
 
 void ScriptMesh::lowerDeviceMesh(const Event &Call, Job &J) {
@@ -111,7 +117,7 @@ void ScriptMesh::lowerDeviceMesh(const Event &Call, Job &J) {
   J.Mesh.Order.From.Loc = (Given && Given->Loc ? Given : Shape)->Loc;
   std::optional<Axis> Fills;
   for (auto [A, Size] : llvm::zip(Found, Shape->Items)) {
-    J.degree(A) = degreeOf(*Size, A);
+    J.degree(A) = degreeOf(*Size, A, Shape->Loc);
     llvm::append_range(J.degree(A).From.Inputs, J.Mesh.Order.From.Inputs);
     if (Script.isWorldSize(Size->is(Expr::Operator, "//") ? (*Size)[0] : *Size))
       Fills = A;
@@ -119,7 +125,7 @@ void ScriptMesh::lowerDeviceMesh(const Event &Call, Job &J) {
   // Left open, such a degree follows the others when a remedy changes them.
   const Count &World = Script.job().Cluster.WorldSize;
   int64_t Ranks = knownProduct(J, Found);
-  if (Fills && (!World.known() || Ranks == *World))
+  if (Fills && (!World.known() || (Ranks == *World && isDataAxis(*Fills))))
     J.degree(*Fills) = {};
   else if (World.exceeds(Ranks))
     for (Axis A : Found)

@@ -20,7 +20,7 @@ private:
   void lowerDeviceMesh(const Event &Call, Job &J);
   void lowerDefaultGroup(Job &J);
   std::optional<Axis> axisByUse() const;
-  Count degreeOf(const Expr &Size, Axis A) const;
+  Count degreeOf(const Expr &Size, Axis A, Location Shape) const;
 
   const EntryScript &Script;
   const Expr *Made = nullptr;

@@ -1,0 +1,34 @@
+# RUN: %python %s
+
+from entry import expect
+
+LONE = "  # error: collective-order"
+
+for body in [
+    f"if rank == 0:\n  dist.barrier(){LONE}",
+    f"if int(os.environ['LOCAL_RANK']) < 2:\n  dist.all_reduce(loss){LONE}",
+    f"if rank == 0:\n  init_device_mesh('cuda', (4,)){LONE}",
+    f"def save():\n  if rank:\n    return\n  dist.barrier(){LONE}\nsave()",
+    f"for step in range(9):\n  if rank == 0 and step % 3 == 0:\n    dist.broadcast(x, 0){LONE}",
+    f"members = [0, 1]\nif rank in members:\n  dist.new_group(members){LONE}",
+    f"if rank < 2:\n  dist.new_group([0, 1]){LONE}\nelse:\n  dist.new_group([2, 3])",
+    f"acc = accelerate.Accelerator()\nif acc.is_main_process:\n  acc.wait_for_everyone(){LONE}",
+    "if rank == 0 and config.saves:\n  dist.barrier()  # warning: collective-order",
+    # The other ranks make the call too, or may.
+    "if rank == 0:\n  dist.broadcast(x, 0)\nelse:\n  dist.broadcast(y, 0)",
+    "if rank != 0:\n  dist.barrier()\ndownload()\nif rank == 0:\n  dist.barrier()",
+    "if rank == 0:\n  dist.barrier()\nelse:\n  library.wait()",
+    # It needs only some of them.
+    "if rank < 2:\n  dist.all_reduce(x, group=pair)",
+    "if rank < 2:\n  dist.new_group([0, 1], use_local_synchronization=True)",
+    "if rank == 0:\n  dist.send(x, 1)",
+    # No rank is left out.
+    "if rank != -1:\n  dist.barrier()",
+    "if rank < 4:\n  dist.barrier()",
+    "if dist.get_world_size() > 1:\n  dist.barrier()",
+    "if rank >= limit:\n  raise ValueError()\ndist.barrier()",
+    "rank = config.lora_rank\nif rank == 0:\n  dist.barrier()",
+]:
+    expect("rank = dist.get_rank()\n" + body)
+
+expect("if dist.get_rank() == 0:\n  dist.barrier()", "torchrun --nproc-per-node 1 train.py")

@@ -1,0 +1,40 @@
+"""Checks small entry scripts against the findings that their comments announce."""
+
+import re
+import textwrap
+
+from harness import check, write
+
+IMPORTS = """\
+import os, torch, argparse, deepspeed, accelerate
+import torch.distributed as dist
+import torch.nn.functional as F
+from torch.distributed.device_mesh import init_device_mesh
+from torch.distributed.fsdp import FullyShardedDataParallel as FSDP, ShardingStrategy, fully_shard
+from torch.distributed.pipelining import PipelineStage
+from torch.distributed.tensor.parallel import parallelize_module
+from torch.nn.parallel import DistributedDataParallel as DDP
+from torch.nn.utils import clip_grad_norm_
+from torch.utils.data import DistributedSampler
+dist.init_process_group()
+model = Net()
+"""
+TORCHRUN = "torchrun --nproc-per-node 4 train.py"
+
+
+def script(body):
+    return write("train.py", IMPORTS + textwrap.dedent(body))
+
+
+def expect(body, launch=TORCHRUN):
+    """A comment `# SEVERITY: RULE` asks for that finding on its line. No other may occur."""
+    lines = script(body).read_text().splitlines()
+    wanted = [
+        ("train.py", number, *mark.groups())
+        for number, line in enumerate(lines, 1)
+        if (mark := re.search(r"# (error|warning|remark): (\S+)", line))
+    ]
+    said = check(write("run.sh", textwrap.dedent(launch) + "\n"))
+    found = [(d["file"].split("/")[-1], d["line"], d["severity"], d["rule"]) for d in said]
+    assert sorted(found) == wanted, (body, said)
+    return said
