@@ -137,7 +137,7 @@ struct Outcome {
   std::vector<Comparison> Causes;
 
   void weigh(Checker &C, Aspect What, Part Tied);
-  std::string describe() const;
+  std::string describe(const Job &J) const;
 };
 } // namespace
 
@@ -153,7 +153,11 @@ void Outcome::weigh(Checker &C, Aspect What, Part Tied) {
     Causes.push_back(std::move(Both));
 }
 
-std::string Outcome::describe() const {
+std::string Outcome::describe(const Job &J) const {
+  bool KnowsPosition =
+      J.Checkpoint.CountsSteps.is(true)
+          ? J.Saved.GlobalBatch.known() && J.Batch.Global.known()
+          : J.Checkpoint.LoadsPosition.known();
   auto Fate = [&](Part P, StringRef Kept, StringRef Gone) {
     return !Wanted[P] ? "is not wanted" : Lost[P] ? Gone : Kept;
   };
@@ -161,7 +165,7 @@ std::string Outcome::describe() const {
       "the weights {}, the optimizer state {}, and the data position {}",
       Lost[Weights] ? "do not load" : "load",
       Fate(Optimizer, "loads", "does not load"),
-      Fate(Data, "is kept", "is lost"));
+      Fate(Data, KnowsPosition ? "is kept" : "was not checked", "is lost"));
 }
 
 static std::string waysOut(Checker &C, const Outcome &O) {
@@ -220,7 +224,7 @@ static void checkLayout(Checker &C) {
   }
   Operands.insert(Operands.end(), {How.Resume, J.Saved.Format});
   if (NeedsZero)
-    Operands.push_back(savedZero(J));
+    Operands.insert(Operands.end(), {savedZero(J), J.Mesh.Zero});
   for (const Flag *Loads : {&How.LoadsOptimizer, &How.LoadsPosition})
     if (!O.Lost[Weights] && Loads->From.isAssumed())
       Operands.push_back(*Loads);
@@ -229,7 +233,7 @@ static void checkLayout(Checker &C) {
       : O.Causes.size() > OfLayout ? Severity::Warning
                                    : Severity::Remark,
       formatted("the checkpoint was saved with {}, but the job has {}: {}",
-                listing(Before), listing(Now), O.describe()),
+                listing(Before), listing(Now), O.describe(J)),
       Operands);
   if (Fails)
     D.Help = waysOut(C, O);

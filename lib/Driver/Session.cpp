@@ -51,7 +51,8 @@ ArrayRef<const SourceFile *> Session::scriptsAround(const SourceFile &Config) {
 /// What concerns \p Config in the jobs that use it. Nothing if there is none.
 std::optional<Findings> Session::checkAsLaunched(const SourceFile &Config) {
   auto Concerns = [&](const Diagnostic &D) {
-    return D.Loc.File == &Config || llvm::any_of(D.Notes, [&](const Note &N) {
+    return (D.Id == Rule::CheckpointMesh && IsGivenCheckpoint) ||
+           D.Loc.File == &Config || llvm::any_of(D.Notes, [&](const Note &N) {
              return N.Loc.File == &Config;
            });
   };

@@ -24,7 +24,8 @@ public:
   /// With \p FindsScripts, a config is checked as the scripts around it launch
   /// it.
   explicit Session(JobOptions Options, bool FindsScripts = false)
-      : Reader(Sources, std::move(Options)), FindsScripts(FindsScripts) {}
+      : IsGivenCheckpoint(!Options.Checkpoint.unset()),
+        Reader(Sources, std::move(Options)), FindsScripts(FindsScripts) {}
 
   /// Fails if the file cannot be opened.
   Expected<CheckedFile> check(StringRef Path, bool IsNamed);
@@ -36,6 +37,7 @@ private:
   ArrayRef<const SourceFile *> scriptsAround(const SourceFile &Config);
   std::optional<Findings> checkAsLaunched(const SourceFile &Config);
 
+  bool IsGivenCheckpoint;
   SourceManager Sources;
   Frontend Reader;
   bool FindsScripts;

@@ -12,7 +12,9 @@ PROGRAMS = Path(__file__).parents[1] / "Integration/Inputs"
 
 
 def script(ranks, command):
-    return write("job.sh", f"torchrun --standalone --nproc-per-node {ranks} {PROGRAMS}/{command}\n")
+    return write(
+        "job.sh", f"torchrun --standalone --nproc-per-node {ranks} {PROGRAMS}/{command} 2>&1\n"
+    )
 
 
 def launch(ranks, command):
@@ -23,6 +25,12 @@ def launch(ranks, command):
         "GLOO_SOCKET_IFNAME": "lo",
         "PYTHONDONTWRITEBYTECODE": "1",
     }
-    output = run("bash", script(ranks, command), cwd=SCRATCH, env=env)
+    output = run(
+        "bash",
+        script(ranks, command),
+        cwd=SCRATCH,
+        env=env,
+        statuses=(0, 1),
+    )
     print(output)
-    return json.loads(re.search("result=(.*)", output)[1])
+    return json.loads(re.search(r"result=(\{.*?\}|\S+)", output)[1])

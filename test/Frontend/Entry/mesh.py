@@ -7,7 +7,7 @@ from harness import SCRATCH, show
 TWO_NODES = """\
     #SBATCH --nodes=2
     #SBATCH --gpus-per-node=8
-    srun torchrun --nnodes 2 --nproc-per-node 8 --rdzv-backend c10d --rdzv-endpoint $HEAD train.py"""
+    srun torchrun --nnodes 2 --nproc-per-node 8 --rdzv-backend c10d --rdzv-endpoint $H train.py"""
 ONE_GPU_EACH = """\
     #SBATCH --ntasks-per-node=4
     #SBATCH --gpus-per-task=1

@@ -28,4 +28,4 @@ else:
     loss = F.cross_entropy(logits, labels, reduction="sum") / tokens
 loss.backward()
 toy.sgd(model.parameters()).step()
-toy.finish(toy.distance(model.parameters(), toy.sgd, padded=padded))
+toy.finish(toy.distance(model.parameters(), padded=padded))

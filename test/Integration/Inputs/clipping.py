@@ -50,7 +50,5 @@ toy.sgd(model.parameters()).step()
 
 weights = model.state_dict().values()
 toy.finish(
-    toy.distance(
-        [w.full_tensor() if args.wrap == "fsdp2" else w for w in weights], toy.sgd, clipped=True
-    )
+    toy.distance([w.full_tensor() if args.wrap == "fsdp2" else w for w in weights], clipped=True)
 )

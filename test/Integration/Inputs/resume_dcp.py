@@ -38,27 +38,19 @@ def state():
     return dict(zip(["model", "optimizer"], get_state_dict(model, optimizer), strict=True))
 
 
-def matches(steps):
-    return toy.distance([p.full_tensor() for p in model.parameters()], toy.adam, steps) < 1e-3
-
-
 if args.save:
     step()
     next(iter(loader))
     dcp.save(state() | {"dataloader": loader}, checkpoint_id=args.save)
     toy.finish(None)
 
-parts = dict.fromkeys(["weights", "optimizer", "data"], False)
-try:
+with toy.restoring("weights", "optimizer", "data") as parts:
     dcp.load(loaded := state(), checkpoint_id=args.load, no_dist=True)
     set_state_dict(
         model, optimizer, model_state_dict=loaded["model"], optim_state_dict=loaded["optimizer"]
     )
-    parts["weights"] = matches(1)
+    parts["weights"] = toy.predicts_as_after(1, model)
     step()
-    parts["optimizer"] = matches(2)
+    parts["optimizer"] = toy.predicts_as_after(2, model)
     dcp.load({"dataloader": loader}, checkpoint_id=args.load, no_dist=True)
     parts["data"] = next(iter(loader)).item() == 1
-except (AssertionError, dcp.CheckpointException) as refusal:
-    print(str(refusal).splitlines()[-1])
-toy.finish(parts)

@@ -6,7 +6,6 @@ from unittest import mock
 import deepspeed
 import torch.nn.functional as F
 import toy
-from deepspeed.utils import safe_get_full_fp32_param
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--deepspeed_config")
@@ -30,23 +29,12 @@ def step(engine):
     engine.step()
 
 
-def weights(engine):
-    if engine.zero_optimization():
-        return map(safe_get_full_fp32_param, engine.parameters())
-    return engine.parameters()
-
-
 def restores(steps, **options):
-    """Whether the weights are the single process's, once `steps` have been taken in all."""
     engine = start()
-    try:
-        engine.load_checkpoint(args.load, **options)
-        for _ in range(1, steps):
-            step(engine)
-    except Exception as refusal:
-        print(repr(refusal))
-        return False
-    return toy.distance(weights(engine), toy.adam, steps) < 1e-3
+    engine.load_checkpoint(args.load, **options)
+    for _ in range(1, steps):
+        step(engine)
+    return toy.predicts_as_after(steps, engine)
 
 
 if args.save:
@@ -54,4 +42,7 @@ if args.save:
     step(engine)
     engine.save_checkpoint(args.save)
     toy.finish(None)
-toy.finish({"weights": restores(1, load_optimizer_states=False), "optimizer": restores(2)})
+
+with toy.restoring("weights", "optimizer") as parts:
+    parts["weights"] = restores(1, load_optimizer_states=False)
+    parts["optimizer"] = restores(2)

@@ -34,4 +34,4 @@ toy.sgd(part.parameters()).step()
 
 for p in whole[2].parameters():
     dist.broadcast(p.data, 1)
-toy.finish(toy.distance(whole.parameters(), toy.sgd, clipped=True))
+toy.finish(toy.distance(whole.parameters(), clipped=True))

@@ -1,5 +1,6 @@
 """A model and data small enough to train on several processes and on one, and compare."""
 
+import contextlib
 import json
 import os
 
@@ -46,10 +47,10 @@ def flat(weights):
     return torch.cat([tensor.detach().flatten() for tensor in weights])
 
 
-def distance(weights, optimizer, steps=1, clipped=False, padded=False):
-    """From `weights` to those that one process reaches, over the distance that those moved."""
+def trained(make_optimizer, steps=1, clipped=False, padded=False):
+    """The model as one process trains it."""
     model = make_model()
-    start, optimizer = flat(model.parameters()), optimizer(model.parameters())
+    optimizer = make_optimizer(model.parameters())
     inputs, labels = whole_batch(padded)
     for _ in range(steps):
         optimizer.zero_grad()
@@ -57,8 +58,18 @@ def distance(weights, optimizer, steps=1, clipped=False, padded=False):
         if clipped:
             nn.utils.clip_grad_norm_(model.parameters(), LIMIT)
         optimizer.step()
-    goal = flat(model.parameters())
+    return model
+
+
+def distance(weights, **options):
+    """From `weights` to those after one process's step, over the length of that step."""
+    start, goal = flat(make_model().parameters()), flat(trained(sgd, **options).parameters())
     return ((flat(weights) - goal).norm() / (start - goal).norm()).item()
+
+
+def predicts_as_after(steps, model):
+    inputs, _ = whole_batch()
+    return torch.allclose(model(inputs), trained(adam, steps)(inputs), atol=1e-4)
 
 
 def finish(result):
@@ -67,3 +78,16 @@ def finish(result):
     dist.barrier()
     # Taking gloo down can hang or abort while FSDP still holds its groups.
     os._exit(0)
+
+
+@contextlib.contextmanager
+def restoring(*names):
+    """A part counts as lost until the block says otherwise."""
+    parts = dict.fromkeys(names, False)
+    try:
+        yield parts
+    except BaseException:
+        # The other ranks may be waiting for this one, so it ends the job.
+        print(f"result={json.dumps(parts)}", flush=True)
+        raise
+    finish(parts)
