@@ -21,7 +21,8 @@ enum Aspect {
   MoreShards,
   VirtualStages,
   HasEp,
-  HasZero,
+  GainsZero,
+  LosesZero,
   HasZero3,
   GlobalBatch
 };
@@ -51,14 +52,14 @@ static ArrayRef<Tie> ties() {
       {MegatronDistByRank, {Tp, Pp, Ep, VirtualStages}, Optimizer},
       {DeepSpeed, {Tp, Pp, HasZero3}, Weights},
       {DeepSpeed, {MoreShards}, Weights, 3},
-      {DeepSpeed, {Ep}, Optimizer},
+      {DeepSpeed, {Ep, GainsZero, LosesZero}, Optimizer},
       {DeepSpeed, {Shards}, Optimizer, 1},
       {DeepSpeedPipeline, {Tp}, Weights},
-      {DeepSpeedPipeline, {Pp, Ep}, Optimizer},
+      {DeepSpeedPipeline, {Pp, Ep, GainsZero, LosesZero}, Optimizer},
       {DeepSpeedPipeline, {Shards}, Optimizer, 1},
       {Universal, {HasZero3}, Weights},
       {Dcp, {Dp}, Data},
-      {Nanotron, {Tp, Pp, Ep, HasZero}, Optimizer},
+      {Nanotron, {Tp, Pp, Ep, GainsZero, LosesZero}, Optimizer},
       {Nanotron, {Dp}, Optimizer, 1},
       {Nanotron, {Tp, Pp, Ep}, Data},
   };
@@ -113,7 +114,13 @@ static Comparison compare(const Job &J, Aspect What) {
     return OfAxis(Axis::Dp);
   case VirtualStages:
     return {"virtual stages", J.Saved.VirtualStages, J.Pipeline.VirtualStages};
-  case HasZero:
+  case LosesZero:
+    // In bf16, DeepSpeed may partition the optimizer at stage 0 too.
+    if (!J.Saved.Format.is(Nanotron) && J.Mesh.Zero.is(0) &&
+        !J.Training.Precision.is("fp16") && !J.Training.Precision.is("fp32"))
+      return {};
+    [[fallthrough]];
+  case GainsZero:
   case HasZero3:
     return {"ZeRO stage", J.Saved.Zero, J.Mesh.Zero};
   case GlobalBatch:
@@ -123,11 +130,12 @@ static Comparison compare(const Job &J, Aspect What) {
 }
 
 static bool differs(Aspect What, int64_t Before, int64_t Now) {
-  return What == MoreShards ? Now > Before
-         : What == HasEp    ? (Before > 1) != (Now > 1)
-         : What == HasZero  ? (Before > 0) != (Now > 0)
-         : What == HasZero3 ? (Before == 3) != (Now == 3)
-                            : Before != Now;
+  return What == MoreShards  ? Now > Before
+         : What == HasEp     ? (Before > 1) != (Now > 1)
+         : What == GainsZero ? Before == 0 && Now > 0
+         : What == LosesZero ? Before > 0 && Now == 0
+         : What == HasZero3  ? (Before == 3) != (Now == 3)
+                             : Before != Now;
 }
 
 namespace {
@@ -239,6 +247,16 @@ static void checkLayout(Checker &C) {
     D.Help = waysOut(C, O);
 }
 
+/// Only the framework that wrote a format is known to read it.
+static bool isForeign(const Value<CheckpointFormat> &Found,
+                      const Value<CheckpointFormat> &Own) {
+  auto Family = [](const Value<CheckpointFormat> &Format) {
+    return StringRef(toText(Format)).split('-').first.str();
+  };
+  return Found.known() && Own.known() && *Found > Reshardable &&
+         *Own > Reshardable && Family(Found) != Family(Own);
+}
+
 static void check(Checker &C) {
   const Checkpoint &How = C.job().Checkpoint;
   const Saved &Found = C.job().Saved;
@@ -246,12 +264,16 @@ static void check(Checker &C) {
   const Word &Missing = Found.MissingWeights.known() || Wanted.is(false)
                             ? Found.MissingWeights
                             : Found.MissingOptimizer;
-  if (Found.Absence.known())
+  if (isForeign(Found.Format, How.Writes))
+    C.needs(Flag::unknown(
+        formatted("the checkpoint's format is {}, and the job's is {}",
+                  Found.Format, How.Writes)));
+  else if (Found.Absence.known())
     C.report(
         How.StopsIfAbsent.is(true) ? Severity::Error : Severity::Warning,
         formatted("{}, so the job {}", Found.Absence,
                   How.StopsIfAbsent.is(true) ? "stops" : "starts from scratch"),
-        {How.Resume});
+        {How.Resume, How.StopsIfAbsent});
   else if (Missing.known())
     C.error(formatted("the {} cannot be loaded: {}",
                       &Missing == &Found.MissingWeights ? "checkpoint"
@@ -262,7 +284,7 @@ static void check(Checker &C) {
     // The Trainer goes on with a new optimizer.
     C.report(Found.Format.is(Trainer) ? Severity::Warning : Severity::Error,
              "the checkpoint has no optimizer state, but the job asks for it",
-             {How.Resume, Wanted})
+             {How.Resume, Wanted.From.isAssumed() ? Wanted : Flag()})
         .Help = Wanted.From.Name.empty()
                     ? ""
                     : "leave it out through " + Wanted.From.Name;
@@ -282,8 +304,8 @@ weights loses the optimizer state too.
 | Megatron `torch` | tp, pp, ep, virtual stages | | |
 | Megatron `torch_dist` | | ep to or from 1 | |
 | The same, with a `dp_reshardable` optimizer | | tp, pp, ep, virtual stages | |
-| DeepSpeed | tp, pp, ZeRO to or from stage 3; at stage 3, a larger dp x cp | ep; under ZeRO, dp x cp | |
-| DeepSpeed's pipeline | tp | pp, ep; under ZeRO, dp x cp | |
+| DeepSpeed | tp, pp, ZeRO to or from stage 3; at stage 3, a larger dp x cp | ep, ZeRO on or off; under ZeRO, dp x cp | |
+| DeepSpeed's pipeline | tp | pp, ep, ZeRO on or off; under ZeRO, dp x cp | |
 | DeepSpeed universal | ZeRO to or from stage 3 | | |
 | PyTorch DCP | | | dp, if it has torchtitan's data loader |
 | nanotron | | tp, pp, ep, ZeRO on or off; under ZeRO, dp | tp, pp, ep |

@@ -64,9 +64,8 @@ void Lowering::readCheckpoint(Job &J, checkpoint::Finder Find) {
   Input Saver = File ? Frontend(Sources, {.Preferred = Options.Preferred})
                            .read(*File, /*IsNamed=*/true)
                      : Input{.Reason = toString(File.takeError())};
-  J.Checkpoint.Resume = Given;
   if (Saver.Jobs.size() == 1)
-    checkpoint::assumeSavedBy(J, infer(Saver.Jobs[0]));
+    checkpoint::assumeSavedBy(J, Given, infer(Saver.Jobs[0]));
   else
     J.Saved = {Value<CheckpointFormat>::unknown(formatted(
         "{} holds {}", Given, counted(int64_t(Saver.Jobs.size()), "job")))};

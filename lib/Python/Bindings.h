@@ -23,6 +23,16 @@ public:
     Journal.emplace_back(Place, std::exchange(Current[Place], Value));
   }
 
+  /// The places that are bound in a scope or an object.
+  std::vector<Key> placesIn(const void *Owner) const {
+    std::vector<Key> Places;
+    for (auto It = Current.lower_bound({Owner, ""});
+         It != Current.end() && It->first.first == Owner; ++It)
+      if (It->second)
+        Places.push_back(It->first);
+    return Places;
+  }
+
   size_t mark() const { return Journal.size(); }
   /// Takes back, and returns, what was set since \p Mark.
   Changes undo(size_t Mark) {

@@ -9,6 +9,17 @@ using namespace meshc::python;
 
 static bool isStarred(const Expr *E) { return E->is(Expr::Keyword); }
 
+static bool isPlain(const Expr &Value) {
+  return Value.is(Expr::None) || Value.is(Expr::Number) ||
+         Value.is(Expr::String) || Value.is(Expr::Operator);
+}
+
+static bool isDecorated(const Statement &Function, StringRef Name) {
+  return llvm::any_of(Function.Decorators, [&](const Expr *Decorator) {
+    return Decorator->Text == Name;
+  });
+}
+
 /// Where an assignment to \p Name goes.
 Bindings::Key Tracer::placeOf(StringRef Name) const {
   const Scope *Owner = Innermost;
@@ -19,9 +30,7 @@ Bindings::Key Tracer::placeOf(StringRef Name) const {
 }
 
 const Expr *Tracer::distrustCounter(StringRef Name, const Expr *Value) {
-  bool IsPlain = Value->is(Expr::None) || Value->is(Expr::Number) ||
-                 Value->is(Expr::String) || Value->is(Expr::Operator);
-  return IsPlain && Counters.contains(Name) &&
+  return isPlain(*Value) && Counters.contains(Name) &&
                  Event{nullptr, Within}.findGuard(
                      [](const Guard &G) { return G.Type == Guard::Loop; })
              ? make(Expr::Unknown, Value->Loc, "", {Value})
@@ -36,10 +45,22 @@ const Expr *Tracer::lookUp(const Expr &Name) {
   return make(Expr::Global, Name.Loc, Name.Text);
 }
 
+/// Scripts use `exec` and `globals()` to override their module's settings.
+void Tracer::forgetSettings() {
+  for (Bindings::Key Place : Bound.placesIn(&Scopes.front()))
+    if (++Steps; isPlain(*Bound.get(Place)) && Place.second != "__name__")
+      Bound.set(Place, make(Expr::Unknown, Bound.get(Place)->Loc));
+}
+
 const Expr *Tracer::attribute(const Expr &E) {
   const Expr *Object = resolve(E[0]);
   if (const Expr *Value = Bound.get({Object, E.Text}))
     return distrustCounter(E.Text, Value);
+  if (const Expr *Getter = Object->is(Expr::Call)
+                               ? findMethod(Object->Items[0], E.Text)
+                               : nullptr;
+      Getter && isDecorated(*Closures.lookup(Getter).Written, "property"))
+    return follow(Getter, *make(Expr::Call, E.Loc, "", {Getter}), Object);
   if (Object->is(Expr::Global))
     return make(Expr::Global, E.Loc, Object->Text + "." + E.Text);
   return make(Expr::Attribute, E.Loc, E.Text, {Object});
@@ -98,9 +119,7 @@ const Expr *Tracer::follow(const Expr *Function, const Expr &Call,
   if (llvm::is_contained(Stack, Function) ||
       Written->Type != Statement::Function)
     return make(Expr::Unknown, Call.Loc, "", {&Call});
-  if (llvm::any_of(Written->Decorators, [](const Expr *Decorator) {
-        return Decorator->Text == "staticmethod";
-      }))
+  if (isDecorated(*Written, "staticmethod"))
     Self = nullptr;
 
   llvm::SaveAndRestore Outer(Within);
@@ -122,10 +141,15 @@ const Expr *Tracer::follow(const Expr *Function, const Expr &Call,
   }
 
   Stack.push_back(Function);
+  size_t Mark = Bound.mark();
   std::vector<const Expr *> &Results = Innermost->Results;
   if (runBlock(Written->Body) == Flow::Next)
     Results.push_back(make(Expr::None, Call.Loc));
   Stack.pop_back();
+  // Part of it runs only after the `with` block.
+  if (isDecorated(*Written, "contextmanager"))
+    for (const auto &Change : Bound.undo(Mark))
+      Bound.set(Change.first, make(Expr::Unknown, Call.Loc));
   // A generator or a decorator makes something else of a None.
   return Results.size() == 1 && !Results[0]->is(Expr::None)
              ? Results[0]
@@ -160,6 +184,8 @@ const Expr *Tracer::call(const Expr &E) {
   }
 
   Out.Events.push_back({Call, Within});
+  if (Call->calls("", "exec globals"))
+    forgetSettings();
   // Any method may change a list.
   if (Object && E[0].is(Expr::Attribute) &&
       (Object->is(Expr::Sequence) ||

@@ -41,6 +41,7 @@ private:
   Bindings::Key placeOf(StringRef Name) const;
   const Expr *distrustCounter(StringRef Name, const Expr *Value);
   const Expr *lookUp(const Expr &Name);
+  void forgetSettings();
   const Expr *attribute(const Expr &E);
   const Expr *index(Location Loc, const Expr *Whole, const Expr *Key);
   const Expr *conditional(const Expr &E);

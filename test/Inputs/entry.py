@@ -17,7 +17,7 @@ from torch.nn.parallel import DistributedDataParallel as DDP
 from torch.nn.utils import clip_grad_norm_
 from torch.utils.data import DistributedSampler
 dist.init_process_group()
-model = Net()
+model, (x, y, mask, loss) = Net(), load()
 """
 TORCHRUN = "torchrun --nproc-per-node 4 train.py"
 

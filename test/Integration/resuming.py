@@ -48,6 +48,9 @@ for stage, sizes in {0: [1], 2: [2, 1], 3: [2, 1, 4]}.items():
     for ranks in sizes:
         compare(ranks, *engine(stage), f"zero{stage}")
 
+compare(2, *engine(2), "zero0")
+compare(2, *engine(0), "zero2")
+
 run(
     *[sys.executable, "-m", "deepspeed.checkpoint.ds_to_universal", "--inject_missing_state"],
     *["--input_folder=zero2/global_step1", "--output_folder=zero2/universal"],

@@ -53,6 +53,13 @@ for text in [
     "def swap():\n  global model\n  model = Net()\nswap()",
 ]:
     expect(f"model = FSDP(model)\n{text}\n{CLIP}")
+for text in [
+    "exec(open('settings.py').read())",
+    "globals().update(settings)",
+    "@contextmanager\ndef off():\n  global shards\n  shards = False\n  yield\n"
+    "  shards = True\noff()",
+]:
+    expect(f"shards = True\n{text}\nmodel = FSDP(model) if shards else model\n{CLIP}")
 
 
 def status_of(path):
@@ -74,7 +81,11 @@ for text, reason in [
     launched = status_of(write("run.sh", "torchrun --nproc-per-node 4 train.py\n"))
     assert alone["status"] == "unreadable" and reason in alone["reason"], alone
     assert launched["status"] == "partial" and reason in json.dumps(launched), launched
-for text in ["x = " + "1 + " * 50_000 + "1", "x = 1\n" + "x = x + x\n" * 5000 + "if x: pass"]:
+for text in [
+    "x = " + "1 + " * 50_000 + "1",
+    "x = 1\n" + "x = x + x\n" * 5000 + "if x: pass",
+    "x = y\n" + "x = x and x\n" * 100 + "if x: dist.barrier()",
+]:
     assert status_of(script(text))["status"] == "partial"
 
 # Nothing is run or imported.

@@ -71,6 +71,7 @@ void hugging_face::lowerTraining(Settings &S, Workspace &Files,
   J.Model = {};
   lookUpModel(S.word(ModelKey), Files, J.Model);
   J.Gradients.MaxNorm = S.number("max_grad_norm").orDefault(1.0);
+  J.Gradients.NormOver = jobWithStockLoop().Gradients.NormOver;
   J.Gradients.Clipped =
       J.Gradients.MaxNorm.map([](double Limit) { return Limit > 0; });
   for (const char *Name : {"bf16", "fp16"})

@@ -140,6 +140,7 @@ static Job lower(Settings &S, Workspace &Files) {
       IsFactory
           ? Flag::fixed(true)
           : Flag::assumed(true, "that the program uses Hugging Face's Trainer");
+  J.Checkpoint.StopsIfAbsent = J.Extras.flag("uses_trainer");
   // TRL's trainers turn bf16 on unless fp16 is.
   if (!IsFactory && S.flag("bf16").unset() && !S.flag("fp16").is(true))
     J.Extras.Flags.erase("bf16");

@@ -30,19 +30,23 @@ static std::string rankFolder(int64_t Tp, ArrayRef<int64_t> Others) {
   return Name;
 }
 
-static void requireRanks(const Folder &Step, bool HasOwnOptimizerFile,
-                         Saved &Into) {
+static void requireRanks(const Folder &Step, ArrayRef<Numbers> Found,
+                         bool HasOwnOptimizerFile, Saved &Into) {
   auto Degree = [&](Axis A) { return *Into.Degrees[A]; };
-  // With experts, not every pair of a tp and an ep rank need exist.
-  int64_t Tps = Degree(Axis::Ep) > 1 ? 1 : Degree(Axis::Tp);
+  // An expert rank need not have a folder for every tp rank.
+  bool HasExperts = Degree(Axis::Ep) > 1;
+  std::map<Numbers, int64_t> TpOf;
+  for (const Numbers &Rank : llvm::reverse(Found))
+    TpOf[Numbers(Rank.begin() + 1, Rank.end())] = Rank[0];
   for (int64_t Pp = 0; Pp < Degree(Axis::Pp); ++Pp)
-    for (int64_t Tp = 0; Tp < Tps; ++Tp) {
+    for (int64_t Slice = 0; Slice < Degree(HasExperts ? Axis::Ep : Axis::Tp);
+         ++Slice) {
       Numbers Others(Degree(Axis::Pp) > 1, Pp);
-      Others.append(Degree(Axis::Ep) > 1, 0);
-      std::string Rank = rankFolder(Tp, Others);
+      Others.append(HasExperts, Slice);
+      std::string Rank = rankFolder(HasExperts ? TpOf[Others] : Slice, Others);
       if (!Step.require(Rank + "/model_optim_rng.pt", Into.MissingWeights))
         return;
-      if (HasOwnOptimizerFile)
+      if (HasOwnOptimizerFile && (!HasExperts || Slice == 0))
         Step.require(Rank + "/distrib_optim.pt", Into.MissingOptimizer);
     }
 }
@@ -73,7 +77,7 @@ bool checkpoint::readMegatronTorch(const Folder &Step, Saved &Into) {
     }
     if (llvm::all_of(Axes{Axis::Tp, Axis::Pp, Axis::Ep},
                      [&](Axis A) { return Into.Degrees[A].known(); }))
-      requireRanks(Step,
+      requireRanks(Step, Ranks,
                    Into.HasOptimizer.is(true) &&
                        Arguments["use_distributed_optimizer"].Whole != 0,
                    Into);

@@ -3,6 +3,7 @@
 #include "Frontend/Checkpoint/Resume.h"
 
 #include "Frontend/Checkpoint/Formats.h"
+#include "Support/Paths.h"
 
 #include "llvm/Support/Path.h"
 
@@ -11,6 +12,10 @@ using namespace meshc::checkpoint;
 
 constexpr StringLiteral Trackers =
     "latest latest_checkpointed_iteration.txt latest.txt latest_universal";
+
+static std::string nameOf(StringRef Folder) {
+  return llvm::sys::path::filename(absolutePath(Folder)).str();
+}
 
 static bool readStep(const Folder &Step, Saved &Into) {
   for (auto *Read : {readMegatronTorch, readMegatronDist, readDeepSpeed,
@@ -44,18 +49,22 @@ static std::string trackedStep(const Folder &Run, StringRef Tracker) {
              : Text;
 }
 
+static bool readFound(const Folder &Step, Job &J) {
+  // Of these, the frameworks take only the weights.
+  if (std::string Name = nameOf(Step.path());
+      Name == "release" || Name == "step-0")
+    J.Checkpoint.LoadsOptimizer = J.Checkpoint.LoadsPosition =
+        Flag::fixed(false);
+  return readStep(Step, J.Saved);
+}
+
 static void readPicked(const Folder &Step, StringRef By, Job &J) {
   if (!Step.exists())
     J.Saved.MissingWeights = Step.states(
         formatted("{} names {}, which is missing", By, Step.path()));
-  else if (!readStep(Step, J.Saved))
+  else if (!readFound(Step, J))
     giveUp(J.Saved,
            formatted("meshc does not know the format of {}", Step.path()));
-  // Of these, the frameworks take only the weights.
-  if (StringRef Name = llvm::sys::path::filename(Step.path());
-      Name == "release" || Name == "step-0")
-    J.Checkpoint.LoadsOptimizer = J.Checkpoint.LoadsPosition =
-        Flag::fixed(false);
 }
 
 /// False if \p How picks nothing in \p Run.
@@ -78,7 +87,7 @@ static bool pick(Folder Run, const Checkpoint &How, Job &J) {
     return true;
   }
   if (!Newest || How.Tracker.known())
-    return How.TakesStepFolder.is(true) && readStep(Run, J.Saved);
+    return How.TakesStepFolder.is(true) && readFound(Run, J);
   readPicked(Run, "", J);
   return true;
 }
@@ -106,10 +115,18 @@ static std::string explainAbsence(const Folder &Run, const Checkpoint &How) {
       llvm::any_of(words("iter_# global_step# step-# #"),
                    [&](StringRef Pattern) { return Run.extent(Pattern) > 0; });
   if (HasSteps || How.StopsIfAbsent.is(true) || !How.Save.known() ||
-      StringRef(*How.Save).rtrim('/') != StringRef(*How.Resume).rtrim('/'))
+      absolutePath(*How.Save) != absolutePath(*How.Resume))
     return formatted("{} has {}no {}", Run.path(),
                      HasSteps ? "saved steps, but " : "", Wanted);
   return "";
+}
+
+static Checkpoint fallbackOf(const Checkpoint &How) {
+  bool IsWhole = How.FallbackIsWhole.is(true);
+  return {.Resume = How.Fallback,
+          .LoadsOptimizer = IsWhole ? How.LoadsOptimizer : Flag::fixed(false),
+          .LoadsPosition = IsWhole ? How.LoadsPosition : Flag::fixed(false),
+          .Writes = How.Writes};
 }
 
 void checkpoint::readNamed(Job &J, Finder Find) {
@@ -128,13 +145,7 @@ void checkpoint::readNamed(Job &J, Finder Find) {
 
   J.Saved = Stated;
   if (!How.Fallback.unset()) {
-    Checkpoint Next{.Resume = How.Fallback,
-                    .LoadsOptimizer = How.LoadsOptimizer,
-                    .LoadsPosition = How.LoadsPosition,
-                    .Writes = How.Writes};
-    if (!How.FallbackIsWhole.is(true))
-      Next.LoadsOptimizer = Next.LoadsPosition = Flag::fixed(false);
-    J.Checkpoint = std::move(Next);
+    J.Checkpoint = fallbackOf(How);
     return readNamed(J, Find);
   }
   if (Run.exists() && HasRule) {
@@ -150,14 +161,33 @@ void checkpoint::readNamed(Job &J, Finder Find) {
   }
 }
 
+/// A job with a fallback takes less from it, so it matters which \p Given is.
+static void resumeFrom(Job &J, const Word &Given) {
+  Checkpoint &How = J.Checkpoint;
+  auto IsGiven = [&](const Word &Path) {
+    return Path.known() && nameOf(*Path) == nameOf(*Given);
+  };
+  if (!How.Fallback.unset() && !IsGiven(How.Resume)) {
+    if (IsGiven(How.Fallback))
+      How = fallbackOf(How);
+    else if (!How.FallbackIsWhole.is(true))
+      for (Flag *Loads : {&How.LoadsOptimizer, &How.LoadsPosition})
+        Loads->From.Inputs.push_back(
+            Flag::assumed(true, "that the job resumes from it, and does not "
+                                "only start from its weights"));
+  }
+  How.Resume = Given;
+}
+
 void checkpoint::readGiven(Job &J, const Word &Path) {
   J.Saved = {};
-  J.Checkpoint.Resume = Path;
+  resumeFrom(J, Path);
   if (!pickAnyhow(Folder(*Path), J))
     giveUp(J.Saved, formatted("meshc finds no checkpoint in {}", Path));
 }
 
-void checkpoint::assumeSavedBy(Job &J, const Job &Saver) {
+void checkpoint::assumeSavedBy(Job &J, const Word &Path, const Job &Saver) {
+  resumeFrom(J, Path);
   auto AsSaved = [](Count Setting) {
     if (Setting.From.Kind == Origin::Default)
       Setting.From.Name.clear();

@@ -16,8 +16,9 @@ void readNamed(Job &J, Finder Find);
 /// Reads the checkpoint in or below \p Path, however it is picked.
 void readGiven(Job &J, const Word &Path);
 
-/// Takes the checkpoint to be what \p Saver, with its values inferred, writes.
-void assumeSavedBy(Job &J, const Job &Saver);
+/// Takes the checkpoint to be what \p Saver, read from \p Path and
+/// inferred, writes.
+void assumeSavedBy(Job &J, const Word &Path, const Job &Saver);
 
 } // namespace meshc::checkpoint
 

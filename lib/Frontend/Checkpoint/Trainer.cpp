@@ -6,6 +6,8 @@
 
 #include "Frontend/Checkpoint/Formats.h"
 
+#include <set>
+
 using namespace meshc;
 using namespace meshc::checkpoint;
 
@@ -30,9 +32,41 @@ void checkpoint::readTrainerState(const Folder &Step, Saved &Into) {
     Into.GlobalBatch = Batch;
 }
 
+static bool hasWeights(const Folder &Step, Word &Missing) {
+  for (StringRef Index :
+       words("model.safetensors.index.json pytorch_model.bin.index.json")) {
+    llvm::json::Object Listing = Step.jsonOf(Index);
+    if (const llvm::json::Object *Files = Listing.getObject("weight_map")) {
+      std::set<StringRef> Shards;
+      for (const auto &Entry : *Files)
+        Shards.insert(Entry.second.getAsString().value_or(Index));
+      for (StringRef Shard : Shards)
+        Step.require(Shard, Missing);
+      return true;
+    }
+  }
+  return Step.extent("pytorch_model_fsdp_rank#.bin") > 0 ||
+         llvm::any_of(
+             words("model.safetensors pytorch_model.bin adapter_model.bin "
+                   "adapter_model.safetensors pytorch_model_fsdp.bin "
+                   "pytorch_model_fsdp_0"),
+             [&](StringRef Name) { return Step.has(Name); });
+}
+
 bool checkpoint::readTrainer(const Folder &Step, Saved &Into) {
-  if (!Step.has("trainer_state.json") && !Step.has("training_args.bin"))
+  bool HasState =
+      Step.has("trainer_state.json") || Step.has("training_args.bin");
+  bool HasWeights =
+      !Step.has(".metadata") && hasWeights(Step, Into.MissingWeights);
+  if (!HasState && !HasWeights)
     return false;
+  if (!HasState || !HasWeights) {
+    Into.Format = Into.Format.unknown(
+        formatted("{} has {}", Step.path(),
+                  HasState ? "no weights that meshc knows"
+                           : "weights, but no state that meshc knows"));
+    return true;
+  }
   Into.Format = Step.states(CheckpointFormat::Trainer);
   Into.HasOptimizer = Step.states(
       Step.has("scheduler.pt") &&

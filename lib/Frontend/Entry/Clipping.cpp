@@ -18,8 +18,15 @@ static const Expr *ownerOf(const Expr *Parameters) {
     else
       break;
   }
-  const Expr *Owner =
-      Parameters ? Parameters->receiverOf("parameters") : nullptr;
+  if (!Parameters)
+    return nullptr;
+  const Expr &E = *Parameters;
+  bool IsNamed = E.is(Expr::Comprehension) && E[0].is(Expr::Index) &&
+                 E[0].Items[0] == E.Items[1];
+  const Expr *Owner = IsNamed ? E[2].receiverOf("named_parameters")
+                              : E.receiverOf("parameters");
+  if (Owner && Owner->receiverOf("unwrap_model"))
+    Owner = Owner->argument(0, "model");
   return Owner ? &underlying(*Owner) : nullptr;
 }
 
@@ -73,6 +80,8 @@ private:
   const ScriptMesh &Mesh;
   Job &J;
   bool HasFault = false;
+  /// A clip that meshc cannot judge.
+  Location Unclear;
 };
 } // namespace
 
@@ -166,9 +175,13 @@ std::optional<ClipTime> ClipReader::wrongTime(const Event &Clip,
       break;
     }
 
-  const Guard *Nearest = Clip.Within;
-  if (Nearest && Nearest->Type == Guard::With &&
-      Nearest->Subject->receiverOf("no_sync") == &Module)
+  auto IsUnsynced = [&](const Guard &G) {
+    return G.Type == Guard::With && G.Subject->receiverOf("no_sync") == &Module;
+  };
+  if (const Guard *Nearest = Clip.findGuard([&](const Guard &G) {
+        return G.Type != Guard::With || IsUnsynced(G);
+      });
+      Nearest && IsUnsynced(*Nearest))
     return ClipTime::Unreduced;
   // A clip in a loop that the reduction is not in is one for each sample.
   const Guard *Loop =
@@ -197,9 +210,19 @@ void ClipReader::record(const Event &Clip, const Axes &Missed) {
 void ClipReader::readTorchCall(const Event &Clip) {
   const Expr *Module = ownerOf(Clip.What->argument(0, "parameters"));
   const Expr *Limit = Clip.What->argument(1, "max_norm");
-  if (!Module || !Limit || Script.valueOf(*Limit).is(HUGE_VAL) ||
-      isDeliberate(Clip))
+  // Such a limit is a way to get the norm without clipping.
+  constexpr double NeverReached = 1e6;
+  if (Value<Scalar> Size = Limit ? Script.valueOf(*Limit) : Value<Scalar>();
+      Size.known() && Size->number() && *Size->number() >= NeverReached)
     return;
+  bool HasAlternative = Script.shownBy(Clip).isAssumed() &&
+                        llvm::any_of(Script.events(), [](const Event &E) {
+                          return E.What->receiverOf("clip_grad_norm_");
+                        });
+  if (!Module || !Limit || HasAlternative || isDeliberate(Clip)) {
+    Unclear = Clip.What->Loc;
+    return;
+  }
   if (std::optional<ClipTime> When = wrongTime(Clip, *Module)) {
     J.Gradients.ClippedWhen = {When, Script.shownBy(Clip)};
     HasFault = true;
@@ -230,13 +253,19 @@ void ClipReader::readTorchCall(const Event &Clip) {
        Now.omits(Axis::Pp) &&
        (Now.omits(Axis::Tp) || findCall("parallelize_module", *Module))))
     record(Clip, Missed);
+  else if (!isPrepared(*Module))
+    Unclear = Clip.What->Loc;
 }
 
 void ClipReader::readMethod(const Event &Clip, const Expr &Object) {
   const Expr *Parameters = Clip.What->argument(0, "parameters");
   if (isAccelerator(Object)) {
-    if (J.Program.Wrapper.is("fsdp1") && Parameters && isSubset(*Parameters))
+    if (!J.Program.Wrapper.is("fsdp1") || !Parameters)
+      return;
+    if (isSubset(*Parameters))
       record(Clip, {Axis::Dp});
+    else if (Parameters->receiverOf("parameters"))
+      record(Clip, {});
   } else if (isFlatSharded(Object) && Mesh.axesOf(nullptr) == Axes{Axis::Dp}) {
     record(Clip, {});
   }
@@ -261,11 +290,7 @@ void ClipReader::readScaling(const Event &Scale) {
   });
   // A function from another module may sum over the ranks.
   bool IsOpaque = Factor.find([&](const Expr &Part) {
-    StringRef Name = Part.is(Expr::Call) && Part[0].is(Expr::Global)
-                         ? Part[0].Text
-                         : StringRef();
-    return Name.contains('.') && !Name.starts_with("torch.") &&
-           !Name.starts_with("math.") && Part.find(IsGradient);
+    return isForeignCall(Part) && Part.find(IsGradient);
   });
   std::vector<const Event *> Sharded = Script.callsOf("torch", "fully_shard");
   if (!HasLocalNorm || IsOpaque || Sharded.empty() ||
@@ -286,6 +311,9 @@ void ClipReader::run() {
     if (HasFault)
       return;
   }
+  if (Unclear)
+    J.Gradients.NormOver = Value<Axes>::unknown(
+        formatted("meshc cannot tell what is clipped at {}", Unclear));
 }
 
 void entry::lowerClipping(const EntryScript &Script, const ScriptMesh &Mesh,

@@ -89,6 +89,17 @@ struct RankTests {
     });
   }
 
+  /// `if self.distributed` inside a rank test may be what makes the call safe.
+  bool isSwitchedOff(const Event &Call, const Guard &RankTest) const {
+    return Call.findGuard([&](const Guard &G) {
+      const Expr *Doubt = G.Type == Guard::Branch
+                              ? Script.doubtIn(*G.Subject, G.Holds)
+                              : nullptr;
+      return &G == &RankTest ||
+             (Doubt && !Doubt->is(Expr::Operator, "< <= > >= =="));
+    }) != &RankTest;
+  }
+
   /// The test that keeps some ranks, and not all, from \p Call.
   const Guard *divides(const Event &Call) const {
     std::vector<int64_t> Ranks = Script.sampleRanks();
@@ -108,12 +119,15 @@ struct RankTests {
 void entry::lowerCollectives(const EntryScript &Script, Job &J) {
   RankTests Tests{Script};
   for (const Event &E : Script.events()) {
+    if (E.What->calls("torch", "destroy_process_group") &&
+        E.What->Items.size() == 1 && !Script.shownBy(E).isAssumed())
+      return;
     if (!needsAllRanks(*E.What))
       continue;
     const Guard *Test = Tests.divides(E);
     if (!Test)
       Test = Tests.membersOnly(E);
-    if (!Test)
+    if (!Test || Tests.isSwitchedOff(E, *Test))
       continue;
     J.Program.LoneCall = {E.What->callee().str(), Script.shownBy(E)};
     J.Program.RankTest = {Test->Loc.text().str(),

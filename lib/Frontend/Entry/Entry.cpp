@@ -45,23 +45,50 @@ static const Expr &indexOf(const Expr &Device) {
                                                         : Device;
 }
 
+static const Expr *deviceOf(const Expr &Call) {
+  if (Call.calls("torch", "set_device set_device_index") ||
+      Call.receiverOf("to cuda"))
+    return Call.argument(0, "device");
+  const Expr *List =
+      Call.calls("torch", Ddp) ? Call.argument(1, "device_ids") : nullptr;
+  return List && List->is(Expr::Sequence) && List->Items.size() == 1
+             ? List->Items[0]
+             : nullptr;
+}
+
 static void lowerDevice(const EntryScript &Script, Job &J) {
+  // A script that may take either rank knows when the global one will do.
+  auto Weight = [](const Value<RankKind> &Choice) {
+    return Choice.unset()               ? 0
+           : Choice.is(RankKind::Local) ? 2
+           : Choice.From.isAssumed()    ? 1
+                                        : 3;
+  };
   for (const Event &E : Script.events()) {
     const Expr &Call = *E.What;
     // The script then numbers the GPUs in its own way.
     if (Call.is(Expr::Operator) && Call[0].is(Expr::Index) &&
         Call[0][1].Text == "CUDA_VISIBLE_DEVICES")
       return;
-    const Expr *Device = Call.calls("torch", "set_device set_device_index") ||
-                                 Call.receiverOf("to cuda")
-                             ? Call.argument(0, "device")
-                             : nullptr;
+    const Expr *Device = deviceOf(Call);
     if (std::optional<RankKind> Kind =
-            Device ? Script.rankIn(indexOf(*Device)) : std::nullopt;
-        Kind && (J.Program.Device.unset() ||
-                 (Kind == RankKind::Global && !J.Program.Device.is(*Kind))))
-      J.Program.Device = {Kind, Script.shownBy(E)};
+            Device ? Script.rankIn(indexOf(*Device)) : std::nullopt)
+      if (Value<RankKind> Choice{Kind, Script.shownBy(E)};
+          Weight(Choice) > Weight(J.Program.Device))
+        J.Program.Device = Choice;
   }
+}
+
+/// Whether tp or pp splits \p Module, which a teacher beside it may escape.
+static bool isSplit(const EntryScript &Script, const Expr *Module) {
+  return Module &&
+         llvm::any_of(
+             Script.callsOf("torch", "parallelize_module PipelineStage"),
+             [&](const Event *E) {
+               const Expr *Part = E->What->argument(0, "module");
+               return Module->contains(*E->What) ||
+                      (Part && Part->contains(underlying(*Module)));
+             });
 }
 
 static bool isData(Axis A) {
@@ -83,6 +110,9 @@ static void lowerReduction(const EntryScript &Script, const ScriptMesh &Mesh,
       for (StringRef Key : words("process_group device_mesh mesh"))
         Group = Group ? Group : Call.argument(ByKeyword, Key);
       Over = Mesh.axesOf(Group);
+      if (Over && !llvm::all_of(*Over, isData) &&
+          !isSplit(Script, Call.argument(0, "module")))
+        continue;
     }
     if (!Over || !All)
       continue;
@@ -105,7 +135,13 @@ static bool sharesSamples(const Event &E) {
   const Expr &Call = *E.What;
   const Expr *Layout =
       Call.is(Expr::Call) ? Call.argument(ByKeyword, "input_layouts") : nullptr;
-  return Call.callee().contains("broadcast") ||
+  bool TakesBatch =
+      isForeignCall(Call) && llvm::any_of(Call.Items, [](const Expr *Given) {
+        while (Given->is(Expr::Index) || Given->is(Expr::Keyword))
+          Given = Given->Items[0];
+        return Given->is(Expr::Element);
+      });
+  return TakesBatch || Call.callee().contains("broadcast") ||
          Call.callee().contains("gather") ||
          Call.callee().contains("scatter") ||
          Call.callee().contains("all_to_all") ||
@@ -131,9 +167,12 @@ static void lowerSampler(const EntryScript &Script, const ScriptMesh &Mesh,
       J.Batch.SplitOver = {Axes{Axis::Dp, Axis::Tp}, Script.shownBy(*E)};
       return;
     }
-    if ((IsGlobal                          ? All
-         : Part && Rank->Items.size() == 1 ? Mesh.axesOf(Part)
-                                           : std::nullopt) == Axes{Axis::Dp})
+    if (std::optional<Axes> Over = IsGlobal ? All
+                                   : Part && Rank->Items.size() == 1
+                                       ? Mesh.axesOf(Part)
+                                       : std::nullopt;
+        Over == Axes{Axis::Dp} ||
+        Over == Axes{Axis::DpReplicate, Axis::DpShard})
       J.Batch.SplitOver = {Axes{Axis::Dp}, Script.shownBy(*E)};
   }
 }
@@ -146,7 +185,8 @@ Expected<bool> entry::lower(const SourceFile &File, CommandLine Line, Job &J) {
   if (HasOwnMesh)
     forEachField(J, [&](StringRef, StringRef, auto &V) {
       if (V.From.Reason == pytorch::LeftToTheProgram)
-        V.From.Reason = formatted("{} does not show it", File.path());
+        V.From.Reason =
+            formatted("meshc could not work these out from {}", File.path());
     });
   ScriptMesh Mesh(Script, J);
   lowerClipping(Script, Mesh, J);

@@ -18,6 +18,13 @@ bool entry::isAccelerator(const Expr &E) {
   return E.calls("accelerate", "Accelerator PartialState");
 }
 
+bool entry::isForeignCall(const Expr &E) {
+  if (!E.is(Expr::Call) || !E[0].is(Expr::Global))
+    return false;
+  auto [Package, Rest] = StringRef(E[0].Text).split('.');
+  return !Rest.empty() && Package != "torch" && Package != "math";
+}
+
 const Expr &entry::underlying(const Expr &E) {
   const Expr *Inner = E.receiverOf("to cuda train float half bfloat16 double "
                                    "contiguous view reshape flatten");
@@ -230,7 +237,8 @@ Value<Scalar> EntryScript::compute(const Expr &E,
   if (E.is(Expr::String) || E.is(Expr::None))
     return {E.is(Expr::None) ? Scalar() : Scalar(E.Text), Here};
   if (E.names("", "math.inf torch.inf numpy.inf") ||
-      (E.calls("", "float") && E.Items.size() == 2 && E[1].Text == "inf"))
+      (E.calls("", "float") && E.Items.size() == 2 &&
+       StringRef(E[1].Text).starts_with_insensitive("inf")))
     return {HUGE_VAL, Here};
   if (E.calls("", "torch.cuda.is_available torch.distributed.is_available"))
     return truth(true);
@@ -294,13 +302,24 @@ Word EntryScript::wordOf(const Expr &E) const {
              : Word::unknown(notKnown(E).From.Reason);
 }
 
+/// Whether \p Test is an `and` or `or` that is worth taking apart. Through
+/// names, a short script can make one of exponential size.
+static bool isCompound(const Expr &Test) {
+  constexpr size_t MaxOperands = 32;
+  SmallVector<const Expr *> Parts{&Test};
+  for (size_t I = 0; I < Parts.size() && Parts.size() < MaxOperands; ++I)
+    if (Parts[I]->is(Expr::Operator, "and or not"))
+      llvm::append_range(Parts, Parts[I]->Items);
+  return Test.is(Expr::Operator, "and or") && Parts.size() < MaxOperands;
+}
+
 std::optional<bool> EntryScript::truthOf(const Expr &E,
                                          std::optional<int64_t> Rank) const {
   if (E.is(Expr::Operator, "not")) {
     std::optional<bool> Inner = truthOf(E[0], Rank);
     return Inner ? std::optional(!*Inner) : std::nullopt;
   }
-  if (E.is(Expr::Operator, "and or")) {
+  if (isCompound(E)) {
     std::optional<bool> Left = truthOf(E[0], Rank), Right = truthOf(E[1], Rank);
     bool Settles = E.Text == "or";
     return Left == Settles || Right == Settles ? std::optional(Settles)
@@ -324,11 +343,27 @@ std::optional<bool> EntryScript::decide(const Expr &Test) const {
              : std::nullopt;
 }
 
-Provenance EntryScript::shownBy(const Event &Evidence) const {
+const Expr *EntryScript::doubtIn(const Expr &Test, bool Holds) const {
+  if (Test.is(Expr::Operator, "not"))
+    return doubtIn(Test[0], !Holds);
+  auto IsElement = [](const Expr &E) { return E.is(Expr::Element); };
+  if (isCompound(Test)) {
+    const Expr *Left = doubtIn(Test[0], Holds),
+               *Right = doubtIn(Test[1], Holds);
+    bool NeedsBoth = Holds == (Test.Text == "and");
+    return NeedsBoth && !Left ? Right : NeedsBoth || Right ? Left : nullptr;
+  }
   // A test on what a loop yields, such as the step, holds at some turn.
+  return truthOf(Test, 0) || Test.find(IsElement) ||
+                 (Test.is(Expr::Attribute, "sync_gradients") &&
+                  isAccelerator(Test[0]))
+             ? nullptr
+             : &Test;
+}
+
+Provenance EntryScript::shownBy(const Event &Evidence) const {
   const Guard *Open = Evidence.findGuard([&](const Guard &G) {
-    return G.Type == Guard::Branch && !truthOf(*G.Subject, 0) &&
-           !G.Subject->find([](const Expr &E) { return E.is(Expr::Element); });
+    return G.Type == Guard::Branch && doubtIn(*G.Subject, G.Holds);
   });
   Provenance From{Origin::Written, "", "", Evidence.What->Loc};
   if (Open)

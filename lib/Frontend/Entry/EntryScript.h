@@ -56,6 +56,8 @@ public:
   /// Enough of the job's ranks to tell what a test on the rank does.
   std::vector<int64_t> sampleRanks() const;
 
+  /// The part of a branch's test that may keep the job out of it for good.
+  const Expr *doubtIn(const Expr &Test, bool Holds) const;
   /// What \p Evidence shows. That is assumed if the job may never get there.
   Provenance shownBy(const Event &Evidence) const;
 
@@ -82,6 +84,8 @@ private:
 /// Whether \p E is an attribute of what argparse returns.
 bool isOption(const Expr &E);
 bool isAccelerator(const Expr &E);
+/// Whether \p E calls a function of a module whose ways meshc does not know.
+bool isForeignCall(const Expr &E);
 /// \p E without the calls that only move or convert it.
 const Expr &underlying(const Expr &E);
 

@@ -76,7 +76,9 @@ static bool isMaskedMean(const Expr &Loss, ArrayRef<Event> Earlier) {
     return underlying(*Terms).is(Expr::Index) && isMaskedLoss(*Terms);
   if (Loss.is(Expr::Operator, "/")) {
     const Expr *Terms = Loss[0].receiverOf("sum");
-    return isTokenLoss(Loss[0], "sum") || (Terms && isMaskedLoss(*Terms));
+    return Loss[1].callee() != "numel" && !Loss[1].find([](const Expr &Part) {
+      return isForeignCall(Part) && countsTokens(Part);
+    }) && (isTokenLoss(Loss[0], "sum") || (Terms && isMaskedLoss(*Terms)));
   }
   return isTokenLoss(Loss, "mean") && masksLabels(underlying(Loss), Earlier);
 }

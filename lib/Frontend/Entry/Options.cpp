@@ -34,6 +34,11 @@ static std::string destinationOf(const Expr &Declaration) {
 }
 
 static bool mayChange(const Expr &Call, const Expr &Options) {
+  if (Call.Items.empty())
+    return true;
+  // `args.__dict__.update(...)`, or a store into that dictionary.
+  if (!Call[0].Items.empty() && Call[0][0].is(Expr::Attribute, "__dict__"))
+    return Call[0][0].Items[0] == &Options;
   return Call.is(Expr::Call) &&
          !llvm::is_contained(words("print pprint info debug str format"),
                              Call.callee()) &&

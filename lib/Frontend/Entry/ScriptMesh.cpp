@@ -55,9 +55,15 @@ const Expr *entry::reducedModule(const Event &Call) {
     return G.Type == Guard::Branch && Test->contains(Each) &&
            !Test->is(Expr::Attribute, "grad requires_grad");
   });
-  return Each.is(Expr::Element) && !IsFiltered
-             ? Each[0].receiverOf(IsNamed ? "named_parameters" : "parameters")
-             : nullptr;
+  const Expr *Module =
+      Each.is(Expr::Element) && !IsFiltered
+          ? Each[0].receiverOf(IsNamed ? "named_parameters" : "parameters")
+          : nullptr;
+  // A part of the model, such as its norm, may be the same on all those ranks.
+  bool IsPart =
+      Module && (Module->is(Expr::Element) || Module->is(Expr::Index) ||
+                 (Module->is(Expr::Attribute) && Module->Text != "module"));
+  return IsPart ? nullptr : Module;
 }
 
 /// The axis of a mesh with one dimension, from what the script hands it to.

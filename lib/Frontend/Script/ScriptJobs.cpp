@@ -55,12 +55,16 @@ static void readEntryScript(ScriptReader &Reader, const Launched &Start, Job &J,
   if (!File)
     return;
   J.Configs.push_back({File});
-  if (Expected<bool> Read =
-          entry::lower(*File, CommandLine(Start.Call, F.Keys()), J);
-      !Read)
+  Expected<bool> Starts =
+      entry::lower(*File, CommandLine(Start.Call, F.Keys()), J);
+  if (!Starts)
     Out.Skipped.push_back(
         {Rule::CollectiveOrder, formatted("{} was not read: {}", File->path(),
-                                          toString(Read.takeError()))});
+                                          toString(Starts.takeError()))});
+  else if (!*Starts && !J.Mesh.Order.known())
+    Out.Skipped.push_back(
+        {Rule::CollectiveOrder,
+         formatted("meshc did not see {} join a process group", File->path())});
 }
 
 static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,

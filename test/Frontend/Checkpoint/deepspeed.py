@@ -29,10 +29,13 @@ def engine(stage, dp, *parts, **more):
 
 save(zero(0, 4))
 engine(0, 8)
+engine(1, 4, "ZeRO stage 0", OPTIMIZER)
 save(zero(2, 4))
 engine(2, 4)
 engine(2, 8, "saved with dp 4, but the job has dp 8", OPTIMIZER, "ds_to_universal.py")
 engine(3, 4, WEIGHTS)
+engine(0, 4, OPTIMIZER)
+engine(0, 4, bf16={"enabled": True})
 (RUN / STEP / "zero_pp_rank_3_mp_rank_00_optim_states.pt").unlink()
 engine(2, 4, "zero_pp_rank_3_mp_rank_00_optim_states.pt is missing")
 script = write("launch.sh", "deepspeed train.py --deepspeed_config ds.json\n")
@@ -83,14 +86,20 @@ state = {
     "trainer_state.json": "{}",
     "training_args.bin": Namespace(per_device_train_batch_size=2, gradient_accumulation_steps=1),
 } | {f"rng_state_{rank}.pth": {} for rank in range(4)}
-plain = state | {"optimizer.pt": {}, "scheduler.pt": {}}
+plain = state | {"model.safetensors": "w", "optimizer.pt": {}, "scheduler.pt": {}}
 save({f"checkpoint-10/{name}": contents for name, contents in plain.items()})
 expect(trainer(4))
 expect(trainer(2, "--gradient_accumulation_steps 2"))
 expect(trainer(8), "warning", "the optimizer state loads, and the data position is lost")
+(RUN / "checkpoint-10/model.safetensors").unlink()
+expect(trainer(4), "skipped: ", "no weights")
+write("run/checkpoint-10/model.safetensors.index.json", '{"weight_map": {"w": "1.safetensors"}}')
+expect(trainer(4), "1.safetensors is missing")
+save({"model.safetensors": "w", "optimizer.bin": {}})
+expect(trainer(4, "--resume_from_checkpoint run"), "skipped: ", "no state")
 save({f"checkpoint-10/{name}": contents for name, contents in (state | zero(2, 4)).items()})
 write("ds.json", '{"train_batch_size": "auto", "zero_optimization": {"stage": 2}}')
 expect(trainer(4, "--deepspeed ds.json"))
 expect(trainer(2, "--deepspeed ds.json --gradient_accumulation_steps 2"), OPTIMIZER)
 save({})
-expect(trainer(4), "so the job stops")
+expect(trainer(4), "warning", "so the job stops")

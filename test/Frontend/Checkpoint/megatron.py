@@ -72,3 +72,25 @@ expect(megatron(f"{SAME} --load run/{STEP}"), "is the folder of one step")
 save({})
 expect(megatron(f"{SAME} --save elsewhere"), "starts from scratch")
 expect(megatron(f"{SAME} --save run"))
+expect(megatron(f"{SAME} --save ./run/"))
+
+experts = Namespace(tensor_model_parallel_size=2, expert_model_parallel_size=2)
+state = {"args": experts, "optimizer": {}}
+MOE = f"{TP} 2 --num-experts 4 --expert-model-parallel-size 2"
+save(TRACKER | {f"{STEP}/mp_rank_0{n}_00{n}/model_optim_rng.pt": state for n in (0, 1)})
+expect(megatron(MOE))
+save(TRACKER | {f"{STEP}/mp_rank_00_000/model_optim_rng.pt": state})
+expect(megatron(MOE), "mp_rank_00_001/model_optim_rng.pt is missing")
+
+# Of these, only the weights are wanted.
+save({name.replace(STEP, "release"): data for name, data in by_rank({"args": ARGS}).items()})
+expect(megatron(SAME), options=["--checkpoint=run/release"])
+save(TRACKER | by_rank({"args": ARGS}))
+expect(
+    megatron(f"{SAME} --load new --pretrained-checkpoint /far/run"), options=["--checkpoint=run"]
+)
+
+save(dcp(STEP, "weight"))
+expect(
+    megatron(SAME), "skipped: the checkpoint's format is dcp", options=[f"--checkpoint=run/{STEP}"]
+)

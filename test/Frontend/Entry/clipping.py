@@ -29,7 +29,9 @@ expect(f"model = FSDP(model)\n{CLIP}", "torchrun --nproc-per-node 1 train.py")
 for clip in [
     "model.clip_grad_norm_(1.0)",
     "torch.nn.utils.clip_grad_value_(model.parameters(), 1.0)",
-    "clip_grad_norm_(model.parameters(), float('inf'))",
+    "clip_grad_norm_(model.parameters(), float('Inf'))",
+    "clip_grad_norm_(model.parameters(), 1e9)",
+    f"if config.sharded:\n  model.clip_grad_norm_(1.0)\nelse:\n  {CLIP}",
     f"with FSDP.summon_full_params(model, with_grads=True):\n  {CLIP}",
     f"if isinstance(model, FSDP):\n  model.clip_grad_norm_(1.0)\nelse:\n  {CLIP}",
     f"if not config.use_fsdp:\n  {CLIP}",
@@ -37,7 +39,19 @@ for clip in [
     f"def unused():\n  {CLIP}",
 ]:
     expect(f"model = FSDP(model)\n{clip}")
-expect(f"model = FSDP(model)\nif config.clips:\n  {CLIP}  # warning: per-rank-clipping")
+for test, severity in {
+    "config.clips": "warning",
+    "step % 4 == 0": "error",
+    "step % 4 == 0 and config.clips": "warning",
+    "step % 4 == 0 or config.clips": "error",
+}.items():
+    expect(f"""
+        model = FSDP(model)
+        for step in range(9):
+            if {test}:
+                {CLIP}  # {severity}: per-rank-clipping
+    """)
+expect(f"model = FSDP(model)\nclip_grad_norm_([p for _, p in model.named_parameters()], 1){WRONG}")
 
 expect("""
     stage = PipelineStage(model, dist.get_rank(), 4, device)
@@ -51,7 +65,7 @@ REDUCE = "for p in model.parameters():\n  dist.all_reduce(p.grad)"
 expect(f"loss.backward()\n{CLIP}{WRONG}\n{REDUCE}")
 expect(f"loss.backward()\n{REDUCE}\n{CLIP}")
 expect(f"for sample in batch:\n  loss.backward()\n  {CLIP}\n{REDUCE}")
-expect(f"model = DDP(model)\nwith model.no_sync():\n  loss.backward()\n  {CLIP}{WRONG}")
+expect(f"model = DDP(model)\nwith model.no_sync(), autocast():\n  loss.backward()\n  {CLIP}{WRONG}")
 expect(f"model = DDP(model)\nwith model.no_sync():\n  if is_last:\n    {CLIP}")
 
 # A norm of the script's own.
@@ -83,6 +97,7 @@ TRAINABLE = "[p for p in model.parameters() if p.requires_grad]"
 for version, setup, clip, is_wrong in [
     (1, "", CLIP, True),
     (2, "", CLIP, False),
+    (1, "", "clip_grad_norm_(accelerator.unwrap_model(model).parameters(), 1.0)", True),
     (1, "", f"accelerator.{CLIP}", False),
     (1, "", "accelerator.clip_grad_norm_(model.head.parameters(), 1.0)", True),
     (1, "", f"accelerator.clip_grad_norm_({TRAINABLE}, 1.0)", False),
@@ -98,7 +113,8 @@ for version, setup, clip, is_wrong in [
         accelerator = accelerate.Accelerator()
         {setup}
         model, optimizer = accelerator.prepare(model, optimizer)
-        {clip}{WRONG * is_wrong}
+        if accelerator.sync_gradients:
+            {clip}{WRONG * is_wrong}
         """,
         "accelerate launch --config_file fsdp.yaml train.py",
     )

@@ -14,6 +14,8 @@ for body in [
     f"if rank < 2:\n  dist.new_group([0, 1]){LONE}\nelse:\n  dist.new_group([2, 3])",
     f"acc = accelerate.Accelerator()\nif acc.is_main_process:\n  acc.wait_for_everyone(){LONE}",
     "if rank == 0 and config.saves:\n  dist.barrier()  # warning: collective-order",
+    "if rank == 0:\n  if loss < best:\n    dist.barrier()  # warning: collective-order",
+    f"class T:\n  @property\n  def a(self): return rank\nif T().a:\n  dist.barrier(){LONE}",
     # The other ranks make the call too, or may.
     "if rank == 0:\n  dist.broadcast(x, 0)\nelse:\n  dist.broadcast(y, 0)",
     "if rank != 0:\n  dist.barrier()\ndownload()\nif rank == 0:\n  dist.barrier()",
@@ -22,6 +24,8 @@ for body in [
     "if rank < 2:\n  dist.all_reduce(x, group=pair)",
     "if rank < 2:\n  dist.new_group([0, 1], use_local_synchronization=True)",
     "if rank == 0:\n  dist.send(x, 1)",
+    "dist.destroy_process_group()\nif rank == 0 and dist.is_initialized():\n  dist.barrier()",
+    "if rank == 0:\n  if meter.is_distributed:\n    dist.all_reduce(x)",
     # No rank is left out.
     "if rank != -1:\n  dist.barrier()",
     "if rank < 4:\n  dist.barrier()",

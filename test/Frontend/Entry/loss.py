@@ -9,13 +9,15 @@ SUM = "F.cross_entropy(model(x), y, reduction='sum')"
 
 for loss in [
     f"loss = F.cross_entropy(model(x), y, ignore_index=pad){MEAN}",
-    f"y = x.clone()\ny[mask] = -100\nloss = F.cross_entropy(model(x), y){MEAN}",
+    f"y[mask] = -100\nloss = F.cross_entropy(model(x), y){MEAN}",
     f"loss = torch.nn.CrossEntropyLoss(ignore_index=pad)(model(x), y){MEAN}",
     f"loss = ({EACH} * mask).sum() / mask.sum(){MEAN}",
     f"loss = {EACH}[mask].mean(){MEAN}",
     f"loss = {SUM} / mask.sum(){MEAN}",
     "loss = F.cross_entropy(model(x), y)",
     f"loss = ({EACH} * mask).mean()",
+    f"loss = {SUM} / y.numel()",
+    f"import library\nloss = {SUM} / library.total(mask.sum())",
     f"loss = {SUM} / num_items_in_batch",
     f"count = mask.sum()\ndist.all_reduce(count)\nloss = {SUM} / count",
     "count = mask.sum()\ndist.all_reduce(count)\n"

@@ -37,6 +37,7 @@ for flags, between, tp in [
     ("--wid 4", "", None),
     ("--width $N", "", None),
     ("--width 4", "args.width = 1", 1),
+    ("--width 4", "args.__dict__.update(settings)", None),
     ("--width 4", "library.adjust(args)", None),
 ]:
     expect(OPTION + USE.format(between), f"{TORCHRUN} {flags}")
@@ -48,6 +49,10 @@ for body in [
     f"{EACH}  dist.all_reduce(p.grad)  # error: gradient-reduction",
     f"{EACH}  dist.all_reduce(p.grad, group=mesh.get_group('dp'))",
     f"{EACH}  if 'norm' in name:\n    dist.all_reduce(p.grad)",
+    "for p in model.norm.parameters():\n  dist.all_reduce(p.grad, group=mesh.get_group('tp'))",
+    "parallelize_module(model, mesh['tp'], plan)\nFSDP(model)  # error: gradient-reduction",
+    "parallelize_module(model, mesh['tp'], plan)\nteacher = FSDP(Net())",
+    "import library\nfor batch in DistributedSampler(data):\n  library.share(batch, mesh['tp'])",
     "fully_shard(model, mesh=mesh['dp'])",
     "DistributedSampler(data)  # error: data-sharding",
     "DistributedSampler(data, 2, mesh['dp'].get_local_rank())",
@@ -60,6 +65,8 @@ BY_RANK = "torch.cuda.set_device(dist.get_rank())"
 BY_LOCAL_RANK = "model.to(f\"cuda:{int(os.environ['SLURM_LOCALID'])}\")"
 expect(BY_RANK)
 expect(BY_RANK + "  # error: rank-mapping", TWO_NODES)
+expect("DDP(model, device_ids=[dist.get_rank()])  # error: rank-mapping", TWO_NODES)
+expect(f"if fits:\n  {BY_RANK}\nelse:\n  model.cuda(int(os.environ['LOCAL_RANK']))", TWO_NODES)
 expect("torch.cuda.set_device(dist.get_rank() % 8)", TWO_NODES)
 expect(BY_LOCAL_RANK + "  # error: gpu-visibility", ONE_GPU_EACH)
 expect(BY_LOCAL_RANK, ONE_GPU_EACH.replace("gpus-per-task=1", "gpus-per-node=4"))
