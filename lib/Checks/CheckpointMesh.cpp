@@ -115,10 +115,14 @@ static Comparison compare(const Job &J, Aspect What) {
   case VirtualStages:
     return {"virtual stages", J.Saved.VirtualStages, J.Pipeline.VirtualStages};
   case LosesZero:
-    // In bf16, DeepSpeed may partition the optimizer at stage 0 too.
-    if (!J.Saved.Format.is(Nanotron) && J.Mesh.Zero.is(0) &&
-        !J.Training.Precision.is("fp16") && !J.Training.Precision.is("fp32"))
-      return {};
+    if (!J.Saved.Format.is(Nanotron) && J.Saved.Zero.exceeds(0) &&
+        J.Mesh.Zero.is(0) && !J.Training.Precision.is("fp16") &&
+        !J.Training.Precision.is("fp32"))
+      return {
+          "",
+          Count::unknown(
+              "in bf16, DeepSpeed may partition the optimizer at stage 0 too"),
+          J.Mesh.Zero};
     [[fallthrough]];
   case GainsZero:
   case HasZero3:

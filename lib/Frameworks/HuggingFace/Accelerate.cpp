@@ -270,9 +270,11 @@ static void lowerFsdp(Settings &S, Job &J) {
       S.count("fsdp_config.fsdp_version").orDefault(1);
   J.Program.Wrapper =
       Version.map([](int64_t N) { return formatted("fsdp{}", N); });
-  if (!Version.is(2))
-    J.Gradients.NormOver =
-        Value<Axes>::unknown("under FSDP 1, it depends on the script's call");
+  if (!Version.is(2)) {
+    const char *Reason = "under FSDP 1, it matters how the script clips";
+    J.Gradients.Clipped = Flag::unknown(Reason);
+    J.Gradients.NormOver = Value<Axes>::unknown(Reason);
+  }
   Word Strategy = S.word("fsdp_config.fsdp_sharding_strategy");
   Word Reshards = S.word("fsdp_config.fsdp_reshard_after_forward");
   StringRef Name =

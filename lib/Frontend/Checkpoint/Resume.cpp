@@ -145,7 +145,11 @@ void checkpoint::readNamed(Job &J, Finder Find) {
 
   J.Saved = Stated;
   if (!How.Fallback.unset()) {
-    J.Checkpoint = fallbackOf(How);
+    Checkpoint Next = fallbackOf(How);
+    if (!Run.exists())
+      Next.Resume.From.Inputs.push_back(Flag::assumed(
+          true, "that the job's own folder holds no checkpoint yet"));
+    J.Checkpoint = std::move(Next);
     return readNamed(J, Find);
   }
   if (Run.exists() && HasRule) {

@@ -38,7 +38,8 @@ bool entry::isCombined(const Expr &Value, ArrayRef<Event> Earlier) {
 
 /// The index in a device such as `torch.device("cuda", i)` or `f"cuda:{i}"`.
 static const Expr &indexOf(const Expr &Device) {
-  if (Device.calls("torch", "device") && Device.Items.size() > 1)
+  if (Device.calls("torch", "device") && Device.Items.size() > 1 &&
+      !Device[1].is(Expr::String, "cpu meta"))
     return indexOf(*Device.Items.back());
   bool IsSpelled = Device.is(Expr::Operator, "f") && Device[0].Text == "cuda:";
   return IsSpelled || Device.is(Expr::Keyword, "index") ? *Device.Items.back()

@@ -89,6 +89,7 @@ save(TRACKER | by_rank({"args": ARGS}))
 expect(
     megatron(f"{SAME} --load new --pretrained-checkpoint /far/run"), options=["--checkpoint=run"]
 )
+expect(megatron(f"{OTHER} --load /far/new --pretrained-checkpoint run"), "warning", WEIGHTS)
 
 save(dcp(STEP, "weight"))
 expect(
