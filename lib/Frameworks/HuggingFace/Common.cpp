@@ -38,8 +38,9 @@ void hugging_face::attachEngine(Settings &S, Workspace &Files,
   Job Engine = Files.lowerPart(deepspeed::Descriptor, Named);
   const Node *Root =
       Named.is(Node::Map) ? &Named : Files.peek(Named.Text, Format::Json);
-  // accelerate/utils/dataclasses.py: DeepSpeedPlugin.__post_init__
-  if (Root && !Root->find("zero_optimization"))
+  // accelerate/utils/dataclasses.py: DeepSpeedPlugin.__post_init__. The
+  // autotuner adds the section.
+  if (Root && !Root->hasAny("zero_optimization autotuning"))
     S.report(Rule::ConfigConflict, Severity::Error, Named.Loc,
              "Hugging Face refuses a DeepSpeed config without "
              "zero_optimization")

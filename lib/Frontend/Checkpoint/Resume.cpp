@@ -133,6 +133,8 @@ void checkpoint::readNamed(Job &J, Finder Find) {
   const Checkpoint &How = J.Checkpoint;
   if (How.Resume.unset())
     return;
+  if (How.Resume.is(""))
+    return giveUp(J.Saved, "the checkpoint's path is empty (--checkpoint)");
   Word Path = How.Resume.known() ? Find(*How.Resume) : How.Resume;
   for (const Word *Setting : {&How.Step, &How.Tracker})
     if (Setting->From.Kind == Origin::Unknown)

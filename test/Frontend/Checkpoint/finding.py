@@ -9,6 +9,7 @@ from harness import run, write
 TP = "--tensor-model-parallel-size"
 
 expect(megatron(f"{TP} 2"), "skipped: ", "run is not here (--checkpoint)")
+expect(megatron(f'{TP} 2 --load ""'), "skipped: the checkpoint's path is empty")
 run("meshc", "check", megatron(""), "--checkpoint=absent", statuses=(2,))
 
 for flags, *parts in [
