@@ -40,10 +40,11 @@ llvm::json::Object Folder::jsonOf(StringRef Name) const {
   constexpr int MaxNesting = 64;
   std::string Text = textOf(Name);
   int Open = 0;
-  for (char C : Text)
-    if ((Open = std::max(0, Open + (C == '[' || C == '{') -
-                                (C == ']' || C == '}'))) > MaxNesting)
+  for (char C : Text) {
+    Open = std::max(0, Open + (C == '[' || C == '{') - (C == ']' || C == '}'));
+    if (Open > MaxNesting)
       return {};
+  }
   std::optional<llvm::json::Value> Parsed =
       llvm::expectedToStdOptional(llvm::json::parse(Text));
   return Parsed && Parsed->getAsObject() ? std::move(*Parsed->getAsObject())

@@ -7,17 +7,16 @@ using namespace meshc::entry;
 
 /// Whether every rank of the job must make \p Call.
 static bool needsAllRanks(const Expr &Call) {
-  // By the position of their `group` argument.
-  static constexpr StringLiteral Collectives[] = {
-      "barrier monitored_barrier", "",
-      "all_reduce broadcast all_gather all_gather_object "
-      "all_gather_into_tensor "
-      "all_to_all broadcast_object_list",
-      "reduce gather scatter gather_object scatter_object_list reduce_scatter "
-      "reduce_scatter_tensor",
-      "all_to_all_single"};
-  for (size_t Position = 0; Position < std::size(Collectives); ++Position)
-    if (Call.calls("torch.distributed", Collectives[Position])) {
+  // Each with the position of its `group` argument.
+  static constexpr std::pair<StringLiteral, size_t> Collectives[] = {
+      {"barrier monitored_barrier", 0},
+      {"all_reduce broadcast broadcast_object_list all_to_all", 2},
+      {"all_gather all_gather_object all_gather_into_tensor", 2},
+      {"reduce gather scatter gather_object scatter_object_list", 3},
+      {"reduce_scatter reduce_scatter_tensor", 3},
+      {"all_to_all_single", 4}};
+  for (auto [Names, Position] : Collectives)
+    if (Call.calls("torch.distributed", Names)) {
       const Expr *Group = Call.argument(Position, "group");
       return !Group || Group->is(Expr::None) || Group->names("torch", "WORLD");
     }

@@ -252,7 +252,7 @@ Value<Scalar> EntryScript::compute(const Expr &E,
 
   // A variable holds a string until int() has read it.
   bool IsText = !variableIn(E).empty();
-  auto Spelled = [&](Value<Scalar> V) {
+  auto Spelled = [&](const Value<Scalar> &V) {
     return IsText ? V.map([](const Scalar &S) { return Scalar(toText(S)); })
                   : V;
   };
