@@ -37,11 +37,10 @@ static std::string assignment(const Checker &C, const Provenance &Setting,
                               StringRef Text) {
   StringRef Name = Setting.Name;
   StringRef Path = (Setting.Loc ? Setting.Loc : C.job().Loc).File->path();
-  StringRef Separator =
-      Name.starts_with("-") ? " "
-      : llvm::is_contained(words("yaml yml json"), Path.rsplit('.').second)
-          ? ": "
-          : " = ";
+  StringRef Separator = Name.starts_with("-") ? " "
+                        : isOneOf(Path.rsplit('.').second, "yaml yml json")
+                            ? ": "
+                            : " = ";
   return formatted("{}{}{}", Name, Separator, Text);
 }
 

@@ -269,9 +269,8 @@ static void check(Checker &C) {
                             ? Found.MissingWeights
                             : Found.MissingOptimizer;
   if (isForeign(Found.Format, How.Writes))
-    C.needs(Flag::unknown(
-        formatted("the checkpoint's format is {}, and the job's is {}",
-                  Found.Format, How.Writes)));
+    C.skip(formatted("the checkpoint's format is {}, and the job's is {}",
+                     Found.Format, How.Writes));
   else if (Found.Absence.known())
     C.report(
         How.StopsIfAbsent.is(true) ? Severity::Error : Severity::Warning,

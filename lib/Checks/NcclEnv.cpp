@@ -70,7 +70,7 @@ static void checkValue(Checker &C, StringRef Name, const Word &Setting) {
   StringRef Text = *Setting, Rest = Text;
   int64_t Number = 0;
   bool HasDigits = !Rest.consumeInteger(0, Number);
-  if (llvm::is_contained(words(nccl::Integers), Name) && !Rest.trim().empty()) {
+  if (isOneOf(Name, nccl::Integers) && !Rest.trim().empty()) {
     // `false` is read as 0, which is what it means.
     if (!Text.equals_insensitive("false"))
       C.error(formatted("{} takes a number, so NCCL reads '{}' as {}", Name,
@@ -95,9 +95,9 @@ static void checkValue(Checker &C, StringRef Name, const Word &Setting) {
         .Help = "exclude lo too";
 
   for (const Advice &A : Advices)
-    if (llvm::is_contained(words(A.Names), Name) &&
+    if (isOneOf(Name, A.Names) &&
         ((A.Values.empty() && !Text.starts_with("^")) ||
-         llvm::is_contained(words(A.Values), Text)) &&
+         isOneOf(Text, A.Values)) &&
         (!A.NeedsNodes || (C.needs(Nodes) && *Nodes > 1)))
       C.report(A.Level, formatted("{}={} {}", Name, Text, A.Effect), {Setting});
 }

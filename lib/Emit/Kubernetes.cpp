@@ -100,7 +100,7 @@ llvm::Error meshc::writeKubernetesJob(Script &S) {
   if (!S.Runs.Wrappers.empty())
     return failure(formatted("{} cannot be carried over into a pod",
                              S.Runs.Wrappers.front()));
-  if (On.Nodes.exceeds(1) && (On.Hosts.known() || On.Topology.known()))
+  if (ordersHosts(On))
     S.note("Kubernetes decides which host gets which ranks");
   S.StartsImage = S.RunsAsCopy = true;
 

@@ -15,12 +15,16 @@ static std::vector<std::string> pyxisOptions(const Container &Box) {
           "--container-mounts=" + Mounts, R"(--container-workdir="$PWD")"};
 }
 
+static bool needsHostFile(const Cluster &On) {
+  return ordersHosts(On) || On.Hosts.known();
+}
+
 static void writeOpening(Script &S, int64_t TasksPerNode) {
   S << "#!/bin/bash\n";
   S.RunsAsCopy = true;
   S.writeHeader("Submit it with sbatch.");
   S.writeSbatchOptions(TasksPerNode);
-  S.writePreamble(/*NeedsScratch=*/ordersHosts(S.On) || S.On.Hosts.known());
+  S.writePreamble(/*NeedsScratch=*/needsHostFile(S.On));
   writeHosts(S, /*NeedsSlurm=*/true);
 }
 
@@ -29,7 +33,7 @@ static void writeStep(Script &S, int64_t TasksPerNode) {
   Script::Start Srun{
       .Words = {"srun", formatted("--ntasks={}", *S.On.Nodes * TasksPerNode)},
       .Signal = R"(scancel --signal="$1" "$SLURM_JOB_ID")"};
-  if (ordersHosts(S.On) || S.On.Hosts.known()) {
+  if (needsHostFile(S.On)) {
     Srun.Preparation = formatted(
         R"(  # Without a host file, Slurm would put the hosts in its own order.
   local -x SLURM_HOSTFILE=$mesh_scratch/hosts

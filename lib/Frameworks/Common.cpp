@@ -53,6 +53,10 @@ std::string meshc::precisionOf(StringRef Dtype) {
                               : Dtype.str();
 }
 
+Flag meshc::clipsAt(const Value<double> &MaxNorm) {
+  return MaxNorm.map([](double Limit) { return Limit > 0; });
+}
+
 Flag meshc::unless(const Flag &Switch) {
   Flag On = Switch.orDefault(false);
   if (On.known())

@@ -20,6 +20,9 @@ Job jobWithStockLoop();
 /// not mean "off".
 void lowerLiteralMaxNorm(Settings &S, Value<double> MaxNorm, Job &J);
 
+/// Whether a limit clips, where 0 means "off".
+Flag clipsAt(const Value<double> &MaxNorm);
+
 /// What \p Switch turns off.
 Flag unless(const Flag &Switch);
 

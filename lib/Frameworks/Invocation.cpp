@@ -50,14 +50,13 @@ CommandLine::CommandLine(const Invocation &Call, const Schema &Keys) {
 }
 
 bool CommandLine::hasAny(StringRef Names) const {
-  return llvm::any_of(Flags, [&](const CommandLineFlag &F) {
-    return llvm::is_contained(words(Names), F.Name);
-  });
+  return llvm::any_of(
+      Flags, [&](const CommandLineFlag &F) { return isOneOf(F.Name, Names); });
 }
 
 std::optional<Argument> CommandLine::valueOf(StringRef Names) const {
   for (const CommandLineFlag &F : llvm::reverse(Flags))
-    if (llvm::is_contained(words(Names), F.Name) && !F.Values.empty())
+    if (isOneOf(F.Name, Names) && !F.Values.empty())
       return F.Values.front();
   return std::nullopt;
 }
@@ -90,12 +89,15 @@ std::vector<CommandLineFlag> meshc::assignmentsOf(const Invocation &Call) {
   return All;
 }
 
+std::string meshc::keyOfFlag(StringRef Flag) {
+  return underscored(Flag.ltrim('-'));
+}
+
 bool meshc::namesADegree(StringRef Name) {
   SmallVector<StringRef> Pieces;
   llvm::SplitString(Name, Pieces, "-_");
   return llvm::any_of(Pieces, [](StringRef Piece) {
     return Piece.contains("parallel") ||
-           llvm::is_contained(
-               words("tp pp mp sp cp pipe pipeline stages ulysses"), Piece);
+           isOneOf(Piece, "tp pp mp sp cp pipe pipeline stages ulysses");
   });
 }

@@ -74,6 +74,9 @@ struct CommandLine {
 /// The arguments of the form `section.key=value`, as Hydra takes them.
 std::vector<CommandLineFlag> assignmentsOf(const Invocation &Call);
 
+/// The config's key that a flag overrides: `tp_size` for `--tp-size`.
+std::string keyOfFlag(StringRef Flag);
+
 /// Whether a setting's name, such as `tp_size`, looks like that of a degree.
 bool namesADegree(StringRef Name);
 

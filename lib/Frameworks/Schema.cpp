@@ -44,8 +44,8 @@ static bool convertBool(const Type &T, Node &N) {
   if (N.is(Node::Bool) || T.Takes != Type::Coerced)
     return N.is(Node::Bool);
   std::string Word = StringRef(N.Text).lower();
-  N.Whole = llvm::is_contained(words("1 1.0 true t yes y on"), Word);
-  return N.Whole || llvm::is_contained(words("0 0.0 false f no n off"), Word);
+  N.Whole = isOneOf(Word, "1 1.0 true t yes y on");
+  return N.Whole || isOneOf(Word, "0 0.0 false f no n off");
 }
 
 static bool convertChoice(const Type &T, Node &N) {

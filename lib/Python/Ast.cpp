@@ -2,22 +2,19 @@
 
 #include "Python/Ast.h"
 
+#include "Support/Text.h"
+
 #include "llvm/ADT/SmallPtrSet.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace meshc;
 using namespace meshc::python;
-
-static bool isAmong(StringRef Word, StringRef List) {
-  return llvm::is_contained(llvm::split(List, ' '), Word);
-}
 
 static StringRef lastPart(StringRef Dotted) {
   return Dotted.substr(Dotted.rfind('.') + 1);
 }
 
 bool Expr::is(Kind Wanted, StringRef Texts) const {
-  return is(Wanted) && isAmong(Text, Texts);
+  return is(Wanted) && isOneOf(Text, Texts);
 }
 
 bool Expr::names(StringRef Package, StringRef Names) const {
@@ -25,7 +22,7 @@ bool Expr::names(StringRef Package, StringRef Names) const {
   if (Package.empty())
     return is(Global, Names);
   return is(Global) && Rest.consume_front(Package) && Rest.starts_with(".") &&
-         isAmong(lastPart(Rest), Names);
+         isOneOf(lastPart(Rest), Names);
 }
 
 StringRef Expr::callee() const {

@@ -4,8 +4,6 @@
 
 #include "Support/Text.h"
 
-#include "llvm/ADT/StringExtras.h"
-
 using namespace meshc;
 using namespace meshc::python;
 
@@ -24,7 +22,7 @@ const Token &Parser::take() {
 bool Parser::sees(StringRef Texts, size_t Ahead) const {
   const Token &Next = peek(Ahead);
   return (Next.Type == Token::Name || Next.Type == Token::Symbol) &&
-         llvm::is_contained(llvm::split(Texts, ' '), Next.Loc.text());
+         isOneOf(Next.Loc.text(), Texts);
 }
 
 void Parser::fail() {

@@ -126,8 +126,7 @@ static Truth evaluate(ArrayRef<Word> Words,
     int Open = 0;
     for (size_t I = 0; I + 1 < Words.size(); ++I) {
       Open += (Token(Words[I]) == "(") - (Token(Words[I]) == ")");
-      if (I == 0 || Open != 0 ||
-          !llvm::is_contained(words(Joiners), Token(Words[I])))
+      if (I == 0 || Open != 0 || !isOneOf(Token(Words[I]), Joiners))
         continue;
       Truth Left = Recurse(Words.take_front(I)),
             Right = Recurse(Words.drop_front(I + 1));
@@ -156,8 +155,7 @@ Truth Evaluator::test(ArrayRef<Text> Words) {
           return Run[0].str() == "-z" ? isEmpty(Run[1])
                                       : negated(isEmpty(Run[1]));
         // A file that is here is there too. One that is not may yet be.
-        if (Run.size() == 2 &&
-            llvm::is_contained(words("-f -e -r"), Run[0].str()) &&
+        if (Run.size() == 2 && isOneOf(Run[0].str(), "-f -e -r") &&
             readFile(Run[1]))
           return {true};
         return {};

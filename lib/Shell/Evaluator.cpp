@@ -304,8 +304,7 @@ Truth Evaluator::executeSimple(const Statement &S) {
                    });
     return MayFail ? Truth() : Truth{true};
   }
-  if (llvm::is_contained(words("export local declare typeset readonly"),
-                         C.Words[0].str())) {
+  if (isOneOf(C.Words[0].str(), "export local declare typeset readonly")) {
     declare(C, S.Declared);
     return {true};
   }

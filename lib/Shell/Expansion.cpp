@@ -49,8 +49,7 @@ std::optional<Items> Evaluator::lookUp(StringRef Name, Location Loc) {
     return Items{Now.ScriptName};
   if (Name == "PWD")
     return Items{Now.Folder};
-  if (llvm::is_contained(
-          words("? $ ! - HOME USER PATH HOSTNAME RANDOM SECONDS UID"), Name))
+  if (isOneOf(Name, "? $ ! - HOME USER PATH HOSTNAME RANDOM SECONDS UID"))
     return Items{Text::hole(
         Loc, trait({.Reason = formatted("{} is known only at run time",
                                         spelled(Name)),
@@ -294,9 +293,8 @@ Text Evaluator::compute(const Text &Expression, Location Loc) {
 /// Marks \p Value as coming from \p P as a whole, unless it is certain or is
 /// simply a variable's.
 void Evaluator::pinToExpansion(const Part &P, Items &Value) {
-  bool DependsOnMachine =
-      P.Type == Part::Substitution ||
-      llvm::is_contained(words("0 BASH_SOURCE PWD SLURM_SUBMIT_DIR"), P.Name);
+  bool DependsOnMachine = P.Type == Part::Substitution ||
+                          isOneOf(P.Name, "0 BASH_SOURCE PWD SLURM_SUBMIT_DIR");
   const Trait *Why = join(Value).trait();
   bool IsSlice = P.Operator == ":" && selectsAll(P);
   bool IsEdited = (!P.Operator.empty() || P.Prefix) && !IsSlice && Why &&

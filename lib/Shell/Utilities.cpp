@@ -24,8 +24,7 @@ static bool isOption(const Text &Word) {
 
 static Printed echo(ArrayRef<Text> Operands, Location Loc) {
   bool HasNewline = true;
-  for (; !Operands.empty() &&
-         llvm::is_contained(words("-n -e -ne -en"), Operands[0].str());
+  for (; !Operands.empty() && isOneOf(Operands[0].str(), "-n -e -ne -en");
        Operands = Operands.drop_front())
     HasNewline &= !Operands[0].str().contains('n');
   return HasNewline ? line(join(Operands), Loc) : join(Operands);

@@ -36,6 +36,6 @@ std::optional<std::string> meshc::repositoryRoot(StringRef Folder) {
 }
 
 bool meshc::hasScriptExtension(StringRef Path) {
-  return llvm::is_contained(words(".sh .bash .sbatch .slurm .slrm .sub .job"),
-                            path::extension(Path));
+  return isOneOf(path::extension(Path),
+                 ".sh .bash .sbatch .slurm .slrm .sub .job");
 }

@@ -104,3 +104,7 @@ SmallVector<StringRef> meshc::words(StringRef Text) {
   llvm::SplitString(Text, Result, " ");
   return Result;
 }
+
+bool meshc::isOneOf(StringRef Word, StringRef List) {
+  return !Word.empty() && llvm::is_contained(llvm::split(List, ' '), Word);
+}

@@ -109,6 +109,8 @@ std::optional<StringRef> nearMiss(StringRef Word,
 
 /// Splits at spaces.
 SmallVector<StringRef> words(StringRef Text);
+/// Whether \p Word is among the words of \p List.
+bool isOneOf(StringRef Word, StringRef List);
 
 } // namespace meshc
 

@@ -94,7 +94,7 @@ static void lowerClipping(Settings &S, Job &J) {
   MaxNorm.infer(S.release().since({0, 19, 3}).map([](bool IsRecent) {
     return IsRecent ? 1.0 : 0.0;
   }));
-  J.Gradients.Clipped = MaxNorm.map([](double Limit) { return Limit > 0; });
+  J.Gradients.Clipped = clipsAt(MaxNorm);
 
   // runtime/engine.py: _configure_basic_optimizer
   if (const Entry *Wrong = S.root().findEntry("optimizer.params.max_grad_norm"))

@@ -187,8 +187,7 @@ static Job lower(Settings &S, Workspace &) {
 
   J.Training.Precision = S.word("precision").map(precisionOf);
   J.Gradients.MaxNorm = S.number("gradient_clipping").orDefault(1.0);
-  J.Gradients.Clipped =
-      J.Gradients.MaxNorm.map([](double Limit) { return Limit > 0; });
+  J.Gradients.Clipped = clipsAt(J.Gradients.MaxNorm);
   // model/gpt2_model.py: cross_entropy
   J.Loss = {Flag::fixed(false),
             Flag::fixed(!S.flag("eod_mask_loss").is(true) &&

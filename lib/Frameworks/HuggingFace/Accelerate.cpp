@@ -84,7 +84,7 @@ static std::optional<Binding> bind(const Invocation &Call) {
   if (!Bound.Config)
     Bound.Gaps.Assumption = "that there is no default_config.yaml";
   for (CommandLineFlag Flag : Line.Flags) {
-    Flag.Name = underscored(StringRef(Flag.Name).ltrim('-'));
+    Flag.Name = keyOfFlag(Flag.Name);
     for (auto [Switch, Kind] : {std::pair{"use_fsdp", "FSDP"},
                                 {"use_deepspeed", "DEEPSPEED"},
                                 {"multi_gpu", "MULTI_GPU"},

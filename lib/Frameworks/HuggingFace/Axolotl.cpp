@@ -51,7 +51,7 @@ static std::optional<Binding> bind(const Invocation &Call) {
   Binding Bound{Call.findConfig(recognizes).value_or(Call.Arguments.front()),
                 Line.Flags, Line.Gaps};
   for (CommandLineFlag &Flag : Bound.Overrides)
-    Flag.Name = underscored(StringRef(Flag.Name).ltrim('-'));
+    Flag.Name = keyOfFlag(Flag.Name);
   return Bound;
 }
 
@@ -150,8 +150,7 @@ static void reportRefused(Settings &S, const Job &J) {
     Refuses(J.Batch.Micro.From, Cp.From,
             "with packing and context parallelism, micro_batch_size must be 1");
   if (Tp.exceeds(1) && Optimizer.known() &&
-      llvm::is_contained(words("adamw_8bit adamw_bnb_8bit paged_adamw_8bit"),
-                         *Optimizer))
+      isOneOf(*Optimizer, "adamw_8bit adamw_bnb_8bit paged_adamw_8bit"))
     Refuses(Optimizer.From, Tp.From,
             "an 8-bit optimizer cannot be combined with tensor parallelism");
   if (Optimizer.is("muon") && given(S, "deepspeed"))

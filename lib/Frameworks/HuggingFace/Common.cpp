@@ -73,8 +73,7 @@ void hugging_face::lowerTraining(Settings &S, Workspace &Files,
   lookUpModel(S.word(ModelKey), Files, J.Model);
   J.Gradients.MaxNorm = S.number("max_grad_norm").orDefault(1.0);
   J.Gradients.NormOver = jobWithStockLoop().Gradients.NormOver;
-  J.Gradients.Clipped =
-      J.Gradients.MaxNorm.map([](double Limit) { return Limit > 0; });
+  J.Gradients.Clipped = clipsAt(J.Gradients.MaxNorm);
   for (const char *Name : {"bf16", "fp16"})
     if (Flag On = J.Extras.Flags[Name] = S.flag(Name).orDefault(false);
         On.is(true))

@@ -64,7 +64,7 @@ static std::optional<Binding> bind(const Invocation &Call) {
       (!HasFlags || StringRef(Call.Program).contains("no_trainer")))
     return std::nullopt;
   for (CommandLineFlag Flag : Line.Flags) {
-    Flag.Name = underscored(StringRef(Flag.Name).ltrim('-'));
+    Flag.Name = keyOfFlag(Flag.Name);
     Bound.Overrides.push_back(std::move(Flag));
   }
   if (Bound.Config)

@@ -41,8 +41,7 @@ public:
                    StringRef Choices) const {
     const Word &Given = J.Extras.word(Key);
     return when(formatted("{} {}", Option, listing(words(Choices), "or")),
-                Given, Given.known(),
-                llvm::is_contained(words(Choices), toText(Given)));
+                Given, Given.known(), isOneOf(toText(Given), Choices));
   }
 
   void needs(const Condition &Feature, const Condition &Other,

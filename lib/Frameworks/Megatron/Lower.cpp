@@ -65,8 +65,7 @@ Job megatron::lowerSharedFlags(Settings &S, const Schema &Keys) {
         isOn(J, "--bf16") ? "bf16" : "fp16",
         J.Extras.flag(isOn(J, "--bf16") ? "--bf16" : "--fp16").From};
   J.Gradients.MaxNorm = S.number("--clip-grad").orDefault(1.0);
-  J.Gradients.Clipped =
-      J.Gradients.MaxNorm.map([](double Limit) { return Limit > 0; });
+  J.Gradients.Clipped = clipsAt(J.Gradients.MaxNorm);
   // Pre-training packs its samples, so the token counts are all but equal.
   J.Loss = {Flag::fixed(false), Flag::fixed(true)};
   J.Checkpoint = lowerSharedCheckpoint(S, J);

@@ -42,9 +42,8 @@ Binding megatron::bindOwnProgram(const CommandLine &Line) {
 
 static std::optional<Binding> bind(const Invocation &Call) {
   CommandLine Line(Call, keys());
-  bool IsStock = llvm::is_contained(
-      words("pretrain_gpt.py pretrain_mamba.py pretrain_hybrid.py"),
-      Call.Program);
+  bool IsStock = isOneOf(
+      Call.Program, "pretrain_gpt.py pretrain_mamba.py pretrain_hybrid.py");
   if (!isMegatronCommand(Line) && !(IsStock && !Line.Gaps.Anything.empty()))
     return std::nullopt;
   return IsStock ? Binding{std::nullopt, Line.Flags, Line.Gaps}

@@ -46,11 +46,10 @@ static void join(Job &J, const Job &Engine) {
 // megatron/checkpointing.py: load_checkpoint
 static void resumeThroughEngine(const Settings &S, Job &J) {
   Checkpoint &C = J.Checkpoint;
-  if (isOn(J, "--universal-checkpoint"))
-    C.Tracker = Word::fixed("latest_universal");
-  C.StopsIfAbsent = Flag::fixed(C.Tracker.is("latest_universal"));
-  if (!C.StopsIfAbsent.is(true))
-    C.Tracker = Word::fixed("latest");
+  bool IsUniversal =
+      isOn(J, "--universal-checkpoint") || C.Tracker.is("latest_universal");
+  C.Tracker = Word::fixed(IsUniversal ? "latest_universal" : "latest");
+  C.StopsIfAbsent = Flag::fixed(IsUniversal);
   C.Step = S.word("--load-tag");
   // The engine never hears of --no-load-optim.
   C.LoadsOptimizer = C.LoadsPosition;

@@ -191,7 +191,7 @@ Job native::lower(Settings &S, Workspace &Files) {
       .ReplicasStartEqual = wordIs(S.word("training.replica_init"), "same")};
 
   Value<double> MaxNorm = S.number("gradients.max_norm");
-  J.Gradients = {.Clipped = MaxNorm.map([](double Limit) { return Limit > 0; }),
+  J.Gradients = {.Clipped = clipsAt(MaxNorm),
                  .MaxNorm = MaxNorm,
                  .NormOver = lowerNormOver(S),
                  .ReduceOver = lowerAxes(S, "gradients.reduce_over", MainAxes),

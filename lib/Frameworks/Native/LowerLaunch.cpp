@@ -45,8 +45,7 @@ static void lowerVariable(Settings &S, const Entry &E, Word Text, Launch &L) {
   if (!isVariableName(E.Key))
     S.report(Rule::InvalidValue, Severity::Error, E.KeyLoc,
              formatted("'{}' is not a variable name", E.Key));
-  else if (llvm::is_contained(
-               words("RANK LOCAL_RANK WORLD_SIZE LOCAL_WORLD_SIZE"), E.Key))
+  else if (isOneOf(E.Key, "RANK LOCAL_RANK WORLD_SIZE LOCAL_WORLD_SIZE"))
     S.report(
         Rule::ConfigConflict, Severity::Error, E.KeyLoc,
         formatted("{} follows from the mesh, and the launch script sets it",

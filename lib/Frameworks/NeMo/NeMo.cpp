@@ -172,9 +172,7 @@ static Job lower(Settings &S, Workspace &) {
       }));
 
   J.Gradients.MaxNorm = S.number("trainer.gradient_clip_val");
-  J.Gradients.Clipped =
-      J.Gradients.MaxNorm.map([](double Limit) { return Limit > 0; })
-          .orDefault(false);
+  J.Gradients.Clipped = clipsAt(J.Gradients.MaxNorm).orDefault(false);
   J.Loss = {Flag::fixed(false), Flag::fixed(true)};
   J.Checkpoint.Resume = S.word("model.resume_from_checkpoint");
   return J;

@@ -15,9 +15,7 @@ static const Schema &keys() {
 static Job lower(Settings &, Workspace &) {
   Job J;
   forEachField(J, [](StringRef Section, StringRef, auto &V) {
-    if (llvm::is_contained(
-            words("mesh pipeline batch model training gradients loss"),
-            Section))
+    if (isOneOf(Section, "mesh pipeline batch model training gradients loss"))
       V = V.unknown(pytorch::LeftToTheProgram.str());
   });
   return J;

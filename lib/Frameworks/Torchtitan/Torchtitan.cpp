@@ -26,7 +26,7 @@ static std::optional<Binding> bind(const Invocation &Call) {
       !(Call.Program == "torchtitan.train" && Line.hasAny("--module")))
     return std::nullopt;
   for (CommandLineFlag &Flag : Line.Flags) {
-    Flag.Name = underscored(StringRef(Flag.Name).ltrim('-'));
+    Flag.Name = keyOfFlag(Flag.Name);
     if (size_t Negation = Flag.Name.find(".no_");
         Negation != std::string::npos) {
       Flag.Name.erase(Negation + 1, 3);
@@ -48,8 +48,7 @@ static bool isOnMain(const Job &J) {
 }
 
 static bool isFamily(const Job &J, StringRef Names) {
-  return J.Model.Family.known() &&
-         llvm::is_contained(words(Names), *J.Model.Family);
+  return J.Model.Family.known() && isOneOf(*J.Model.Family, Names);
 }
 
 /// The rules in models/*/infra/parallelize.py bind only these.

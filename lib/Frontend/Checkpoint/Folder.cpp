@@ -82,9 +82,9 @@ int64_t Folder::extent(StringRef Pattern, size_t Place) const {
   return Extent;
 }
 
-Count Folder::count(std::optional<int64_t> Number) const {
-  return Number && *Number >= 1 && *Number <= MaxCount
-             ? states(*Number)
+Count Folder::count(int64_t Number) const {
+  return Number >= 1 && Number <= MaxCount
+             ? states(Number)
              : Count::unknown(
                    formatted("{} does not state all its degrees", Path));
 }

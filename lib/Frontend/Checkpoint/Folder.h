@@ -39,7 +39,7 @@ public:
     return Value<T>::derived(std::move(Contents), Path, {});
   }
   /// Unknown unless \p Number can be a degree.
-  Count count(std::optional<int64_t> Number) const;
+  Count count(int64_t Number) const;
   Count count(const Pickle::Object &Number) const;
   /// Sets \p Missing, unless it is set, if the file \p Name is absent or empty.
   /// Returns whether it is there.

@@ -68,15 +68,14 @@ static void readPicked(const Folder &Step, StringRef By, Job &J) {
 }
 
 /// False if \p How picks nothing in \p Run.
-static bool pick(Folder Run, const Checkpoint &How, Job &J) {
+static bool pick(const Folder &Top, const Checkpoint &How, Job &J) {
   if (How.Step.known()) {
-    readPicked(Run.below(*How.Step), How.Step.From.Name, J);
+    readPicked(Top.below(*How.Step), How.Step.From.Name, J);
     return true;
   }
   std::optional<Folder> Newest =
-      How.StepPrefix.known() ? newestStep(Run, *How.StepPrefix) : std::nullopt;
-  if (Newest)
-    Run = std::move(*Newest);
+      How.StepPrefix.known() ? newestStep(Top, *How.StepPrefix) : std::nullopt;
+  const Folder &Run = Newest ? *Newest : Top;
   readTrainerState(Run, J.Saved);
   if (How.Tracker.known() && Run.has(*How.Tracker)) {
     if (std::string Step = trackedStep(Run, *How.Tracker); Step.empty())
@@ -93,8 +92,10 @@ static bool pick(Folder Run, const Checkpoint &How, Job &J) {
 }
 
 static bool pickAnyhow(const Folder &Run, Job &J) {
-  Folder Step = newestStep(Run, "step-")
-                    .value_or(newestStep(Run, "checkpoint-").value_or(Run));
+  std::optional<Folder> Newest = newestStep(Run, "step-");
+  if (!Newest)
+    Newest = newestStep(Run, "checkpoint-");
+  const Folder &Step = Newest ? *Newest : Run;
   Checkpoint How{.Tracker = J.Checkpoint.Tracker,
                  .TakesStepFolder = Flag::fixed(true)};
   for (StringRef Tracker : words(Trackers))

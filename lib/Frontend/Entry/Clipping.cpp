@@ -283,7 +283,7 @@ void ClipReader::readScaling(const Event &Scale) {
     return;
   const Expr &Factor = *E.Items.back();
   bool HasLocalNorm = Factor.find([&](const Expr &Norm) {
-    return llvm::is_contained(words("norm vector_norm sum"), Norm.callee()) &&
+    return isOneOf(Norm.callee(), "norm vector_norm sum") &&
            Norm.find([&](const Expr &Part) {
              return Part.receiverOf("to_local") && IsGradient(Part[0][0]);
            });

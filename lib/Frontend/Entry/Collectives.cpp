@@ -34,9 +34,8 @@ static bool isOpaque(const Expr &Call) {
     return false;
   StringRef Package = StringRef(Call[0].Text).split('.').first;
   return !Call[0].is(Expr::Global) ||
-         !llvm::is_contained(words("torch os sys time logging math json print "
-                                   "len range int float str list open"),
-                             Package);
+         !isOneOf(Package, "torch os sys time logging math json print "
+                           "len range int float str list open");
 }
 
 /// Ranks may meet in different calls of a collective, but not of new_group.

@@ -199,6 +199,6 @@ Expected<bool> entry::lower(const SourceFile &File, CommandLine Line, Job &J) {
     lowerLoss(Script, J);
   }
   return llvm::any_of(Script.events(), [](const Event &E) {
-    return llvm::is_contained(words(Starters), E.What->callee());
+    return isOneOf(E.What->callee(), Starters);
   });
 }

@@ -137,8 +137,7 @@ bool EntryScript::isWorldSize(const Expr &Wrapped) const {
   return asksWorld(E, "get_world_size") ||
          (E.is(Expr::Attribute, "num_processes") && isAccelerator(E[0])) ||
          (isSet(Name) &&
-          llvm::is_contained(
-              words("WORLD_SIZE SLURM_NTASKS OMPI_COMM_WORLD_SIZE"), Name));
+          isOneOf(Name, "WORLD_SIZE SLURM_NTASKS OMPI_COMM_WORLD_SIZE"));
 }
 
 std::vector<int64_t> EntryScript::sampleRanks() const {
@@ -200,8 +199,7 @@ Value<Scalar> EntryScript::operate(const Expr &E,
                : notKnown(E);
   if (E.Text == "in" && E[1].names("os", "environ"))
     return Left->string() && isSet(*Left->string()) &&
-                   llvm::is_contained(words("RANK LOCAL_RANK WORLD_SIZE"),
-                                      *Left->string())
+                   isOneOf(*Left->string(), "RANK LOCAL_RANK WORLD_SIZE")
                ? truth(true)
                : notKnown(E);
   if (E.Text == "in" && E[1].is(Expr::Sequence)) {

@@ -51,7 +51,7 @@ static bool masksLabels(const Expr &Loss, ArrayRef<Event> Earlier) {
 
 static bool countsTokens(const Expr &E) {
   return E.find([](const Expr &Part) {
-    return llvm::is_contained(words("sum numel count_nonzero"), Part.callee());
+    return isOneOf(Part.callee(), "sum numel count_nonzero");
   });
 }
 

@@ -40,8 +40,7 @@ static bool mayChange(const Expr &Call, const Expr &Options) {
   if (!Call[0].Items.empty() && Call[0][0].is(Expr::Attribute, "__dict__"))
     return Call[0][0].Items[0] == &Options;
   return Call.is(Expr::Call) &&
-         !llvm::is_contained(words("print pprint info debug str format"),
-                             Call.callee()) &&
+         !isOneOf(Call.callee(), "print pprint info debug str format") &&
          llvm::any_of(Call.Items, [&](const Expr *Given) {
            return (Given->is(Expr::Keyword) ? Given->Items[0] : Given) ==
                   &Options;

@@ -18,7 +18,7 @@ static std::optional<Axis> axisNamed(StringRef Name) {
       {Axis::Pp, "pp pipe pipeline pipeline_parallel"},
       {Axis::Cp, "cp context context_parallel"}};
   for (auto [A, All] : Spellings)
-    if (llvm::is_contained(words(All), Name.lower()))
+    if (isOneOf(Name.lower(), All))
       return A;
   return std::nullopt;
 }

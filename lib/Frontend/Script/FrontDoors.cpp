@@ -20,7 +20,7 @@ static Line takeOptions(Line &From, StringRef Names) {
   for (size_t I = 0; I < From.size();) {
     StringRef Word = From[I].str();
     size_t Size = Word.contains('=') || I + 1 == From.size() ? 1 : 2;
-    if (!llvm::is_contained(words(Names), Word.split('=').first)) {
+    if (!isOneOf(Word.split('=').first, Names)) {
       ++I;
       continue;
     }
@@ -97,8 +97,7 @@ Line meshc::launcherBehind(ArrayRef<Text> Command, const shell::State &Shell) {
     return behindAxolotl(Rest, Loc);
   if ((Name == "llamafactory-cli" || Name == "lmf") && Verb == "train")
     return behindLlamaFactory(Rest, Shell, Loc);
-  if (Name == "trl" &&
-      llvm::is_contained(words("sft dpo grpo kto reward rloo"), Verb))
+  if (Name == "trl" && isOneOf(Verb, "sft dpo grpo kto reward rloo"))
     return behindTrl(Verb, Rest, Loc);
   return {};
 }

@@ -68,7 +68,7 @@ static void forwardVariables(const LauncherOptions &Options, bool KeepsOthers,
   shell::State &Now = Shell.state();
   llvm::StringSet<> Named;
   for (const Option &Next : Options.all()) {
-    if (!llvm::is_contained(words("x genv env"), Next.Name))
+    if (!isOneOf(Next.Name, "x genv env"))
       continue;
     StringRef Name = Next.Value.str().split('=').first;
     KeepsOthers |= shell::leadingName(Name) != Name;

@@ -92,9 +92,7 @@ LauncherOptions::LauncherOptions(ArrayRef<Text> &Words,
                 Word.slice(Spelled).location(),
                 Word.slice(Spelled.size() + !IsJoined),
                 {Word}};
-    auto IsIn = [&](StringRef List) {
-      return llvm::is_contained(words(List), Next.Name);
-    };
+    auto IsIn = [&](StringRef List) { return isOneOf(Next.Name, List); };
     if (Spelled.size() == Word.size() && !IsIn(Syntax.Switches) &&
         !Words.empty() && !Words.front().str().starts_with("--")) {
       ArrayRef<Text> Values = Words.take_front(

@@ -10,11 +10,9 @@ using namespace meshc;
 /// The others are none of our business, and may be secrets.
 static bool isOfInterest(StringRef Name) {
   return Name.starts_with("NC") || Name.starts_with("TORCH_NCCL") ||
-         llvm::is_contained(
-             words("CUDA_DEVICE_MAX_CONNECTIONS CUDA_VISIBLE_DEVICES RANK "
-                   "LOCAL_RANK WORLD_SIZE "
-                   "MASTER_ADDR MASTER_PORT"),
-             Name);
+         isOneOf(Name, "CUDA_DEVICE_MAX_CONNECTIONS CUDA_VISIBLE_DEVICES RANK "
+                       "LOCAL_RANK WORLD_SIZE "
+                       "MASTER_ADDR MASTER_PORT");
 }
 
 Launch meshc::describeLaunch(const Allocation &Slurm, const Step &Within,

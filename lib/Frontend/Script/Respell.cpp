@@ -105,7 +105,7 @@ bool Respeller::isInherited(StringRef Source) const {
     return Sees.Arguments;
   StringRef Name = shell::leadingName(Source);
   return Sees.Variables && !Name.empty() && !Shell.find(Name) &&
-         !llvm::is_contained(words("PWD RANDOM SECONDS"), Name);
+         !isOneOf(Name, "PWD RANDOM SECONDS");
 }
 
 Expected<std::string> Respeller::takeExpansion(Text &Rest) {

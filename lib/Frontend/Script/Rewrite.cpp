@@ -16,10 +16,9 @@ using Names = std::set<std::string, std::less<>>;
 using Statements = llvm::SmallPtrSet<const Statement *, 16>;
 
 bool meshc::isRankVariable(StringRef Name) {
-  return llvm::is_contained(
-      words(
-          "RANK LOCAL_RANK WORLD_SIZE LOCAL_WORLD_SIZE NODE_RANK MASTER_ADDR"),
-      Name);
+  return isOneOf(
+      Name,
+      "RANK LOCAL_RANK WORLD_SIZE LOCAL_WORLD_SIZE NODE_RANK MASTER_ADDR");
 }
 
 /// Those of \p S itself, without its redirections or the statements in it.
@@ -113,12 +112,10 @@ void Mentions::add(const Statement &Whole, const Statements &Skipped) {
       add(*R.Target);
     if (Skipped.contains(&S))
       return;
-    if (llvm::is_contained(
-            words("srun sbatch scontrol scancel squeue sinfo sacct"),
-            programOf(S)))
+    if (isOneOf(programOf(S),
+                "srun sbatch scontrol scancel squeue sinfo sacct"))
       Slurm.try_emplace(programOf(S).str(), S.Loc);
-    if (llvm::is_contained(words("dirname readlink realpath"), programOf(S)) &&
-        S.Span &&
+    if (isOneOf(programOf(S), "dirname readlink realpath") && S.Span &&
         (S.Span.text().contains("$0") || S.Span.text().contains("${0}")))
       OwnPath = S.Span;
     forEachWord(S, [&](const RawWord &Word) {

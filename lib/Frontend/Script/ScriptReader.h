@@ -78,6 +78,10 @@ private:
 
   std::optional<shell::Text> probeMachine(const shell::Command &C);
   void doubtConfigs(const shell::Command &C);
+  void record(Words Command);
+  void reportCutCommands();
+
+  // Peel.cpp
   void peel(Words Command);
   void peelWorker(Words Command);
   void peelEnv(Words Command);
@@ -88,8 +92,6 @@ private:
   void peelSsh(Words Command);
   void peelPython(Words Command);
   void runScript(const shell::Text &Path, Words Arguments);
-  void record(Words Command);
-  void reportCutCommands();
 
   const SourceFile &File;
   SourceManager &Sources;

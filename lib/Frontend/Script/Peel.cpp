@@ -1,0 +1,223 @@
+//===- Peel.cpp - Takes launchers and wrappers off a command --------------===//
+
+#include "Frontend/Script/FrontDoors.h"
+#include "Frontend/Script/Launchers.h"
+#include "Frontend/Script/Ranks.h"
+#include "Frontend/Script/ScriptReader.h"
+#include "Support/Paths.h"
+
+#include "llvm/Support/Path.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace meshc;
+using llvm::SaveAndRestore;
+using shell::Text;
+namespace path = llvm::sys::path;
+
+constexpr size_t MaxWrappers = 64;
+
+/// Whether \p Word names a program that may lead to a training job.
+static bool isProgram(const Text &Word) {
+  StringRef Name = path::filename(Word.str());
+  return !Word.str().contains('=') &&
+         (isOneOf(Name, "bash sh env srun mpirun mpiexec torchrun deepspeed "
+                        "accelerate axolotl llamafactory-cli trl "
+                        "singularity apptainer") ||
+          (Name.starts_with("python") &&
+           Name.drop_front(6).ltrim("0123456789.").empty()) ||
+          Name.ends_with(".py") || hasScriptExtension(Name));
+}
+
+void ScriptReader::peel(Words Command) {
+  if (Command.empty() || ++Peeled > MaxWrappers)
+    return;
+  StringRef Name = path::filename(Command[0].str());
+  Words Rest = Command.drop_front();
+  Layers.push_back(Command);
+  if (Name == "sbatch")
+    return peelSbatch(Rest);
+  if (Name == "srun") {
+    Within = Slurm.startStep(Rest, Shell, Found);
+  } else if (isOneOf(Name, "mpirun mpiexec mpiexec.hydra")) {
+    Rest = Command;
+    Within = readMpirun(Rest, Slurm, Shell, Found);
+  } else if (isOneOf(Name, "torchrun ft_launcher torch.distributed.run "
+                           "torch.distributed.launch")) {
+    Under = readTorchrun(Rest, Within, Shell, Found);
+    return peelWorker(Rest);
+  } else if (Name == "deepspeed") {
+    Under = readDeepSpeed(Rest, Slurm, Shell);
+    return peelWorker(Rest);
+  } else if (Name == "accelerate" && !Rest.empty() &&
+             Rest[0].str() == "launch") {
+    AgentOptions = Rest = Rest.drop_front();
+    Under = readAccelerate(Rest, Within, Found);
+    AgentOptions = AgentOptions.drop_back(Rest.size());
+    return peelWorker(Rest);
+  } else if (std::vector<Text> Behind = launcherBehind(Command, Shell.state());
+             !Behind.empty()) {
+    Layers.pop_back();
+    return peel(Behind);
+  } else if (Name == "ssh") {
+    return peelSsh(Rest);
+  } else if (Name == "env") {
+    return peelEnv(Rest);
+  } else if (isOneOf(Name, "singularity apptainer shifter enroot")) {
+    return peelContainer(Rest);
+  } else if (isOneOf(Name, "docker podman podman-hpc")) {
+    return peelDocker(Rest);
+  } else if (isOneOf(Name, "bash sh")) {
+    return peelShell(Rest);
+  } else if (Name.starts_with("python") ||
+             (Name.size() == 1 && !Command[0].known() && !Rest.empty() &&
+              isOneOf(Rest[0].str(), "-m -u"))) {
+    return peelPython(Rest);
+  } else if (hasScriptExtension(Name)) {
+    return runScript(Command[0], Rest);
+  } else if (Name.ends_with(".py")) {
+    return record(Command);
+  } else if (Name == "exec" && Within.Launcher.known() &&
+             Shell.state().find("RANK")) {
+    return peelWorker(
+        Rest.drop_while([](const Text &Word) { return Word.str() == "--"; }));
+  } else if (Name.size() == 1 && !Command[0].known()) {
+    Rest = Rest.drop_until(isProgram);
+    if (!Rest.empty() && Rest[0].str().ends_with(".py") &&
+        !Under.Launcher.known() && !Within.TasksPerNode.exceeds(1))
+      Under.Launcher = Word::unknown("an unknown word may start more ranks; " +
+                                     Command[0].trait()->Reason);
+    return peel(Rest);
+  } else if (isOneOf(Name, "exec nohup time timeout stdbuf numactl taskset "
+                           "nsys nice uv conda sudo command")) {
+    // These have options of their own before a program that we know.
+    return peel(Rest.drop_until(isProgram));
+  } else {
+    // What a step starts with a launcher among its arguments is a wrapper.
+    if (Peeled > 1)
+      peel(Rest.drop_until([](const Text &Word) {
+        return isOneOf(Word.str(), "torchrun deepspeed");
+      }));
+    return;
+  }
+  // Each task has a host of its own, and draws its own random numbers.
+  Within.Launcher.From = {Origin::Written, "", "", Command[0].location()};
+  Within.InBackground = Flag::fixed(Shell.inBackground());
+  exportRunTimeValue(Shell, "HOSTNAME", tags::OwnHost);
+  exportRunTimeValue(Shell, "RANDOM", tags::TaskRandom);
+  peel(Rest);
+}
+
+/// \p Command is a rank, even if it is no program that we know.
+void ScriptReader::peelWorker(Words Command) {
+  size_t Before = Launches.size();
+  if (!Command.empty() && isProgram(Command[0]))
+    peel(Command);
+  if (Launches.size() == Before)
+    record(Command);
+}
+
+void ScriptReader::peelEnv(Words Command) {
+  for (; !Command.empty() && !isProgram(Command[0]);
+       Command = Command.drop_front())
+    if (StringRef Name = shell::leadingName(Command[0].str());
+        Command[0].str().substr(Name.size()).starts_with("="))
+      Shell.state().set(Name, {{Command[0].slice(Name.size() + 1)},
+                               true,
+                               Command[0].slice(Name).location()});
+  peel(Command);
+}
+
+void ScriptReader::peelContainer(Words Command) {
+  Within.InContainer = Flag::fixed(true);
+  peelEnv(Command);
+}
+
+/// Docker passes on only the variables that it is told to.
+void ScriptReader::peelDocker(Words Command) {
+  Words Options = Command.take_until(isProgram);
+  auto IsNamed = [&](StringRef Name) {
+    return llvm::any_of(Options, [&](const Text &Word) {
+      return !Word.known() || Word.str() == Name ||
+             Word.str() == "--env=" + Name.str();
+    });
+  };
+  std::erase_if(Shell.state().Variables,
+                [&](const auto &Entry) { return !IsNamed(Entry.first); });
+  peelContainer(Command);
+}
+
+void ScriptReader::peelShell(Words Command) {
+  bool IsInline = false;
+  for (; !Command.empty() && Command[0].str().starts_with("-");
+       Command = Command.drop_front())
+    IsInline |=
+        !Command[0].str().starts_with("--") && Command[0].str().contains('c');
+  if (Command.empty()) {
+    if (std::optional<Text> Piped = std::exchange(Input, std::nullopt))
+      Shell.runChild(*Piped, Text("bash", {}), std::vector<Text>());
+    return;
+  }
+  if (!IsInline)
+    return runScript(Command[0], Command.drop_front());
+  Shell.runChild(Command[0], Command.size() > 1 ? Command[1] : Text("bash", {}),
+                 Command.drop_front(std::min<size_t>(Command.size(), 2)).vec());
+}
+
+void ScriptReader::runScript(const Text &Path, Words Arguments) {
+  if (std::optional<Text> Contents = Shell.readFile(Path)) {
+    const SourceFile *OnDisk = Contents->location().File;
+    bool IsWhole = OnDisk && OnDisk->text().size() == Contents->size();
+    Shell.runChild(*Contents,
+                   IsWhole ? Text(absolutePath(OnDisk->path()), {}) : Path,
+                   Arguments.vec());
+  }
+}
+
+void ScriptReader::peelSbatch(Words Command) {
+  // For sbatch, unlike srun, --wait takes no value.
+  std::vector<Text> Rest = Command;
+  std::erase_if(
+      Rest, [](const Text &Word) { return isOneOf(Word.str(), "--wait -W"); });
+  Command = Rest;
+  LauncherOptions Options = Allocation::readOptions(Command);
+  std::optional<Text> Submitted =
+      Command.empty() ? Input : Shell.readFile(Command[0]);
+  // A script that submits itself is already being read as the batch job.
+  if (!Submitted || Submitted->str() == Script.str())
+    return;
+  SaveAndRestore Job(Slurm, Allocation(*Submitted, Given, Found, Options));
+  SaveAndRestore OuterStep(Within, Step());
+  Slurm.enter(Shell);
+  Shell.runChild(*Submitted,
+                 Shell.unknown({}, "sbatch runs a copy of the script"),
+                 Command.drop_front(!Command.empty()).vec());
+}
+
+/// A loop over hosts starts one part of the job on each.
+void ScriptReader::peelSsh(Words Command) {
+  LauncherOptions Ignored(Command, {.Switches = "f n q t tt T v A x X"});
+  if (Command.size() < 2)
+    return;
+  Count Unknown = Count::unknown("ssh starts the job's parts one by one");
+  Within = {.Launcher = Word::fixed("ssh"),
+            .Nodes = Unknown,
+            .Tasks = Unknown,
+            .InBackground = Flag::fixed(true),
+            .InContainer = Flag::fixed(true)};
+  Shell.runChild(shell::join(Command.drop_front()), Text("bash", {}),
+                 std::vector<Text>());
+}
+
+void ScriptReader::peelPython(Words Command) {
+  for (; !Command.empty() && Command[0].str().starts_with("-");
+       Command = Command.drop_front()) {
+    if (Command[0].str() == "-c")
+      return;
+    if (isOneOf(Command[0].str(), "-X -W") && Command.size() > 1)
+      Command = Command.drop_front();
+  }
+  if (!Command.empty() && Command[0].str().starts_with("torch.distributed."))
+    peel(Command);
+  else
+    record(Command);
+}
