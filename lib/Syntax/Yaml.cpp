@@ -8,6 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Support/Text.h"
 #include "Syntax/Readers.h"
 #include "Syntax/YamlCursor.h"
 #include "Syntax/YamlScalar.h"
@@ -287,8 +288,7 @@ void YamlReader::applyTag(Node &N, Location Tag) {
   StringRef Name = Tag.text();
   if (Name == "!!str" && N.isScalar()) {
     N.Type = Node::String;
-  } else if (N.isScalar() &&
-             llvm::is_contained({"!!int", "!!bool", "!!null"}, Name)) {
+  } else if (N.isScalar() && isOneOf(Name, "!!int !!bool !!null")) {
     resolvePlainScalar(N);
   } else if (Name == "!!float" &&
              (N.is(Node::Integer) || llvm::to_float(N.Text, N.Real))) {

@@ -202,9 +202,9 @@ static std::optional<uint64_t> parseInteger(StringRef Text) {
 
 /// A float needs a dot, and its exponent a sign.
 static std::optional<double> parseFloat(StringRef Text, bool HasSign) {
-  if (llvm::is_contained({".inf", ".Inf", ".INF"}, Text))
+  if (isOneOf(Text, ".inf .Inf .INF"))
     return INFINITY;
-  if (!HasSign && llvm::is_contained({".nan", ".NaN", ".NAN"}, Text))
+  if (!HasSign && isOneOf(Text, ".nan .NaN .NAN"))
     return NAN;
 
   auto [Whole, Fraction] = Text.split('.');
@@ -233,12 +233,12 @@ void meshc::resolvePlainScalar(Node &Scalar) {
   bool RegularCase =
       Text == Text.upper() || Text.substr(1) == Text.substr(1).lower();
   std::string Keyword = RegularCase ? Text.lower() : Text.str();
-  if (llvm::is_contained({"", "~", "null"}, Keyword)) {
+  if (Keyword.empty() || isOneOf(Keyword, "~ null")) {
     Scalar.Type = Node::Null;
     return;
   }
-  bool IsTrue = llvm::is_contained({"true", "yes", "on"}, Keyword);
-  if (IsTrue || llvm::is_contained({"false", "no", "off"}, Keyword)) {
+  bool IsTrue = isOneOf(Keyword, "true yes on");
+  if (IsTrue || isOneOf(Keyword, "false no off")) {
     Scalar.Type = Node::Bool;
     Scalar.Whole = IsTrue;
     return;
