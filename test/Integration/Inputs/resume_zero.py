@@ -18,6 +18,21 @@ with mock.patch("deepspeed.comm.torch.build_shm_op", return_value=None):
     deepspeed.init_distributed("gloo")
 
 
+def in_order(collective):
+    """ZeRO 3 waits only for the last of its gathers. NCCL finishes them in order; gloo may not."""
+
+    def run(*arguments, **options):
+        if work := collective(*arguments, **options):
+            work.wait()
+        return work
+
+    return run
+
+
+deepspeed.comm.all_gather = in_order(deepspeed.comm.all_gather)
+deepspeed.comm.all_gather_into_tensor = in_order(deepspeed.comm.all_gather_into_tensor)
+
+
 def start():
     model = toy.make_model()
     return deepspeed.initialize(args, model, toy.adam(model.parameters()))[0]
