@@ -8,6 +8,6 @@ function(add_meshc_library name)
   target_link_libraries(meshc${name} PUBLIC ${ARG_USES})
 endfunction()
 
-foreach(layer Support Syntax Shell Python IR Analysis Frameworks Frontend Checks Emit Report Driver)
+foreach(layer Support Syntax Shell Python IR Analysis Frameworks Frontend Checks Plan Emit Report Driver)
   add_subdirectory(${layer})
 endforeach()

@@ -18,8 +18,8 @@ Findings Checker::runAll() && {
   return std::move(Result);
 }
 
-Findings Checker::run(const Job &Stated, ArrayRef<Check> Checks) {
-  return Checker(Stated, Checks, /*IsTrial=*/false).runAll();
+Findings Checker::run(const Job &Stated, ArrayRef<Check> Checks, bool IsTrial) {
+  return Checker(Stated, Checks, IsTrial).runAll();
 }
 
 bool Checker::skip(StringRef Reason) {

@@ -29,8 +29,9 @@ struct Findings {
 /// What a check sees, and how it reports.
 class Checker {
 public:
-  /// Infers what \p Stated implies and runs \p Checks on the result.
-  static Findings run(const Job &Stated, ArrayRef<Check> Checks);
+  /// Infers what \p Stated implies and runs \p Checks on the result. A trial
+  /// seeks no remedies.
+  static Findings run(const Job &Stated, ArrayRef<Check> Checks, bool IsTrial);
 
   const Job &job() const { return Inferred; }
   Rule rule() const { return Current; }
@@ -61,6 +62,11 @@ public:
   bool hasFound(Rule Id) const {
     return llvm::any_of(Result.Found,
                         [&](const Diagnostic &D) { return D.Id == Id; });
+  }
+  bool hasError(Rule Id) const {
+    return llvm::any_of(Result.Found, [&](const Diagnostic &D) {
+      return D.Id == Id && D.Level == Severity::Error;
+    });
   }
 
   /// Whether \p Edit, made to the job as the user stated it, removes the last

@@ -32,7 +32,7 @@ struct RuleEntry {
 ArrayRef<RuleEntry> allRules();
 
 /// Runs the general checks and the framework's own on a job as it was stated.
-Findings checkJob(const Job &Stated);
+Findings checkJob(const Job &Stated, bool IsTrial = false);
 
 } // namespace meshc
 

@@ -4,6 +4,9 @@
 
 #include "Driver/FolderWalk.h"
 #include "Report/RulePages.h"
+#include "Support/OutputFile.h"
+
+#include "llvm/Support/FileSystem.h"
 
 using namespace meshc;
 
@@ -57,6 +60,37 @@ ExitStatus meshc::withJobs(Session &S, const Options &Given, raw_ostream &Err,
   return complain(Err,
                   formatted("{} holds no job{}{}", Path,
                             Result.Reason.empty() ? "" : ": ", Result.Reason));
+}
+
+Expected<size_t> meshc::trainingJobOf(ArrayRef<ShownJob> Jobs) {
+  auto Weight = [](const ShownJob &Each) {
+    return std::pair(!Each.Inferred.Cluster.WorldSize.is(1),
+                     &frameworkOf(Each.Inferred) != allFrameworks().back());
+  };
+  const ShownJob *Best = std::ranges::max_element(Jobs, {}, Weight);
+  const Job &Chosen = Best->Inferred;
+  for (const ShownJob &Each : Jobs)
+    if (const Job &J = Each.Inferred;
+        Weight(Each) == Weight(*Best) &&
+        (J.Loc != Chosen.Loc ||
+         J.Cluster.WorldSize.Contents != Chosen.Cluster.WorldSize.Contents))
+      return failure(formatted("the script launches several jobs, at {} and {}",
+                               Chosen.Loc, J.Loc));
+  return Best - Jobs.begin();
+}
+
+ExitStatus meshc::writeOutput(StringRef Text, bool IsExecutable,
+                              const Options &Given, raw_ostream &Out,
+                              raw_ostream &Err) {
+  if (Given.Output == "-")
+    Out << Text;
+  else if (llvm::sys::fs::equivalent(Given.Output, Given.Paths.front()))
+    return complain(
+        Err, formatted("-o {} would replace the job's own file", Given.Output));
+  else if (llvm::Error Failure = writeFile(Given.Output, Text, IsExecutable))
+    return complain(Err, formatted("cannot write {}: {}", Given.Output,
+                                   toString(std::move(Failure))));
+  return Success;
 }
 
 ExitStatus meshc::runShow(const Options &Given, raw_ostream &Out,

@@ -16,11 +16,22 @@ ExitStatus complain(raw_ostream &Err, StringRef Message,
 ExitStatus runCheck(const Options &Given, raw_ostream &Out, raw_ostream &Err);
 ExitStatus runShow(const Options &Given, raw_ostream &Out, raw_ostream &Err);
 ExitStatus runEmit(const Options &Given, raw_ostream &Out, raw_ostream &Err);
+ExitStatus runEstimate(const Options &Given, raw_ostream &Out,
+                       raw_ostream &Err);
+ExitStatus runPlan(const Options &Given, raw_ostream &Out, raw_ostream &Err);
 ExitStatus runExplain(const Options &Given, raw_ostream &Out, raw_ostream &Err);
 
 /// Runs \p Use on the one file of \p Given, if that has a job.
 ExitStatus withJobs(Session &S, const Options &Given, raw_ostream &Err,
                     function_ref<ExitStatus(CheckedFile &)> Use);
+
+/// The index of the job that trains. A script may also launch chores, such as
+/// one that prepares the data.
+Expected<size_t> trainingJobOf(ArrayRef<ShownJob> Jobs);
+
+/// Writes where -o says.
+ExitStatus writeOutput(StringRef Text, bool IsExecutable, const Options &Given,
+                       raw_ostream &Out, raw_ostream &Err);
 
 } // namespace meshc
 

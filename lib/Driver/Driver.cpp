@@ -24,6 +24,10 @@ int meshc::meshcMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
     return runShow(*Parsed, Out, Err);
   case Options::Emit:
     return runEmit(*Parsed, Out, Err);
+  case Options::Estimate:
+    return runEstimate(*Parsed, Out, Err);
+  case Options::Plan:
+    return runPlan(*Parsed, Out, Err);
   case Options::Explain:
     return runExplain(*Parsed, Out, Err);
   }

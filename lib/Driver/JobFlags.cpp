@@ -2,6 +2,8 @@
 
 #include "Driver/JobFlags.h"
 
+#include "Frameworks/Models.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
@@ -41,6 +43,17 @@ JobFlags::JobFlags(cl::OptionCategory &Category,
                   cl::value_desc("N"), cl::cat(Category), InCommands{Commands}),
       Gpu("gpu", cl::desc("Kind of GPU, such as H100"), cl::value_desc("NAME"),
           cl::cat(Category), InCommands{Commands}),
+      GpuMemory("gpu-memory", cl::desc("Memory of a GPU, in GiB"),
+                cl::value_desc("N"), cl::cat(Category), InCommands{Commands}),
+      ModelName(
+          "model",
+          cl::desc(
+              "A preset such as llama3-70b, or a Hugging Face config.json"),
+          cl::value_desc("NAME"), cl::cat(Category), InCommands{Commands}),
+      Vocab("vocab", cl::desc("Size of the vocabulary"), cl::value_desc("N"),
+            cl::cat(Category), InCommands{Commands}),
+      Sequence("sequence", cl::desc("Tokens in a sample"), cl::value_desc("N"),
+               cl::cat(Category), InCommands{Commands}),
       Hosts("hosts", cl::desc("Hosts in rank order, such as gpu[01-16]"),
             cl::value_desc("LIST"), cl::cat(Category), InCommands{Commands}),
       HostFile("hostfile",
@@ -110,11 +123,20 @@ static llvm::Error readFramework(const cl::opt<std::string> &Flag,
 Expected<JobOptions> JobFlags::read() const {
   JobOptions Result;
   Cluster &On = Result.Cluster;
-  if (llvm::Error Failure = readCount(Nodes, MaxCount, On.Nodes))
-    return Failure;
-  if (llvm::Error Failure =
-          readCount(GpusPerNode, MaxDomainSize, On.GpusPerNode))
-    return Failure;
+  Count Memory;
+  for (auto [Flag, Max, Into] : {std::tuple{&Nodes, MaxCount, &On.Nodes},
+                                 {&GpusPerNode, MaxDomainSize, &On.GpusPerNode},
+                                 {&GpuMemory, MaxCount, &Memory},
+                                 {&Vocab, MaxCount, &Result.Vocab},
+                                 {&Sequence, MaxCount, &Result.Sequence}})
+    if (llvm::Error Failure = readCount(*Flag, Max, *Into))
+      return Failure;
+  On.GpuMemoryGiB = Memory.map([](int64_t Size) { return double(Size); });
+  if (ModelName.getNumOccurrences() > 0)
+    if (llvm::Error Failure =
+            modelNamed({ModelName.getValue(), givenBy(ModelName)})
+                .moveInto(Result.Model))
+      return failure("--model: " + toString(std::move(Failure)));
   if (llvm::Error Failure = readFramework(FrameworkName, Result))
     return Failure;
   if (Checkpoint.getNumOccurrences() > 0) {

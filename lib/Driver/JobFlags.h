@@ -26,8 +26,9 @@ public:
   Expected<JobOptions> read() const;
 
 private:
-  llvm::cl::opt<std::string> Nodes, GpusPerNode, Gpu, Hosts, HostFile,
-      TopologyFile, FrameworkName, Checkpoint, Arguments;
+  llvm::cl::opt<std::string> Nodes, GpusPerNode, Gpu, GpuMemory, ModelName,
+      Vocab, Sequence, Hosts, HostFile, TopologyFile, FrameworkName, Checkpoint,
+      Arguments;
   llvm::cl::list<std::string> Env;
 };
 

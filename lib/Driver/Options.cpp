@@ -3,6 +3,7 @@
 #include "Driver/Options.h"
 
 #include "Driver/JobFlags.h"
+#include "Driver/PlanFlags.h"
 #include "Frameworks/Native/Native.h"
 #include "Support/Paths.h"
 
@@ -17,13 +18,18 @@ struct Flags {
   cl::SubCommand Show{"show",
                       "Print a job's mesh, and where each value came from"};
   cl::SubCommand Emit{"emit", "Check a job, then write its launch script"};
+  cl::SubCommand Estimate{
+      "estimate", "Work out a job's memory on each rank, and its step time"};
+  cl::SubCommand Plan{"plan", "Find the layouts that fit, the fastest first"};
   cl::SubCommand Explain{"explain", "Describe a rule, or list them all"};
 
-  JobFlags Job{Ours, {&Check, &Show, &Emit}};
+  JobFlags Job{Ours, {&Check, &Show, &Emit, &Estimate, &Plan}};
+  PlanFlags Layout{Ours, {&Estimate, &Plan}};
   cl::list<std::string> Paths{cl::Positional, cl::desc("[PATH...]"),
                               cl::cat(Ours), cl::sub(Check)};
-  cl::list<std::string> File{cl::Positional, cl::desc("FILE"), cl::cat(Ours),
-                             cl::sub(Show), cl::sub(Emit)};
+  cl::list<std::string> File{
+      cl::Positional, cl::desc("FILE"),  cl::cat(Ours), cl::sub(Show),
+      cl::sub(Emit),  cl::sub(Estimate), cl::sub(Plan)};
   cl::opt<OutputFormat> Format{
       "format",
       cl::desc("Output format"),
@@ -32,7 +38,9 @@ struct Flags {
           clEnumValN(OutputFormat::Json, "json", "For programs")),
       cl::cat(Ours),
       cl::sub(Check),
-      cl::sub(Show)};
+      cl::sub(Show),
+      cl::sub(Estimate),
+      cl::sub(Plan)};
 
   cl::opt<Severity> FailOn{
       "fail-on",
@@ -87,6 +95,20 @@ struct Flags {
   cl::list<std::string> Mounts{
       "mount", cl::desc("A folder that the container sees (repeatable)"),
       cl::value_desc("SOURCE[:TARGET[:ro]]"), cl::cat(Ours), cl::sub(Emit)};
+
+  cl::opt<std::string> Top{
+      "top",
+      cl::desc("How many layouts to list; the default is 10"),
+      cl::value_desc("N"),
+      cl::init("10"),
+      cl::cat(Ours),
+      cl::sub(Plan)};
+  cl::opt<std::string> JobFile{
+      "o", cl::desc("Write the best layout here, as a job file"),
+      cl::value_desc("FILE"), cl::cat(Ours), cl::sub(Plan)};
+  cl::opt<bool> Diff{
+      "diff", cl::desc("Print a patch that gives the job the best layout"),
+      cl::cat(Ours), cl::sub(Plan)};
 
   cl::list<std::string> RuleName{cl::Positional, cl::desc("[RULE]"),
                                  cl::cat(Ours), cl::sub(Explain)};
@@ -182,8 +204,27 @@ static llvm::Error readEmit(const Flags &F, Options &Into) {
   return readLaunch(F, Into.Launched);
 }
 
+static llvm::Error readPlan(const Flags &F, Options &Into) {
+  constexpr int64_t MaxListed = 1000;
+  Into.Command = F.Plan ? Options::Plan : Options::Estimate;
+  Into.Output = F.JobFile;
+  Into.PrintsDiff = F.Diff;
+  if (Into.Paths.empty() && !Into.Job.Model)
+    return failure("give a job's file, or --model");
+  if (F.JobFile.getNumOccurrences() > 0 && Into.Output.empty())
+    return failure("-o needs a file name");
+  if (F.Diff && (Into.Paths.empty() || Into.Format == OutputFormat::Json ||
+                 Into.Output == "-"))
+    return failure(
+        "--diff needs a file to patch, and standard output to itself");
+  if (llvm::Error Failure = F.Layout.read().moveInto(Into.Planned))
+    return Failure;
+  return parseNumber("top", F.Top, 1, MaxListed).moveInto(Into.Planned.Top);
+}
+
 Expected<Options> meshc::parseOptions(ArrayRef<const char *> Arguments) {
-  const StringRef Commands[] = {"check", "show", "emit", "explain"};
+  const StringRef Commands[] = {"check",    "show", "emit",
+                                "estimate", "plan", "explain"};
   StringRef First = Arguments.size() > 1 ? Arguments[1] : "";
   if (!First.empty() && !First.starts_with("-") &&
       !llvm::is_contained(Commands, First))
@@ -199,7 +240,8 @@ Expected<Options> meshc::parseOptions(ArrayRef<const char *> Arguments) {
 
   static Flags F;
   cl::HideUnrelatedOptions(F.Ours);
-  for (cl::SubCommand *Command : {&F.Check, &F.Show, &F.Emit, &F.Explain})
+  for (cl::SubCommand *Command :
+       {&F.Check, &F.Show, &F.Emit, &F.Estimate, &F.Plan, &F.Explain})
     cl::HideUnrelatedOptions(F.Ours, *Command);
   cl::SetVersionPrinter(
       [](raw_ostream &OS) { OS << "meshc " MESHC_VERSION "\n"; });
@@ -208,19 +250,20 @@ Expected<Options> meshc::parseOptions(ArrayRef<const char *> Arguments) {
           "checks distributed training jobs and writes their launch scripts\n"))
     return Failure;
 
-  if (!F.Check && !F.Show && !F.Emit && !F.Explain)
+  if (!llvm::is_contained(Commands, First))
     return failure(formatted("start with a command: {} (see --help)",
                              listing(Commands, "or")));
-  if ((F.Show || F.Emit) && F.File.size() != 1)
+  if (F.File.size() > 1 || ((F.Show || F.Emit) && F.File.empty()))
     return failure(formatted("{} takes one file", First));
   Result.Paths = F.File;
   Result.Format = F.Format;
   if (llvm::Error Failure = F.Job.read().moveInto(Result.Job))
     return Failure;
-  if (llvm::Error Failure = (F.Check  ? readCheck
-                             : F.Show ? readShow
-                             : F.Emit ? readEmit
-                                      : readExplain)(F, Result))
+  if (llvm::Error Failure = (F.Check     ? readCheck
+                             : F.Show    ? readShow
+                             : F.Emit    ? readEmit
+                             : F.Explain ? readExplain
+                                         : readPlan)(F, Result))
     return Failure;
   return Result;
 }

@@ -5,6 +5,7 @@
 
 #include "Emit/Emit.h"
 #include "Frontend/Frontend.h"
+#include "Plan/Plan.h"
 #include "Report/CheckReport.h"
 #include "Report/ShowReport.h"
 
@@ -13,8 +14,8 @@ namespace meshc {
 enum class OutputFormat { Text, Json };
 
 struct Options {
-  enum { Check, Show, Emit, Explain } Command = Check;
-  /// Exactly one for show and emit.
+  enum { Check, Show, Emit, Estimate, Plan, Explain } Command = Check;
+  /// Exactly one for show and emit, and at most one for estimate and plan.
   std::vector<std::string> Paths;
   JobOptions Job;
   OutputFormat Format = OutputFormat::Text;
@@ -34,6 +35,10 @@ struct Options {
   Launch Launched;
   /// The words after `--`.
   std::vector<std::string> Program;
+
+  /// For estimate without a file, the pins are the layout.
+  PlanRequest Planned;
+  bool PrintsDiff = false;
 
   std::optional<Rule> Explained;
   bool ExplainAll = false;

@@ -8,6 +8,10 @@ Flag meshc::wordIs(const Word &Setting, StringRef Choice) {
   return Setting.map([&](StringRef Text) { return Text == Choice; });
 }
 
+Word meshc::recomputeIf(const Flag &Switch) {
+  return Switch.map([](bool On) { return std::string(On ? "full" : "none"); });
+}
+
 Job meshc::jobWithStockLoop() {
   Job J;
   J.Batch.SplitOver = Value<Axes>::fixed({Axis::Dp});

@@ -46,6 +46,7 @@ struct VariableNeed {
 };
 
 struct Framework;
+struct Retuning;
 
 /// What a framework may ask of the files around a config.
 class Workspace {
@@ -98,6 +99,8 @@ struct Framework {
   /// Called only when pp and the number of microbatches are known.
   MicrobatchLimits (*Microbatches)(const Job &) = nullptr;
   std::vector<VariableNeed> (*Variables)(const Job &) = nullptr;
+  /// Spells a tuning in its settings. False if they cannot say it.
+  bool (*Retune)(Retuning &) = nullptr;
   /// Whether a rank learns who it is from RANK, LOCAL_RANK and WORLD_SIZE
   /// alone.
   bool ReadsOnlyTorchVariables = false;

@@ -12,27 +12,44 @@ struct Shape {
   int64_t Layers, Hidden, Heads, KvHeads, Ffn, Vocab;
   bool Tied = false;
   int64_t Experts = 0, TopK = 0, ExpertFfn = 0;
+  /// Its parts, and its other sizes as `key=value`, in the job file's words.
+  StringRef More = {};
 };
 
-struct Preset {
-  StringLiteral Name;
-  Shape Dimensions;
+/// A size of a model, and its keys in a job file and in a config.json.
+struct Dimension {
+  Count Model::*Field;
+  StringLiteral Key;
+  StringLiteral HuggingFaceKeys;
+  /// Null for one that most models leave unset.
+  int64_t Shape::*InShape = nullptr;
 };
+
+ArrayRef<Dimension> allDimensions();
 
 /// Published models, by the names that `model.preset` takes.
-ArrayRef<Preset> allPresets();
 const Shape *findPreset(StringRef Name);
+std::vector<StringRef> presetNames();
 
 /// Fills the unset values of \p M, as derived from the settings in \p ChosenBy.
 void applyShape(const Shape &From, StringRef Label, ArrayRef<Operand> ChosenBy,
                 Model &M);
 
+/// The parts among the words of \p Names.
+Parts partsIn(StringRef Names);
+/// The number of the word `Key=number` in \p Assignments.
+std::optional<int64_t> numberAfter(StringRef Key, StringRef Assignments);
+
 /// Fills the unset values of \p M from a Hugging Face config.json.
 void applyHuggingFaceConfig(const Node &Config, Model &M);
 
 /// The same for a model that \p Name gives as a folder, or by its name in the
-/// local cache of the Hugging Face hub. Gives up if it is in neither place.
-void lookUpModel(const Word &Name, Workspace &Files, Model &M);
+/// local cache of the Hugging Face hub. Returns the config, or gives up if it
+/// is in neither place.
+const Node *lookUpModel(const Word &Name, Workspace &Files, Model &M);
+
+/// A preset, a config.json, its folder, or a model in that cache.
+Expected<Model> modelNamed(const Word &Name);
 
 /// Makes the unset values of \p M unknown.
 void giveUpOnShape(StringRef Reason, Model &M);

@@ -7,10 +7,11 @@ using namespace meshc;
 Settings::Settings(const Node &Root, const Schema &Keys,
                    const Circumstances &Around, Findings &Out)
     : Root(Root), Keys(Keys), Out(Out), Unseen(Around.Gaps),
+      IsExtended(Around.IsExtended),
       Validated(validate(Root, Keys, Around, Out)) {}
 
 /// Whether \p Text has the flag that sets \p Path.
-static bool mentions(StringRef Text, StringRef Path) {
+static bool hasFlag(StringRef Text, StringRef Path) {
   for (size_t At = Text.find(Path); At != StringRef::npos;
        At = Text.find(Path, At + 1))
     if (StringRef(" \t\n=").contains(Text.substr(At + Path.size(), 1)))
@@ -36,7 +37,7 @@ Value<const Node *> Settings::node(StringRef Path) const {
           Bad != Validated.Unreadable.end())
         return {std::nullopt, {Origin::Unknown, Name, Bad->second}};
     for (const auto &[Text, Reason] : Unseen.Candidates)
-      if (mentions(Text, Spelling))
+      if (hasFlag(Text, Spelling))
         return {std::nullopt, {Origin::Unknown, Name, Reason}};
     if (const Entry *E = Root.findEntry(Spelling);
         E && !E->Value->is(Node::Null)) {
@@ -87,6 +88,25 @@ Value<double> Settings::number(StringRef Path) const {
 
 Word Settings::word(StringRef Path) const {
   return read(Path, [](const Node &N) { return N.Text; });
+}
+
+Count Settings::size(StringRef Path, int64_t Min) const {
+  Value<const Node *> Written = node(Path);
+  if (Written.known() &&
+      (!(*Written)->is(Node::Integer) || (*Written)->Whole < Min ||
+       (*Written)->Whole > MaxCount))
+    return Count::unknown(formatted("{} is {}", Written.From.Name, **Written));
+  return Written.map([](const Node *N) { return N->Whole; });
+}
+
+Flag Settings::isOn(StringRef Path) const {
+  return node(Path)
+      .map([](const Node *N) {
+        return N->is(Node::Bool)
+                   ? N->Whole != 0
+                   : !StringRef(N->Text).equals_insensitive("false");
+      })
+      .orDefault(false);
 }
 
 Words Settings::list(StringRef Path) {

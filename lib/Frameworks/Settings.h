@@ -17,6 +17,8 @@ public:
   const Node &root() const { return Root; }
   const Schema &keys() const { return Keys; }
   const Release &release() const { return Validated.Framework; }
+  /// Whether the program that reads them is the user's own.
+  bool isExtended() const { return IsExtended; }
 
   /// The value as it is written, for keys whose type the schema leaves open.
   Value<const Node *> node(StringRef Path) const;
@@ -24,6 +26,11 @@ public:
   Flag flag(StringRef Path) const;
   Value<double> number(StringRef Path) const;
   Word word(StringRef Path) const;
+  /// For keys whose type the schema leaves open, so that no value is an error.
+  /// A size is unknown unless it is a whole number from \p Min up.
+  Count size(StringRef Path, int64_t Min = 1) const;
+  /// False if it is absent.
+  Flag isOn(StringRef Path) const;
   /// A list of scalars, each as it is spelled. Reports anything else.
   Words list(StringRef Path);
 
@@ -44,6 +51,7 @@ private:
   const Schema &Keys;
   Findings &Out;
   Gaps Unseen;
+  bool IsExtended;
   Validation Validated;
 };
 

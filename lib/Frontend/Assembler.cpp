@@ -114,6 +114,8 @@ Job Assembler::lower(const Framework &F, Document &Doc,
     Preparation Step{Doc, More, Around.Gaps, Out.Found};
     F.Prepare(Step);
   }
+  if (Patch *Wanted = Lower.options().Patch)
+    Wanted->applyTo(Doc, F);
   return Lower.lower(F, Doc, *Loc.File, std::move(Around), *this, Out);
 }
 

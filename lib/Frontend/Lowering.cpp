@@ -44,6 +44,15 @@ Job Lowering::lower(const Framework &F, const Document &Doc,
   Settings S(Table ? *Table : *Doc.root(), Keys, Around, Out);
   Job J = F.Lower(S, Files);
   J.Framework = S.release();
+  if (Options.Model) {
+    Model Own = std::exchange(J.Model, *Options.Model);
+    J.Model.Family = Own.Family;
+    J.Model.VocabMultiple = Own.VocabMultiple;
+  }
+  if (Options.Vocab.known())
+    J.Model.Vocab = Options.Vocab;
+  if (Options.Sequence.known())
+    J.Batch.Sequence = Options.Sequence;
   return J;
 }
 

@@ -5,6 +5,7 @@
 
 #include "Frameworks/Framework.h"
 #include "Frontend/Checkpoint/Resume.h"
+#include "Frontend/Patch.h"
 #include "Frontend/Project.h"
 #include "Frontend/Script/ScriptReader.h"
 
@@ -20,6 +21,11 @@ struct JobOptions {
   ScriptOptions Script;
   /// A checkpoint's folder, or the config or script that saved it.
   Word Checkpoint;
+  /// These stand in for the job's own.
+  std::optional<meshc::Model> Model;
+  Count Vocab, Sequence;
+  /// Null unless the job is to be read as if its settings were others.
+  meshc::Patch *Patch = nullptr;
 };
 
 struct Input {

@@ -2,6 +2,7 @@
 
 #include "Frontend/Project.h"
 
+#include "Analysis/Cost/Gpus.h"
 #include "Frameworks/Native/Native.h"
 #include "Support/Paths.h"
 
@@ -74,6 +75,13 @@ const Project &ProjectFinder::nearest(StringRef Path) {
   return inOrAbove(path::parent_path(absolutePath(Path)));
 }
 
+static bool namesAnotherGpu(const Cluster &Base, const Cluster &Over) {
+  std::optional<Gpu> Old = findGpu(toText(Base.Gpu)),
+                     New = findGpu(toText(Over.Gpu));
+  return Base.Gpu.known() && New &&
+         (!Old || Old->Name != New->Name || Old->MemoryGiB != New->MemoryGiB);
+}
+
 Cluster meshc::overlay(const Cluster &Base, Cluster Over) {
   auto Inherit = [](auto &Value, const auto &From) {
     if (Value.unset() && (!From.unset() || (Value.From.Name.empty() &&
@@ -99,8 +107,14 @@ Cluster meshc::overlay(const Cluster &Base, Cluster Over) {
     Inherit(Over.GpusPerNode, Base.GpusPerNode);
   Inherit(Over.Topology, Base.Topology);
   Inherit(Over.FastDomain, Base.FastDomain);
+  Inherit(Over.NetworkBandwidth, Base.NetworkBandwidth);
+  // The figures of one GPU are not those of another.
+  if (namesAnotherGpu(Base, Over))
+    return Over;
   Inherit(Over.Gpu, Base.Gpu);
-  Inherit(Over.GpuMemoryGiB, Base.GpuMemoryGiB);
+  for (auto Figure : {&Cluster::GpuMemoryGiB, &Cluster::GpuTflops,
+                      &Cluster::HbmBandwidth, &Cluster::FabricBandwidth})
+    Inherit(Over.*Figure, Base.*Figure);
   return Over;
 }
 

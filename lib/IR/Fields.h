@@ -27,6 +27,10 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("cluster", "fast_domain", J.Cluster.FastDomain);
   Visit("cluster", "gpu", J.Cluster.Gpu);
   Visit("cluster", "gpu_memory_gib", J.Cluster.GpuMemoryGiB);
+  Visit("cluster", "gpu_tflops", J.Cluster.GpuTflops);
+  Visit("cluster", "hbm_gb_per_s", J.Cluster.HbmBandwidth);
+  Visit("cluster", "fabric_gb_per_s", J.Cluster.FabricBandwidth);
+  Visit("cluster", "network_gb_per_s", J.Cluster.NetworkBandwidth);
   Visit("cluster", "hosts", J.Cluster.Hosts);
   Visit("cluster", "topology", J.Cluster.Topology);
   Visit("cluster", "ranks_per_node", J.Cluster.RanksPerNode);
@@ -36,10 +40,15 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("mesh", "order", J.Mesh.Order);
   Visit("mesh", "zero", J.Mesh.Zero);
   Visit("mesh", "sequence_parallel", J.Mesh.SequenceParallel);
+  Visit("mesh", "overlap", J.Mesh.Overlapped);
   Visit("mesh", "shrinks_to_fit", J.Mesh.ShrinksToFit);
 
   Visit("pipeline", "schedule", J.Pipeline.Kind);
   Visit("pipeline", "virtual_stages", J.Pipeline.VirtualStages);
+  Visit("pipeline", "stage_layers", J.Pipeline.StageLayers);
+  Visit("pipeline", "embedding_layers", J.Pipeline.EmbeddingLayers);
+  Visit("pipeline", "head_layers", J.Pipeline.HeadLayers);
+  Visit("pipeline", "spares_go_first", J.Pipeline.SparesGoFirst);
 
   Visit("batch", "global", J.Batch.Global);
   Visit("batch", "micro", J.Batch.Micro);
@@ -62,13 +71,37 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("model", "experts", J.Model.Experts);
   Visit("model", "top_k", J.Model.TopK);
   Visit("model", "expert_ffn", J.Model.ExpertFfn);
+  Visit("model", "head_size", J.Model.HeadSize);
+  Visit("model", "positions", J.Model.Positions);
+  Visit("model", "shared_ffn", J.Model.SharedFfn);
+  Visit("model", "dense_layers", J.Model.DenseLayers);
+  Visit("model", "expert_period", J.Model.ExpertPeriod);
+  Visit("model", "query_rank", J.Model.QueryRank);
+  Visit("model", "kv_rank", J.Model.KvRank);
+  Visit("model", "rope_size", J.Model.RopeSize);
+  Visit("model", "value_size", J.Model.ValueSize);
+  Visit("model", "parts", J.Model.Parts);
+  Visit("model", "undescribed", J.Model.Undescribed);
+  Visit("model", "vocab_multiple", J.Model.VocabMultiple);
 
   Visit("training", "precision", J.Training.Precision);
   Visit("training", "gradient_precision", J.Training.GradientPrecision);
   Visit("training", "optimizer", J.Training.Optimizer);
   Visit("training", "recompute", J.Training.Recompute);
+  Visit("training", "selective_share", J.Training.SelectiveShare);
+  Visit("training", "recomputed_layers", J.Training.RecomputedLayers);
   Visit("training", "flash_attention", J.Training.FlashAttention);
+  Visit("training", "dropout", J.Training.Dropout);
   Visit("training", "replicas_start_equal", J.Training.ReplicasStartEqual);
+
+  Visit("memory", "weights", J.Memory.Weights);
+  Visit("memory", "gradients", J.Memory.Gradients);
+  Visit("memory", "optimizer", J.Memory.Optimizer);
+  Visit("memory", "trains_all", J.Memory.TrainsAll);
+  Visit("memory", "keeps_activations", J.Memory.KeepsActivations);
+  Visit("memory", "fuses_loss", J.Memory.FusesLoss);
+  Visit("memory", "keeps_gathered", J.Memory.KeepsGathered);
+  Visit("memory", "slack", J.Memory.Slack);
 
   Visit("gradients", "clipped", J.Gradients.Clipped);
   Visit("gradients", "max_norm", J.Gradients.MaxNorm);

@@ -59,18 +59,18 @@ static llvm::Error verifyMesh(const Mesh &M) {
 
 llvm::Error meshc::verify(const Job &J) {
   std::string Fault;
-  forEachValue(
-      J, [&]<typename T>(StringRef Section, StringRef Key, const Value<T> &V) {
-        if (V.known() == (V.unset() || V.From.Kind == Origin::Unknown))
-          Fault = formatted("{}.{} contradicts its origin", Section, Key);
-        if constexpr (std::same_as<T, int64_t>) {
-          bool MayBeZero = &V == &J.Mesh.Zero || &V == &J.Saved.Zero ||
-                           &V == &J.Launch.Agent.NodeRank ||
-                           &V == &J.Launch.Agent.FirstNodeRank ||
-                           &V == &J.Model.Experts || Section == "extra_counts";
-          if (V.known() && *V < (MayBeZero ? 0 : 1))
-            Fault = formatted("{}.{} cannot be {}", Section, Key, V);
-        }
-      });
+  forEachValue(J, [&]<typename T>(StringRef Section, StringRef Key,
+                                  const Value<T> &V) {
+    if (V.known() == (V.unset() || V.From.Kind == Origin::Unknown))
+      Fault = formatted("{}.{} contradicts its origin", Section, Key);
+    if constexpr (std::same_as<T, int64_t>) {
+      bool MayBeZero =
+          Section == "extra_counts" ||
+          isOneOf(Key, "zero node_rank first_node_rank experts dense_layers "
+                       "embedding_layers head_layers");
+      if (V.known() && *V < (MayBeZero ? 0 : 1))
+        Fault = formatted("{}.{} cannot be {}", Section, Key, V);
+    }
+  });
   return Fault.empty() ? verifyMesh(J.Mesh) : failure(Fault);
 }

@@ -11,6 +11,7 @@
 #include "IR/Axis.h"
 #include "IR/Checkpoint.h"
 #include "IR/Launch.h"
+#include "IR/Model.h"
 #include "Support/Topology.h"
 #include "Support/Version.h"
 
@@ -39,7 +40,12 @@ struct Cluster {
   /// GPUs on one fast fabric.
   Count FastDomain;
   Word Gpu;
+  /// These override what is known of that GPU. Bandwidths are in GB/s, one way.
   Value<double> GpuMemoryGiB;
+  Value<double> GpuTflops;
+  Value<double> HbmBandwidth;
+  Value<double> FabricBandwidth;
+  Value<double> NetworkBandwidth;
   /// In rank order. Their slots count only if GpusPerNode is not stated.
   Value<HostList> Hosts;
   Value<meshc::Topology> Topology;
@@ -61,6 +67,8 @@ struct Mesh {
   /// also weights.
   Count Zero;
   Flag SequenceParallel;
+  /// The axes whose traffic goes on behind the computation.
+  Value<Axes> Overlapped;
   /// Whether an unset etp equals tp.
   bool EtpFollowsTp = false;
   /// Whether the framework lowers tp and pp, unasked, to fit a small world.
@@ -77,6 +85,14 @@ struct Pipeline {
   Value<Schedule> Kind;
   /// Stages that one rank holds.
   Count VirtualStages;
+  /// The layers of each stage, if the job spells them out.
+  Value<std::vector<int64_t>> StageLayers;
+  /// Otherwise they are dealt evenly, with the embedding and the head counting
+  /// as this many.
+  Count EmbeddingLayers;
+  Count HeadLayers;
+  /// Whether spare layers go to the first stages, and not to the middle ones.
+  Flag SparesGoFirst;
 };
 
 /// Global = dp x Micro x Microbatches x Accumulation, in samples.
@@ -94,30 +110,40 @@ struct Batch {
   Value<Axes> CountedOver;
 };
 
-struct Model {
-  Word Family;
-  Count Layers;
-  Count Hidden;
-  Count Heads;
-  Count KvHeads;
-  Count Ffn;
-  Count Vocab;
-  Flag Gated;
-  Flag Tied;
-  /// 0 for a dense model.
-  Count Experts;
-  Count TopK;
-  Count ExpertFfn;
-};
-
 struct Training {
   Word Precision;
   Word GradientPrecision;
   Word Optimizer;
+  /// "none", "selective" or "full".
   Word Recompute;
+  /// The share of each layer that "selective" computes again, beyond the
+  /// attention scores.
+  Value<double> SelectiveShare;
+  /// The layers of each stage that "full" computes again, if not all.
+  Count RecomputedLayers;
   Flag FlashAttention;
+  Flag Dropout;
   /// Whether the copies of a shard start from the same weights.
   Flag ReplicasStartEqual;
+};
+
+/// What the framework keeps on a GPU.
+struct Memory {
+  /// Bytes for each parameter, before any sharding. One is unknown where it may
+  /// be next to nothing, as under LoRA or offloading.
+  Value<double> Weights;
+  Value<double> Gradients;
+  Value<double> Optimizer;
+  /// Assumed, where the program may freeze or compress weights unseen.
+  Flag TrainsAll;
+  /// Assumed, where samples may be short or activations may leave the GPU.
+  Flag KeepsActivations;
+  /// Whether the loss works on the logits in place.
+  Flag FusesLoss;
+  /// Whether sharded weights stay gathered while a pipeline runs.
+  Flag KeepsGathered;
+  /// What the allocator needs beyond the activations, as a share of them.
+  Value<double> Slack;
 };
 
 /// The state of the gradients at a clip: averaged over the replicas, not yet,
@@ -186,6 +212,7 @@ struct Job {
   meshc::Batch Batch;
   meshc::Model Model;
   meshc::Training Training;
+  meshc::Memory Memory;
   meshc::Gradients Gradients;
   meshc::Loss Loss;
   meshc::Checkpoint Checkpoint;

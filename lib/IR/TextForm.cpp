@@ -11,6 +11,7 @@ using namespace meshc;
 namespace yaml = llvm::yaml;
 
 LLVM_YAML_IS_FLOW_SEQUENCE_VECTOR(meshc::Axis)
+LLVM_YAML_IS_FLOW_SEQUENCE_VECTOR(meshc::Part)
 LLVM_YAML_IS_FLOW_SEQUENCE_VECTOR(meshc::Operand)
 LLVM_YAML_IS_FLOW_SEQUENCE_VECTOR(meshc::Location)
 

@@ -1,1 +1,1 @@
-add_meshc_library(Report USES Checks)
+add_meshc_library(Report USES Plan)

@@ -36,6 +36,16 @@ inline void writeLocation(llvm::json::OStream &Out, const Location &Loc) {
   Out.attribute("column", Loc ? Json(Loc.position().Column) : nullptr);
 }
 
+inline void writeBatch(llvm::json::OStream &Out, const Batch &B) {
+  Out.attributeObject("batch", [&] {
+    Out.attribute("global", toJson(B.Global));
+    Out.attribute("micro", toJson(B.Micro));
+    Out.attribute("microbatches", toJson(B.Microbatches));
+    Out.attribute("accumulation", toJson(B.Accumulation));
+    Out.attribute("sequence", toJson(B.Sequence));
+  });
+}
+
 inline void writeSkippedChecks(llvm::json::OStream &Out,
                                ArrayRef<SkippedCheck> Skipped) {
   Out.attributeArray("skipped_checks", [&] {

@@ -90,13 +90,7 @@ static void writeJob(OStream &Out, const Job &J, const Findings &Checked,
   Out.attribute("framework", J.Framework.Name);
   Out.attribute("framework_version", toJson(J.Framework.Label));
   writeMesh(Out, J, L);
-  Out.attributeObject("batch", [&] {
-    Out.attribute("global", toJson(J.Batch.Global));
-    Out.attribute("micro", toJson(J.Batch.Micro));
-    Out.attribute("microbatches", toJson(J.Batch.Microbatches));
-    Out.attribute("accumulation", toJson(J.Batch.Accumulation));
-    Out.attribute("sequence", toJson(J.Batch.Sequence));
-  });
+  writeBatch(Out, J.Batch);
   if (Request.Groups)
     writePerAxis(Out, "groups", L, [&](Axis A) {
       Out.array([&] {

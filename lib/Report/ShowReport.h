@@ -18,6 +18,9 @@ struct ShownJob {
   Findings Checked;
 };
 
+/// Its file, its framework and its size.
+std::string headlineOf(const Job &Inferred);
+
 void printShowText(ArrayRef<ShownJob> Jobs, const ShowRequest &Request,
                    raw_ostream &OS);
 void printShowJson(ArrayRef<ShownJob> Jobs, const ShowRequest &Request,

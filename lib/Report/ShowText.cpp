@@ -8,14 +8,6 @@
 
 using namespace meshc;
 
-static void printTable(StringRef Heading, const Table &Rows, raw_ostream &OS) {
-  if (Rows.empty())
-    return;
-  OS << '\n' << printable(Heading) << '\n';
-  for (const std::string &Line : alignColumns(Rows))
-    OS << "  " << Line << '\n';
-}
-
 static std::string describeOrigin(const Provenance &From) {
   switch (From.Kind) {
   case Origin::Written:
@@ -83,18 +75,23 @@ static void printGroups(const Layout &L, raw_ostream &OS) {
   }
 }
 
-static void printJob(const Job &J, const Findings &Checked,
-                     const ShowRequest &Request, raw_ostream &OS) {
+std::string meshc::headlineOf(const Job &J) {
   const Release &R = J.Framework;
   std::string Version =
       R.Label.known()
           ? formatted(" {}{}", R.Label, R.isPinned() ? "" : " (assumed)")
           : "";
-  OS << printable(formatted(
-      "{}: {}{}, ",
-      J.Launch.IsScripted.is(true) ? toText(J.Loc) : J.Loc.File->path().str(),
-      R.Name, Version));
-  for (const std::string &Line : summarize(J))
+  return formatted("{}: {}{}, {}",
+                   J.Launch.IsScripted.is(true) ? toText(J.Loc)
+                                                : J.Loc.File->path().str(),
+                   R.Name, Version, summarize(J).front());
+}
+
+static void printJob(const Job &J, const Findings &Checked,
+                     const ShowRequest &Request, raw_ostream &OS) {
+  OS << printable(headlineOf(J)) << '\n';
+  std::vector<std::string> Summary = summarize(J);
+  for (const std::string &Line : llvm::drop_begin(Summary))
     OS << printable(Line) << '\n';
 
   if (!Request.Groups && Request.Ranks.empty()) {

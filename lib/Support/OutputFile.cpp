@@ -22,7 +22,8 @@ static llvm::Error writeInPlace(StringRef Path, StringRef Contents) {
   return llvm::errorCodeToError(Failure ? Failure : writeAll(OS, Contents));
 }
 
-llvm::Error meshc::writeScript(StringRef Path, StringRef Contents) {
+llvm::Error meshc::writeFile(StringRef Path, StringRef Contents,
+                             bool IsExecutable) {
   fs::file_status Old;
   bool Exists = !fs::status(Path, Old);
   // A rename would replace a device or a pipe instead of writing to it.
@@ -32,8 +33,9 @@ llvm::Error meshc::writeScript(StringRef Path, StringRef Contents) {
   llvm::SmallString<128> Target;
   if (fs::real_path(Path, Target))
     Target = Path;
-  Expected<fs::TempFile> Temporary =
-      fs::TempFile::create(Target + ".%%%%%%.tmp", fs::all_all);
+  Expected<fs::TempFile> Temporary = fs::TempFile::create(
+      Target + ".%%%%%%.tmp",
+      IsExecutable ? fs::all_all : fs::all_read | fs::all_write);
   if (!Temporary)
     return Temporary.takeError();
 

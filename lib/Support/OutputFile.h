@@ -7,9 +7,10 @@
 
 namespace meshc {
 
-/// Replaces \p Path with an executable file, or else leaves it as it was. An
+/// Replaces \p Path with a new file, or else leaves it as it was. An
 /// existing file keeps its permissions, and a symbolic link stays a link.
-llvm::Error writeScript(StringRef Path, StringRef Contents);
+llvm::Error writeFile(StringRef Path, StringRef Contents,
+                      bool IsExecutable = false);
 
 } // namespace meshc
 

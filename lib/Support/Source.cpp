@@ -88,3 +88,9 @@ const SourceFile &SourceManager::add(StringRef Path, StringRef Bytes) {
   ByPath[Path] = &File;
   return File;
 }
+
+void SourceManager::pretend(StringRef Path, StringRef Bytes) {
+  const SourceFile &File = add(Path, Bytes);
+  if (llvm::sys::fs::UniqueID Id; !llvm::sys::fs::getUniqueID(Path, Id))
+    ByIdentity[{Id.getDevice(), Id.getFile()}] = &File;
+}

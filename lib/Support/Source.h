@@ -68,6 +68,8 @@ public:
   /// limit.
   Expected<const SourceFile &> open(StringRef Path);
   const SourceFile &add(StringRef Path, StringRef Bytes);
+  /// Has every path to the file at \p Path give \p Bytes from now on.
+  void pretend(StringRef Path, StringRef Bytes);
 
 private:
   std::deque<SourceFile> Files;

@@ -26,3 +26,11 @@ std::vector<std::string> meshc::alignColumns(const Table &Rows) {
   }
   return Lines;
 }
+
+void meshc::printTable(StringRef Heading, const Table &Rows, raw_ostream &OS) {
+  if (Rows.empty())
+    return;
+  OS << '\n' << printable(Heading) << '\n';
+  for (const std::string &Line : alignColumns(Rows))
+    OS << "  " << Line << '\n';
+}

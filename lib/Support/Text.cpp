@@ -108,3 +108,21 @@ SmallVector<StringRef> meshc::words(StringRef Text) {
 bool meshc::isOneOf(StringRef Word, StringRef List) {
   return !Word.empty() && llvm::is_contained(llvm::split(List, ' '), Word);
 }
+
+std::string meshc::rounded(double Number, int Decimals) {
+  return fmt::format("{:.{}f}", Number, Decimals);
+}
+
+std::string meshc::grouped(double Number) {
+  std::string Digits = rounded(Number, 0);
+  for (size_t End = Digits.size(); End > 3; End -= 3)
+    Digits.insert(End - 3, ",");
+  return Digits;
+}
+
+bool meshc::mentions(StringRef Name, StringRef List) {
+  SmallVector<StringRef> Pieces;
+  llvm::SplitString(Name, Pieces, "-_. ");
+  return llvm::any_of(Pieces,
+                      [&](StringRef Piece) { return isOneOf(Piece, List); });
+}

@@ -94,6 +94,12 @@ std::string counted(int64_t Count, StringRef Noun);
 
 std::string zeroPadded(int64_t Number, size_t Width);
 
+/// With \p Decimals digits after the point.
+std::string rounded(double Number, int Decimals);
+
+/// "1,234,567".
+std::string grouped(double Number);
+
 /// \p Name with `_` for each `-`.
 std::string underscored(StringRef Name);
 
@@ -111,6 +117,8 @@ std::optional<StringRef> nearMiss(StringRef Word,
 SmallVector<StringRef> words(StringRef Text);
 /// Whether \p Word is among the words of \p List.
 bool isOneOf(StringRef Word, StringRef List);
+/// Whether a piece of a name such as `--cpu-offload` is among those words.
+bool mentions(StringRef Name, StringRef List);
 
 } // namespace meshc
 

@@ -10,8 +10,9 @@ SCRATCH = Path(_scratch.name)
 
 
 def run(*command, statuses=(0,), **options):
+    options.setdefault("text", True)
     done = subprocess.run(
-        [str(word) for word in command], capture_output=True, text=True, timeout=120, **options
+        [str(word) for word in command], capture_output=True, timeout=120, **options
     )
     assert done.returncode in statuses, (
         f"{command} gave {done.returncode}:\n{done.stdout}{done.stderr}"
@@ -65,3 +66,11 @@ def plain(node):
         "map": lambda entries: {key: plain(item) for key, item in entries},
     }
     return convert.get(kind, lambda same: same)(value)
+
+
+def estimate(*words):
+    return json.loads(run("meshc", "estimate", *words, "--format", "json"))["jobs"][0]
+
+
+def plan(*words, **options):
+    return json.loads(run("meshc", "plan", *words, "--format", "json", **options))

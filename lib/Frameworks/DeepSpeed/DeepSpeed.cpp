@@ -4,8 +4,16 @@
 
 #include "Analysis/Infer.h"
 #include "Analysis/Remedy.h"
+#include "Frameworks/Retuning.h"
 
 using namespace meshc;
+
+void deepspeed::retuneBatch(Retuning &R) {
+  R.Owner = &Descriptor;
+  R.update("train_batch_size", R.globalBatch());
+  R.update("train_micro_batch_size_per_gpu", R.To.Micro);
+  R.update("gradient_accumulation_steps", R.To.Microbatches);
+}
 
 static bool recognizes(const Node &Root) {
   if (Root.hasAny("zero_optimization train_micro_batch_size_per_gpu"))

@@ -17,6 +17,9 @@ extern const Framework Descriptor;
 const Schema &keys();
 Job lower(Settings &S, Workspace &Files);
 
+/// Keeps the batch in the config of a job's engine in step with the job's.
+void retuneBatch(Retuning &R);
+
 } // namespace meshc::deepspeed
 
 #endif // MESHC_FRAMEWORKS_DEEPSPEED_DEEPSPEED_H

@@ -3,6 +3,7 @@
 #include "Frameworks/Common.h"
 #include "Frameworks/DeepSpeed/DeepSpeed.h"
 #include "Frameworks/Models.h"
+#include "Frameworks/State.h"
 
 using namespace meshc;
 
@@ -88,6 +89,29 @@ static void lowerPrecision(Settings &S, Job &J) {
     J.Training.Precision = Word::fixed("fp32");
 }
 
+static void lowerMemory(Settings &S, Job &J) {
+  J.Training.Optimizer = S.word("optimizer.type");
+  lowerState(Keeping::MasterCopy, J);
+  Memory &M = J.Memory;
+  // runtime/engine.py: _do_optimizer_sanity_check
+  if (J.Mesh.Zero.is(0) && !J.Training.Precision.is("fp16") &&
+      !J.Training.Precision.is("fp32"))
+    M.Optimizer = Value<double>::unknown(
+        "under bf16 DeepSpeed may shard it even at stage 0");
+  for (StringRef Key :
+       words("bf16.bf16_master_weights_and_grads bf16.bf16_optimizer_states "
+             "fp16.fp16_master_weights_and_grads"))
+    if (S.isOn(Key).is(true))
+      M.Optimizer =
+          Value<double>::unknown(formatted("{} keeps it in fewer bits", Key));
+  if (!J.Mesh.Zero.known())
+    M.Weights = M.Gradients = M.Optimizer =
+        Value<double>::unknown(J.Mesh.Zero.From.Reason);
+  if (const Node *Zero = S.root().find("zero_optimization"))
+    lowerSavings(*Zero, M);
+  M.TrainsAll = Flag::assumed(true, "that the program trains every weight");
+}
+
 static void lowerClipping(Settings &S, Job &J) {
   Value<double> &MaxNorm = J.Gradients.MaxNorm = S.number("gradient_clipping");
   // runtime/constants.py: the default was 0, which is off, before 0.19.3.
@@ -138,6 +162,7 @@ Job deepspeed::lower(Settings &S, Workspace &) {
   lowerMesh(S, J);
   lowerBatch(S, J);
   lowerPrecision(S, J);
+  lowerMemory(S, J);
   lowerClipping(S, J);
   checkAgainstStage(S, J.Mesh.Zero);
   J.Checkpoint = {

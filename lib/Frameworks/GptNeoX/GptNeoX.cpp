@@ -4,6 +4,9 @@
 
 #include "Analysis/Remedy.h"
 #include "Frameworks/Common.h"
+#include "Frameworks/Models.h"
+#include "Frameworks/Retuning.h"
+#include "Frameworks/State.h"
 
 using namespace meshc;
 
@@ -119,6 +122,70 @@ static void lowerBatch(Settings &S, Job &J) {
             .Help = formatted("use {}", Instead);
 }
 
+// model/transformer.py: ParallelMLP
+static void lowerFeedForward(const Settings &S, Model &M) {
+  constexpr int64_t Multiple = 256;
+  M.Gated = S.word("activation").orDefault("gelu").map([](StringRef Name) {
+    return isOneOf(Name, "geglu reglu bilinear swiglu glu");
+  });
+  Count Width = S.size("intermediate_size");
+  Value<double> Factor = S.number("expansion_factor").orDefault(4);
+  if (M.Hidden.known() && Factor.exceeds(0) && *Factor < MaxDomainSize)
+    Width.infer(Count::derived(int64_t(*Factor * double(*M.Hidden)),
+                               "the hidden size", {M.Hidden, Factor}));
+  if (Width.known() && M.Gated.known())
+    M.Ffn = Count::derived(
+        int64_t(llvm::alignTo(
+            std::max<int64_t>(*M.Gated ? *Width / 3 : *Width, 1), Multiple)),
+        "the width of the feed-forward block", {Width, M.Gated});
+}
+
+static void lowerBlocks(const Settings &S, Model &M) {
+  lowerFeedForward(S, M);
+  M.Vocab = S.size("padded_vocab_size");
+  M.VocabMultiple = S.size("make_vocab_size_divisible_by").orDefault(128);
+  if (S.word("pos_emb").orDefault("learned").is("learned"))
+    M.Positions = S.count("max_position_embeddings");
+  auto Has = [&](StringRef Key) {
+    return S.node(Key).unset() || S.isOn(Key).is(true);
+  };
+  bool HasNormBias = Has("use_bias_in_norms") &&
+                     S.word("norm").orDefault("layernorm").is("layernorm");
+  M.Parts = Value<Parts>::fixed(partsIn(formatted(
+      "{} {} {}", Has("use_bias_in_attn_linear") ? "qkv-bias output-bias" : "",
+      Has("use_bias_in_mlp") ? "ffn-bias" : "",
+      HasNormBias ? "norm-bias" : "")));
+  if (M.Experts.exceeds(0))
+    M.ExpertPeriod = S.size("moe_expert_interval").orDefault(2);
+}
+
+static void lowerMemory(const Settings &S, Job &J) {
+  Training &T = J.Training;
+  T.Precision = S.word("precision").map(precisionOf);
+  for (const char *Name : {"fp16", "bf16"})
+    if (const Node *On = S.root().find(formatted("{}.enabled", Name));
+        On && On->Whole && T.Precision.unset())
+      T.Precision = {Name, {Origin::Written, "", "", On->Loc}};
+  if (const Node *Kind = S.root().find("optimizer.type"))
+    T.Optimizer = {Kind->Text, {Origin::Written, "type", "", Kind->Loc}};
+  T.Recompute = recomputeIf(S.isOn("checkpoint_activations"));
+  lowerState(Keeping::MasterCopy, J);
+  lowerSavings(S.root(), J.Memory);
+  if (!S.root().find("optimizer")) {
+    constexpr StringLiteral Elsewhere =
+        "another config says how the model is trained";
+    trainOnlySome(Elsewhere, J.Memory);
+    T.Recompute = Word::unknown(Elsewhere.str());
+  }
+  if (S.isOn("use_bnb_optimizer").is(true) ||
+      S.node("soft_prompt_tuning").known())
+    trainOnlySome("the optimizer's state may be small", J.Memory);
+  if (S.isOn("partition_activations").is(true) ||
+      S.isOn("checkpoint_in_cpu").is(true))
+    J.Memory.KeepsActivations =
+        Flag::assumed(true, "that each rank keeps whole activations");
+}
+
 static void lowerModel(Settings &S, Job &J) {
   Model &M = J.Model;
   M.Layers = S.count("num_layers");
@@ -132,8 +199,13 @@ static void lowerModel(Settings &S, Job &J) {
   M.TopK = S.count("moe_top_k");
   const Node *Blocks = S.root().find("attention_config");
   StringRef Kinds = Blocks && Blocks->Loc ? Blocks->Loc.text() : "";
-  J.Extras.Flags["has_attention"] =
-      Flag::fixed(!Kinds.contains("mamba") && !Kinds.contains("rwkv"));
+  bool HasAttention = !Kinds.contains("mamba") && !Kinds.contains("rwkv");
+  J.Extras.Flags["has_attention"] = Flag::fixed(HasAttention);
+  J.Training.FlashAttention = Flag::fixed(!Kinds.empty());
+  lowerBlocks(S, M);
+  if (!HasAttention || Kinds.contains("gmlp") ||
+      S.node("num_unique_layers").known())
+    M.Parts = Value<Parts>::unknown("the model is no plain transformer");
   J.Extras.Counts["positions"] = S.count("max_position_embeddings");
 }
 
@@ -185,7 +257,7 @@ static Job lower(Settings &S, Workspace &) {
   lowerBatch(S, J);
   lowerModel(S, J);
 
-  J.Training.Precision = S.word("precision").map(precisionOf);
+  lowerMemory(S, J);
   J.Gradients.MaxNorm = S.number("gradient_clipping").orDefault(1.0);
   J.Gradients.Clipped = clipsAt(J.Gradients.MaxNorm);
   // model/gpt2_model.py: cross_entropy
@@ -246,6 +318,23 @@ static std::optional<Consequence> judge(Deviation::Kind What,
   return What >= Deviation::Comment ? std::nullopt : judgeAsPython(What, Doc);
 }
 
+static bool retune(Retuning &R) {
+  const Tuning &To = R.To;
+  if (To.VirtualStages > 1 || (To.Zero > 1 && !R.keeps({&Tuning::Zero})) ||
+      To.Ep > 1 || To.Recompute == Recompute::Selective)
+    return false;
+  if (!R.keeps({&Tuning::Pp}))
+    R.set("pipe_parallel_size", To.Pp);
+  R.set("model_parallel_size", To.Tp, 1);
+  R.toggle("sequence_parallel", To.SequenceParallel);
+  R.set("zero_optimization.stage", To.Zero, 0);
+  R.toggle("checkpoint_activations", To.Recompute == Recompute::Full);
+  R.update("train_batch_size", R.globalBatch());
+  R.set("train_micro_batch_size_per_gpu", To.Micro);
+  R.set("gradient_accumulation_steps", To.Microbatches, 1);
+  return true;
+}
+
 static constexpr Format Formats[] = {Format::Yaml, Format::Json};
 static constexpr StringLiteral Telltales[] = {"pipe_parallel_size",
                                               "model_parallel_size num_layers"};
@@ -266,5 +355,6 @@ const Framework gpt_neox::Descriptor{
     .Prepare = prepare,
     .Lower = lower,
     .Splits = splits,
+    .Retune = retune,
     .OwnChecks = OwnChecks,
 };

@@ -8,6 +8,7 @@
 #include "Frameworks/DeepSpeed/DeepSpeed.h"
 #include "Frameworks/HuggingFace/HuggingFace.h"
 #include "Frameworks/Models.h"
+#include "Frameworks/State.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -368,6 +369,13 @@ static Job lower(Settings &S, Workspace &Files) {
   J.Training.Precision = S.word("mixed_precision").map([](StringRef Text) {
     return Text == "no" ? "fp32" : Text.str();
   });
+  if (J.Memory.Weights.unset())
+    lowerState(Name == "DEEPSPEED" ? Keeping::MasterCopy : Keeping::Cast, J);
+  lowerSavings(S.root(), J.Memory);
+  J.Memory.TrainsAll =
+      Flag::assumed(true, "that the program trains every weight");
+  J.Extras.Flags["wrapper_recomputes"] =
+      S.isOn("fsdp_config.fsdp_activation_checkpointing");
   constexpr StringLiteral Elsewhere =
       "the trainer decides the batch and the model";
   J.Batch.Micro = J.Batch.Microbatches = Count::unknown(Elsewhere.str());

@@ -24,7 +24,7 @@ static constexpr Key Keys[] = {
     {"", "bf16 fp16 sample_packing flash_attention use_glm_dsa_kernels", Switch},
     {"", "fsdp_version", Type::integer(1, 2).taking(Type::Coerced)},
     {"", "base_model deepspeed fsdp fsdp_config optimizer attn_implementation "
-     "resume_from_checkpoint output_dir"},
+     "resume_from_checkpoint output_dir gradient_checkpointing"},
 };
 // clang-format on
 
@@ -182,6 +182,10 @@ static Job lower(Settings &S, Workspace &Files) {
   lowerMesh(S, J);
   if (J.Extras.flag("engine").is(true))
     J.Extras.Flags.erase("builds_mesh");
+  J.Training.Optimizer = S.word("optimizer").orDefault("adamw_torch_fused");
+  // It chooses 16 bits wherever the GPU has them.
+  J.Training.Precision.infer(Word::fixed("bf16"));
+  lowerMemory(S, /*Upcasts=*/false, J);
   reportRefused(S, J);
   J.Launch.Command = Words::fixed(
       {"python", "-m", "axolotl.cli.train", S.root().Loc.File->path().str()});
@@ -201,6 +205,7 @@ const Framework hugging_face::Axolotl{
     .Bind = bind,
     .Lower = lower,
     .Splits = splits,
+    .Retune = [](Retuning &R) { return retuneTraining(R, "micro_batch_size"); },
     .OwnChecks = TrainerChecks,
     .OutOfScope = OutOfScope,
 };

@@ -5,6 +5,8 @@
 #include "Frameworks/DeepSpeed/DeepSpeed.h"
 #include "Frameworks/HuggingFace/HuggingFace.h"
 #include "Frameworks/Models.h"
+#include "Frameworks/Retuning.h"
+#include "Frameworks/State.h"
 
 using namespace meshc;
 
@@ -16,7 +18,9 @@ Job hugging_face::replicatedJob() {
   for (Axis A : {Axis::DpShard, Axis::Cp, Axis::Tp})
     J.degree(A) = Count::fixed(1);
   J.Mesh.Zero = Count::fixed(0);
+  J.Mesh.Overlapped = Value<Axes>::fixed({Axis::Dp});
   J.Batch.Accumulation = Count::fixed(1);
+  J.Memory.FusesLoss = Flag::fixed(false);
   return J;
 }
 
@@ -46,6 +50,7 @@ void hugging_face::attachEngine(Settings &S, Workspace &Files,
              "zero_optimization")
         .Notes.push_back({Root->Loc, "this is the config"});
   shardBy(Engine.Mesh.Zero, J);
+  keepStateAs(Engine.Memory, J.Memory);
   saveThroughEngine(Engine.Checkpoint.Tracker, J);
   if (Engine.degree(Axis::Tp).exceeds(1))
     J.degree(Axis::Tp) = Engine.degree(Axis::Tp);
@@ -70,7 +75,11 @@ void hugging_face::attachEngine(Settings &S, Workspace &Files,
 void hugging_face::lowerTraining(Settings &S, Workspace &Files,
                                  StringRef ModelKey, Job &J) {
   J.Model = {};
-  lookUpModel(S.word(ModelKey), Files, J.Model);
+  J.Memory.TrainsAll = {};
+  const Node *Config = lookUpModel(S.word(ModelKey), Files, J.Model);
+  J.Extras.Flags["is_quantised"] =
+      Flag::fixed(Config && Config->find("quantization_config"));
+  J.Training.Recompute = recomputeIf(S.isOn("gradient_checkpointing"));
   J.Gradients.MaxNorm = S.number("max_grad_norm").orDefault(1.0);
   J.Gradients.NormOver = jobWithStockLoop().Gradients.NormOver;
   J.Gradients.Clipped = clipsAt(J.Gradients.MaxNorm);
@@ -91,6 +100,60 @@ void hugging_face::lowerTraining(Settings &S, Workspace &Files,
   C.StopsIfAbsent = C.LoadsOptimizer = C.CountsSteps = Flag::fixed(true);
   C.TakesStepFolder.infer(Flag::fixed(true));
   C.Writes.infer(Value<CheckpointFormat>::fixed(CheckpointFormat::Trainer));
+}
+
+void hugging_face::lowerMemory(const Settings &S, bool Upcasts, Job &J) {
+  Memory &M = J.Memory;
+  const Memory Before = M;
+  bool HasEngine = J.Extras.flag("engine").is(true);
+  // accelerate/accelerator.py: prepare_model. FSDP gathers weights in 16 bits.
+  lowerState(HasEngine                       ? Keeping::MasterCopy
+             : Upcasts || !J.Mesh.Zero.is(0) ? Keeping::Cast
+                                             : Keeping::Plain,
+             J);
+  if (!HasEngine && J.Mesh.Zero.is(2))
+    M.Weights.Contents = 2;
+  // The engine or the launcher may have moved some of it away.
+  for (auto State : {&Memory::Weights, &Memory::Gradients, &Memory::Optimizer})
+    if ((Before.*State).From.Kind == Origin::Unknown)
+      M.*State = Before.*State;
+
+  lowerSavings(S.root(), M);
+  if (J.Extras.flag("is_quantised").is(true)) {
+    trainOnlySome("the model is quantised", M);
+    M.Weights = M.Weights.map([](double) { return 0.5; });
+  }
+  auto IsOn = [&](StringRef Path) {
+    const Node *N = S.root().find(Path);
+    return N && N->Whole != 0;
+  };
+  if (IsOn("fsdp_config.activation_checkpointing") ||
+      IsOn("fsdp_config.fsdp_activation_checkpointing") ||
+      J.Extras.flag("wrapper_recomputes").is(true))
+    J.Training.Recompute = Word::fixed("full");
+  if (!J.Loss.EqualTokens.is(true) && !S.isOn("sample_packing").is(true))
+    M.KeepsActivations.infer(
+        Flag::assumed(true, "that some samples have the greatest length"));
+}
+
+bool hugging_face::retuneTraining(Retuning &R, StringRef MicroKey) {
+  bool HasConfig = R.J.Extras.flag("omits_clipping").known();
+  if (!R.keeps({&Tuning::Pp, &Tuning::Cp, &Tuning::Tp, &Tuning::Ep}) ||
+      R.To.SequenceParallel || R.To.Recompute == Recompute::Selective ||
+      (!R.keeps({&Tuning::Zero}) && (!HasConfig || R.To.Zero == 0)))
+    return false;
+  R.set(MicroKey, R.To.Micro);
+  R.set("gradient_accumulation_steps", R.To.Microbatches, 1);
+  if (R.changesRecompute() &&
+      R.J.Training.Recompute.From.Name.starts_with("disable"))
+    R.toggle("disable_gradient_checkpointing",
+             R.To.Recompute == Recompute::None);
+  else if (R.changesRecompute())
+    R.toggle("gradient_checkpointing", R.To.Recompute == Recompute::Full);
+  deepspeed::retuneBatch(R);
+  if (!R.keeps({&Tuning::Zero}))
+    R.set("zero_optimization.stage", R.To.Zero);
+  return true;
 }
 
 /// DeepSpeed's AutoTP deals uneven heads out unevenly.

@@ -30,9 +30,16 @@ void attachEngine(Settings &S, Workspace &Files, const Node &Named, Job &J);
 /// What every trainer has: a model, a clipping limit and a precision.
 void lowerTraining(Settings &S, Workspace &Files, StringRef ModelKey, Job &J);
 
+/// \p Upcasts says that the trainer keeps weights in 32 bits even without FSDP.
+void lowerMemory(const Settings &S, bool Upcasts, Job &J);
+
 /// The variables by which `accelerate launch` hands its config to the ranks.
 std::map<std::string, Word> variablesOf(const Settings &S, StringRef Kind,
                                         bool UsesParallelism);
+
+/// What every trainer may change: the batch at \p MicroKey, and ZeRO's stage in
+/// a DeepSpeed config. False if more would have to.
+bool retuneTraining(Retuning &R, StringRef MicroKey);
 
 std::vector<Split> splits(const Job &J);
 /// Holds a trainer's settings against those of DeepSpeed.

@@ -2,6 +2,7 @@
 
 #include "Frameworks/Common.h"
 #include "Frameworks/HuggingFace/HuggingFace.h"
+#include "Frameworks/State.h"
 
 using namespace meshc;
 using namespace meshc::hugging_face;
@@ -15,10 +16,12 @@ static constexpr Key Keys[] = {
     {"", "bf16 fp16 average_tokens_across_devices save_only_model packing "
      "auto_find_batch_size load_best_model_at_end bf16_full_eval fp16_full_eval", Switch},
     {"", "deepspeed fsdp fsdp_config resume_from_checkpoint model_name_or_path "
-     "output_dir max_length max_seq_length cutoff_len"},
+     "output_dir max_length max_seq_length model_max_length cutoff_len optim "
+     "gradient_checkpointing"},
     // LLaMA-Factory
     {"", "predict_with_generate pure_bf16 pissa_init use_unsloth use_galore "
      "use_apollo", Switch},
+    {"", "finetuning_type disable_gradient_checkpointing"},
     {"", "tensor_model_parallel_size pipeline_model_parallel_size "
      "expert_model_parallel_size context_parallel_size micro_batch_size "
      "global_batch_size", Size},
@@ -131,6 +134,31 @@ static void lowerOwnMesh(Settings &S, Job &J) {
   }
 }
 
+// llamafactory/model/adapter.py: init_adapter
+static void lowerTrainerMemory(const Settings &S, Job &J) {
+  bool IsFactory = isLlamaFactory(S.root());
+  for (StringRef Key :
+       words("cutoff_len max_length max_seq_length model_max_length"))
+    if (Count Length = S.size(Key); J.Batch.Sequence.unset() && Length.known())
+      J.Batch.Sequence = Length;
+  J.Training.Optimizer = S.word("optim").orDefault("adamw_torch");
+  if (IsFactory)
+    J.Training.Recompute = recomputeIf(
+        S.isOn("disable_gradient_checkpointing").map(std::logical_not()));
+  lowerMemory(S, IsFactory && !S.flag("pure_bf16").is(true), J);
+
+  Memory &M = J.Memory;
+  if (StringRef(toText(S.word("fsdp"))).contains("offload"))
+    M.Weights = M.Gradients = M.Optimizer =
+        Value<double>::unknown("FSDP moves state off the GPU");
+  Word Kind = S.word("finetuning_type").orDefault("lora");
+  if (!IsFactory)
+    M.TrainsAll = Flag::assumed(
+        true, "that the program trains every weight, in at least 16 bits");
+  else if (!Kind.is("full"))
+    trainOnlySome(formatted("finetuning_type is {}", Kind), M);
+}
+
 static Job lower(Settings &S, Workspace &Files) {
   const Node &Root = S.root();
   Job J = Files.Launcher ? *Files.Launcher : replicatedJob();
@@ -166,6 +194,7 @@ static Job lower(Settings &S, Workspace &Files) {
     attachEngine(S, Files, *Engine, J);
   else if (const Node *Options = Root.find(IsV1 ? "dist_config.name" : "fsdp"))
     lowerFsdp(*Options, J);
+  lowerTrainerMemory(S, J);
   // That trainer fills DeepSpeed's config in by itself.
   if (IsV1)
     J.Extras = {};
@@ -192,6 +221,10 @@ const Framework hugging_face::Trainer{
     .Bind = bind,
     .Lower = lower,
     .Splits = splits,
+    .Retune =
+        [](Retuning &R) {
+          return retuneTraining(R, "per_device_train_batch_size");
+        },
     .RunsUsersLoop = true,
     .OwnChecks = TrainerChecks,
     .OutOfScope = OutOfScope,

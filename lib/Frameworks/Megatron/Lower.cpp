@@ -60,10 +60,7 @@ Job megatron::lowerSharedFlags(Settings &S, const Schema &Keys) {
   M.Tied = J.Extras.flag("--untie-embeddings-and-output-weights")
                .map(std::logical_not());
 
-  if (isOn(J, "--bf16") || isOn(J, "--fp16"))
-    J.Training.Precision = {
-        isOn(J, "--bf16") ? "bf16" : "fp16",
-        J.Extras.flag(isOn(J, "--bf16") ? "--bf16" : "--fp16").From};
+  lowerMemory(S, J);
   J.Gradients.MaxNorm = S.number("--clip-grad").orDefault(1.0);
   J.Gradients.Clipped = clipsAt(J.Gradients.MaxNorm);
   // Pre-training packs its samples, so the token counts are all but equal.
@@ -103,7 +100,14 @@ static void lowerMesh(Settings &S, Job &J) {
 
   J.Mesh.Zero =
       usesFsdp(J)
-          ? Count::fixed(3)
+          ? S.word("--data-parallel-sharding-strategy")
+                .orDefault("optim_grads_params")
+                .map([&](StringRef Strategy) {
+                  return isOn(J, "--use-torch-fsdp2") ? 3
+                         : Strategy == "no_shard"
+                             ? 0
+                             : 1 + llvm::count(Strategy, '_');
+                })
           : J.Extras.flag("--use-distributed-optimizer").map([](bool On) {
               return int64_t(On);
             });
@@ -121,9 +125,12 @@ static void lowerModel(Settings &S, Job &J) {
     giveUpOnShape("the checkpoint gives the model's shape", M);
   M.Experts = M.Experts.orDefault(0);
   M.TopK = S.count("--moe-router-topk");
+  if (M.Experts.exceeds(0))
+    M.TopK = M.TopK.orDefault(2);
   M.ExpertFfn = S.count("--moe-ffn-hidden-size");
   if (M.Experts.exceeds(0))
     M.ExpertFfn.infer(productOf({M.Ffn}, "the feed-forward size"));
+  lowerBlocks(S, M);
 
   Word Pattern = S.word("--hybrid-layer-pattern");
   J.Extras.Words["pattern"] = Pattern =
@@ -171,6 +178,12 @@ Job megatron::lower(Settings &S, Workspace &) {
   Words["cp_sizes"] = S.word("--hierarchical-context-parallel-sizes");
   Words["cp_comm"] = S.word("--cp-comm-type");
   J.Pipeline.VirtualStages = virtualStages(J);
+  lowerStages(J);
+  // Transformer Engine, the default, chooses a fused kernel where it can.
+  if (Word Backend = S.word("--attention-backend");
+      Backend.is("unfused") || Backend.is("local"))
+    J.Training.FlashAttention = {false, Backend.From};
+  lowerWhatIsTrained(S, J);
   completeCheckpoint(S, J);
   J.Loss = {J.Extras.flag("--calculate-per-token-loss"),
             J.Extras.flag("--sft").map(std::logical_not())};

@@ -241,6 +241,7 @@ const Framework megatron::Descriptor{
     .Lower = lower,
     .Splits = splits,
     .Variables = variables,
+    .Retune = retune,
     .ReadsOnlyTorchVariables = true,
     .OwnChecks = OwnChecks,
 };

@@ -32,6 +32,13 @@ Binding bindOwnProgram(const CommandLine &Line);
 /// is also among the job's extras, under its own name.
 Job lowerSharedFlags(Settings &S, const Schema &Keys);
 
+/// The model beyond its main sizes.
+void lowerBlocks(const Settings &S, Model &M);
+/// The precision, the optimizer and what is computed again.
+void lowerMemory(const Settings &S, Job &J);
+/// Takes out of the memory whatever the flags may save.
+void lowerWhatIsTrained(const Settings &S, Job &J);
+
 /// Whether a switch is known to be on, or known to be off.
 inline bool isOn(const Job &J, const std::string &Name) {
   return J.Extras.flag(Name).is(true);
@@ -43,6 +50,12 @@ bool usesFsdp(const Job &J);
 
 /// The pipeline stages that each rank holds.
 Count virtualStages(const Job &J);
+/// Says which layers each stage gets.
+void lowerStages(Job &J);
+
+bool retune(Retuning &R);
+/// tp, pp, the batch and what is computed again.
+void retuneSharedFlags(Retuning &R);
 
 void checkStages(Checker &C);
 void checkInterleaving(Checker &C);

@@ -107,6 +107,51 @@ Count megatron::virtualStages(const Job &J) {
                            : productOf({chunks(J)}, "the stages per rank");
 }
 
+static std::vector<int64_t> unevenLayers(const Job &J) {
+  int64_t Pp = *J.degree(Axis::Pp), Virtual = *J.Pipeline.VirtualStages;
+  const Count &First = firstLayers(J), &Last = lastLayers(J);
+  int64_t Middle = Pp - First.known() - Last.known(),
+          Left = *J.Model.Layers - First.Contents.value_or(0) -
+                 Last.Contents.value_or(0);
+  std::vector<int64_t> Layers;
+  for (int64_t I = 0; I < Pp * Virtual; ++I)
+    Layers.push_back((I % Pp == 0 && First.known() ? *First
+                      : I % Pp == Pp - 1 && Last.known()
+                          ? *Last
+                          : std::max<int64_t>(Left, 0) / Middle) /
+                     Virtual);
+  return Layers;
+}
+
+void megatron::lowerStages(Job &J) {
+  constexpr int64_t MaxStages = 1 << 16;
+  Pipeline &P = J.Pipeline;
+  auto AsLayers = [](bool Counts) { return int64_t(Counts); };
+  if (countsEmbedding(J).is(true))
+    P.EmbeddingLayers = countsEmbedding(J).map(AsLayers);
+  if (countsLoss(J).is(true))
+    P.HeadLayers = countsLoss(J).map(AsLayers);
+
+  const Word &Layout = J.Extras.word("layout");
+  const Count &First = firstLayers(J), &Last = lastLayers(J);
+  if (Layout.unset() && First.unset() && Last.unset())
+    return;
+  P.StageLayers =
+      P.StageLayers.unknown("meshc cannot tell which layers each stage has");
+  Count Stages = productOf({J.degree(Axis::Pp), P.VirtualStages}, "");
+  if (!Stages.known() || *Stages > MaxStages || !J.Model.Layers.known())
+    return;
+  if (std::optional<std::string> Expanded =
+          Layout.known() ? expandLayout(*Layout) : std::nullopt) {
+    P.StageLayers = {std::vector<int64_t>(), Layout.From};
+    for (StringRef Stage : llvm::split(*Expanded, '|'))
+      P.StageLayers.Contents->push_back(llvm::count(Stage, 't'));
+  } else if (Layout.unset() && First.From.Kind != Origin::Unknown &&
+             Last.From.Kind != Origin::Unknown) {
+    P.StageLayers = {unevenLayers(J), (First.known() ? First : Last).From};
+  }
+}
+
 /// Reports two ways of splitting the model that exclude each other.
 static bool checkOneWay(Checker &C) {
   const Job &J = C.job();

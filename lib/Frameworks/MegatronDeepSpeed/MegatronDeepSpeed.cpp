@@ -7,6 +7,8 @@
 #include "Frameworks/Common.h"
 #include "Frameworks/DeepSpeed/DeepSpeed.h"
 #include "Frameworks/Megatron/Megatron.h"
+#include "Frameworks/Retuning.h"
+#include "Frameworks/State.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -36,6 +38,7 @@ static bool usesPipelineEngine(const Job &J) {
 
 static void join(Job &J, const Job &Engine) {
   J.Mesh.Zero = Engine.Mesh.Zero;
+  keepStateAs(Engine.Memory, J.Memory);
   if (isOn(J, "--deepspeed") && !Engine.Checkpoint.Tracker.unset())
     J.Checkpoint.Tracker = Engine.Checkpoint.Tracker;
   J.Extras.Counts["engine_global"] = Engine.Batch.Global;
@@ -97,6 +100,19 @@ static Job lowerFlags(Settings &S, Workspace &Files) {
                               ? Axes{Axis::Dp}
                               : Axes{Axis::Dp, Axis::Cp, Axis::Tp};
   }
+  lowerBlocks(S, J.Model);
+  if (!J.Model.Experts.is(0)) {
+    J.Model.TopK = S.size("--topk").orDefault(1);
+    J.Model.ExpertPeriod = S.size("--expert-interval").orDefault(2);
+  }
+  J.Training.FlashAttention =
+      Flag::fixed(llvm::any_of(S.root().Entries, [](const Entry &E) {
+        return E.Key.starts_with("--use-flash-attn");
+      }));
+  lowerWhatIsTrained(S, J);
+  if (S.root().find("--cpu-optimizer"))
+    J.Memory.Optimizer =
+        Value<double>::unknown("--cpu-optimizer moves it off the GPU");
   return J;
 }
 
@@ -188,6 +204,19 @@ static void checkCombinations(Checker &C) {
         {PerChunk, Pp});
 }
 
+static bool retuneFlags(Retuning &R) {
+  // Its pipeline recomputes by a flag of its own, and so is left as it is.
+  if (!R.keeps(
+          {&Tuning::Cp, &Tuning::Ep, &Tuning::VirtualStages, &Tuning::Zero}) ||
+      R.changesRecompute() ||
+      (R.To.Tp > 1 &&
+       R.To.SequenceParallel != R.J.Mesh.SequenceParallel.is(true)))
+    return false;
+  retuneSharedFlags(R);
+  deepspeed::retuneBatch(R);
+  return true;
+}
+
 static constexpr Check OwnChecks[] = {
     {Rule::BatchMismatch, checkEngineBatch},
     {Rule::HeadsDivisibility, checkHeadSize},
@@ -202,5 +231,6 @@ const Framework megatron_deepspeed::Descriptor{
     .Lower = lowerFlags,
     .Splits = splits,
     .Variables = variables,
+    .Retune = retuneFlags,
     .OwnChecks = OwnChecks,
 };

@@ -3,6 +3,7 @@
 #include "Frameworks/Common.h"
 #include "Frameworks/Models.h"
 #include "Frameworks/Nanotron/Nanotron.h"
+#include "Frameworks/State.h"
 
 using namespace meshc;
 using namespace meshc::nanotron;
@@ -76,13 +77,35 @@ static void lowerModel(Settings &S, Job &J) {
   M.Vocab = M.Vocab.orDefault(32000);
   M.Tied = M.Tied.orDefault(false);
   M.Gated = Flag::fixed(true);
+  if (S.isOn(Path("attention_bias")).is(true))
+    M.Parts = Value<Parts>::fixed({Part::QkvBias});
   M.Experts = Count::fixed(0);
   if (S.node(Path("moe_config")).known()) {
     M.Experts = S.count(Path("moe_config.num_experts")).orDefault(8);
     M.TopK = S.count(Path("moe_config.top_k")).orDefault(2);
     M.ExpertFfn =
         S.count(Path("moe_config.moe_intermediate_size")).orDefault(1408);
+    if (S.node(Path("moe_config.layers")).known())
+      M.DenseLayers =
+          Count::unknown("meshc does not read which layers have experts");
+    if (S.isOn(Path("moe_config.enable_shared_expert")).is(true))
+      M.SharedFfn = S.size(Path("moe_config.shared_expert_intermediate_size"))
+                        .orDefault(5632);
   }
+}
+
+// optim/gradient_accumulator.py holds the 32-bit weights and gradients.
+static void lowerMemory(const Settings &S, Job &J) {
+  Flag Accumulates = J.Extras.Flags["fp32_accumulation"] =
+      S.flag("optimizer.accumulate_grad_in_fp32");
+  J.Training.Recompute =
+      recomputeIf(S.flag("parallelism.recompute_layer").orDefault(false));
+  J.Training.Optimizer =
+      S.word("optimizer.optimizer_factory.name").orDefault("adamW");
+  if (Accumulates.is(true))
+    J.Training.GradientPrecision = {"fp32", Accumulates.From};
+  lowerState(Accumulates.is(true) ? Keeping::MasterCopy : Keeping::Plain, J);
+  J.Memory.Slack = Value<double>::fixed(WideSlack);
 }
 
 static void checkStageKeyIsUnique(Settings &S, const Node &Stages,
@@ -145,12 +168,7 @@ Job nanotron::lower(Settings &S, Workspace &) {
 
   J.Training.Precision =
       S.word("model.dtype").orDefault("bfloat16").map(precisionOf);
-  J.Training.Recompute =
-      S.flag("parallelism.recompute_layer").orDefault(false).map([](bool On) {
-        return std::string(On ? "full" : "none");
-      });
-  J.Extras.Flags["fp32_accumulation"] =
-      S.flag("optimizer.accumulate_grad_in_fp32");
+  lowerMemory(S, J);
   lowerLiteralMaxNorm(S, S.number("optimizer.clip_grad"), J);
 
   // serialize/main.py: parse_ckpt_path. The scheduler's file brings the step.

@@ -4,6 +4,7 @@
 
 #include "Analysis/Remedy.h"
 #include "Frameworks/Common.h"
+#include "Frameworks/Retuning.h"
 
 using namespace meshc;
 using namespace meshc::nanotron;
@@ -130,6 +131,24 @@ static void checkAsyncTp(Checker &C) {
             {Async, J.Extras.word("tp_mode")});
 }
 
+static bool retune(Retuning &R) {
+  const Tuning &To = R.To;
+  if (!R.keeps({&Tuning::Cp, &Tuning::Ep, &Tuning::VirtualStages}) ||
+      To.Zero > 1 || To.Recompute == Recompute::Selective)
+    return false;
+  for (Axis A : {Axis::Dp, Axis::Pp, Axis::Tp})
+    R.set(joinPath("parallelism", nameOf(A)), To.degree(A));
+  if (To.Tp > 1 && To.SequenceParallel != R.J.Mesh.SequenceParallel.is(true))
+    R.choose("parallelism.tp_mode",
+             To.SequenceParallel ? "REDUCE_SCATTER" : "ALL_REDUCE");
+  R.toggle("parallelism.recompute_layer", To.Recompute == Recompute::Full);
+  if (!R.keeps({&Tuning::Zero}))
+    R.set("optimizer.zero_stage", To.Zero);
+  R.set("tokens.micro_batch_size", To.Micro);
+  R.set("tokens.batch_accumulation_per_replica", To.Microbatches);
+  return true;
+}
+
 static constexpr Format Formats[] = {Format::Yaml};
 static constexpr StringLiteral Telltales[] = {"parallelism model_config tp",
                                               "pp_engine",
@@ -155,6 +174,7 @@ const Framework nanotron::Descriptor{
     .Splits = splits,
     .Microbatches = microbatches,
     .Variables = variables,
+    .Retune = retune,
     .ReadsOnlyTorchVariables = true,
     .OwnChecks = OwnChecks,
 };

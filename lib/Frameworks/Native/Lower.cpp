@@ -3,6 +3,7 @@
 #include "Frameworks/Common.h"
 #include "Frameworks/Models.h"
 #include "Frameworks/Native/Native.h"
+#include "Frameworks/State.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Path.h"
@@ -11,21 +12,29 @@ using namespace meshc;
 
 constexpr Axis DenseAxes[] = {Axis::Dp, Axis::Pp, Axis::Cp, Axis::Tp};
 
-static Value<Axes> lowerAxes(Settings &S, StringRef Path,
-                             ArrayRef<Axis> Allowed) {
+/// A list of names from \p Allowed.
+template <SpelledEnum E>
+static Value<std::vector<E>> lowerNames(Settings &S, StringRef Path,
+                                        ArrayRef<E> Allowed) {
   Words Names = S.list(Path);
   if (!Names.known())
     return {std::nullopt, Names.From};
-  Axes Result;
+  std::vector<E> Result;
   for (const Node *Item : (*S.node(Path))->Items) {
-    std::optional<Axis> A = fromName<Axis>(Item->Text);
-    if (!A || !llvm::is_contained(Allowed, *A))
-      return S.reject<Axes>({Origin::Written, Names.From.Name, "", Item->Loc},
-                            formatted("each item of {} must be {}, not {}",
-                                      Path, listing(Allowed, "or"), *Item));
-    Result.push_back(*A);
+    std::optional<E> Named = fromName<E>(Item->Text);
+    if (!Named || !llvm::is_contained(Allowed, *Named))
+      return S.reject<std::vector<E>>(
+          {Origin::Written, Names.From.Name, "", Item->Loc},
+          formatted("each item of {} must be {}, not {}", Path,
+                    listing(Allowed, "or"), *Item));
+    Result.push_back(*Named);
   }
   return {Result, Names.From};
+}
+
+static Value<Axes> lowerAxes(Settings &S, StringRef Path,
+                             ArrayRef<Axis> Allowed) {
+  return lowerNames(S, Path, Allowed);
 }
 
 static Value<Axes> lowerOrder(Settings &S, const Mesh &M) {
@@ -64,6 +73,8 @@ static void lowerMesh(Settings &S, Job &J) {
   J.Mesh.ExpertsRecut = {Axis::Dp, Axis::Cp, Axis::Tp};
   J.Mesh.Zero = S.count("mesh.zero").orDefault(0);
   J.Mesh.SequenceParallel = S.flag("mesh.sequence_parallel").orDefault(false);
+  J.Mesh.Overlapped =
+      lowerAxes(S, "mesh.overlap", {Axis::Dp, Axis::Tp}).orDefault({Axis::Dp});
   J.Pipeline.Kind =
       S.word("mesh.schedule").orDefault("1f1b").map([](StringRef Name) {
         return Name == "gpipe" ? Schedule::GPipe : Schedule::OneFOneB;
@@ -76,12 +87,9 @@ static void lowerPreset(Settings &S, const Word &Name, Model &M) {
     applyShape(*Found, *Name, {Name}, M);
     return;
   }
-  std::vector<StringRef> Names;
-  for (const Preset &P : allPresets())
-    Names.push_back(P.Name);
   S.report(Rule::InvalidValue, Severity::Error, Name.From.Loc,
            formatted("there is no preset \"{}\"", Name))
-      .Help = "the presets are " + listing(Names);
+      .Help = "the presets are " + listing(presetNames());
   giveUpOnShape("preset is invalid", M);
 }
 
@@ -109,17 +117,12 @@ static void lowerModelConfig(Settings &S, const Word &Named,
 }
 
 static Model lowerModel(Settings &S, SourceManager &Sources) {
-  Model M{.Layers = S.count("model.layers"),
-          .Hidden = S.count("model.hidden"),
-          .Heads = S.count("model.heads"),
-          .KvHeads = S.count("model.kv_heads"),
-          .Ffn = S.count("model.ffn"),
-          .Vocab = S.count("model.vocab"),
-          .Gated = S.flag("model.gated"),
+  Model M{.Gated = S.flag("model.gated"),
           .Tied = S.flag("model.tied"),
-          .Experts = S.count("model.experts"),
-          .TopK = S.count("model.top_k"),
-          .ExpertFfn = S.count("model.expert_ffn")};
+          .Parts = lowerNames<Part>(
+              S, "model.parts", partsIn(joined(Spelling<Part>::Names, " ")))};
+  for (const Dimension &D : allDimensions())
+    M.*D.Field = S.count(joinPath("model", D.Key));
 
   Word Config = S.word("model.config"), Name = S.word("model.preset");
   if (Config.known() && Name.known()) {
@@ -187,8 +190,12 @@ Job native::lower(Settings &S, Workspace &Files) {
           S.word("training.gradient_precision").orDefault("fp32"),
       .Optimizer = S.word("training.optimizer").orDefault("adam"),
       .Recompute = S.word("training.recompute").orDefault("none"),
+      .SelectiveShare = S.number("training.selective_share"),
       .FlashAttention = S.flag("training.flash_attention").orDefault(true),
+      .Dropout = S.flag("training.dropout"),
       .ReplicasStartEqual = wordIs(S.word("training.replica_init"), "same")};
+  J.Memory.FusesLoss = S.flag("training.fused_loss");
+  lowerState(Keeping::MasterCopy, J);
 
   Value<double> MaxNorm = S.number("gradients.max_norm");
   J.Gradients = {.Clipped = clipsAt(MaxNorm),

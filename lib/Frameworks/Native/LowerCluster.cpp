@@ -70,6 +70,10 @@ Cluster native::lowerCluster(Settings &S, SourceManager &Sources) {
           .FastDomain = S.count("cluster.fast_domain"),
           .Gpu = S.word("cluster.gpu"),
           .GpuMemoryGiB = S.number("cluster.gpu_memory_gib"),
+          .GpuTflops = S.number("cluster.gpu_tflops"),
+          .HbmBandwidth = S.number("cluster.hbm_gb_per_s"),
+          .FabricBandwidth = S.number("cluster.fabric_gb_per_s"),
+          .NetworkBandwidth = S.number("cluster.network_gb_per_s"),
           .Hosts = lowerHosts(S, Sources),
           .Topology = lowerFile(S, S.word("cluster.topology"), Sources,
                                 Topology::parse)};

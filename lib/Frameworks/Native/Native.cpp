@@ -4,6 +4,7 @@
 
 #include "Analysis/Remedy.h"
 #include "Frameworks/Common.h"
+#include "Frameworks/Retuning.h"
 
 using namespace meshc;
 
@@ -13,7 +14,8 @@ static constexpr Key SharedKeys[] = {
     {"cluster", "nodes", Type::count()},
     {"cluster", "gpus_per_node fast_domain", Type::integer(1, MaxDomainSize)},
     {"cluster", "gpu hostfile topology", Type::string()},
-    {"cluster", "gpu_memory_gib", Type::number(1, MaxCount)},
+    {"cluster", "gpu_memory_gib gpu_tflops hbm_gb_per_s fabric_gb_per_s network_gb_per_s",
+     Type::number(1, MaxCount)},
     {"cluster", "hosts"},
 
     {"launch", "setup env slurm mounts"},
@@ -23,7 +25,7 @@ static constexpr Key SharedKeys[] = {
 
 static constexpr Key JobKeys[] = {
     {"mesh", "dp pp cp tp ep virtual_stages", Type::count()},
-    {"mesh", "order"},
+    {"mesh", "order overlap"},
     {"mesh", "zero", Type::integer(0, 3)},
     {"mesh", "sequence_parallel", Type::flag()},
     {"mesh", "schedule", Type::choice("1f1b gpipe")},
@@ -32,16 +34,19 @@ static constexpr Key JobKeys[] = {
     {"batch", "split_over"},
 
     {"model", "config preset", Type::string()},
-    {"model", "layers hidden heads kv_heads ffn vocab top_k expert_ffn",
+    {"model", "layers hidden heads kv_heads ffn vocab top_k expert_ffn head_size "
+     "positions shared_ffn expert_period query_rank kv_rank rope_size value_size",
      Type::count()},
-    {"model", "experts", Type::count(0)},
+    {"model", "experts dense_layers", Type::count(0)},
+    {"model", "parts"},
     {"model", "gated tied", Type::flag()},
 
     {"training", "precision", Type::choice("bf16 fp16 fp32 fp8")},
     {"training", "gradient_precision", Type::choice("bf16 fp16 fp32")},
     {"training", "optimizer", Type::choice("adam adamw sgd")},
     {"training", "recompute", Type::choice("none selective full")},
-    {"training", "flash_attention", Type::flag()},
+    {"training", "flash_attention dropout fused_loss", Type::flag()},
+    {"training", "selective_share", Type::number(0, 1)},
     {"training", "replica_init", Type::choice("same per-rank")},
 
     {"gradients", "max_norm", Type::number(0).taking(Type::Unquoted)},
@@ -117,6 +122,25 @@ static void checkLayersFillStages(Checker &C) {
       {tryNearest(C, J.Pipeline.VirtualStages), tryOtherDegrees(C, Axis::Pp)});
 }
 
+static bool retune(Retuning &R) {
+  const Tuning &To = R.To;
+  for (auto [Key, Size] : {std::pair{"cluster.nodes", &R.J.Cluster.Nodes},
+                           {"cluster.gpus_per_node", &R.J.Cluster.GpusPerNode}})
+    if (Size->known())
+      R.update(Key, **Size);
+  R.update("mesh.dp", To.Dp);
+  for (Axis A : ArrayRef(MainAxes).drop_front())
+    R.set(joinPath("mesh", nameOf(A)), To.degree(A), 1);
+  R.set("mesh.virtual_stages", To.VirtualStages, 1);
+  R.set("mesh.zero", To.Zero, 0);
+  R.toggle("mesh.sequence_parallel", To.SequenceParallel);
+  R.set("batch.global", R.globalBatch());
+  R.set("batch.micro", To.Micro);
+  R.update("batch.microbatches", To.Microbatches);
+  R.choose("training.recompute", nameOf(To.Recompute), "none");
+  return true;
+}
+
 static constexpr Format Formats[] = {Format::Toml, Format::Yaml};
 static constexpr StringLiteral Telltales[] = {"[mesh tp",
                                               "[mesh dp",
@@ -142,5 +166,6 @@ const Framework native::Descriptor{
     .Lower = lower,
     .Splits = splits,
     .Microbatches = interleavedLimits,
+    .Retune = retune,
     .OwnChecks = OwnChecks,
 };

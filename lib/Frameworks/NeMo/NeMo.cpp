@@ -4,6 +4,9 @@
 
 #include "Analysis/Remedy.h"
 #include "Frameworks/Common.h"
+#include "Frameworks/Models.h"
+#include "Frameworks/Retuning.h"
+#include "Frameworks/State.h"
 
 #include "llvm/Support/Path.h"
 
@@ -27,8 +30,11 @@ static constexpr Key Keys[] = {
     {"model", "virtual_pipeline_model_parallel_size num_moe_experts moe_router_topk", Natural},
     {"model", "sequence_parallel use_tp_pp_dp_mapping fsdp "
      "share_embeddings_and_output_weights", Switch},
-    {"model", "rampup_batch_size resume_from_checkpoint"},
-    {"model.optim", "name"},
+    {"model", "rampup_batch_size resume_from_checkpoint activation bias normalization "
+     "position_embedding_type override_vocab_size make_vocab_size_divisible_by fp8 "
+     "ub_tp_comm_overlap activations_checkpoint_granularity activations_checkpoint_method "
+     "activations_checkpoint_num_layers hybrid_override_pattern"},
+    {"model.optim", "name grad_sync_dtype overlap_grad_sync"},
 };
 // clang-format on
 
@@ -137,6 +143,69 @@ static void lowerMesh(Settings &S, Job &J) {
           .map([](int64_t Stages) { return std::max<int64_t>(Stages, 1); })};
 }
 
+static void lowerBlocks(const Settings &S, Model &M) {
+  M.Vocab = S.size("model.override_vocab_size");
+  M.VocabMultiple = S.size("model.make_vocab_size_divisible_by").orDefault(128);
+  M.HeadSize = S.count("model.kv_channels");
+  M.Gated =
+      S.word("model.activation").orDefault("gelu").map([](StringRef Name) {
+        return Name.ends_with("glu");
+      });
+  M.Ffn.infer(productOf({Count::fixed(4), M.Hidden}, "4 x hidden"));
+  if (S.word("model.position_embedding_type")
+          .orDefault("learned_absolute")
+          .is("learned_absolute"))
+    M.Positions = S.count("model.max_position_embeddings");
+  bool HasBiases =
+      S.node("model.bias").unset() || S.isOn("model.bias").is(true);
+  M.Parts =
+      S.node("model.hybrid_override_pattern").known()
+          ? Value<Parts>::unknown("the model is no plain transformer")
+          : Value<Parts>::fixed(partsIn(formatted(
+                "{} {}", HasBiases ? "qkv-bias output-bias ffn-bias" : "",
+                S.word("model.normalization").is("rmsnorm") ? ""
+                                                            : "norm-bias")));
+}
+
+static void lowerMemory(const Settings &S, Job &J) {
+  Training &T = J.Training;
+  T.Precision = S.word("trainer.precision").map([](StringRef Name) {
+    return std::string(Name.starts_with("bf16") ? "bf16"
+                       : Name.starts_with("16") ? "fp16"
+                                                : "fp32");
+  });
+  T.GradientPrecision = S.word("model.optim.grad_sync_dtype").orDefault("fp32");
+  T.Optimizer = S.word("model.optim.name").map([](StringRef Name) {
+    return Name == "mcore_distributed_optim" ? "adam" : Name.str();
+  });
+  T.Recompute =
+      S.word("model.activations_checkpoint_granularity").orDefault("none");
+  if (Count Layers = S.size("model.activations_checkpoint_num_layers");
+      Layers.known() &&
+      S.word("model.activations_checkpoint_method").is("block"))
+    T.RecomputedLayers = Layers;
+  lowerState(Keeping::MasterCopy, J);
+  // Apex's optimizer keeps only the bits that a bf16 weight lacks.
+  if (T.Optimizer.is("distributed_fused_adam") && T.Precision.is("bf16"))
+    J.Memory.Optimizer.Contents = 10;
+  if (const Node *Model = S.root().find("model"))
+    lowerSavings(*Model, J.Memory);
+  if (Flag Fp8 = S.isOn("model.fp8"); Fp8.is(true))
+    computeInFp8(Fp8.From, J);
+  if (const Node *Length = S.root().find("model.data.seq_length");
+      Length && Length->is(Node::Integer) &&
+      J.Batch.Sequence.exceeds(Length->Whole))
+    J.Memory.KeepsActivations =
+        Flag::assumed(true, "that samples are longer than data.seq_length");
+
+  Axes Overlapped;
+  for (auto [A, Key] : {std::pair{Axis::Dp, "model.optim.overlap_grad_sync"},
+                        {Axis::Tp, "model.ub_tp_comm_overlap"}})
+    if (S.isOn(Key).is(true))
+      Overlapped.push_back(A);
+  J.Mesh.Overlapped = Value<Axes>::fixed(Overlapped);
+}
+
 static Job lower(Settings &S, Workspace &) {
   Job J = jobWithStockLoop();
   J.Cluster.Nodes = J.Extras.Counts["nodes"] =
@@ -161,6 +230,8 @@ static Job lower(Settings &S, Workspace &) {
   // A fine-tuning config leaves the shape to the checkpoint.
   if (J.Model.Layers.known())
     J.Model.Experts = J.Model.Experts.orDefault(0);
+  lowerBlocks(S, J.Model);
+  lowerMemory(S, J);
   J.Extras.Flags["has_even_stages"] = Flag::fixed(llvm::none_of(
       S.root().find("model") ? ArrayRef(S.root().find("model")->Entries)
                              : ArrayRef<Entry>(),
@@ -230,6 +301,40 @@ static void checkExperts(Checker &C) {
             {J.Mesh.SequenceParallel, J.degree(Axis::Tp), J.Model.Experts});
 }
 
+static bool retune(Retuning &R) {
+  const Tuning &To = R.To;
+  if (!R.keeps({&Tuning::Zero}) ||
+      *R.J.Model.Layers % (To.Pp * To.VirtualStages) != 0)
+    return R.From == To;
+  R.set("model.tensor_model_parallel_size", To.Tp, 1);
+  R.set("model.pipeline_model_parallel_size", To.Pp, 1);
+  R.set("model.context_parallel_size", To.Cp, 1);
+  R.set("model.expert_model_parallel_size", To.Ep, 1);
+  if (To.VirtualStages > 1)
+    R.set("model.virtual_pipeline_model_parallel_size", To.VirtualStages);
+  else
+    R.remove("model.virtual_pipeline_model_parallel_size");
+  R.toggle("model.sequence_parallel", To.SequenceParallel);
+  if (!To.SequenceParallel)
+    R.toggle("model.ub_tp_comm_overlap", false);
+  R.set("model.micro_batch_size", To.Micro);
+  R.set("model.global_batch_size", R.globalBatch());
+  if (!R.changesRecompute())
+    return true;
+  if (To.Recompute == Recompute::None)
+    R.remove("model.activations_checkpoint_granularity");
+  else
+    R.choose("model.activations_checkpoint_granularity", nameOf(To.Recompute));
+  if (To.Recompute == Recompute::Full) {
+    R.choose("model.activations_checkpoint_method", "uniform");
+    R.set("model.activations_checkpoint_num_layers", 1);
+  } else {
+    R.remove("model.activations_checkpoint_method "
+             "model.activations_checkpoint_num_layers");
+  }
+  return true;
+}
+
 static constexpr Format Formats[] = {Format::Yaml};
 static constexpr StringLiteral Telltales[] = {
     "trainer tensor_model_parallel_size global_batch_size"};
@@ -257,5 +362,6 @@ const Framework nemo::Descriptor{
     .Lower = lower,
     .Splits = splits,
     .Microbatches = interleavedLimits,
+    .Retune = retune,
     .OwnChecks = OwnChecks,
 };

@@ -15,7 +15,8 @@ static const Schema &keys() {
 static Job lower(Settings &, Workspace &) {
   Job J;
   forEachField(J, [](StringRef Section, StringRef, auto &V) {
-    if (isOneOf(Section, "mesh pipeline batch model training gradients loss"))
+    if (isOneOf(Section,
+                "mesh pipeline batch model training memory gradients loss"))
       V = V.unknown(pytorch::LeftToTheProgram.str());
   });
   return J;

@@ -1,6 +1,7 @@
 //===- Lower.cpp - Lowers a torchtitan config to IR -----------------------===//
 
 #include "Frameworks/Common.h"
+#include "Frameworks/State.h"
 #include "Frameworks/Torchtitan/Torchtitan.h"
 
 using namespace meshc;
@@ -45,6 +46,46 @@ void torchtitan::lowerMesh(Settings &S, Job &J) {
   J.Mesh.Zero =
       Count::fixed(J.omits(Axis::DpShard) && J.omits(Axis::Cp) ? 0 : 3);
   J.Mesh.SequenceParallel = Flag::fixed(true);
+
+  J.Pipeline.EmbeddingLayers =
+      S.count("parallelism.pipeline_parallel_first_stage_less_layers")
+          .orDefault(1);
+  J.Pipeline.HeadLayers =
+      S.count("parallelism.pipeline_parallel_last_stage_less_layers")
+          .orDefault(1);
+  J.Pipeline.SparesGoFirst = Flag::fixed(true);
+}
+
+// models/*/infra/parallelize.py, distributed/activation_checkpoint.py
+void torchtitan::lowerMemory(const Settings &S, Job &J) {
+  Training &T = J.Training;
+  T.Optimizer = S.word("optimizer.name").orDefault("AdamW");
+  lowerState(S.word("training.dtype").is("bfloat16") ? Keeping::Plain
+                                                     : Keeping::Cast,
+             J);
+  // "op" keeps the result of every other matrix product.
+  if (Word Option =
+          S.word("activation_checkpoint.selective_ac_option").orDefault("2");
+      Option.known()) {
+    int Period = 2;
+    T.SelectiveShare = {!StringRef(*Option).getAsInteger(10, Period) &&
+                                Period < 1
+                            ? 1
+                            : 1.0 / Period,
+                        Option.From};
+  }
+
+  Memory &M = J.Memory;
+  if (!S.isOn("training.enable_cpu_offload").is(false))
+    M.Weights = M.Gradients = M.Optimizer =
+        Value<double>::unknown("enable_cpu_offload may move state off the GPU");
+  M.FusesLoss = J.Extras.flag("compiles_model").orDefault(true);
+  M.Slack = Value<double>::fixed(WideSlack);
+  M.KeepsGathered = Flag::fixed(
+      !S.word("parallelism.fsdp_reshard_after_forward").is("always"));
+  J.Mesh.Overlapped = Value<Axes>::fixed(J.Extras.flag("async_tp").is(true)
+                                             ? Axes{Axis::Dp, Axis::Tp}
+                                             : Axes{Axis::Dp});
 }
 
 // train.py, distributed/pipeline_parallel.py
@@ -148,12 +189,6 @@ void torchtitan::lowerPipeline(Settings &S, Job &J) {
   auto &Counts = J.Extras.Counts;
   Counts["layers_per_stage"] =
       S.count("parallelism.pipeline_parallel_layers_per_stage");
-  Counts["first_less"] =
-      S.count("parallelism.pipeline_parallel_first_stage_less_layers")
-          .orDefault(1);
-  Counts["last_less"] =
-      S.count("parallelism.pipeline_parallel_last_stage_less_layers")
-          .orDefault(1);
   auto IsGiven = [&](StringRef Path) {
     Value<const Node *> Parts = S.node(Path);
     return Parts.known() &&
@@ -169,10 +204,13 @@ void torchtitan::lowerPipeline(Settings &S, Job &J) {
       return static_cast<int64_t>(List->Items.size());
     });
 
+  if (SplitByHand)
+    J.Pipeline.StageLayers =
+        J.Pipeline.StageLayers.unknown("the model is split by hand");
   const PipelineSchedule *Known = findSchedule(Name);
   if (!Known) {
-    J.Pipeline = {Value<Schedule>::unknown(Name.From.Reason),
-                  Count::unknown(Name.From.Reason)};
+    J.Pipeline.Kind = Value<Schedule>::unknown(Name.From.Reason);
+    J.Pipeline.VirtualStages = Count::unknown(Name.From.Reason);
     return;
   }
   J.Pipeline.Kind = {Known->Kind, Name.From};
@@ -213,10 +251,9 @@ static void lowerTraining(Settings &S, Job &J) {
 }
 
 Count torchtitan::weightedLayers(const Job &J) {
-  Count First = J.Extras.count("first_less"),
-        Last = J.Extras.count("last_less");
-  for (const Count *Term :
-       {&J.Model.Layers, &std::as_const(First), &std::as_const(Last)})
+  const Count &First = J.Pipeline.EmbeddingLayers,
+              &Last = J.Pipeline.HeadLayers;
+  for (const Count *Term : {&J.Model.Layers, &First, &Last})
     if (!Term->known())
       return Count::unknown(Term->From.Reason);
   return Count::derived(*J.Model.Layers + *First + *Last,
@@ -247,6 +284,7 @@ Job torchtitan::lower(Settings &S, Workspace &) {
   if (!J.omits(Axis::Pp))
     lowerPipeline(S, J);
   lowerTraining(S, J);
+  lowerMemory(S, J);
   J.Launch.Command =
       Words::fixed({"python", "-m", "torchtitan.train", "--job.config_file",
                     S.root().Loc.File->path().str()});

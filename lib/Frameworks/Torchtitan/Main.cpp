@@ -30,7 +30,7 @@ static constexpr Key Keys[] = {
     {"training", "num_tokens_per_train_step", Type::integer()},
     {"training", "max_norm", Type::number()},
     {"training", "disable_cuda_graphs", Type::flag()},
-    {"training", "mixed_precision_param"},
+    {"training", "mixed_precision_param dtype enable_cpu_offload"},
     {"checkpoint", "enable folder load_step exclude_from_loading initial_load_path "
      "initial_load_model_only"},
 };
@@ -134,6 +134,11 @@ static void lowerDumpedModel(const Node &Spec, Model &M) {
   M.Experts = Read(Last, "moe.num_experts").orDefault(0);
   M.TopK = Read(Last, "moe.router.top_k");
   M.ExpertFfn = Read(Last, "moe.routed_experts.inner_experts.hidden_dim");
+  M.HeadSize = Read(Last, "attention.head_dim");
+  M.Gated = Flag::fixed(true);
+  if (M.Experts.exceeds(0) || Last.find("attention.kv_lora_rank"))
+    M.Parts = Value<Parts>::unknown(
+        "meshc does not read all of a dumped model's layers");
   if (const Node *Tied = Spec.find("enable_weight_tying"))
     M.Tied = {Tied->Whole != 0,
               {Origin::Written, "enable_weight_tying", "", Tied->Loc}};
@@ -185,6 +190,9 @@ Job torchtitan::lowerMain(Settings &S) {
                              .orDefault("bfloat16")
                              .map(precisionOf);
   lowerLiteralMaxNorm(S, S.number("training.max_norm").orDefault(1.0), J);
+  J.Training.Recompute =
+      Word::unknown("meshc does not read main's activation checkpointing");
+  lowerMemory(S, J);
   J.Loss = {Flag::fixed(true), Flag::fixed(true)};
   J.Checkpoint = lowerCheckpoint(S, "dump_folder");
   J.Extras.Flags["no_graphs"] =

@@ -5,6 +5,7 @@
 #include "Analysis/Infer.h"
 #include "Analysis/Remedy.h"
 #include "Frameworks/Common.h"
+#include "Frameworks/Retuning.h"
 
 using namespace meshc;
 using namespace meshc::torchtitan;
@@ -151,7 +152,7 @@ static void checkStages(Checker &C) {
     return;
   }
   for (const Count *Less :
-       {&J.Extras.count("first_less"), &J.Extras.count("last_less")})
+       {&J.Pipeline.EmbeddingLayers, &J.Pipeline.HeadLayers})
     if (**Less > *Layers / *Stages) {
       Diagnostic &D =
           C.error(formatted("a stage of {} cannot give up {}",
@@ -313,6 +314,39 @@ static void checkGradientScale(Checker &C) {
         .Help = "no setting avoids this; 0.2.1 does not have the defect";
 }
 
+static bool retuneSchedule(Retuning &R) {
+  const Tuning &To = R.To;
+  const PipelineSchedule *Known = findSchedule(R.J.Extras.word("schedule"));
+  if (To.Pp == 1 || (Known && R.keeps({&Tuning::VirtualStages})))
+    return true;
+  R.choose("parallelism.pipeline_parallel_schedule",
+           To.VirtualStages == 1 ? "1F1B" : "Interleaved1F1B", "1F1B");
+  return To.VirtualStages <= 2;
+}
+
+static bool retune(Retuning &R) {
+  const Tuning &To = R.To;
+  int64_t Replicas = R.J.degree(Axis::DpReplicate).Contents.value_or(1);
+  bool Shards = To.Dp * To.Cp > Replicas;
+  if (isOnMain(R.J) || To.Dp % Replicas != 0 ||
+      (To.Zero != 3 && (Shards || To.Zero != 0)) ||
+      To.SequenceParallel != (To.Tp > 1) || !retuneSchedule(R))
+    return false;
+  R.update("parallelism.data_parallel_shard_degree", To.Dp / Replicas);
+  R.set("parallelism.tensor_parallel_degree", To.Tp, 1);
+  R.set("parallelism.pipeline_parallel_degree", To.Pp, 1);
+  R.set("parallelism.context_parallel_degree", To.Cp, 1);
+  R.set("parallelism.expert_parallel_degree", To.Ep, 1);
+  // Without a pipeline, microbatches are steps of accumulation.
+  int64_t Local = To.Micro * (To.Pp > 1 ? To.Microbatches : 1);
+  R.set("training.local_batch_size", Local);
+  R.set("training.global_batch_size", R.globalBatch(), To.Dp * Local);
+  if (To.Pp > 1)
+    R.set("parallelism.pipeline_parallel_microbatch_size", To.Micro, 1);
+  R.choose("activation_checkpoint.mode", nameOf(To.Recompute), "selective");
+  return true;
+}
+
 static constexpr Format Formats[] = {Format::Toml, Format::Json};
 static constexpr StringLiteral Telltales[] = {
     "flavor [training", "flavor [job", "flavor [parallelism",
@@ -352,6 +386,7 @@ const Framework torchtitan::Descriptor{
     .Lower = lower,
     .Splits = splits,
     .Microbatches = microbatches,
+    .Retune = retune,
     .ReadsOnlyTorchVariables = true,
     .OwnChecks = OwnChecks,
 };

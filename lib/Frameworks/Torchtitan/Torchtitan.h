@@ -22,6 +22,7 @@ const Schema &keys();
 Job lower(Settings &S, Workspace &Files);
 void lowerMesh(Settings &S, Job &J);
 void lowerPipeline(Settings &S, Job &J);
+void lowerMemory(const Settings &S, Job &J);
 
 /// \name For main, which reads no TOML
 /// @{

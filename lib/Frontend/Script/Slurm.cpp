@@ -2,6 +2,7 @@
 
 #include "Frontend/Script/Slurm.h"
 
+#include "Analysis/Cost/Gpus.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace meshc;
@@ -187,13 +188,24 @@ Allocation::Allocation(const Text &Script, const Cluster &Given,
 Count Allocation::requestedGpus() const { return gpusOnEach(Header, Nodes); }
 
 Word Allocation::gpuKind() const {
+  Word Kind;
   for (const Word &Request :
-       {gpuResource(Header), Header.word("gpus-per-node")})
+       {gpuResource(Header), Header.word("gpus-per-node"), Header.word("gpus")})
     for (StringRef Piece :
          llvm::split(Request.known() ? StringRef(*Request) : "", ':'))
-      if (Piece != "gpu" && !Piece.empty() && llvm::isAlpha(Piece.front()))
-        return {Piece.str(), Request.From};
-  return {};
+      if (Piece != "gpu" && !Piece.empty() && llvm::isAlpha(Piece.front()) &&
+          Kind.unset())
+        Kind = {Piece.str(), Request.From};
+  // A site's features may name the GPU or its size, unless they offer a choice.
+  Word Features = Header.word("constraint");
+  if (!Features.known() || StringRef(*Features).contains('|'))
+    return Kind;
+  std::optional<Gpu> Alone = findGpu(Kind.Contents.value_or(""));
+  std::string Both = Alone ? *Kind + "," + *Features : *Features;
+  std::optional<Gpu> Narrowed = findGpu(Both);
+  return Narrowed && (!Alone || Alone->MemoryGiB != Narrowed->MemoryGiB)
+             ? Word{Both, Features.From}
+             : Kind;
 }
 
 static void exportTasks(Evaluator &Shell, const Count &Tasks,

@@ -1,0 +1,163 @@
+//===- Estimate.cpp - The memory and the speed of a job -------------------===//
+
+#include "Analysis/Cost/Estimate.h"
+
+#include "Analysis/Infer.h"
+#include "IR/Fields.h"
+#include "Support/Arithmetic.h"
+
+#include "llvm/ADT/StringSet.h"
+
+using namespace meshc;
+
+const StageEstimate &Estimate::worst(double (Bytes::*Measure)() const) const {
+  return *std::ranges::max_element(
+      Stages, {}, [&](const StageEstimate &S) { return (S.Size.*Measure)(); });
+}
+
+double Estimate::aggregate(double (Bytes::*Measure)() const) const {
+  double Sum = 0;
+  for (const StageEstimate &S : Stages)
+    Sum += (S.Size.*Measure)();
+  return Sum * static_cast<double>(RanksPerStage);
+}
+
+/// Why the model cannot be dealt out to the ranks, if it cannot.
+static std::string findFaultInMesh(const Job &J, const Workload &W,
+                                   const Tuning &T) {
+  for (Axis A : {Axis::Tp, Axis::Pp, Axis::Cp, Axis::Ep})
+    if (!J.degree(A).known())
+      return J.degree(A).From.Reason;
+  if (J.Pipeline.StageLayers.From.Kind == Origin::Unknown && T.Pp > 1)
+    return J.Pipeline.StageLayers.From.Reason;
+  if (meshMissesWorld(J) || knownProduct(J, *J.Mesh.Order) > MaxCount)
+    return "the mesh does not fit the cluster";
+  // The embedding and the head may each have a stage to themselves.
+  if (W.StageLayers.empty() && T.Pp * T.VirtualStages > W.Model.Layers + 2)
+    return "there are more stages than layers";
+  return T.Pp > Architecture::MaxLayers ? "the pipeline is too deep" : "";
+}
+
+/// Takes out of \p W what rests on values that are not known.
+static void leaveOutUnknown(const Job &J, const Tuning &T, Workload &W,
+                            std::vector<std::string> &Uncounted) {
+  auto Lacks = [&](const auto &V, StringRef What) {
+    if (!V.known())
+      Uncounted.push_back(formatted("{}, as {}", What, V.From.Reason));
+    return !V.known();
+  };
+  Lacks(J.Mesh.Zero, "state that is not sharded");
+  if (T.Zero > 0 && Lacks(J.degree(Axis::Dp), "the sharded state")) {
+    W.OptimizerBytes = 0;
+    W.GradientBytes = T.Zero < 2 ? W.GradientBytes : 0;
+    W.WeightBytes = T.Zero < 3 ? W.WeightBytes : 0;
+  }
+  if (const Flag &Keeps = J.Memory.KeepsActivations;
+      Lacks(J.Batch.Sequence, "the activations") ||
+      (!Keeps.unset() && Lacks(Keeps, "the activations"))) {
+    W.Sequence = 0;
+    return;
+  }
+  Lacks(J.Batch.Micro, "more than one sample in a microbatch");
+  if (T.Pp > 1)
+    Lacks(J.Batch.Microbatches, "more than one microbatch in flight");
+  if (!fromName<Recompute>(toText(J.Training.Recompute)))
+    Uncounted.emplace_back(
+        "most activations, as meshc cannot tell which are computed again");
+  if (W.Model.Experts > 0)
+    Lacks(J.Model.TopK, "more than one expert for each token");
+}
+
+std::string meshc::findObstacleToSpeed(const Job &J, const Workload &W) {
+  if (!W.Card.hasSpeeds())
+    return explainUnknownGpu(
+        J.Cluster,
+        "gpu_tflops, hbm_gb_per_s, fabric_gb_per_s and network_gb_per_s");
+  // Frozen weights save products, and offloading costs transfers.
+  for (const Value<double> *State :
+       {&J.Memory.Weights, &J.Memory.Gradients, &J.Memory.Optimizer})
+    if (!State->known())
+      return State->From.Reason;
+  if (!fromName<Recompute>(toText(J.Training.Recompute)))
+    return "meshc cannot tell which activations are computed again";
+  return "";
+}
+
+static Speed speedOf(const Sharded &On) {
+  const Tuning &T = On.T;
+  StepTime Step = timeOf(On);
+  double OnEachGpu = On.Tokens / On.Tp *
+                     static_cast<double>(T.Microbatches * T.Accumulation) /
+                     static_cast<double>(T.Pp) / Step.total();
+  return {Step, OnEachGpu * static_cast<double>(On.W.ranksPerStage(T) * T.Pp),
+          OnEachGpu * modelFlops(On.W) / (On.W.Card.Tflops * 1e12)};
+}
+
+static std::optional<bool> decideFit(const Job &J, const Estimate &E) {
+  if (E.Capacity == 0)
+    return std::nullopt;
+  if (E.worst(&Bytes::needed).Size.needed() <= E.Capacity)
+    return E.Uncounted.empty() ? std::optional(true) : std::nullopt;
+  bool TrainsAll = !J.Memory.TrainsAll.From.isAssumed();
+  bool IsSure = TrainsAll && (!J.Memory.KeepsActivations.From.isAssumed() ||
+                              E.worst(&Bytes::state).Size.state() > E.Capacity);
+  return IsSure ? std::optional(false) : std::nullopt;
+}
+
+Estimate meshc::estimate(const Job &J) {
+  Estimate E{.Capacity = gpuOf(J.Cluster).MemoryGiB * GiB};
+  if (Expected<Architecture> Shape = Architecture::of(J.Model, E.Uncounted)) {
+    E.Parameters = logicalParameters(*Shape);
+    E.CountsAllParameters = E.Uncounted.empty();
+  } else {
+    E.WhyNoStages = E.WhyNoSpeed = toString(Shape.takeError());
+    return E;
+  }
+
+  std::vector<std::string> Uncounted;
+  Expected<Workload> W = Workload::of(J, Uncounted);
+  Tuning T = Tuning::of(J);
+  E.WhyNoStages = E.WhyNoSpeed =
+      W ? findFaultInMesh(J, *W, T) : toString(W.takeError());
+  if (!E.WhyNoStages.empty())
+    return E;
+  E.Uncounted = std::move(Uncounted);
+  leaveOutUnknown(J, T, *W, E.Uncounted);
+
+  Sharded On(*W, T);
+  for (const Stage &S : On.Stages)
+    E.Stages.push_back({S, bytesOf(On, S)});
+  E.RanksPerStage = J.degree(Axis::Dp).known() ? W->ranksPerStage(T) : 0;
+  E.Fits = decideFit(J, E);
+  E.WhyNoSpeed = findObstacleToSpeed(J, *W);
+  const Batch &B = J.Batch;
+  for (const Count *Needed :
+       {&J.degree(Axis::Dp), &B.Sequence, &B.Micro, &B.Microbatches,
+        &B.Accumulation, &J.Cluster.FastDomain, &J.Mesh.Zero})
+    if (!Needed->known() && E.WhyNoSpeed.empty())
+      E.WhyNoSpeed = Needed->From.Reason;
+  if (E.WhyNoSpeed.empty())
+    E.Speed = speedOf(On);
+  return E;
+}
+
+std::vector<Operand> meshc::assumptionsOf(const Job &J, bool OfStateAlone) {
+  std::vector<Operand> Assumed;
+  llvm::StringSet<> Reasons;
+  forEachField(J, [&](StringRef Section, StringRef Key, const auto &V) {
+    bool OfActivations =
+        isOneOf(Section, "batch training") || Key == "keeps_activations";
+    bool Matters = OfActivations
+                       ? !OfStateAlone
+                       : isOneOf(Section, "cluster mesh pipeline model memory");
+    if (!V.known() || !V.From.isAssumed() || !Matters ||
+        isOneOf(Key, "shrinks_to_fit counted_over"))
+      return;
+    for (const Operand &Leaf : leavesOf({V}))
+      if (const Operand &Cause =
+              Leaf.From.Inputs.empty() ? Leaf : Leaf.From.Inputs.front();
+          Cause.From.isAssumed() && Reasons.insert(Cause.From.Reason).second)
+        Assumed.push_back(Cause);
+  });
+  return Assumed;
+}

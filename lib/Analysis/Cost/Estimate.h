@@ -1,0 +1,59 @@
+//===- Estimate.h - The memory and the speed of a job ---------------------===//
+
+#ifndef MESHC_ANALYSIS_COST_ESTIMATE_H
+#define MESHC_ANALYSIS_COST_ESTIMATE_H
+
+#include "Analysis/Cost/Memory.h"
+#include "Analysis/Cost/Time.h"
+
+namespace meshc {
+
+struct StageEstimate {
+  Stage Holds;
+  Bytes Size;
+};
+
+struct Speed {
+  StepTime Step;
+  double TokensPerSecond = 0;
+  /// The model's FLOP/s, as a share of the GPUs' 16-bit peak.
+  double Mfu = 0;
+};
+
+/// What is not known counts as nothing, so every size is a floor.
+struct Estimate {
+  /// 0 if the model is not known.
+  double Parameters = 0;
+  bool CountsAllParameters = false;
+  /// Empty if the model or its degrees are not known.
+  std::vector<StageEstimate> Stages;
+  std::string WhyNoStages;
+  /// Each says what is left out, and why.
+  std::vector<std::string> Uncounted;
+  /// 0 if it is not known.
+  int64_t RanksPerStage = 0;
+  double Capacity = 0;
+  /// Nothing if what is left out or assumed could change the answer.
+  std::optional<bool> Fits;
+  std::optional<meshc::Speed> Speed;
+  std::string WhyNoSpeed;
+
+  /// The stage for which \p Measure is largest.
+  const StageEstimate &worst(double (Bytes::*Measure)() const) const;
+  double peak() const { return worst(&Bytes::allocated).Size.allocated(); }
+  /// The sum over all ranks.
+  double aggregate(double (Bytes::*Measure)() const) const;
+};
+
+/// Of an inferred job.
+Estimate estimate(const Job &J);
+
+/// Why no tuning of the job can be timed. Empty if nothing stands in the way.
+std::string findObstacleToSpeed(const Job &J, const Workload &W);
+
+/// The assumed values behind an estimate, one for each reason.
+std::vector<Operand> assumptionsOf(const Job &J, bool OfStateAlone = false);
+
+} // namespace meshc
+
+#endif // MESHC_ANALYSIS_COST_ESTIMATE_H

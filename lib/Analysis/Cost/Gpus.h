@@ -1,0 +1,50 @@
+//===- Gpus.h - What a GPU holds and does ---------------------------------===//
+
+#ifndef MESHC_ANALYSIS_COST_GPUS_H
+#define MESHC_ANALYSIS_COST_GPUS_H
+
+#include "IR/Job.h"
+
+namespace meshc {
+
+constexpr double GiB = 1 << 30;
+
+/// Bandwidths are in GB/s, one way. A figure that is not known is 0.
+struct Gpu {
+  StringRef Name;
+  /// As the driver reports it, and as the card is sold.
+  double MemoryGiB = 0;
+  int SoldAsGB = 0;
+  /// Dense 16-bit TFLOP/s: on the data sheet, and the best that is measured.
+  double Tflops = 0;
+  double BestTflops = 0;
+  double Hbm = 0;
+  /// Within a fast domain, and between domains.
+  double Fabric = 0;
+  double Network = 0;
+  bool HasFp8 = false;
+  /// In the usual node.
+  int64_t PerNode = 8;
+  /// Where the fabric has no switch: to each peer.
+  double FabricPerPeer = 0;
+
+  bool hasSpeeds() const {
+    return Tflops > 0 && Hbm > 0 && Fabric > 0 && Network > 0;
+  }
+};
+
+ArrayRef<Gpu> allGpus();
+
+/// Takes names as sites spell them: "h100", "a100_40gb", "NVIDIA
+/// A100-SXM4-80GB".
+std::optional<Gpu> findGpu(StringRef Name);
+
+/// The GPU that \p On names, with the figures that it overrides.
+Gpu gpuOf(const Cluster &On);
+
+/// Why \p Figure, a key of the cluster, is not known.
+std::string explainUnknownGpu(const Cluster &On, StringRef Figure);
+
+} // namespace meshc
+
+#endif // MESHC_ANALYSIS_COST_GPUS_H

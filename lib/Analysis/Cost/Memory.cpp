@@ -1,0 +1,76 @@
+//===- Memory.cpp - The bytes on a rank -----------------------------------===//
+
+#include "Analysis/Cost/Memory.h"
+
+using namespace meshc;
+
+/// CUDA's context, the libraries' workspaces and NCCL's buffers.
+constexpr double RuntimeBytes = 2 * GiB;
+/// For each attention score: the softmax, the dropout's mask and its output.
+constexpr double ScoreBytes = 5;
+/// For each logit. A plain loss has a 16-bit copy, and three of 32 bits.
+constexpr double FusedLogitBytes = 4, PlainLogitBytes = 14;
+
+/// The microbatches whose activations \p S holds at once.
+static double inFlight(const Sharded &On, const Stage &S) {
+  int64_t Pp = On.T.Pp, Virtual = On.T.VirtualStages, All = On.T.Microbatches;
+  int64_t Chunks = Pp == 1                             ? 1
+                   : On.W.Kind == Schedule::GPipe      ? All * Virtual
+                   : On.W.Kind == Schedule::ZeroBubble ? Pp * Virtual
+                   : Virtual == 1
+                       ? Pp - S.Index
+                       : 2 * (Pp - S.Index - 1) + (Virtual - 1) * Pp + 1;
+  return static_cast<double>(std::min(Chunks, All * Virtual)) /
+         static_cast<double>(Virtual);
+}
+
+static double activations(const Sharded &On, const Stage &S) {
+  double Scores = ScoreBytes * On.Scores, Again = On.recomputedShare(S);
+  bool DropsScores = On.T.Recompute == Recompute::Selective;
+  double Whole = (S.Layers - S.ExpertLayers) * On.PlainActivations +
+                 S.ExpertLayers * On.ExpertActivations +
+                 (DropsScores ? 0 : S.Layers * Scores);
+  double Inputs = S.Layers * On.hiddenBytes(On.OuterTokens);
+  double Kept = inFlight(On, S) * ((1 - Again) * Whole + Again * Inputs);
+  // The layer that is being computed again.
+  double Live = (Again > 0 && S.Layers > 0 ? Whole / S.Layers : 0) +
+                (DropsScores ? Scores : 0);
+  if (!S.HasHead)
+    return Kept + Live;
+
+  double Logits = On.Tokens * On.Held.Vocabulary / On.W.Model.Hidden;
+  double Head = Logits * (On.W.FusesLoss ? FusedLogitBytes : PlainLogitBytes) +
+                2 * On.hiddenBytes(On.OuterTokens);
+  double Waiting = On.W.Kind == Schedule::GPipe ? inFlight(On, S) - 1 : 0;
+  return Kept + Live + Head + Waiting * Logits * FusedLogitBytes;
+}
+
+static double buffers(const Sharded &On, const Stage &S) {
+  const Slice &Held = On.Held;
+  double Layer = S.ExpertLayers > 0 ? Held.ExpertLayer : Held.PlainLayer;
+  double Scratch =
+      On.W.GradientBytes > 0 ? Layer + (S.HasHead ? Held.Vocabulary : 0) : 0;
+  // Otherwise the layer in use, and the next.
+  double Gathered = On.T.Zero < 3 || On.DenseCopies == 1 ? 0
+                    : On.W.KeepsGathered && On.T.Pp > 1
+                        ? S.parameters()
+                        : 2 * (Layer + (S.ExpertLayers > 0 ? Held.Routed : 0));
+  return On.W.ElementBytes * (Scratch + Gathered);
+}
+
+Bytes meshc::bytesOf(const Sharded &On, const Stage &S) {
+  double Activations = activations(On, S);
+  return {.Weights = On.W.WeightBytes * On.owned(S, 3),
+          .Gradients = On.W.GradientBytes * On.owned(S, 2),
+          .Optimizer = On.W.OptimizerBytes * On.owned(S, 1),
+          .Activations = Activations,
+          .Buffers = buffers(On, S),
+          .Headroom = RuntimeBytes + On.W.Slack * Activations};
+}
+
+std::string meshc::spellBytes(double Size) {
+  if (Size >= 1024 * GiB)
+    return rounded(Size / (1024 * GiB), 2) + " TiB";
+  return Size >= GiB ? rounded(Size / GiB, 1) + " GiB"
+                     : rounded(Size / GiB * 1024, 0) + " MiB";
+}

@@ -1,0 +1,115 @@
+//===- Workload.cpp - A job as plain numbers ------------------------------===//
+
+#include "Analysis/Cost/Workload.h"
+
+using namespace meshc;
+
+/// Memory.Slack, unless the framework is known to need more.
+constexpr double UsualSlack = 0.25;
+
+Tuning Tuning::of(const Job &J) {
+  auto AtLeastOne = [](const Count &Size) { return Size.Contents.value_or(1); };
+  return {.Dp = AtLeastOne(J.degree(Axis::Dp)),
+          .Pp = AtLeastOne(J.degree(Axis::Pp)),
+          .Cp = AtLeastOne(J.degree(Axis::Cp)),
+          .Tp = AtLeastOne(J.degree(Axis::Tp)),
+          .Ep = AtLeastOne(J.degree(Axis::Ep)),
+          .VirtualStages =
+              J.uses(Axis::Pp) ? AtLeastOne(J.Pipeline.VirtualStages) : 1,
+          .Micro = AtLeastOne(J.Batch.Micro),
+          .Microbatches = AtLeastOne(J.Batch.Microbatches),
+          .Accumulation = AtLeastOne(J.Batch.Accumulation),
+          .Zero = J.Mesh.Zero.Contents.value_or(3),
+          .SequenceParallel = J.uses(Axis::Tp) &&
+                              !J.Mesh.SequenceParallel.is(false) &&
+                              !J.Mesh.SequenceParallel.unset(),
+          .Recompute = fromName<meshc::Recompute>(toText(J.Training.Recompute))
+                           .value_or(Recompute::Full)};
+}
+
+int64_t Tuning::degree(Axis A) const {
+  const int64_t Degrees[] = {Dp, Pp, Cp, Tp, Ep};
+  assert(llvm::is_contained(MainAxes, A) && "a tuning has only the main axes");
+  return Degrees[static_cast<size_t>(A)];
+}
+
+static void readMesh(const Job &J, Workload &W) {
+  const Mesh &M = J.Mesh;
+  for (Axis A : llvm::reverse(*M.Order))
+    if (A != Axis::DpReplicate)
+      W.Order.push_back(A == Axis::DpShard ? Axis::Dp : A);
+  // Replicas that fill the mesh beside no shards are plain dp.
+  if (J.degree(Axis::DpReplicate).stated() || J.uses(Axis::DpShard))
+    W.Replicas = J.degree(Axis::DpReplicate).Contents.value_or(1);
+
+  const Count &Etp = J.degree(Axis::Etp);
+  if (M.EtpFollowsTp)
+    W.EtpAlone = W.EtpWithEp = Etp.stated() ? *Etp : 0;
+  else if (!llvm::is_contained(M.ExpertsRecut, Axis::Tp))
+    W.EtpWithEp = 0;
+  else
+    W.EtpWithEp = Etp.Contents.value_or(1);
+
+  Axes Overlapped = M.Overlapped.Contents.value_or(Axes());
+  W.OverlapsTp = llvm::is_contained(Overlapped, Axis::Tp);
+  W.OverlapsDp = llvm::is_contained(Overlapped, Axis::Dp);
+}
+
+static void readPipeline(const Pipeline &P, Workload &W) {
+  W.Kind = P.Kind.Contents.value_or(Schedule::OneFOneB);
+  W.StageLayers = P.StageLayers.Contents.value_or(W.StageLayers);
+  W.EmbeddingLayers = P.EmbeddingLayers.Contents.value_or(0);
+  W.HeadLayers = P.HeadLayers.Contents.value_or(0);
+  W.SparesGoFirst = P.SparesGoFirst.is(true);
+}
+
+static void readTraining(const Job &J, Workload &W,
+                         std::vector<std::string> &Uncounted) {
+  const Memory &M = J.Memory;
+  auto Bytes = [&](const Value<double> &Each, StringRef What) {
+    if (!Each.known())
+      Uncounted.push_back(formatted("{}, as {}", What, Each.From.Reason));
+    return Each.Contents.value_or(0);
+  };
+  W.WeightBytes = Bytes(M.Weights, "the weights");
+  W.GradientBytes = Bytes(M.Gradients, "the gradients");
+  W.OptimizerBytes = Bytes(M.Optimizer, "the optimizer state");
+  W.FusesLoss = !M.FusesLoss.is(false);
+  W.KeepsGathered = M.KeepsGathered.is(true);
+  W.Slack = M.Slack.Contents.value_or(UsualSlack);
+
+  const Training &T = J.Training;
+  W.ElementBytes = T.Precision.is("fp32") ? 4 : 2;
+  W.UsesFp8 = T.Precision.is("fp8") && W.Card.HasFp8;
+  W.Flash = !T.FlashAttention.is(false);
+  W.Dropout = T.Dropout.is(true);
+  W.SelectiveShare = T.SelectiveShare.Contents.value_or(0);
+  W.RecomputedLayers = T.RecomputedLayers.Contents.value_or(W.RecomputedLayers);
+}
+
+Expected<Workload> Workload::of(const Job &J,
+                                std::vector<std::string> &Uncounted) {
+  Expected<Architecture> Shape = Architecture::of(J.Model, Uncounted);
+  if (!Shape)
+    return Shape.takeError();
+  if (!J.Mesh.Order.known())
+    return failure(J.Mesh.Order.From.Reason);
+  Workload W{.Model = *Shape,
+             .Card = gpuOf(J.Cluster),
+             .FastDomain = J.Cluster.FastDomain.Contents.value_or(0),
+             .Sequence =
+                 static_cast<double>(J.Batch.Sequence.Contents.value_or(0))};
+  readMesh(J, W);
+  readPipeline(J.Pipeline, W);
+  readTraining(J, W, Uncounted);
+  return W;
+}
+
+int64_t Workload::etp(const Tuning &T) const {
+  int64_t Stated = T.Ep > 1 ? EtpWithEp : EtpAlone;
+  return Stated > 0 ? Stated : T.Tp;
+}
+
+int64_t Workload::ranksPerStage(const Tuning &T) const {
+  return T.Dp * T.Cp * T.Tp * (epAddsRanks() ? T.Ep : 1);
+}

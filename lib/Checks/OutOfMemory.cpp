@@ -1,0 +1,138 @@
+//===- OutOfMemory.cpp - The out-of-memory rule ---------------------------===//
+
+#include "Analysis/Cost/Estimate.h"
+#include "Analysis/Remedy.h"
+#include "Checks/Checks.h"
+
+using namespace meshc;
+
+/// \p Causes, the GPU, and the assumptions among \p Inputs.
+static std::vector<Operand> operandsOf(const Job &J, ArrayRef<Operand> Causes,
+                                       ArrayRef<Operand> Inputs) {
+  std::vector<Operand> Operands = Causes;
+  const Cluster &On = J.Cluster;
+  Operands.push_back(On.GpuMemoryGiB.known() ? Operand(On.GpuMemoryGiB)
+                                             : On.Gpu);
+  llvm::append_range(Operands, Inputs);
+  return Operands;
+}
+
+static std::string rankOf(const Estimate &E, const StageEstimate &S) {
+  return E.Stages.size() > 1 ? formatted("each rank of stage {}", S.Holds.Index)
+                             : "each rank";
+}
+
+static std::string help(Checker &C) {
+  const Job &J = C.job();
+  std::string Cure;
+  // A switch has no stage to name.
+  bool HasStages = !StringRef(J.Mesh.Zero.From.Name).starts_with("--");
+  for (int64_t Stage = J.Mesh.Zero.Contents.value_or(3) + 1;
+       HasStages && Cure.empty() && Stage <= 3; ++Stage)
+    Cure = tryChanges(C, {{&J.Mesh.Zero, Stage}});
+  return formatted("{}`meshc estimate` shows the sum, and `meshc plan` looks "
+                   "for a layout that fits",
+                   Cure.empty() ? "" : "use " + Cure + "; ");
+}
+
+static void reportState(Checker &C, const Estimate &E) {
+  const Job &J = C.job();
+  const StageEstimate &S = E.worst(&Bytes::state);
+  std::vector<std::string> Terms;
+  for (auto [Size, Name] : {std::pair{S.Size.Weights, "weights"},
+                            {S.Size.Gradients, "gradients"},
+                            {S.Size.Optimizer, "optimizer state"}})
+    if (Size > 0)
+      Terms.push_back(formatted("{} of {}", spellBytes(Size), Name));
+  Diagnostic &D = C.report(
+      E.Fits == false ? Severity::Error : Severity::Remark,
+      formatted("the model's state takes {}{} on {}, and the GPU has {}",
+                E.Uncounted.empty() ? "" : "at least ",
+                spellBytes(S.Size.state()), rankOf(E, S),
+                spellBytes(E.Capacity)),
+      operandsOf(J, {J.Mesh.Zero, J.degree(Axis::Tp), J.degree(Axis::Pp)},
+                 assumptionsOf(J, /*OfStateAlone=*/true)));
+  D.Notes.push_back({{},
+                     formatted("{} parameters need {}",
+                               grouped(S.Holds.parameters()), listing(Terms))});
+  D.Help = help(C);
+}
+
+static void reportPeak(Checker &C, const Estimate &E) {
+  const Job &J = C.job();
+  bool Overflows = E.peak() > E.Capacity;
+  const StageEstimate &S =
+      E.worst(Overflows ? &Bytes::allocated : &Bytes::needed);
+  bool IsSure = Overflows && E.Fits == false;
+  Diagnostic &D = C.report(
+      IsSure ? Severity::Warning : Severity::Remark,
+      formatted("a step takes about {} on {}, {} {}",
+                spellBytes(S.Size.allocated()), rankOf(E, S),
+                Overflows ? "and the GPU has"
+                          : "which leaves little room on a GPU of",
+                spellBytes(E.Capacity)),
+      operandsOf(J, {J.Batch.Micro, J.Batch.Sequence, J.Training.Recompute},
+                 assumptionsOf(J)));
+  D.Notes.push_back(
+      {{},
+       formatted("{} is the model's state, and {} is activations",
+                 spellBytes(S.Size.state()), spellBytes(S.Size.Activations))});
+  D.Help = help(C);
+}
+
+static void check(Checker &C) {
+  const Job &J = C.job();
+  if (gpuOf(J.Cluster).MemoryGiB == 0) {
+    // A job that names neither a GPU nor a model does not raise the question.
+    if (J.Cluster.Gpu.known() || J.Model.Layers.known())
+      C.skip(explainUnknownGpu(J.Cluster, "gpu_memory_gib"));
+    return;
+  }
+  // A mesh that cannot start says nothing about memory.
+  for (Rule Earlier : {Rule::WorldSize, Rule::HeadsDivisibility,
+                       Rule::LayersDivisibility, Rule::ExpertsDivisibility})
+    if (C.hasError(Earlier))
+      return;
+  Estimate E = estimate(J);
+  if (E.Stages.empty()) {
+    C.skip(E.WhyNoStages);
+    return;
+  }
+
+  if (E.worst(&Bytes::state).Size.state() > E.Capacity)
+    reportState(C, E);
+  else if (E.worst(&Bytes::needed).Size.needed() > E.Capacity)
+    reportPeak(C, E);
+  if (!E.Uncounted.empty() && E.Fits != false)
+    C.skip("it does not count " + E.Uncounted.front());
+}
+
+const RuleInfo rules::OutOfMemory{
+    .Summary = "A rank needs more memory than its GPU has",
+    .Explanation = R"(
+It is an error if the weights, the gradients and the optimizer state alone
+exceed the GPU. It is a warning if they do with the activations and buffers,
+and a remark if only the headroom for the runtime is missing.
+
+Only what is certain is counted. With LoRA or frozen layers that is the weights,
+and with offloading whatever stays on the GPU. An unknown architecture is not
+checked. Where the program may save memory in ways that meshc cannot see, or its
+samples may be shorter than the limit, the finding is a remark.
+
+The GPU is named by `--gpu`, by `[cluster]` in the job file or `meshc.toml`, or
+by a script's `--gres`, `--gpus-per-node` or `--constraint`. `meshc estimate`
+shows the sum for each pipeline stage.
+)",
+    .Example = R"(
+ [cluster]
+ nodes = 1
+ gpus_per_node = 8
+ gpu = "H100"
+ [mesh]
+-zero = 0
++zero = 3
+ [model]
+ preset = "llama3-8b"
+)",
+    .Run = check,
+};

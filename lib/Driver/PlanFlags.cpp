@@ -1,0 +1,76 @@
+//===- PlanFlags.cpp - The options that describe a layout -----------------===//
+
+#include "Driver/PlanFlags.h"
+
+#include "Driver/JobFlags.h"
+
+using namespace meshc;
+namespace cl = llvm::cl;
+
+namespace {
+struct SizeFlag {
+  StringLiteral Name, Key, Help;
+  std::optional<int64_t> Pins::*Pin;
+  int64_t Min = 1, Max = MaxCount;
+};
+} // namespace
+
+// clang-format off
+static constexpr SizeFlag SizeFlags[] = {
+    {"dp", "mesh.dp", "Fix the data-parallel degree", &Pins::Dp},
+    {"pp", "mesh.pp", "Fix the pipeline degree", &Pins::Pp},
+    {"cp", "mesh.cp", "Fix the context-parallel degree", &Pins::Cp},
+    {"tp", "mesh.tp", "Fix the tensor-parallel degree", &Pins::Tp},
+    {"ep", "mesh.ep", "Fix the expert-parallel degree", &Pins::Ep},
+    {"virtual-stages", "mesh.virtual_stages", "Fix the pipeline stages on each rank", &Pins::VirtualStages},
+    {"zero", "mesh.zero", "Fix what is sharded, from 0 to 3", &Pins::Zero, 0, 3},
+    {"micro-batch", "batch.micro", "Fix the samples in a microbatch", &Pins::Micro},
+};
+// clang-format on
+
+PlanFlags::PlanFlags(cl::OptionCategory &Category,
+                     ArrayRef<cl::SubCommand *> Commands)
+    : GlobalBatch("global-batch", cl::desc("Samples in a step"),
+                  cl::value_desc("N"), cl::cat(Category), InCommands{Commands}),
+      Recomputed("recompute", cl::desc("Fix what is computed again"),
+                 cl::value_desc("none|selective|full"), cl::cat(Category),
+                 InCommands{Commands}) {
+  for (const SizeFlag &Flag : SizeFlags)
+    Sizes.emplace_back(StringRef(Flag.Name), cl::desc(Flag.Help),
+                       cl::value_desc("N"), cl::cat(Category),
+                       InCommands{Commands});
+}
+
+Expected<PlanRequest> PlanFlags::read() const {
+  PlanRequest Request;
+  for (auto [Flag, Given] : llvm::zip(SizeFlags, Sizes))
+    if (Given.getNumOccurrences() > 0)
+      if (llvm::Error Failure =
+              parseNumber(Flag.Name, Given, Flag.Min, Flag.Max)
+                  .moveInto(Request.Pinned.*Flag.Pin))
+        return Failure;
+  if (GlobalBatch.getNumOccurrences() > 0)
+    if (llvm::Error Failure =
+            parseNumber(GlobalBatch.ArgStr, GlobalBatch, 1, MaxCount)
+                .moveInto(Request.GlobalBatch))
+      return Failure;
+  Request.Pinned.Recompute = fromName<Recompute>(Recomputed);
+  if (Recomputed.getNumOccurrences() > 0 && !Request.Pinned.Recompute)
+    return failure(formatted("--recompute takes {}, not '{}'",
+                             listing(Spelling<Recompute>::Names, "or"),
+                             Recomputed.getValue()));
+  return Request;
+}
+
+std::string meshc::jobFileOf(const PlanRequest &Request) {
+  std::string Text;
+  for (const SizeFlag &Flag : SizeFlags)
+    if (std::optional<int64_t> Size = Request.Pinned.*Flag.Pin)
+      Text += formatted("{} = {}\n", Flag.Key, *Size);
+  if (Request.GlobalBatch)
+    Text += formatted("batch.global = {}\n", *Request.GlobalBatch);
+  if (Request.Pinned.Recompute)
+    Text +=
+        formatted("training.recompute = \"{}\"\n", *Request.Pinned.Recompute);
+  return Text;
+}

@@ -1,0 +1,45 @@
+//===- Retuner.h - Reads a job under other tunings ------------------------===//
+
+#ifndef MESHC_DRIVER_RETUNER_H
+#define MESHC_DRIVER_RETUNER_H
+
+#include "Frontend/Frontend.h"
+#include "Plan/Plan.h"
+
+namespace meshc {
+
+/// Changes a job's settings and has its framework read them, so that a layout
+/// is judged exactly as `meshc check` would judge the edited files.
+class Retuner {
+public:
+  /// \p Inferred is the job at \p Index among those of \p File.
+  Retuner(SourceManager &Sources, const SourceFile &File, size_t Index,
+          const Job &Inferred, const JobOptions &Options)
+      : Sources(Sources), File(File), Index(Index), Original(Inferred),
+        From(Tuning::of(Inferred)), Options(Options) {}
+
+  /// Whether the framework's settings can say even the job's own tuning.
+  bool isPossible() const;
+  /// As PlanRequest::Read.
+  std::optional<Retuned> read(const Tuning *To,
+                              std::optional<int64_t> Nodes) const;
+  /// A unified diff that has been seen to give the job the layout of \p Goal.
+  Expected<std::string> diffTo(const Candidate &Goal) const;
+
+private:
+  std::optional<Patch> patchFor(const Tuning &To) const;
+  std::optional<Retuned> readWith(Patch *Changes, JobOptions Given,
+                                  SourceManager &Files) const;
+  Expected<std::string> tryDiff(Patch Changes, const Candidate &Goal) const;
+
+  SourceManager &Sources;
+  const SourceFile &File;
+  size_t Index;
+  const Job &Original;
+  Tuning From;
+  const JobOptions &Options;
+};
+
+} // namespace meshc
+
+#endif // MESHC_DRIVER_RETUNER_H

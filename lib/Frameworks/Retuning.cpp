@@ -1,0 +1,45 @@
+//===- Retuning.cpp - Gives a job another tuning --------------------------===//
+
+#include "Frameworks/Retuning.h"
+
+#include "Frameworks/Framework.h"
+
+using namespace meshc;
+
+int64_t Retuning::globalBatch() const {
+  int64_t Samples = To.Micro * To.Microbatches * To.Accumulation;
+  for (Axis A : J.Batch.CountedOver.Contents.value_or(Axes{Axis::Dp}))
+    Samples *= To.degree(A);
+  return Samples;
+}
+
+bool Retuning::keeps(std::initializer_list<int64_t Tuning::*> Sizes) const {
+  return llvm::all_of(
+      Sizes, [&](int64_t Tuning::*Size) { return From.*Size == To.*Size; });
+}
+
+void Retuning::set(StringRef Path, int64_t Number,
+                   std::optional<int64_t> Default) {
+  Node N{.Text = toText(Number)};
+  N.setInteger(Number);
+  Changes.push_back({Owner, Path.str(), N, Default == Number});
+}
+
+void Retuning::choose(StringRef Path, StringRef Choice, StringRef Default) {
+  Changes.push_back({Owner,
+                     Path.str(),
+                     {.Type = Node::String, .Text = Choice.str()},
+                     Choice == Default});
+}
+
+void Retuning::toggle(StringRef Path, bool On, bool Default) {
+  Changes.push_back({Owner,
+                     Path.str(),
+                     {.Type = Node::Bool, .Text = toText(On), .Whole = On},
+                     On == Default});
+}
+
+void Retuning::remove(StringRef Paths) {
+  for (StringRef Path : words(Paths))
+    Changes.push_back({Owner, Path.str(), {.Text = "null"}, true});
+}

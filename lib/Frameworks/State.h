@@ -1,0 +1,43 @@
+//===- State.h - The bytes that training keeps ----------------------------===//
+
+#ifndef MESHC_FRAMEWORKS_STATE_H
+#define MESHC_FRAMEWORKS_STATE_H
+
+#include "Frameworks/Framework.h"
+
+namespace meshc {
+
+/// Memory.Slack of the frameworks whose published runs reserve far more than
+/// the estimate; see docs/estimating.md.
+constexpr double WideSlack = 1;
+
+/// How a framework keeps weights that it computes with in 16 bits.
+enum class Keeping {
+  /// In 16 bits, with a 32-bit copy in the optimizer.
+  MasterCopy,
+  /// In 32 bits, cast for each use.
+  Cast,
+  /// In 16 bits alone, as are the gradients and the optimizer's state.
+  Plain
+};
+
+/// Fills the bytes for each parameter from the precisions and the optimizer.
+void lowerState(Keeping How, Job &J);
+
+/// Leaves out of \p M whatever a setting under \p Root may save: by training
+/// adapters, by freezing, quantising or offloading. Forks and plug-ins add such
+/// settings all the time, so it goes by the words in their names.
+void lowerSavings(const Node &Root, Memory &M);
+
+/// As Transformer Engine does, which may keep weights and inputs in 8 bits too.
+void computeInFp8(const Provenance &Setting, Job &J);
+
+/// Leaves out the gradients and the optimizer.
+void trainOnlySome(StringRef Reason, Memory &M);
+
+/// Gives \p M the state of \p Engine, which runs the job's optimizer.
+void keepStateAs(const Memory &Engine, Memory &M);
+
+} // namespace meshc
+
+#endif // MESHC_FRAMEWORKS_STATE_H

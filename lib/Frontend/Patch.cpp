@@ -1,0 +1,264 @@
+//===- Patch.cpp - Gives settings new values ------------------------------===//
+
+#include "Frontend/Patch.h"
+
+using namespace meshc;
+
+/// Whether the key stands in a file as it is, and was not computed.
+static bool isLiteral(const Entry &E) {
+  return E.KeyLoc &&
+         StringRef(underscored(E.KeyLoc.text())).contains(underscored(E.Key));
+}
+
+static bool isFlag(const Entry &E) {
+  return E.KeyLoc.text().ltrim("\"'").starts_with("-") &&
+         !formatOf(E.KeyLoc.File->path());
+}
+
+static size_t endOfKey(const Entry &E) {
+  StringRef Key = E.KeyLoc.text();
+  return E.KeyLoc.Begin + std::min(Key.size(), Key.find('='));
+}
+
+/// The word that follows a key, with its quotes and substitutions.
+static Location valueAfter(const Entry &E) {
+  StringRef Text = E.KeyLoc.File->text();
+  size_t Begin = endOfKey(E);
+  // A key's closing quote is told from a value's opening one by the colon.
+  if (size_t Colon = Text.find_first_not_of("\\\"'", Begin);
+      Text.substr(Colon, 1) == ":")
+    Begin = Colon;
+  Begin = std::min(Text.size(), Text.find_first_not_of(" \t=:", Begin));
+  size_t End = Begin;
+  if (StringRef Quote = Text.substr(Begin, 1); Quote == "\"" || Quote == "'")
+    return {E.KeyLoc.File, Begin,
+            std::min(Text.size() - 1, Text.find(Quote, Begin + 1)) + 1};
+  for (int Depth = 0; End < Text.size(); ++End) {
+    if (Depth == 0 && StringRef(" \t\r\n\\\"',;)}").contains(Text[End]))
+      break;
+    Depth += StringRef("({").contains(Text[End]) -
+             StringRef(")}").contains(Text[End]);
+  }
+  return {E.KeyLoc.File, Begin, End};
+}
+
+static Edit removeFlag(const Entry &E) {
+  const SourceFile &File = *E.KeyLoc.File;
+  StringRef Text = File.text();
+  Location Gone{&File, E.KeyLoc.Begin,
+                E.Value->is(Node::Bool) ? E.KeyLoc.End : valueAfter(E).End};
+  Location Line = wholeLine(File, Gone.Begin);
+  StringRef Before = Text.slice(Line.Begin, Gone.Begin),
+            After = Text.slice(Gone.End, Line.End).trim();
+  bool EndsCommand =
+      Text.take_front(Line.Begin).rtrim().ends_with("\\") && After.empty();
+  if (Before.trim().empty() && (After.empty() || After == "\\") && !EndsCommand)
+    return {Line, ""};
+  if (Text.substr(Gone.End, 1) == " ")
+    ++Gone.End;
+  return {Gone, ""};
+}
+
+static std::string spell(const Node &Value, bool Quotes) {
+  return Value.is(Node::String) && Quotes ? '"' + Value.Text + '"' : Value.Text;
+}
+
+static std::optional<Edit> replace(const Entry &E, const Node &Value,
+                                   bool KeepsVariables) {
+  const Node &Old = *E.Value;
+  if (!isLiteral(E))
+    return std::nullopt;
+  bool IsOff = Value.is(Node::Null) || (Value.is(Node::Bool) && !Value.Whole);
+  if (isFlag(E) && IsOff &&
+      (StringRef(E.Key).starts_with("--") || Old.is(Node::Bool)))
+    return removeFlag(E);
+  bool IsPlain =
+      Old.Loc && Old.Loc != E.KeyLoc && Old.Loc.text().trim("\"'") == Old.Text;
+  bool IsNear =
+      Old.Loc.File == E.KeyLoc.File && formatOf(E.KeyLoc.File->path());
+  Location Place =
+      IsPlain && (IsNear || !KeepsVariables) ? Old.Loc : valueAfter(E);
+  bool Quotes =
+      Place.text().starts_with("\"") || Place.File->path().ends_with(".json");
+  // A YAML key may have nothing after its colon.
+  StringRef Gap =
+      Place.File->text().take_front(Place.Begin).ends_with(":") ? " " : "";
+  return Edit{
+      Place, Gap.str() +
+                 spell(Value, Quotes || Place.File->path().ends_with(".toml"))};
+}
+
+/// Puts the flag for \p Path in front of \p Anchor, on a line of its own if
+/// that has one.
+static Edit insertFlag(const Entry &Anchor, StringRef Path, const Node &Value) {
+  const SourceFile &File = *Anchor.KeyLoc.File;
+  size_t At = Anchor.KeyLoc.Begin;
+  std::string Flag = (Path.starts_with("--") ? "" : "--") + Path.str();
+  if (!Value.is(Node::Bool) || !Value.Whole)
+    Flag += " " + Value.Text;
+  Location Line = wholeLine(File, At);
+  StringRef Indent = File.text().slice(Line.Begin, At);
+  if (!Indent.trim().empty())
+    return {{&File, At, At}, Flag + " "};
+  bool IsContinued =
+      File.text().take_front(Line.Begin).rtrim().ends_with("\\") ||
+      Line.text().rtrim().ends_with("\\");
+  return {{&File, Line.Begin, Line.Begin},
+          formatted("{}{}{}{}", Indent, Flag, IsContinued ? " \\" : "",
+                    lineBreakOf(File))};
+}
+
+/// Puts \p Path, which may have one dot, beside \p Anchor and in its style.
+static Edit insertKey(const Node &Table, const Entry &Anchor, StringRef Path,
+                      const Node &Value) {
+  const SourceFile &File = *Anchor.KeyLoc.File;
+  StringRef Text = File.text(), Break = lineBreakOf(File);
+  size_t At = Anchor.KeyLoc.Begin;
+  Location Line = wholeLine(File, At);
+  StringRef Lead = Text.slice(Line.Begin, At);
+  bool IsToml = File.path().ends_with(".toml");
+  bool HasQuotes = Anchor.KeyLoc.text().starts_with("\"");
+  bool InBraces =
+      Lead.contains('{') || (Table.Loc && Table.Loc.text().starts_with("{"));
+  auto Pair = [&](StringRef Key, StringRef Written) {
+    return formatted("{0}{1}{0}{2}{3}", HasQuotes ? "\"" : "", Key,
+                     IsToml ? " = " : ": ", Written);
+  };
+  auto [Outer, Inner] = Path.split('.');
+  std::string Written = spell(Value, IsToml || HasQuotes);
+  std::string New = Inner.empty()
+                        ? Pair(Outer, Written)
+                        : Pair(Outer, "{" + Pair(Inner, Written) + "}");
+  if (InBraces)
+    return {{&File, At, At},
+            New + "," + (Lead.trim().empty() ? Break.str() + Lead.str() : " ")};
+  // After the anchor, so that a comment above it stays with it.
+  if (!Anchor.Value->isScalar() || !Line.text().ends_with("\n"))
+    return {{&File, Line.Begin, Line.Begin}, Lead.str() + New + Break.str()};
+  return {{&File, Line.End, Line.End}, Lead.str() + New + Break.str()};
+}
+
+/// For a TOML table that is empty or absent. \p Opened gets the absent ones.
+static Edit insertInToml(const SourceFile &File, const Entry *Table,
+                         StringRef Path, const Node &Value,
+                         llvm::StringSet<> &Opened) {
+  StringRef Break = lineBreakOf(File);
+  size_t At =
+      Table ? wholeLine(File, Table->KeyLoc.Begin).End : File.text().size();
+  std::string Text;
+  if (!Table && Opened.insert(sectionOf(Path)).second)
+    Text = formatted("{0}[{1}]{0}", Break, sectionOf(Path));
+  return {{&File, At, At},
+          formatted("{}{} = {}{}", Text, lastPart(Path), spell(Value, true),
+                    Break)};
+}
+
+/// Beside a setting that changes too, or else the last one in a config.
+static const Entry *findAnchor(const Node &Table,
+                               ArrayRef<Assignment> Changes) {
+  const Entry *Best = nullptr;
+  auto Merit = [&](const Entry &E) {
+    bool IsRelated = llvm::any_of(Changes, [&](const Assignment &A) {
+      return lastPart(A.Path) == E.Key && A.Value.is(Node::Integer);
+    });
+    return std::tuple(formatOf(E.KeyLoc.File->path()).has_value(),
+                      E.Value->isScalar(), IsRelated);
+  };
+  for (const Entry &E : Table.Entries)
+    if (isLiteral(E) && (!Best || Merit(E) > Merit(*Best)))
+      Best = &E;
+  return Best;
+}
+
+static std::optional<Edit> insert(const Node &Root, StringRef Path,
+                                  const Node &Value,
+                                  ArrayRef<Assignment> Changes,
+                                  llvm::StringSet<> &Opened) {
+  StringRef Section = sectionOf(Path);
+  const Entry *Holder = Section.empty() ? nullptr : Root.findEntry(Section);
+  const Node *Table = Section.empty() ? &Root
+                      : Holder        ? Holder->Value
+                                      : nullptr;
+  const Entry *Anchor = Table ? findAnchor(*Table, Changes) : nullptr;
+  if (Anchor && isFlag(*Anchor))
+    return insertFlag(*Anchor, Path, Value);
+  if (Anchor && (formatOf(Anchor->KeyLoc.File->path()) ||
+                 Anchor->KeyLoc.text().starts_with("\"")))
+    return insertKey(*Table, *Anchor, lastPart(Path), Value);
+  if (Root.Loc && Root.Loc.File->path().ends_with(".toml"))
+    return insertInToml(*Root.Loc.File, Holder, Path, Value, Opened);
+  Anchor = Holder ? nullptr : findAnchor(Root, {});
+  if (Anchor && formatOf(Anchor->KeyLoc.File->path()))
+    return insertKey(Root, *Anchor, Path, Value);
+  return std::nullopt;
+}
+
+/// The spelling of \p Path that \p Root has, or else that version \p At reads.
+static std::string spellingOf(StringRef Path, const Node &Root,
+                              const Schema &Keys, Version At) {
+  const Schema::Field *Field = Keys.find(Path);
+  std::vector<std::string> Spellings{Path.str()};
+  if (Field)
+    llvm::append_range(Spellings, Field->Predecessors);
+  auto Chosen =
+      llvm::find_if(Spellings, [&](StringRef Next) { return Root.find(Next); });
+  if (Chosen == Spellings.end() && Field)
+    Chosen = llvm::find_if(Spellings, [&](StringRef Next) {
+      return Keys.find(Next)->existsIn(At);
+    });
+  return Chosen == Spellings.end() ? Path.str() : *Chosen;
+}
+
+static bool needsNoChange(const Node *Old, const Assignment &Change) {
+  if (!Old || Old->is(Node::Null))
+    return Change.IsOptional;
+  if (Change.Value.is(Node::Bool))
+    return Old->is(Node::Bool) && Old->Whole == Change.Value.Whole;
+  bool IsDeferred = Old->Text == "auto" || Old->Whole < 0;
+  return Old->Text == Change.Value.Text || (Change.IsOptional && IsDeferred);
+}
+
+void Patch::applyTo(Document &Doc, const Framework &F) {
+  const Node *Section =
+      F.Section.empty() ? nullptr : Doc.root()->find(F.Section);
+  // Setting a value moves the entries, so every place is found in this copy.
+  const Node Root = Section ? *Section : *Doc.root();
+  const Schema &Keys = F.keysFor(*Doc.root());
+  // Tables that the file lacks go at its end, each with all its keys.
+  std::multimap<std::pair<bool, std::string>,
+                std::pair<std::string, const Assignment *>>
+      Ordered;
+  for (const Assignment &Change : Changes)
+    if (Change.Owner == &F) {
+      std::string Path = spellingOf(Change.Path, Root, Keys, At);
+      Ordered.insert({{!Root.find(sectionOf(Path)), sectionOf(Path).str()},
+                      {Path, &Change}});
+    }
+  llvm::StringSet<> Opened;
+  for (const auto &[Path, Next] : llvm::make_second_range(Ordered)) {
+    const Assignment &Change = *Next;
+    const Entry *Old = Root.findEntry(Path);
+    if (needsNoChange(Old ? Old->Value : nullptr, Change))
+      continue;
+    if (std::optional<Edit> Made =
+            Old ? replace(*Old, Change.Value, KeepsVariables)
+                : insert(Root, Path, Change.Value, Changes, Opened))
+      Edits.push_back(*Made);
+    else
+      Unplaced.push_back(Path);
+
+    Node *New = Doc.copy(Change.Value);
+    New->Loc = Old ? Old->KeyLoc : Root.Loc;
+    Doc.set(Section ? joinPath(F.Section, Path) : Path, New->Loc, New);
+  }
+}
+
+Edit meshc::exportAtTop(const SourceFile &Script, StringRef Name,
+                        StringRef Text) {
+  Location Line = wholeLine(Script, 0);
+  while (Line.End < Script.text().size() &&
+         (Line.text().trim().empty() || Line.text().ltrim().starts_with("#")))
+    Line = wholeLine(Script, Line.End);
+  return {{&Script, Line.Begin, Line.Begin},
+          formatted("export {}={}\n", Name, Text)};
+}

@@ -1,0 +1,190 @@
+//===- JobFile.cpp - Writes a job as a native file ------------------------===//
+
+#include "Plan/JobFile.h"
+
+#include "Analysis/Cost/Workload.h"
+#include "Frameworks/Models.h"
+
+#include "llvm/Support/JSON.h"
+
+using namespace meshc;
+
+/// JSON's strings and lists are TOML's and YAML's too.
+static std::string literal(StringRef Text) {
+  std::string Quoted;
+  llvm::raw_string_ostream(Quoted) << llvm::json::Value(
+      llvm::json::isUTF8(Text) ? Text.str() : llvm::json::fixUTF8(Text));
+  return Quoted;
+}
+
+template <typename T> static std::string literal(const T &Scalar) {
+  if constexpr (std::is_arithmetic_v<T>)
+    return toText(Scalar);
+  else
+    return literal(StringRef(toText(Scalar)));
+}
+
+template <typename T> static std::string literal(const std::vector<T> &Items) {
+  return formatted(
+      "[{}]", joined(llvm::map_range(
+                         Items, [](const T &Item) { return literal(Item); }),
+                     ", "));
+}
+
+namespace {
+class Writer {
+public:
+  explicit Writer(Format Language) : IsToml(Language == Format::Toml) {
+    put("version", 1);
+  }
+
+  void section(StringRef Name) {
+    Heading = IsToml ? formatted("\n[{}]\n", Name) : formatted("\n{}:\n", Name);
+  }
+
+  template <typename T> void put(StringRef Key, const T &Contents) {
+    line(Key, literal(Contents));
+  }
+  template <typename T> void put(StringRef Key, const Value<T> &V) {
+    if (V.known())
+      put(Key, *V);
+  }
+  void put(StringRef Key, const std::map<std::string, Word> &Table,
+           StringRef ForEmpty) {
+    std::vector<std::string> Pairs;
+    for (const auto &[Name, V] : Table)
+      if (V.known())
+        Pairs.push_back(literal(Name) + equals() +
+                        (V->empty() ? ForEmpty.str() : literal(*V)));
+    if (!Pairs.empty())
+      line(Key, formatted("{{ {} }}", joined(Pairs, ", ")));
+  }
+
+  std::string Text;
+
+private:
+  std::string equals() const { return IsToml ? " = " : ": "; }
+  /// A section with no keys is left out.
+  void line(StringRef Key, StringRef Written) {
+    StringRef Indent = IsToml || Text.empty() ? "" : "  ";
+    Text += formatted("{}{}{}{}{}\n", std::exchange(Heading, ""), Indent, Key,
+                      equals(), Written);
+  }
+
+  bool IsToml;
+  std::string Heading;
+};
+} // namespace
+
+static void writeCluster(const Cluster &On, Writer &Out) {
+  Out.section("cluster");
+  Out.put("nodes", On.Nodes);
+  Out.put("gpus_per_node", On.RanksPerNode);
+  if (On.FastDomain.stated())
+    Out.put("fast_domain", On.FastDomain);
+  Out.put("gpu", On.Gpu);
+  Out.put("gpu_memory_gib", On.GpuMemoryGiB);
+  Out.put("gpu_tflops", On.GpuTflops);
+  Out.put("hbm_gb_per_s", On.HbmBandwidth);
+  Out.put("fabric_gb_per_s", On.FabricBandwidth);
+  Out.put("network_gb_per_s", On.NetworkBandwidth);
+  Out.put("hosts",
+          On.Hosts.map([](const HostList &Hosts) { return Hosts.str(); }));
+}
+
+static void writeMesh(const Job &J, Writer &Out) {
+  Out.section("mesh");
+  for (Axis A : MainAxes)
+    if (A != Axis::Ep || J.uses(A))
+      Out.put(nameOf(A), J.degree(A));
+  Axes Order;
+  for (Axis A : J.Mesh.Order.Contents.value_or(Axes()))
+    if (A != Axis::DpReplicate && A != Axis::Ep)
+      Order.push_back(A == Axis::DpShard ? Axis::Dp : A);
+  for (Axis A : {Axis::Cp, Axis::Pp})
+    if (!llvm::is_contained(Order, A))
+      Order.insert(llvm::find(Order, A == Axis::Cp ? Axis::Tp : Axis::Cp), A);
+  if (J.Mesh.Order.known())
+    Out.put("order", Order);
+  Tuning T = Tuning::of(J);
+  Out.put("zero", J.Mesh.Zero);
+  Out.put("sequence_parallel", T.SequenceParallel);
+  Out.put("overlap", J.Mesh.Overlapped.orDefault({}));
+  if (J.Pipeline.Kind.is(Schedule::GPipe))
+    Out.put("schedule", J.Pipeline.Kind);
+  Out.put("virtual_stages", T.VirtualStages);
+}
+
+static void writeModel(const Model &M, Writer &Out) {
+  Out.section("model");
+  for (const Dimension &D : allDimensions())
+    if ((M.*D.Field).exceeds(0))
+      Out.put(D.Key, M.*D.Field);
+  Out.put("gated", M.Gated);
+  Out.put("tied", M.Tied);
+  if (M.Parts.known() && !M.Parts->empty())
+    Out.put("parts", M.Parts);
+}
+
+static void writeTraining(const Job &J, Writer &Out) {
+  const Training &T = J.Training;
+  Out.section("training");
+  if (isOneOf(toText(T.Precision), "bf16 fp16 fp32 fp8"))
+    Out.put("precision", T.Precision);
+  // 32-bit weights that are cast for each use take as much as these.
+  if (J.Memory.Gradients.is(2) ||
+      (J.Memory.Weights.is(4) && !T.Precision.is("fp32")))
+    Out.put("gradient_precision",
+            StringRef(T.Precision.is("fp16") ? "fp16" : "bf16"));
+  if (T.Optimizer.is("sgd"))
+    Out.put("optimizer", T.Optimizer);
+  if (fromName<Recompute>(toText(T.Recompute)))
+    Out.put("recompute", T.Recompute);
+  Out.put("selective_share", T.SelectiveShare);
+  Out.put("flash_attention", T.FlashAttention);
+  Out.put("dropout", T.Dropout);
+  Out.put("fused_loss", J.Memory.FusesLoss);
+  Out.put("replica_init", T.ReplicasStartEqual.map([](bool Same) {
+    return StringRef(Same ? "same" : "per-rank");
+  }));
+}
+
+/// What a job file declares of its own loop and its launch.
+static void writeDeclarations(const Job &J, Writer &Out) {
+  Out.section("gradients");
+  Out.put("max_norm", J.Gradients.MaxNorm);
+  Out.put("norm_over", J.Gradients.NormOver);
+  Out.put("reduce_over", J.Gradients.ReduceOver);
+  Out.put("sync_tied", J.Gradients.SyncTied);
+  Out.section("loss");
+  Out.put("normalize", J.Loss.WeightsTokens.map([](bool Weights) {
+    return StringRef(Weights ? "tokens" : "ranks");
+  }));
+  Out.put("equal_tokens", J.Loss.EqualTokens);
+  const Launch &L = J.Launch;
+  Out.section("launch");
+  Out.put("command", L.Command);
+  Out.put("setup", L.Setup);
+  Out.put("env", L.Env, /*ForEmpty=*/"\"\"");
+  Out.put("slurm", L.Slurm, /*ForEmpty=*/"true");
+  Out.put("image", L.Container.Image);
+  Out.put("container", L.Container.Runtime);
+  Out.put("mounts", L.Container.Mounts);
+}
+
+std::string meshc::jobFileOf(const Job &J, Format Language) {
+  Writer Out(Language);
+  writeCluster(J.Cluster, Out);
+  writeMesh(J, Out);
+  Out.section("batch");
+  Out.put("global", J.Batch.Global);
+  Out.put("micro", J.Batch.Micro);
+  Out.put("sequence", J.Batch.Sequence);
+  Out.put("split_over", J.Batch.SplitOver);
+  writeModel(J.Model, Out);
+  writeTraining(J, Out);
+  // Another framework's command would run that framework's own config.
+  if (J.Framework.Name == "native")
+    writeDeclarations(J, Out);
+  return Out.Text;
+}

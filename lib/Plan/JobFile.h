@@ -1,0 +1,16 @@
+//===- JobFile.h - Writes a job as a native file --------------------------===//
+
+#ifndef MESHC_PLAN_JOBFILE_H
+#define MESHC_PLAN_JOBFILE_H
+
+#include "IR/Job.h"
+#include "Syntax/Document.h"
+
+namespace meshc {
+
+/// What a job file can say of \p Inferred, in TOML or YAML.
+std::string jobFileOf(const Job &Inferred, Format Language);
+
+} // namespace meshc
+
+#endif // MESHC_PLAN_JOBFILE_H

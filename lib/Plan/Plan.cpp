@@ -1,0 +1,230 @@
+//===- Plan.cpp - Chooses layouts for a job -------------------------------===//
+
+#include "Plan/Plan.h"
+
+#include "Analysis/Infer.h"
+#include "Checks/Checks.h"
+#include "Plan/Recipe.h"
+
+#include <set>
+
+using namespace meshc;
+
+/// How often a job is read again for one answer. Each takes about a
+/// millisecond.
+constexpr int MaxReadings = 400;
+constexpr int64_t MaxRanks = 1 << 20;
+
+Diagnostics meshc::newFaults(ArrayRef<Diagnostic> Found,
+                             ArrayRef<Diagnostic> Before) {
+  Diagnostics Faults;
+  for (const Diagnostic &D : Found) {
+    bool IsOld = llvm::any_of(Before, [&](const Diagnostic &Old) {
+      return Old.Id == D.Id && Old.Message == D.Message;
+    });
+    bool IsOfLayout = isOneOf(allRules()[static_cast<size_t>(D.Id)].Area,
+                              "Mesh Batch Model") ||
+                      D.Id == Rule::IncompatibleFeatures ||
+                      D.Id == Rule::CheckpointMesh;
+    if (D.Level > Severity::Remark && (!IsOld || IsOfLayout))
+      Faults.push_back(D);
+  }
+  return Faults;
+}
+
+Diagnostics meshc::findingsOf(const Retuned &Read) {
+  Diagnostics Found = Read.OnReading;
+  llvm::append_range(Found, checkJob(Read.Stated, /*IsTrial=*/true).Found);
+  return Found;
+}
+
+static Candidate candidateOf(Job Inferred) {
+  Tuning T = Tuning::of(Inferred);
+  Estimate E = estimate(Inferred);
+  return {std::move(Inferred), T, std::move(E)};
+}
+
+static auto meshOf(const Tuning &T) {
+  return std::array{T.Dp, T.Pp, T.Cp, T.Tp, T.Ep};
+}
+
+namespace {
+/// Holds layouts against the checks, on one number of nodes.
+class Judge {
+public:
+  Judge(const PlanRequest &Request, int64_t GlobalBatch,
+        std::optional<int64_t> Nodes)
+      : Request(Request), GlobalBatch(GlobalBatch), Nodes(Nodes) {
+    if (std::optional<Retuned> AsItIs = Request.Read(nullptr, Nodes))
+      Before = findingsOf(*AsItIs);
+  }
+
+  /// The first of \p Layouts that pass, one for each mesh.
+  std::vector<Candidate> firstOf(ArrayRef<Costed> Layouts, size_t Wanted,
+                                 bool MustFit = true);
+
+  Diagnostics Before;
+  /// What stopped the first layout that was refused.
+  std::string FirstObjection;
+
+private:
+  const PlanRequest &Request;
+  int64_t GlobalBatch;
+  std::optional<int64_t> Nodes;
+  /// Those that fail whatever else is chosen.
+  std::set<std::array<int64_t, 5>> BadMeshes;
+};
+} // namespace
+
+static bool dependsOnMeshAlone(const Diagnostic &D) {
+  return isOneOf(nameOf(D.Id),
+                 "world-size tp-crosses-nodes heads-divisibility "
+                 "experts-divisibility gradient-reduction per-rank-clipping");
+}
+
+/// Whether the job has become what was asked for, and trains the same batch.
+static bool realises(const Candidate &Got, const Tuning &Asked,
+                     int64_t GlobalBatch) {
+  const Tuning &T = Got.Tuning;
+  return meshOf(T) == meshOf(Asked) && T.Micro == Asked.Micro &&
+         T.Zero == Asked.Zero && T.VirtualStages == Asked.VirtualStages &&
+         T.Recompute == Asked.Recompute &&
+         Got.Inferred.Batch.Global.is(GlobalBatch) && Got.Estimate.Speed;
+}
+
+static double neededBy(const Candidate &C) {
+  return C.Estimate.worst(&Bytes::needed).Size.needed();
+}
+
+std::vector<Candidate> Judge::firstOf(ArrayRef<Costed> Layouts, size_t Wanted,
+                                      bool MustFit) {
+  std::vector<Candidate> Passed;
+  std::set<std::array<int64_t, 5>> Done;
+  int Refused = 0;
+  for (const Costed &Next : Layouts) {
+    auto Mesh = meshOf(Next.Tuning);
+    if (Passed.size() == Wanted || Refused == MaxReadings)
+      break;
+    if (Done.contains(Mesh) || BadMeshes.contains(Mesh))
+      continue;
+    std::optional<Retuned> Read = Request.Read(&Next.Tuning, Nodes);
+    if (!Read)
+      continue;
+
+    Diagnostics Faults = newFaults(findingsOf(*Read), Before);
+    std::erase_if(Faults, [&](const Diagnostic &D) {
+      return !MustFit && D.Id == Rule::OutOfMemory;
+    });
+    Candidate Got = candidateOf(infer(std::move(Read->Stated)));
+    if (Faults.empty() && realises(Got, Next.Tuning, GlobalBatch) &&
+        (!MustFit || neededBy(Got) <= Got.Estimate.Capacity)) {
+      Passed.push_back(std::move(Got));
+      Done.insert(Mesh);
+      continue;
+    }
+    ++Refused;
+    if (FirstObjection.empty() && !Faults.empty())
+      FirstObjection = formatted("{} [{}]", Faults[0].Message, Faults[0].Id);
+    if (llvm::any_of(Faults, dependsOnMeshAlone))
+      BadMeshes.insert(Mesh);
+  }
+  return Passed;
+}
+
+static std::string findObstacle(const Job &J, const Workload &W,
+                                const PlanRequest &Request) {
+  for (auto [Needed, Hint] : {std::pair{&J.Cluster.WorldSize, ""},
+                              {&J.Cluster.FastDomain, ""},
+                              {&J.Batch.Sequence, " (--sequence)"}})
+    if (!Needed->known())
+      return Needed->From.Reason + Hint;
+  if (!Request.GlobalBatch && !J.Batch.Global.known())
+    return J.Batch.Global.From.Reason + " (--global-batch)";
+  if (J.Cluster.WorldSize.exceeds(MaxRanks))
+    return formatted("meshc plans for up to {} ranks", MaxRanks);
+  if (W.Card.MemoryGiB == 0)
+    return explainUnknownGpu(J.Cluster, "gpu_memory_gib");
+  return findObstacleToSpeed(J, W);
+}
+
+/// Those that fit, the fastest first.
+static std::vector<Costed> ranked(ArrayRef<Costed> All, const Workload &W) {
+  std::vector<Costed> Fitting;
+  llvm::copy_if(All, std::back_inserter(Fitting), [&](const Costed &C) {
+    return C.Needed <= W.Card.MemoryGiB * GiB;
+  });
+  std::ranges::sort(Fitting, {}, [](const Costed &C) {
+    return std::tie(C.Seconds, C.Needed, C.Tuning);
+  });
+  return Fitting;
+}
+
+/// Four sizes to each doubling: 4, 5, 6, 7, 8, 10, 12, 14, 16, 20 and so on.
+static int64_t nextSize(int64_t Nodes) {
+  int64_t Step = std::max<int64_t>(
+      1, static_cast<int64_t>(std::bit_floor(uint64_t(Nodes))) / 4);
+  return (Nodes / Step + 1) * Step;
+}
+
+Plan meshc::planFor(const Job &J, const PlanRequest &Request) {
+  Plan P;
+  std::vector<std::string> Uncounted;
+  Expected<Workload> W = Workload::of(J, Uncounted);
+  P.Obstacle = W ? findObstacle(J, *W, Request) : toString(W.takeError());
+  if (!P.Obstacle.empty())
+    return P;
+
+  int64_t Global = Request.GlobalBatch ? *Request.GlobalBatch : *J.Batch.Global;
+  bool EpReads = llvm::is_contained(
+      J.Batch.CountedOver.Contents.value_or(Axes()), Axis::Ep);
+  auto CostsOn = [&](int64_t Ranks) {
+    return costLayouts(*W, Ranks, Global, EpReads, Request.Pinned);
+  };
+  Judge Checks(Request, Global, std::nullopt);
+  if (Candidate Own = candidateOf(J); Own.Estimate.Speed)
+    P.Current = std::move(Own);
+  P.CurrentHasFaults = !newFaults(Checks.Before, Checks.Before).empty();
+
+  std::vector<Costed> All = CostsOn(*J.Cluster.WorldSize),
+                      Fitting = ranked(All, *W);
+  P.Evaluated = std::ssize(All);
+  P.Candidates = Checks.firstOf(Fitting, Request.Top);
+  std::ranges::sort(P.Candidates, {}, [](const Candidate &C) {
+    return std::tuple(C.seconds(), neededBy(C), C.Tuning);
+  });
+  if (!P.Candidates.empty()) {
+    std::ranges::sort(Fitting, isSimpler);
+    for (Candidate &Simplest : Checks.firstOf(Fitting, 1)) {
+      P.Steps = explainRecipe(Simplest, All, Request.Pinned);
+      P.Recipe = std::move(Simplest);
+    }
+    return P;
+  }
+
+  std::ranges::sort(All, {}, [](const Costed &C) {
+    return std::tie(C.Needed, C.Seconds, C.Tuning);
+  });
+  for (Candidate &Least : Checks.firstOf(All, 1, /*MustFit=*/false))
+    P.Nearest = std::move(Least);
+  P.WhyNone =
+      P.Nearest ? "no layout fits"
+      : All.empty()
+          ? formatted(
+                "no layout divides the model and a batch of {} among {} ranks",
+                Global, J.Cluster.WorldSize)
+      : Checks.FirstObjection.empty()
+          ? formatted("the settings of {} can say no such layout",
+                      J.Framework.Name)
+          : "no layout passes the checks: " + Checks.FirstObjection;
+  if (!J.Cluster.Nodes.known() || !J.Cluster.RanksPerNode.known() ||
+      (!P.Nearest && !All.empty()))
+    return P;
+  for (int64_t Nodes = nextSize(*J.Cluster.Nodes);
+       !P.EnoughNodes && Nodes * *J.Cluster.RanksPerNode <= MaxRanks;
+       Nodes = nextSize(Nodes))
+    if (Fitting = ranked(CostsOn(Nodes * *J.Cluster.RanksPerNode), *W);
+        !Fitting.empty() &&
+        !Judge(Request, Global, Nodes).firstOf(Fitting, 1).empty())
+      P.EnoughNodes = Nodes;
+  return P;
+}

@@ -1,0 +1,78 @@
+//===- Plan.h - Chooses layouts for a job ---------------------------------===//
+
+#ifndef MESHC_PLAN_PLAN_H
+#define MESHC_PLAN_PLAN_H
+
+#include "Analysis/Cost/Estimate.h"
+#include "Plan/Search.h"
+
+namespace meshc {
+
+/// A job as its framework would read it under some tuning.
+struct Retuned {
+  Job Stated;
+  /// What is wrong with its settings as such.
+  Diagnostics OnReading;
+};
+
+struct PlanRequest {
+  Pins Pinned;
+  /// The job's own, unless the user asks for another.
+  std::optional<int64_t> GlobalBatch;
+  /// The most candidates to give.
+  size_t Top = 0;
+  /// Reads the job again, with a tuning if one is given, on so many nodes if
+  /// they are. Nothing if the framework's settings cannot say that tuning.
+  std::function<std::optional<Retuned>(const Tuning *,
+                                       std::optional<int64_t> Nodes)>
+      Read;
+};
+
+/// A layout that has passed the checks.
+struct Candidate {
+  Job Inferred;
+  meshc::Tuning Tuning;
+  meshc::Estimate Estimate;
+
+  double seconds() const { return Estimate.Speed->Step.total(); }
+};
+
+struct RecipeStep {
+  /// Such as "tp 8".
+  std::string Choice;
+  std::string Reason;
+};
+
+struct Plan {
+  /// Set if a value that a search needs is not known.
+  std::string Obstacle;
+  int64_t Evaluated = 0;
+  /// The job as it is, if that can be estimated.
+  std::optional<Candidate> Current;
+  bool CurrentHasFaults = false;
+  std::optional<Candidate> Recipe;
+  std::vector<RecipeStep> Steps;
+  /// The fastest of each mesh, best first.
+  std::vector<Candidate> Candidates;
+
+  /// \name If there is no candidate
+  /// @{
+  std::string WhyNone;
+  /// The layout that comes nearest to fitting.
+  std::optional<Candidate> Nearest;
+  std::optional<int64_t> EnoughNodes;
+  /// @}
+};
+
+Plan planFor(const Job &Inferred, const PlanRequest &Request);
+
+/// Those on reading, and those of the checks.
+Diagnostics findingsOf(const Retuned &Read);
+
+/// The errors and warnings of \p Found that are not to be put up with: all but
+/// those of \p Before on which a layout has no bearing.
+Diagnostics newFaults(ArrayRef<Diagnostic> Found, ArrayRef<Diagnostic> Before);
+
+} // namespace meshc
+
+#endif // MESHC_PLAN_PLAN_H

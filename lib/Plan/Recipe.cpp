@@ -1,0 +1,107 @@
+//===- Recipe.cpp - Sizes a mesh one axis at a time -----------------------===//
+
+#include "Plan/Recipe.h"
+
+#include <cmath>
+
+using namespace meshc;
+
+/// Over a tenth of the step would be idle.
+static bool starves(const Tuning &T) {
+  return T.Microbatches * T.VirtualStages < 9 * (T.Pp - 1);
+}
+
+namespace {
+/// What the recipe does without for as long as it can, the dearest first.
+enum Cost {
+  Starving,
+  Recomputing,
+  Sharding,
+  Context,
+  Tensor,
+  Depth,
+  Interleaving,
+  Batch,
+  NumCosts
+};
+} // namespace
+
+static std::array<int64_t, NumCosts> costsOf(const Tuning &T) {
+  return {starves(T),
+          static_cast<int64_t>(T.Recompute),
+          std::max<int64_t>(T.Zero, 1),
+          T.Cp,
+          T.Tp,
+          T.Pp,
+          T.VirtualStages,
+          T.Micro};
+}
+
+bool meshc::isSimpler(const Costed &Left, const Costed &Right) {
+  auto Key = [](const Costed &C) {
+    return std::tuple(costsOf(C.Tuning), C.Seconds, C.Needed, C.Tuning);
+  };
+  return Key(Left) < Key(Right);
+}
+
+/// Why nothing cheaper in \p Which, and no dearer in what comes before, will
+/// do.
+static std::string whyNoLess(const Candidate &Chosen, ArrayRef<Costed> All,
+                             Cost Which, StringRef Less) {
+  auto Own = costsOf(Chosen.Tuning);
+  double Least = HUGE_VAL, Capacity = Chosen.Estimate.Capacity;
+  for (const Costed &Other : All)
+    if (auto Its = costsOf(Other.Tuning);
+        std::equal(Own.begin(), Own.begin() + Which, Its.begin()) &&
+        Its[Which] < Own[Which])
+      Least = std::min(Least, Other.Needed);
+  if (Least == HUGE_VAL)
+    return formatted(
+        "{}, the batch does not divide or cannot keep the pipeline busy", Less);
+  if (Least <= Capacity)
+    return formatted("{}, no layout that fits passes the framework's checks",
+                     Less);
+  return formatted("{}, a rank needs {} of {}", Less, spellBytes(Least),
+                   spellBytes(Capacity));
+}
+
+std::vector<RecipeStep> meshc::explainRecipe(const Candidate &Chosen,
+                                             ArrayRef<Costed> All,
+                                             const Pins &Pinned) {
+  const Tuning &T = Chosen.Tuning;
+  std::vector<RecipeStep> Steps;
+  auto Add = [&](StringRef Name, const auto &Chose, const auto &Pin,
+                 const std::string &Reason) {
+    Steps.push_back({formatted("{} {}", Name, Chose), Pin ? "pinned" : Reason});
+  };
+  auto Why = [&](Cost Which, StringRef Less) {
+    return whyNoLess(Chosen, All, Which, Less);
+  };
+
+  Add("tp", T.Tp, Pinned.Tp,
+      T.Tp == 1 ? "the layers fit whole"
+                : "the smallest in a fast domain at which the layers fit; " +
+                      Why(Tensor, "with less"));
+  Add("cp", T.Cp, Pinned.Cp,
+      T.Cp == 1 ? "a whole sequence fits"
+                : "a sequence fits at no tp; " + Why(Context, "with less"));
+  std::string Bubble =
+      formatted("{} {} 9 x (pp - 1) = {}",
+                counted(T.Microbatches * T.VirtualStages, "microbatch"),
+                starves(T) ? "fall short of" : "cover", 9 * (T.Pp - 1));
+  Add("pp", T.Pp, Pinned.Pp,
+      T.Pp == 1 ? "the model fits without a pipeline"
+                : formatted("{}; {}", Why(Depth, "with less"), Bubble));
+  Add("dp", T.Dp, Pinned.Dp, "the rest of the ranks");
+  if (T.Ep > 1)
+    Add("ep", T.Ep, Pinned.Ep, "the fastest that fits");
+  if (T.VirtualStages > 1)
+    Add("virtual stages", T.VirtualStages, Pinned.VirtualStages,
+        "they count as more microbatches");
+  if (T.Zero > 1)
+    Add("zero", T.Zero, Pinned.Zero, Why(Sharding, "with less"));
+  if (T.Recompute != Recompute::None)
+    Add("recompute", T.Recompute, Pinned.Recompute,
+        Why(Recomputing, "with less"));
+  return Steps;
+}

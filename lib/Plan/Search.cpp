@@ -1,0 +1,143 @@
+//===- Search.cpp - Costs every layout of a job ---------------------------===//
+
+#include "Plan/Search.h"
+
+#include "Analysis/Cost/Memory.h"
+#include "Analysis/Cost/Time.h"
+#include "Support/Arithmetic.h"
+
+#include <numeric>
+
+using namespace meshc;
+
+/// Unless they are pinned higher. More of either gains next to nothing.
+constexpr int64_t MaxMicro = 64, MaxVirtualStages = 16;
+
+using Numbers = std::vector<int64_t>;
+
+/// The divisors of \p Whole up to \p Limit, or else the pin if it is one.
+static Numbers choices(int64_t Whole, std::optional<int64_t> Pin,
+                       int64_t Limit = MaxCount) {
+  Numbers Divisors = divisorsOf(Whole);
+  std::erase_if(Divisors, [&](int64_t Next) {
+    return Pin ? Next != *Pin : Next > Limit;
+  });
+  return Divisors;
+}
+
+static Numbers range(int64_t First, int64_t Last, std::optional<int64_t> Pin) {
+  if (Pin)
+    return {*Pin};
+  Numbers All(Last - First + 1);
+  std::iota(All.begin(), All.end(), First);
+  return All;
+}
+
+namespace {
+class Search {
+public:
+  Search(const Workload &W, int64_t GlobalBatch, bool EpReads,
+         const Pins &Pinned)
+      : W(W), GlobalBatch(GlobalBatch), EpReads(EpReads), Pinned(Pinned) {}
+
+  std::vector<Costed> run(int64_t Ranks) &&;
+
+private:
+  Numbers choicesOf(Axis A, int64_t Whole, std::optional<int64_t> Pin,
+                    int64_t Limit) const;
+  void tryExperts(int64_t Rest);
+  void tryBatches();
+  void trySavings();
+  void cost();
+
+  const Workload &W;
+  int64_t GlobalBatch;
+  bool EpReads;
+  const Pins &Pinned;
+  Tuning T;
+  std::vector<Costed> All;
+};
+} // namespace
+
+Numbers Search::choicesOf(Axis A, int64_t Whole, std::optional<int64_t> Pin,
+                          int64_t Limit) const {
+  return choices(llvm::is_contained(W.Order, A) ? Whole : 1, Pin, Limit);
+}
+
+std::vector<Costed> Search::run(int64_t Ranks) && {
+  auto Heads = static_cast<int64_t>(W.Model.Heads),
+       Sequence = static_cast<int64_t>(W.Sequence);
+  for (int64_t Tp :
+       choicesOf(Axis::Tp, std::gcd(Ranks, Heads), Pinned.Tp, W.FastDomain))
+    for (int64_t Cp : choicesOf(Axis::Cp, std::gcd(Ranks / Tp, Sequence),
+                                Pinned.Cp, MaxCount))
+      for (int64_t Pp :
+           choicesOf(Axis::Pp, Ranks / Tp / Cp, Pinned.Pp, W.Model.Layers)) {
+        T = {.Pp = Pp, .Cp = Cp, .Tp = Tp};
+        tryExperts(Ranks / Tp / Cp / Pp);
+      }
+  return std::move(All);
+}
+
+void Search::tryExperts(int64_t Rest) {
+  int64_t Experts = std::max<int64_t>(static_cast<int64_t>(W.Model.Experts), 1);
+  int64_t Room = W.epAddsRanks() ? Rest : Rest * T.Cp * T.Tp;
+  for (int64_t Ep : choices(std::gcd(Experts, Room), Pinned.Ep)) {
+    T.Ep = Ep;
+    T.Dp = W.epAddsRanks() ? Rest / Ep : Rest;
+    if (W.ranksPerStage(T) % (Ep * W.etp(T)) == 0 &&
+        T.Dp == Pinned.Dp.value_or(T.Dp))
+      tryBatches();
+  }
+}
+
+void Search::tryBatches() {
+  int64_t Readers = T.Dp * (EpReads ? T.Ep : 1);
+  if (GlobalBatch % Readers != 0)
+    return;
+  int64_t MostStages = (W.Model.Layers + 2) / T.Pp;
+  for (int64_t Micro : choices(GlobalBatch / Readers, Pinned.Micro, MaxMicro))
+    for (int64_t Virtual :
+         range(1, std::clamp<int64_t>(MostStages, 1, MaxVirtualStages),
+               Pinned.VirtualStages)) {
+      T.Micro = Micro;
+      T.Microbatches = GlobalBatch / Readers / Micro;
+      T.VirtualStages = Virtual;
+      // Interleaving takes whole rounds of microbatches.
+      if (Virtual <= MostStages &&
+          (Virtual == 1 || (T.Pp > 1 && T.Microbatches % T.Pp == 0)))
+        trySavings();
+    }
+}
+
+void Search::trySavings() {
+  // With flash attention there are no scores to drop.
+  bool HasSelective = !W.Flash || W.SelectiveShare > 0;
+  for (int64_t Zero : range(0, 3, Pinned.Zero))
+    for (Recompute Again :
+         {Recompute::None, Recompute::Selective, Recompute::Full})
+      for (bool SplitsSequence : {true, false}) {
+        T.Zero = Zero;
+        T.Recompute = Again;
+        T.SequenceParallel = SplitsSequence;
+        if ((Pinned.Recompute
+                 ? Again == Pinned.Recompute
+                 : Again != Recompute::Selective || HasSelective) &&
+            (!SplitsSequence || T.Tp > 1))
+          cost();
+      }
+}
+
+void Search::cost() {
+  Sharded On(W, T);
+  double Needed = 0;
+  for (const Stage &S : On.Stages)
+    Needed = std::max(Needed, bytesOf(On, S).needed());
+  All.push_back({T, Needed, timeOf(On).total()});
+}
+
+std::vector<Costed> meshc::costLayouts(const Workload &W, int64_t Ranks,
+                                       int64_t GlobalBatch, bool EpReads,
+                                       const Pins &Pinned) {
+  return Search(W, GlobalBatch, EpReads, Pinned).run(Ranks);
+}

@@ -1,0 +1,141 @@
+//===- Edits.cpp - Changes to the text of files ---------------------------===//
+
+#include "Support/Edits.h"
+
+#include "Support/Paths.h"
+#include "Support/Text.h"
+
+using namespace meshc;
+
+Location meshc::wholeLine(const SourceFile &File, size_t Offset) {
+  StringRef Text = File.text();
+  size_t Break = Text.find('\n', Offset);
+  return {&File, Text.rfind('\n', Offset) + 1,
+          Break == StringRef::npos ? Text.size() : Break + 1};
+}
+
+StringRef meshc::lineBreakOf(const SourceFile &File) {
+  return wholeLine(File, 0).text().ends_with("\r\n") ? "\r\n" : "\n";
+}
+
+Expected<std::vector<FileEdits>> meshc::groupEdits(ArrayRef<Edit> Edits) {
+  auto Place = [](const Edit &E) {
+    return std::tuple(std::string_view(E.Loc.File->path()), E.Loc.Begin,
+                      E.Loc.End);
+  };
+  // Insertions at one place keep their order.
+  std::vector<Edit> Sorted;
+  for (const Edit &Next : Edits)
+    if (!llvm::is_contained(Sorted, Next))
+      Sorted.insert(std::ranges::upper_bound(Sorted, Place(Next), {}, Place),
+                    Next);
+
+  std::vector<FileEdits> Files;
+  for (const Edit &Next : Sorted) {
+    if (Next.Loc.File->encoding() == SourceFile::Encoding::Utf16)
+      return failure(formatted("{} is in UTF-16", Next.Loc.File->path()));
+    if (Files.empty() || Files.back().File != Next.Loc.File)
+      Files.push_back({Next.Loc.File, {}});
+    else if (Files.back().Edits.back().Loc.End > Next.Loc.Begin)
+      return failure(formatted("two changes meet at {}", Next.Loc));
+    Files.back().Edits.push_back(Next);
+  }
+  return Files;
+}
+
+/// The text of \p Range after \p Edits, which lie within it.
+static std::string edited(const Location &Range, ArrayRef<Edit> Edits) {
+  StringRef Text = Range.File->text();
+  bool HasMark = Range.Begin == 0 && Range.End > 0 &&
+                 Range.File->encoding() == SourceFile::Encoding::Utf8WithMark;
+  std::string Result = HasMark ? "\xEF\xBB\xBF" : "";
+  size_t Done = Range.Begin;
+  for (const Edit &E : Edits) {
+    Result += Text.slice(Done, E.Loc.Begin).str() + E.Text;
+    Done = E.Loc.End;
+  }
+  return Result + Text.slice(Done, Range.End).str();
+}
+
+std::string FileEdits::apply() const {
+  return edited({File, 0, File->text().size()}, Edits);
+}
+
+/// Each keeps its line break.
+static std::vector<StringRef> linesOf(StringRef Text) {
+  std::vector<StringRef> Lines;
+  for (; !Text.empty(); Text = Text.drop_front(Lines.back().size()))
+    Lines.push_back(
+        Text.take_front(std::min(Text.find('\n'), Text.size() - 1) + 1));
+  return Lines;
+}
+
+namespace {
+/// Lines of a diff, with the numbers of old and of new lines among them.
+struct Hunk {
+  std::string Body;
+  int64_t Old = 0, New = 0;
+
+  void add(char Mark, ArrayRef<StringRef> Lines) {
+    for (StringRef Line : Lines)
+      Body += Mark + Line.str() +
+              (Line.ends_with("\n") ? "" : "\n\\ No newline at end of file\n");
+    Old += Mark == '+' ? 0 : std::ssize(Lines);
+    New += Mark == '-' ? 0 : std::ssize(Lines);
+  }
+
+  /// Keeps the lines that both have at the start and at the end.
+  void addChange(StringRef Before, StringRef After) {
+    std::vector<StringRef> Gone = linesOf(Before), Come = linesOf(After);
+    size_t Head = std::ranges::mismatch(Gone, Come).in1 - Gone.begin(),
+           Tail = 0;
+    while (Head + Tail < std::min(Gone.size(), Come.size()) &&
+           Gone.rbegin()[Tail] == Come.rbegin()[Tail])
+      ++Tail;
+    add(' ', ArrayRef(Gone).take_front(Head));
+    add('-', ArrayRef(Gone).drop_front(Head).drop_back(Tail));
+    add('+', ArrayRef(Come).drop_front(Head).drop_back(Tail));
+    add(' ', ArrayRef(Gone).take_back(Tail));
+  }
+};
+} // namespace
+
+std::string FileEdits::diff() const {
+  constexpr unsigned Context = 3;
+  std::string Path = shortPath(absolutePath(File->path()));
+  std::string Result =
+      formatted("--- a/{0}\n+++ b/{0}\n", StringRef(Path).ltrim('/'));
+  size_t Size = File->text().size();
+  auto LineOf = [&](size_t Offset) {
+    return wholeLine(*File, std::min(Offset, Size - (Size > 0)));
+  };
+  int64_t Growth = 0;
+  for (ArrayRef<Edit> Left = Edits; !Left.empty();) {
+    size_t Begin = LineOf(Left.front().Loc.Begin).Begin;
+    for (unsigned I = 0; I < Context && Begin > 0; ++I)
+      Begin = LineOf(Begin - 1).Begin;
+    Hunk Lines;
+    size_t Done = Begin;
+    // Edits of one line, or of neighbours, make one change.
+    do {
+      size_t Taken = 0, End = LineOf(Left.front().Loc.Begin).End;
+      for (; Taken < Left.size() && LineOf(Left[Taken].Loc.Begin).Begin <= End;
+           ++Taken)
+        End = LineOf(Left[Taken].Loc.End).End;
+      Lines.addChange(edited({File, Done, End}, {}),
+                      edited({File, Done, End}, Left.take_front(Taken)));
+      Left = Left.drop_front(Taken);
+      Done = End;
+    } while (!Left.empty() && File->lineOf(Left.front().Loc.Begin) <=
+                                  File->lineOf(Done) + 2 * Context);
+    size_t End = Done;
+    for (unsigned I = 0; I < Context; ++I)
+      End = LineOf(End).End;
+    Lines.add(' ', linesOf(File->text().slice(Done, End)));
+    int64_t First = File->lineOf(Begin);
+    Result += formatted("@@ -{},{} +{},{} @@\n{}", First, Lines.Old,
+                        First + Growth, Lines.New, Lines.Body);
+    Growth += Lines.New - Lines.Old;
+  }
+  return Result;
+}

@@ -1,0 +1,138 @@
+# The patch applies, keeps the comments, and leaves a job that checks clean with the best layout.
+# RUN: %python %s
+
+import json
+
+from harness import SCRATCH, check, plan, run, show, write
+
+CLUSTER = ("--nodes", 4, "--gpus-per-node", 8, "--gpu", "H100")
+SCRIPT = """#!/bin/bash
+#SBATCH --nodes=4
+#SBATCH --ntasks-per-node=1
+#SBATCH --gres=gpu:h100:8
+# KEEP the header
+{setup}
+head=$(scontrol show hostnames | head -n 1)
+srun torchrun --nnodes 4 --nproc-per-node 8 --rdzv-backend c10d --rdzv-endpoint "$head:1" \\
+  pretrain_gpt.py --num-layers 46 --hidden-size 6144 --num-attention-heads 48 --bf16 \\
+  --vocab-size 32000 --seq-length 4096 --max-position-embeddings 4096 \\
+  {flags}
+"""
+LLAMA = {"model_type": "llama", "num_hidden_layers": 32, "hidden_size": 4096}
+LLAMA |= {"num_attention_heads": 32, "intermediate_size": 11008, "vocab_size": 32000}
+write("config.json", json.dumps(LLAMA))
+
+
+def patched(name, text, *pins, options=CLUSTER, others=()):
+    paths = [write(name, text), *(write(*other) for other in others)]
+    best = plan(name, *options, *pins, cwd=SCRATCH)["candidates"][0]
+    diff = run("meshc", "plan", name, "--diff", *options, *pins, cwd=SCRATCH, text=False)
+    assert diff and paths[0].read_bytes() == text.encode()
+    run("patch", "-p1", "--fuzz=0", "--binary", input=diff, cwd=SCRATCH, text=False)
+    after = "".join(path.read_bytes().decode() for path in paths)
+    assert [d for d in check(paths[0], *options) if d["severity"] != "remark"] == [], after
+    shown = show(paths[0], *options)
+    assert shown["batch"] == best["batch"], after
+    assert all(shown["degrees"][axis] == size for axis, size in best["degrees"].items()), after
+    assert after.count("KEEP") == (text + "".join(other[1] for other in others)).count("KEEP")
+    return after
+
+
+def script(setup, flags, *pins):
+    return patched("job.sbatch", SCRIPT.format(setup=setup, flags=flags), *pins, options=())
+
+
+# A variable is changed where it is set, and a new degree brings the export that it needs.
+batch = "--micro-batch-size 1 --global-batch-size 512"
+after = script("TP=1  # KEEP", "--tensor-model-parallel-size $TP " + batch, "--tp", 4)
+assert "TP=4  # KEEP" in after and "export CUDA_DEVICE_MAX_CONNECTIONS=1" in after
+# One that two settings share, or a sum, is replaced where it is used.
+shared = "--tensor-model-parallel-size $N \\\n  --pipeline-model-parallel-size=$N \\\n  " + batch
+assert "N=1\n" in script("N=1", shared, "--tp", 4, "--pp", 2)
+assert "$((" not in script("", '--tensor-model-parallel-size "$((2 - 1))" ' + batch, "--tp", 8)
+# Flags go away, from the middle and from the end; 46 layers fill 8 stages with the two ends.
+full = batch + " \\\n  --recompute-granularity full \\\n  --recompute-method uniform\necho KEEP"
+after = script("", full, "--recompute", "none", "--pp", 8)
+assert "--recompute" not in after and "--account-for-loss" in after
+script("A=(\n  --micro-batch-size 1  # KEEP\n  --global-batch-size 512\n)", '"${A[@]}"')
+
+NATIVE = """# KEEP
+[mesh]
+dp = 32  # KEEP
+[batch]
+global = 256
+microbatches = 8
+sequence = 8192
+[model]
+preset = "llama3-8b"
+"""
+for text in (NATIVE, "\ufeff" + NATIVE, NATIVE.rstrip(), NATIVE.replace("dp = 32", "")):
+    patched("job.toml", text, "--tp", 2, "--recompute", "full")
+after = patched("job.toml", NATIVE.replace("\n", "\r\n"), "--tp", 2, "--recompute", "full")
+assert after.count("\n") == after.count("\r\n")
+flow = "mesh: {tp: 8}  # KEEP\nbatch:\n  global: 64\n  sequence: 4096\nmodel: {preset: llama3-8b}\n"
+patched("job.yaml", flow, "--pp", 2, "--recompute", "full")
+
+TITAN = '[model]\nname = "llama3"\nflavor = "8B"  # KEEP\n[training]\nseq_len = 8192\n'
+patched("titan.toml", TITAN + "local_batch_size = 8\n", "--pp", 2)
+old = patched(
+    "titan.toml",
+    TITAN + "batch_size = 8\ntensor_parallel_degree = 8\n",
+    "--tp",
+    2,
+    "--pp",
+    1,
+    "--micro-batch",
+    2,
+)
+assert "[parallelism]" not in old
+
+patched(
+    "nanotron.yaml",
+    """parallelism:
+  dp: 32  # KEEP
+  pp: 1
+  tp: 1
+model: {model_config: {is_llama_config: true}}
+optimizer: {zero_stage: 0, accumulate_grad_in_fp32: true}
+tokens: {sequence_length: 4096, micro_batch_size: 4, batch_accumulation_per_replica: 2}
+""",
+)
+patched(
+    "neox.yml",
+    """{
+  # KEEP
+  "pipe-parallel-size": 1, "num_layers": 32, "hidden_size": 4096, "num_attention_heads": 32,
+  "seq_length": 2048, "train_micro_batch_size_per_gpu": 16, "precision": "fp16",
+  "optimizer": {"type": "Adam"},
+}
+""",
+)
+patched(
+    "nemo.yaml",
+    """trainer: {num_nodes: 4, devices: 8, precision: bf16}
+model:
+  tensor_model_parallel_size: 8  # KEEP
+  virtual_pipeline_model_parallel_size:
+  activations_checkpoint_granularity: null
+  global_batch_size: 256
+  micro_batch_size: 1
+  encoder_seq_length: 4096
+  num_layers: 32
+  hidden_size: 4096
+  num_attention_heads: 32
+  optim: {name: distributed_fused_adam}
+""",
+    *("--pp", 2, "--virtual-stages", 2, "--recompute", "full"),
+)
+# The settings of one job may be in two files, and "auto" stays.
+engine = """{"train_micro_batch_size_per_gpu": 8, "gradient_accumulation_steps": "auto",
+ "bf16": {"enabled": true}, "zero_optimization": {"stage": 1}}"""
+after = patched(
+    "axolotl.yaml",
+    "base_model: .  # KEEP\ndatasets: []\nsequence_len: 4096\nmicro_batch_size: 8\n"
+    "gradient_accumulation_steps: 1\ndeepspeed: ds.json\n",
+    *("--zero", 3, "--micro-batch", 1),
+    others=[("ds.json", engine)],
+)
+assert '"stage": 3' in after and '"auto"' in after
