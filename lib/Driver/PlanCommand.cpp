@@ -127,6 +127,13 @@ static ExitStatus plan(Session &S, const CheckedFile &File,
         });
   }
 
+  if (J.Checkpoint.Resume.known() && !J.Saved.Format.known())
+    Err << "note: "
+        << printable(
+               formatted("meshc read no checkpoint in {}; if there is one, "
+                         "another layout may not load it (--checkpoint)",
+                         J.Checkpoint.Resume))
+        << '\n';
   PlanRequest Request = Given.Planned;
   Request.Read = std::bind_front(&Retuner::read, &Reader);
   Plan P = planFor(J, Request);

@@ -63,9 +63,6 @@ Expected<std::string> Retuner::tryDiff(Patch Changes,
                                        const Candidate &Goal) const {
   std::optional<Retuned> Before = readWith(nullptr, Options, Sources);
   readWith(&Changes, Options, Sources);
-  if (!Changes.Unplaced.empty())
-    return failure(formatted("meshc finds no place to write {}",
-                             listing(Changes.Unplaced)));
   Expected<std::vector<FileEdits>> Files = groupEdits(Changes.Edits);
   if (!Files)
     return Files.takeError();
@@ -78,7 +75,10 @@ Expected<std::string> Retuner::tryDiff(Patch Changes,
   }
   std::optional<Retuned> After = readWith(nullptr, Options, Patched);
   if (!Before || !After || Tuning::of(infer(After->Stated)) != Goal.Tuning)
-    return failure("the edited files would not give that layout");
+    return failure(Changes.Unplaced.empty()
+                       ? "the edited files would not give that layout"
+                       : "meshc finds no place to write " +
+                             listing(Changes.Unplaced));
   Diagnostics Faults = newFaults(findingsOf(*After), findingsOf(*Before));
   if (!Faults.empty())
     return failure(formatted("in the edited files, {}", Faults[0].Message));

@@ -87,6 +87,12 @@ static void offload(StringRef Name, StringRef Setting, Memory &M) {
     M.Weights = Gone;
 }
 
+static double bitsOf(StringRef Name, const Node &N) {
+  if (N.is(Node::Integer) && N.Whole >= 1 && N.Whole <= 8)
+    return N.Real;
+  return mentions(Name, "8bit") ? 8 : 4;
+}
+
 /// \p Name is the setting's path and \p Setting its key.
 static void lowerSaving(StringRef Name, StringRef Setting, const Node &N,
                         Memory &M) {
@@ -103,10 +109,12 @@ static void lowerSaving(StringRef Name, StringRef Setting, const Node &N,
           "apollo badam lisa spectrum"))
     trainOnlySome(
         formatted("with {} only some weights may be trained", Setting), M);
-  if (Quantises && M.Weights.known())
-    M.Weights = {mentions(Name, "8bit") || N.Whole == 8 ? 1 : 0.5,
+  // Of several such settings, the one that gives the bits is believed.
+  if (Quantises && M.Weights.known() &&
+      (M.Weights.exceeds(1) || N.is(Node::Integer)))
+    M.Weights = {bitsOf(Name, N) / 8,
                  {Origin::Written, Setting.str(), "", N.Loc}};
-  if (mentions(Name, "offload offloading") &&
+  if (mentions(Name, "offload offloading kt ktransformers") &&
       !mentions(Name, "path fraction modules inflight noise"))
     offload(Name, Setting, M);
   if (mentions(Name, "liger cce tiled unsloth") || Name.contains("cut_cross") ||
@@ -136,4 +144,6 @@ void meshc::keepStateAs(const Memory &Engine, Memory &M) {
   M.Weights = Engine.Weights;
   M.Gradients = Engine.Gradients;
   M.Optimizer = Engine.Optimizer;
+  M.ShardRanks = Engine.ShardRanks;
+  M.Undescribed = Engine.Undescribed;
 }

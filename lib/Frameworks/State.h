@@ -7,10 +7,6 @@
 
 namespace meshc {
 
-/// Memory.Slack of the frameworks whose published runs reserve far more than
-/// the estimate; see docs/estimating.md.
-constexpr double WideSlack = 1;
-
 /// How a framework keeps weights that it computes with in 16 bits.
 enum class Keeping {
   /// In 16 bits, with a 32-bit copy in the optimizer.

@@ -76,6 +76,10 @@ static std::optional<Edit> replace(const Entry &E, const Node &Value,
       Old.Loc && Old.Loc != E.KeyLoc && Old.Loc.text().trim("\"'") == Old.Text;
   bool IsNear =
       Old.Loc.File == E.KeyLoc.File && formatOf(E.KeyLoc.File->path());
+  // Other scripts may fill in the same template.
+  if (formatOf(E.KeyLoc.File->path()) && !IsNear &&
+      (!IsPlain || KeepsVariables))
+    return std::nullopt;
   Location Place =
       IsPlain && (IsNear || !KeepsVariables) ? Old.Loc : valueAfter(E);
   bool Quotes =

@@ -102,6 +102,10 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("memory", "fuses_loss", J.Memory.FusesLoss);
   Visit("memory", "keeps_gathered", J.Memory.KeepsGathered);
   Visit("memory", "slack", J.Memory.Slack);
+  Visit("memory", "shards_by_node", J.Memory.ShardsByNode);
+  Visit("memory", "shard_ranks", J.Memory.ShardRanks);
+  Visit("memory", "shard_groups", J.Memory.ShardGroups);
+  Visit("memory", "undescribed", J.Memory.Undescribed);
 
   Visit("gradients", "clipped", J.Gradients.Clipped);
   Visit("gradients", "max_norm", J.Gradients.MaxNorm);

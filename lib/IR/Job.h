@@ -144,6 +144,13 @@ struct Memory {
   Flag KeepsGathered;
   /// What the allocator needs beyond the activations, as a share of them.
   Value<double> Slack;
+  /// Where the state is sharded over fewer ranks than hold it: over those of a
+  /// node, over so many, or once in each of so many groups.
+  Flag ShardsByNode;
+  Count ShardRanks;
+  Count ShardGroups;
+  /// What it keeps besides, such as "the reference model".
+  Word Undescribed;
 };
 
 /// The state of the gradients at a clip: averaged over the replicas, not yet,

@@ -136,6 +136,9 @@ static void writeTraining(const Job &J, Writer &Out) {
       (J.Memory.Weights.is(4) && !T.Precision.is("fp32")))
     Out.put("gradient_precision",
             StringRef(T.Precision.is("fp16") ? "fp16" : "bf16"));
+  if (J.Memory.Weights.is(2) &&
+      J.Memory.Optimizer.is(T.Optimizer.is("sgd") ? 0 : 4))
+    Out.put("master_weights", false);
   if (T.Optimizer.is("sgd"))
     Out.put("optimizer", T.Optimizer);
   if (fromName<Recompute>(toText(T.Recompute)))

@@ -209,9 +209,10 @@ Plan meshc::planFor(const Job &J, const PlanRequest &Request) {
   P.WhyNone =
       P.Nearest ? "no layout fits"
       : All.empty()
-          ? formatted(
-                "no layout divides the model and a batch of {} among {} ranks",
-                Global, J.Cluster.WorldSize)
+          ? formatted("no layout divides the model and a batch of {} among {} "
+                      "ranks{}",
+                      Global, J.Cluster.WorldSize,
+                      Request.Pinned == Pins() ? "" : " with those pins")
       : Checks.FirstObjection.empty()
           ? formatted("the settings of {} can say no such layout",
                       J.Framework.Name)

@@ -84,7 +84,7 @@ std::vector<RecipeStep> meshc::explainRecipe(const Candidate &Chosen,
                       Why(Tensor, "with less"));
   Add("cp", T.Cp, Pinned.Cp,
       T.Cp == 1 ? "a whole sequence fits"
-                : "a sequence fits at no tp; " + Why(Context, "with less"));
+                : "tp alone is not enough; " + Why(Context, "with less"));
   std::string Bubble =
       formatted("{} {} 9 x (pp - 1) = {}",
                 counted(T.Microbatches * T.VirtualStages, "microbatch"),

@@ -11,6 +11,8 @@ namespace meshc {
 struct Pins {
   std::optional<int64_t> Dp, Pp, Cp, Tp, Ep, VirtualStages, Micro, Zero;
   std::optional<meshc::Recompute> Recompute;
+
+  bool operator==(const Pins &) const = default;
 };
 
 struct Costed {

@@ -155,7 +155,8 @@ static void printShortfall(const Plan &P, raw_ostream &OS) {
   if (P.EnoughNodes)
     OS << formatted("{} would do.\n", counted(*P.EnoughNodes, "node"));
   else if (P.Nearest)
-    OS << "More nodes do not help.\n";
+    OS << "More nodes do not help, with the pins and the settings that meshc "
+          "can change; sharding more of the state may.\n";
 }
 
 void meshc::printPlanText(const Job &J, const Plan &P, raw_ostream &OS) {

@@ -104,7 +104,8 @@ std::string FileEdits::diff() const {
   constexpr unsigned Context = 3;
   std::string Path = shortPath(absolutePath(File->path()));
   std::string Result =
-      formatted("--- a/{0}\n+++ b/{0}\n", StringRef(Path).ltrim('/'));
+      formatted("--- a/{0}{1}\n+++ b/{0}{1}\n", StringRef(Path).ltrim('/'),
+                StringRef(Path).contains(' ') ? "\t" : "");
   size_t Size = File->text().size();
   auto LineOf = [&](size_t Offset) {
     return wholeLine(*File, std::min(Offset, Size - (Size > 0)));

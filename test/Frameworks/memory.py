@@ -33,6 +33,8 @@ for flags, expected in {
     "--fp16": [2, 2, 16],
     "": [4, 4, 8],
     "--bf16 --use-distributed-optimizer": [2, 4, 1.5],
+    "--bf16 --use-distributed-optimizer --num-distributed-optimizer-instances 4": [2, 4, 6],
+    "--bf16 --optimizer dist_muon": [2, 4, 1],
     "--bf16 --optimizer sgd": [2, 4, 8],
     "--bf16 --use-precision-aware-optimizer --exp-avg-dtype bf16": [2, 4, 8],
     "--bf16 --optimizer-cpu-offload": [2, 0, 0],
@@ -108,6 +110,10 @@ assert per_parameter(*axolotl("")) == [2, 2, 4]
 assert per_parameter(*axolotl("fsdp_config: {a: 1}")) == [0.5, 0.5, 1]
 assert per_parameter(*axolotl("", stage=2)) == [2, 0.25, 1.5]
 assert per_parameter(*axolotl("adapter: qlora\nload_in_4bit: true")) == [0.5, 0, 0]
+assert per_parameter(*axolotl("fsdp: [hybrid_shard]"), "--nodes", 16) == [0.5, 0.5, 1]
+assert per_parameter(*axolotl("fsdp: [no_shard]")) == [4, 4, 8]
+assert per_parameter(*axolotl("", stage=3, mics_shard_size=4)) == [0.5, 0.5, 3]
+assert estimate(*axolotl("rl: dpo"))["uncounted"] == ["the reference model"]
 assert levels(*axolotl("adapter: lora", stage=2)) == ["error"]
 assert levels(*axolotl("adapter: lora", stage=3)) == []
 assert levels(*axolotl("adapter: qlora\nload_in_4bit: true")) == []
@@ -120,6 +126,11 @@ trainer = "model_name_or_path: model\nper_device_train_batch_size: 1\nbf16: true
 factory = trainer + "do_train: true\nstage: sft\n"
 assert per_parameter(write("t.yaml", factory + "finetuning_type: full"), *EIGHT) == [4, 4, 8]
 assert per_parameter(write("t.yaml", factory), *EIGHT) == [2, 0, 0]
+two_bits = factory + "quantization_bit: 2\nquantization_method: hqq"
+assert per_parameter(write("t.yaml", two_bits), *EIGHT) == [0.25, 0, 0]
+assert levels(write("t.yaml", factory + "use_kt: true"), *EIGHT) == []
+# Accelerate's config, which is not in sight, may shard it.
+assert levels(write("t.yaml", factory + "finetuning_type: full"), *EIGHT) == ["warning"]
 # A program of the user's own may quantise or freeze in its code.
 assert levels(write("t.yaml", trainer), *EIGHT) == ["remark"]
 write("model/config.json", json.dumps(llama | {"model_type": "novel"}))

@@ -3,7 +3,7 @@
 
 import json
 
-from harness import SCRATCH, check, plan, run, show, write
+from harness import SCRATCH, check, estimate, plan, run, show, write
 
 CLUSTER = ("--nodes", 4, "--gpus-per-node", 8, "--gpu", "H100")
 SCRIPT = """#!/bin/bash
@@ -125,14 +125,23 @@ model:
 """,
     *("--pp", 2, "--virtual-stages", 2, "--recompute", "full"),
 )
+AXOLOTL = (
+    "base_model: .  # KEEP\ndatasets: []\nsequence_len: 4096\nmicro_batch_size: 8\n"
+    "gradient_accumulation_steps: 1\n"
+)
 # The settings of one job may be in two files, and "auto" stays.
 engine = """{"train_micro_batch_size_per_gpu": 8, "gradient_accumulation_steps": "auto",
  "bf16": {"enabled": true}, "zero_optimization": {"stage": 1}}"""
 after = patched(
     "axolotl.yaml",
-    "base_model: .  # KEEP\ndatasets: []\nsequence_len: 4096\nmicro_batch_size: 8\n"
-    "gradient_accumulation_steps: 1\ndeepspeed: ds.json\n",
+    AXOLOTL + "deepspeed: ds.json\n",
     *("--zero", 3, "--micro-batch", 1),
     others=[("ds.json", engine)],
 )
 assert '"stage": 3' in after and '"auto"' in after
+patched("two words.toml", NATIVE, "--tp", 2)
+
+# Axolotl's state is half of a job file's usual one, and the written file says so.
+plain = write("plain.yaml", AXOLOTL)
+best = plan(plain, *CLUSTER, "-o", SCRATCH / "plain.toml")["candidates"][0]
+assert estimate(SCRATCH / "plain.toml")["peak_bytes"] == best["peak_bytes"]

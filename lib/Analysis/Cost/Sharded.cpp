@@ -96,7 +96,10 @@ double Sharded::recomputedShare(const Stage &S) const {
 double Sharded::owned(const Stage &S, int64_t Level) const {
   if (T.Zero < Level)
     return S.parameters();
-  auto Replicas = static_cast<double>(W.Replicas);
-  return S.DenseParameters / std::max(1.0, DenseCopies / Replicas) +
-         S.RoutedParameters / std::max(1.0, RoutedCopies / Replicas);
+  auto Shards = [&](double Copies) {
+    return std::clamp(Copies / static_cast<double>(W.Replicas), 1.0,
+                      static_cast<double>(W.MaxShards));
+  };
+  return S.DenseParameters / Shards(DenseCopies) +
+         S.RoutedParameters / Shards(RoutedCopies);
 }

@@ -42,6 +42,11 @@ static void readMesh(const Job &J, Workload &W) {
   if (J.degree(Axis::DpReplicate).stated() || J.uses(Axis::DpShard))
     W.Replicas = J.degree(Axis::DpReplicate).Contents.value_or(1);
 
+  W.Replicas = J.Memory.ShardGroups.Contents.value_or(W.Replicas);
+  W.MaxShards = (J.Memory.ShardsByNode.is(true) ? J.Cluster.RanksPerNode
+                                                : J.Memory.ShardRanks)
+                    .Contents.value_or(W.MaxShards);
+
   const Count &Etp = J.degree(Axis::Etp);
   if (M.EtpFollowsTp)
     W.EtpAlone = W.EtpWithEp = Etp.stated() ? *Etp : 0;
@@ -74,6 +79,8 @@ static void readTraining(const Job &J, Workload &W,
   W.WeightBytes = Bytes(M.Weights, "the weights");
   W.GradientBytes = Bytes(M.Gradients, "the gradients");
   W.OptimizerBytes = Bytes(M.Optimizer, "the optimizer state");
+  if (M.Undescribed.known())
+    Uncounted.push_back(*M.Undescribed);
   W.FusesLoss = !M.FusesLoss.is(false);
   W.KeepsGathered = M.KeepsGathered.is(true);
   W.Slack = M.Slack.Contents.value_or(UsualSlack);

@@ -44,8 +44,8 @@ struct Workload {
 
   /// The dense mesh, innermost first, with dp as one axis.
   SmallVector<Axis, 5> Order;
-  /// The copies of a sharded state.
-  int64_t Replicas = 1;
+  /// The copies of a sharded state, and the most ranks that share one.
+  int64_t Replicas = 1, MaxShards = INT64_MAX;
   /// The experts' tensor degree without ep, and with it. 0 stands for tp.
   int64_t EtpAlone = 0, EtpWithEp = 1;
   bool OverlapsTp = false, OverlapsDp = false;

@@ -109,6 +109,10 @@ static void lowerMemory(Settings &S, Job &J) {
         Value<double>::unknown(J.Mesh.Zero.From.Reason);
   if (const Node *Zero = S.root().find("zero_optimization"))
     lowerSavings(*Zero, M);
+  if (const Count &Mics = J.Extras.count("mics"); Mics.exceeds(1))
+    M.ShardRanks = Mics;
+  if (J.Extras.count("hpz").exceeds(1))
+    M.Undescribed = Word::fixed("hpZ's second copy of the weights");
   M.TrainsAll = Flag::assumed(true, "that the program trains every weight");
 }
 

@@ -371,6 +371,8 @@ static Job lower(Settings &S, Workspace &Files) {
   });
   if (J.Memory.Weights.unset())
     lowerState(Name == "DEEPSPEED" ? Keeping::MasterCopy : Keeping::Cast, J);
+  if (J.Program.Wrapper.is("fsdp1"))
+    lowerShardingStrategy(S.root(), J.Memory);
   lowerSavings(S.root(), J.Memory);
   J.Memory.TrainsAll =
       Flag::assumed(true, "that the program trains every weight");

@@ -77,8 +77,12 @@ void hugging_face::lowerTraining(Settings &S, Workspace &Files,
   J.Model = {};
   J.Memory.TrainsAll = {};
   const Node *Config = lookUpModel(S.word(ModelKey), Files, J.Model);
-  J.Extras.Flags["is_quantised"] =
-      Flag::fixed(Config && Config->find("quantization_config"));
+  if (const Node *Quantised =
+          Config ? Config->find("quantization_config") : nullptr) {
+    const Node *Bits = Quantised->find("bits");
+    J.Extras.Counts["weight_bits"] =
+        Count::fixed(Bits ? std::clamp<int64_t>(Bits->Whole, 1, 8) : 4);
+  }
   J.Training.Recompute = recomputeIf(S.isOn("gradient_checkpointing"));
   J.Gradients.MaxNorm = S.number("max_grad_norm").orDefault(1.0);
   J.Gradients.NormOver = jobWithStockLoop().Gradients.NormOver;
@@ -102,6 +106,20 @@ void hugging_face::lowerTraining(Settings &S, Workspace &Files,
   C.Writes.infer(Value<CheckpointFormat>::fixed(CheckpointFormat::Trainer));
 }
 
+void hugging_face::lowerShardingStrategy(const Node &Root, Memory &M) {
+  for (StringRef Path : words("fsdp fsdp_config.sharding_strategy "
+                              "fsdp_config.fsdp_sharding_strategy")) {
+    const Node *N = Root.find(Path);
+    std::string Text = !N              ? ""
+                       : N->isScalar() ? StringRef(N->Text).lower()
+                                       : N->Loc.text().lower();
+    if (StringRef(Text).contains("hybrid_shard"))
+      M.ShardsByNode = Flag::fixed(true);
+    if (StringRef(Text).contains("no_shard"))
+      M.ShardRanks = Count::fixed(1);
+  }
+}
+
 void hugging_face::lowerMemory(const Settings &S, bool Upcasts, Job &J) {
   Memory &M = J.Memory;
   const Memory Before = M;
@@ -118,10 +136,15 @@ void hugging_face::lowerMemory(const Settings &S, bool Upcasts, Job &J) {
     if ((Before.*State).From.Kind == Origin::Unknown)
       M.*State = Before.*State;
 
+  lowerShardingStrategy(S.root(), M);
+  for (StringRef Key : {"rl", "stage"})
+    if (const Node *Kind = S.root().find(Key);
+        Kind && isOneOf(Kind->Text, "dpo ipo kto ppo grpo gdpo"))
+      M.Undescribed = Word::fixed("the reference model");
   lowerSavings(S.root(), M);
-  if (J.Extras.flag("is_quantised").is(true)) {
+  if (const Count &Bits = J.Extras.count("weight_bits"); Bits.known()) {
     trainOnlySome("the model is quantised", M);
-    M.Weights = M.Weights.map([](double) { return 0.5; });
+    M.Weights = M.Weights.map([&](double) { return double(*Bits) / 8; });
   }
   auto IsOn = [&](StringRef Path) {
     const Node *N = S.root().find(Path);

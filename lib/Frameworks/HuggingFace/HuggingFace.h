@@ -30,6 +30,8 @@ void attachEngine(Settings &S, Workspace &Files, const Node &Named, Job &J);
 /// What every trainer has: a model, a clipping limit and a precision.
 void lowerTraining(Settings &S, Workspace &Files, StringRef ModelKey, Job &J);
 
+/// FSDP's strategies that shard over fewer than all ranks.
+void lowerShardingStrategy(const Node &Root, Memory &M);
 /// \p Upcasts says that the trainer keeps weights in 32 bits even without FSDP.
 void lowerMemory(const Settings &S, bool Upcasts, Job &J);
 

@@ -195,6 +195,9 @@ static Job lower(Settings &S, Workspace &Files) {
   else if (const Node *Options = Root.find(IsV1 ? "dist_config.name" : "fsdp"))
     lowerFsdp(*Options, J);
   lowerTrainerMemory(S, J);
+  if (!Files.Launcher && J.Mesh.Zero.is(0) && J.Memory.Weights.known())
+    J.Memory.Weights = Value<double>::assumed(
+        *J.Memory.Weights, "that no launcher's config shards the model");
   // That trainer fills DeepSpeed's config in by itself.
   if (IsV1)
     J.Extras = {};

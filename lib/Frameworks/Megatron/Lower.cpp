@@ -111,6 +111,11 @@ static void lowerMesh(Settings &S, Job &J) {
           : J.Extras.flag("--use-distributed-optimizer").map([](bool On) {
               return int64_t(On);
             });
+  if (Word Optimizer = S.word("--optimizer");
+      Optimizer.is("dist_muon") && J.Mesh.Zero.is(0))
+    J.Mesh.Zero = {1, Optimizer.From};
+  J.Memory.ShardGroups =
+      J.Extras.count("--num-distributed-optimizer-instances");
 }
 
 static void lowerModel(Settings &S, Job &J) {

@@ -54,6 +54,14 @@ bool megatron::retune(Retuning &R) {
   const Tuning &To = R.To;
   if ((To.Zero > 1 || R.From.Zero > 1) && !R.keeps({&Tuning::Zero}))
     return false;
+  // Scripts this old are for code that has few of today's flags.
+  if (!*R.J.Framework.since({0, 5}) &&
+      (!R.keeps(
+           {&Tuning::Cp, &Tuning::Ep, &Tuning::VirtualStages, &Tuning::Zero}) ||
+       R.changesRecompute() ||
+       (To.Tp > 1 &&
+        To.SequenceParallel != R.J.Mesh.SequenceParallel.is(true))))
+    return false;
   if (!retuneStages(R))
     return false;
   retuneSharedFlags(R);

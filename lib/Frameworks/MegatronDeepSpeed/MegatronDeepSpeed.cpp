@@ -209,6 +209,7 @@ static bool retuneFlags(Retuning &R) {
   if (!R.keeps(
           {&Tuning::Cp, &Tuning::Ep, &Tuning::VirtualStages, &Tuning::Zero}) ||
       R.changesRecompute() ||
+      (R.To.Pp > 1 && isOn(R.J, "--no-pipeline-parallel")) ||
       (R.To.Tp > 1 &&
        R.To.SequenceParallel != R.J.Mesh.SequenceParallel.is(true)))
     return false;

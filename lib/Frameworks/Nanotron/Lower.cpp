@@ -105,7 +105,8 @@ static void lowerMemory(const Settings &S, Job &J) {
   if (Accumulates.is(true))
     J.Training.GradientPrecision = {"fp32", Accumulates.From};
   lowerState(Accumulates.is(true) ? Keeping::MasterCopy : Keeping::Plain, J);
-  J.Memory.Slack = Value<double>::fixed(WideSlack);
+  // Its published runs reserve far more than others; see docs/estimating.md.
+  J.Memory.Slack = Value<double>::fixed(1);
 }
 
 static void checkStageKeyIsUnique(Settings &S, const Node &Stages,

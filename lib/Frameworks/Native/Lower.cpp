@@ -195,7 +195,9 @@ Job native::lower(Settings &S, Workspace &Files) {
       .Dropout = S.flag("training.dropout"),
       .ReplicasStartEqual = wordIs(S.word("training.replica_init"), "same")};
   J.Memory.FusesLoss = S.flag("training.fused_loss");
-  lowerState(Keeping::MasterCopy, J);
+  lowerState(S.flag("training.master_weights").is(false) ? Keeping::Plain
+                                                         : Keeping::MasterCopy,
+             J);
 
   Value<double> MaxNorm = S.number("gradients.max_norm");
   J.Gradients = {.Clipped = clipsAt(MaxNorm),

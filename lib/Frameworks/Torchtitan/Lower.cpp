@@ -79,8 +79,11 @@ void torchtitan::lowerMemory(const Settings &S, Job &J) {
   if (!S.isOn("training.enable_cpu_offload").is(false))
     M.Weights = M.Gradients = M.Optimizer =
         Value<double>::unknown("enable_cpu_offload may move state off the GPU");
-  M.FusesLoss = J.Extras.flag("compiles_model").orDefault(true);
-  M.Slack = Value<double>::fixed(WideSlack);
+  M.FusesLoss = Flag::fixed(false);
+  if (T.Recompute.is("selective"))
+    M.KeepsActivations = Flag::assumed(
+        true,
+        "that selective recomputation saves no more than whole layers would");
   M.KeepsGathered = Flag::fixed(
       !S.word("parallelism.fsdp_reshard_after_forward").is("always"));
   J.Mesh.Overlapped = Value<Axes>::fixed(J.Extras.flag("async_tp").is(true)
