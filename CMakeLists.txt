@@ -13,6 +13,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+include(CMakeDependentOption)
 include(GNUInstallDirs)
 include(tools/cmake/Dependencies.cmake)
 
@@ -26,8 +27,13 @@ endif()
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   # Loading shared libraries would take longer than checking a file does.
   add_link_options(-static-libstdc++ -static-libgcc -Wl,--gc-sections)
+  include(CheckLinkerFlag)
+  check_linker_flag(CXX -static can_link_statically)
+  cmake_dependent_option(MESHC_STATIC "Link the C library statically too" ON can_link_statically OFF)
+  add_link_options($<$<BOOL:${MESHC_STATIC}>:-static>)
 endif()
 
 add_subdirectory(lib)
 add_subdirectory(tools)
 add_subdirectory(test)
+include(tools/cmake/Packaging.cmake)

@@ -38,12 +38,23 @@ def installed(*programs):
 
 features = {
     "pyyaml": importlib.util.find_spec("yaml"),
+    "jsonschema": importlib.util.find_spec("jsonschema"),
     "shellcheck": installed("shellcheck"),
 }
 if tools := lit_config.params.get("integration"):
     config.environment["MESHC_TEST_TOOLS"] = tools
+    # Building a package needs the same index and certificates as the caller's pip.
+    config.environment |= {
+        name: value
+        for name, value in os.environ.items()
+        if name.upper().startswith(("PIP_", "SSL_", "REQUESTS_", "HTTP", "NO_PROXY", "HOME"))
+    }
+    # Other tests run beside such a build, and need a core.
+    config.environment["CMAKE_BUILD_PARALLEL_LEVEL"] = str(max(1, os.cpu_count() // 2))
     config.substitutions.append(("%tools-python", f'"{tools}/bin/python" -B'))
     features["frameworks"] = installed(f"{tools}/bin/accelerate", f"{tools}/bin/deepspeed")
+    features["chromium"] = installed("chromium")
+    features["actionlint"] = installed(f"{tools}/bin/actionlint")
     features["pre-commit"] = installed("pre-commit", "git")
     features["cluster"] = os.geteuid() == 0 and installed(
         *["slurmctld", "slurmd", "sbatch", "munged", "ip"],

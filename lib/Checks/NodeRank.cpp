@@ -4,6 +4,22 @@
 
 using namespace meshc;
 
+static void reportEarlyExpansion(Checker &C, StringRef Remedy) {
+  const Agent &A = C.job().Launch.Agent;
+  Diagnostic &D = C.error(formatted("the batch shell expands the node rank, so "
+                                    "each of the {} nodes gets {}",
+                                    A.Nodes, A.NodeRank),
+                          {A.NodeRankIsBatchShells, A.Nodes});
+  D.Help = Remedy;
+  // A backslash helps only where a second shell reads the word.
+  StringRef Text = D.Loc.File->text();
+  size_t At = Text.find_first_not_of(
+      " =\"", D.Loc.Begin + D.Loc.text().split('=').first.size());
+  if (Text.substr(At).starts_with("$SLURM_") ||
+      Text.substr(At).starts_with("${SLURM_"))
+    D.Fix = {{{D.Loc.File, At, At}, "\\"}};
+}
+
 static void check(Checker &C) {
   const Launch &L = C.job().Launch;
   const Agent &A = L.Agent;
@@ -33,11 +49,7 @@ static void check(Checker &C) {
         .Help =
         "give each node its own --node-rank, or use --rdzv-backend=c10d";
   else if (StartsAll && A.NodeRankIsBatchShells.is(true))
-    C.error(formatted("the batch shell expands the node rank, so each of the "
-                      "{} nodes gets {}",
-                      A.Nodes, A.NodeRank),
-            {A.NodeRankIsBatchShells, A.Nodes})
-        .Help = Remedy;
+    reportEarlyExpansion(C, Remedy);
   else if (StartsAll && A.NodeRank.known())
     C.error(formatted("each of the {} nodes is given the node rank {}", A.Nodes,
                       A.NodeRank),

@@ -16,12 +16,14 @@ static void checkNeed(Checker &C, const VariableNeed &Need) {
   std::vector<Operand> Operands{Setting};
   llvm::append_range(Operands, Need.Because);
   if (Setting.unset()) {
-    if (!Need.IsForbidden && seesEveryVariable(C))
-      C.warning(
-           formatted("{} needs {}={} for {}, and the script does not export it",
-                     J.Framework.Name, Need.Name, Need.Text, Need.For),
-           Operands)
-          .Help = formatted("add `export {}={}`", Need.Name, Need.Text);
+    if (Need.IsForbidden || !seesEveryVariable(C))
+      return;
+    Diagnostic &D = C.warning(
+        formatted("{} needs {}={} for {}, and the script does not export it",
+                  J.Framework.Name, Need.Name, Need.Text, Need.For),
+        Operands);
+    D.Help = formatted("add `export {}={}`", Need.Name, Need.Text);
+    D.Fix = {exportAtTop(*J.Loc.File, Need.Name, Need.Text)};
   } else if (C.needs(Setting) && (*Setting == Need.Text) == Need.IsForbidden) {
     C.error(formatted("{} {} {}={} for {}", J.Framework.Name,
                       Need.IsForbidden ? "refuses" : "needs", Need.Name,

@@ -2,7 +2,9 @@
 
 #include "Driver/Commands.h"
 
-#include "Driver/FolderWalk.h"
+#include "Frameworks/Native/Native.h"
+
+#include "Report/JsonSchema.h"
 #include "Report/RulePages.h"
 #include "Support/OutputFile.h"
 
@@ -12,35 +14,6 @@ using namespace meshc;
 
 /// Beyond this, listing groups would print hundreds of megabytes.
 constexpr int64_t MaxListedRanks = 1 << 22;
-
-ExitStatus meshc::runCheck(const Options &Given, raw_ostream &Out,
-                           raw_ostream &Err) {
-  Session S(Given.Job, /*FindsScripts=*/true);
-  std::vector<FileResult> Files;
-  ExitStatus Status = Success;
-  for (const FoundPath &Next : findFiles(Given.Paths)) {
-    Expected<CheckedFile> Checked = Next.Failure
-                                        ? llvm::errorCodeToError(Next.Failure)
-                                        : S.check(Next.Path, Next.IsNamed);
-    if (Checked) {
-      Files.push_back(std::move(Checked->Result));
-      if (reaches(Files.back().Findings.Found, Given.FailOn))
-        Status = std::max(Status, FoundProblems);
-      continue;
-    }
-    Files.push_back({Next.Path, FileStatus::Unreadable,
-                     toString(Checked.takeError()), Next.IsNamed});
-    if (Next.IsNamed)
-      Status = complain(
-          Err, formatted("cannot open {}: {}", Next.Path, Files.back().Reason));
-  }
-
-  if (Given.Format == OutputFormat::Json)
-    printCheckJson(Files, Out);
-  else
-    printCheckText(Files, Given.Verbosity, Out);
-  return Status;
-}
 
 ExitStatus meshc::withJobs(Session &S, const Options &Given, raw_ostream &Err,
                            function_ref<ExitStatus(CheckedFile &)> Use) {
@@ -95,7 +68,8 @@ ExitStatus meshc::writeOutput(StringRef Text, bool IsExecutable,
 
 ExitStatus meshc::runShow(const Options &Given, raw_ostream &Out,
                           raw_ostream &Err) {
-  Session S(Given.Job);
+  SourceManager Sources;
+  Session S(Sources, Given.Job);
   return withJobs(S, Given, Err, [&](const CheckedFile &File) {
     bool IsJson = Given.Format == OutputFormat::Json;
     for (const ShownJob &Each : File.Jobs) {
@@ -112,7 +86,10 @@ ExitStatus meshc::runShow(const Options &Given, raw_ostream &Out,
                      "groups are listed for up to {} ranks, and the job has {}",
                      MaxListedRanks, World));
     }
-    (IsJson ? printShowJson : printShowText)(File.Jobs, Given.Shown, Out);
+    if (Given.Format == OutputFormat::Html)
+      printShowHtml(File.Jobs, File.Result.Findings.Found, Out);
+    else
+      (IsJson ? printShowJson : printShowText)(File.Jobs, Given.Shown, Out);
     return Success;
   });
 }
@@ -125,5 +102,13 @@ ExitStatus meshc::runExplain(const Options &Given, raw_ostream &Out,
     printRuleReference(Out);
   else
     printRuleList(Out);
+  return Success;
+}
+
+ExitStatus meshc::runSchema(const Options &Given, raw_ostream &Out,
+                            raw_ostream &) {
+  bool IsForJob = Given.Paths.front() == "job";
+  printJsonSchema(IsForJob ? native::Descriptor.Keys() : projectKeys(),
+                  IsForJob ? "A job file of meshc" : ProjectFileName, Out);
   return Success;
 }

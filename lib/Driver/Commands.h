@@ -19,6 +19,8 @@ ExitStatus runEmit(const Options &Given, raw_ostream &Out, raw_ostream &Err);
 ExitStatus runEstimate(const Options &Given, raw_ostream &Out,
                        raw_ostream &Err);
 ExitStatus runPlan(const Options &Given, raw_ostream &Out, raw_ostream &Err);
+ExitStatus runInit(const Options &Given, raw_ostream &Out, raw_ostream &Err);
+ExitStatus runSchema(const Options &Given, raw_ostream &Out, raw_ostream &Err);
 ExitStatus runExplain(const Options &Given, raw_ostream &Out, raw_ostream &Err);
 
 /// Runs \p Use on the one file of \p Given, if that has a job.

@@ -4,6 +4,8 @@
 
 #include "Driver/Commands.h"
 
+#include "llvm/Support/Process.h"
+
 using namespace meshc;
 
 ExitStatus meshc::complain(raw_ostream &Err, StringRef Message,
@@ -28,6 +30,10 @@ int meshc::meshcMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
     return runEstimate(*Parsed, Out, Err);
   case Options::Plan:
     return runPlan(*Parsed, Out, Err);
+  case Options::Init:
+    return runInit(*Parsed, Out, Err);
+  case Options::Schema:
+    return runSchema(*Parsed, Out, Err);
   case Options::Explain:
     return runExplain(*Parsed, Out, Err);
   }
@@ -35,6 +41,9 @@ int meshc::meshcMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
 }
 
 int meshc::runTool(int Argc, char **Argv, decltype(meshcMain) Main) {
+  bool WantsColor = llvm::sys::Process::GetEnv("NO_COLOR").value_or("").empty();
+  for (llvm::raw_fd_ostream *OS : {&llvm::outs(), &llvm::errs()})
+    OS->enable_colors(WantsColor && OS->has_colors());
   int Status = Main(std::vector<const char *>(Argv, Argv + Argc), llvm::outs(),
                     llvm::errs());
   llvm::outs().flush();

@@ -49,7 +49,8 @@ static ExitStatus compare(const SourceFile &Old, StringRef New, StringRef Job,
 
 ExitStatus meshc::runEmit(const Options &Given, raw_ostream &Out,
                           raw_ostream &Err) {
-  Session S(Given.Job);
+  SourceManager Sources;
+  Session S(Sources, Given.Job);
   const SourceFile *Old = nullptr;
   if (Given.Verified) {
     Expected<const SourceFile &> Opened = S.sources().open(*Given.Verified);

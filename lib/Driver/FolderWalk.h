@@ -19,10 +19,11 @@ struct FoundPath {
 
 /// \p Paths without repeats, each folder replaced by the configs and scripts
 /// below it in sorted order. Hidden folders, installed packages and links to
-/// folders are not entered.
+/// folders are not entered, and what a .gitignore lists is left out.
 std::vector<FoundPath> findFiles(ArrayRef<std::string> Paths);
 
-std::vector<std::string> findScripts(const std::string &Folder, bool Recurses);
+std::vector<std::string> findScriptsAndYaml(const std::string &Folder,
+                                            bool Recurses);
 
 } // namespace meshc
 

@@ -21,27 +21,52 @@ struct Flags {
   cl::SubCommand Estimate{
       "estimate", "Work out a job's memory on each rank, and its step time"};
   cl::SubCommand Plan{"plan", "Find the layouts that fit, the fastest first"};
+  cl::SubCommand Init{"init", "Write a starting meshc.toml"};
+  cl::SubCommand Schema{"schema",
+                        "Print the JSON Schema of a job file or of meshc.toml"};
   cl::SubCommand Explain{"explain", "Describe a rule, or list them all"};
 
-  JobFlags Job{Ours, {&Check, &Show, &Emit, &Estimate, &Plan}};
+  JobFlags Job{Ours, {&Check, &Show, &Emit, &Estimate, &Plan, &Init}};
   PlanFlags Layout{Ours, {&Estimate, &Plan}};
   cl::list<std::string> Paths{cl::Positional, cl::desc("[PATH...]"),
                               cl::cat(Ours), cl::sub(Check)};
   cl::list<std::string> File{
       cl::Positional, cl::desc("FILE"),  cl::cat(Ours), cl::sub(Show),
       cl::sub(Emit),  cl::sub(Estimate), cl::sub(Plan)};
-  cl::opt<OutputFormat> Format{
-      "format",
-      cl::desc("Output format"),
-      cl::values(
-          clEnumValN(OutputFormat::Text, "text", "For people (the default)"),
-          clEnumValN(OutputFormat::Json, "json", "For programs")),
-      cl::cat(Ours),
-      cl::sub(Check),
-      cl::sub(Show),
-      cl::sub(Estimate),
-      cl::sub(Plan)};
+  cl::opt<std::string> CheckFormat{"format",
+                                   cl::desc("How to print the findings"),
+                                   cl::value_desc("text|json|sarif|github"),
+                                   cl::init("text"),
+                                   cl::cat(Ours),
+                                   cl::sub(Check)};
+  cl::opt<std::string> ShowFormat{"format",
+                                  cl::desc("How to print the job"),
+                                  cl::value_desc("text|json|html"),
+                                  cl::init("text"),
+                                  cl::cat(Ours),
+                                  cl::sub(Show)};
+  cl::opt<std::string> CostFormat{"format",
+                                  cl::desc("How to print the result"),
+                                  cl::value_desc("text|json"),
+                                  cl::init("text"),
+                                  cl::cat(Ours),
+                                  cl::sub(Estimate),
+                                  cl::sub(Plan)};
 
+  cl::opt<bool> Fix{"fix", cl::desc("Mend what can be mended safely, in place"),
+                    cl::cat(Ours), cl::sub(Check)};
+  cl::opt<bool> FixDiff{"diff", cl::desc("Print what --fix would change"),
+                        cl::cat(Ours), cl::sub(Check)};
+  cl::opt<std::string> Baseline{
+      "baseline", cl::desc("Hide the findings that this file lists"),
+      cl::value_desc("FILE"), cl::cat(Ours), cl::sub(Check)};
+  cl::opt<bool> WriteBaseline{"write-baseline",
+                              cl::desc("Record the findings in the baseline"),
+                              cl::cat(Ours), cl::sub(Check)};
+  cl::opt<std::string> InputName{
+      "stdin-filename",
+      cl::desc("Check the standard input as if it were this file"),
+      cl::value_desc("FILE"), cl::cat(Ours), cl::sub(Check)};
   cl::opt<Severity> FailOn{
       "fail-on",
       cl::desc("Mildest finding that gives exit status 1"),
@@ -110,6 +135,9 @@ struct Flags {
       "diff", cl::desc("Print a patch that gives the job the best layout"),
       cl::cat(Ours), cl::sub(Plan)};
 
+  cl::list<std::string> SchemaName{cl::Positional, cl::desc("job|project"),
+                                   cl::cat(Ours), cl::sub(Schema)};
+
   cl::list<std::string> RuleName{cl::Positional, cl::desc("[RULE]"),
                                  cl::cat(Ours), cl::sub(Explain)};
   cl::opt<bool> All{"all", cl::desc("Print every rule's page"), cl::cat(Ours),
@@ -147,6 +175,43 @@ static llvm::Error readCheck(const Flags &F, Options &Into) {
   Into.Verbosity = F.Verbose ? Detail::AllFiles
                    : F.Quiet ? Detail::NoFiles
                              : Detail::NamedFiles;
+  Into.Fixes = F.Fix;
+  Into.PrintsDiff = F.FixDiff;
+  Into.WritesBaseline = F.WriteBaseline;
+  if (F.Baseline.getNumOccurrences() > 0)
+    Into.Baseline = F.Baseline;
+  Into.StandardInput = !F.InputName.empty() || llvm::is_contained(F.Paths, "-");
+  if (!Into.StandardInput)
+    return llvm::Error::success();
+  if (F.Fix || F.FixDiff ||
+      llvm::any_of(F.Paths, [](StringRef Path) { return Path != "-"; }))
+    return failure(
+        "the standard input goes with no other path, --fix or --diff");
+  Into.Paths = {F.InputName.empty() ? "<stdin>" : F.InputName.getValue()};
+  return llvm::Error::success();
+}
+
+static llvm::Error readInit(const Flags &, Options &Into) {
+  Into.Command = Options::Init;
+  return llvm::Error::success();
+}
+
+static llvm::Error readSchema(const Flags &F, Options &Into) {
+  Into.Command = Options::Schema;
+  Into.Paths.assign(F.SchemaName.begin(), F.SchemaName.end());
+  return Into.Paths.size() == 1 && isOneOf(Into.Paths[0], "job project")
+             ? llvm::Error::success()
+             : failure("schema takes job or project");
+}
+
+/// Each command's option lists the formats that it has.
+static llvm::Error readFormat(const cl::opt<std::string> &Flag, Options &Into) {
+  SmallVector<StringRef> Names;
+  Flag.ValueStr.split(Names, '|');
+  if (!llvm::is_contained(Names, Flag.getValue()))
+    return failure(formatted("--format takes {}, not '{}'",
+                             listing(Names, "or"), Flag.getValue()));
+  Into.Format = *fromName<OutputFormat>(Flag.getValue());
   return llvm::Error::success();
 }
 
@@ -222,14 +287,41 @@ static llvm::Error readPlan(const Flags &F, Options &Into) {
   return parseNumber("top", F.Top, 1, MaxListed).moveInto(Into.Planned.Top);
 }
 
+namespace {
+struct Command {
+  cl::SubCommand Flags::*Parser;
+  llvm::Error (*Read)(const Flags &, Options &);
+  StringLiteral Example;
+};
+} // namespace
+
+static constexpr Command Commands[] = {
+    {&Flags::Check, readCheck, "meshc check train.sbatch configs/ --gpu H100"},
+    {&Flags::Show, readShow,
+     "meshc show train.sbatch --format html > mesh.html"},
+    {&Flags::Emit, readEmit,
+     "meshc emit job.toml --launcher slurm -o launch.sh"},
+    {&Flags::Estimate, readPlan, "meshc estimate train.sbatch --gpu H100"},
+    {&Flags::Plan, readPlan, "meshc plan train.sbatch --gpu H100 --diff"},
+    {&Flags::Init, readInit, "meshc init --gpus-per-node 8 --gpu H100"},
+    {&Flags::Schema, readSchema, "meshc schema job > job.schema.json"},
+    {&Flags::Explain, readExplain, "meshc explain tp-crosses-nodes"},
+};
+
 Expected<Options> meshc::parseOptions(ArrayRef<const char *> Arguments) {
-  const StringRef Commands[] = {"check",    "show", "emit",
-                                "estimate", "plan", "explain"};
+  static Flags F;
   StringRef First = Arguments.size() > 1 ? Arguments[1] : "";
-  if (!First.empty() && !First.starts_with("-") &&
-      !llvm::is_contained(Commands, First))
-    return unknownName("command", First, Commands,
-                       "the commands are " + listing(Commands));
+  const Command *Chosen = nullptr;
+  std::vector<StringRef> Names;
+  cl::HideUnrelatedOptions(F.Ours);
+  for (const Command &Next : Commands) {
+    cl::HideUnrelatedOptions(F.Ours, F.*Next.Parser);
+    Names.push_back((F.*Next.Parser).getName());
+    Chosen = Names.back() == First ? &Next : Chosen;
+  }
+  if (!First.empty() && !First.starts_with("-") && !Chosen)
+    return unknownName("command", First, Names,
+                       "the commands are " + listing(Names));
 
   Options Result;
   const auto *Dashes = llvm::find(Arguments, StringRef("--"));
@@ -238,11 +330,12 @@ Expected<Options> meshc::parseOptions(ArrayRef<const char *> Arguments) {
     Arguments = Arguments.take_front(Dashes - Arguments.begin());
   }
 
-  static Flags F;
-  cl::HideUnrelatedOptions(F.Ours);
-  for (cl::SubCommand *Command :
-       {&F.Check, &F.Show, &F.Emit, &F.Estimate, &F.Plan, &F.Explain})
-    cl::HideUnrelatedOptions(F.Ours, *Command);
+  static std::string Example =
+      formatted("\nEXAMPLE: {}\n", (Chosen ? Chosen : Commands)->Example);
+  static cl::extrahelp MoreHelp(Example);
+  if (cl::Option *List = cl::getRegisteredOptions().lookup("help-list"))
+    List->removeArgument();
+  cl::getRegisteredOptions()["help"]->setDescription("Print this");
   cl::SetVersionPrinter(
       [](raw_ostream &OS) { OS << "meshc " MESHC_VERSION "\n"; });
   if (llvm::Error Failure = parseCommandLine(
@@ -250,20 +343,20 @@ Expected<Options> meshc::parseOptions(ArrayRef<const char *> Arguments) {
           "checks distributed training jobs and writes their launch scripts\n"))
     return Failure;
 
-  if (!llvm::is_contained(Commands, First))
+  if (!Chosen)
     return failure(formatted("start with a command: {} (see --help)",
-                             listing(Commands, "or")));
+                             listing(Names, "or")));
   if (F.File.size() > 1 || ((F.Show || F.Emit) && F.File.empty()))
     return failure(formatted("{} takes one file", First));
   Result.Paths = F.File;
-  Result.Format = F.Format;
+  if (llvm::Error Failure = readFormat(F.Check  ? F.CheckFormat
+                                       : F.Show ? F.ShowFormat
+                                                : F.CostFormat,
+                                       Result))
+    return Failure;
   if (llvm::Error Failure = F.Job.read().moveInto(Result.Job))
     return Failure;
-  if (llvm::Error Failure = (F.Check     ? readCheck
-                             : F.Show    ? readShow
-                             : F.Emit    ? readEmit
-                             : F.Explain ? readExplain
-                                         : readPlan)(F, Result))
+  if (llvm::Error Failure = Chosen->Read(F, Result))
     return Failure;
   return Result;
 }

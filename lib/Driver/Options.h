@@ -11,10 +11,24 @@
 
 namespace meshc {
 
-enum class OutputFormat { Text, Json };
+enum class OutputFormat { Text, Json, Sarif, GitHub, Html };
+
+template <> struct Spelling<OutputFormat> {
+  static constexpr StringLiteral Names[] = {"text", "json", "sarif", "github",
+                                            "html"};
+};
 
 struct Options {
-  enum { Check, Show, Emit, Estimate, Plan, Explain } Command = Check;
+  enum {
+    Check,
+    Show,
+    Emit,
+    Estimate,
+    Plan,
+    Init,
+    Schema,
+    Explain
+  } Command = Check;
   /// Exactly one for show and emit, and at most one for estimate and plan.
   std::vector<std::string> Paths;
   JobOptions Job;
@@ -22,6 +36,12 @@ struct Options {
 
   Severity FailOn = Severity::Warning;
   Detail Verbosity = Detail::NamedFiles;
+  /// Whether the one path only names what the standard input holds.
+  bool StandardInput = false;
+  bool Fixes = false;
+  /// Empty for none at all, even if meshc.toml has one.
+  std::optional<std::string> Baseline;
+  bool WritesBaseline = false;
 
   ShowRequest Shown;
 

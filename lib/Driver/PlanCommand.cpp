@@ -32,7 +32,8 @@ static ExitStatus withJobFile(
   Given.Paths = {Name.str()};
   Given.Job.Preferred = &native::Descriptor;
   Given.Job.Pinned.reset();
-  Session S(Given.Job);
+  SourceManager Sources;
+  Session S(Sources, Given.Job);
   S.sources().add(Name, Text);
   return withJobs(S, Given, Err,
                   [&](CheckedFile &File) { return Use(S, File, Given); });
@@ -44,7 +45,8 @@ static ExitStatus withFileOrOptions(
     Options Given, const PlanRequest &Stated, raw_ostream &Err,
     function_ref<ExitStatus(Session &, CheckedFile &, const Options &)> Use) {
   if (!Given.Paths.empty()) {
-    Session S(Given.Job);
+    SourceManager Sources;
+    Session S(Sources, Given.Job);
     return withJobs(S, Given, Err,
                     [&](CheckedFile &File) { return Use(S, File, Given); });
   }

@@ -5,6 +5,7 @@
 #include "Analysis/Infer.h"
 #include "Checks/Checks.h"
 #include "Driver/FolderWalk.h"
+#include "Driver/Suppressions.h"
 #include "Support/Paths.h"
 
 #include "llvm/Support/Path.h"
@@ -31,21 +32,33 @@ const CheckedFile &Session::checkAlone(const SourceFile &File, bool IsNamed) {
   return Checked;
 }
 
-/// Those of the repository, or else those in the config's own folder.
-ArrayRef<const SourceFile *> Session::scriptsAround(const SourceFile &Config) {
+/// The files that mention \p Config: of the repository, or else of its own
+/// folder. A YAML file may name a JSON one, and be named by a script in turn.
+std::vector<const SourceFile *> Session::ownersOf(const SourceFile &Config) {
   std::string Folder =
       llvm::sys::path::parent_path(absolutePath(Config.path())).str();
   std::optional<std::string> Root = repositoryRoot(Folder);
-  auto [Place, IsNew] = ScriptsIn.try_emplace(Root.value_or(Folder));
+  auto [Place, IsNew] = CandidatesIn.try_emplace(Root.value_or(Folder));
   if (IsNew)
-    for (const std::string &Path :
-         findScripts(Root.value_or(Folder), /*Recurses=*/Root.has_value())) {
-      if (Expected<const SourceFile &> Script = Sources.open(shortPath(Path)))
-        Place->second.push_back(&*Script);
-      else
-        llvm::consumeError(Script.takeError());
-    }
-  return Place->second;
+    Place->second = findScriptsAndYaml(Root.value_or(Folder),
+                                       /*Recurses=*/Root.has_value());
+
+  std::vector<const SourceFile *> Owners;
+  for (const std::string &Path : Place->second) {
+    bool IsYaml = formatOf(Path).has_value();
+    if (IsYaml && formatOf(Config.path()) != Format::Json)
+      continue;
+    Expected<const SourceFile &> File = Sources.open(Path);
+    if (llvm::errorToBool(File.takeError()) ||
+        !File->text().contains(llvm::sys::path::filename(Config.path())))
+      continue;
+    std::vector<const SourceFile *> Above =
+        IsYaml ? ownersOf(*File) : std::vector<const SourceFile *>();
+    llvm::append_range(Owners, Above);
+    if (Above.empty())
+      Owners.push_back(&*File);
+  }
+  return Owners;
 }
 
 /// What concerns \p Config in the jobs that use it. Nothing if there is none.
@@ -57,10 +70,8 @@ std::optional<Findings> Session::checkAsLaunched(const SourceFile &Config) {
            });
   };
   std::optional<Findings> All;
-  for (const SourceFile *Script : scriptsAround(Config)) {
-    if (!Script->text().contains(llvm::sys::path::filename(Config.path())))
-      continue;
-    for (const ShownJob &Each : checkAlone(*Script, /*IsNamed=*/false).Jobs) {
+  for (const SourceFile *Owner : ownersOf(Config)) {
+    for (const ShownJob &Each : checkAlone(*Owner, /*IsNamed=*/false).Jobs) {
       if (!Each.Inferred.reads(&Config))
         continue;
       if (!All)
@@ -89,10 +100,25 @@ static Expected<CheckedFile> explainUnopened(llvm::Error Failure,
        IsNamed}};
 }
 
+static void applyLevels(const Project &Settings, Findings &All) {
+  auto IsOff = [&](const auto &Item) {
+    return Settings.Levels.contains(Item.Id) && !Settings.Levels.at(Item.Id);
+  };
+  std::erase_if(All.Found, IsOff);
+  std::erase_if(All.Skipped, IsOff);
+  for (Diagnostic &D : All.Found)
+    if (Settings.Levels.contains(D.Id))
+      D.Level = *Settings.Levels.at(D.Id);
+}
+
 Expected<CheckedFile> Session::check(StringRef Path, bool IsNamed) {
   Expected<const SourceFile &> File = Sources.open(Path);
   if (!File)
     return explainUnopened(File.takeError(), Path, IsNamed);
+  const Project &Settings = Reader.projectOf(*File);
+  if (FindsOwners && Settings.matches(Path))
+    return CheckedFile{
+        {Path.str(), FileStatus::Skipped, "meshc.toml excludes it", IsNamed}};
   CheckedFile Checked = checkAlone(*File, IsNamed);
   FileResult &Result = Checked.Result;
   Result.Path = Path;
@@ -101,20 +127,21 @@ Expected<CheckedFile> Session::check(StringRef Path, bool IsNamed) {
   // A script knows the cluster and the overrides, so its view is the better
   // one.
   Findings &All = Result.Findings;
-  if (FindsScripts && !Checked.Jobs.empty() && !isShellScript(*File) &&
+  if (FindsOwners && !Checked.Jobs.empty() && !isShellScript(*File) &&
       frameworkOf(Checked.Jobs[0].Inferred).Bind)
     if (std::optional<Findings> AsLaunched = checkAsLaunched(*File)) {
       All = Checked.OnReading;
       append(All, *AsLaunched);
     }
+  // A fragment's comments may serve the script that sources it.
+  applySuppressions(All, Checked.Jobs.empty() ? nullptr : &*File);
+  applyLevels(Settings, All);
   if (!All.Skipped.empty()) {
     Result.Status = FileStatus::Partial;
     Result.Reason = describeSkipped(All.Skipped);
   }
 
-  std::erase_if(All.Found, [&](const Diagnostic &D) {
-    return !Reported.emplace(D.Loc.File, D.Loc.Begin, D.Message).second;
-  });
+  RepeatFilter().apply(All.Found);
   auto Place = [](const Diagnostic &D) {
     return std::tuple(D.Loc.File->path(), D.Loc.Begin, D.Id,
                       StringRef(D.Message));

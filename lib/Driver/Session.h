@@ -18,14 +18,13 @@ struct CheckedFile {
   Findings OnReading;
 };
 
-/// One run over some files. Its results point into files that it owns.
+/// Checks files on one thread.
 class Session {
 public:
-  /// With \p FindsScripts, a config is checked as the scripts around it launch
-  /// it.
-  explicit Session(JobOptions Options, bool FindsScripts = false)
-      : IsGivenCheckpoint(!Options.Checkpoint.unset()),
-        Reader(Sources, std::move(Options)), FindsScripts(FindsScripts) {}
+  /// With \p FindsOwners, a config is checked as the files that name it use it.
+  Session(SourceManager &Sources, JobOptions Options, bool FindsOwners = false)
+      : IsGivenCheckpoint(!Options.Checkpoint.unset()), Sources(Sources),
+        Reader(Sources, std::move(Options)), FindsOwners(FindsOwners) {}
 
   /// Fails if the file cannot be opened.
   Expected<CheckedFile> check(StringRef Path, bool IsNamed);
@@ -34,19 +33,30 @@ public:
 
 private:
   const CheckedFile &checkAlone(const SourceFile &File, bool IsNamed);
-  ArrayRef<const SourceFile *> scriptsAround(const SourceFile &Config);
+  std::vector<const SourceFile *> ownersOf(const SourceFile &Config);
   std::optional<Findings> checkAsLaunched(const SourceFile &Config);
 
   bool IsGivenCheckpoint;
-  SourceManager Sources;
+  SourceManager &Sources;
   Frontend Reader;
-  bool FindsScripts;
+  bool FindsOwners;
   /// A script is evaluated once, however many configs it names.
   std::map<const SourceFile *, CheckedFile> Scripts;
   CheckedFile LastConfig;
-  /// By the folder in which they were looked for.
-  llvm::StringMap<std::vector<const SourceFile *>> ScriptsIn;
-  /// A fault in a file that several jobs share is reported once.
+  /// The scripts and YAML files, by the folder in which they were looked for.
+  llvm::StringMap<std::vector<std::string>> CandidatesIn;
+};
+
+/// Reports a fault in a file that several jobs share only once.
+class RepeatFilter {
+public:
+  void apply(Diagnostics &Found) {
+    std::erase_if(Found, [&](const Diagnostic &D) {
+      return !Reported.emplace(D.Loc.File, D.Loc.Begin, D.Message).second;
+    });
+  }
+
+private:
   std::set<std::tuple<const SourceFile *, size_t, std::string>> Reported;
 };
 

@@ -55,7 +55,7 @@ static Count read(const Node &Root, StringRef Key, StringRef Defaults) {
   const Node *N = Root.find(Key);
   if (std::optional<int64_t> Usual =
           N ? std::nullopt : numberAfter(Key, Defaults))
-    return {*Usual, {Origin::Default, Key.str()}};
+    return {Usual, {Origin::Default, Key.str()}};
   if (!N || !(N->is(Node::Integer) || N->is(Node::Bool)) || N->Whole < 0 ||
       N->Whole > MaxCount)
     return {};

@@ -172,6 +172,38 @@ void Validator::checkUnknown(const Use &U) {
   }
 }
 
+/// Renames a key in its place, or moves its line to another TOML table.
+static std::vector<Edit> renameKey(const Node &Root, const Use &U,
+                                   StringRef Path) {
+  const Location &Key = U.Written->KeyLoc;
+  size_t Offset = Key ? Key.text().rfind(U.Written->Key) : StringRef::npos;
+  if (Offset == StringRef::npos)
+    return {};
+  const SourceFile &File = *Key.File;
+  Location Name{&File, Key.Begin + Offset,
+                Key.Begin + Offset + U.Written->Key.size()};
+  if (sectionOf(Path) == U.Section)
+    return {{Name, lastPart(Path).str()}};
+
+  Location Line = wholeLine(File, Name.Begin);
+  if (!File.path().ends_with(".toml") || U.Written->Value->Loc.End > Line.End ||
+      !File.text().slice(Line.Begin, Name.Begin).trim().empty())
+    return {};
+  StringRef Break = lineBreakOf(File);
+  std::string Moved =
+      formatted("{}{}{}", lastPart(Path),
+                File.text().slice(Name.End, Line.End).rtrim("\r\n"), Break);
+  const Entry *Table = Root.findEntry(sectionOf(Path));
+  if (Table && Table->KeyLoc.File != &File)
+    return {};
+  size_t At =
+      Table ? wholeLine(File, Table->KeyLoc.Begin).End : File.text().size();
+  return {{Line, ""},
+          {{&File, At, At},
+           Table ? Moved
+                 : formatted("{0}[{1}]{0}{2}", Break, sectionOf(Path), Moved)}};
+}
+
 void Validator::checkOutOfVersion(const Use &U) {
   const Release &R = Result.Framework;
   distrust(U.Field->Successor, U);
@@ -186,8 +218,13 @@ void Validator::checkOutOfVersion(const Use &U) {
                              U.path()));
   if (!U.Field->Successor.empty())
     D.Help = formatted("the key is now '{}'", U.Field->Successor);
-  if (R.isPinned())
+  if (R.isPinned()) {
+    if (const Schema::Field *Next = Keys.find(U.Field->Successor);
+        !U.Field->Successor.empty() && Next && Next->existsIn(R.Newest) &&
+        !Root.find(U.Field->Successor))
+      D.Fix = renameKey(Root, U, U.Field->Successor);
     return;
+  }
   // The old key may be the one that works, and a newer one the mistake.
   D.Level = Severity::Warning;
   const Use &Newer = *llvm::find_if(Uses, [&](const Use &Other) {

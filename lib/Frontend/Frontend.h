@@ -14,6 +14,9 @@ public:
 
   /// \p IsNamed says that the user chose this file, not a folder that has it.
   Input read(const SourceFile &File, bool IsNamed);
+  const Project &projectOf(const SourceFile &File) {
+    return Lower.projectOf(File);
+  }
 
 private:
   const Framework *recognize(const Document &Doc, bool IsNamed) const;

@@ -256,13 +256,3 @@ void Patch::applyTo(Document &Doc, const Framework &F) {
     Doc.set(Section ? joinPath(F.Section, Path) : Path, New->Loc, New);
   }
 }
-
-Edit meshc::exportAtTop(const SourceFile &Script, StringRef Name,
-                        StringRef Text) {
-  Location Line = wholeLine(Script, 0);
-  while (Line.End < Script.text().size() &&
-         (Line.text().trim().empty() || Line.text().ltrim().starts_with("#")))
-    Line = wholeLine(Script, Line.End);
-  return {{&Script, Line.Begin, Line.Begin},
-          formatted("export {}={}\n", Name, Text)};
-}

@@ -27,9 +27,6 @@ struct Patch {
   void applyTo(Document &Doc, const Framework &F);
 };
 
-/// Adds `export Name=Text` above the first command of \p Script.
-Edit exportAtTop(const SourceFile &Script, StringRef Name, StringRef Text);
-
 } // namespace meshc
 
 #endif // MESHC_FRONTEND_PATCH_H

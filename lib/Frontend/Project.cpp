@@ -4,6 +4,7 @@
 
 #include "Analysis/Cost/Gpus.h"
 #include "Frameworks/Native/Native.h"
+#include "Support/Glob.h"
 #include "Support/Paths.h"
 
 #include "llvm/ADT/SmallString.h"
@@ -14,25 +15,32 @@ using namespace meshc;
 namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 
-static const Schema &projectKeys() {
-  static const Schema Keys = [] {
-    std::vector<Key> Versions;
-    for (const Framework *F : allFrameworks())
-      Versions.push_back({"frameworks", F->Name, Type::string()});
-    return Schema({.Name = "meshc", .IsClosed = true},
-                  {native::sharedKeys(), Versions});
-  }();
+/// Those of the top level and of an override, with the \p Own of either.
+static Schema keysWith(ArrayRef<Key> Own) {
+  std::vector<Key> Named;
+  for (const Framework *F : allFrameworks())
+    Named.push_back({"frameworks", F->Name, Type::string()});
+  for (StringRef Name : Spelling<Rule>::Names)
+    Named.push_back({"rules", Name, Type::choice("off remark warning error")});
+  return Schema({.Name = "meshc", .IsClosed = true},
+                {native::sharedKeys(), Named, Own});
+}
+
+const Schema &meshc::projectKeys() {
+  static const Schema Keys =
+      keysWith({{"", "exclude overrides"}, {"", "baseline", Type::string()}});
   return Keys;
 }
 
-static Project readProject(const SourceFile &File, SourceManager &Sources) {
-  Document Doc(File, Format::Toml);
-  if (const std::optional<Diagnostic> &Error = Doc.error())
-    return {.Found = {*Error}};
-
-  Findings Out;
-  Settings S(*Doc.root(), projectKeys(), {}, Out);
+/// \p PatternsKey names its list of files.
+static Project readTable(Settings &S, StringRef PatternsKey,
+                         SourceManager &Sources) {
   Project P{native::lowerCluster(S, Sources), native::lowerLaunch(S)};
+  P.Folder = path::parent_path(absolutePath(S.root().Loc.File->path())).str();
+  P.Patterns = S.list(PatternsKey).Contents.value_or(P.Patterns);
+  for (StringRef Name : Spelling<Rule>::Names)
+    if (Word Level = S.word(joinPath("rules", Name)); Level.known())
+      P.Levels[*fromName<Rule>(Name)] = fromName<Severity>(*Level);
   for (const Framework *F : allFrameworks()) {
     Word Label = S.word(joinPath("frameworks", F->Name));
     if (!Label.known())
@@ -43,8 +51,39 @@ static Project readProject(const SourceFile &File, SourceManager &Sources) {
       S.report(Rule::InvalidValue, Severity::Error, Label.From.Loc,
                toString(At.takeError()));
   }
+  return P;
+}
+
+static Project readProject(const SourceFile &File, SourceManager &Sources) {
+  Document Doc(File, Format::Toml);
+  if (const std::optional<Diagnostic> &Error = Doc.error())
+    return {.Found = {*Error}};
+
+  Findings Out;
+  Settings S(*Doc.root(), projectKeys(), {}, Out);
+  Project P = readTable(S, "exclude", Sources);
+  if (Word Baseline = S.word("baseline"); Baseline.known())
+    P.Baseline = native::pathOf(Baseline);
+  if (const Node *List = Doc.root()->find("overrides")) {
+    static const Schema OverrideKeys = keysWith({{"", "files"}});
+    if (!List->is(Node::List) || llvm::any_of(List->Items, [](const Node *N) {
+          return !N->find("files");
+        }))
+      S.report(
+          Rule::InvalidValue, Severity::Error, List->Loc,
+          "each override must be an [[overrides]] table with a list of files");
+    else
+      for (const Node *Item : List->Items) {
+        Settings Own(*Item, OverrideKeys, {}, Out);
+        P.Overrides.push_back(readTable(Own, "files", Sources));
+      }
+  }
   P.Found = std::move(Out.Found);
   return P;
+}
+
+bool Project::matches(StringRef Path) const {
+  return !Patterns.empty() && isCoveredBy(Patterns, relativePath(Path, Folder));
 }
 
 const Project &ProjectFinder::inOrAbove(StringRef Folder) {
@@ -72,7 +111,24 @@ const Project &ProjectFinder::inOrAbove(StringRef Folder) {
 }
 
 const Project &ProjectFinder::nearest(StringRef Path) {
-  return inOrAbove(path::parent_path(absolutePath(Path)));
+  const Project &Shared = inOrAbove(path::parent_path(absolutePath(Path)));
+  if (llvm::none_of(Shared.Overrides,
+                    [&](const Project &Over) { return Over.matches(Path); }))
+    return Shared;
+  if (const Project *Known = ByFile.lookup(Path))
+    return *Known;
+  Project &Own = Projects.emplace_back(Shared);
+  for (const Project &Over : Shared.Overrides) {
+    if (!Over.matches(Path))
+      continue;
+    Own.Cluster = overlay(Own.Cluster, Over.Cluster);
+    Own.Launch = overlay(Own.Launch, Over.Launch);
+    for (const auto &Pinned : Over.Pins)
+      Own.Pins[Pinned.first()] = Pinned.second;
+    for (const auto &[Id, Level] : Over.Levels)
+      Own.Levels[Id] = Level;
+  }
+  return *(ByFile[Path] = &Own);
 }
 
 static bool namesAnotherGpu(const Cluster &Base, const Cluster &Over) {

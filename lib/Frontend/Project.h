@@ -14,16 +14,31 @@ struct Project {
   meshc::Launch Launch;
   /// By the framework's name.
   llvm::StringMap<Pin> Pins;
+  /// Nothing for a rule that is off.
+  std::map<Rule, std::optional<Severity>> Levels;
+  /// As a path from the working folder, or empty.
+  std::string Baseline;
   /// What is wrong with the file itself.
   Diagnostics Found;
+
+  /// The patterns are from here.
+  std::string Folder;
+  /// Of the top level, the files to leave out; of an override, those it is for.
+  std::vector<std::string> Patterns;
+  std::vector<Project> Overrides;
+
+  bool matches(StringRef Path) const;
 };
+
+const Schema &projectKeys();
 
 /// Finds and reads each meshc.toml once.
 class ProjectFinder {
 public:
   explicit ProjectFinder(SourceManager &Sources) : Sources(Sources) {}
 
-  /// The one in the folder of \p Path or the nearest above, or an empty one.
+  /// The one in the folder of \p Path or the nearest above, or an empty one,
+  /// with its overrides for that path.
   const Project &nearest(StringRef Path);
 
 private:
@@ -32,7 +47,7 @@ private:
   SourceManager &Sources;
   /// The first is the empty one.
   std::deque<Project> Projects{1};
-  llvm::StringMap<const Project *> ByFolder;
+  llvm::StringMap<const Project *> ByFolder, ByFile;
 };
 
 /// \p Base with what \p Over states put in its place.

@@ -15,6 +15,9 @@ struct FileResult {
   /// Whether the user chose this file, not a folder that has it.
   bool IsNamed = false;
   meshc::Findings Findings;
+  bool CannotBeOpened = false;
+  /// The findings that a baseline hides.
+  int64_t InBaseline = 0;
 };
 
 /// Which files that were not fully checked get a line that says why.
@@ -25,6 +28,13 @@ void printDiagnostic(const Diagnostic &D, raw_ostream &OS);
 void printStatus(const FileResult &File, raw_ostream &OS);
 void printCheckText(ArrayRef<FileResult> Files, Detail Level, raw_ostream &OS);
 void printCheckJson(ArrayRef<FileResult> Files, raw_ostream &OS);
+void printCheckSarif(ArrayRef<FileResult> Files, StringRef Version,
+                     raw_ostream &OS);
+/// As the workflow commands that GitHub Actions turns into annotations.
+void printCheckGitHub(ArrayRef<FileResult> Files, raw_ostream &OS);
+
+/// "3 files checked, ...; 2 errors".
+std::string summaryOf(ArrayRef<FileResult> Files);
 
 /// "why [rule, rule]; why [rule]".
 std::string describeSkipped(ArrayRef<SkippedCheck> Skipped);

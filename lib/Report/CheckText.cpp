@@ -43,16 +43,30 @@ static void printSnippet(const Location &Loc, raw_ostream &OS) {
                            << '\n';
 }
 
+/// A stream whose colours are off ignores them.
+static void printBold(StringRef Text, raw_ostream::Colors Color,
+                      raw_ostream &OS) {
+  OS.changeColor(Color, /*Bold=*/true) << printable(Text);
+  OS.resetColor();
+}
+
 void meshc::printDiagnostic(const Diagnostic &D, raw_ostream &OS) {
-  OS << printable(formatted("{}: {}: {} [{}]", D.Loc, D.Level, D.Message, D.Id))
-     << '\n';
+  constexpr raw_ostream::Colors ByLevel[] = {
+      raw_ostream::BLUE, raw_ostream::MAGENTA, raw_ostream::RED};
+  printBold(formatted("{}: ", D.Loc), raw_ostream::SAVEDCOLOR, OS);
+  printBold(formatted("{}: ", D.Level), ByLevel[static_cast<size_t>(D.Level)],
+            OS);
+  printBold(D.Message, raw_ostream::SAVEDCOLOR, OS);
+  OS << formatted(" [{}]\n", D.Id);
   printSnippet(D.Loc, OS);
   for (const Note &N : D.Notes)
     OS << printable(formatted("{}note: {}", N.Loc ? toText(N.Loc) + ": " : "",
                               N.Message))
        << '\n';
-  if (!D.Help.empty())
-    OS << "help: " << printable(D.Help) << '\n';
+  if (D.Help.empty())
+    return;
+  printBold("help: ", raw_ostream::GREEN, OS);
+  OS << printable(D.Help) << '\n';
 }
 
 std::string meshc::describeSkipped(ArrayRef<SkippedCheck> Skipped) {
@@ -76,7 +90,7 @@ void meshc::printStatus(const FileResult &File, raw_ostream &OS) {
      << '\n';
 }
 
-static std::string summaryOf(ArrayRef<FileResult> Files) {
+std::string meshc::summaryOf(ArrayRef<FileResult> Files) {
   std::vector<std::string> Statuses, Levels;
   for (FileStatus Status : {FileStatus::Checked, FileStatus::Partial,
                             FileStatus::Skipped, FileStatus::Unreadable}) {
@@ -97,8 +111,14 @@ static std::string summaryOf(ArrayRef<FileResult> Files) {
     if (Total > 0)
       Levels.push_back(counted(Total, nameOf(Level)));
   }
-  return formatted("{}; {}", joined(Statuses, ", "),
-                   Levels.empty() ? "no findings" : joined(Levels, ", "));
+  int64_t Known = 0;
+  for (const FileResult &F : Files)
+    Known += F.InBaseline;
+  return formatted("{}; {}{}", joined(Statuses, ", "),
+                   !Levels.empty() ? joined(Levels, ", ")
+                   : Known > 0     ? "no new findings"
+                                   : "no findings",
+                   Known > 0 ? formatted(", {} in the baseline", Known) : "");
 }
 
 void meshc::printCheckText(ArrayRef<FileResult> Files, Detail Level,

@@ -23,6 +23,9 @@ std::string headlineOf(const Job &Inferred);
 
 void printShowText(ArrayRef<ShownJob> Jobs, const ShowRequest &Request,
                    raw_ostream &OS);
+/// One page, which needs nothing else. \p Found is what `check` reports.
+void printShowHtml(ArrayRef<ShownJob> Jobs, ArrayRef<Diagnostic> Found,
+                   raw_ostream &OS);
 void printShowJson(ArrayRef<ShownJob> Jobs, const ShowRequest &Request,
                    raw_ostream &OS);
 

@@ -44,6 +44,38 @@ static void printSources(const Job &J, const Findings &Checked,
   printTable("Not checked", Skipped, OS);
 }
 
+/// The first nodes and the last, with the coordinates that each holds.
+static void printGrid(const Job &J, raw_ostream &OS) {
+  constexpr int64_t Leading = 4, MaxRanks = 16;
+  std::optional<Layout> L = llvm::expectedToStdOptional(Layout::of(J));
+  std::optional<Partition> Nodes = Partition::intoNodes(J.Cluster);
+  if (!L || !Nodes || !placeOf(J, 0))
+    return;
+  int64_t World = L->worldSize(), Last = Nodes->partOf(World - 1);
+  size_t Width = toText(World - 1).size();
+  Table Rows;
+  for (int64_t Node = 0; Node <= Last; ++Node) {
+    if (Node == Leading && Node < Last) {
+      Rows.push_back({"..."});
+      Node = Last;
+    }
+    int64_t First = Nodes->firstRankOf(Node),
+            End = Node == Last ? World : Nodes->firstRankOf(Node + 1);
+    std::string Host = placeOf(J, First)->Host, Line = "[";
+    for (int64_t Rank = First; Rank < std::min(End, First + MaxRanks); ++Rank)
+      Line += std::string(Width + 1 - toText(Rank).size(), ' ') + toText(Rank);
+    Line += End > First + MaxRanks ? " ... ]" : " ]";
+    for (Axis A : *J.Mesh.Order) {
+      int64_t From = L->coordinate(First, A), To = L->coordinate(End - 1, A);
+      if (L->degree(A) > 1)
+        Line += formatted("  {} {}{}", A, From,
+                          From == To ? "" : formatted("-{}", To));
+    }
+    Rows.push_back({Host.empty() ? formatted("node {}", Node) : Host, Line});
+  }
+  printTable("Ranks", Rows, OS);
+}
+
 static void printRank(const Job &J, const Layout &L, int64_t Rank,
                       raw_ostream &OS) {
   Axes Order = *J.Mesh.Order;
@@ -95,6 +127,7 @@ static void printJob(const Job &J, const Findings &Checked,
     OS << printable(Line) << '\n';
 
   if (!Request.Groups && Request.Ranks.empty()) {
+    printGrid(J, OS);
     printSources(J, Checked, OS);
   } else if (Expected<Layout> L = Layout::of(J)) {
     for (int64_t Rank : Request.Ranks)

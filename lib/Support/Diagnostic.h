@@ -3,7 +3,7 @@
 #ifndef MESHC_SUPPORT_DIAGNOSTIC_H
 #define MESHC_SUPPORT_DIAGNOSTIC_H
 
-#include "Support/Source.h"
+#include "Support/Edits.h"
 #include "Support/Text.h"
 
 namespace meshc {
@@ -57,6 +57,8 @@ struct Diagnostic {
   std::vector<Note> Notes;
   /// A way out, if one is known.
   std::string Help;
+  /// Edits that may cure it, and cannot change what the user meant.
+  std::vector<Edit> Fix;
 };
 
 using Diagnostics = std::vector<Diagnostic>;

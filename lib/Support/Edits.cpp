@@ -70,6 +70,33 @@ static std::vector<StringRef> linesOf(StringRef Text) {
   return Lines;
 }
 
+FileEdits FileEdits::between(const SourceFile &Old, StringRef New) {
+  FileEdits Result{&Old, {}};
+  std::vector<StringRef> Before = linesOf(Old.text()), After = linesOf(New);
+  // The ends meet, and so close the last change.
+  Before.push_back(Old.text().take_back(0));
+  After.push_back(New.take_back(0));
+  auto OffsetOf = [&](StringRef Line) {
+    return size_t(Line.begin() - Old.text().begin());
+  };
+  for (ArrayRef<StringRef> Gone = Before, Come = After; !Gone.empty();) {
+    // The nearest pair of lines that agree.
+    size_t Skipped = 0, Added = 0;
+    while (Skipped >= Gone.size() || Added >= Come.size() ||
+           Gone[Skipped] != Come[Added])
+      std::tie(Skipped, Added) = Added == 0
+                                     ? std::pair<size_t, size_t>(0, Skipped + 1)
+                                     : std::pair(Skipped + 1, Added - 1);
+    if (Skipped + Added > 0)
+      Result.Edits.push_back(
+          {{&Old, OffsetOf(Gone[0]), OffsetOf(Gone[Skipped])},
+           joined(Come.take_front(Added), "")});
+    Gone = Gone.drop_front(Skipped + 1);
+    Come = Come.drop_front(Added + 1);
+  }
+  return Result;
+}
+
 namespace {
 /// Lines of a diff, with the numbers of old and of new lines among them.
 struct Hunk {
@@ -90,7 +117,7 @@ struct Hunk {
     size_t Head = std::ranges::mismatch(Gone, Come).in1 - Gone.begin(),
            Tail = 0;
     while (Head + Tail < std::min(Gone.size(), Come.size()) &&
-           Gone.rbegin()[Tail] == Come.rbegin()[Tail])
+           Gone[Gone.size() - 1 - Tail] == Come[Come.size() - 1 - Tail])
       ++Tail;
     add(' ', ArrayRef(Gone).take_front(Head));
     add('-', ArrayRef(Gone).drop_front(Head).drop_back(Tail));
@@ -139,4 +166,14 @@ std::string FileEdits::diff() const {
     Growth += Lines.New - Lines.Old;
   }
   return Result;
+}
+
+Edit meshc::exportAtTop(const SourceFile &Script, StringRef Name,
+                        StringRef Text) {
+  Location Line = wholeLine(Script, 0);
+  while (Line.End < Script.text().size() &&
+         (Line.text().trim().empty() || Line.text().ltrim().starts_with("#")))
+    Line = wholeLine(Script, Line.End);
+  return {{&Script, Line.Begin, Line.Begin},
+          formatted("export {}={}\n", Name, Text)};
 }

@@ -20,6 +20,9 @@ struct FileEdits {
   const SourceFile *File;
   std::vector<Edit> Edits;
 
+  /// Whole lines, from \p Old to \p New.
+  static FileEdits between(const SourceFile &Old, StringRef New);
+
   /// With the byte-order mark that the file had.
   std::string apply() const;
   /// As `git apply` and `patch -p1` take it.
@@ -33,6 +36,9 @@ Expected<std::vector<FileEdits>> groupEdits(ArrayRef<Edit> Edits);
 Location wholeLine(const SourceFile &File, size_t Offset);
 /// "\r\n" if the file has that, or else "\n".
 StringRef lineBreakOf(const SourceFile &File);
+
+/// Adds `export Name=Text` above the first command of \p Script.
+Edit exportAtTop(const SourceFile &Script, StringRef Name, StringRef Text);
 
 } // namespace meshc
 

@@ -28,6 +28,15 @@ std::string meshc::shortPath(StringRef Absolute) {
       .str();
 }
 
+std::string meshc::relativePath(StringRef Path, StringRef Folder) {
+  std::string Whole = absolutePath(Path), Base = absolutePath(Folder), Up;
+  while (Base != "/" && !Whole.starts_with(Base + "/")) {
+    Base = path::parent_path(Base).str();
+    Up += "../";
+  }
+  return Up + StringRef(Whole).drop_front(Base.size()).ltrim('/').str();
+}
+
 std::optional<std::string> meshc::repositoryRoot(StringRef Folder) {
   for (; !Folder.empty(); Folder = path::parent_path(Folder))
     if (fs::exists(Folder + "/.git"))

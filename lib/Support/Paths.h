@@ -11,6 +11,8 @@ namespace meshc {
 std::string absolutePath(StringRef Path, StringRef Base = "");
 /// \p Absolute as the user would name it from the working folder.
 std::string shortPath(StringRef Absolute);
+/// \p Path as seen from \p Folder, with `..` where it lies outside.
+std::string relativePath(StringRef Path, StringRef Folder);
 /// The nearest folder, from the absolute \p Folder up, that holds a .git.
 std::optional<std::string> repositoryRoot(StringRef Folder);
 

@@ -59,6 +59,7 @@ std::string meshc::toText(const Location &Loc) {
 }
 
 Expected<const SourceFile &> SourceManager::open(StringRef Path) {
+  std::lock_guard Guard(Lock);
   if (const SourceFile *Known = ByPath.lookup(Path))
     return *Known;
 
@@ -84,12 +85,14 @@ Expected<const SourceFile &> SourceManager::open(StringRef Path) {
 }
 
 const SourceFile &SourceManager::add(StringRef Path, StringRef Bytes) {
+  std::lock_guard Guard(Lock);
   const SourceFile &File = Files.emplace_back(Path.str(), Bytes);
   ByPath[Path] = &File;
   return File;
 }
 
 void SourceManager::pretend(StringRef Path, StringRef Bytes) {
+  std::lock_guard Guard(Lock);
   const SourceFile &File = add(Path, Bytes);
   if (llvm::sys::fs::UniqueID Id; !llvm::sys::fs::getUniqueID(Path, Id))
     ByIdentity[{Id.getDevice(), Id.getFile()}] = &File;

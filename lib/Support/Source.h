@@ -9,6 +9,7 @@
 
 #include <deque>
 #include <map>
+#include <mutex>
 
 namespace meshc {
 
@@ -58,7 +59,7 @@ struct Location {
 /// "path:line:column".
 std::string toText(const Location &Loc);
 
-/// Owns the files that locations point into.
+/// Owns the files that locations point into. Threads may share it.
 class SourceManager {
 public:
   /// Far above any config, and below the data sets that sit beside them.
@@ -72,6 +73,7 @@ public:
   void pretend(StringRef Path, StringRef Bytes);
 
 private:
+  std::recursive_mutex Lock;
   std::deque<SourceFile> Files;
   llvm::StringMap<const SourceFile *> ByPath;
   /// By device and inode, so that two paths to a file give one SourceFile.

@@ -10,10 +10,8 @@ SCRATCH = Path(_scratch.name)
 
 
 def run(*command, statuses=(0,), **options):
-    options.setdefault("text", True)
-    done = subprocess.run(
-        [str(word) for word in command], capture_output=True, timeout=120, **options
-    )
+    options = {"text": True, "timeout": 120} | options
+    done = subprocess.run([str(word) for word in command], capture_output=True, **options)
     assert done.returncode in statuses, (
         f"{command} gave {done.returncode}:\n{done.stdout}{done.stderr}"
     )

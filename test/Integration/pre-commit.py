@@ -1,38 +1,52 @@
-# Runs the hook with the real pre-commit.
+# Commits through the hooks, with the real pre-commit and a local clone.
 # REQUIRES: pre-commit
-# RUN: %python %s %root/.pre-commit-hooks.yaml
+# RUN: %python %s %root
 
 import os
-import shutil
 import sys
+from pathlib import Path
 
 from harness import SCRATCH, run
+from repositories import clone_of, git, repository
 
 os.environ["PRE_COMMIT_HOME"] = str(SCRATCH / "cache")
-hooks, project = SCRATCH / "hooks", SCRATCH / "project"
-
-
-def git(folder, *words):
-    return run("git", "-c", "user.name=t", "-c", "user.email=t@example.com", *words, cwd=folder)
-
-
-def run_hook(status, job):
-    (project / "job.toml").write_text(job)
-    git(project, "add", ".")
-    return run("pre-commit", "run", cwd=project, statuses=[status])
-
-
-for folder in (hooks, project):
-    git(SCRATCH, "init", folder)
-shutil.copy(sys.argv[1], hooks)
-git(hooks, "add", ".")
-git(hooks, "commit", "-m", "hooks")
+hooks = clone_of(Path(sys.argv[1]))
 revision = git(hooks, "rev-parse", "HEAD").strip()
-(project / ".pre-commit-config.yaml").write_text(
-    f"repos:\n- repo: {hooks}\n  rev: '{revision}'\n  hooks:\n  - id: meshc-system\n"
-)
-(project / "chart.yaml").write_text("name: {{ .Release.Name }}\n")
+JOB = 'cluster = {{ nodes = 2, gpus_per_node = 8 }}\nmesh.tp = {}\nlaunch.command = ["train"]\n'
+ENGINE = '{{"train_micro_batch_size_per_gpu": {}, "zero_optimization": {{"stage": 2}}}}'
 
-CLUSTER = "cluster = { nodes = 2, gpus_per_node = 8 }\n"
-assert "job.toml:2:11: warning: each tensor-parallel" in run_hook(1, CLUSTER + "mesh.tp = 16\n")
-assert "1 partly checked, 2 skipped; no findings" in run_hook(0, CLUSTER + "mesh.tp = 8\n")
+
+def project(name, hook):
+    config = f"repos:\n- repo: {hooks}\n  rev: '{revision}'\n  hooks:\n  - {hook}\n"
+    folder = repository(name, {".pre-commit-config.yaml": config})
+    run("pre-commit", "install", "--install-hooks", cwd=folder, timeout=1800)
+    return folder
+
+
+def commit(folder, status, files):
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    git(folder, "add", ".")
+    return git(folder, "-c", "alias.try=!git commit -m change 2>&1", "try", statuses=[status])
+
+
+for hook in ("meshc-system", "meshc"):
+    folder = project("with-" + hook, "id: " + hook)
+    unrelated = {"chart.yaml": "name: {{ .Name }}\n", "p.json": '{"a": 1}', "b.sh": "make all\n"}
+    assert "0 partly checked, 4 skipped; no findings" in commit(folder, 0, unrelated)
+    blocked = commit(folder, 1, {"job.toml": JOB.format(16)})
+    assert "job.toml:2:11: warning: each tensor-parallel group spans 2 nodes" in blocked
+    assert "1 partly checked, 0 skipped; no findings" in commit(
+        folder, 0, {"job.toml": JOB.format(8)}
+    )
+
+    trainer = "per_device_train_batch_size: 2\noutput_dir: out\ndeepspeed: ds.json\n"
+    commit(folder, 0, {"sft.yaml": trainer, "ds.json": ENGINE.format(2)})
+    assert "[batch-mismatch]" in commit(folder, 1, {"ds.json": ENGINE.format(4)})
+assert list((SCRATCH / "cache").glob("repo*/py_env*/bin/meshc")), "the hook installs its own meshc"
+
+folder = project("verified", "{id: meshc-verify, args: [job.toml, --verify, launch.sh]}")
+(folder / "job.toml").write_text(JOB.format(8))
+run("meshc", "emit", "job.toml", "-o", "launch.sh", cwd=folder)
+commit(folder, 0, {})
+assert "no longer matches job.toml" in commit(folder, 1, {"job.toml": JOB.format(4)})

@@ -10,9 +10,22 @@ if(NOT LLVM_DIR AND NOT CMAKE_PREFIX_PATH)
   endif()
 endif()
 find_package(LLVM CONFIG HINTS ${llvm_hint})
+# Headers only: the packages' CMake targets would link shared libraries.
+find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h)
+find_path(FMT_INCLUDE_DIR fmt/core.h)
+
+set(missing "")
 if(NOT LLVM_FOUND OR LLVM_VERSION_MAJOR LESS 16)
-  message(FATAL_ERROR "meshc needs LLVM 16 or later (Debian: llvm-19-dev). "
-                      "Set LLVM_DIR if it is installed in an unusual place.")
+  string(APPEND missing "\n  LLVM 16 or later (apt: llvm-19-dev; conda-forge: llvmdev; or set LLVM_DIR)")
+endif()
+if(NOT TOMLPLUSPLUS_INCLUDE_DIR)
+  string(APPEND missing "\n  toml++ (apt: libtomlplusplus-dev; conda-forge: tomlplusplus)")
+endif()
+if(NOT FMT_INCLUDE_DIR)
+  string(APPEND missing "\n  fmt (apt: libfmt-dev; conda-forge: fmt)")
+endif()
+if(missing)
+  message(FATAL_ERROR "To build meshc, install:${missing}\ndocs/installing.md has a way without root.")
 endif()
 message(STATUS "Using LLVM ${LLVM_PACKAGE_VERSION}")
 set(MESHC_LLVM_TOOL_DIRS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm)
@@ -28,12 +41,4 @@ if(LLVM_ENABLE_TERMINFO)
   find_library(TERMINFO_LIBRARY NAMES libtinfo.a tinfo curses REQUIRED)
   set_property(TARGET LLVMSupport APPEND PROPERTY
     INTERFACE_LINK_LIBRARIES ${TERMINFO_LIBRARY})
-endif()
-
-# Headers only: the packages' CMake targets would link shared libraries.
-find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h)
-find_path(FMT_INCLUDE_DIR fmt/core.h)
-if(NOT TOMLPLUSPLUS_INCLUDE_DIR OR NOT FMT_INCLUDE_DIR)
-  message(FATAL_ERROR "meshc needs toml++ and fmt "
-                      "(Debian: libtomlplusplus-dev libfmt-dev).")
 endif()

@@ -21,6 +21,19 @@ namespace path = llvm::sys::path;
 constexpr size_t MaxLaunches = 64;
 constexpr int64_t MaxListedHosts = 4096;
 
+/// Removes what stands between a backslash and the end of its line.
+static std::vector<Edit> blanksAfter(const Location &Backslash) {
+  if (!Backslash || !Backslash.text().starts_with("\\"))
+    return {};
+  StringRef Rest =
+      Backslash.File->text().substr(Backslash.Begin + 1).split('\n').first;
+  if (Rest.empty() || !Rest.trim(" \t").empty())
+    return {};
+  return {
+      {{Backslash.File, Backslash.Begin + 1, Backslash.Begin + 1 + Rest.size()},
+       ""}};
+}
+
 bool meshc::isShellScript(const SourceFile &File) {
   StringRef First = File.lineAt(0);
   return hasScriptExtension(File.path()) ||
@@ -121,7 +134,8 @@ void ScriptReader::reportCutCommands() {
                      Cut,
                      "the blank after this backslash ends the command here",
                      {},
-                     "remove the blank"});
+                     "remove the blank",
+                     blanksAfter(Cut)});
     Explained.emplace_back(Cut.File, LineOf(Cut) + 1);
   }
   for (const Location &Flag : StrayFlags)
@@ -320,7 +334,8 @@ void ScriptReader::record(Words Command) {
                        Word.location(),
                        "the blank after this backslash makes it an argument",
                        {},
-                       "remove the blank"});
+                       "remove the blank",
+                       blanksAfter(Word.location())});
     else
       New.Call.Arguments.push_back(argumentOf(Word));
   }

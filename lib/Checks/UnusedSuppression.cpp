@@ -1,0 +1,22 @@
+//===- UnusedSuppression.cpp - The unused-suppression rule ----------------===//
+
+#include "Checks/Checks.h"
+
+using namespace meshc;
+
+const RuleInfo rules::UnusedSuppression{
+    .Summary = "A comment suppresses a finding that is not there",
+    .Explanation = R"(
+`# meshc: ignore[RULE] reason` hides a rule's findings on its line or, if it
+stands alone, in the setting or command below it. Once the finding is gone, the
+comment can only hide a new one. It gets no remark while its rule lacks a value.
+)",
+    .Example = R"(
+ [cluster]
+ nodes = 2
+ gpus_per_node = 8
+ [mesh]
+-tp = 8  # meshc: ignore[tp-crosses-nodes] the fabric joins both nodes
++tp = 8
+)",
+};

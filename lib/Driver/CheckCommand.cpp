@@ -1,0 +1,172 @@
+//===- CheckCommand.cpp - meshc check -------------------------------------===//
+
+#include "Driver/Baseline.h"
+#include "Driver/Commands.h"
+#include "Driver/Fixer.h"
+#include "Driver/FolderWalk.h"
+#include "Support/OutputFile.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Threading.h"
+
+#include <atomic>
+#include <thread>
+
+using namespace meshc;
+
+/// Fewer are not worth a thread.
+constexpr size_t FilesPerThread = 16;
+
+static FileResult checkOne(Session &S, const FoundPath &Next) {
+  Expected<CheckedFile> Checked = Next.Failure
+                                      ? llvm::errorCodeToError(Next.Failure)
+                                      : S.check(Next.Path, Next.IsNamed);
+  if (Checked)
+    return std::move(Checked->Result);
+  return {.Path = Next.Path,
+          .Status = FileStatus::Unreadable,
+          .Reason = toString(Checked.takeError()),
+          .IsNamed = Next.IsNamed,
+          .CannotBeOpened = true};
+}
+
+static std::vector<FileResult> checkAll(ArrayRef<FoundPath> Paths,
+                                        const JobOptions &Options,
+                                        SourceManager &Sources) {
+  // A file keeps the name by which it is first opened, so no thread may choose
+  // it.
+  for (const FoundPath &Next : Paths)
+    llvm::consumeError(Sources.open(Next.Path).takeError());
+
+  std::vector<FileResult> Files(Paths.size());
+  std::atomic<size_t> Taken = 0;
+  auto Work = [&] {
+    Session S(Sources, Options, /*FindsOwners=*/true);
+    for (size_t I = Taken++; I < Paths.size(); I = Taken++)
+      Files[I] = checkOne(S, Paths[I]);
+  };
+  std::vector<std::thread> Helpers;
+  while ((Helpers.size() + 1) * FilesPerThread < Paths.size() &&
+         Helpers.size() + 1 <
+             llvm::hardware_concurrency().compute_thread_count())
+    Helpers.emplace_back(Work);
+  Work();
+  for (std::thread &Helper : Helpers)
+    Helper.join();
+
+  RepeatFilter Repeats;
+  for (FileResult &File : Files)
+    Repeats.apply(File.Findings.Found);
+  return Files;
+}
+
+static llvm::Error readStandardInput(StringRef Name, SourceManager &Sources) {
+  auto Input = llvm::MemoryBuffer::getSTDIN();
+  if (!Input)
+    return failure("cannot read the standard input: " +
+                   Input.getError().message());
+  if ((*Input)->getBufferSize() > SourceManager::MaxFileSize)
+    return failure(formatted("the standard input is larger than {} MiB",
+                             SourceManager::MaxFileSize >> 20));
+  Sources.pretend(Name, (*Input)->getBuffer());
+  return llvm::Error::success();
+}
+
+static Rewritten fixAll(ArrayRef<FileResult> Files, const Options &Given,
+                        raw_ostream &Err) {
+  Rewritten Texts;
+  int64_t Fixed = 0;
+  for (const FileResult &File : Files)
+    if (llvm::any_of(File.Findings.Found,
+                     [](const Diagnostic &D) { return !D.Fix.empty(); }))
+      Fixed += fixFile(File.Path, Given.Job, Texts);
+  Err << formatted(
+      "{} {} in {}\n", Given.PrintsDiff ? "--fix would mend" : "mended",
+      counted(Fixed, "finding"), counted(std::ssize(Texts), "file"));
+  return Texts;
+}
+
+static ExitStatus printDiff(const Rewritten &Texts, SourceManager &Sources,
+                            raw_ostream &Out) {
+  for (const auto &[Path, Bytes] : Texts)
+    Out << FileEdits::between(llvm::cantFail(Sources.open(Path)),
+                              SourceFile(Path, Bytes).text())
+               .diff();
+  return Texts.empty() ? Success : FoundProblems;
+}
+
+static llvm::Error writeAll(const Rewritten &Texts) {
+  for (const auto &[Path, Bytes] : Texts)
+    if (llvm::Error Failure = writeFile(Path, Bytes))
+      return failure(
+          formatted("cannot write {}: {}", Path, toString(std::move(Failure))));
+  return llvm::Error::success();
+}
+
+static llvm::Error applyBaseline(std::vector<FileResult> &Files,
+                                 const Options &Given, SourceManager &Sources,
+                                 raw_ostream &Err) {
+  std::string Path = Given.Baseline.value_or(
+      ProjectFinder(Sources).nearest(ProjectFileName).Baseline);
+  if (Path.empty())
+    return Given.WritesBaseline ? failure("--write-baseline needs --baseline "
+                                          "FILE, or `baseline` in meshc.toml")
+                                : llvm::Error::success();
+  Baseline Known(Path);
+  if (!Given.WritesBaseline || llvm::sys::fs::exists(Path))
+    if (llvm::Error Failure = Known.read())
+      return Failure;
+  if (Given.WritesBaseline) {
+    Known.record(Files);
+    if (llvm::Error Failure = Known.write())
+      return Failure;
+    Err << printable(
+               formatted("{} holds {}", Path, counted(Known.size(), "finding")))
+        << '\n';
+  }
+  Known.hideIn(Files);
+  return llvm::Error::success();
+}
+
+static ExitStatus report(ArrayRef<FileResult> Files, const Options &Given,
+                         raw_ostream &Out, raw_ostream &Err) {
+  ExitStatus Status = Success;
+  for (const FileResult &File : Files)
+    if (File.CannotBeOpened && File.IsNamed)
+      Status = complain(
+          Err, formatted("cannot open {}: {}", File.Path, File.Reason));
+    else if (reaches(File.Findings.Found, Given.FailOn))
+      Status = std::max(Status, FoundProblems);
+
+  if (Given.Format == OutputFormat::Json)
+    printCheckJson(Files, Out);
+  else if (Given.Format == OutputFormat::Sarif)
+    printCheckSarif(Files, MESHC_VERSION, Out);
+  else if (Given.Format == OutputFormat::GitHub)
+    printCheckGitHub(Files, Out);
+  else
+    printCheckText(Files, Given.Verbosity, Out);
+  return Status;
+}
+
+ExitStatus meshc::runCheck(const Options &Given, raw_ostream &Out,
+                           raw_ostream &Err) {
+  SourceManager Sources, Mended;
+  if (Given.StandardInput)
+    if (llvm::Error Failure = readStandardInput(Given.Paths.front(), Sources))
+      return complain(Err, toString(std::move(Failure)));
+  std::vector<FoundPath> Paths = findFiles(Given.Paths);
+  std::vector<FileResult> Files = checkAll(Paths, Given.Job, Sources);
+
+  if (Given.PrintsDiff)
+    return printDiff(fixAll(Files, Given, Err), Sources, Out);
+  if (Given.Fixes) {
+    if (llvm::Error Failure = writeAll(fixAll(Files, Given, Err)))
+      return complain(Err, toString(std::move(Failure)));
+    Files = checkAll(Paths, Given.Job, Mended);
+  }
+  if (llvm::Error Failure = applyBaseline(Files, Given, Sources, Err))
+    return complain(Err, toString(std::move(Failure)));
+  return report(Files, Given, Out, Err);
+}

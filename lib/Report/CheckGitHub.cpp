@@ -1,0 +1,38 @@
+//===- CheckGitHub.cpp - Findings as annotations --------------------------===//
+
+#include "Report/CheckReport.h"
+
+using namespace meshc;
+
+/// A property also ends at a comma or a colon.
+static std::string escaped(StringRef Text, bool IsProperty = false) {
+  std::string Result;
+  for (char C : printable(Text))
+    Result += C == '%'                 ? "%25"
+              : C == ',' && IsProperty ? "%2C"
+              : C == ':' && IsProperty ? "%3A"
+                                       : std::string(1, C);
+  return Result;
+}
+
+void meshc::printCheckGitHub(ArrayRef<FileResult> Files, raw_ostream &OS) {
+  for (const FileResult &File : Files) {
+    for (const Diagnostic &D : File.Findings.Found) {
+      Position At = D.Loc.position();
+      OS << formatted("::{} file={},line={},col={},title=meshc ({})::{}",
+                      D.Level == Severity::Remark ? "notice" : nameOf(D.Level),
+                      escaped(D.Loc.File->path(), /*IsProperty=*/true), At.Line,
+                      At.Column, D.Id, escaped(D.Message));
+      for (const Note &N : D.Notes)
+        OS << "%0A"
+           << escaped(formatted("{}note: {}", N.Loc ? toText(N.Loc) + ": " : "",
+                                N.Message));
+      OS << (D.Help.empty() ? "" : "%0Ahelp: " + escaped(D.Help)) << '\n';
+    }
+    if (File.Status == FileStatus::Unreadable && File.Findings.Found.empty())
+      OS << formatted("::notice file={},title=meshc::unreadable: {}\n",
+                      escaped(File.Path, /*IsProperty=*/true),
+                      escaped(File.Reason));
+  }
+  OS << summaryOf(Files) << '\n';
+}

@@ -1,0 +1,142 @@
+//===- ShowHtml.cpp - A job, as a page ------------------------------------===//
+
+#include "Analysis/Cost/Estimate.h"
+#include "Analysis/Placement.h"
+#include "Analysis/Summary.h"
+#include "Report/ShowReport.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace meshc;
+
+/// Beyond this, a browser takes long to draw the page.
+constexpr int64_t MaxDrawnRanks = 1 << 16;
+
+constexpr StringLiteral Style =
+#include "Page.css.inc"
+    ;
+constexpr StringLiteral Script =
+#include "Page.js.inc"
+    ;
+
+static std::string escaped(StringRef Text) {
+  std::string Result;
+  llvm::raw_string_ostream OS(Result);
+  llvm::printHTMLEscaped(printable(Text), OS);
+  return Result;
+}
+
+/// A button for each axis, which carries its runs as "stride size ...".
+static void printAxes(const Layout &L, const std::optional<Partition> &Domains,
+                      raw_ostream &OS) {
+  OS << R"(<div class="axes" role="group" aria-label="Axis">)";
+  for (Axis A : L.axes()) {
+    if (L.degree(A) == 1)
+      continue;
+    auto Runs = llvm::map_range(L.dims(A), [](Layout::Dim D) {
+      return formatted("{} {}", D.Stride, D.Size);
+    });
+    OS << formatted(
+        R"(<button data-axis="{0}" data-runs="{1}">{0} {2}{3}</button>)", A,
+        joined(Runs, ","), L.degree(A),
+        Domains && Domains->widestGroup(L, A).Blocks > 1
+            ? " <small>crosses domains</small>"
+            : "");
+  }
+  OS << "</div>\n";
+}
+
+static void printMesh(const Job &J, raw_ostream &OS) {
+  Expected<Layout> L = Layout::of(J);
+  std::optional<Partition> Nodes = Partition::intoNodes(J.Cluster),
+                           Domains = Partition::intoDomains(J.Cluster);
+  std::string Obstacle =
+      !L                         ? toString(L.takeError())
+      : !Nodes || !placeOf(J, 0) ? "the ranks on each node are not known"
+      : L->worldSize() > MaxDrawnRanks
+          ? formatted("meshc draws up to {} ranks", MaxDrawnRanks)
+          : "";
+  if (!Obstacle.empty()) {
+    OS << formatted("<p>There is no picture: {}.</p>\n", escaped(Obstacle));
+    return;
+  }
+  OS << "<div class=\"controls\">";
+  printAxes(*L, Domains, OS);
+  OS << R"(<p class="status" role="status"></p><p class="key"><span class="lit">filled</span> its group )"
+        R"(<span class="crosses">striped</span> in a group that crosses fast domains. )"
+        "Click a rank, or use the arrow keys.</p></div>\n"
+        R"(<div class="grid" tabindex="0" role="application" aria-label="Ranks">)";
+  for (int64_t Rank = 0; Rank < L->worldSize(); ++Rank) {
+    if (Place At = *placeOf(J, Rank); At.LocalRank == 0)
+      OS << formatted(
+          "{}\n<div class=\"node\"><h3>{}</h3>", Rank > 0 ? "</div>" : "",
+          At.Host.empty() ? formatted("node {}", At.Node) : escaped(At.Host));
+    OS << formatted(R"(<span data-domain="{}">{}</span>)",
+                    (Domains ? Domains : Nodes)->partOf(Rank), Rank);
+  }
+  OS << "</div></div>\n";
+}
+
+static void printFindings(ArrayRef<Diagnostic> Found, const Findings &Checked,
+                          raw_ostream &OS) {
+  OS << "<h2>Findings</h2>\n" << (Found.empty() ? "<p>None.</p>\n" : "");
+  for (const Diagnostic &D : Found)
+    OS << formatted("<p class=\"finding {0}\"><b>{0}:</b> {1} "
+                    "<code>[{2}]</code><br><small>{3}</small><br>{4}</p>\n",
+                    D.Level, escaped(D.Message), D.Id, escaped(toText(D.Loc)),
+                    escaped(D.Help));
+  if (Checked.Skipped.empty())
+    return;
+  OS << formatted("<details><summary>{} could not finish</summary><ul>",
+                  counted(std::ssize(Checked.Skipped), "check"));
+  for (const SkippedCheck &Check : Checked.Skipped)
+    OS << formatted("<li><code>{}</code>: {}</li>", Check.Id,
+                    escaped(Check.Reason));
+  OS << "</ul></details>\n";
+}
+
+static void printMemory(const Job &J, raw_ostream &OS) {
+  Estimate E = estimate(J);
+  OS << "<h2>Memory on each rank</h2>\n";
+  if (E.Stages.empty()) {
+    OS << formatted("<p>It is not known: {}.</p>\n", escaped(E.WhyNoStages));
+    return;
+  }
+  OS << "<table>";
+  for (const auto &[Holds, Size] : E.Stages)
+    OS << formatted(
+        "<tr><th>stage {}</th><td><meter max=\"{}\" "
+        "value=\"{}\"></meter></td><td>{}{}</td></tr>\n",
+        Holds.Index, rounded(E.Capacity > 0 ? E.Capacity : E.peak(), 0),
+        rounded(Size.allocated(), 0), spellBytes(Size.allocated()),
+        E.Capacity > 0 && Size.needed() > E.Capacity ? ", too much" : "");
+  OS << "</table>\n";
+  if (E.Capacity > 0)
+    OS << formatted("<p>The GPU has {}.</p>\n", spellBytes(E.Capacity));
+  for (const std::string &What : E.Uncounted)
+    OS << formatted("<p>Not counted: {}.</p>\n", escaped(What));
+}
+
+void meshc::printShowHtml(ArrayRef<ShownJob> Jobs, ArrayRef<Diagnostic> Found,
+                          raw_ostream &OS) {
+  OS << formatted(R"(<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
+<title>meshc: {}</title>
+<style>{}</style>
+)",
+                  escaped(Jobs.front().Inferred.Loc.File->path()), Style);
+  for (const ShownJob &Each : Jobs) {
+    const Job &J = Each.Inferred;
+    OS << formatted(
+        "<article>\n<header><h1>{}</h1><p>{}</p></header>\n<section>",
+        escaped(headlineOf(J)), escaped(summarize(J).back()));
+    printMesh(J, OS);
+    OS << "</section>\n<aside>";
+    printFindings(Found, Each.Checked, OS);
+    printMemory(J, OS);
+    OS << "</aside>\n</article>\n";
+  }
+  OS << formatted("<script>{}</script>\n</html>\n", Script);
+}

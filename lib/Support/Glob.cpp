@@ -1,0 +1,46 @@
+//===- Glob.cpp - Paths by pattern, as git has them -----------------------===//
+
+#include "Support/Glob.h"
+
+#include <fnmatch.h>
+
+using namespace meshc;
+
+bool meshc::matchesGlob(StringRef Pattern, StringRef Path, bool IsFolder) {
+  if (Pattern.consume_back("/") && !IsFolder)
+    return false;
+  SmallVector<StringRef> Steps, Names;
+  if (!Pattern.contains('/'))
+    Steps.push_back("**");
+  Pattern.split(Steps, '/', -1, /*KeepEmpty=*/false);
+  Path.split(Names, '/', -1, /*KeepEmpty=*/false);
+  llvm::erase_if(Steps, [](StringRef Step) { return Step == "."; });
+  // A final `**` is what lies inside a folder, not the folder.
+  if (!Steps.empty() && Steps.back() == "**")
+    Steps.push_back("*");
+
+  // Whether the steps so far can take the first I names.
+  std::vector<bool> Takes(Names.size() + 1);
+  Takes[0] = true;
+  for (StringRef Step : Steps) {
+    std::vector<bool> Next(Takes.size());
+    for (size_t I = 0; I < Takes.size(); ++I)
+      Next[I] = Step == "**" ? Takes[I] || (I > 0 && Next[I - 1])
+                             : I > 0 && Takes[I - 1] &&
+                                   fnmatch(Step.str().c_str(),
+                                           Names[I - 1].str().c_str(), 0) == 0;
+    Takes = std::move(Next);
+  }
+  return Takes.back();
+}
+
+bool meshc::isCoveredBy(ArrayRef<std::string> Patterns, StringRef Path) {
+  for (bool IsFolder = false;; IsFolder = true, Path = Path.rsplit('/').first) {
+    if (llvm::any_of(Patterns, [&](StringRef Pattern) {
+          return matchesGlob(Pattern, Path, IsFolder);
+        }))
+      return true;
+    if (!Path.contains('/'))
+      return false;
+  }
+}
