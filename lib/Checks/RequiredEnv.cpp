@@ -23,7 +23,12 @@ static void checkNeed(Checker &C, const VariableNeed &Need) {
                   J.Framework.Name, Need.Name, Need.Text, Need.For),
         Operands);
     D.Help = formatted("add `export {}={}`", Need.Name, Need.Text);
-    D.Fix = {exportAtTop(*J.Loc.File, Need.Name, Need.Text)};
+    // Another branch of the script may want it otherwise.
+    StringRef Script = J.Loc.File->text();
+    if (Script.count(Need.Name) ==
+            Script.count(formatted("{}={}", Need.Name, Need.Text)) &&
+        (Need.ForbiddenWith.empty() || !Script.contains(Need.ForbiddenWith)))
+      D.Fix = {exportAtTop(*J.Loc.File, Need.Name, Need.Text)};
   } else if (C.needs(Setting) && (*Setting == Need.Text) == Need.IsForbidden) {
     C.error(formatted("{} {} {}={} for {}", J.Framework.Name,
                       Need.IsForbidden ? "refuses" : "needs", Need.Name,

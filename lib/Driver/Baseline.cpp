@@ -24,11 +24,13 @@ std::string Baseline::entryFor(StringRef File) const {
       relativePath(File, llvm::sys::path::parent_path(absolutePath(Path))));
 }
 
-Baseline::Fingerprint Baseline::fingerprintOf(const Diagnostic &D) const {
+Baseline::Fingerprint Baseline::fingerprintOf(const FileResult &File,
+                                              const Diagnostic &D) const {
   constexpr size_t MaxKept = 200;
-  // The indentation and the continuation say nothing about the finding.
-  StringRef Line = D.Loc.File->lineAt(D.Loc.Begin).trim(" \t\r\\");
-  return {entryFor(D.Loc.File->path()), toText(D.Id), asText(D.Message),
+  // Indentation, a continuation and a comment say nothing about the finding.
+  StringRef Line =
+      D.Loc.File->lineAt(D.Loc.Begin).split(" #").first.trim(" \t\r\\");
+  return {entryFor(File.Path), toText(D.Id), asText(D.Message),
           asText(Line.take_front(MaxKept))};
 }
 
@@ -36,7 +38,8 @@ llvm::Error Baseline::read() {
   auto Buffer = llvm::MemoryBuffer::getFile(Path);
   if (!Buffer)
     return failure(
-        formatted("cannot open {}: {}", Path, Buffer.getError().message()));
+        formatted("cannot open the baseline {}: {} (--write-baseline makes it)",
+                  Path, Buffer.getError().message()));
   SourceFile File(Path, (*Buffer)->getBuffer());
   Document Doc(File, Format::Json);
   if (const std::optional<Diagnostic> &Error = Doc.error())
@@ -63,7 +66,7 @@ void Baseline::hideIn(std::vector<FileResult> &Files) const {
   for (FileResult &File : Files)
     File.InBaseline =
         int64_t(std::erase_if(File.Findings.Found, [&](const Diagnostic &D) {
-          return !Left.extract(fingerprintOf(D)).empty();
+          return !Left.extract(fingerprintOf(File, D)).empty();
         }));
 }
 
@@ -73,11 +76,11 @@ void Baseline::record(ArrayRef<FileResult> Files) {
   for (const FileResult &File : Files) {
     Seen.insert(entryFor(File.Path));
     for (const Diagnostic &D : File.Findings.Found)
-      Now.insert(fingerprintOf(D));
+      Now.insert(fingerprintOf(File, D));
   }
   std::string Folder = llvm::sys::path::parent_path(absolutePath(Path)).str();
   std::erase_if(Known, [&](const Fingerprint &Old) {
-    return Seen.contains(Old[0]) || Now.contains(Old) ||
+    return Seen.contains(Old[0]) ||
            !llvm::sys::fs::exists(absolutePath(Old[0], Folder));
   });
   Known.merge(Now);

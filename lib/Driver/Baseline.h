@@ -9,8 +9,8 @@
 
 namespace meshc {
 
-/// A finding is known by its file, its rule, its message and the text of its
-/// line, so it stays known when the line moves.
+/// A finding is known by the file that was checked, its rule, its message and
+/// the text of its line, so it stays known when the line moves.
 class Baseline {
 public:
   explicit Baseline(std::string Path) : Path(std::move(Path)) {}
@@ -28,7 +28,7 @@ private:
   using Fingerprint = std::array<std::string, 4>;
 
   std::string entryFor(StringRef File) const;
-  Fingerprint fingerprintOf(const Diagnostic &D) const;
+  Fingerprint fingerprintOf(const FileResult &File, const Diagnostic &D) const;
 
   std::string Path;
   std::multiset<Fingerprint> Known;

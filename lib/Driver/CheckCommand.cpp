@@ -55,9 +55,6 @@ static std::vector<FileResult> checkAll(ArrayRef<FoundPath> Paths,
   for (std::thread &Helper : Helpers)
     Helper.join();
 
-  RepeatFilter Repeats;
-  for (FileResult &File : Files)
-    Repeats.apply(File.Findings.Found);
   return Files;
 }
 
@@ -168,5 +165,9 @@ ExitStatus meshc::runCheck(const Options &Given, raw_ostream &Out,
   }
   if (llvm::Error Failure = applyBaseline(Files, Given, Sources, Err))
     return complain(Err, toString(std::move(Failure)));
+  // Only now, or a known job would hide a new one that shares its fault.
+  RepeatFilter Repeats;
+  for (FileResult &File : Files)
+    Repeats.apply(File.Findings.Found);
   return report(Files, Given, Out, Err);
 }

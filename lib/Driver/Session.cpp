@@ -71,8 +71,11 @@ std::optional<Findings> Session::checkAsLaunched(const SourceFile &Config) {
   };
   std::optional<Findings> All;
   for (const SourceFile *Owner : ownersOf(Config)) {
+    if (Owner == &Config || Reader.projectOf(*Owner).matches(Owner->path()))
+      continue;
     for (const ShownJob &Each : checkAlone(*Owner, /*IsNamed=*/false).Jobs) {
-      if (!Each.Inferred.reads(&Config))
+      if (!Each.Inferred.reads(&Config) &&
+          llvm::none_of(Each.Checked.Found, Concerns))
         continue;
       if (!All)
         All.emplace();
@@ -127,8 +130,12 @@ Expected<CheckedFile> Session::check(StringRef Path, bool IsNamed) {
   // A script knows the cluster and the overrides, so its view is the better
   // one.
   Findings &All = Result.Findings;
-  if (FindsOwners && !Checked.Jobs.empty() && !isShellScript(*File) &&
-      frameworkOf(Checked.Jobs[0].Inferred).Bind)
+  // A folder's walk meets the scripts that source a fragment by itself.
+  bool HasOwners =
+      isShellScript(*File)
+          ? IsNamed && Checked.Jobs.empty()
+          : !Checked.Jobs.empty() && frameworkOf(Checked.Jobs[0].Inferred).Bind;
+  if (FindsOwners && HasOwners)
     if (std::optional<Findings> AsLaunched = checkAsLaunched(*File)) {
       All = Checked.OnReading;
       append(All, *AsLaunched);

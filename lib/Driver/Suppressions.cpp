@@ -2,6 +2,8 @@
 
 #include "Driver/Suppressions.h"
 
+#include "Frontend/Script/ScriptReader.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 using namespace meshc;
@@ -14,6 +16,32 @@ struct Suppression {
   Location Covers;
   bool IsUsed = false;
 };
+
+/// Follows quotes and brackets from line to line, which is all that it takes to
+/// tell comments from code, and where a command ends.
+struct Scanner {
+  char Quote = 0;
+  int Depth = 0;
+
+  /// The comment of \p Line, without its mark.
+  StringRef read(StringRef Line) {
+    for (size_t I = 0; I < Line.size(); ++I) {
+      char C = Line[I];
+      if (C == '\\' && Quote != '\'')
+        ++I;
+      else if (Quote)
+        Quote = C == Quote ? '\0' : Quote;
+      else if (C == '"' || C == '\'')
+        Quote = C;
+      else if ((I == 0 || llvm::isSpace(Line[I - 1])) &&
+               (C == '#' || Line.substr(I).starts_with("//")))
+        return Line.substr(I).ltrim("#/");
+      else
+        Depth += (C == '(') - (C == ')');
+    }
+    return "";
+  }
+};
 } // namespace
 
 static bool isCode(const Location &Line) {
@@ -23,45 +51,53 @@ static bool isCode(const Location &Line) {
           Text.starts_with("#SBATCH"));
 }
 
-/// The line of \p Offset, or else the next with code, and all that continues
-/// it: no comment can stand inside a shell command or a string.
-static Location statementAt(const SourceFile &File, size_t Offset) {
+/// \p Line, or else the next with code. In a script, that is a whole command:
+/// no comment can stand inside a string or before a continuation.
+static Location statementAt(Location Line) {
+  const SourceFile &File = *Line.File;
   size_t Size = File.text().size();
-  Location Whole = wholeLine(File, Offset);
-  while (!isCode(Whole) && Whole.End < Size)
-    Whole = wholeLine(File, Whole.End);
-  auto GoesOn = [&] {
-    StringRef Text = Whole.text();
-    return Text.rtrim().ends_with("\\") ||
-           (!Text.contains('#') &&
-            (Text.count('"') - Text.count("\\\"")) % 2 == 1);
+  while (!isCode(Line) && Line.End < Size)
+    Line = wholeLine(File, Line.End);
+  if (!isShellScript(File))
+    return Line;
+  auto IsContinued = [](const Location &Some) {
+    return Some.text().rtrim().ends_with("\\");
   };
-  while (Whole.End < Size && GoesOn())
-    Whole.End = wholeLine(File, Whole.End).End;
-  while (Whole.Begin > 0 &&
-         wholeLine(File, Whole.Begin - 1).text().rtrim().ends_with("\\"))
+  Location Whole = Line;
+  Scanner Open;
+  for (Open.read(Line.text());
+       Line.End < Size && (Open.Quote || Open.Depth > 0 || IsContinued(Line));
+       Open.read(Line.text()))
+    Line = wholeLine(File, Line.End);
+  Whole.End = Line.End;
+  while (Whole.Begin > 0 && IsContinued(wholeLine(File, Whole.Begin - 1)))
     Whole.Begin = wholeLine(File, Whole.Begin - 1).Begin;
   return Whole;
 }
 
 static std::vector<Suppression> suppressionsIn(const SourceFile &File) {
-  constexpr StringLiteral Mark = "meshc:";
   std::vector<Suppression> All;
   StringRef Text = File.text();
-  for (size_t At = Text.find(Mark); At != StringRef::npos;
-       At = Text.find(Mark, At + 1)) {
-    StringRef Before = Text.take_front(At).rtrim(" \t");
-    StringRef Rest = Text.substr(At + Mark.size()).split('\n').first.ltrim();
-    bool IsForFile = Rest.consume_front("ignore-file[");
-    if (!(Before.ends_with("#") || Before.ends_with("//")) ||
-        !(IsForFile || Rest.consume_front("ignore[")))
+  auto PlaceOf = [&](StringRef Part) {
+    return Location{&File, size_t(Part.begin() - Text.begin()),
+                    size_t(Part.end() - Text.begin())};
+  };
+  for (size_t At = Text.find("meshc:"); At != StringRef::npos;) {
+    Location Line = wholeLine(File, At);
+    At = Text.find("meshc:", Line.End);
+    StringRef Code = Line.text();
+    Code.consume_front("#SBATCH");
+    StringRef Rest = Scanner().read(Code).trim();
+    if (!Rest.consume_front("meshc:") || !Rest.ltrim().starts_with("ignore"))
       continue;
+    auto [Kind, Names] = Rest.ltrim().split(']').first.split('[');
     Location Covers =
-        IsForFile ? Location{&File, 0, Text.size()} : statementAt(File, At);
-    for (StringRef Name : llvm::split(Rest.split(']').first, ',')) {
-      size_t Begin = Name.trim().begin() - Text.begin();
-      All.push_back({{&File, Begin, Begin + Name.trim().size()}, Covers});
-    }
+        Kind.rtrim() == "ignore-file" ? PlaceOf(Text) : statementAt(Line);
+    if (Names.empty())
+      All.push_back({PlaceOf(Kind.take_back(0)), Covers});
+    else
+      for (StringRef Name : llvm::split(Names, ','))
+        All.push_back({PlaceOf(Name.trim()), Covers});
   }
   return All;
 }
@@ -79,7 +115,8 @@ static Diagnostic remarkOn(const Suppression &Unused) {
   std::vector<StringRef> Names(std::begin(Spelling<Rule>::Names),
                                std::end(Spelling<Rule>::Names));
   std::optional<StringRef> Near = nearMiss(Name, Names);
-  D.Message = formatted("there is no rule '{}'", Name);
+  D.Message = Name.empty() ? "this names no rule, as ignore[RULE] would"
+                           : formatted("there is no rule '{}'", Name);
   D.Help = Near ? formatted("did you mean '{}'?", *Near)
                 : "`meshc explain` lists them";
   return D;

@@ -43,6 +43,8 @@ struct VariableNeed {
   std::string For;
   std::vector<Operand> Because;
   bool IsForbidden = false;
+  /// Part of the name of a flag under which the variable would be forbidden.
+  StringRef ForbiddenWith = {};
 };
 
 struct Framework;

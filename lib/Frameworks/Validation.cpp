@@ -190,15 +190,16 @@ static std::vector<Edit> renameKey(const Node &Root, const Use &U,
       !File.text().slice(Line.Begin, Name.Begin).trim().empty())
     return {};
   StringRef Break = lineBreakOf(File);
-  std::string Moved =
-      formatted("{}{}{}", lastPart(Path),
-                File.text().slice(Name.End, Line.End).rtrim("\r\n"), Break);
+  Location Whole = withCommentsAbove(Line);
+  std::string Moved = formatted(
+      "{}{}{}{}", File.text().slice(Whole.Begin, Name.Begin), lastPart(Path),
+      File.text().slice(Name.End, Line.End).rtrim("\r\n"), Break);
   const Entry *Table = Root.findEntry(sectionOf(Path));
   if (Table && Table->KeyLoc.File != &File)
     return {};
   size_t At =
       Table ? wholeLine(File, Table->KeyLoc.Begin).End : File.text().size();
-  return {{Line, ""},
+  return {{Whole, ""},
           {{&File, At, At},
            Table ? Moved
                  : formatted("{0}[{1}]{0}{2}", Break, sectionOf(Path), Moved)}};

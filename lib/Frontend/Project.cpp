@@ -37,7 +37,14 @@ static Project readTable(Settings &S, StringRef PatternsKey,
                          SourceManager &Sources) {
   Project P{native::lowerCluster(S, Sources), native::lowerLaunch(S)};
   P.Folder = path::parent_path(absolutePath(S.root().Loc.File->path())).str();
-  P.Patterns = S.list(PatternsKey).Contents.value_or(P.Patterns);
+  Words Patterns = S.list(PatternsKey);
+  if (Patterns.known() && llvm::any_of(*Patterns, [](StringRef Next) {
+        return Next.starts_with("!");
+      }))
+    S.report(Rule::InvalidValue, Severity::Error, Patterns.From.Loc,
+             "a pattern cannot start with !");
+  else if (Patterns.known())
+    P.Patterns = *Patterns;
   for (StringRef Name : Spelling<Rule>::Names)
     if (Word Level = S.word(joinPath("rules", Name)); Level.known())
       P.Levels[*fromName<Rule>(Name)] = fromName<Severity>(*Level);

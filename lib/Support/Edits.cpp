@@ -168,12 +168,24 @@ std::string FileEdits::diff() const {
   return Result;
 }
 
+Location meshc::withCommentsAbove(Location Line) {
+  while (Line.Begin > 0) {
+    Location Above = wholeLine(*Line.File, Line.Begin - 1);
+    StringRef Text = Above.text().ltrim();
+    if (!Text.starts_with("#") || Text.starts_with("#!") ||
+        Text.starts_with("#SBATCH"))
+      break;
+    Line.Begin = Above.Begin;
+  }
+  return Line;
+}
+
 Edit meshc::exportAtTop(const SourceFile &Script, StringRef Name,
                         StringRef Text) {
   Location Line = wholeLine(Script, 0);
   while (Line.End < Script.text().size() &&
          (Line.text().trim().empty() || Line.text().ltrim().starts_with("#")))
     Line = wholeLine(Script, Line.End);
-  return {{&Script, Line.Begin, Line.Begin},
-          formatted("export {}={}\n", Name, Text)};
+  size_t At = withCommentsAbove(Line).Begin;
+  return {{&Script, At, At}, formatted("export {}={}\n", Name, Text)};
 }

@@ -37,6 +37,9 @@ Location wholeLine(const SourceFile &File, size_t Offset);
 /// "\r\n" if the file has that, or else "\n".
 StringRef lineBreakOf(const SourceFile &File);
 
+/// \p Line with the comments that stand right above it, and so belong to it.
+Location withCommentsAbove(Location Line);
+
 /// Adds `export Name=Text` above the first command of \p Script.
 Edit exportAtTop(const SourceFile &Script, StringRef Name, StringRef Text);
 

@@ -42,6 +42,7 @@ assert found(tree, "x1.toml") == ["x1.toml warning tp-crosses-nodes"]
 IGNORE = "# meshc: ignore[tp-crosses-nodes] one fabric"
 LAUNCH = "torchrun --nnodes 2 --nproc-per-node 8 --rdzv-backend c10d --rdzv-endpoint a:1 \\\n"
 LAUNCH += "  pretrain_gpt.py \\\n  --tensor-model-parallel-size 16\n"
+EXPORT = "export CUDA_DEVICE_MAX_CONNECTIONS=1\n"
 stale = ["remark unused-suppression"]
 for name, text, expected in [
     ("a.toml", f"{CLUSTER}mesh.tp = 16  {IGNORE}\n", []),
@@ -51,7 +52,12 @@ for name, text, expected in [
     ("a.toml", f"{BAD}mesh.pp = 1  {IGNORE}\n", ["warning tp-crosses-nodes", *stale]),
     ("a.toml", f"{CLUSTER}mesh.tp = 8  # meshc: ignore[tp-crosses-node]\n", stale),
     ("a.toml", f"batch.micro = 1\nmesh.tp = 16  {IGNORE}\n", []),
-    ("a.sh", f"export CUDA_DEVICE_MAX_CONNECTIONS=1\n{IGNORE}\n{LAUNCH}", []),
+    ("a.toml", f"{CLUSTER}# mesh.pp = 2  {IGNORE}\nmesh.tp = 16\n", ["warning tp-crosses-nodes"]),
+    ("a.toml", f"{CLUSTER}mesh.tp = 8  # meshc: ignore\n", stale),
+    ("a.sh", f"{EXPORT}echo ' {IGNORE}'; {LAUNCH}", ["warning tp-crosses-nodes"]),
+    ("a.sh", f"{EXPORT}{IGNORE}\ntr -d '\"'\n{LAUNCH}", [*stale, "warning tp-crosses-nodes"]),
+    ("a.sh", f"{EXPORT}{IGNORE}\nbash -c '\necho\n{LAUNCH}'\n", []),
+    ("a.sh", f"{EXPORT}{IGNORE}\n{LAUNCH}", []),
 ]:
     (tree / name).write_text(text)
     assert found(tree, name) == [f"{name} {finding}" for finding in expected], text
@@ -108,6 +114,19 @@ assert found(tree, "-", input=BAD) == ["<stdin> warning tp-crosses-nodes"]
 assert found(tree, "--stdin-filename", "ds.json", input='{"train_batch_size": 12}') == [
     "ds.json error batch-divisibility"
 ]
+
+# A new job is new, even if its fault is in a file that a known job shares.
+(tree / "ds.json").write_text('{"train_batch_size": 12}')
+run("meshc", "check", "--baseline=known", "--write-baseline", cwd=tree)
+(tree / "new.sh").write_text(script)
+assert found(tree, "--baseline=known") == ["ds.json error batch-divisibility"]
+(tree / "meshc.toml").write_text('exclude = ["*.sh"]')
+assert found(tree, "ds.json") == []
+
+# A changed fragment is checked as the script that sources it uses it.
+main = EXPORT + "source env.sh\n" + LAUNCH.replace("size 16", "size $TP")
+tree = repository("sourced", {"main.sh": main, "env.sh": "TP=16\n"})
+assert found(tree, "env.sh") == ["env.sh warning tp-crosses-nodes"]
 
 
 def on_terminal(**variables):

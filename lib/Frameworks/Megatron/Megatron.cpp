@@ -114,7 +114,9 @@ static std::vector<VariableNeed> variables(const Job &J) {
   return {{Name,
            "1",
            formatted("{} above 1", Parallel),
-           {J.degree(Parallel), BeforeBlackwell}}};
+           {J.degree(Parallel), BeforeBlackwell},
+           /*IsForbidden=*/false,
+           "fsdp"}};
 }
 
 // core/parallel_state.py: initialize_model_parallel

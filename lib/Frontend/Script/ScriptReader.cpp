@@ -21,13 +21,15 @@ namespace path = llvm::sys::path;
 constexpr size_t MaxLaunches = 64;
 constexpr int64_t MaxListedHosts = 4096;
 
-/// Removes what stands between a backslash and the end of its line.
+/// Removes what stands between a backslash and the end of its line, if a flag
+/// follows. Anything else might be a command of its own.
 static std::vector<Edit> blanksAfter(const Location &Backslash) {
   if (!Backslash || !Backslash.text().starts_with("\\"))
     return {};
-  StringRef Rest =
-      Backslash.File->text().substr(Backslash.Begin + 1).split('\n').first;
-  if (Rest.empty() || !Rest.trim(" \t").empty())
+  StringRef Text = Backslash.File->text();
+  auto [Rest, Below] = Text.substr(Backslash.Begin + 1).split('\n');
+  if (Rest.empty() || !Rest.trim(" \t").empty() ||
+      !Below.ltrim(" \t").starts_with("-"))
     return {};
   return {
       {{Backslash.File, Backslash.Begin + 1, Backslash.Begin + 1 + Rest.size()},
