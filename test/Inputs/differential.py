@@ -88,7 +88,9 @@ def compare(framework, package, generate, start, count, known=()):
         path, world, options = generate(rng)
         rank = rng.randrange(world)
         groups, refusal = ask(start, path, rank, world)
-        said = [f"{d['severity']}: {d['message']}" for d in check(path, pin, *options)]
+        # The frameworks are stopped before they allocate anything.
+        findings = [d for d in check(path, pin, *options) if d["rule"] != "out-of-memory"]
+        said = [f"{d['severity']}: {d['message']}" for d in findings]
         meshc_refuses = any(line.startswith("error") for line in said)
         if meshc_refuses and not refusal:
             # A mesh that is too small fails only on the ranks that it leaves out.
