@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(meshc VERSION 0.1.0 LANGUAGES C CXX)
 
 option(MESHC_WERROR "Treat compiler warnings as errors" OFF)
+option(MESHC_SANITIZE "Build with ASan and UBSan, and build the fuzzers (needs Clang)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -21,10 +22,16 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-exception
                     -fno-rtti -ffunction-sections -fdata-sections
                     $<$<BOOL:${MESHC_WERROR}>:-Werror>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  # GCC raises these inside std::string and std::optional, on correct code.
-  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  # GCC raises these inside std::string and std::optional, on correct code. The
+  # sanitizers look for the real faults of these kinds.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-array-bounds
+                      -Wno-stringop-overflow -Wno-stringop-overread)
 endif()
-if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+if(MESHC_SANITIZE)
+  add_compile_options(-O1 -gline-tables-only -UNDEBUG -D_GLIBCXX_ASSERTIONS
+                      -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+elseif(CMAKE_SYSTEM_NAME STREQUAL Linux)
   # Loading shared libraries would take longer than checking a file does.
   add_link_options(-static-libstdc++ -static-libgcc -Wl,--gc-sections)
   include(CheckLinkerFlag)

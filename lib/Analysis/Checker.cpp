@@ -3,6 +3,7 @@
 #include "Analysis/Checker.h"
 
 #include "Analysis/Infer.h"
+#include "Analysis/Placement.h"
 
 using namespace meshc;
 
@@ -31,8 +32,7 @@ bool Checker::skip(StringRef Reason) {
 static std::optional<Note> noteFor(const Operand &Op) {
   const Provenance &From = Op.From;
   if (From.isAssumed()) {
-    const Provenance &Cause =
-        From.Inputs.empty() ? From : From.Inputs.front().From;
+    const Provenance &Cause = From.cause();
     return Note{Cause.Loc ? Cause.Loc : From.Loc,
                 "this assumes " + Cause.Reason};
   }
@@ -86,8 +86,17 @@ Diagnostic &Checker::report(Severity Level, std::string Message,
   return Result.Found.emplace_back(std::move(D));
 }
 
+/// Each trial would list the hosts anew.
+static bool isTooLargeToTry(const Cluster &On) {
+  constexpr int64_t MaxListed = 1 << 14;
+  return (On.Topology.known() &&
+          (On.Topology->Groups.back().size() > MaxListed ||
+           On.Nodes.exceeds(MaxListed))) ||
+         (hasUnequalNodes(On) && On.WorldSize.exceeds(MaxListed));
+}
+
 bool Checker::isCuredBy(function_ref<void(Job &)> Edit) {
-  if (IsTrial)
+  if (IsTrial || isTooLargeToTry(Inferred.Cluster))
     return false;
   if (!Baseline)
     Baseline = Checker(Stated, Checks, /*IsTrial=*/true).runAll();

@@ -24,6 +24,11 @@ struct SkippedCheck {
 struct Findings {
   Diagnostics Found;
   std::vector<SkippedCheck> Skipped;
+
+  void append(const Findings &More) {
+    llvm::append_range(Found, More.Found);
+    llvm::append_range(Skipped, More.Skipped);
+  }
 };
 
 /// What a check sees, and how it reports.

@@ -25,6 +25,9 @@ Count batchReplicas(const Job &J);
 /// Whether the degrees are known to multiply to something else than the world.
 bool meshMissesWorld(const Job &J);
 
+/// The microbatches with which a pipeline is idle for a tenth of a step.
+inline int64_t enoughMicrobatches(int64_t Pp) { return 9 * (Pp - 1); }
+
 } // namespace meshc
 
 #endif // MESHC_ANALYSIS_INFER_H

@@ -171,7 +171,9 @@ Layout::Spread Layout::widestGroup(Axis A, int64_t BlockSize) const {
   Seen[0] = true;
   for (Dim D : Across) {
     size_t Earlier = Starts.size();
-    for (int64_t I = 1; I < D.Size && I * D.Stride % BlockSize != 0; ++I)
+    for (int64_t I = 1; I < D.Size && I * D.Stride % BlockSize != 0 &&
+                        std::ssize(Starts) < BlockSize;
+         ++I)
       for (size_t S = 0; S < Earlier; ++S) {
         int64_t Start = Starts[S] + I * D.Stride;
         if (!Seen[Start % BlockSize])

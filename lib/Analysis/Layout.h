@@ -7,8 +7,8 @@
 
 namespace meshc {
 
-/// Where each axis of a job lies among its ranks. Every query works from
-/// strides, so none but groups() costs more in a larger world.
+/// Where each axis of a job lies among its ranks. Queries work from strides,
+/// not from lists of ranks.
 class Layout {
 public:
   /// A run of an axis: Size ranks, Stride apart.

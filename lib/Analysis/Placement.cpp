@@ -2,6 +2,8 @@
 
 #include "Analysis/Placement.h"
 
+#include "Support/Arithmetic.h"
+
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -34,7 +36,8 @@ std::optional<Partition> Partition::intoNodes(const Cluster &On) {
 std::optional<Partition> Partition::intoDomains(const Cluster &On) {
   Partition P;
   std::optional<Partition> Nodes = intoNodes(On);
-  if (!Nodes || !On.Hosts.known() || !hasBlockDomains(On)) {
+  if (!Nodes || !On.Hosts.known() || !On.Nodes.is(On.Hosts->size()) ||
+      !hasBlockDomains(On)) {
     P.Size = On.FastDomain.Contents;
     return P.Size ? P : Nodes;
   }
@@ -59,6 +62,13 @@ int64_t Partition::partOf(int64_t Rank) const {
 
 int64_t Partition::firstRankOf(int64_t Node) const {
   return Size ? Node * *Size : Starts[Node];
+}
+
+bool Partition::canPlace(const Layout &L, Axis A) const {
+  if (!Size)
+    return L.worldSize() <= MaxEnumerated;
+  int64_t Runs = L.dims(A).empty() ? 1 : L.degree(A) / L.dims(A).front().Size;
+  return Runs * std::min(*Size, L.worldSize() / L.degree(A)) <= MaxEnumerated;
 }
 
 Layout::Spread Partition::widestGroup(const Layout &L, Axis A) const {

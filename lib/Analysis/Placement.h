@@ -26,6 +26,8 @@ public:
   int64_t partOf(int64_t Rank) const;
   /// Of the ranks on a node, where the parts are nodes.
   int64_t firstRankOf(int64_t Node) const;
+  /// Whether widestGroup would visit no more than MaxEnumerated ranks.
+  bool canPlace(const Layout &L, Axis A) const;
   /// The first of the groups along \p A that touch the most parts.
   Layout::Spread widestGroup(const Layout &L, Axis A) const;
 

@@ -30,7 +30,7 @@ std::string meshc::spellGroup(const Layout &L, int64_t Rank, Axis A) {
   return formatted("{}..., {}", Text, Last);
 }
 
-static std::string describeSize(const Job &J) {
+std::string meshc::describeSize(const Job &J) {
   const Cluster &On = J.Cluster;
   std::string Text = "an unknown number of ranks";
   if (On.WorldSize.known())
@@ -54,7 +54,8 @@ describeAxis(const Job &J, const std::optional<Layout> &L, Axis A) {
   Row[2] = joined(
       llvm::map_range(L->dims(A), [](Layout::Dim D) { return D.Stride; }),
       ", ");
-  if (std::optional<Partition> Nodes = Partition::intoNodes(J.Cluster)) {
+  if (std::optional<Partition> Nodes = Partition::intoNodes(J.Cluster);
+      Nodes && Nodes->canPlace(*L, A)) {
     Layout::Spread Widest = Nodes->widestGroup(*L, A);
     Row[3] = formatted("{}{}", Widest.IsTypical ? "" : "up to ", Widest.Blocks);
   }

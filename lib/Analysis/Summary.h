@@ -14,6 +14,9 @@ std::string spellProduct(const Job &J, ArrayRef<Axis> Over);
 /// long one.
 std::string spellGroup(const Layout &L, int64_t Rank, Axis A);
 
+/// "512 ranks on 64 nodes, 8 to a node (H100)".
+std::string describeSize(const Job &J);
+
 /// The size of an inferred job, a table of its axes, and its batch arithmetic.
 std::vector<std::string> summarize(const Job &J);
 

@@ -3,6 +3,7 @@
 #include "Checks/Crossing.h"
 
 #include "Analysis/Summary.h"
+#include "Support/Arithmetic.h"
 
 using namespace meshc;
 
@@ -16,9 +17,10 @@ static std::string doubtAboutDomains(const Cluster &On, int64_t Degree) {
     return Block.size() * *On.FastDomain >= Degree;
   };
   if (hasBlockDomains(On) && !On.Hosts.known() &&
-      llvm::any_of(
-          ArrayRef(On.Topology->Groups).take_front(On.Topology->Blocks),
-          HoldsGroup))
+      (!On.FastDomain.known() ||
+       llvm::any_of(
+           ArrayRef(On.Topology->Groups).take_front(On.Topology->Blocks),
+           HoldsGroup)))
     return "the blocks that the job gets are not known (--hosts)";
   return "";
 }
@@ -33,7 +35,10 @@ std::optional<Placed> meshc::placeGroups(Checker &C, Axis A) {
   C.needs(J.Cluster.WorldSize);
   Expected<Layout> L = Layout::smallest(J);
   std::string Doubt = L ? "" : toString(L.takeError());
-  if (L && Domains->widestGroup(*L, A).Blocks > 1)
+  if (L && !Domains->canPlace(*L, A))
+    Doubt = formatted("placing its groups would visit more than {} ranks",
+                      MaxEnumerated);
+  else if (L && Domains->widestGroup(*L, A).Blocks > 1)
     Doubt = doubtAboutDomains(J.Cluster, *J.degree(A));
   if (Doubt.empty())
     return Placed{std::move(*L), std::move(*Domains)};

@@ -101,7 +101,7 @@ static void check(Checker &C) {
 
   if (E.worst(&Bytes::state).Size.state() > E.Capacity)
     reportState(C, E);
-  else if (E.worst(&Bytes::needed).Size.needed() > E.Capacity)
+  else if (E.needed() > E.Capacity)
     reportPeak(C, E);
   if (!E.Uncounted.empty() && E.Fits != false)
     C.skip("it does not count " + E.Uncounted.front());

@@ -1,5 +1,6 @@
 //===- PipelineBubble.cpp - The pipeline-bubble rule ----------------------===//
 
+#include "Analysis/Infer.h"
 #include "Analysis/Remedy.h"
 #include "Checks/BatchEquation.h"
 #include "Checks/Checks.h"
@@ -15,7 +16,7 @@ static void check(Checker &C) {
       !C.needs(Pp, Microbatches, J.Pipeline.Kind, Virtual))
     return;
   int64_t Idle = *Pp - 1, Busy = saturatingProduct(*Microbatches, *Virtual);
-  if (Busy >= 9 * Idle)
+  if (Busy >= enoughMicrobatches(*Pp))
     return;
 
   Diagnostic &D = C.remark(
@@ -23,7 +24,7 @@ static void check(Checker &C) {
                 counted(*Microbatches, "microbatch"), Pp,
                 llvm::divideNearest(100 * Idle, Busy + Idle)),
       {Microbatches, Pp, Virtual});
-  int64_t Enough = (9 * Idle + *Virtual - 1) / *Virtual;
+  int64_t Enough = (enoughMicrobatches(*Pp) + *Virtual - 1) / *Virtual;
   D.Help = formatted("{} microbatches bring that to a tenth", Enough);
   if (std::string Cure = tryMicrobatches(C, Enough); !Cure.empty())
     D.Help += "; use " + Cure;

@@ -8,7 +8,6 @@
 #include "Syntax/Document.h"
 
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
 using namespace meshc;
@@ -35,13 +34,14 @@ Baseline::Fingerprint Baseline::fingerprintOf(const FileResult &File,
 }
 
 llvm::Error Baseline::read() {
-  auto Buffer = llvm::MemoryBuffer::getFile(Path);
-  if (!Buffer)
+  constexpr uint64_t MaxSize = 64 << 20;
+  SourceManager Sources;
+  Expected<const SourceFile &> File = Sources.open(Path, MaxSize);
+  if (!File)
     return failure(
         formatted("cannot open the baseline {}: {} (--write-baseline makes it)",
-                  Path, Buffer.getError().message()));
-  SourceFile File(Path, (*Buffer)->getBuffer());
-  Document Doc(File, Format::Json);
+                  Path, toString(File.takeError())));
+  Document Doc(*File, Format::Json);
   if (const std::optional<Diagnostic> &Error = Doc.error())
     return failure(formatted("{}: {}", Error->Loc, Error->Message));
   const Node *Version = Doc.root()->find("version"),

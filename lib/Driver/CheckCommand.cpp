@@ -3,71 +3,29 @@
 #include "Driver/Baseline.h"
 #include "Driver/Commands.h"
 #include "Driver/Fixer.h"
-#include "Driver/FolderWalk.h"
+#include "Driver/Survey.h"
 #include "Support/OutputFile.h"
 
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Threading.h"
-
-#include <atomic>
-#include <thread>
 
 using namespace meshc;
 
-/// Fewer are not worth a thread.
-constexpr size_t FilesPerThread = 16;
-
-static FileResult checkOne(Session &S, const FoundPath &Next) {
-  Expected<CheckedFile> Checked = Next.Failure
-                                      ? llvm::errorCodeToError(Next.Failure)
-                                      : S.check(Next.Path, Next.IsNamed);
-  if (Checked)
-    return std::move(Checked->Result);
-  return {.Path = Next.Path,
-          .Status = FileStatus::Unreadable,
-          .Reason = toString(Checked.takeError()),
-          .IsNamed = Next.IsNamed,
-          .CannotBeOpened = true};
-}
-
-static std::vector<FileResult> checkAll(ArrayRef<FoundPath> Paths,
-                                        const JobOptions &Options,
-                                        SourceManager &Sources) {
-  // A file keeps the name by which it is first opened, so no thread may choose
-  // it.
-  for (const FoundPath &Next : Paths)
-    llvm::consumeError(Sources.open(Next.Path).takeError());
-
-  std::vector<FileResult> Files(Paths.size());
-  std::atomic<size_t> Taken = 0;
-  auto Work = [&] {
-    Session S(Sources, Options, /*FindsOwners=*/true);
-    for (size_t I = Taken++; I < Paths.size(); I = Taken++)
-      Files[I] = checkOne(S, Paths[I]);
-  };
-  std::vector<std::thread> Helpers;
-  while ((Helpers.size() + 1) * FilesPerThread < Paths.size() &&
-         Helpers.size() + 1 <
-             llvm::hardware_concurrency().compute_thread_count())
-    Helpers.emplace_back(Work);
-  Work();
-  for (std::thread &Helper : Helpers)
-    Helper.join();
-
-  return Files;
-}
-
 static llvm::Error readStandardInput(StringRef Name, SourceManager &Sources) {
-  auto Input = llvm::MemoryBuffer::getSTDIN();
-  if (!Input)
-    return failure("cannot read the standard input: " +
-                   Input.getError().message());
-  if ((*Input)->getBufferSize() > SourceManager::MaxFileSize)
-    return failure(formatted("the standard input is larger than {} MiB",
-                             SourceManager::MaxFileSize >> 20));
-  Sources.pretend(Name, (*Input)->getBuffer());
-  return llvm::Error::success();
+  namespace fs = llvm::sys::fs;
+  std::string Bytes;
+  // MemoryBuffer::getSTDIN would take an endless stream whole.
+  for (std::array<char, 1 << 16> Chunk;
+       Bytes.size() <= SourceManager::MaxFileSize;) {
+    Expected<size_t> Size = fs::readNativeFile(fs::getStdinHandle(), Chunk);
+    if (!Size)
+      return Size.takeError();
+    if (*Size == 0) {
+      Sources.pretend(Name, Bytes);
+      return llvm::Error::success();
+    }
+    Bytes.append(Chunk.data(), *Size);
+  }
+  return llvm::make_error<TooLarge>(SourceManager::MaxFileSize);
 }
 
 static Rewritten fixAll(ArrayRef<FileResult> Files, const Options &Given,
@@ -87,9 +45,10 @@ static Rewritten fixAll(ArrayRef<FileResult> Files, const Options &Given,
 static ExitStatus printDiff(const Rewritten &Texts, SourceManager &Sources,
                             raw_ostream &Out) {
   for (const auto &[Path, Bytes] : Texts)
-    Out << FileEdits::between(llvm::cantFail(Sources.open(Path)),
-                              SourceFile(Path, Bytes).text())
-               .diff();
+    printVerbatim(FileEdits::between(llvm::cantFail(Sources.open(Path)),
+                                     SourceFile(Path, Bytes).text())
+                      .diff(),
+                  Out);
   return Texts.empty() ? Success : FoundProblems;
 }
 
@@ -152,16 +111,17 @@ ExitStatus meshc::runCheck(const Options &Given, raw_ostream &Out,
   SourceManager Sources, Mended;
   if (Given.StandardInput)
     if (llvm::Error Failure = readStandardInput(Given.Paths.front(), Sources))
-      return complain(Err, toString(std::move(Failure)));
+      return complain(Err, "cannot read the standard input: " +
+                               toString(std::move(Failure)));
   std::vector<FoundPath> Paths = findFiles(Given.Paths);
-  std::vector<FileResult> Files = checkAll(Paths, Given.Job, Sources);
+  std::vector<FileResult> Files = Survey(Sources, Given.Job).checkAll(Paths);
 
   if (Given.PrintsDiff)
     return printDiff(fixAll(Files, Given, Err), Sources, Out);
   if (Given.Fixes) {
     if (llvm::Error Failure = writeAll(fixAll(Files, Given, Err)))
       return complain(Err, toString(std::move(Failure)));
-    Files = checkAll(Paths, Given.Job, Mended);
+    Files = Survey(Mended, Given.Job).checkAll(Paths);
   }
   if (llvm::Error Failure = applyBaseline(Files, Given, Sources, Err))
     return complain(Err, toString(std::move(Failure)));

@@ -4,6 +4,7 @@
 
 #include "Frameworks/Native/Native.h"
 
+#include "Analysis/Layout.h"
 #include "Report/JsonSchema.h"
 #include "Report/RulePages.h"
 #include "Support/OutputFile.h"
@@ -56,7 +57,7 @@ ExitStatus meshc::writeOutput(StringRef Text, bool IsExecutable,
                               const Options &Given, raw_ostream &Out,
                               raw_ostream &Err) {
   if (Given.Output == "-")
-    Out << Text;
+    printVerbatim(Text, Out);
   else if (llvm::sys::fs::equivalent(Given.Output, Given.Paths.front()))
     return complain(
         Err, formatted("-o {} would replace the job's own file", Given.Output));
@@ -73,7 +74,10 @@ ExitStatus meshc::runShow(const Options &Given, raw_ostream &Out,
   return withJobs(S, Given, Err, [&](const CheckedFile &File) {
     bool IsJson = Given.Format == OutputFormat::Json;
     for (const ShownJob &Each : File.Jobs) {
-      const Count &World = Each.Inferred.Cluster.WorldSize;
+      Count World = Each.Inferred.Cluster.WorldSize;
+      if (std::optional<Layout> L =
+              llvm::expectedToStdOptional(Layout::of(Each.Inferred)))
+        World = Count::fixed(L->worldSize());
       for (int64_t Rank : Given.Shown.Ranks)
         if (World.known() && Rank >= *World)
           return complain(

@@ -47,10 +47,13 @@ int meshc::runTool(int Argc, char **Argv, decltype(meshcMain) Main) {
   int Status = Main(std::vector<const char *>(Argv, Argv + Argc), llvm::outs(),
                     llvm::errs());
   llvm::outs().flush();
-  if (std::error_code Failure = llvm::outs().error()) {
-    llvm::outs().clear_error();
-    return complain(llvm::errs(),
-                    "cannot write the output: " + Failure.message());
-  }
+  if (std::error_code Failure = llvm::outs().error())
+    Status =
+        complain(llvm::errs(), "cannot write the output: " + Failure.message());
+  if (llvm::errs().has_error())
+    Status = BadUsage;
+  // Or LLVM would report it again on the way out, with another status.
+  llvm::outs().clear_error();
+  llvm::errs().clear_error();
   return Status;
 }

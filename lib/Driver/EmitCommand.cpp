@@ -1,5 +1,6 @@
 //===- EmitCommand.cpp - meshc emit ---------------------------------------===//
 
+#include "Analysis/Overlay.h"
 #include "Driver/Commands.h"
 #include "Frontend/Script/Carry.h"
 

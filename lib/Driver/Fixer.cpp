@@ -2,6 +2,7 @@
 
 #include "Driver/Fixer.h"
 
+#include "Driver/Survey.h"
 #include "Support/Paths.h"
 
 using namespace meshc;
@@ -12,11 +13,8 @@ struct Trial {
   Trial(StringRef Path, const JobOptions &Options, const Rewritten &Texts) {
     for (const auto &[Name, Bytes] : Texts)
       Sources.pretend(Name, Bytes);
-    Expected<CheckedFile> Checked =
-        Session(Sources, Options, /*FindsOwners=*/true)
-            .check(Path, /*IsNamed=*/true);
-    if (!llvm::errorToBool(Checked.takeError()))
-      All = std::move(Checked->Result.Findings);
+    All =
+        Survey(Sources, Options).check({Path.str(), /*IsNamed=*/true}).Findings;
   }
 
   /// A check that can no longer finish has not been satisfied.

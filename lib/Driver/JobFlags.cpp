@@ -150,8 +150,7 @@ Expected<JobOptions> JobFlags::read() const {
     Result.Script.Arguments = Arguments;
   for (StringRef Setting : Env) {
     auto [Name, Text] = Setting.split('=');
-    if (!Setting.contains('=') || Name.empty() ||
-        shell::leadingName(Name) != Name)
+    if (!Setting.contains('=') || !isVariableName(Name))
       return failure(formatted("--env takes NAME=VALUE, not '{}'", Setting));
     Result.Script.Env.emplace_back(Name, Text);
   }

@@ -1,5 +1,6 @@
 //===- PlanCommand.cpp - meshc estimate and meshc plan --------------------===//
 
+#include "Analysis/Overlay.h"
 #include "Driver/Commands.h"
 #include "Driver/PlanFlags.h"
 #include "Driver/Retuner.h"
@@ -91,7 +92,7 @@ static ExitStatus deliver(const Plan &P, const Retuner &Reader,
     if (!Diff)
       return complain(Err, "no patch was made: " + toString(Diff.takeError()),
                       FoundProblems);
-    Out << *Diff;
+    printVerbatim(*Diff, Out);
     if (Diff->empty())
       Err << "note: the job has the best layout already\n";
   }
@@ -113,7 +114,7 @@ static ExitStatus plan(Session &S, const CheckedFile &File,
   Retuner Reader(S.sources(),
                  llvm::cantFail(S.sources().open(Given.Paths.front())), *Index,
                  J, Given.Job);
-  if (!Reader.isPossible() && J.Framework.Name != "native" &&
+  if (!Reader.isPossible() && &frameworkOf(J) != &native::Descriptor &&
       estimate(J).Parameters > 0) {
     std::string Why =
         formatted("meshc cannot change the layout in these settings of {}",

@@ -18,33 +18,30 @@ struct CheckedFile {
   Findings OnReading;
 };
 
-/// Checks files on one thread.
+/// Checks each file by itself. Threads may share it.
 class Session {
 public:
-  /// With \p FindsOwners, a config is checked as the files that name it use it.
-  Session(SourceManager &Sources, JobOptions Options, bool FindsOwners = false)
-      : IsGivenCheckpoint(!Options.Checkpoint.unset()), Sources(Sources),
-        Reader(Sources, std::move(Options)), FindsOwners(FindsOwners) {}
+  Session(SourceManager &Sources, JobOptions Options)
+      : Sources(Sources), Reader(Sources, std::move(Options)) {}
 
   /// Fails if the file cannot be opened.
   Expected<CheckedFile> check(StringRef Path, bool IsNamed);
 
+  /// \name The steps of that
+  /// @{
+  CheckedFile read(const SourceFile &File, bool IsNamed);
+  /// Applies comments and levels to the findings, and puts them in order.
+  void finish(const SourceFile &File, bool HasJobs, FileResult &Result);
+  /// @}
+
   SourceManager &sources() { return Sources; }
+  bool isExcluded(const SourceFile &File, StringRef Path) {
+    return Reader.projectOf(File).matches(Path);
+  }
 
 private:
-  const CheckedFile &checkAlone(const SourceFile &File, bool IsNamed);
-  std::vector<const SourceFile *> ownersOf(const SourceFile &Config);
-  std::optional<Findings> checkAsLaunched(const SourceFile &Config);
-
-  bool IsGivenCheckpoint;
   SourceManager &Sources;
   Frontend Reader;
-  bool FindsOwners;
-  /// A script is evaluated once, however many configs it names.
-  std::map<const SourceFile *, CheckedFile> Scripts;
-  CheckedFile LastConfig;
-  /// The scripts and YAML files, by the folder in which they were looked for.
-  llvm::StringMap<std::vector<std::string>> CandidatesIn;
 };
 
 /// Reports a fault in a file that several jobs share only once.

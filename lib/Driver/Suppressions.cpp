@@ -2,7 +2,7 @@
 
 #include "Driver/Suppressions.h"
 
-#include "Frontend/Script/ScriptReader.h"
+#include "Frontend/Script/ScriptFile.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -1,1 +1,1 @@
-add_meshc_library(Emit USES Checks)
+add_meshc_library(Emit USES Frameworks)

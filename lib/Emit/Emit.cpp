@@ -34,9 +34,7 @@ static llvm::Error refuseLaunchers(ArrayRef<std::string> Command) {
   const auto *Flag = llvm::find(Command, "-m");
   StringRef Module = Command.end() - Flag > 1 ? StringRef(Flag[1]) : "";
   for (StringRef Word : {StringRef(Command[0]), Module})
-    if (isOneOf(llvm::sys::path::filename(Word),
-                "torchrun torch.distributed.run torch.distributed.launch "
-                "deepspeed accelerate mpirun mpiexec srun"))
+    if (isLauncher(llvm::sys::path::filename(Word)))
       return failure(formatted("the script starts the ranks itself, so the "
                                "command is one rank's, without {}",
                                Word));

@@ -2,8 +2,9 @@
 
 #include "Emit/Script.h"
 
+#include "Support/JsonOutput.h"
+
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
 
 using namespace meshc;
@@ -19,14 +20,6 @@ static std::string labelOf(const Job &J) {
   if (Name.empty() || !llvm::isAlpha(Name.front()))
     Name.insert(0, "job-");
   return StringRef(Name).take_front(MaxLength).rtrim('-').str();
-}
-
-/// A JSON string is a YAML scalar too.
-static std::string quoteForYaml(StringRef Text) {
-  std::string Quoted;
-  llvm::raw_string_ostream(Quoted)
-      << llvm::json::Value(llvm::json::fixUTF8(Text));
-  return Quoted;
 }
 
 /// \p Text as the lines of a block scalar. Kubernetes expands `$(NAME)` and
@@ -82,12 +75,12 @@ static void writeVolumes(Script &S) {
     auto [Source, Rest] = Mount.split(':');
     auto [Target, Mode] = Rest.split(':');
     Mounts += formatted("            - {{name: mount-{}, mountPath: {}{}}}\n",
-                        ++Index, quoteForYaml(Target.empty() ? Source : Target),
+                        ++Index, quoteForJson(Target.empty() ? Source : Target),
                         Mode == "ro" ? ", readOnly: true" : "");
     Volumes += formatted(
         "        - {{name: mount-{}, {}: {{{}: {}}}}}\n", Index,
         Source.starts_with("/") ? "hostPath" : "persistentVolumeClaim",
-        Source.starts_with("/") ? "path" : "claimName", quoteForYaml(Source));
+        Source.starts_with("/") ? "path" : "claimName", quoteForJson(Source));
   }
   S << "          volumeMounts:\n" << Mounts << "      volumes:\n" << Volumes;
 }
@@ -154,7 +147,7 @@ spec:
           resources:
             limits: {{{5}.com/gpu: {6}}}
 )",
-                 Name, On.Nodes, affinityOf(On, Name), quoteForYaml(*Image),
+                 Name, On.Nodes, affinityOf(On, Name), quoteForJson(*Image),
                  *Command, hasAmdGpus(On) ? "amd" : "nvidia", On.RanksPerNode);
   writeVolumes(S);
   return llvm::Error::success();

@@ -1,4 +1,4 @@
-//===- Common.cpp - What several frameworks do alike ----------------------===//
+//===- Common.cpp - What several frameworks lower alike -------------------===//
 
 #include "Frameworks/Common.h"
 
@@ -34,22 +34,6 @@ void meshc::lowerLiteralMaxNorm(Settings &S, Value<double> MaxNorm, Job &J) {
   J.Gradients.MaxNorm = std::move(MaxNorm);
 }
 
-std::vector<Split> meshc::attentionSplits(const Job &J) {
-  return {
-      {Rule::HeadsDivisibility, &J.Model.Heads, "attention head", {Axis::Tp}},
-      {Rule::HeadsDivisibility, &J.Model.KvHeads, "key/value head", {Axis::Tp}},
-  };
-}
-
-std::optional<Consequence> meshc::judgeAsPython(Deviation::Kind What,
-                                                const Document &Doc) {
-  if (What == Deviation::ByteOrderMark && Doc.format() == Format::Yaml)
-    return std::nullopt;
-  if (What == Deviation::DuplicateKey)
-    return Consequence{Severity::Warning, "only the last value counts"};
-  return Consequence{Severity::Error, "Python's reader refuses the file"};
-}
-
 std::string meshc::precisionOf(StringRef Dtype) {
   return Dtype == "bfloat16"  ? "bf16"
          : Dtype == "float16" ? "fp16"
@@ -70,28 +54,11 @@ Flag meshc::unless(const Flag &Switch) {
   return {true, On.From};
 }
 
-MicrobatchLimits meshc::interleavedLimits(const Job &J) {
-  const Count &Stages = J.Pipeline.VirtualStages;
-  Word Schedule = Stages.map(
-      [](int64_t) { return std::string("an interleaved pipeline"); });
-  return {Schedule, 1, Stages.exceeds(1) ? *J.degree(Axis::Pp) : 1};
-}
-
-Diagnostic *meshc::reportHeadSize(Checker &C) {
-  const Model &M = C.job().Model;
-  if (!C.needs(M.Hidden, M.Heads) || *M.Hidden % *M.Heads == 0)
-    return nullptr;
-  return &C.error(formatted("a hidden size of {} does not divide among {}",
-                            M.Hidden, counted(*M.Heads, "attention head")),
-                  {M.Hidden, M.Heads});
-}
-
-void meshc::checkPositions(Checker &C) {
-  const Count &Sequence = C.job().Batch.Sequence,
-              &Positions = C.job().Extras.count("positions");
-  if (Positions.known() && Sequence.exceeds(*Positions))
-    C.error(
-        formatted("sequences have {} tokens, but the model has {} positions",
-                  Sequence, Positions),
-        {Sequence, Positions});
+Value<Axes> meshc::overlapsOf(const Settings &S, StringRef DpKey,
+                              StringRef TpKey) {
+  Axes Overlapped;
+  for (auto [A, Key] : {std::pair{Axis::Dp, DpKey}, {Axis::Tp, TpKey}})
+    if (S.isOn(Key).is(true))
+      Overlapped.push_back(A);
+  return Value<Axes>::fixed(Overlapped);
 }

@@ -1,4 +1,4 @@
-//===- Common.h - What several frameworks do alike ------------------------===//
+//===- Common.h - What several frameworks lower alike ---------------------===//
 
 #ifndef MESHC_FRAMEWORKS_COMMON_H
 #define MESHC_FRAMEWORKS_COMMON_H
@@ -29,20 +29,8 @@ Flag clipsAt(const Value<double> &MaxNorm);
 /// What \p Switch turns off.
 Flag unless(const Flag &Switch);
 
-/// Query heads and key/value heads, each split over tp.
-std::vector<Split> attentionSplits(const Job &J);
-
-/// Megatron's interleaved schedule takes whole rounds of microbatches.
-MicrobatchLimits interleavedLimits(const Job &J);
-
-/// Null if the heads divide the hidden size.
-Diagnostic *reportHeadSize(Checker &C);
-/// A sequence must fit the extra count "positions".
-void checkPositions(Checker &C);
-
-/// Judges a file as PyYAML's safe loader and Python's tomllib do.
-std::optional<Consequence> judgeAsPython(Deviation::Kind What,
-                                         const Document &Doc);
+/// The axes whose traffic those switches hide behind the computation.
+Value<Axes> overlapsOf(const Settings &S, StringRef DpKey, StringRef TpKey);
 
 } // namespace meshc
 

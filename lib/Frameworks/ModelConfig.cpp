@@ -56,9 +56,11 @@ static Count read(const Node &Root, StringRef Key, StringRef Defaults) {
   if (std::optional<int64_t> Usual =
           N ? std::nullopt : numberAfter(Key, Defaults))
     return {Usual, {Origin::Default, Key.str()}};
-  if (!N || !(N->is(Node::Integer) || N->is(Node::Bool)) || N->Whole < 0 ||
-      N->Whole > MaxCount)
+  if (!N || N->is(Node::Null))
     return {};
+  if (!(N->is(Node::Integer) || N->is(Node::Bool)) || N->Whole < 0 ||
+      N->Whole > MaxCount)
+    return Count::unknown(formatted("{} is {} at {}", Key, *N, N->Loc));
   return {N->Whole, {Origin::Written, Key.str(), "", N->Loc}};
 }
 
@@ -107,7 +109,7 @@ void meshc::applyHuggingFaceConfig(const Node &Config, Model &M) {
   for (const Dimension &D : allDimensions())
     for (StringRef Key : words(D.HuggingFaceKeys))
       if (Count Size = read(Root, Key, Defaults);
-          Size.exceeds(0) && (M.*D.Field).unset())
+          !Size.unset() && !Size.is(0) && (M.*D.Field).unset())
         M.*D.Field = Size;
   if (Count Tied = read(Root, "tie_word_embeddings", Defaults);
       M.Tied.unset() && Tied.known())

@@ -11,8 +11,6 @@ struct Preset {
 };
 } // namespace
 
-constexpr StringLiteral Qwen3 = "head_size=128 head-norms";
-
 // clang-format off
 static constexpr Preset Presets[] = {
     // Layers, hidden, heads, key/value heads, ffn, vocabulary, tied, then

@@ -54,6 +54,9 @@ Expected<Model> modelNamed(const Word &Name);
 /// Makes the unset values of \p M unknown.
 void giveUpOnShape(StringRef Reason, Model &M);
 
+/// What the shapes of that family have beyond their sizes.
+constexpr StringLiteral Qwen3 = "head_size=128 head-norms";
+
 } // namespace meshc
 
 #endif // MESHC_FRAMEWORKS_MODELS_H

@@ -43,3 +43,15 @@ void Retuning::remove(StringRef Paths) {
   for (StringRef Path : words(Paths))
     Changes.push_back({Owner, Path.str(), {.Text = "null"}, true});
 }
+
+void Retuning::recompute(StringRef Granularity, StringRef Method,
+                         StringRef Layers) {
+  if (To.Recompute == Recompute::None)
+    remove(Granularity);
+  else
+    choose(Granularity, nameOf(To.Recompute));
+  if (To.Recompute != Recompute::Full)
+    return remove(formatted("{} {}", Method, Layers));
+  choose(Method, "uniform");
+  set(Layers, 1);
+}

@@ -44,6 +44,8 @@ struct Retuning {
   void toggle(StringRef Path, bool On, bool Default = false);
   /// The paths are separated by spaces.
   void remove(StringRef Paths);
+  /// Spells the recomputation in Megatron's three settings.
+  void recompute(StringRef Granularity, StringRef Method, StringRef Layers);
 };
 
 } // namespace meshc

@@ -12,10 +12,6 @@ std::string meshc::joinPath(StringRef Section, StringRef Name) {
   return Section.empty() ? Name.str() : formatted("{}.{}", Section, Name);
 }
 
-StringRef meshc::lastPart(StringRef Path) {
-  return Path.substr(Path.rfind('.') + 1);
-}
-
 StringRef meshc::sectionOf(StringRef Path) {
   return Path.contains('.') ? Path.rsplit('.').first : "";
 }

@@ -4,6 +4,7 @@
 #define MESHC_FRAMEWORKS_SCHEMA_H
 
 #include "Support/Arithmetic.h"
+#include "Support/Text.h"
 #include "Support/Version.h"
 #include "Syntax/Node.h"
 
@@ -48,6 +49,14 @@ struct Type {
   /// choice gets its listed spelling. Nothing if \p N is no such value.
   std::optional<Node> convert(const Node &N) const;
 };
+
+/// As argparse, pydantic and OmegaConf take them: "8" will do for 8.
+namespace coerced {
+constexpr Type Size = Type::count().taking(Type::Coerced);
+constexpr Type Natural = Type::count(0).taking(Type::Coerced);
+constexpr Type Real = Type::number().taking(Type::Coerced);
+constexpr Type Switch = Type::flag().taking(Type::Coerced);
+} // namespace coerced
 
 /// "a whole number of at least 1".
 std::string describe(const Type &T, const Node &Refused);
@@ -138,7 +147,6 @@ private:
 };
 
 std::string joinPath(StringRef Section, StringRef Name);
-StringRef lastPart(StringRef Path);
 StringRef sectionOf(StringRef Path);
 
 } // namespace meshc

@@ -90,10 +90,10 @@ Word Settings::word(StringRef Path) const {
   return read(Path, [](const Node &N) { return N.Text; });
 }
 
-Count Settings::size(StringRef Path, int64_t Min) const {
+Count Settings::size(StringRef Path) const {
   Value<const Node *> Written = node(Path);
   if (Written.known() &&
-      (!(*Written)->is(Node::Integer) || (*Written)->Whole < Min ||
+      (!(*Written)->is(Node::Integer) || (*Written)->Whole < 1 ||
        (*Written)->Whole > MaxCount))
     return Count::unknown(formatted("{} is {}", Written.From.Name, **Written));
   return Written.map([](const Node *N) { return N->Whole; });

@@ -27,8 +27,8 @@ public:
   Value<double> number(StringRef Path) const;
   Word word(StringRef Path) const;
   /// For keys whose type the schema leaves open, so that no value is an error.
-  /// A size is unknown unless it is a whole number from \p Min up.
-  Count size(StringRef Path, int64_t Min = 1) const;
+  /// A size is unknown unless it is a whole number from 1 up.
+  Count size(StringRef Path) const;
   /// False if it is absent.
   Flag isOn(StringRef Path) const;
   /// A list of scalars, each as it is spelled. Reports anything else.

@@ -2,8 +2,6 @@
 
 #include "Frameworks/Validation.h"
 
-#include "llvm/ADT/DenseSet.h"
-
 using namespace meshc;
 
 namespace {
@@ -46,7 +44,6 @@ private:
   Findings &Out;
   bool IsExtended;
   std::vector<Use> Uses;
-  llvm::DenseSet<const Node *> Visited;
   Validation Result;
 };
 
@@ -61,10 +58,8 @@ void Validator::collect(const Node &Table, StringRef Section) {
     if (!Field || !Field->isSection())
       continue;
     collect(*E.Value, Path);
-    // Aliases can repeat one item without bound.
     for (const Node *Item : E.Value->Items)
-      if (Visited.insert(Item).second)
-        collect(*Item, Path);
+      collect(*Item, Path);
   }
 }
 
@@ -337,6 +332,10 @@ Validation Validator::run(const std::optional<Pin> &Pinned) && {
     else
       checkValue(U);
   }
+  if (Unknown > MaxUnknownKeys && refuses("").is(true))
+    Out.Skipped.push_back(
+        {Rule::UnknownKey,
+         formatted("more than {} keys are unknown", MaxUnknownKeys)});
   if (!Pinned)
     remarkOnRetired();
   return std::move(Result);

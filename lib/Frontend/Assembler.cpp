@@ -2,11 +2,7 @@
 
 #include "Frontend/Assembler.h"
 
-#include "Support/Paths.h"
-
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 
 using namespace meshc;
 using shell::Text;
@@ -15,8 +11,8 @@ using shell::Text;
 /// values at the place where that was written.
 static std::unique_ptr<Document>
 parseConfig(const Text &Contents, Format Language, SourceManager &Sources) {
-  const SourceFile *OnDisk = Contents.location().File;
-  if (OnDisk && OnDisk->text() == Contents.str() && !Contents.trait())
+  const SourceFile *OnDisk = Contents.wholeFile();
+  if (OnDisk && !Contents.trait())
     return std::make_unique<Document>(*OnDisk, Language);
 
   // The readers take a word with a dollar for a placeholder.
@@ -99,12 +95,13 @@ Document *Assembler::open(const Argument &Path, Format Language,
 }
 
 const Node *Assembler::peek(StringRef Path, Format Language) {
-  std::optional<Text> Contents = Read(Path);
-  if (!Contents || Contents->empty())
-    return nullptr;
-  const Node *Root =
-      Documents.emplace_back(parseConfig(*Contents, Language, Lower.sources()))
-          ->root();
+  auto [Place, IsNew] = Peeked.try_emplace({Path.str(), Language});
+  const Node *&Root = Place->second;
+  if (std::optional<Text> Contents = IsNew ? Read(Path) : std::nullopt;
+      Contents && !Contents->empty())
+    Root = Documents
+               .emplace_back(parseConfig(*Contents, Language, Lower.sources()))
+               ->root();
   return Root && Root->is(Node::Map) ? Root : nullptr;
 }
 
@@ -139,6 +136,12 @@ Job Assembler::assemble(const Framework &F, Binding Bound) {
   for (const Argument &Path : Bound.MoreConfigs)
     if (const Document *Next = Open(Path))
       More.push_back(Next->root());
+  // Each override copies the table that it goes into.
+  constexpr size_t MaxOverrides = 2000;
+  if (Bound.Overrides.size() > MaxOverrides) {
+    Missing = formatted("the program has more than {} flags", MaxOverrides);
+    Bound.Overrides.clear();
+  }
   if (!Missing.empty()) {
     Bound.Gaps.Anything = Missing;
     Out.Skipped.push_back({Rule::InvalidValue, Missing});
@@ -164,37 +167,4 @@ Job Assembler::lowerPart(const Framework &F, const Node &Named) {
              Named.Text,
              {Named.is(Node::Placeholder) ? Origin::Unknown : Origin::Written,
               "", Named.Doubt}}});
-}
-
-/// Each place that \p Path may stand for, the likeliest first.
-static std::vector<std::string> placesOf(const SourceFile &Owner,
-                                         StringRef Path) {
-  namespace path = llvm::sys::path;
-  std::vector<std::string> Places{
-      path::parent_path(absolutePath(Owner.path())).str()};
-  std::string Root = repositoryRoot(Places[0]).value_or(Places[0]);
-  while (Places.back().size() > Root.size())
-    Places.push_back(path::parent_path(Places.back()).str());
-  Places.push_back(absolutePath("."));
-  for (std::string &Base : Places)
-    Base = shortPath(absolutePath(Path, Base));
-  return Places;
-}
-
-Word meshc::folderBeside(const SourceFile &Owner, StringRef Path) {
-  for (const std::string &Place : placesOf(Owner, Path))
-    if (!Path.empty() && llvm::sys::fs::is_directory(Place))
-      return Word::fixed(Place);
-  return Word::unknown(formatted("{} is not here", Path));
-}
-
-const SourceFile *meshc::openBeside(const SourceFile &Owner, StringRef Path,
-                                    SourceManager &Sources) {
-  for (const std::string &Place : placesOf(Owner, Path)) {
-    Expected<const SourceFile &> Opened = Sources.open(Place);
-    if (Opened && !Opened->text().contains('\0'))
-      return &*Opened;
-    llvm::consumeError(Opened.takeError());
-  }
-  return nullptr;
 }

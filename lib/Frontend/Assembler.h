@@ -41,14 +41,9 @@ private:
   Findings &Out;
   std::vector<std::unique_ptr<Document>> Documents;
   std::vector<Location> Configs;
+  /// Each framework in turn asks about the same files.
+  std::map<std::pair<std::string, Format>, const Node *> Peeked;
 };
-
-/// The file at \p Path for a job that \p Owner describes. Such a job is started
-/// from that file's folder, from one above it in its repository, or from here.
-const SourceFile *openBeside(const SourceFile &Owner, StringRef Path,
-                             SourceManager &Sources);
-/// The same for a folder.
-Word folderBeside(const SourceFile &Owner, StringRef Path);
 
 } // namespace meshc
 

@@ -2,9 +2,11 @@
 
 #include "Frontend/Frontend.h"
 
+#include "Analysis/Overlay.h"
 #include "Frameworks/PyTorch/PyTorch.h"
 #include "Frontend/Assembler.h"
 #include "Frontend/Entry/Entry.h"
+#include "Frontend/Places.h"
 #include "Frontend/Script/ScriptJobs.h"
 
 #include "llvm/Support/Path.h"
@@ -90,9 +92,7 @@ Input Frontend::lower(Document &Doc, const Framework &F) {
       Lower, First,
       [&](StringRef Path) -> std::optional<shell::Text> {
         const SourceFile *Named = openBeside(File, Path, Lower.sources());
-        return Named && Named->text().size() <= shell::Evaluator::MaxTextSize
-                   ? std::optional(shell::Text::of(*Named))
-                   : std::nullopt;
+        return Named ? std::optional(shell::Text::of(*Named)) : std::nullopt;
       },
       In.Findings);
   Job &J = In.Jobs.emplace_back(Files.assemble(F, Doc));

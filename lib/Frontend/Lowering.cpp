@@ -3,6 +3,7 @@
 #include "Frontend/Lowering.h"
 
 #include "Analysis/Infer.h"
+#include "Analysis/Overlay.h"
 #include "Frontend/Frontend.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -11,13 +12,15 @@ using namespace meshc;
 
 static void judgeDeviations(const Document &Doc, const Framework &F,
                             Diagnostics &Found) {
-  SmallVector<Deviation::Kind> Reported;
+  std::map<Deviation::Kind, std::optional<Consequence>> Judged;
   for (const Deviation &D : Doc.deviations()) {
-    std::optional<Consequence> Result = F.Judge(D.What, Doc);
+    auto [Place, IsFirst] = Judged.try_emplace(D.What);
+    std::optional<Consequence> &Result = Place->second;
+    if (IsFirst)
+      Result = F.Judge(D.What, Doc);
     bool IsDuplicate = D.What == Deviation::DuplicateKey;
-    if (!Result || (!IsDuplicate && llvm::is_contained(Reported, D.What)))
+    if (!Result || (!IsFirst && !IsDuplicate))
       continue;
-    Reported.push_back(D.What);
     Found.push_back(
         {IsDuplicate && Result->Level < Severity::Error ? Rule::IgnoredSetting
                                                         : Rule::Syntax,

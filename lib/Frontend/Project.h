@@ -32,7 +32,7 @@ struct Project {
 
 const Schema &projectKeys();
 
-/// Finds and reads each meshc.toml once.
+/// Finds and reads each meshc.toml once. Threads may share it.
 class ProjectFinder {
 public:
   explicit ProjectFinder(SourceManager &Sources) : Sources(Sources) {}
@@ -45,14 +45,11 @@ private:
   const Project &inOrAbove(StringRef Folder);
 
   SourceManager &Sources;
+  std::mutex Lock;
   /// The first is the empty one.
   std::deque<Project> Projects{1};
   llvm::StringMap<const Project *> ByFolder, ByFile;
 };
-
-/// \p Base with what \p Over states put in its place.
-Cluster overlay(const Cluster &Base, Cluster Over);
-Launch overlay(const Launch &Base, Launch Over);
 
 } // namespace meshc
 

@@ -10,6 +10,16 @@
 
 namespace meshc {
 
+/// The programs that start a step, and those that are an agent.
+constexpr StringLiteral StepPrograms = "srun mpirun mpiexec mpiexec.hydra";
+constexpr StringLiteral AgentPrograms =
+    "torchrun torch.distributed.run torch.distributed.launch deepspeed "
+    "accelerate";
+
+inline bool isLauncher(StringRef Program) {
+  return isOneOf(Program, StepPrograms) || isOneOf(Program, AgentPrograms);
+}
+
 /// One srun or mpirun, which starts tasks on some nodes.
 struct Step {
   Word Launcher;

@@ -12,6 +12,16 @@ bool Provenance::isAssumed() const {
          });
 }
 
+const Provenance &Provenance::cause() const {
+  return Inputs.empty() ? *this : Inputs.front().From;
+}
+
+Severity meshc::errorUnlessAssumed(ArrayRef<Provenance> Grounds) {
+  return llvm::any_of(Grounds, std::mem_fn(&Provenance::isAssumed))
+             ? Severity::Warning
+             : Severity::Error;
+}
+
 std::vector<Operand> meshc::leavesOf(ArrayRef<Operand> Operands) {
   std::vector<Operand> Leaves;
   for (const Operand &Op : Operands) {

@@ -41,6 +41,8 @@ struct Provenance {
   Location Use;
 
   bool isAssumed() const;
+  /// Of an assumed value, what states the assumption.
+  const Provenance &cause() const;
 };
 
 /// A value of any type, as a diagnostic or a derivation cites it.
@@ -51,6 +53,9 @@ struct Operand {
 
 /// \p Operands, with each derived one replaced by its inputs.
 std::vector<Operand> leavesOf(ArrayRef<Operand> Operands);
+
+/// An error, or a warning if one of \p Grounds is assumed.
+Severity errorUnlessAssumed(ArrayRef<Provenance> Grounds);
 
 template <typename T> struct Value {
   std::optional<T> Contents;
@@ -87,7 +92,7 @@ template <typename T> struct Value {
       return *this;
     if (From.isAssumed())
       return {std::move(Fallback),
-              {Origin::Assumed, From.Name, From.Inputs.front().From.Reason}};
+              {Origin::Assumed, From.Name, From.cause().Reason}};
     return {std::move(Fallback), {Origin::Default, From.Name}};
   }
 

@@ -4,24 +4,16 @@
 
 #include "Analysis/Cost/Workload.h"
 #include "Frameworks/Models.h"
-
-#include "llvm/Support/JSON.h"
+#include "Frameworks/Native/Native.h"
+#include "Support/JsonOutput.h"
 
 using namespace meshc;
-
-/// JSON's strings and lists are TOML's and YAML's too.
-static std::string literal(StringRef Text) {
-  std::string Quoted;
-  llvm::raw_string_ostream(Quoted) << llvm::json::Value(
-      llvm::json::isUTF8(Text) ? Text.str() : llvm::json::fixUTF8(Text));
-  return Quoted;
-}
 
 template <typename T> static std::string literal(const T &Scalar) {
   if constexpr (std::is_arithmetic_v<T>)
     return toText(Scalar);
   else
-    return literal(StringRef(toText(Scalar)));
+    return quoteForJson(toText(Scalar));
 }
 
 template <typename T> static std::string literal(const std::vector<T> &Items) {
@@ -187,7 +179,7 @@ std::string meshc::jobFileOf(const Job &J, Format Language) {
   writeModel(J.Model, Out);
   writeTraining(J, Out);
   // Another framework's command would run that framework's own config.
-  if (J.Framework.Name == "native")
+  if (&frameworkOf(J) == &native::Descriptor)
     writeDeclarations(J, Out);
   return Out.Text;
 }

@@ -4,7 +4,8 @@
 
 #include "Analysis/Infer.h"
 #include "Checks/Checks.h"
-#include "Plan/Recipe.h"
+#include "Plan/Sizing.h"
+#include "Support/Arithmetic.h"
 
 #include <set>
 
@@ -13,15 +14,15 @@ using namespace meshc;
 /// How often a job is read again for one answer. Each takes about a
 /// millisecond.
 constexpr int MaxReadings = 400;
-constexpr int64_t MaxRanks = 1 << 20;
 
 Diagnostics meshc::newFaults(ArrayRef<Diagnostic> Found,
                              ArrayRef<Diagnostic> Before) {
+  std::set<std::pair<Rule, StringRef>> Old;
+  for (const Diagnostic &D : Before)
+    Old.emplace(D.Id, D.Message);
   Diagnostics Faults;
   for (const Diagnostic &D : Found) {
-    bool IsOld = llvm::any_of(Before, [&](const Diagnostic &Old) {
-      return Old.Id == D.Id && Old.Message == D.Message;
-    });
+    bool IsOld = Old.contains({D.Id, D.Message});
     bool IsOfLayout = isOneOf(allRules()[static_cast<size_t>(D.Id)].Area,
                               "Mesh Batch Model") ||
                       D.Id == Rule::IncompatibleFeatures ||
@@ -92,10 +93,6 @@ static bool realises(const Candidate &Got, const Tuning &Asked,
          Got.Inferred.Batch.Global.is(GlobalBatch) && Got.Estimate.Speed;
 }
 
-static double neededBy(const Candidate &C) {
-  return C.Estimate.worst(&Bytes::needed).Size.needed();
-}
-
 std::vector<Candidate> Judge::firstOf(ArrayRef<Costed> Layouts, size_t Wanted,
                                       bool MustFit) {
   std::vector<Candidate> Passed;
@@ -117,7 +114,7 @@ std::vector<Candidate> Judge::firstOf(ArrayRef<Costed> Layouts, size_t Wanted,
     });
     Candidate Got = candidateOf(infer(std::move(Read->Stated)));
     if (Faults.empty() && realises(Got, Next.Tuning, GlobalBatch) &&
-        (!MustFit || neededBy(Got) <= Got.Estimate.Capacity)) {
+        (!MustFit || Got.Estimate.needed() <= Got.Estimate.Capacity)) {
       Passed.push_back(std::move(Got));
       Done.insert(Mesh);
       continue;
@@ -140,8 +137,10 @@ static std::string findObstacle(const Job &J, const Workload &W,
       return Needed->From.Reason + Hint;
   if (!Request.GlobalBatch && !J.Batch.Global.known())
     return J.Batch.Global.From.Reason + " (--global-batch)";
-  if (J.Cluster.WorldSize.exceeds(MaxRanks))
-    return formatted("meshc plans for up to {} ranks", MaxRanks);
+  if (J.Cluster.WorldSize.exceeds(MaxEnumerated))
+    return formatted("meshc plans for up to {} ranks", MaxEnumerated);
+  if (!Request.GlobalBatch && J.Batch.Global.exceeds(MaxCount))
+    return formatted("meshc plans for a global batch of up to {}", MaxCount);
   if (W.Card.MemoryGiB == 0)
     return explainUnknownGpu(J.Cluster, "gpu_memory_gib");
   return findObstacleToSpeed(J, W);
@@ -187,10 +186,13 @@ Plan meshc::planFor(const Job &J, const PlanRequest &Request) {
 
   std::vector<Costed> All = CostsOn(*J.Cluster.WorldSize),
                       Fitting = ranked(All, *W);
+  if (All.size() > MaxLayouts)
+    return {.Obstacle = formatted(
+                "there are more than {} layouts; pin a degree", MaxLayouts)};
   P.Evaluated = std::ssize(All);
   P.Candidates = Checks.firstOf(Fitting, Request.Top);
   std::ranges::sort(P.Candidates, {}, [](const Candidate &C) {
-    return std::tuple(C.seconds(), neededBy(C), C.Tuning);
+    return std::tuple(C.seconds(), C.Estimate.needed(), C.Tuning);
   });
   if (!P.Candidates.empty()) {
     std::ranges::sort(Fitting, isSimpler);
@@ -221,7 +223,7 @@ Plan meshc::planFor(const Job &J, const PlanRequest &Request) {
       (!P.Nearest && !All.empty()))
     return P;
   for (int64_t Nodes = nextSize(*J.Cluster.Nodes);
-       !P.EnoughNodes && Nodes * *J.Cluster.RanksPerNode <= MaxRanks;
+       !P.EnoughNodes && Nodes * *J.Cluster.RanksPerNode <= MaxEnumerated;
        Nodes = nextSize(Nodes))
     if (Fitting = ranked(CostsOn(Nodes * *J.Cluster.RanksPerNode), *W);
         !Fitting.empty() &&

@@ -6,6 +6,8 @@
 #include "Analysis/Cost/Time.h"
 #include "Support/Arithmetic.h"
 
+#include "llvm/ADT/Sequence.h"
+
 #include <numeric>
 
 using namespace meshc;
@@ -25,12 +27,8 @@ static Numbers choices(int64_t Whole, std::optional<int64_t> Pin,
   return Divisors;
 }
 
-static Numbers range(int64_t First, int64_t Last, std::optional<int64_t> Pin) {
-  if (Pin)
-    return {*Pin};
-  Numbers All(Last - First + 1);
-  std::iota(All.begin(), All.end(), First);
-  return All;
+static auto range(int64_t First, int64_t Last, std::optional<int64_t> Pin) {
+  return llvm::seq_inclusive(Pin.value_or(First), Pin.value_or(Last));
 }
 
 namespace {
@@ -93,7 +91,7 @@ void Search::tryExperts(int64_t Rest) {
 
 void Search::tryBatches() {
   int64_t Readers = T.Dp * (EpReads ? T.Ep : 1);
-  if (GlobalBatch % Readers != 0)
+  if (GlobalBatch % Readers != 0 || All.size() > MaxLayouts)
     return;
   int64_t MostStages = (W.Model.Layers + 2) / T.Pp;
   for (int64_t Micro : choices(GlobalBatch / Readers, Pinned.Micro, MaxMicro))

@@ -9,10 +9,6 @@
 using namespace meshc;
 using namespace meshc::python;
 
-static StringRef lastPart(StringRef Dotted) {
-  return Dotted.substr(Dotted.rfind('.') + 1);
-}
-
 bool Expr::is(Kind Wanted, StringRef Texts) const {
   return is(Wanted) && isOneOf(Text, Texts);
 }

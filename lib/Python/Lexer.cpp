@@ -9,6 +9,8 @@
 using namespace meshc;
 using namespace meshc::python;
 
+constexpr size_t MaxTokens = 200000;
+
 static bool isWordCharacter(char C) {
   return llvm::isAlnum(C) || C == '_' || !llvm::isASCII(C);
 }
@@ -145,6 +147,8 @@ Expected<std::vector<Token>> Lexer::run() && {
   size_t Column = 0;
   while (At < Text.size()) {
     size_t Begin = At;
+    if (Tokens.size() > MaxTokens)
+      return failure(formatted("it has more than {} tokens", MaxTokens));
     if (consume("\n")) {
       if (Brackets == 0 && isInLine())
         add(Token::Newline, Begin);

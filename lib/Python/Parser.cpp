@@ -50,6 +50,10 @@ std::string Parser::dottedName() {
   std::string Whole;
   while (sees(". ...") || (sees(Token::Name) && !sees("import as")))
     Whole += take().Loc.text();
+  // Each name that is imported from it gets a copy.
+  constexpr size_t MaxLength = 1000;
+  if (Whole.size() > MaxLength)
+    fail();
   return Whole;
 }
 

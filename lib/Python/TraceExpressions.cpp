@@ -67,10 +67,11 @@ const Expr *Tracer::attribute(const Expr &E) {
 }
 
 const Expr *Tracer::index(Location Loc, const Expr *Whole, const Expr *Key) {
-  if (size_t I = 0; Whole->is(Expr::Sequence) && Key->is(Expr::Number) &&
-                    !StringRef(Key->Text).getAsInteger(10, I) &&
-                    I < Whole->Items.size() &&
-                    llvm::none_of(Whole->Items, isStarred))
+  Steps += Whole->Items.size() / 64;
+  if (size_t I = 0;
+      takeStep() && Whole->is(Expr::Sequence) && Key->is(Expr::Number) &&
+      !StringRef(Key->Text).getAsInteger(10, I) && I < Whole->Items.size() &&
+      llvm::none_of(Whole->Items, isStarred))
     return Whole->Items[I];
   return make(Expr::Index, Loc, "", {Whole, Key});
 }
@@ -126,6 +127,9 @@ const Expr *Tracer::follow(const Expr *Function, const Expr &Call,
   llvm::SaveAndRestore Caller(Innermost, &Scopes.emplace_back(Scope{Around}));
   size_t Position = 0;
   for (const Expr *Parameter : Written->Targets) {
+    Steps += 1 + Call.Items.size() / 64;
+    if (!takeStep())
+      break;
     if (Parameter->Text == "*")
       Position = ByKeyword;
     const Expr *Value =
@@ -196,7 +200,8 @@ const Expr *Tracer::call(const Expr &E) {
 
 const Expr *Tracer::resolve(const Expr &E) {
   llvm::SaveAndRestore Deeper(Nesting, Nesting + 1);
-  ++Steps;
+  if (!takeStep())
+    return make(Expr::Unknown, E.Loc);
   if (E.is(Expr::Name))
     return lookUp(E);
   if (E.is(Expr::Attribute))
@@ -220,6 +225,8 @@ const Expr *Tracer::resolve(const Expr &E) {
 }
 
 void Tracer::assign(const Expr &Target, const Expr *Value) {
+  if (!takeStep())
+    return;
   if (Target.is(Expr::Name))
     return Bound.set(placeOf(Target.Text), Value);
   if (Target.is(Expr::Keyword))

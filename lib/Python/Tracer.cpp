@@ -10,9 +10,10 @@
 using namespace meshc;
 using namespace meshc::python;
 
-bool Tracer::hasSteps() const {
+bool Tracer::takeStep() {
   constexpr size_t MaxSteps = 200000, MaxNesting = 500;
-  return Steps < MaxSteps && Nesting < MaxNesting;
+  Steps += Nesting < MaxNesting ? 1 : MaxSteps;
+  return Steps < MaxSteps;
 }
 
 const Guard *Tracer::enter(Guard::Kind Type, const Expr *Subject, Location Loc,
@@ -212,10 +213,8 @@ Tracer::Flow Tracer::run(const Statement &S) {
 Tracer::Flow Tracer::runBlock(const Block &Body) {
   llvm::SaveAndRestore Deeper(Nesting, Nesting + 1);
   for (const Statement &S : Body) {
-    if (++Steps; !hasSteps()) {
-      Steps = SIZE_MAX / 2;
+    if (!takeStep())
       return Flow::Raises;
-    }
     if (Flow End = run(S); End != Flow::Next)
       return End;
   }
@@ -227,10 +226,12 @@ bool Tracer::run(const Block &Module) {
   noteCounters(Module, Stored);
   Bound.set(placeOf("__name__"), make(Expr::String, {}, "__main__"));
   runBlock(Module);
-  return hasSteps();
+  return takeStep();
 }
 
 llvm::Error Trace::read(const SourceFile &File, const Decider &Decide) {
+  if (File.encoding() == SourceFile::Encoding::Utf16)
+    return failure("it is saved as UTF-16, which Python cannot read");
   Expected<Block> Module = Parser::parse(File, Nodes);
   if (!Module)
     return Module.takeError();

@@ -33,9 +33,12 @@ private:
 
   const Expr *make(Expr::Kind Type, Location Loc, StringRef Text = "",
                    std::vector<const Expr *> Items = {}) {
+    // Text is copied, so a long one is worth several steps.
+    Steps += Text.size() / 256;
     return Out.Nodes.make(Type, Loc, Text, std::move(Items));
   }
-  bool hasSteps() const;
+  /// False from the first step past a limit on.
+  bool takeStep();
 
   // TraceExpressions.cpp
   Bindings::Key placeOf(StringRef Name) const;

@@ -24,9 +24,7 @@ void meshc::printCheckGitHub(ArrayRef<FileResult> Files, raw_ostream &OS) {
                       escaped(D.Loc.File->path(), /*IsProperty=*/true), At.Line,
                       At.Column, D.Id, escaped(D.Message));
       for (const Note &N : D.Notes)
-        OS << "%0A"
-           << escaped(formatted("{}note: {}", N.Loc ? toText(N.Loc) + ": " : "",
-                                N.Message));
+        OS << "%0A" << escaped(toText(N));
       OS << (D.Help.empty() ? "" : "%0Ahelp: " + escaped(D.Help)) << '\n';
     }
     if (File.Status == FileStatus::Unreadable && File.Findings.Found.empty())

@@ -82,10 +82,10 @@ void meshc::printCheckSarif(ArrayRef<FileResult> Files, StringRef Version,
                                           {"toolExecutionNotifications",
                                            std::move(Notices)}}}},
              {"results", std::move(Results)}};
-  llvm::json::OStream(OS, /*IndentSize=*/2)
-      .value(
-          Object{{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-                 {"version", "2.1.0"},
-                 {"runs", Array{std::move(Run)}}});
-  OS << '\n';
+  printJson(OS, [&](llvm::json::OStream &Out) {
+    Out.value(
+        Object{{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+               {"version", "2.1.0"},
+               {"runs", Array{std::move(Run)}}});
+  });
 }

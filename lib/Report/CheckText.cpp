@@ -60,9 +60,7 @@ void meshc::printDiagnostic(const Diagnostic &D, raw_ostream &OS) {
   OS << formatted(" [{}]\n", D.Id);
   printSnippet(D.Loc, OS);
   for (const Note &N : D.Notes)
-    OS << printable(formatted("{}note: {}", N.Loc ? toText(N.Loc) + ": " : "",
-                              N.Message))
-       << '\n';
+    OS << printable(toText(N)) << '\n';
   if (D.Help.empty())
     return;
   printBold("help: ", raw_ostream::GREEN, OS);

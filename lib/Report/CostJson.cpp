@@ -43,9 +43,7 @@ static void writeSpeed(OStream &Out, const std::optional<Speed> &S) {
 static void writeTotals(OStream &Out, const Estimate &E) {
   bool HasStages = !E.Stages.empty();
   Out.attribute("peak_bytes", HasStages ? whole(E.peak()) : nullptr);
-  Out.attribute("needed_bytes",
-                HasStages ? whole(E.worst(&Bytes::needed).Size.needed())
-                          : nullptr);
+  Out.attribute("needed_bytes", HasStages ? whole(E.needed()) : nullptr);
   Out.attribute("gpu_bytes", whole(E.Capacity, E.Capacity > 0));
   Out.attribute("fits", E.Fits);
   writeSpeed(Out, E.Speed);

@@ -35,7 +35,7 @@ static std::string barOf(const Bytes &Size, double Capacity) {
 static std::string verdictOf(const Job &J, const Estimate &E) {
   if (E.Capacity == 0)
     return "; " + explainUnknownGpu(J.Cluster, "gpu_memory_gib");
-  bool IsOver = E.worst(&Bytes::needed).Size.needed() > E.Capacity;
+  bool IsOver = E.needed() > E.Capacity;
   StringRef Verdict = !E.Fits
                           ? (IsOver ? "it may not fit" : "what is counted fits")
                       : *E.Fits               ? "it fits"

@@ -4,21 +4,19 @@
 #define MESHC_REPORT_JSON_H
 
 #include "Analysis/Checker.h"
+#include "Support/JsonOutput.h"
 
-#include "llvm/Support/JSON.h"
+#include <cmath>
 
 namespace meshc {
-
-/// JSON text must be UTF-8, which a path need not be.
-inline llvm::json::Value toJson(StringRef Text) {
-  return llvm::json::isUTF8(Text) ? Text.str() : llvm::json::fixUTF8(Text);
-}
 
 /// Null if it is not known.
 template <typename T> llvm::json::Value toJson(const Value<T> &V) {
   if (!V.known())
     return nullptr;
-  if constexpr (std::is_arithmetic_v<T>)
+  if constexpr (std::is_floating_point_v<T>)
+    return std::isfinite(*V) ? llvm::json::Value(*V) : toText(*V);
+  else if constexpr (std::is_arithmetic_v<T>)
     return *V;
   else
     return toJson(toText(*V));
@@ -60,12 +58,12 @@ inline void writeSkippedChecks(llvm::json::OStream &Out,
 /// Writes the object that is a command's whole output.
 inline void writeReport(raw_ostream &OS,
                         function_ref<void(llvm::json::OStream &)> Contents) {
-  llvm::json::OStream Out(OS, /*IndentSize=*/2);
-  Out.object([&] {
-    Out.attribute("version", 1);
-    Contents(Out);
+  printJson(OS, [&](llvm::json::OStream &Out) {
+    Out.object([&] {
+      Out.attribute("version", 1);
+      Contents(Out);
+    });
   });
-  OS << '\n';
 }
 
 } // namespace meshc

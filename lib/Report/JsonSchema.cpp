@@ -3,6 +3,7 @@
 #include "Report/JsonSchema.h"
 
 #include "Frameworks/Models.h"
+#include "Support/JsonOutput.h"
 
 #include "llvm/Support/JSON.h"
 
@@ -91,6 +92,5 @@ void meshc::printJsonSchema(const Schema &Keys, StringRef Title,
   }
   Root["$schema"] = "http://json-schema.org/draft-07/schema#";
   Root["title"] = Title;
-  llvm::json::OStream(OS, /*IndentSize=*/2).value(std::move(Root));
-  OS << '\n';
+  printJson(OS, [&](llvm::json::OStream &Out) { Out.value(std::move(Root)); });
 }

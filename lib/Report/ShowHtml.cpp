@@ -66,11 +66,16 @@ static void printMesh(const Job &J, raw_ostream &OS) {
         R"(<span class="crosses">striped</span> in a group that crosses fast domains. )"
         "Click a rank, or use the arrow keys.</p></div>\n"
         R"(<div class="grid" tabindex="0" role="application" aria-label="Ranks">)";
+  std::vector<HostList::Host> Hosts =
+      J.Cluster.Hosts.Contents.value_or(HostList())
+          .takeFront(MaxDrawnRanks)
+          .expand();
   for (int64_t Rank = 0; Rank < L->worldSize(); ++Rank) {
-    if (Place At = *placeOf(J, Rank); At.LocalRank == 0)
-      OS << formatted(
-          "{}\n<div class=\"node\"><h3>{}</h3>", Rank > 0 ? "</div>" : "",
-          At.Host.empty() ? formatted("node {}", At.Node) : escaped(At.Host));
+    if (int64_t Node = Nodes->partOf(Rank); Nodes->firstRankOf(Node) == Rank)
+      OS << formatted("{}\n<div class=\"node\"><h3>{}</h3>",
+                      Rank > 0 ? "</div>" : "",
+                      Node < std::ssize(Hosts) ? escaped(Hosts[Node].Name)
+                                               : formatted("node {}", Node));
     OS << formatted(R"(<span data-domain="{}">{}</span>)",
                     (Domains ? Domains : Nodes)->partOf(Rank), Rank);
   }

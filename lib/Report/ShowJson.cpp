@@ -52,8 +52,10 @@ static void writeMesh(OStream &Out, const Job &J, const Layout *L) {
     Out.value(L->dims(A).empty() ? Json(nullptr) : L->dims(A).front().Stride);
   });
   std::optional<Partition> Nodes = Partition::intoNodes(J.Cluster);
-  writePerAxis(Out, "nodes_spanned", Nodes ? L : nullptr,
-               [&](Axis A) { Out.value(Nodes->widestGroup(*L, A).Blocks); });
+  writePerAxis(Out, "nodes_spanned", Nodes ? L : nullptr, [&](Axis A) {
+    Out.value(Nodes->canPlace(*L, A) ? Json(Nodes->widestGroup(*L, A).Blocks)
+                                     : nullptr);
+  });
 }
 
 static void writeRank(OStream &Out, const Job &J, const Layout *L,

@@ -116,7 +116,7 @@ std::string meshc::headlineOf(const Job &J) {
   return formatted("{}: {}{}, {}",
                    J.Launch.IsScripted.is(true) ? toText(J.Loc)
                                                 : J.Loc.File->path().str(),
-                   R.Name, Version, summarize(J).front());
+                   R.Name, Version, describeSize(J));
 }
 
 static void printJob(const Job &J, const Findings &Checked,

@@ -56,6 +56,9 @@ struct Assignment {
   Location Loc, Span;
 };
 
+/// The builtins whose operands are assignments.
+constexpr StringLiteral Declarers = "export local declare typeset readonly";
+
 struct Redirection {
   enum Kind { Read, Write, Append, Inline, Other };
 

@@ -21,6 +21,8 @@ void Evaluator::printDeclarations(const Command &C) {
   for (const Text &Name : llvm::drop_begin(C.Words)) {
     auto Function = Now.Functions.find(std::string_view(Name.str()));
     const Variable *V = Now.find(Name.str());
+    if (Stopped)
+      return;
     if (Function != Now.Functions.end()) {
       print(join(
           {Name, Text("()", {}), Function->second->Source, Text("\n", {})}));
@@ -57,6 +59,7 @@ void Evaluator::declare(const Command &C, ArrayRef<Assignment> Declared) {
     else if (!Now.find(Name))
       Now.set(Name, {{inherited(Name, Loc)}, false, Loc});
     Variable V = *Now.find(Name);
+    spend(V.size(), Loc);
     V.IsExported = Builtin == "export" ? !Has('n') : V.IsExported || Has('x');
     V.IsAssociative |= Has('A');
     if (Has('A') || (Has('n') && Builtin != "export"))
@@ -70,7 +73,7 @@ void Evaluator::declare(const Command &C, ArrayRef<Assignment> Declared) {
   for (const Text &Word : llvm::drop_begin(C.Words)) {
     StringRef Name = leadingName(Word.str());
     Now.HasHiddenSettings |= !Word.slice(0, Name.size() + 1).known();
-    if (Name.empty() || Has('f'))
+    if (Name.empty() || Has('f') || Stopped)
       continue;
     if (Word.str().substr(Name.size()).starts_with("="))
       Declare(Name.str(), Word.location(), [&] {
@@ -98,13 +101,15 @@ void Evaluator::admitHiddenSettings(Location Loc) {
   }
 }
 
+bool shell::onlySetsPaths(StringRef Path) {
+  return Path.ends_with("activate") || Path.ends_with("conda.sh");
+}
+
 Truth Evaluator::source(const Command &C) {
   std::optional<Text> Script =
       C.Words.size() > 1 ? readFile(C.Words[1]) : std::nullopt;
-  if (!Script) {
-    // A Python environment's script sets paths, not a job's settings.
-    StringRef Path = C.Words.back().str();
-    if (!Path.ends_with("activate") && !Path.ends_with("conda.sh"))
+  if (!Script || (Script->size() == 1 && !Script->known())) {
+    if (!onlySetsPaths(C.Words.back().str()))
       admitHiddenSettings(C.Loc);
     return {};
   }
@@ -127,7 +132,7 @@ Truth Evaluator::source(const Command &C) {
 bool Evaluator::readInput(const Command &C) {
   Text Whole = join(ArrayRef(C.Words).drop_back(), "|");
   StringRef Form = Whole.str(), Name = C.Words.back().str();
-  if (!C.Input || leadingName(Name) != Name)
+  if (!C.Input || !isVariableName(Name))
     return false;
   if (Form == "mapfile|-t" || Form == "readarray|-t") {
     Now.set(Name, {.Items = split(*C.Input, "\n"),
@@ -145,7 +150,7 @@ bool Evaluator::readInput(const Command &C) {
 /// Makes unknown the variables that \p C reads into.
 void Evaluator::forget(const Command &C) {
   for (const Text &Word : llvm::drop_begin(C.Words))
-    if (!Word.empty() && leadingName(Word.str()) == Word.str())
+    if (isVariableName(Word.str()))
       assign(Word.str(),
              unknown(C.Loc,
                      formatted("meshc does not follow `{}`", C.Words[0].str())),

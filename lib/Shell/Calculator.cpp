@@ -114,7 +114,7 @@ Number Calculator::operand() {
     return llvm::isAlnum(C) || C == '_' || C == '#' || C == Text::Hole;
   });
   Rest = Rest.substr(Token.size());
-  if (!Token.empty() && leadingName(Token) == Token)
+  if (isVariableName(Token))
     return variable(Token);
   int64_t Value = 0;
   unsigned Radix = Token.consume_front("10#") ? 10 : 0;

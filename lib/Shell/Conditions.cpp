@@ -47,11 +47,23 @@ bool shell::matchesGlob(StringRef Pattern, StringRef Subject) {
   return Pattern.ltrim('*').empty();
 }
 
+/// Nothing for counts and back-references, which may cost without bound.
+static std::optional<bool> matchesRegex(StringRef Pattern, StringRef Subject) {
+  constexpr size_t MaxLength = 256;
+  if (Pattern.size() > MaxLength ||
+      Pattern.find_first_of("{\\") != StringRef::npos)
+    return std::nullopt;
+  llvm::Regex Compiled(Pattern);
+  return Compiled.isValid() ? std::optional(Compiled.match(Subject))
+                            : std::nullopt;
+}
+
 Truth Evaluator::match(const Text &Subject, const RawWord &Pattern) {
   std::string Glob = expandPattern(Pattern);
   if (Glob == "*")
     return {true};
-  if (!Subject.known() || StringRef(Glob).contains(Text::Hole))
+  spend(Subject.size() * Glob.size(), Subject.location());
+  if (Stopped || !Subject.known() || StringRef(Glob).contains(Text::Hole))
     return {std::nullopt, Subject.known() ? nullptr : Subject.trait()};
   return {matchesGlob(Glob, Subject.str()), Subject.trait()};
 }
@@ -71,20 +83,17 @@ Truth Evaluator::compare(const Text &Left, StringRef Operator,
                          const Text &Right) {
   const Trait *Why = leastKnown(Left.trait(), Right.trait());
   bool IsEquality = Operator == "=" || Operator == "==";
-  if ((IsEquality || Operator == "!=") && Right.empty()) {
-    Truth Empty = isEmpty(Left);
-    return {Empty.Holds ? std::optional(*Empty.Holds == IsEquality)
-                        : std::nullopt,
-            Empty.Why};
-  }
+  if ((IsEquality || Operator == "!=") && Right.empty())
+    return IsEquality ? isEmpty(Left) : isEmpty(Left).negated();
   if (!Left.known() || !Right.known())
     return {std::nullopt, Why};
   if (IsEquality || Operator == "!=")
     return {(Left.str() == Right.str()) == IsEquality, Why};
-  if (llvm::Regex Pattern(Right.str()); Operator == "=~" && Pattern.isValid() &&
-                                        !Right.str().contains('{') &&
-                                        !Right.str().contains('\\'))
-    return {Pattern.match(Left.str()), Why};
+  if (Operator == "=~") {
+    spend(Left.size() * Right.size(), Right.location());
+    return {Stopped ? std::nullopt : matchesRegex(Right.str(), Left.str()),
+            Why};
+  }
 
   std::optional<int64_t> A = Left.integer(), B = Right.integer();
   if (!A || !B)
@@ -98,10 +107,6 @@ Truth Evaluator::compare(const Text &Left, StringRef Operator,
               .Case("-ge", A >= B)
               .Default(std::nullopt),
           Why};
-}
-
-static Truth negated(Truth T) {
-  return {T.Holds ? std::optional(!*T.Holds) : std::nullopt, T.Why};
 }
 
 static Truth both(Truth Left, Truth Right) {
@@ -132,11 +137,11 @@ static Truth evaluate(ArrayRef<Word> Words,
             Right = Recurse(Words.drop_front(I + 1));
       return Joiners.starts_with("&")
                  ? both(Left, Right)
-                 : negated(both(negated(Left), negated(Right)));
+                 : both(Left.negated(), Right.negated()).negated();
     }
   }
   if (Words.size() > 1 && Token(Words.front()) == "!")
-    return negated(Recurse(Words.drop_front()));
+    return Recurse(Words.drop_front()).negated();
   if (Words.size() > 2 && Token(Words.front()) == "(" &&
       Token(Words.back()) == ")")
     return Recurse(Words.drop_front().drop_back());
@@ -148,12 +153,12 @@ Truth Evaluator::test(ArrayRef<Text> Words) {
       Words, [](const Text &Word) { return Word.str(); },
       [&](ArrayRef<Text> Run) -> Truth {
         if (Run.size() <= 1)
-          return negated(isEmpty(join(Run)));
+          return isEmpty(join(Run)).negated();
         if (Run.size() == 3)
           return compare(Run[0], Run[1].str(), Run[2]);
         if (Run.size() == 2 && (Run[0].str() == "-z" || Run[0].str() == "-n"))
           return Run[0].str() == "-z" ? isEmpty(Run[1])
-                                      : negated(isEmpty(Run[1]));
+                                      : isEmpty(Run[1]).negated();
         // A file that is here is there too. One that is not may yet be.
         if (Run.size() == 2 && isOneOf(Run[0].str(), "-f -e -r") &&
             readFile(Run[1]))
@@ -175,6 +180,6 @@ Truth Evaluator::testBrackets(const Statement &S) {
         Words[2].str().find_first_of("*?[") == StringRef::npos)
       return test(Words);
     Truth Matches = match(Words[0], Run[2]);
-    return Operator == "!=" ? negated(Matches) : Matches;
+    return Operator == "!=" ? Matches.negated() : Matches;
   });
 }

@@ -17,16 +17,30 @@ void Evaluator::stop(Location Loc, StringRef Limit) {
     Stopped = Note{Loc, Limit.str()};
 }
 
-/// Counts \p Made against the limits on text.
-Text Evaluator::charge(Text Made, Location Loc) {
-  // An empty value takes room too.
-  TotalText += Made.size() + 8;
-  if (Made.size() > MaxTextSize)
-    stop(Loc, formatted("a value grows past {} characters", MaxTextSize));
+/// Counts work that grows with the length of some text.
+void Evaluator::spend(size_t Characters, Location Loc) {
+  TotalText += Characters;
   if (TotalText > MaxTotalText)
     stop(Loc, formatted("the expansions add up to more than {} characters",
                         MaxTotalText));
+}
+
+/// Counts \p Made against the limits on text.
+Text Evaluator::charge(Text Made, Location Loc) {
+  if (Made.size() > Text::MaxSize)
+    stop(Loc, formatted("a value grows past {} characters", Text::MaxSize));
+  // An empty value takes room too.
+  spend(Made.size() + 8, Loc);
   return Stopped ? unknown(Loc, Stopped->Message) : std::move(Made);
+}
+
+State Evaluator::snapshot() {
+  size_t Size = Now.Variables.size() + Now.Functions.size() + Now.Files.size() +
+                Now.Folder.size() + Now.ScriptName.size();
+  for (const Text &Argument : Now.Arguments ? ArrayRef(*Now.Arguments) : ArrayRef<Text>())
+    Size += Argument.size() + 1;
+  spend(Size, {});
+  return Now;
 }
 
 Truth Evaluator::run(const Text &Script) {
@@ -36,10 +50,13 @@ Truth Evaluator::run(const Text &Script) {
          formatted("calls nest more than {} deep", MaxCalls));
   ParseResult Parsed = parse(charge(Script, Script.location()));
   // A hole may hold the very quote or keyword that seems to be missing.
-  if (Parsed.Error && Script.known())
+  if (Parsed.Error && !Parsed.IsTooDeep && Script.known())
     SyntaxErrors.push_back(*Parsed.Error);
   llvm::append_range(SpacedContinuations, Parsed.SpacedContinuations);
-  return execute(Programs.emplace_back(std::move(Parsed.Program)));
+  Truth Status = execute(Programs.emplace_back(std::move(Parsed.Program)));
+  if (Parsed.IsTooDeep)
+    stop(Parsed.Error->Loc, Parsed.Error->Message);
+  return Status;
 }
 
 void Evaluator::runChild(const Text &Script, const Text &Name,
@@ -57,8 +74,7 @@ void Evaluator::runChild(const Text &Script, const Text &Name,
 }
 
 Truth Evaluator::inSubshell(Action Body) {
-  TotalText += Now.Variables.size();
-  State Before = Now;
+  State Before = snapshot();
   SaveAndRestore Frames(Hidden, {});
   Truth Status = Body();
   Before.Files = std::move(Now.Files);
@@ -79,7 +95,8 @@ Text Evaluator::outputOf(const Statement &S) {
 }
 
 void Evaluator::print(const Text &Printed) {
-  if (Output && Output->size() <= MaxTextSize)
+  spend(Printed.size(), Printed.location());
+  if (Output && Output->size() <= Text::MaxSize)
     *Output += Printed.weakened(Assumption);
 }
 
@@ -94,18 +111,17 @@ void Evaluator::writeFile(const Text &Path, const Text &Contents,
 std::optional<Text> Evaluator::readFile(const Text &Path) {
   std::string Resolved = Now.resolve(Path);
   if (auto Written = Now.Files.find(Resolved); Written != Now.Files.end())
-    return Written->second->scalar();
+    return charge(Written->second->scalar(), Path.location());
   const SourceFile *File = StringRef(Resolved).contains(Text::Hole)
                                ? nullptr
                                : Outside.open(Resolved);
-  if (!File || File->text().size() > MaxTextSize)
+  if (!File)
     return std::nullopt;
   return charge(Text::of(*File), Path.location());
 }
 
 Truth Evaluator::chooseAssumed(const Trait *Why, Action Likely, Action Other) {
-  TotalText += Now.Variables.size();
-  State Before = Now;
+  State Before = snapshot();
   Truth Status;
   {
     SaveAndRestore Assuming(Assumption, Why);
@@ -140,7 +156,7 @@ Truth Evaluator::choose(Truth Condition, Location Loc, Action Then,
                     : "the outcome of a command is not known";
   size_t Enclosing = Now.Conditions.size();
   Now.Conditions.push_back({Loc, Condition.Why});
-  State Other = Now;
+  State Other = snapshot();
   Truth First, Second;
   Text Printed = capture([&] { return First = Then(); });
   Flow FirstFlow = std::exchange(Next, Flow::Normal);
@@ -159,7 +175,6 @@ Truth Evaluator::choose(Truth Condition, Location Loc, Action Then,
     return Second;
   MayHaveBroken |= std::max(FirstFlow, Next) >= Flow::Break;
   Next = std::min(FirstFlow, Next);
-  TotalText += Now.Variables.size();
   Now =
       merge(std::move(Other), Now, [&](std::optional<std::string> Candidates) {
         TotalText += Candidates ? Candidates->size() : 0;
@@ -236,9 +251,7 @@ Truth Evaluator::executeCase(const Text &Subject, ArrayRef<Statement> Arms,
         Matches = One;
     if (Matches.Holds == false)
       continue;
-    SaveAndRestore Nested(Calls, Calls + (Arms.size() % Parser::MaxDepth == 0));
-    if (Calls > MaxCalls)
-      stop(Loc, "a case statement has too many arms");
+    SaveAndRestore Deeper(Nesting, Nesting + 1);
     return choose(
         Matches, Loc, [&] { return execute(Arms.front().Children[0]); },
         [&] { return executeCase(Subject, Arms.drop_front(), Loc); });
@@ -291,6 +304,7 @@ Truth Evaluator::call(const Command &C) {
 
 Truth Evaluator::executeSimple(const Statement &S) {
   Command C{expand(S.Words), Input, S.Loc};
+  spend(Input ? Input->size() : 0, S.Loc);
   if (C.Words.empty()) {
     for (const Assignment &A : S.Assignments)
       assign(A);
@@ -304,7 +318,7 @@ Truth Evaluator::executeSimple(const Statement &S) {
                    });
     return MayFail ? Truth() : Truth{true};
   }
-  if (isOneOf(C.Words[0].str(), "export local declare typeset readonly")) {
+  if (isOneOf(C.Words[0].str(), Declarers)) {
     declare(C, S.Declared);
     return {true};
   }
@@ -361,11 +375,8 @@ Truth Evaluator::executeBare(const Statement &S) {
     return {Whole.Holds,
             Left.Holds ? leastKnown(Whole.Why, Left.Why) : Whole.Why};
   }
-  case Statement::Not: {
-    Truth Status = Child(0)();
-    return {Status.Holds ? std::optional(!*Status.Holds) : std::nullopt,
-            Status.Why};
-  }
+  case Statement::Not:
+    return Child(0)().negated();
   case Statement::If:
     return choose(Child(0)(), S.Loc, Child(1), Child(2));
   case Statement::While:
@@ -400,6 +411,10 @@ Text Evaluator::readFrom(const RawWord &Source, Location Loc) {
 Truth Evaluator::execute(const Statement &S) {
   if (++Steps > MaxSteps && S.Loc)
     stop(S.Loc, formatted("the script takes more than {} steps", MaxSteps));
+  SaveAndRestore Deeper(Nesting, Nesting + 1);
+  if (Nesting > MaxNesting)
+    stop(S.Loc,
+         formatted("calls and branches nest more than {} deep", MaxNesting));
   if (Stopped)
     return {};
 

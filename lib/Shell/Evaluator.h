@@ -27,6 +27,10 @@ struct Truth {
   std::optional<bool> Holds;
   /// Set if it is unknown or assumed.
   const Trait *Why = nullptr;
+
+  Truth negated() const {
+    return {Holds ? std::optional(!*Holds) : std::nullopt, Why};
+  }
 };
 
 class Host {
@@ -46,7 +50,8 @@ class Evaluator {
 public:
   static constexpr unsigned MaxSteps = 50000;
   static constexpr unsigned MaxCalls = 32;
-  static constexpr size_t MaxTextSize = 1 << 18;
+  /// Of statements and branches, across calls. It guards the stack.
+  static constexpr unsigned MaxNesting = 1000;
   static constexpr size_t MaxTotalText = 1 << 23;
 
   using Action = function_ref<Truth()>;
@@ -75,7 +80,10 @@ public:
   std::optional<Text> readFile(const Text &Path);
   void writeFile(const Text &Path, const Text &Contents, bool Appends);
 
-  const Trait *trait(Trait New) { return &Traits.emplace_back(std::move(New)); }
+  const Trait *trait(Trait New) {
+    TotalText += New.Reason.size();
+    return &Traits.emplace_back(std::move(New));
+  }
   Text unknown(Location Loc, std::string Reason);
 
   ArrayRef<Note> syntaxErrors() const { return SyntaxErrors; }
@@ -94,7 +102,9 @@ private:
   // Evaluator.cpp
   bool goesOn() const { return Next == Flow::Normal && !Stopped; }
   void stop(Location Loc, StringRef Limit);
+  void spend(size_t Characters, Location Loc);
   Text charge(Text Made, Location Loc);
+  State snapshot();
   Truth execute(const Statement &S);
   Truth executeBare(const Statement &S);
   Truth choose(Truth Condition, Location Loc, Action Then, Action Else);
@@ -177,6 +187,7 @@ private:
 
   unsigned Steps = 0;
   unsigned Calls = 0;
+  unsigned Nesting = 0;
   size_t TotalText = 0;
   std::optional<Note> Stopped;
   std::vector<Note> SyntaxErrors;
@@ -189,6 +200,10 @@ private:
 
 /// Whether \p Subject matches a glob of `*`, `?`, `[...]` and `\` escapes.
 bool matchesGlob(StringRef Pattern, StringRef Subject);
+
+/// Whether the script at \p Path is a Python environment's, which sets paths
+/// and none of a job's settings.
+bool onlySetsPaths(StringRef Path);
 
 /// The variable or argument that \p Reason takes to be absent, if it is such.
 StringRef assumedAbsent(StringRef Reason);

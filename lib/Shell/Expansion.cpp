@@ -15,6 +15,11 @@ static std::string spelled(StringRef Name) { return "$" + Name.str(); }
 
 static bool isArgument(StringRef Name) { return leadingName(Name).empty(); }
 
+static std::string notGiven(StringRef Name) {
+  return formatted("{} is not given ({})", spelled(Name),
+                   isArgument(Name) ? "--args" : "--env");
+}
+
 Text Evaluator::inherited(StringRef Name, Location Loc) {
   if (AssumesNothing)
     return Text::hole(
@@ -23,16 +28,11 @@ Text Evaluator::inherited(StringRef Name, Location Loc) {
     return unknown(
         Loc, formatted("{} is not set by anything that meshc can read (--env)",
                        spelled(Name)));
-  return Text::hole(Loc,
-                    trait({Trait::Inherited,
-                           formatted("{} is not given ({})", spelled(Name),
-                                     isArgument(Name) ? "--args" : "--env")}));
+  return Text::hole(Loc, trait({Trait::Inherited, notGiven(Name)}));
 }
 
 const Trait *Evaluator::assumeUnset(StringRef Name) {
-  return trait(
-      {Trait::Assumed, formatted("that {} is not given ({})", spelled(Name),
-                                 isArgument(Name) ? "--args" : "--env")});
+  return trait({Trait::Assumed, "that " + notGiven(Name)});
 }
 
 StringRef shell::assumedAbsent(StringRef Reason) {
@@ -43,8 +43,12 @@ StringRef shell::assumedAbsent(StringRef Reason) {
 
 /// Nothing for what only the caller could have set.
 std::optional<Items> Evaluator::lookUp(StringRef Name, Location Loc) {
-  if (const Variable *V = Now.find(Name))
+  if (Stopped)
+    return Items{charge({}, Loc)};
+  if (const Variable *V = Now.find(Name)) {
+    spend(V->size(), Loc);
     return V->Items;
+  }
   if (Name == "0" || Name == "BASH_SOURCE")
     return Items{Now.ScriptName};
   if (Name == "PWD")
@@ -155,17 +159,16 @@ Text Evaluator::edit(const Part &P, const Text &Value) {
   StringRef Op = P.Operator, Chars = Value.str();
   std::string Pattern = expandPattern(P.Operand);
   // Matching is quadratic in the length, or worse.
-  TotalText +=
-      Chars.size() * (Op.starts_with("/") && StringRef(Pattern).contains('*')
-                          ? Chars.size()
-                          : 1);
+  spend(Chars.size() *
+            (StringRef(Pattern).contains('*') ? Chars.size() : Pattern.size()),
+        P.Loc);
   // Replacing plain text leaves the known parts of a value known.
   if (!Value.known() && (Op != "//" || StringRef(Pattern).find_first_of(
                                            "*?[") != StringRef::npos))
     return Text::hole(
         P.Loc, trait({Value.trait()->Level, Value.trait()->Reason, "",
                       Value.trait()->IsWord, Value.trait()->Candidates}));
-  if (StringRef(Pattern).contains(Text::Hole) || TotalText > MaxTotalText)
+  if (StringRef(Pattern).contains(Text::Hole) || Stopped)
     return unknown(P.Loc, "the pattern is not known");
   if (Op == "^^" || Op == ",,")
     return {Op == "^^" ? Chars.upper() : Chars.lower(), Value.location(),
@@ -181,7 +184,7 @@ Text Evaluator::edit(const Part &P, const Text &Value) {
   Text Result, Replacement = expandJoined(P.Replacement);
   size_t Reach =
       StringRef(Pattern).contains('*') ? StringRef::npos : Pattern.size();
-  for (size_t At = 0; At < Value.size() && Result.size() <= MaxTextSize;) {
+  for (size_t At = 0; At < Value.size() && Result.size() <= Text::MaxSize;) {
     size_t Length =
         affixLength(Pattern, Chars.substr(At, Reach), false, true).value_or(0);
     Result += Length > 0 ? Replacement : Value.slice(At, At + 1);
@@ -219,7 +222,7 @@ Items Evaluator::expandParameter(const Part &P) {
         compute(expandJoined(P.Operand), P.Loc).integer();
     std::optional<int64_t> Length =
         P.Replacement.empty()
-            ? MaxTextSize
+            ? Text::MaxSize
             : compute(expandJoined(P.Replacement), P.Loc).integer();
     if (Begin.value_or(-1) < 0 || Length.value_or(-1) < 0 ||
         (selectsAll(P) ? isArgument(P.Name) && !Now.Arguments : !Whole.known()))
@@ -352,7 +355,7 @@ std::string Evaluator::expandPattern(const RawWord &Word) {
 
 /// The words that one such as `gpu{01..16}` stands for, if it is of that kind.
 std::optional<Items> Evaluator::expandRange(const RawWord &Word) {
-  if (Word.size() != 1 || Word[0].Quoted)
+  if (Word.size() != 1 || Word[0].Quoted || !Word[0].Chars.known())
     return std::nullopt;
   const Text &Whole = Word[0].Chars;
   auto [Prefix, Rest] = Whole.str().split('{');

@@ -13,9 +13,17 @@ ParseResult shell::parse(const Text &Source) {
   return Result;
 }
 
+/// A braced list would copy each child, and so all that is below it.
+template <typename... Ts>
+static Statement parentOf(Statement::Kind Type, Location Loc, Ts... Children) {
+  Statement Parent{Type, Loc};
+  (Parent.Children.push_back(std::move(Children)), ...);
+  return Parent;
+}
+
 Parser::Nesting::Nesting(Parser &P) : P(P) {
   if (++P.Depth > MaxDepth)
-    P.fail(P.offset(), formatted("commands nest more than {} deep", MaxDepth));
+    P.giveUp();
 }
 
 Text Parser::take(size_t Length) {
@@ -33,6 +41,12 @@ void Parser::fail(size_t At, std::string Message) {
   Rest = Rest.substr(Rest.size());
 }
 
+void Parser::giveUp() {
+  Result.IsTooDeep |= !Result.Error;
+  fail(offset(),
+       formatted("commands nest or chain more than {} deep", MaxDepth));
+}
+
 void Parser::skipBlanks() {
   do
     Rest = Rest.ltrim(" \t");
@@ -48,7 +62,7 @@ void Parser::skipLineBreaks() {
 
 bool Parser::atKeyword(StringRef Keyword) const {
   return Rest.starts_with(Keyword) &&
-         StringRef(" \t\n;&|()<>").contains(Rest.substr(Keyword.size(), 1));
+         Metacharacters.contains(Rest.substr(Keyword.size(), 1));
 }
 
 bool Parser::consumeKeyword(StringRef Keyword) {
@@ -100,7 +114,7 @@ Statement Parser::parseAndOr() {
                    take(2).location()};
     skipLineBreaks();
     if (Links > MaxDepth)
-      fail(offset(), formatted("more than {} commands are chained", MaxDepth));
+      giveUp();
     Both.Children.push_back(std::move(Left));
     Both.Children.push_back(parsePipeline());
     Left = std::move(Both);
@@ -121,7 +135,10 @@ Statement Parser::parsePipeline() {
   }
   Statement Whole = All.Children.size() == 1 ? std::move(All.Children.front())
                                              : std::move(All);
-  return IsNegated ? Statement{Statement::Not, Whole.Loc, {Whole}} : Whole;
+  Location Loc = Whole.Loc;
+  if (IsNegated)
+    return parentOf(Statement::Not, Loc, std::move(Whole));
+  return Whole;
 }
 
 Statement Parser::parseCommand() {
@@ -146,7 +163,7 @@ std::optional<Statement> Parser::parseCompound() {
     if (StringRef Named = Rest.substr(leadingName(Rest).size()).ltrim(" \t");
         Named.starts_with("{") || Named.starts_with("("))
       Rest = Named;
-    return Statement{.Type = Statement::Subshell, .Children = {parseCommand()}};
+    return parentOf(Statement::Subshell, {}, parseCommand());
   }
   if (consumeKeyword("if"))
     return parseIf(Begin);
@@ -160,8 +177,9 @@ std::optional<Statement> Parser::parseCompound() {
       IsUntil || consumeKeyword("while")) {
     Statement Condition = parseSequence();
     if (IsUntil)
-      Condition = {Statement::Not, Condition.Loc, {Condition}};
-    return Statement{Statement::While, {}, {Condition, parseLoopBody(Begin)}};
+      Condition = parentOf(Statement::Not, {}, std::move(Condition));
+    return parentOf(Statement::While, {}, std::move(Condition),
+                    parseLoopBody(Begin));
   }
   if (std::optional<RawWord> Expression = parseDoubleParentheses())
     return Statement{Statement::Arithmetic, {}, {}, {*Expression}};
@@ -213,10 +231,10 @@ Statement Parser::parseFor(size_t Begin) {
                          {parseUntil(End.take_front())}});
       expect(End, Begin);
     }
-    Statement Loop{Statement::While,
-                   since(Begin),
-                   {Clauses[1], parseLoopBody(Begin), Clauses[2]}};
-    return {Statement::Sequence, {}, {Clauses[0], Loop}};
+    Location Head = since(Begin);
+    return parentOf(Statement::Sequence, {}, Clauses[0],
+                    parentOf(Statement::While, Head, Clauses[1],
+                             parseLoopBody(Begin), Clauses[2]));
   }
 
   Statement For{.Type = Statement::For,
@@ -291,9 +309,9 @@ std::optional<Statement> Parser::parseFunction() {
   size_t Begin = offset();
   Statement Body = parseCommand();
   Body.Source = Source.slice(Begin, offset());
-  return Statement{.Type = Statement::Function,
-                   .Children = {std::move(Body)},
-                   .Name = Name.str()};
+  Statement Function = parentOf(Statement::Function, {}, std::move(Body));
+  Function.Name = Name;
+  return Function;
 }
 
 std::optional<Assignment> Parser::parseAssignment() {
@@ -401,7 +419,7 @@ Statement Parser::parseSimple() {
       continue;
     }
     if (Command.Words.empty())
-      Declares = llvm::any_of(words("export local declare typeset readonly"),
+      Declares = llvm::any_of(llvm::split(Declarers, ' '),
                               [&](StringRef Name) { return atKeyword(Name); });
     Command.Words.push_back(parseWord());
     End = offset();

@@ -12,6 +12,8 @@ struct ParseResult {
   /// The commands before the error, if there is one. bash runs those too.
   Statement Program;
   std::optional<Note> Error;
+  /// Whether that is only a limit of ours, which bash does not have.
+  bool IsTooDeep = false;
   /// Backslashes that end a line but for some blanks, and so do not continue
   /// it.
   std::vector<Location> SpacedContinuations;
@@ -23,7 +25,7 @@ ParseResult parse(const Text &Source);
 /// Parser.cpp has the statements, and WordParser.cpp the words.
 class Parser {
 public:
-  static constexpr unsigned MaxDepth = 100;
+  static constexpr unsigned MaxDepth = 200;
 
   Parser(const Text &Source, ParseResult &Result, unsigned Depth = 0)
       : Source(Source), Rest(Source.str()), Result(Result), Depth(Depth) {}
@@ -31,6 +33,8 @@ public:
   Statement parseProgram();
 
 private:
+  static constexpr StringLiteral Metacharacters = " \t\n;&|()<>";
+
   enum class Quoting { None, Double, HereDocument };
   struct PendingDocument {
     std::string Delimiter;
@@ -54,6 +58,7 @@ private:
   }
   Text take(size_t Length);
   void fail(size_t At, std::string Message);
+  void giveUp();
   void skipBlanks();
   void skipLineBreaks();
   bool atKeyword(StringRef Keyword) const;
@@ -95,9 +100,6 @@ private:
   unsigned Depth;
   std::vector<PendingDocument> Pending;
 };
-
-/// The variable name that starts \p Chars, if any.
-StringRef leadingName(StringRef Chars);
 
 } // namespace meshc::shell
 

@@ -2,6 +2,8 @@
 
 #include "Shell/State.h"
 
+#include "Support/Text.h"
+
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Path.h"
 
@@ -10,9 +12,28 @@ using namespace meshc::shell;
 
 using HoleMaker = function_ref<Text(std::optional<std::string>)>;
 
+size_t Variable::size() const {
+  size_t Total = 0;
+  for (const Text &Item : Items)
+    Total += Item.size() + 1;
+  return Total;
+}
+
 const Variable *State::find(StringRef Name) const {
   auto Found = Variables.find(std::string_view(Name));
   return Found == Variables.end() ? nullptr : Found->second.get();
+}
+
+const Variable *State::findExported(StringRef Name) const {
+  const Variable *V = find(Name);
+  return V && V->IsExported ? V : nullptr;
+}
+
+void State::exportPair(const Text &Word) {
+  if (StringRef Name = leadingName(Word.str());
+      Word.str().substr(Name.size()).starts_with("="))
+    set(Name,
+        {{Word.slice(Name.size() + 1)}, true, Word.slice(Name).location()});
 }
 
 void State::set(StringRef Name, Variable New) {
@@ -61,11 +82,12 @@ static Text mergeText(const Text &First, const Text &Second,
       std::mismatch(Left.begin(), Left.end(), Right.begin(), Right.end())
           .first -
       Left.begin();
-  size_t Shared = StringRef(Left).take_front(Common).find_last_of(" \t\n") + 1;
   // Holes that look alike may stand for different things.
-  while (Shared > 0 &&
-         !isSame(First.slice(0, Shared - 1), Second.slice(0, Shared - 1)))
-    Shared = StringRef(Left).take_front(Shared - 1).find_last_of(" \t\n") + 1;
+  for (size_t I = 0; I < Common; ++I)
+    if (Left[I] == Text::Hole &&
+        !isSame(First.slice(I, I + 1), Second.slice(I, I + 1)))
+      Common = I;
+  size_t Shared = StringRef(Left).take_front(Common).find_last_of(" \t\n") + 1;
 
   std::optional<std::string> Candidates = "";
   for (const Text *Whole : {&First, &Second}) {

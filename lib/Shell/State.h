@@ -22,6 +22,8 @@ struct Variable {
   bool IsArray = false;
 
   Text scalar() const { return Items.empty() ? Text() : Items.front(); }
+  /// Of all its items, with a blank after each.
+  size_t size() const;
 };
 
 /// A test that could not be decided.
@@ -49,7 +51,10 @@ struct State {
 
   /// Null if the script has never touched it.
   const Variable *find(StringRef Name) const;
+  const Variable *findExported(StringRef Name) const;
   void set(StringRef Name, Variable New);
+  /// Does nothing unless \p Word is NAME=VALUE.
+  void exportPair(const Text &Word);
   /// \p Path as seen from where the script is started.
   std::string resolve(const Text &Path) const;
 };

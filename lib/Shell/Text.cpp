@@ -2,6 +2,8 @@
 
 #include "Shell/Text.h"
 
+#include "Support/Text.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 using namespace meshc;
@@ -12,13 +14,27 @@ const Trait *shell::leastKnown(const Trait *First, const Trait *Second) {
 }
 
 Text::Text(StringRef Chars, Location Loc, const Trait *Why)
-    : Chars(Chars), Marks(Chars.size(), {Loc, Why}) {}
+    : Chars(Chars), Marks(Chars.size(), {Loc, Why}) {
+  // Text that was computed from characters alone has lost its holes' reasons.
+  static const Trait Unexplained{Trait::Unknown, "a part of it is not known"};
+  for (size_t I = 0; I < size(); ++I)
+    if (Chars[I] == Hole && (!Why || Why->Level <= Trait::Assumed))
+      Marks[I].Why = &Unexplained;
+}
 
 Text Text::of(const SourceFile &File) {
-  Text Whole(File.text(), {});
+  static const Trait TooLarge{
+      Trait::Unknown,
+      formatted("a script, or a file that a job names, is larger than {} KiB",
+                MaxSize >> 10)};
+  if (File.text().size() > MaxSize)
+    return hole({&File}, &TooLarge);
+  Text Whole;
+  Whole.Chars = File.text();
   std::replace(Whole.Chars.begin(), Whole.Chars.end(), Hole, '?');
+  Whole.Marks.reserve(Whole.size());
   for (size_t I = 0; I < Whole.size(); ++I)
-    Whole.Marks[I].Loc = {&File, I, I + 1};
+    Whole.Marks.emplace_back(Location{&File, I, I + 1}, nullptr);
   return Whole;
 }
 
@@ -39,13 +55,18 @@ Location Text::location() const {
   Location Whole;
   for (const Mark &M : Marks) {
     if (!Whole)
-      Whole = M.Loc;
-    else if (M.Loc.File == Whole.File && M.Loc.Begin == Whole.End)
-      Whole.End = M.Loc.End;
-    else if (M.Loc != Whole)
+      Whole = M.loc();
+    else if (M.File == Whole.File && M.Begin == Whole.End)
+      Whole.End = M.End;
+    else if (M.loc() != Whole)
       break;
   }
   return Whole;
+}
+
+const SourceFile *Text::wholeFile() const {
+  const SourceFile *File = location().File;
+  return File && File->text() == str() ? File : nullptr;
 }
 
 const Trait *Text::trait() const {
@@ -64,7 +85,8 @@ bool Text::hasSameOrigin(const Text &Other) const {
   return Chars == Other.Chars &&
          std::equal(Marks.begin(), Marks.end(), Other.Marks.begin(),
                     [](const Mark &Mine, const Mark &Theirs) {
-                      return Mine.Loc == Theirs.Loc && Mine.Why == Theirs.Why;
+                      return Mine.loc() == Theirs.loc() &&
+                             Mine.Why == Theirs.Why;
                     });
 }
 
@@ -97,7 +119,7 @@ Text Text::weakened(const Trait *Why) const {
 Text Text::relocated(Location Loc) const {
   Text Result = *this;
   for (Mark &M : Result.Marks)
-    M.Loc = Loc;
+    M.moveTo(Loc);
   return Result;
 }
 

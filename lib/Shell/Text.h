@@ -43,10 +43,13 @@ const Trait *leastKnown(const Trait *First, const Trait *Second);
 class Text {
 public:
   static constexpr char Hole = '\x01';
+  /// Of a value or a file. A character and its place take 25 bytes.
+  static constexpr size_t MaxSize = 1 << 18;
 
   Text() = default;
   /// Computed text: each character has the whole of \p Loc.
   Text(StringRef Chars, Location Loc, const Trait *Why = nullptr);
+  /// A hole, if the file is too large.
   static Text of(const SourceFile &File);
   static Text hole(Location Loc, const Trait *Why) {
     return {StringRef(&Hole, 1), Loc, Why};
@@ -62,6 +65,8 @@ public:
 
   /// The stretch of the file from which its first characters come.
   Location location() const;
+  /// The file whose whole text it is, or null.
+  const SourceFile *wholeFile() const;
   /// That of its least known character.
   const Trait *trait() const;
   bool hasTag(StringRef Tag) const;
@@ -81,9 +86,17 @@ public:
 
 private:
   struct Mark {
-    Location Loc;
-    const Trait *Why = nullptr;
-    bool IsBare = false;
+    Mark(Location Loc, const Trait *Why) : Why(Why) { moveTo(Loc); }
+    Location loc() const { return {File, Begin, End}; }
+    void moveTo(Location Loc) {
+      File = Loc.File;
+      Begin = Loc.Begin;
+      End = Loc.End;
+    }
+
+    const SourceFile *File;
+    const Trait *Why;
+    uint32_t Begin, End : 31, IsBare : 1 = false;
   };
 
   std::string Chars;

@@ -37,13 +37,14 @@ static Printed formatPrintf(const Text &Format, ArrayRef<Text> Values) {
     Before = Values.size();
     for (size_t I = 0; I < Format.size(); ++I) {
       StringRef Pair = Format.str().substr(I, 2);
+      if (Result.size() > Text::MaxSize)
+        return std::nullopt;
       if (Pair == "%s" || Pair == "%d") {
         Result += join(Values.take_front());
         Values = Values.drop_front(!Values.empty());
       } else if (Pair == "\\n") {
-        Result += Text("\n", Format.location());
-      } else if (Pair.front() == '%' || Pair.front() == '\\' ||
-                 Result.size() > Evaluator::MaxTextSize) {
+        Result += Text("\n", Format.slice(I, I + 2).location());
+      } else if (Pair.front() == '%' || Pair.front() == '\\') {
         return std::nullopt;
       } else {
         Result += Format.slice(I, I + 1);
@@ -92,7 +93,7 @@ static Printed substitute(const Text &Script, const Text &Input) {
     Result += Input.slice(Done, At);
     Result += Script.slice(New);
     Done = At + Old.size();
-    if (Result.size() > Evaluator::MaxTextSize)
+    if (Result.size() > Text::MaxSize)
       return std::nullopt;
   }
   return Result += Input.slice(Done);
@@ -151,7 +152,7 @@ Printed Evaluator::inputOf(const Command &C, ArrayRef<Text> Files) {
   Text Whole;
   for (const Text &Path : Files) {
     Printed Contents = readFile(Path);
-    if (!Contents)
+    if (!Contents || Whole.size() > Text::MaxSize)
       return std::nullopt;
     Whole += *Contents;
   }
@@ -172,9 +173,12 @@ Printed Evaluator::sed(const Command &C) {
       Files.push_back(C.Words[I]);
   }
   Printed Result = inputOf(C, Files);
-  for (const Text &Script : Scripts)
-    Result = Result ? substitute(Script.slice(Script.str().trim()), *Result)
-                    : Result;
+  for (const Text &Script : Scripts) {
+    spend(Result ? Result->size() : 0, C.Loc);
+    Result = Result && !Stopped
+                 ? substitute(Script.slice(Script.str().trim()), *Result)
+                 : std::nullopt;
+  }
   if (!InPlace || Files.empty())
     return Result;
   writeFile(

@@ -7,15 +7,6 @@
 using namespace meshc;
 using namespace meshc::shell;
 
-constexpr StringLiteral Metacharacters = " \t\n;&|()<>";
-
-StringRef shell::leadingName(StringRef Chars) {
-  StringRef Name =
-      Chars.take_while([](char C) { return llvm::isAlnum(C) || C == '_'; });
-  return !Name.empty() && llvm::isDigit(Name.front()) ? Name.take_front(0)
-                                                      : Name;
-}
-
 static void appendLiteral(RawWord &Into, const Text &Chars, bool Quoted) {
   if (Into.empty() || Into.back().Type != Part::Literal ||
       Into.back().Quoted != Quoted)
@@ -25,9 +16,10 @@ static void appendLiteral(RawWord &Into, const Text &Chars, bool Quoted) {
 
 /// bash would take `<path to data>` for redirections, but no author means that.
 size_t Parser::placeholderLength() const {
+  if (peek() != '<')
+    return 0;
   size_t End = Rest.find_first_of("<>\n;|&", 1);
-  bool Matches = peek() == '<' && End != StringRef::npos && Rest[End] == '>' &&
-                 End > 1 &&
+  bool Matches = End != StringRef::npos && Rest[End] == '>' && End > 1 &&
                  (llvm::isAlpha(Rest[1]) ||
                   StringRef("/_#0123456789").contains(Rest[1])) &&
                  !Rest.take_front(End).ends_with(" ") &&
@@ -137,7 +129,7 @@ void Parser::parsePart(RawWord &Into, Quoting Within) {
     expect("\"", Begin);
     if (Inside.empty())
       appendLiteral(Into, {}, /*Quoted=*/true);
-    llvm::append_range(Into, Inside);
+    std::move(Inside.begin(), Inside.end(), std::back_inserter(Into));
   } else if (peek() == '`' ||
              (peek() == '$' && (llvm::isAlnum(peek(1)) ||
                                 StringRef("_{([@*#?$!-").contains(peek(1))))) {
@@ -156,12 +148,13 @@ void Parser::parsePart(RawWord &Into, Quoting Within) {
 }
 
 std::optional<RawWord> Parser::parseDoubleParentheses() {
+  if (!Rest.starts_with("(("))
+    return std::nullopt;
   // `((a) | b)` is two subshells: the inner parenthesis closes by itself.
   int Open = 1;
   StringRef Inside = Rest.substr(2).take_while(
       [&](char C) { return (Open += (C == '(') - (C == ')')) > 0; });
-  if (!Rest.starts_with("((") ||
-      !Rest.substr(2 + Inside.size()).starts_with("))"))
+  if (!Rest.substr(2 + Inside.size()).starts_with("))"))
     return std::nullopt;
   size_t Begin = offset();
   take(2);
@@ -207,7 +200,8 @@ Part Parser::parseBraced(size_t Begin) {
     expect("]", Begin);
   }
 
-  for (StringRef Operator : words(":- := :+ :? - = + ? ## # %% % // / ^^ ,, :"))
+  for (StringRef Operator :
+       llvm::split(":- := :+ :? - = + ? ## # %% % // / ^^ ,, :", ' '))
     if (Rest.consume_front(Operator)) {
       P.Operator = Operator;
       break;

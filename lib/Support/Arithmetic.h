@@ -17,6 +17,9 @@ constexpr int64_t MaxCount = INT32_MAX;
 /// groups on nodes.
 constexpr int64_t MaxDomainSize = 16384;
 
+/// The most ranks that are visited one by one, where strides do not serve.
+constexpr int64_t MaxEnumerated = 1 << 20;
+
 /// Multiplies counts. A product that does not fit gives INT64_MAX.
 inline int64_t saturatingProduct(int64_t Left, int64_t Right) {
   int64_t Product = 0;

@@ -49,6 +49,11 @@ struct Note {
   bool operator==(const Note &) const = default;
 };
 
+/// "path:line:column: note: message".
+inline std::string toText(const Note &N) {
+  return formatted("{}note: {}", N.Loc ? toText(N.Loc) + ": " : "", N.Message);
+}
+
 struct Diagnostic {
   Rule Id;
   Severity Level;

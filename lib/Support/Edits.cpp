@@ -32,8 +32,9 @@ Expected<std::vector<FileEdits>> meshc::groupEdits(ArrayRef<Edit> Edits) {
 
   std::vector<FileEdits> Files;
   for (const Edit &Next : Sorted) {
-    if (Next.Loc.File->encoding() == SourceFile::Encoding::Utf16)
-      return failure(formatted("{} is in UTF-16", Next.Loc.File->path()));
+    if (Next.Loc.File->encoding() > SourceFile::Encoding::Utf8WithMark)
+      return failure(formatted("{} is in UTF-16, or has no line feeds",
+                               Next.Loc.File->path()));
     if (Files.empty() || Files.back().File != Next.Loc.File)
       Files.push_back({Next.Loc.File, {}});
     else if (Files.back().Edits.back().Loc.End > Next.Loc.Begin)

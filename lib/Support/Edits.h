@@ -29,7 +29,7 @@ struct FileEdits {
   std::string diff() const;
 };
 
-/// Drops repeats. Fails if two overlap, or a file is not in UTF-8.
+/// Drops repeats. Fails if two overlap, or a file had to be converted.
 Expected<std::vector<FileEdits>> groupEdits(ArrayRef<Edit> Edits);
 
 /// The line of \p Offset with its line break, or without one at the very end.

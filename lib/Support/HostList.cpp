@@ -11,6 +11,8 @@
 using namespace meshc;
 
 constexpr size_t MaxPatternBrackets = 8;
+/// As in DNS.
+constexpr size_t MaxNameLength = 255;
 
 std::string HostList::Run::number(int64_t Index) const {
   return Width == 0 ? "" : zeroPadded(First + Index, Width);
@@ -51,6 +53,9 @@ llvm::Error HostList::append(const std::string &Prefix, StringRef Pattern,
     New.Slots = Slots;
     if (Size > MaxHosts)
       return failure(formatted("it names more than {} hosts", MaxHosts));
+    if (New.Prefix.size() + New.Width + New.Suffix.size() > MaxNameLength)
+      return failure(
+          formatted("a name has more than {} characters", MaxNameLength));
     Runs.push_back(std::move(New));
     return llvm::Error::success();
   };
@@ -61,6 +66,8 @@ llvm::Error HostList::append(const std::string &Prefix, StringRef Pattern,
   if (!isNamePart(Stem) || !isNamePart(Tail.split('[').first) ||
       StringRef(Head).starts_with("-"))
     return failure(formatted("'{}{}' is not a host name", Prefix, Pattern));
+  if (Head.empty() && Pattern.empty())
+    return failure("slots need a host before them");
   if (!Pattern.contains('['))
     return Add({Head});
   if (!Rest.contains(']'))
@@ -153,7 +160,8 @@ static Expected<HostList::Host> parseLine(StringRef Line) {
   llvm::SplitString(Settings, Words, " \t=");
   if (auto *Key = llvm::find(Words, "slots"); Words.end() - Key > 1)
     Digits = Key[1];
-  if (Name.empty() || !isNamePart(Name) || Name.starts_with("-"))
+  if (Name.empty() || Name.size() > MaxNameLength || !isNamePart(Name) ||
+      Name.starts_with("-"))
     return failure(formatted("'{}' is not a host name", Entry));
   Expected<int64_t> Slots = parseSlots(Digits);
   if (!Slots)

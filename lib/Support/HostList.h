@@ -8,8 +8,8 @@
 namespace meshc {
 
 /// An ordered list of distinct hosts, written as Slurm does: "gpu[01-04,9],x".
-/// Hosts may have slots, as in "gpu[1-2]:8,x:4". Ranges stay unexpanded, so a
-/// list costs the same whatever its length.
+/// Hosts may have slots, as in "gpu[1-2]:8,x:4". Ranges stay unexpanded, but to
+/// look for a host that two patterns name.
 class HostList {
 public:
   static constexpr int64_t MaxHosts = 1 << 20;

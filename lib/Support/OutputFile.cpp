@@ -5,6 +5,8 @@
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
 
+#include <unistd.h>
+
 using namespace meshc;
 namespace fs = llvm::sys::fs;
 
@@ -41,6 +43,9 @@ llvm::Error meshc::writeFile(StringRef Path, StringRef Contents,
 
   llvm::raw_fd_ostream OS(Temporary->FD, /*shouldClose=*/false);
   std::error_code Failure = writeAll(OS, Contents);
+  // A network file system may say only now that the disk or the quota is full.
+  if (!Failure && fsync(Temporary->FD) != 0 && errno != EINVAL)
+    Failure = {errno, std::generic_category()};
   if (!Failure && Exists)
     Failure = fs::setPermissions(Temporary->FD, Old.permissions());
   if (Failure)

@@ -12,11 +12,23 @@ using namespace meshc;
 namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 
+/// meshc never changes it, and asking takes two system calls.
+static StringRef workingFolder() {
+  static const llvm::SmallString<128> Folder = [] {
+    llvm::SmallString<128> Asked;
+    return fs::current_path(Asked) ? llvm::SmallString<128>("/") : Asked;
+  }();
+  return Folder;
+}
+
 std::string meshc::absolutePath(StringRef Path, StringRef Base) {
-  llvm::SmallString<128> Whole = path::is_absolute(Path) ? "" : Base;
-  path::append(Whole, Path);
-  if (!fs::make_absolute(Whole))
-    path::remove_dots(Whole, /*remove_dot_dot=*/true);
+  llvm::SmallString<128> Whole;
+  for (StringRef Part : {workingFolder(), Base, Path}) {
+    if (Part.starts_with("/"))
+      Whole.clear();
+    path::append(Whole, Part);
+  }
+  path::remove_dots(Whole, /*remove_dot_dot=*/true);
   return Whole.str().str();
 }
 

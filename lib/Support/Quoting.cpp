@@ -31,8 +31,8 @@ std::string meshc::quoteForBash(StringRef Text) {
   if (!llvm::all_of(Text, llvm::isPrint))
     return "$'" + escaped(Text, "\\'") + "'";
   // ShellCheck takes a quoted ~/ for a mistake, and a $ in single quotes too.
-  if (Text.consume_front("~"))
-    return "\\~" + (Text.empty() ? "" : quoteForBash(Text));
+  if (Text == "~" || Text.starts_with("~/"))
+    return "\\~" + (Text == "~" ? "" : quoteForBash(Text.drop_front()));
   return '"' + escaped(Text, "\\\"$`") + '"';
 }
 

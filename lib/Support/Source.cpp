@@ -21,6 +21,10 @@ SourceFile::SourceFile(std::string Path, StringRef Bytes)
       SavedAs = Encoding::Utf8WithMark;
     Text = Bytes;
   }
+  if (!text().contains('\n') && text().rtrim().contains('\r')) {
+    std::replace(Text.begin(), Text.end(), '\r', '\n');
+    SavedAs = Encoding::ReturnsAlone;
+  }
 
   LineStarts.push_back(0);
   for (size_t Break = Text.find('\n'); Break != std::string::npos;
@@ -38,16 +42,6 @@ Position SourceFile::positionOf(size_t Offset) const {
   return {Line, static_cast<unsigned>(Before + 1)};
 }
 
-size_t SourceFile::offsetOf(Position Where) const {
-  if (Where.Line == 0 || Where.Line > LineStarts.size())
-    return Text.size();
-  size_t Offset = LineStarts[Where.Line - 1];
-  for (unsigned Column = 1; Column < Where.Column && Offset < Text.size();
-       ++Column)
-    Offset += llvm::getNumBytesForUTF8(Text[Offset]);
-  return std::min(Offset, Text.size());
-}
-
 StringRef SourceFile::lineAt(size_t Offset) const {
   size_t Start = LineStarts[lineOf(Offset) - 1];
   return text().substr(Start).split('\n').first.rtrim('\r');
@@ -58,7 +52,14 @@ std::string meshc::toText(const Location &Loc) {
   return formatted("{}:{}:{}", Loc.File->path(), Where.Line, Where.Column);
 }
 
-Expected<const SourceFile &> SourceManager::open(StringRef Path) {
+char TooLarge::ID;
+
+TooLarge::TooLarge(uint64_t MaxSize)
+    : ErrorInfo(formatted("it is larger than {} MiB", MaxSize >> 20),
+                llvm::inconvertibleErrorCode()) {}
+
+Expected<const SourceFile &> SourceManager::open(StringRef Path,
+                                                 uint64_t MaxSize) {
   std::lock_guard Guard(Lock);
   if (const SourceFile *Known = ByPath.lookup(Path))
     return *Known;
@@ -71,8 +72,8 @@ Expected<const SourceFile &> SourceManager::open(StringRef Path) {
   // Reading a pipe or a device might never end.
   if (!is_regular_file(Status))
     return failure("it is not a regular file");
-  if (Status.getSize() > MaxFileSize)
-    return llvm::errorCodeToError(make_error_code(std::errc::file_too_large));
+  if (Status.getSize() > MaxSize)
+    return llvm::make_error<TooLarge>(MaxSize);
 
   const SourceFile *&Same = ByIdentity[{Status.getUniqueID().getDevice(),
                                         Status.getUniqueID().getFile()}];

@@ -21,10 +21,10 @@ struct Position {
 
 class SourceFile {
 public:
-  enum class Encoding { Utf8, Utf8WithMark, Utf16 };
+  enum class Encoding { Utf8, Utf8WithMark, Utf16, ReturnsAlone };
 
-  /// Drops a byte-order mark and converts UTF-16, so that text() is UTF-8
-  /// whenever the file holds text.
+  /// Drops a byte-order mark, and converts UTF-16 and lines that end in a
+  /// carriage return alone, so that text() is lines of UTF-8 if it is text.
   SourceFile(std::string Path, StringRef Bytes);
 
   StringRef path() const { return Path; }
@@ -33,7 +33,6 @@ public:
 
   unsigned lineOf(size_t Offset) const;
   Position positionOf(size_t Offset) const;
-  size_t offsetOf(Position Where) const;
   /// The line that holds \p Offset, without its line break.
   StringRef lineAt(size_t Offset) const;
 
@@ -52,12 +51,17 @@ struct Location {
 
   explicit operator bool() const { return File != nullptr; }
   bool operator==(const Location &) const = default;
-  StringRef text() const { return File->text().slice(Begin, End); }
+  StringRef text() const { return File ? File->text().slice(Begin, End) : ""; }
   Position position() const { return File->positionOf(Begin); }
 };
 
 /// "path:line:column".
 std::string toText(const Location &Loc);
+
+struct TooLarge : llvm::ErrorInfo<TooLarge, llvm::StringError> {
+  static char ID;
+  explicit TooLarge(uint64_t MaxSize);
+};
 
 /// Owns the files that locations point into. Threads may share it.
 class SourceManager {
@@ -65,9 +69,9 @@ public:
   /// Far above any config, and below the data sets that sit beside them.
   static constexpr uint64_t MaxFileSize = 4 << 20;
 
-  /// Reads a regular file, once. Fails with errc::file_too_large past the
-  /// limit.
-  Expected<const SourceFile &> open(StringRef Path);
+  /// Reads a regular file, once. Fails with TooLarge past \p MaxSize.
+  Expected<const SourceFile &> open(StringRef Path,
+                                    uint64_t MaxSize = MaxFileSize);
   const SourceFile &add(StringRef Path, StringRef Bytes);
   /// Has every path to the file at \p Path give \p Bytes from now on.
   void pretend(StringRef Path, StringRef Bytes);

@@ -37,6 +37,27 @@ std::string meshc::underscored(StringRef Name) {
   return Result;
 }
 
+std::string meshc::hyphenated(StringRef Name) {
+  std::string Result = Name.str();
+  std::replace(Result.begin(), Result.end(), '_', '-');
+  return Result;
+}
+
+StringRef meshc::lastPart(StringRef Dotted) {
+  return Dotted.substr(Dotted.rfind('.') + 1);
+}
+
+StringRef meshc::leadingName(StringRef Text) {
+  StringRef Name =
+      Text.take_while([](char C) { return llvm::isAlnum(C) || C == '_'; });
+  return !Name.empty() && llvm::isDigit(Name.front()) ? Name.take_front(0)
+                                                      : Name;
+}
+
+bool meshc::isVariableName(StringRef Text) {
+  return !Text.empty() && leadingName(Text) == Text;
+}
+
 size_t meshc::codePoints(StringRef Text) {
   return llvm::count_if(Text, [](char Byte) { return (Byte & 0xC0) != 0x80; });
 }
@@ -60,6 +81,15 @@ std::string meshc::printable(StringRef Text) {
     Text = Text.drop_front(Length);
   }
   return Result;
+}
+
+void meshc::printVerbatim(StringRef Text, raw_ostream &OS) {
+  while (OS.is_displayed() && !Text.empty()) {
+    size_t End = Text.find_first_of("\t\n");
+    OS << printable(Text.take_front(End)) << Text.substr(End, 1);
+    Text = Text.substr(End).substr(1);
+  }
+  OS << Text;
 }
 
 /// Edit distance, in which swapping two neighbours is one edit.

@@ -102,12 +102,23 @@ std::string grouped(double Number);
 
 /// \p Name with `_` for each `-`.
 std::string underscored(StringRef Name);
+/// \p Name with `-` for each `_`.
+std::string hyphenated(StringRef Name);
+
+/// What follows the last dot, or else all of it.
+StringRef lastPart(StringRef Dotted);
+
+/// The name of a shell variable that starts \p Text, if any.
+StringRef leadingName(StringRef Text);
+bool isVariableName(StringRef Text);
 
 size_t codePoints(StringRef Text);
 
 /// \p Text with control characters and invalid UTF-8 spelled as escapes, so
 /// that it cannot steer a terminal or start a new line.
 std::string printable(StringRef Text);
+/// Prints a script or a patch as it is, unless \p OS is a terminal.
+void printVerbatim(StringRef Text, raw_ostream &OS);
 
 /// The candidate of which \p Word is most likely a misspelling, if any.
 std::optional<StringRef> nearMiss(StringRef Word,

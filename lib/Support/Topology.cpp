@@ -10,7 +10,7 @@
 using namespace meshc;
 
 constexpr unsigned MaxLevels = 16;
-/// Of the hosts in all groups together.
+/// Of the hosts in all lines and groups together.
 constexpr int64_t MaxMembers = 1 << 22;
 
 namespace {
@@ -30,6 +30,7 @@ public:
   Expected<Topology> finish() &&;
 
 private:
+  llvm::Error count(const HostList &Hosts);
   llvm::Error addGroup(ArrayRef<HostList> Parts);
   llvm::Error addSwitch(Element &Switch, unsigned Level);
   llvm::Error addLargerBlocks();
@@ -47,6 +48,14 @@ static llvm::Error failureAt(size_t Line, StringRef Message) {
   return failure(formatted("line {}: {}", Line, Message));
 }
 
+llvm::Error Reader::count(const HostList &Hosts) {
+  Members += Hosts.size() + 1;
+  if (Members > MaxMembers)
+    return failure(
+        formatted("its lines and groups hold more than {} hosts", MaxMembers));
+  return llvm::Error::success();
+}
+
 llvm::Error Reader::readLine(StringRef Text, size_t Line) {
   SmallVector<StringRef> Settings;
   llvm::SplitString(Text, Settings);
@@ -58,9 +67,12 @@ llvm::Error Reader::readLine(StringRef Text, size_t Line) {
       (Key == "blockname" ? HasBlocks : HasSwitches) = true;
       New.Name = Value;
     } else if (Key == "nodes" || Key == "switches") {
-      if (llvm::Error Failure = HostList::parse(Value).moveInto(
-              Key == "nodes" ? New.Nodes : New.Switches))
+      std::optional<HostList> &Listed =
+          Key == "nodes" ? New.Nodes : New.Switches;
+      if (llvm::Error Failure = HostList::parse(Value).moveInto(Listed))
         return failureAt(Line, toString(std::move(Failure)));
+      if (llvm::Error Failure = count(*Listed))
+        return Failure;
     } else if (Key == "blocksizes") {
       for (StringRef Size : llvm::split(Value, ','))
         if (Size.getAsInteger(10, BlockSizes.emplace_back()) ||
@@ -88,10 +100,8 @@ llvm::Error Reader::addGroup(ArrayRef<HostList> Parts) {
   std::vector<HostList::Host> Hosts;
   llvm::StringSet<> Seen;
   for (const HostList &Part : Parts) {
-    Members += Part.size();
-    if (Members > MaxMembers)
-      return failure(
-          formatted("its groups hold more than {} hosts", MaxMembers));
+    if (llvm::Error Failure = count(Part))
+      return Failure;
     for (const HostList::Host &Next : Part.expand())
       if (Seen.insert(Next.Name).second)
         Hosts.push_back({Next.Name});

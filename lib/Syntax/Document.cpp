@@ -36,6 +36,10 @@ Document::Document(const SourceFile &File, Format Language)
   if (File.encoding() == SourceFile::Encoding::Utf8WithMark)
     deviate(Deviation::ByteOrderMark, range(0, 0),
             "the file starts with a byte-order mark");
+  if (File.encoding() == SourceFile::Encoding::ReturnsAlone &&
+      Language == Format::Toml)
+    deviate(Deviation::ReturnsAlone, range(0, 0),
+            "the lines end in a carriage return alone");
 
   const Node *Read = Language == Format::Toml   ? readToml(*this)
                      : Language == Format::Yaml ? readYaml(*this)

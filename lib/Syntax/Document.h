@@ -25,6 +25,8 @@ struct Deviation {
   enum Kind {
     ByteOrderMark,
     Utf16,
+    /// TOML: lines that end in a carriage return alone.
+    ReturnsAlone,
     DuplicateKey,
     /// YAML: a second document, or a tag outside the core schema.
     ExtraDocument,

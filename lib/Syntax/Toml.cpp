@@ -9,6 +9,7 @@
 #include "Syntax/Readers.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
 
 #undef NDEBUG
 #define TOML_ASSERT(Condition) static_cast<void>(0)
@@ -18,19 +19,51 @@
 
 using namespace meshc;
 
-static Location locate(const Document &Doc, const toml::source_region &Region) {
-  return Doc.range(
-      Doc.file().offsetOf({Region.begin.line, Region.begin.column}),
-      Doc.file().offsetOf({Region.end.line, Region.end.column}));
-}
+namespace {
+/// toml++ counts columns in code points. Walking a line for each value would be
+/// quadratic.
+class Locator {
+public:
+  explicit Locator(const Document &Doc) : Doc(Doc) {
+    StringRef Text = Doc.file().text();
+    for (size_t I = 0; I < Text.size();
+         I += llvm::getNumBytesForUTF8(Text[I])) {
+      Offsets.push_back(I);
+      if (Text[I] == '\n')
+        LineStarts.push_back(Offsets.size());
+    }
+    Offsets.push_back(Text.size());
+  }
 
-static const Node *convert(Document &Doc, const toml::node &From) {
-  Node *To = Doc.create(Node::String, locate(Doc, From.source()));
+  Location operator()(const toml::source_region &Region) const {
+    return Doc.range(offsetOf(Region.begin), offsetOf(Region.end));
+  }
+
+private:
+  size_t offsetOf(toml::source_position At) const {
+    if (!At || At.line > LineStarts.size())
+      return Offsets.back();
+    return Offsets[std::min<size_t>(LineStarts[At.line - 1] + At.column,
+                                    Offsets.size()) -
+                   1];
+  }
+
+  const Document &Doc;
+  /// Of each code point, and of the end.
+  std::vector<uint32_t> Offsets;
+  /// Indices into those.
+  std::vector<uint32_t> LineStarts{0};
+};
+} // namespace
+
+static const Node *convert(Document &Doc, const Locator &Locate,
+                           const toml::node &From) {
+  Node *To = Doc.create(Node::String, Locate(From.source()));
   if (const toml::table *Table = From.as_table()) {
     To->Type = Node::Map;
     for (const auto &[Key, Value] : *Table)
-      To->Entries.push_back({std::string(Key.str()), locate(Doc, Key.source()),
-                             convert(Doc, Value)});
+      To->Entries.push_back({std::string(Key.str()), Locate(Key.source()),
+                             convert(Doc, Locate, Value)});
     llvm::sort(To->Entries, [](const Entry &Left, const Entry &Right) {
       return Left.KeyLoc.Begin < Right.KeyLoc.Begin;
     });
@@ -39,7 +72,7 @@ static const Node *convert(Document &Doc, const toml::node &From) {
   if (const toml::array *Array = From.as_array()) {
     To->Type = Node::List;
     for (const toml::node &Item : *Array)
-      To->Items.push_back(convert(Doc, Item));
+      To->Items.push_back(convert(Doc, Locate, Item));
     return To;
   }
 
@@ -91,11 +124,11 @@ const Node *meshc::readToml(Document &Doc) {
 
   toml::parse_result Result = toml::parse(std::string_view(Text));
   if (Result)
-    return convert(Doc, Result.table());
+    return convert(Doc, Locator(Doc), Result.table());
 
   // "Error while parsing value: expected..." says the same without its start.
   StringRef Message = Result.error().description();
   if (Message.starts_with("Error while parsing"))
     Message = Message.split(": ").second;
-  return Doc.fail(locate(Doc, Result.error().source()), Message.str());
+  return Doc.fail(Locator(Doc)(Result.error().source()), Message.str());
 }

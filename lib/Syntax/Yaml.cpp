@@ -27,6 +27,15 @@ namespace {
 /// Merge keys copy entries, so a small file could otherwise ask for billions.
 constexpr size_t MaxMergedEntries = 100000;
 
+/// An alias shares its node, but whoever walks the tree meets that each time.
+constexpr size_t MaxAliasedBytes = SourceManager::MaxFileSize;
+
+struct Anchored {
+  const Node *Target = nullptr;
+  /// Of its text, with the aliases in it written out.
+  size_t Bytes = 0;
+};
+
 /// The collection that a node is read into.
 struct Parent {
   Node *Collection = nullptr;
@@ -72,7 +81,8 @@ private:
   YamlCursor At;
   /// What LLVM reads. Its offsets are those of the file.
   std::string Parsed;
-  llvm::StringMap<const Node *> Anchors;
+  llvm::StringMap<Anchored> Anchors;
+  size_t AliasedBytes = 0;
   size_t MergedEntries = 0;
 };
 
@@ -98,13 +108,13 @@ Properties YamlReader::readProperties(const yaml::Node &From,
   Properties Found;
   while (!valueIsAbsent(In) || !At.startsLine() || In.InFlow) {
     // Before a block mapping's first key, on its line, they belong to the key.
-    StringRef Line = At.rest().take_until([](char C) { return C == '\n'; });
+    StringRef Line = At.rest();
     if (!Line.starts_with("&") && !Line.starts_with("!"))
       break;
     while (Line.starts_with("&") || Line.starts_with("!"))
-      Line = Line.drop_until(llvm::isSpace).ltrim();
+      Line = Line.drop_until(llvm::isSpace).ltrim(" \t\r");
     if (isa<yaml::MappingNode>(From) && !Line.empty() &&
-        !StringRef("#{,]}").contains(Line.front()))
+        !StringRef("\n#{,]}").contains(Line.front()))
       break;
 
     if (At.rest().starts_with("&") && Found.Anchor.empty())
@@ -121,10 +131,16 @@ const Node *YamlReader::readAlias() {
   size_t Begin = At.offset();
   StringRef Name = At.takeName();
   // An anchor is entered once its node is whole, so no cycle can form.
-  if (const Node *Target = Anchors.lookup(Name))
-    return Target;
-  return Doc.fail(Doc.range(Begin, At.previousEnd()),
-                  formatted("no value before this has the anchor &{}", Name));
+  auto [Target, Bytes] = Anchors.lookup(Name);
+  Location Loc = Doc.range(Begin, At.previousEnd());
+  if (!Target)
+    return Doc.fail(Loc,
+                    formatted("no value before this has the anchor &{}", Name));
+  AliasedBytes += Bytes;
+  if (AliasedBytes > MaxAliasedBytes)
+    return Doc.fail(Loc, formatted("aliases stand for more than {} MiB",
+                                   MaxAliasedBytes >> 20));
+  return Target;
 }
 
 Node *YamlReader::readScalar(const yaml::ScalarNode &From, const Parent &In) {
@@ -348,6 +364,7 @@ const Node *YamlReader::readNode(yaml::Node *From, const Parent &In,
                ? readAlias()
                : expected("an alias without an anchor or a tag");
 
+  size_t Start = At.offset() + AliasedBytes;
   Node *N = nullptr;
   if (IsAbsent)
     N = Doc.create(Node::Null, Doc.range(At.previousEnd(), At.previousEnd()));
@@ -362,7 +379,9 @@ const Node *YamlReader::readNode(yaml::Node *From, const Parent &In,
 
   if (Props.Tag)
     applyTag(*N, Props.Tag);
-  if (!Props.Anchor.empty() && !Anchors.try_emplace(Props.Anchor, N).second) {
+  Anchored Whole{N, At.offset() + AliasedBytes - Start};
+  if (!Props.Anchor.empty() &&
+      !Anchors.try_emplace(Props.Anchor, Whole).second) {
     size_t Name = Props.Anchor.data() - Doc.file().text().data();
     return Doc.fail(
         Doc.range(Name - 1, Name + Props.Anchor.size()),

@@ -41,31 +41,27 @@ static std::string findFaultInMesh(const Job &J, const Workload &W,
 /// Takes out of \p W what rests on values that are not known.
 static void leaveOutUnknown(const Job &J, const Tuning &T, Workload &W,
                             std::vector<std::string> &Uncounted) {
-  auto Lacks = [&](const auto &V, StringRef What) {
-    if (!V.known())
-      Uncounted.push_back(formatted("{}, as {}", What, V.From.Reason));
-    return !V.known();
-  };
-  Lacks(J.Mesh.Zero, "state that is not sharded");
-  if (T.Zero > 0 && Lacks(J.degree(Axis::Dp), "the sharded state")) {
+  lacks(J.Mesh.Zero, "state that is not sharded", Uncounted);
+  if (T.Zero > 0 && lacks(J.degree(Axis::Dp), "the sharded state", Uncounted)) {
     W.OptimizerBytes = 0;
     W.GradientBytes = T.Zero < 2 ? W.GradientBytes : 0;
     W.WeightBytes = T.Zero < 3 ? W.WeightBytes : 0;
   }
   if (const Flag &Keeps = J.Memory.KeepsActivations;
-      Lacks(J.Batch.Sequence, "the activations") ||
-      (!Keeps.unset() && Lacks(Keeps, "the activations"))) {
+      lacks(J.Batch.Sequence, "the activations", Uncounted) ||
+      (!Keeps.unset() && lacks(Keeps, "the activations", Uncounted))) {
     W.Sequence = 0;
     return;
   }
-  Lacks(J.Batch.Micro, "more than one sample in a microbatch");
+  lacks(J.Batch.Micro, "more than one sample in a microbatch", Uncounted);
   if (T.Pp > 1)
-    Lacks(J.Batch.Microbatches, "more than one microbatch in flight");
+    lacks(J.Batch.Microbatches, "more than one microbatch in flight",
+          Uncounted);
   if (!fromName<Recompute>(toText(J.Training.Recompute)))
     Uncounted.emplace_back(
         "most activations, as meshc cannot tell which are computed again");
   if (W.Model.Experts > 0)
-    Lacks(J.Model.TopK, "more than one expert for each token");
+    lacks(J.Model.TopK, "more than one expert for each token", Uncounted);
 }
 
 std::string meshc::findObstacleToSpeed(const Job &J, const Workload &W) {
@@ -96,7 +92,7 @@ static Speed speedOf(const Sharded &On) {
 static std::optional<bool> decideFit(const Job &J, const Estimate &E) {
   if (E.Capacity == 0)
     return std::nullopt;
-  if (E.worst(&Bytes::needed).Size.needed() <= E.Capacity)
+  if (E.needed() <= E.Capacity)
     return E.Uncounted.empty() ? std::optional(true) : std::nullopt;
   bool TrainsAll = !J.Memory.TrainsAll.From.isAssumed();
   bool IsSure = TrainsAll && (!J.Memory.KeepsActivations.From.isAssumed() ||

@@ -25,8 +25,6 @@ static constexpr Gpu Gpus[] = {
 };
 // clang-format on
 
-ArrayRef<Gpu> meshc::allGpus() { return Gpus; }
-
 /// The 40 of "40gb", "40g", "40gib" or "40".
 static std::optional<int> sizeIn(StringRef Piece) {
   constexpr int Smallest = 5, Largest = 1000;

@@ -33,8 +33,6 @@ struct Gpu {
   }
 };
 
-ArrayRef<Gpu> allGpus();
-
 /// Takes names as sites spell them: "h100", "a100_40gb", "NVIDIA
 /// A100-SXM4-80GB".
 std::optional<Gpu> findGpu(StringRef Name);

@@ -30,21 +30,17 @@ static std::optional<Provenance> findMissing(const Model &M) {
 }
 
 static void nameUncounted(const Model &M, std::vector<std::string> &Uncounted) {
-  auto Lacks = [&](const auto &V, StringRef What) {
-    if (!V.known())
-      Uncounted.push_back(formatted("{}, as {}", What, V.From.Reason));
-  };
   if (!M.Vocab.known())
     Uncounted.emplace_back(
         "the embedding, the head and the logits, as the size "
         "of the vocabulary is not known (--vocab)");
   else
-    Lacks(M.Tied, "a head apart from the embedding");
-  Lacks(M.Gated, "a gate in the feed-forward block");
+    lacks(M.Tied, "a head apart from the embedding", Uncounted);
+  lacks(M.Gated, "a gate in the feed-forward block", Uncounted);
   if (!M.Positions.unset())
-    Lacks(M.Positions, "the position embedding");
+    lacks(M.Positions, "the position embedding", Uncounted);
   if (!M.SharedFfn.unset())
-    Lacks(M.SharedFfn, "the shared experts");
+    lacks(M.SharedFfn, "the shared experts", Uncounted);
   if (M.Undescribed.known())
     Uncounted.push_back(*M.Undescribed);
 }

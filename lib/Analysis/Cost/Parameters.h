@@ -55,6 +55,15 @@ Slice sliceOf(const Architecture &A, int64_t Tp, int64_t Ep, int64_t Etp,
 /// Each element once, without padding.
 double logicalParameters(const Architecture &A);
 
+/// Whether \p V is not known. If so, \p Uncounted gets \p What, and why.
+template <typename T>
+bool lacks(const Value<T> &V, StringRef What,
+           std::vector<std::string> &Uncounted) {
+  if (!V.known())
+    Uncounted.push_back(formatted("{}, as {}", What, V.From.Reason));
+  return !V.known();
+}
+
 } // namespace meshc
 
 #endif // MESHC_ANALYSIS_COST_PARAMETERS_H

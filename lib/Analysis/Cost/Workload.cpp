@@ -72,9 +72,7 @@ static void readTraining(const Job &J, Workload &W,
                          std::vector<std::string> &Uncounted) {
   const Memory &M = J.Memory;
   auto Bytes = [&](const Value<double> &Each, StringRef What) {
-    if (!Each.known())
-      Uncounted.push_back(formatted("{}, as {}", What, Each.From.Reason));
-    return Each.Contents.value_or(0);
+    return lacks(Each, What, Uncounted) ? 0 : *Each;
   };
   W.WeightBytes = Bytes(M.Weights, "the weights");
   W.GradientBytes = Bytes(M.Gradients, "the gradients");

@@ -5,6 +5,7 @@
 #include "Analysis/Infer.h"
 #include "Analysis/Remedy.h"
 #include "Frameworks/Retuning.h"
+#include "Frameworks/SharedRules.h"
 
 using namespace meshc;
 
@@ -64,7 +65,7 @@ static std::optional<Consequence> judge(Deviation::Kind What,
 
 static std::vector<Split> splits(const Job &J) {
   // AutoTP deals uneven heads out unevenly, so only the experts must divide.
-  return {{Rule::ExpertsDivisibility, &J.Model.Experts, "expert", {Axis::Ep}}};
+  return {expertSplit(J)};
 }
 
 // utils/groups.py: _create_zero_param_parallel_group, and

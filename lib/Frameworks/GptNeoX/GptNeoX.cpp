@@ -6,6 +6,7 @@
 #include "Frameworks/Common.h"
 #include "Frameworks/Models.h"
 #include "Frameworks/Retuning.h"
+#include "Frameworks/SharedRules.h"
 #include "Frameworks/State.h"
 
 using namespace meshc;
@@ -54,10 +55,14 @@ static void prepare(Preparation &P) {
   Node *All = P.Doc.create(Node::Map, P.Doc.root()->Loc);
   std::vector<const Node *> Files{P.Doc.root()};
   llvm::append_range(Files, P.More);
+  llvm::StringMap<size_t> Places;
   for (const Node *File : Files)
     for (const Entry &E : File->Entries) {
       std::string Key = underscored(E.Key);
-      if (const Entry *Earlier = All->findEntry(Key)) {
+      auto [Place, IsNew] = Places.try_emplace(Key, All->Entries.size());
+      Entry &Merged =
+          IsNew ? All->Entries.emplace_back() : All->Entries[Place->second];
+      if (!IsNew) {
         // The check for repeats comes before hyphens are replaced.
         bool IsRefused = Key == E.Key;
         P.Found.push_back(
@@ -67,11 +72,9 @@ static void prepare(Preparation &P) {
              formatted("{} is set twice, {}", Key,
                        IsRefused ? "which GPT-NeoX refuses"
                                  : "and only this value counts"),
-             {{Earlier->KeyLoc, "it is first set here"}}});
-        std::erase_if(All->Entries,
-                      [&](const Entry &Old) { return Old.Key == Key; });
+             {{Merged.KeyLoc, "it is first set here"}}});
       }
-      All->Entries.push_back({Key, E.KeyLoc, E.Value});
+      Merged = {Key, E.KeyLoc, E.Value};
     }
   P.Doc.setRoot(All);
   if (const Entry *Stage = All->findEntry("zero_optimization.stage");
@@ -279,14 +282,8 @@ static std::vector<Split> splits(const Job &J) {
   std::vector<Split> Splits;
   if (J.Extras.flag("has_attention").is(true))
     Splits = attentionSplits(J);
-  Splits.push_back(
-      {Rule::ExpertsDivisibility, &J.Model.Experts, "expert", {Axis::Tp}});
-  Splits.push_back({Rule::SequenceDivisibility,
-                    &J.Batch.Sequence,
-                    "token",
-                    {Axis::Tp},
-                    1,
-                    J.Mesh.SequenceParallel});
+  Splits.push_back(expertSplit(J, Axis::Tp));
+  Splits.push_back(sequenceSplit(J, {Axis::Tp}, 1, J.Mesh.SequenceParallel));
   return Splits;
 }
 

@@ -8,6 +8,7 @@
 #include "Frameworks/DeepSpeed/DeepSpeed.h"
 #include "Frameworks/HuggingFace/HuggingFace.h"
 #include "Frameworks/Models.h"
+#include "Frameworks/SharedRules.h"
 #include "Frameworks/State.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -108,8 +109,11 @@ static void prepare(Preparation &P) {
   if (!Block || !Block->Value->is(Node::Map))
     return;
   Node *Copy = P.Doc.copy(*Block->Value);
+  llvm::StringSet<> Written;
+  for (const Entry &E : Copy->Entries)
+    Written.insert(E.Key);
   for (Entry &E : Copy->Entries)
-    if (!E.Key.starts_with("fsdp") && !Copy->find("fsdp_" + E.Key))
+    if (!E.Key.starts_with("fsdp") && !Written.contains("fsdp_" + E.Key))
       E.Key.insert(0, "fsdp_");
   P.Doc.set("fsdp_config", Block->KeyLoc, Copy);
 }
@@ -168,10 +172,10 @@ static void lowerCluster(Settings &S, const Word &Kind, Job &J) {
 
   int64_t Each = *Total / *Machines;
   if (Each == 0 || *Total % *Machines != 0) {
-    bool IsSure = !Total.From.isAssumed() && !Machines.From.isAssumed();
     Diagnostic &D = S.report(
         Rule::ProcessCount,
-        Each == 0 && IsSure ? Severity::Error : Severity::Warning,
+        Each == 0 ? errorUnlessAssumed({Total.From, Machines.From})
+                  : Severity::Warning,
         Total.From.Loc,
         formatted("num_processes counts the ranks of all {} machines, so {} "
                   "starts {} on each",
@@ -182,10 +186,7 @@ static void lowerCluster(Settings &S, const Word &Kind, Job &J) {
       Ids.known() && !Ids->empty() && llvm::isDigit(Ids->front()))
     if (int64_t Gpus = llvm::count(*Ids, ',') + 1; Gpus < Each)
       S.report(Rule::GpuVisibility,
-               Total.From.isAssumed() || Machines.From.isAssumed() ||
-                       Ids.From.isAssumed()
-                   ? Severity::Warning
-                   : Severity::Error,
+               errorUnlessAssumed({Total.From, Machines.From, Ids.From}),
                Ids.From.Loc,
                formatted("{} ranks start on a node where they see {}", Each,
                          counted(Gpus, "GPU")))

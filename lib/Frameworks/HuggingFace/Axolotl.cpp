@@ -4,14 +4,14 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Frameworks/Common.h"
 #include "Frameworks/HuggingFace/HuggingFace.h"
+#include "Frameworks/SharedRules.h"
 
 using namespace meshc;
 using namespace meshc::hugging_face;
 
 /// 0 is as good as unset.
-constexpr Type Degree = Type::count(0).taking(Type::Coerced);
+constexpr Type Degree = Natural;
 
 // utils/schemas/config.py. Plug-ins add keys, so only those that meshc reads
 // are here.

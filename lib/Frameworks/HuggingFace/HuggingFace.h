@@ -15,9 +15,7 @@ namespace meshc::hugging_face {
 
 extern const Framework Accelerate, Trainer, Axolotl;
 
-constexpr Type Size = Type::count().taking(Type::Coerced);
-constexpr Type Real = Type::number().taking(Type::Coerced);
-constexpr Type Switch = Type::flag().taking(Type::Coerced);
+using namespace coerced;
 
 /// Plain data parallelism over however many ranks there are.
 Job replicatedJob();

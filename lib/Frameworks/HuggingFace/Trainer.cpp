@@ -2,6 +2,7 @@
 
 #include "Frameworks/Common.h"
 #include "Frameworks/HuggingFace/HuggingFace.h"
+#include "Frameworks/SharedRules.h"
 #include "Frameworks/State.h"
 
 using namespace meshc;
@@ -92,8 +93,7 @@ static void lowerFsdp(const Node &Options, Job &J) {
 // llamafactory/hparams/parser.py
 static void reportRefused(Settings &S, const Job &J) {
   auto Refuse = [&](const Provenance &Setting, StringRef With, Location Other) {
-    S.report(Rule::IncompatibleFeatures,
-             Setting.isAssumed() ? Severity::Warning : Severity::Error,
+    S.report(Rule::IncompatibleFeatures, errorUnlessAssumed(Setting),
              Setting.Loc,
              formatted("{} cannot be combined with {}", Setting.Name, With))
         .Notes.push_back({Other, "that is chosen here"});

@@ -46,7 +46,7 @@ Job megatron::lowerSharedFlags(Settings &S, const Schema &Keys) {
     J.Batch.Microbatches = Count::fixed(1);
     if (J.Batch.Global.From.isAssumed())
       J.Batch.Microbatches =
-          Count::assumed(1, J.Batch.Global.From.Inputs.front().From.Reason);
+          Count::assumed(1, J.Batch.Global.From.cause().Reason);
   }
 
   Model &M = J.Model;

@@ -4,7 +4,7 @@
 
 #include "Analysis/Infer.h"
 #include "Analysis/Remedy.h"
-#include "Frameworks/Common.h"
+#include "Frameworks/SharedRules.h"
 
 using namespace meshc;
 using namespace meshc::megatron;
@@ -68,24 +68,15 @@ static std::vector<Split> splits(const Job &J) {
                       &J.Model.ExpertFfn,
                       "expert feed-forward unit",
                       {J.Mesh.EtpFollowsTp ? Axis::Etp : Axis::Tp}});
-  Splits.push_back(
-      {Rule::ExpertsDivisibility, &J.Model.Experts, "expert", {Axis::Ep}});
+  Splits.push_back(expertSplit(J));
 
   if (!J.omits(Axis::Cp))
-    Splits.push_back({Rule::SequenceDivisibility,
-                      &J.Batch.Sequence,
-                      "token",
-                      {Axis::Cp},
-                      2,
-                      J.Framework.since({0, 8})});
+    Splits.push_back(
+        sequenceSplit(J, {Axis::Cp}, 2, J.Framework.since({0, 8})));
   // core/tensor_parallel/mappings.py, at the first step.
   if (!J.omits(Axis::Tp))
-    Splits.push_back({Rule::SequenceDivisibility,
-                      &J.Batch.Sequence,
-                      "token",
-                      {Axis::Cp, Axis::Tp},
-                      1,
-                      J.Mesh.SequenceParallel});
+    Splits.push_back(
+        sequenceSplit(J, {Axis::Cp, Axis::Tp}, 1, J.Mesh.SequenceParallel));
   return Splits;
 }
 

@@ -12,9 +12,9 @@
 
 namespace meshc::megatron {
 
-constexpr Type Size = Type::count().taking(Type::Coerced);
-constexpr Type Natural = Type::count(0).taking(Type::Coerced);
-constexpr Type Real = Type::number().taking(Type::Coerced);
+using coerced::Natural;
+using coerced::Real;
+using coerced::Size;
 constexpr Type Switch = Type::flag();
 
 extern const Framework Descriptor;

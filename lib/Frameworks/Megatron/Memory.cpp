@@ -160,12 +160,8 @@ void megatron::lowerMemory(const Settings &S, Job &J) {
                   })
                   .orDefault(true);
 
-  Axes Overlapped;
-  for (auto [A, Name] : {std::pair{Axis::Dp, "--overlap-grad-reduce"},
-                         {Axis::Tp, "--tp-comm-overlap"}})
-    if (S.isOn(Name).is(true))
-      Overlapped.push_back(A);
-  J.Mesh.Overlapped = Value<Axes>::fixed(Overlapped);
+  J.Mesh.Overlapped =
+      overlapsOf(S, "--overlap-grad-reduce", "--tp-comm-overlap");
 }
 
 /// Flags of forks and of old releases may do what the known ones do.

@@ -36,6 +36,7 @@ static const Flag &countsLoss(const Job &J) {
 /// Writes out `t*3` and `(tt|)*2`. Nothing if that is malformed or endless.
 static std::optional<std::string> expandLayout(StringRef Layout) {
   constexpr size_t MaxLength = 1 << 16;
+  size_t Work = 0;
   std::string Expanded;
   while (!Layout.empty()) {
     bool IsGroup = Layout.starts_with("(");
@@ -47,8 +48,10 @@ static std::optional<std::string> expandLayout(StringRef Layout) {
         IsGroup && !Unit.contains('(') ? expandLayout(Unit) : Unit.str();
     if (!Inner ||
         (Layout.consume_front("*") && Layout.consumeInteger(10, Times)) ||
-        Times > MaxLength ||
-        Expanded.size() + Times * Inner->size() > MaxLength)
+        Times > MaxLength)
+      return std::nullopt;
+    Work += std::max<size_t>(Times, 1) * std::max<size_t>(Inner->size(), 1);
+    if (Work > MaxLength)
       return std::nullopt;
     for (size_t I = 0; I < Times; ++I)
       Expanded += *Inner;

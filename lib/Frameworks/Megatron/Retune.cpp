@@ -16,14 +16,8 @@ void megatron::retuneSharedFlags(Retuning &R) {
     return;
   R.remove(
       "--recompute-activations --checkpoint-activations --recompute-modules");
-  if (To.Recompute == Recompute::None)
-    R.remove("--recompute-granularity");
-  else
-    R.choose("--recompute-granularity", nameOf(To.Recompute));
-  if (To.Recompute != Recompute::Full)
-    return R.remove("--recompute-method --recompute-num-layers");
-  R.choose("--recompute-method", "uniform");
-  R.set("--recompute-num-layers", 1);
+  R.recompute("--recompute-granularity", "--recompute-method",
+              "--recompute-num-layers");
 }
 
 /// Layers that do not divide may do so with the embedding and the loss.

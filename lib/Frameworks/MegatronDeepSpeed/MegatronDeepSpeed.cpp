@@ -4,10 +4,10 @@
 
 #include "Analysis/Infer.h"
 #include "Analysis/Remedy.h"
-#include "Frameworks/Common.h"
 #include "Frameworks/DeepSpeed/DeepSpeed.h"
 #include "Frameworks/Megatron/Megatron.h"
 #include "Frameworks/Retuning.h"
+#include "Frameworks/SharedRules.h"
 #include "Frameworks/State.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -120,16 +120,9 @@ static std::vector<Split> splits(const Job &J) {
   std::vector<Split> Splits = attentionSplits(J);
   Splits.push_back(
       {Rule::HeadsDivisibility, &J.Model.Ffn, "feed-forward unit", {Axis::Tp}});
-  Splits.push_back(
-      {Rule::ExpertsDivisibility, &J.Model.Experts, "expert", {Axis::Ep}});
-  Splits.push_back(
-      {Rule::SequenceDivisibility, &J.Batch.Sequence, "token", {Axis::Cp}});
-  Splits.push_back({Rule::SequenceDivisibility,
-                    &J.Batch.Sequence,
-                    "token",
-                    {Axis::Tp},
-                    1,
-                    J.Mesh.SequenceParallel});
+  Splits.push_back(expertSplit(J));
+  Splits.push_back(sequenceSplit(J, {Axis::Cp}));
+  Splits.push_back(sequenceSplit(J, {Axis::Tp}, 1, J.Mesh.SequenceParallel));
   if (isOff(J, "--deepspeed") && isOff(J, "--standalone-embedding-stage"))
     Splits.push_back(
         {Rule::LayersDivisibility, &J.Model.Layers, "layer", {Axis::Pp}});

@@ -145,8 +145,7 @@ static void lowerDataStages(Settings &S, Job &J) {
     const Node *Folder = Stage->find("data.dataset.dataset_folder");
     if (Flag NeedsList = S.release().since({2024, 9, 5});
         Folder && Folder->is(Node::Map) && *NeedsList)
-      S.report(Rule::InvalidValue,
-               NeedsList.From.isAssumed() ? Severity::Warning : Severity::Error,
+      S.report(Rule::InvalidValue, errorUnlessAssumed(NeedsList.From),
                Folder->Loc,
                "nanotron no longer takes a mapping for dataset_folder")
           .Help = "list the folders, and put their weights in dataset_weights";

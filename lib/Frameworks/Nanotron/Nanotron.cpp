@@ -3,8 +3,8 @@
 #include "Frameworks/Nanotron/Nanotron.h"
 
 #include "Analysis/Remedy.h"
-#include "Frameworks/Common.h"
 #include "Frameworks/Retuning.h"
+#include "Frameworks/SharedRules.h"
 
 using namespace meshc;
 using namespace meshc::nanotron;
@@ -41,20 +41,11 @@ static std::vector<Split> splits(const Job &J) {
       {Rule::HeadsDivisibility, &J.Model.Ffn, "feed-forward unit", {Axis::Tp}});
   // Reduce-scatter splits the first dimension, which for Llama is the sequence.
   if (J.Model.Family.is("llama"))
-    Splits.push_back({Rule::SequenceDivisibility,
-                      &J.Batch.Sequence,
-                      "token",
-                      {Axis::Tp},
-                      1,
-                      J.Mesh.SequenceParallel});
+    Splits.push_back(sequenceSplit(J, {Axis::Tp}, 1, J.Mesh.SequenceParallel));
   // models/qwen.py
   if (J.Model.Family.is("qwen2") &&
       J.Extras.word("attention").is("llama3_ring_attention"))
-    Splits.push_back({Rule::SequenceDivisibility,
-                      &J.Batch.Sequence,
-                      "token",
-                      {Axis::Cp},
-                      2});
+    Splits.push_back(sequenceSplit(J, {Axis::Cp}, 2));
   return Splits;
 }
 

@@ -10,12 +10,6 @@
 
 using namespace meshc;
 
-static bool isVariableName(StringRef Name) {
-  return !Name.empty() && !llvm::isDigit(Name.front()) &&
-         llvm::all_of(Name,
-                      [](char C) { return llvm::isAlnum(C) || C == '_'; });
-}
-
 static bool isOptionName(StringRef Name) {
   return Name.size() > 1 && llvm::isAlpha(Name.front()) &&
          llvm::all_of(Name,
@@ -82,8 +76,7 @@ std::optional<native::Objection> native::judgeSlurmOption(StringRef Name,
 
 static void lowerSlurmOption(Settings &S, const Entry &E, Word Text,
                              Launch &L) {
-  std::string Name = E.Key;
-  std::replace(Name.begin(), Name.end(), '_', '-');
+  std::string Name = hyphenated(E.Key);
   if (std::optional<native::Objection> Why =
           native::judgeSlurmOption(Name, *Text))
     S.report(Why->Id, Severity::Error, E.KeyLoc, Why->Message);

@@ -3,8 +3,8 @@
 #include "Frameworks/Native/Native.h"
 
 #include "Analysis/Remedy.h"
-#include "Frameworks/Common.h"
 #include "Frameworks/Retuning.h"
+#include "Frameworks/SharedRules.h"
 
 using namespace meshc;
 
@@ -86,7 +86,8 @@ static bool recognizes(const Node &Root) {
 
 static std::optional<Consequence> judge(Deviation::Kind What,
                                         const Document &) {
-  if (What == Deviation::ByteOrderMark || What == Deviation::Utf16)
+  if (What == Deviation::ByteOrderMark || What == Deviation::Utf16 ||
+      What == Deviation::ReturnsAlone)
     return std::nullopt;
   return Consequence{Severity::Error, "a job file cannot have that"};
 }
@@ -100,10 +101,8 @@ static std::vector<Split> splits(const Job &J) {
   Axes SplitsSequence{Axis::Cp};
   if (J.Mesh.SequenceParallel.is(true))
     SplitsSequence.push_back(Axis::Tp);
-  Splits.push_back(
-      {Rule::SequenceDivisibility, &J.Batch.Sequence, "token", SplitsSequence});
-  Splits.push_back(
-      {Rule::ExpertsDivisibility, &J.Model.Experts, "expert", {Axis::Ep}});
+  Splits.push_back(sequenceSplit(J, SplitsSequence));
+  Splits.push_back(expertSplit(J));
   return Splits;
 }
 

@@ -27,24 +27,23 @@ private:
 } // namespace
 
 const Node *Resolver::valueAt(StringRef Path) {
-  constexpr unsigned MaxSteps = 100;
   const Node *N = Doc.root()->find(Path);
-  if (++Steps > MaxSteps)
-    return nullptr;
   return N && StringRef(N->Text).contains("${")
              ? evaluate(N->Text, Path, N->Loc)
              : N;
 }
 
 const Node *Resolver::evaluate(StringRef Text, StringRef Path, Location Loc) {
+  constexpr unsigned MaxSteps = 100;
+  if (++Steps > MaxSteps)
+    return nullptr;
   Text = Text.trim();
   if (int64_t Number = 0; !Text.getAsInteger(10, Number)) {
     Node *Literal = Doc.create(Node::Integer, Loc);
     Literal->setInteger(Number);
     return Literal;
   }
-  if (Text.count("${") > Document::MaxDepth || !Text.consume_front("${") ||
-      !Text.consume_back("}"))
+  if (!Text.consume_front("${") || !Text.consume_back("}"))
     return nullptr;
   if (auto [Name, Operands] = Text.split(':'); !Operands.empty())
     return call(Name, Operands, Path, Loc);

@@ -6,15 +6,13 @@
 #include "Frameworks/Common.h"
 #include "Frameworks/Models.h"
 #include "Frameworks/Retuning.h"
+#include "Frameworks/SharedRules.h"
 #include "Frameworks/State.h"
 
 #include "llvm/Support/Path.h"
 
 using namespace meshc;
-
-constexpr Type Size = Type::count().taking(Type::Coerced);
-constexpr Type Natural = Type::count(0).taking(Type::Coerced);
-constexpr Type Switch = Type::flag().taking(Type::Coerced);
+using namespace meshc::coerced;
 
 // Each model adds keys, so only those that meshc reads are here.
 // clang-format off
@@ -198,12 +196,8 @@ static void lowerMemory(const Settings &S, Job &J) {
     J.Memory.KeepsActivations =
         Flag::assumed(true, "that samples are longer than data.seq_length");
 
-  Axes Overlapped;
-  for (auto [A, Key] : {std::pair{Axis::Dp, "model.optim.overlap_grad_sync"},
-                        {Axis::Tp, "model.ub_tp_comm_overlap"}})
-    if (S.isOn(Key).is(true))
-      Overlapped.push_back(A);
-  J.Mesh.Overlapped = Value<Axes>::fixed(Overlapped);
+  J.Mesh.Overlapped = overlapsOf(S, "model.optim.overlap_grad_sync",
+                                 "model.ub_tp_comm_overlap");
 }
 
 static Job lower(Settings &S, Workspace &) {
@@ -226,7 +220,7 @@ static Job lower(Settings &S, Workspace &) {
              .Ffn = S.count("model.ffn_hidden_size"),
              .Tied = S.flag("model.share_embeddings_and_output_weights"),
              .Experts = S.count("model.num_moe_experts"),
-             .TopK = S.count("model.moe_router_topk")};
+             .TopK = S.size("model.moe_router_topk")};
   // A fine-tuning config leaves the shape to the checkpoint.
   if (J.Model.Layers.known())
     J.Model.Experts = J.Model.Experts.orDefault(0);
@@ -251,8 +245,7 @@ static Job lower(Settings &S, Workspace &) {
 
 static std::vector<Split> splits(const Job &J) {
   std::vector<Split> Splits = attentionSplits(J);
-  Splits.push_back(
-      {Rule::ExpertsDivisibility, &J.Model.Experts, "expert", {Axis::Ep}});
+  Splits.push_back(expertSplit(J));
   Splits.push_back(
       {Rule::LayersDivisibility,
        &J.Model.Layers,
@@ -261,11 +254,7 @@ static std::vector<Split> splits(const Job &J) {
        J.uses(Axis::Pp) ? J.Pipeline.VirtualStages.Contents.value_or(1) : 1,
        J.Extras.flag("has_even_stages")});
   if (J.uses(Axis::Cp))
-    Splits.push_back({Rule::SequenceDivisibility,
-                      &J.Batch.Sequence,
-                      "token",
-                      {Axis::Cp},
-                      2});
+    Splits.push_back(sequenceSplit(J, {Axis::Cp}, 2));
   return Splits;
 }
 
@@ -319,19 +308,10 @@ static bool retune(Retuning &R) {
     R.toggle("model.ub_tp_comm_overlap", false);
   R.set("model.micro_batch_size", To.Micro);
   R.set("model.global_batch_size", R.globalBatch());
-  if (!R.changesRecompute())
-    return true;
-  if (To.Recompute == Recompute::None)
-    R.remove("model.activations_checkpoint_granularity");
-  else
-    R.choose("model.activations_checkpoint_granularity", nameOf(To.Recompute));
-  if (To.Recompute == Recompute::Full) {
-    R.choose("model.activations_checkpoint_method", "uniform");
-    R.set("model.activations_checkpoint_num_layers", 1);
-  } else {
-    R.remove("model.activations_checkpoint_method "
-             "model.activations_checkpoint_num_layers");
-  }
+  if (R.changesRecompute())
+    R.recompute("model.activations_checkpoint_granularity",
+                "model.activations_checkpoint_method",
+                "model.activations_checkpoint_num_layers");
   return true;
 }
 

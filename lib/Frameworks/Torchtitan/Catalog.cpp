@@ -19,7 +19,6 @@ constexpr Shape DeepSeek16B{27, 2048, 16, 16, 10944, 102400, false, 64, 6, 1408,
     "dense_layers=1 shared_ffn=2816 head_size=128 rope_size=64 kv_rank=512"};
 constexpr Shape DeepSeek236B{60, 5120, 128, 128, 12288, 102400, false, 160, 6, 1536,
     "dense_layers=1 shared_ffn=3072 head_size=128 rope_size=64 query_rank=1536 kv_rank=512"};
-constexpr StringLiteral Qwen3 = "head_size=128 head-norms";
 constexpr StringLiteral GptOss = "head_size=64 qkv-bias output-bias ffn-bias router-bias sinks";
 
 static constexpr Flavor Flavors[] = {

@@ -176,9 +176,7 @@ static Word lowerScheduleName(Settings &S) {
     std::vector<StringRef> Names;
     for (const PipelineSchedule &Known : allSchedules())
       Names.push_back(Known.Name);
-    S.report(Rule::InvalidValue,
-             UsesTorchNames.From.isAssumed() ? Severity::Warning
-                                             : Severity::Error,
+    S.report(Rule::InvalidValue, errorUnlessAssumed(UsesTorchNames.From),
              Name.From.Loc,
              formatted("PyTorch has no pipeline schedule \"{}\"", Name))
         .Help = "the schedules are " + listing(Names);

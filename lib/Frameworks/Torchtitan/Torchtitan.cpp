@@ -4,8 +4,8 @@
 
 #include "Analysis/Infer.h"
 #include "Analysis/Remedy.h"
-#include "Frameworks/Common.h"
 #include "Frameworks/Retuning.h"
+#include "Frameworks/SharedRules.h"
 
 using namespace meshc;
 using namespace meshc::torchtitan;
@@ -60,8 +60,7 @@ static bool isBuiltInLanguageModel(const Job &J) {
 static std::vector<Split> splits(const Job &J) {
   // Nothing checks the heads or the experts; the first forward pass fails.
   std::vector<Split> Splits = attentionSplits(J);
-  Splits.push_back(
-      {Rule::ExpertsDivisibility, &J.Model.Experts, "expert", {Axis::Ep}});
+  Splits.push_back(expertSplit(J));
   if (isOnMain(J)) {
     Axes Over{Axis::Cp};
     if (J.Mesh.SequenceParallel.is(true))
@@ -73,12 +72,8 @@ static std::vector<Split> splits(const Job &J) {
   // ParallelDims.seq_len_divisor has the 2 of context parallelism's load
   // balancing even when cp is 1.
   if (isBuiltInLanguageModel(J))
-    Splits.push_back({Rule::SequenceDivisibility,
-                      &J.Batch.Sequence,
-                      "token",
-                      {Axis::Tp, Axis::Cp},
-                      2,
-                      J.Framework.since({2025, 7, 14})});
+    Splits.push_back(sequenceSplit(J, {Axis::Tp, Axis::Cp}, 2,
+                                   J.Framework.since({2025, 7, 14})));
   return Splits;
 }
 
@@ -206,11 +201,7 @@ static void checkPlainDdp(Checker &C) {
   if (!Replicate.exceeds(1) || !J.uses(Other) || J.uses(Axis::Cp) ||
       !isFamily(J, "llama3 llama4") || !C.needs(Shard) || !lacksFsdp(J))
     return;
-  Diagnostic &D = C.error(
-      formatted("{} replicas with a shard degree of 1 mean plain DDP, which "
-                "torchtitan cannot combine with {}",
-                Replicate, Other),
-      {Replicate, Shard, J.degree(Other)});
+  Diagnostic &D = reportPlainDdp(C, "torchtitan", Other);
   D.Help = useOneOf({tryTrade(C, Axis::DpReplicate, 1, Axis::DpShard)});
 }
 

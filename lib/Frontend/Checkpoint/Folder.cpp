@@ -3,6 +3,7 @@
 #include "Frontend/Checkpoint/Folder.h"
 
 #include "Support/Arithmetic.h"
+#include "Syntax/Document.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -35,20 +36,16 @@ std::string Folder::textOf(StringRef Name) const {
   return "";
 }
 
-llvm::json::Object Folder::jsonOf(StringRef Name) const {
-  // llvm::json recurses without a limit.
-  constexpr int MaxNesting = 64;
-  std::string Text = textOf(Name);
-  int Open = 0;
-  for (char C : Text) {
-    Open = std::max(0, Open + (C == '[' || C == '{') - (C == ']' || C == '}'));
-    if (Open > MaxNesting)
-      return {};
-  }
-  std::optional<llvm::json::Value> Parsed =
-      llvm::expectedToStdOptional(llvm::json::parse(Text));
-  return Parsed && Parsed->getAsObject() ? std::move(*Parsed->getAsObject())
-                                         : llvm::json::Object();
+std::set<std::string> Folder::stringsIn(StringRef Name, StringRef Key) const {
+  SourceFile File(pathOf(Name), textOf(Name));
+  Document Doc(File, Format::Json);
+  const Node *Found = Doc.root() ? Doc.root()->find(Key) : nullptr;
+  std::set<std::string> Strings;
+  if (Found && Found->is(Node::String))
+    Strings.insert(Found->Text);
+  for (const Entry &E : Found ? ArrayRef(Found->Entries) : ArrayRef<Entry>())
+    Strings.insert(E.Value->Text);
+  return Strings;
 }
 
 static std::optional<Numbers> numbersIn(StringRef Name, StringRef Pattern) {

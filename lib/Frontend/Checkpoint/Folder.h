@@ -7,7 +7,8 @@
 #include "IR/Value.h"
 
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/JSON.h"
+
+#include <set>
 
 namespace meshc::checkpoint {
 
@@ -26,7 +27,8 @@ public:
   uint64_t sizeOf(StringRef Name) const;
   /// Empty unless it is a small file.
   std::string textOf(StringRef Name) const;
-  llvm::json::Object jsonOf(StringRef Name) const;
+  /// The string at \p Key in a JSON file, or the strings of the table there.
+  std::set<std::string> stringsIn(StringRef Name, StringRef Key) const;
 
   /// For each name that fits \p Pattern, in which `#` is a number, the numbers.
   /// They are sorted.

@@ -107,7 +107,7 @@ static bool reshardsOverTheModel(const Object &Common) {
 
 bool checkpoint::readMegatronDist(const Folder &Step, Saved &Into) {
   if (!Step.has("common.pt") &&
-      !Step.jsonOf("metadata.json").get("sharded_backend"))
+      Step.stringsIn("metadata.json", "sharded_backend").empty())
     return false;
   Pickle Metadata(Step.pathOf(".metadata"));
   Step.require("metadata.json", Into.MissingWeights);

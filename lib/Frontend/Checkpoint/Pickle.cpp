@@ -12,12 +12,15 @@ using Object = Pickle::Object;
 
 constexpr uint64_t MaxBytes = 64 << 20;
 constexpr size_t MaxOpcodes = 8 << 20;
+/// Megatron's arguments, the widest record that is searched, are under 1,000.
+constexpr size_t MaxSearchedKeys = 4096;
 
 const Object &Object::operator[](StringRef Path) const {
   static const Object Absent;
   auto [Key, Rest] = Path.split('.');
   const Object &Table = State ? *State : *this;
-  for (size_t I = 0; Table.Type == Record && I + 1 < Table.Items.size(); I += 2)
+  size_t Searched = std::min(Table.Items.size(), 2 * MaxSearchedKeys);
+  for (size_t I = 0; Table.Type == Record && I + 1 < Searched; I += 2)
     if (Table.Items[I]->Text == Key)
       return Rest.empty() ? *Table.Items[I + 1] : (*Table.Items[I + 1])[Rest];
   return Absent;
@@ -201,17 +204,24 @@ const Object *Unpickler::run() {
   return nullptr;
 }
 
-Pickle::Pickle(const std::string &Path, uint64_t Offset) {
+/// The file is mapped, so the tensors behind the pickle are not read.
+static std::unique_ptr<llvm::MemoryBuffer> mapFile(const std::string &Path,
+                                                   uint64_t Offset) {
   llvm::sys::fs::file_status Status;
   if (llvm::sys::fs::status(Path, Status) || !is_regular_file(Status) ||
       Offset >= Status.getSize())
-    return;
-  // The file is mapped, so the tensors behind the pickle are not read.
+    return nullptr;
   auto Mapped = llvm::MemoryBuffer::getFileSlice(
       Path, std::min(Status.getSize() - Offset, MaxBytes), Offset);
-  if (!Mapped)
-    return;
-  Bytes = std::move(*Mapped);
-  if (const Object *Read = Unpickler(Bytes->getBuffer(), Objects).run())
+  return Mapped ? std::move(*Mapped) : nullptr;
+}
+
+Pickle::Pickle(const std::string &Path, uint64_t Offset)
+    : Pickle(mapFile(Path, Offset)) {}
+
+Pickle::Pickle(std::unique_ptr<llvm::MemoryBuffer> Contents)
+    : Bytes(std::move(Contents)) {
+  if (const Object *Read =
+          Bytes ? Unpickler(Bytes->getBuffer(), Objects).run() : nullptr)
     Root = Read;
 }

@@ -35,6 +35,7 @@ public:
   /// Reads a plain pickle, or the one in an archive of torch.save, from
   /// \p Offset on. If that fails, the root is Other.
   explicit Pickle(const std::string &Path, uint64_t Offset = 0);
+  explicit Pickle(std::unique_ptr<llvm::MemoryBuffer> Contents);
 
   const Object &root() const { return *Root; }
 

@@ -35,15 +35,11 @@ void checkpoint::readTrainerState(const Folder &Step, Saved &Into) {
 static bool hasWeights(const Folder &Step, Word &Missing) {
   for (StringRef Index :
        words("model.safetensors.index.json pytorch_model.bin.index.json")) {
-    llvm::json::Object Listing = Step.jsonOf(Index);
-    if (const llvm::json::Object *Files = Listing.getObject("weight_map")) {
-      std::set<StringRef> Shards;
-      for (const auto &Entry : *Files)
-        Shards.insert(Entry.second.getAsString().value_or(Index));
-      for (StringRef Shard : Shards)
-        Step.require(Shard, Missing);
+    std::set<std::string> Shards = Step.stringsIn(Index, "weight_map");
+    for (StringRef Shard : Shards)
+      Step.require(Shard, Missing);
+    if (!Shards.empty())
       return true;
-    }
   }
   return Step.extent("pytorch_model_fsdp_rank#.bin") > 0 ||
          llvm::any_of(

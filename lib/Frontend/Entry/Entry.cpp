@@ -27,11 +27,14 @@ bool entry::combinesRanks(const Expr &Call) {
            isAccelerator(Call[0][0])));
 }
 
+const Expr *entry::combinedTensor(const Event &E) {
+  return combinesRanks(*E.What) ? E.What->argument(0, "tensor") : nullptr;
+}
+
 bool entry::isCombined(const Expr &Value, ArrayRef<Event> Earlier) {
   return Value.find(combinesRanks) ||
          llvm::any_of(Earlier, [&](const Event &E) {
-           const Expr *Tensor =
-               combinesRanks(*E.What) ? E.What->argument(0, "tensor") : nullptr;
+           const Expr *Tensor = combinedTensor(E);
            return Tensor && Value.contains(*Tensor);
          });
 }
@@ -105,8 +108,7 @@ static void lowerReduction(const EntryScript &Script, const ScriptMesh &Mesh,
     std::optional<Axes> Over;
     if (reducedModule(E)) {
       Over = Mesh.axesOf(Call.argument(2, "group"));
-    } else if (Call.calls("torch", Ddp) || Call.calls("torch", Fsdp1) ||
-               Call.calls("torch", "fully_shard")) {
+    } else if (wrapsForData(Call)) {
       const Expr *Group = nullptr;
       for (StringRef Key : words("process_group device_mesh mesh"))
         Group = Group ? Group : Call.argument(ByKeyword, Key);
@@ -182,6 +184,7 @@ Expected<bool> entry::lower(const SourceFile &File, CommandLine Line, Job &J) {
   EntryScript Script(std::move(Line), infer(J));
   if (llvm::Error Failure = Script.read(File))
     return Failure;
+  Job Before = J;
   bool HasOwnMesh = !J.Mesh.Order.known();
   if (HasOwnMesh)
     forEachField(J, [&](StringRef, StringRef, auto &V) {
@@ -198,7 +201,11 @@ Expected<bool> entry::lower(const SourceFile &File, CommandLine Line, Job &J) {
     lowerSampler(Script, Mesh, J);
     lowerLoss(Script, J);
   }
-  return llvm::any_of(Script.events(), [](const Event &E) {
+  bool Joins = llvm::any_of(Script.events(), [](const Event &E) {
     return isOneOf(E.What->callee(), Starters);
   });
+  if (!Script.isExhausted())
+    return Joins;
+  J = std::move(Before);
+  return failure("it is too much to follow");
 }

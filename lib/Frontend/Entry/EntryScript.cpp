@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace meshc;
 using namespace meshc::entry;
@@ -285,7 +286,10 @@ Value<Scalar> EntryScript::valueOf(const Expr &E,
                                    std::optional<int64_t> Rank) const {
   if (auto Known = Computed.find({&E, Rank}); Known != Computed.end())
     return Known->second;
-  Value<Scalar> Result = compute(E, Rank);
+  // One option's default may be another, and so on.
+  constexpr unsigned MaxDepth = 300;
+  llvm::SaveAndRestore Deeper(Depth, Depth + 1);
+  Value<Scalar> Result = Depth > MaxDepth ? notKnown(E) : compute(E, Rank);
   // An expression that uses a value twice would double these at each level.
   constexpr size_t MaxInputs = 64;
   if (Result.From.Inputs.size() > MaxInputs)

@@ -37,10 +37,16 @@ public:
   llvm::Error read(const SourceFile &File);
 
   const Job &job() const { return Inferred; }
-  ArrayRef<Event> events() const { return Calls.Events; }
-  ArrayRef<Event> before(const Event &E) const {
-    return {events().begin(), &E};
+  /// Empty once they have been searched too often.
+  ArrayRef<Event> events() const {
+    Searched += Calls.Events.size();
+    return isExhausted() ? ArrayRef<Event>() : ArrayRef(Calls.Events);
   }
+  ArrayRef<Event> before(const Event &E) const {
+    return events().take_front(&E - Calls.Events.data());
+  }
+  /// If so, no answer of it can be trusted.
+  bool isExhausted() const { return Searched > MaxSearched; }
   std::vector<const Event *> callsOf(StringRef Package, StringRef Names) const;
 
   /// On \p Rank, or else as far as it does not depend on the rank.
@@ -62,6 +68,8 @@ public:
   Provenance shownBy(const Event &Evidence) const;
 
 private:
+  static constexpr size_t MaxSearched = 20000000;
+
   std::optional<bool> decide(const Expr &Test) const;
   StringRef variableIn(const Expr &E) const;
   bool isSet(StringRef Variable) const;
@@ -79,6 +87,8 @@ private:
   mutable std::map<std::pair<const Expr *, std::optional<int64_t>>,
                    Value<Scalar>>
       Computed;
+  mutable size_t Searched = 0;
+  mutable unsigned Depth = 0;
 };
 
 /// Whether \p E is an attribute of what argparse returns.

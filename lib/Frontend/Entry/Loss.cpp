@@ -86,8 +86,7 @@ static bool isMaskedMean(const Expr &Loss, ArrayRef<Event> Earlier) {
 void entry::lowerLoss(const EntryScript &Script, Job &J) {
   // With such a count, the script may weigh the gradients afterwards.
   bool CombinesACount = llvm::any_of(Script.events(), [](const Event &E) {
-    const Expr *Tensor =
-        combinesRanks(*E.What) ? E.What->argument(0, "tensor") : nullptr;
+    const Expr *Tensor = combinedTensor(E);
     return Tensor && countsTokens(*Tensor) && !Tensor->find(criterionOf);
   });
   for (const Event &E : Script.events()) {

@@ -148,8 +148,7 @@ void ScriptMesh::lowerDefaultGroup(Job &J) {
                             "parallelize_module spawn"))
       return;
     bool IsStage = Call.calls("torch", "PipelineStage");
-    if (!IsStage && !Call.calls("torch", Ddp) && !Call.calls("torch", Fsdp1) &&
-        !Call.calls("torch", "fully_shard") && !reducedModule(E))
+    if (!IsStage && !wrapsForData(Call) && !reducedModule(E))
       continue;
     for (StringRef Key : words("group process_group mesh device_mesh"))
       if (Call.argument(ByKeyword, Key))
@@ -186,10 +185,9 @@ std::optional<Axes> ScriptMesh::axesOf(const Expr *Group) const {
   const Expr *Whole = Key ? Group->Items[0] : Group->receiverOf("get_group");
   if (Whole && !Key)
     Key = Group->argument(0, "mesh_dim");
-  if (!Whole || !axesOf(Whole))
-    return std::nullopt;
-  if (!Key)
-    return axesOf(Whole);
+  std::optional<Axes> Outer = Whole ? axesOf(Whole) : std::nullopt;
+  if (!Outer || !Key)
+    return Outer;
   Axes Chosen;
   for (const Expr *Name :
        Key->is(Expr::Sequence) ? Key->Items : std::vector{Key}) {

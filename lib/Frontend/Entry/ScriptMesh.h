@@ -32,6 +32,11 @@ private:
 constexpr StringLiteral Ddp = "DistributedDataParallel";
 constexpr StringLiteral Fsdp1 = "FullyShardedDataParallel";
 
+inline bool wrapsForData(const Expr &Call) {
+  return Call.calls("torch", Ddp) || Call.calls("torch", Fsdp1) ||
+         Call.calls("torch", "fully_shard");
+}
+
 /// The module, if \p Call is an all_reduce of the gradient of each parameter
 /// that a loop over all of them yields.
 const Expr *reducedModule(const Event &Call);

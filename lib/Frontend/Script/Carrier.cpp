@@ -29,13 +29,11 @@ StringRef meshc::programOf(const Layer &Words) {
 }
 
 bool meshc::isStep(const Layer &Words) {
-  return isOneOf(programOf(Words), "srun mpirun mpiexec mpiexec.hydra");
+  return isOneOf(programOf(Words), StepPrograms);
 }
 
 bool meshc::isAgent(const Layer &Words) {
-  return isOneOf(programOf(Words),
-                 "torchrun torch.distributed.run "
-                 "torch.distributed.launch deepspeed accelerate");
+  return isOneOf(programOf(Words), AgentPrograms);
 }
 
 static bool readsInput(const std::pair<std::string, Text> &Redirection) {

@@ -116,8 +116,8 @@ Expected<Recipe> meshc::carryScript(const Job &J, const JobOptions &Options,
     if (programOf(Start.Layers.front()) == "nohup")
       R.Body += "trap '' HUP\n";
     auto Outlives = [&](StringRef Name) {
-      const shell::Variable *V = Start.Site->Before.find(Name);
-      return V && V->IsExported &&
+      const shell::Variable *V = Start.Site->Before.findExported(Name);
+      return V &&
              llvm::none_of(shell::split(V->scalar()), [](const Text &Word) {
                return isStep({Word}) || isAgent({Word});
              });

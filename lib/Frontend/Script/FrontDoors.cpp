@@ -65,8 +65,8 @@ static Line behindLlamaFactory(ArrayRef<Text> Rest, const shell::State &Shell,
                               {"NODE_RANK", "--node-rank"},
                               {"NPROC_PER_NODE", "--nproc-per-node"},
                               {"MASTER_ADDR", "--master-addr"}})
-    if (const shell::Variable *V = Shell.find(Name);
-        V && V->IsExported && !V->Items.empty())
+    if (const shell::Variable *V = Shell.findExported(Name);
+        V && !V->Items.empty())
       Options.insert(Options.end(),
                      {Text(Option, V->Loc ? V->Loc : Loc), V->scalar()});
   return compose("torchrun", Options, "llamafactory.launcher", Rest, Loc);

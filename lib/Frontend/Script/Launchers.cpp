@@ -2,6 +2,8 @@
 
 #include "Frontend/Script/Launchers.h"
 
+#include "Frontend/Script/Exports.h"
+#include "Frontend/Script/Hosts.h"
 #include "Support/Arithmetic.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -41,27 +43,6 @@ const OptionSyntax meshc::AccelerateSyntax{
     .Aliases = "machine-rank:node-rank main-process-ip:master-addr "
                "main-process-port:master-port"};
 
-namespace {
-struct Hosts {
-  Count Nodes;
-  /// Unset if no host has a count, and unknown if they differ.
-  Count Slots;
-  Value<HostList> Names;
-};
-} // namespace
-
-static Hosts countHosts(const Value<HostList> &Names) {
-  Hosts Listed{
-      Names.map([](const HostList &All) { return All.size(); }), {}, Names};
-  if (!Names.known())
-    Listed.Slots = Listed.Nodes;
-  else if (Names->totalSlots() > 0)
-    Listed.Slots = Names->equalSlots()
-                       ? Count{Names->equalSlots(), Names.From}
-                       : Count::unknown("the hosts have unequal slots");
-  return Listed;
-}
-
 /// Open MPI gives a rank on another host only the variables named with -x.
 static void forwardVariables(const LauncherOptions &Options, bool KeepsOthers,
                              Evaluator &Shell, Diagnostics &Found) {
@@ -71,12 +52,9 @@ static void forwardVariables(const LauncherOptions &Options, bool KeepsOthers,
     if (!isOneOf(Next.Name, "x genv env"))
       continue;
     StringRef Name = Next.Value.str().split('=').first;
-    KeepsOthers |= shell::leadingName(Name) != Name;
+    KeepsOthers |= leadingName(Name) != Name;
     Named.insert(Name);
-    if (Name.size() < Next.Value.size())
-      Now.set(Name, {{Next.Value.slice(Name.size() + 1)},
-                     true,
-                     Next.Value.slice(Name).location()});
+    Now.exportPair(Next.Value);
   }
   if (KeepsOthers)
     return;
@@ -231,11 +209,9 @@ Agent meshc::readTorchrun(ArrayRef<Text> &Words, const Step &Within,
       "rdzv-endpoint rdzv-id rdzv-conf max-restarts standalone",
       Found);
   for (const auto &[Name, V] : Shell.state().Variables)
-    if (Name.starts_with("PET_") && V->IsExported) {
-      std::string Long = StringRef(Name).substr(4).lower();
-      std::replace(Long.begin(), Long.end(), '_', '-');
-      Defaults.add({Long, V->Loc, V->scalar()});
-    }
+    if (Name.starts_with("PET_") && V->IsExported)
+      Defaults.add(
+          {hyphenated(StringRef(Name).substr(4).lower()), V->Loc, V->scalar()});
   Options.inherit(Defaults);
 
   // An elastic job takes a range of nodes.

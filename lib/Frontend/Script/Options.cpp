@@ -52,8 +52,7 @@ Flag meshc::namesAHost(const Text &Address, Location Use) {
 }
 
 static std::string longName(StringRef Spelled, StringRef Aliases) {
-  std::string Name = Spelled.ltrim('-').str();
-  std::replace(Name.begin(), Name.end(), '_', '-');
+  std::string Name = hyphenated(Spelled.ltrim('-'));
   for (StringRef Alias : words(Aliases))
     if (Alias.split(':').first == Name)
       return Alias.split(':').second.str();

@@ -38,7 +38,7 @@ inline bool differsByTask(StringRef Tag) {
 /// Where \p Written came from, as the setting \p Name, which is used at \p Use.
 Provenance provenanceOf(const shell::Text &Written, StringRef Name,
                         Location Use = {});
-Word wordOf(const shell::Text &Written, StringRef Name, Location Use = {});
+Word wordOf(const shell::Text &Written, StringRef Name, Location Use);
 /// Unknown unless it is a whole number from \p Min up.
 Count countOf(const Word &Given, int64_t Min = 1);
 

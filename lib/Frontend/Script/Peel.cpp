@@ -1,5 +1,6 @@
 //===- Peel.cpp - Takes launchers and wrappers off a command --------------===//
 
+#include "Frontend/Script/Exports.h"
 #include "Frontend/Script/FrontDoors.h"
 #include "Frontend/Script/Launchers.h"
 #include "Frontend/Script/Ranks.h"
@@ -15,14 +16,15 @@ using shell::Text;
 namespace path = llvm::sys::path;
 
 constexpr size_t MaxWrappers = 64;
+constexpr StringLiteral Containers = "singularity apptainer shifter enroot";
 
 /// Whether \p Word names a program that may lead to a training job.
 static bool isProgram(const Text &Word) {
   StringRef Name = path::filename(Word.str());
   return !Word.str().contains('=') &&
-         (isOneOf(Name, "bash sh env srun mpirun mpiexec torchrun deepspeed "
-                        "accelerate axolotl llamafactory-cli trl "
-                        "singularity apptainer") ||
+         (isLauncher(Name) || isOneOf(Name, Containers) ||
+          isOneOf(Name,
+                  "bash sh env ft_launcher axolotl llamafactory-cli lmf trl") ||
           (Name.starts_with("python") &&
            Name.drop_front(6).ltrim("0123456789.").empty()) ||
           Name.ends_with(".py") || hasScriptExtension(Name));
@@ -38,7 +40,7 @@ void ScriptReader::peel(Words Command) {
     return peelSbatch(Rest);
   if (Name == "srun") {
     Within = Slurm.startStep(Rest, Shell, Found);
-  } else if (isOneOf(Name, "mpirun mpiexec mpiexec.hydra")) {
+  } else if (isOneOf(Name, StepPrograms)) {
     Rest = Command;
     Within = readMpirun(Rest, Slurm, Shell, Found);
   } else if (isOneOf(Name, "torchrun ft_launcher torch.distributed.run "
@@ -62,7 +64,7 @@ void ScriptReader::peel(Words Command) {
     return peelSsh(Rest);
   } else if (Name == "env") {
     return peelEnv(Rest);
-  } else if (isOneOf(Name, "singularity apptainer shifter enroot")) {
+  } else if (isOneOf(Name, Containers)) {
     return peelContainer(Rest);
   } else if (isOneOf(Name, "docker podman podman-hpc")) {
     return peelDocker(Rest);
@@ -119,11 +121,7 @@ void ScriptReader::peelWorker(Words Command) {
 void ScriptReader::peelEnv(Words Command) {
   for (; !Command.empty() && !isProgram(Command[0]);
        Command = Command.drop_front())
-    if (StringRef Name = shell::leadingName(Command[0].str());
-        Command[0].str().substr(Name.size()).starts_with("="))
-      Shell.state().set(Name, {{Command[0].slice(Name.size() + 1)},
-                               true,
-                               Command[0].slice(Name).location()});
+    Shell.state().exportPair(Command[0]);
   peel(Command);
 }
 
@@ -165,10 +163,9 @@ void ScriptReader::peelShell(Words Command) {
 
 void ScriptReader::runScript(const Text &Path, Words Arguments) {
   if (std::optional<Text> Contents = Shell.readFile(Path)) {
-    const SourceFile *OnDisk = Contents->location().File;
-    bool IsWhole = OnDisk && OnDisk->text().size() == Contents->size();
+    const SourceFile *OnDisk = Contents->wholeFile();
     Shell.runChild(*Contents,
-                   IsWhole ? Text(absolutePath(OnDisk->path()), {}) : Path,
+                   OnDisk ? Text(absolutePath(OnDisk->path()), {}) : Path,
                    Arguments.vec());
   }
 }
@@ -179,7 +176,7 @@ void ScriptReader::peelSbatch(Words Command) {
   std::erase_if(
       Rest, [](const Text &Word) { return isOneOf(Word.str(), "--wait -W"); });
   Command = Rest;
-  LauncherOptions Options = Allocation::readOptions(Command);
+  LauncherOptions Options(Command, SlurmSyntax);
   std::optional<Text> Submitted =
       Command.empty() ? Input : Shell.readFile(Command[0]);
   // A script that submits itself is already being read as the batch job.

@@ -38,8 +38,8 @@ Launch meshc::describeLaunch(const Allocation &Slurm, const Step &Within,
                      Name)});
   }
   auto HasTag = [&](StringRef Name, StringRef Tag) {
-    const shell::Variable *V = Shell.find(Name);
-    return V && V->IsExported && V->scalar().hasTag(Tag)
+    const shell::Variable *V = Shell.findExported(Name);
+    return V && V->scalar().hasTag(Tag)
                ? Flag{true, {Origin::Written, Name.str(), "", V->Loc}}
                : Flag();
   };

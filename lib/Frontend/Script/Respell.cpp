@@ -27,7 +27,7 @@ static bool maySplit(const Text &Written) {
 
 bool Respeller::isNamedHere(StringRef Name) const {
   return llvm::any_of(Repeatable, [&](Location Loc) {
-    return shell::leadingName(Loc.text().ltrim("${")) == Name;
+    return leadingName(Loc.text().ltrim("${")) == Name;
   });
 }
 
@@ -103,7 +103,7 @@ bool Respeller::isInherited(StringRef Source) const {
   if (Source.front() == '@' ||
       (llvm::isDigit(Source.front()) && Source.front() != '0'))
     return Sees.Arguments;
-  StringRef Name = shell::leadingName(Source);
+  StringRef Name = leadingName(Source);
   return Sees.Variables && !Name.empty() && !Shell.find(Name) &&
          !isOneOf(Name, "PWD RANDOM SECONDS");
 }

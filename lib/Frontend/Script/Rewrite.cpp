@@ -2,6 +2,7 @@
 
 #include "Frontend/Script/Rewrite.h"
 
+#include "Shell/Evaluator.h"
 #include "Shell/Parser.h"
 
 #include "llvm/ADT/SmallPtrSet.h"
@@ -81,7 +82,7 @@ struct Mentions {
 void Mentions::add(const RawWord &Word, bool IsArithmetic) {
   for (const Part &P : Word) {
     for (StringRef Rest = P.Chars.str(); !Rest.empty();) {
-      StringRef Name = shell::leadingName(Rest);
+      StringRef Name = leadingName(Rest);
       Variables.insert(Name.str());
       if (IsArithmetic && Name.starts_with("SLURM"))
         Slurm.try_emplace(Name.str(), P.Chars.slice(Name).location());
@@ -144,7 +145,7 @@ static std::vector<Setting> settingsOf(const Statement &S) {
     All.push_back({&S, A.Name, A.Span, &A});
   for (const RawWord &Word : ArrayRef(S.Words).drop_front(Exports)) {
     StringRef Name = Word.size() == 1 ? Word[0].Chars.str() : "";
-    if (Name.empty() || shell::leadingName(Name) != Name)
+    if (!isVariableName(Name))
       return {};
     All.push_back({&S, Name, Word[0].Chars.location(), nullptr});
   }
@@ -199,7 +200,9 @@ static std::vector<Setting> findDead(const Statement &Program,
     }
     StringRef Text = S.Span ? S.Span.text() : "";
     if ((programOf(S) == "source" || programOf(S) == ".") &&
-        !Text.contains("activate") && !Text.contains("conda.sh"))
+        llvm::none_of(words(Text), [](StringRef Word) {
+          return shell::onlySetsPaths(Word.trim("\"'"));
+        }))
       LastSource = S.Span.Begin;
   });
   Mentions Old{{"MASTER_ADDR"}};

@@ -2,6 +2,7 @@
 
 #include "Frontend/Script/ScriptJobs.h"
 
+#include "Analysis/Overlay.h"
 #include "Frontend/Assembler.h"
 #include "Frontend/Entry/Entry.h"
 #include "Frontend/Script/Ranks.h"
@@ -113,38 +114,25 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
   return J;
 }
 
-/// The shell that the first line names, if its syntax is not bash's.
-static StringRef foreignShell(const SourceFile &File) {
-  StringRef First = File.lineAt(0).rtrim();
-  for (StringRef Name : words("zsh tcsh csh fish"))
-    if (First.starts_with("#!") && First.contains(Name))
-      return Name;
-  return "";
-}
-
 Input meshc::readScript(const SourceFile &File, Lowering &Lower) {
   if (StringRef Shell = foreignShell(File); !Shell.empty())
     return {FileStatus::Skipped,
             formatted("it is a {} script, and meshc reads only bash and sh",
                       Shell)};
-  // On the last line alone, it spoils no more than the last word.
-  size_t Return = File.text().find("\r\n");
-  Diagnostic WindowsLine{
-      Rule::Syntax,
-      Return + 2 == File.text().size() ? Severity::Warning : Severity::Error,
-      {&File, Return, Return + 1},
-      "bash takes the carriage return of a Windows line ending for "
-      "part of the line"};
-  bool HasWindowsLine = Return != StringRef::npos && mayLaunch(File);
-  if (HasWindowsLine && WindowsLine.Level == Severity::Error)
-    return {
-        FileStatus::Unreadable, "it has a syntax error", {}, {{WindowsLine}}};
+  std::optional<Diagnostic> Misread =
+      mayLaunch(File) ? judgeSavedForm(File) : std::nullopt;
+  if (Misread && Misread->Level == Severity::Error)
+    return {FileStatus::Unreadable, "it has a syntax error", {}, {{*Misread}}};
+  if (File.text().size() > shell::Text::MaxSize)
+    return {mayLaunch(File) ? FileStatus::Unreadable : FileStatus::Skipped,
+            formatted("it is a script of more than {} KiB",
+                      shell::Text::MaxSize >> 10)};
 
   ScriptReader Reader(File, Lower.options().Script, Lower.options().Cluster,
                       Lower.sources());
   Input In{.Findings = {Reader.diagnostics()}};
-  if (HasWindowsLine)
-    In.Findings.Found.push_back(WindowsLine);
+  if (Misread)
+    In.Findings.Found.push_back(*Misread);
   ArrayRef<Launched> All = Reader.launches();
   for (const Launched &Start : All)
     if (std::none_of(All.begin(), &Start, [&](const Launched &Earlier) {

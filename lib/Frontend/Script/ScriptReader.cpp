@@ -2,7 +2,8 @@
 
 #include "Frontend/Script/ScriptReader.h"
 
-#include "Frontend/Assembler.h"
+#include "Frontend/Places.h"
+#include "Frontend/Script/Exports.h"
 #include "Frontend/Script/Launchers.h"
 #include "Frontend/Script/Ranks.h"
 #include "Support/Paths.h"
@@ -18,7 +19,7 @@ using shell::Text;
 using shell::Trait;
 namespace path = llvm::sys::path;
 
-constexpr size_t MaxLaunches = 64;
+constexpr size_t MaxLaunches = 256;
 constexpr int64_t MaxListedHosts = 4096;
 
 /// Removes what stands between a backslash and the end of its line, if a flag
@@ -34,28 +35,6 @@ static std::vector<Edit> blanksAfter(const Location &Backslash) {
   return {
       {{Backslash.File, Backslash.Begin + 1, Backslash.Begin + 1 + Rest.size()},
        ""}};
-}
-
-bool meshc::isShellScript(const SourceFile &File) {
-  StringRef First = File.lineAt(0);
-  return hasScriptExtension(File.path()) ||
-         (First.starts_with("#!") &&
-          (First.contains("bash") || First.contains("/sh") ||
-           First.ends_with(" sh")));
-}
-
-bool meshc::mayLaunch(const SourceFile &File) {
-  SmallVector<StringRef> Marks = words(
-      "deepy.py torchrun torch.distributed. deepspeed srun mpirun mpiexec "
-      "-model-parallel-size "
-      "--num-attention-heads");
-  Marks.append(
-      {"accelerate launch", "axolotl train", "llamafactory-cli train"});
-  return llvm::any_of(llvm::split(File.text(), '\n'), [&](StringRef Line) {
-    return !Line.ltrim().starts_with("#") &&
-           llvm::any_of(Marks,
-                        [&](StringRef Mark) { return Line.contains(Mark); });
-  });
 }
 
 /// The hosts that a comment names, for a script that is run on each of them.
@@ -161,7 +140,14 @@ void ScriptReader::reportCutCommands() {
 }
 
 const SourceFile *ScriptReader::open(StringRef Path) {
-  return openBeside(File, Path, Sources);
+  const SourceFile *Opened = openBeside(File, Path, Sources);
+  if (Opened && Opened != &File && isShellScript(*Opened))
+    if (std::optional<Diagnostic> Misread = judgeSavedForm(*Opened)) {
+      // The job may well get by without what that script does.
+      Misread->Level = Severity::Warning;
+      Found.push_back(std::move(*Misread));
+    }
+  return Opened;
 }
 
 std::optional<Text> ScriptReader::readFile(const Launched &By, StringRef Path) {
@@ -176,8 +162,7 @@ const SourceFile *ScriptReader::openProgram(const Launched &By) {
     Path += ".py";
   }
   std::optional<Text> Contents = readFile(By, Path);
-  const SourceFile *OnDisk = Contents ? Contents->location().File : nullptr;
-  return OnDisk && OnDisk->text() == Contents->str() ? OnDisk : nullptr;
+  return Contents ? Contents->wholeFile() : nullptr;
 }
 
 Word ScriptReader::findFolder(const Launched &By, StringRef Path) const {
@@ -322,8 +307,13 @@ static std::vector<std::vector<Text>> separate(ArrayRef<ArrayRef<Text>> Layers,
 }
 
 void ScriptReader::record(Words Command) {
-  if (Command.empty() || Launches.size() >= MaxLaunches)
+  if (Command.empty() || Overflow)
     return;
+  if (Launches.size() == MaxLaunches) {
+    Overflow = {Outermost, formatted("the script starts more than {} programs",
+                                     MaxLaunches)};
+    return;
+  }
   if (path::filename(Command[0].str()) == "deepy.py")
     Under = readDeepy(Command, Slurm, Shell);
   Launched New{Outermost ? Outermost : Location{&File},

@@ -5,6 +5,7 @@
 
 #include "Frameworks/Invocation.h"
 #include "Frontend/Script/LaunchSite.h"
+#include "Frontend/Script/ScriptFile.h"
 #include "Frontend/Script/Slurm.h"
 
 namespace meshc {
@@ -41,10 +42,6 @@ struct Launched {
   }
 };
 
-bool isShellScript(const SourceFile &File);
-/// Whether \p File names a launcher or a Megatron flag outside its comments.
-bool mayLaunch(const SourceFile &File);
-
 /// Evaluates a script, and peels the launchers and wrappers off its commands.
 class ScriptReader : shell::Host {
 public:
@@ -58,7 +55,9 @@ public:
   /// What is wrong with the script as such.
   const Diagnostics &diagnostics() const { return Found; }
   /// Why the script was not followed to its end, if it was not.
-  std::optional<Note> stopped() const { return Shell.stopped(); }
+  std::optional<Note> stopped() const {
+    return Overflow ? Overflow : Shell.stopped();
+  }
 
   /// The file that \p By would read at \p Path, which the script may have
   /// written.
@@ -113,6 +112,8 @@ private:
   std::optional<shell::Text> Input;
   size_t Peeled = 0;
   std::vector<Launched> Launches;
+  /// Set at the first launch that is one too many.
+  std::optional<Note> Overflow;
   std::vector<Location> StrayFlags;
   /// The words, as paths, of the commands that may change files.
   std::vector<std::string> Handed;

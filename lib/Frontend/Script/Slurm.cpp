@@ -3,6 +3,9 @@
 #include "Frontend/Script/Slurm.h"
 
 #include "Analysis/Cost/Gpus.h"
+#include "Frontend/Script/Exports.h"
+#include "Frontend/Script/Hosts.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 using namespace meshc;
@@ -36,53 +39,6 @@ static constexpr StringLiteral SizingOptions =
     "ntasks-per-gpu ntasks-per-socket "
     "cpus-per-task cpus-per-gpu gpus gpus-per-node gpus-per-task "
     "gpus-per-socket tres-per-task gres gres-flags partition exclusive";
-
-void meshc::exportRunTimeValue(Evaluator &Shell, StringRef Name,
-                               StringRef Tag) {
-  const Trait *Why = Shell.trait(
-      {Trait::Unknown, formatted("${} is known only at run time", Name), Tag,
-       true, std::nullopt,
-       tags::isIndex(Tag) ? std::optional<int64_t>(0) : std::nullopt});
-  Shell.state().set(Name, {{Text::hole({}, Why)}, true});
-}
-
-void meshc::exportCount(Evaluator &Shell, StringRef Name, const Count &Size) {
-  if (!Size.known()) {
-    std::string Reason = Size.From.Reason.empty()
-                             ? formatted("${} is known only at run time", Name)
-                             : Size.From.Reason;
-    Shell.state().set(
-        Name,
-        {{Text::hole({}, Shell.trait({Trait::Unknown, Reason, "", true}))},
-         true});
-    return;
-  }
-  std::vector<Operand> Leaves = leavesOf({Size});
-  const Trait *Why = nullptr;
-  for (const Operand &Leaf : Leaves)
-    if (Leaf.From.isAssumed())
-      Why = Shell.trait({Trait::Assumed, Leaf.From.Reason});
-  Shell.state().set(
-      Name, {{Text(toText(Size),
-                   Leaves.empty() ? Location() : Leaves.front().From.Loc, Why)},
-             true});
-}
-
-Value<HostList> meshc::readHosts(const Text &Lines, const Provenance &From) {
-  if (!Lines.known())
-    return Value<HostList>::unknown(Lines.trait()->Reason);
-  Expected<HostList> Hosts = HostList::parseFile(Lines.str());
-  if (!Hosts)
-    return Value<HostList>::unknown("meshc cannot follow the host list: " +
-                                    toString(Hosts.takeError()));
-  return {std::move(*Hosts), From};
-}
-
-Value<HostList> meshc::readHostFile(const Text &Path, Evaluator &Shell) {
-  std::optional<Text> Lines = Shell.readFile(Path);
-  return Lines ? readHosts(*Lines, {Origin::Written, "", "", Path.location()})
-               : Value<HostList>::unknown("the host file is not here");
-}
 
 /// The count that ends "8", "a100:8" or "gpu:a100:8".
 static Count gpuCount(const Word &Request) {
@@ -137,10 +93,6 @@ static void readDirective(const Text &Line, LauncherOptions &Into,
            {},
            formatted("give --{} on sbatch's command line", Next.Name)});
   }
-}
-
-LauncherOptions Allocation::readOptions(ArrayRef<Text> &Words) {
-  return {Words, SlurmSyntax};
 }
 
 Allocation::Allocation(const Text &Script, const Cluster &Given,
@@ -277,17 +229,13 @@ void Allocation::assumeFilledBy(Step &S) const {
 }
 
 /// A host file lays the tasks out, whatever else is asked for.
-static void followHostFile(Step &S, const Value<HostList> &Hosts) {
+static void followHostFile(Step &S, const Value<HostList> &Names) {
+  Hosts Listed = countHosts(Names);
   S.RoundRobin = S.MayBeUneven = {};
-  S.Nodes = Hosts.map([](const HostList &All) { return All.size(); });
-  S.TasksPerNode = S.Nodes;
-  if (!Hosts.known())
-    return;
-  S.Hosts = Hosts;
-  S.TasksPerNode = Hosts->totalSlots() == 0 ? Count{1, Hosts.From}
-                   : Hosts->equalSlots()
-                       ? Count{Hosts->equalSlots(), Hosts.From}
-                       : Count::unknown("the hosts have unequal slots");
+  S.Nodes = Listed.Nodes;
+  S.TasksPerNode = Listed.Slots.unset() ? Count{1, Names.From} : Listed.Slots;
+  if (Names.known())
+    S.Hosts = Names;
 }
 
 /// srun takes defaults from variables, which a script may set anew.
@@ -296,8 +244,7 @@ static LauncherOptions presetOptions(const shell::State &Shell) {
   for (auto [Name, Option] : {std::pair{"SLURM_NTASKS", "ntasks"},
                               {"SLURM_NTASKS_PER_NODE", "ntasks-per-node"},
                               {"SLURM_DISTRIBUTION", "distribution"}})
-    if (const shell::Variable *V = Shell.find(Name);
-        V && V->Loc && V->IsExported)
+    if (const shell::Variable *V = Shell.findExported(Name); V && V->Loc)
       Preset.add({Option, V->Loc, V->scalar()});
   return Preset;
 }
@@ -330,8 +277,9 @@ Step Allocation::startStep(ArrayRef<Text> &Words, Evaluator &Shell,
             Name != formatted("plane={}", S.TasksPerNode));
   });
 
-  if (const shell::Variable *File = Shell.state().find("SLURM_HOSTFILE");
-      File && File->IsExported && !File->Items.empty()) {
+  if (const shell::Variable *File =
+          Shell.state().findExported("SLURM_HOSTFILE");
+      File && !File->Items.empty()) {
     followHostFile(S, readHostFile(File->scalar(), Shell));
     if (!S.Hosts.known())
       assumeFilledBy(S);
@@ -360,10 +308,7 @@ Step Allocation::startStep(ArrayRef<Text> &Words, Evaluator &Shell,
   const LauncherOptions::Option *Exports = Own.find("export");
   for (const Text &Setting :
        shell::split(Exports ? Exports->Value : Text(), ","))
-    if (size_t Equals = Setting.str().find('='); Equals != StringRef::npos)
-      Shell.state().set(
-          Setting.str().take_front(Equals),
-          {{Setting.slice(Equals + 1)}, true, Setting.location()});
+    Shell.state().exportPair(Setting);
 
   for (StringRef Name : words("SLURM_NNODES SLURM_STEP_NUM_NODES"))
     exportCount(Shell, Name, S.Nodes);

@@ -21,9 +21,6 @@ public:
   Allocation(const shell::Text &Script, const Cluster &Given,
              Diagnostics &Found, const LauncherOptions &CommandLine = {});
 
-  /// Reads sbatch's options off \p Words.
-  static LauncherOptions readOptions(ArrayRef<shell::Text> &Words);
-
   bool isRequested() const { return IsRequested; }
   const LauncherOptions &options() const { return Header; }
   const Count &nodes() const { return Nodes; }
@@ -46,16 +43,6 @@ private:
   bool IsRequested = false;
   Count Nodes, Gpus;
 };
-
-/// Reads the lines of a host file.
-Value<HostList> readHosts(const shell::Text &Lines, const Provenance &From);
-Value<HostList> readHostFile(const shell::Text &Path, shell::Evaluator &Shell);
-
-/// Exports \p Name with a value that is a single word, known only at run time.
-void exportRunTimeValue(shell::Evaluator &Shell, StringRef Name,
-                        StringRef Tag = {});
-/// Exports \p Name with the number in \p Size, or as unknown.
-void exportCount(shell::Evaluator &Shell, StringRef Name, const Count &Size);
 
 } // namespace meshc
 

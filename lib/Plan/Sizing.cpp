@@ -1,6 +1,8 @@
-//===- Recipe.cpp - Sizes a mesh one axis at a time -----------------------===//
+//===- Sizing.cpp - Sizes a mesh one axis at a time -----------------------===//
 
-#include "Plan/Recipe.h"
+#include "Plan/Sizing.h"
+
+#include "Analysis/Infer.h"
 
 #include <cmath>
 
@@ -8,7 +10,7 @@ using namespace meshc;
 
 /// Over a tenth of the step would be idle.
 static bool starves(const Tuning &T) {
-  return T.Microbatches * T.VirtualStages < 9 * (T.Pp - 1);
+  return T.Microbatches * T.VirtualStages < enoughMicrobatches(T.Pp);
 }
 
 namespace {
@@ -85,10 +87,10 @@ std::vector<RecipeStep> meshc::explainRecipe(const Candidate &Chosen,
   Add("cp", T.Cp, Pinned.Cp,
       T.Cp == 1 ? "a whole sequence fits"
                 : "tp alone is not enough; " + Why(Context, "with less"));
-  std::string Bubble =
-      formatted("{} {} 9 x (pp - 1) = {}",
-                counted(T.Microbatches * T.VirtualStages, "microbatch"),
-                starves(T) ? "fall short of" : "cover", 9 * (T.Pp - 1));
+  std::string Bubble = formatted(
+      "{} {} 9 x (pp - 1) = {}",
+      counted(T.Microbatches * T.VirtualStages, "microbatch"),
+      starves(T) ? "fall short of" : "cover", enoughMicrobatches(T.Pp));
   Add("pp", T.Pp, Pinned.Pp,
       T.Pp == 1 ? "the model fits without a pipeline"
                 : formatted("{}; {}", Why(Depth, "with less"), Bubble));

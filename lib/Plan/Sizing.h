@@ -1,7 +1,7 @@
-//===- Recipe.h - Sizes a mesh one axis at a time -------------------------===//
+//===- Sizing.h - Sizes a mesh one axis at a time -------------------------===//
 
-#ifndef MESHC_PLAN_RECIPE_H
-#define MESHC_PLAN_RECIPE_H
+#ifndef MESHC_PLAN_SIZING_H
+#define MESHC_PLAN_SIZING_H
 
 #include "Plan/Plan.h"
 
@@ -17,4 +17,4 @@ std::vector<RecipeStep> explainRecipe(const Candidate &Chosen,
 
 } // namespace meshc
 
-#endif // MESHC_PLAN_RECIPE_H
+#endif // MESHC_PLAN_SIZING_H

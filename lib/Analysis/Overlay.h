@@ -1,0 +1,16 @@
+//===- Overlay.h - Settings that inherit from others ----------------------===//
+
+#ifndef MESHC_OVERLAY_H
+#define MESHC_OVERLAY_H
+
+#include "IR/Job.h"
+
+namespace meshc {
+
+/// \p Base with what \p Over states put in its place.
+Cluster overlay(const Cluster &Base, Cluster Over);
+Launch overlay(const Launch &Base, Launch Over);
+
+} // namespace meshc
+
+#endif // MESHC_OVERLAY_H

@@ -1,0 +1,34 @@
+//===- SharedRules.h - What several frameworks require alike --------------===//
+
+#ifndef MESHC_SHAREDRULES_H
+#define MESHC_SHAREDRULES_H
+
+#include "Frameworks/Framework.h"
+
+namespace meshc {
+
+/// Query heads and key/value heads, each split over tp.
+std::vector<Split> attentionSplits(const Job &J);
+
+Split expertSplit(const Job &J, Axis Over = Axis::Ep);
+Split sequenceSplit(const Job &J, Axes Over, int64_t Factor = 1,
+                    Flag Applies = Flag::fixed(true));
+
+/// Megatron's interleaved schedule takes whole rounds of microbatches.
+MicrobatchLimits interleavedLimits(const Job &J);
+
+/// Null if the heads divide the hidden size.
+Diagnostic *reportHeadSize(Checker &C);
+/// A sequence must fit the extra count "positions".
+void checkPositions(Checker &C);
+
+/// \p Who cannot combine replicas that are not sharded with \p Other.
+Diagnostic &reportPlainDdp(Checker &C, StringRef Who, Axis Other);
+
+/// Judges a file as PyYAML's safe loader and Python's tomllib do.
+std::optional<Consequence> judgeAsPython(Deviation::Kind What,
+                                         const Document &Doc);
+
+} // namespace meshc
+
+#endif // MESHC_SHAREDRULES_H

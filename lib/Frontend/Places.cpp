@@ -1,0 +1,44 @@
+//===- Places.cpp - Finds the files that a job names ----------------------===//
+
+#include "Frontend/Places.h"
+
+#include "Support/Paths.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace meshc;
+
+/// Each place that \p Path may stand for, the likeliest first.
+static std::vector<std::string> placesOf(const SourceFile &Owner,
+                                         StringRef Path) {
+  namespace path = llvm::sys::path;
+  std::vector<std::string> Places{
+      path::parent_path(absolutePath(Owner.path())).str()};
+  std::string Root = repositoryRoot(Places[0]).value_or(Places[0]);
+  while (Places.back().size() > Root.size())
+    Places.push_back(path::parent_path(Places.back()).str());
+  Places.push_back(absolutePath("."));
+  for (std::string &Base : Places)
+    Base = shortPath(absolutePath(Path, Base));
+  Places.erase(std::unique(Places.begin(), Places.end()), Places.end());
+  return Places;
+}
+
+Word meshc::folderBeside(const SourceFile &Owner, StringRef Path) {
+  for (const std::string &Place : placesOf(Owner, Path))
+    if (!Path.empty() && llvm::sys::fs::is_directory(Place))
+      return Word::fixed(Place);
+  return Word::unknown(formatted("{} is not here", Path));
+}
+
+const SourceFile *meshc::openBeside(const SourceFile &Owner, StringRef Path,
+                                    SourceManager &Sources) {
+  for (const std::string &Place : placesOf(Owner, Path)) {
+    Expected<const SourceFile &> Opened = Sources.open(Place);
+    if (Opened && !Opened->text().contains('\0'))
+      return &*Opened;
+    llvm::consumeError(Opened.takeError());
+  }
+  return nullptr;
+}

@@ -1,0 +1,19 @@
+//===- Places.h - Finds the files that a job names ------------------------===//
+
+#ifndef MESHC_PLACES_H
+#define MESHC_PLACES_H
+
+#include "IR/Value.h"
+
+namespace meshc {
+
+/// The file at \p Path for a job that \p Owner describes. Such a job is started
+/// from that file's folder, from one above it in its repository, or from here.
+const SourceFile *openBeside(const SourceFile &Owner, StringRef Path,
+                             SourceManager &Sources);
+/// The same for a folder.
+Word folderBeside(const SourceFile &Owner, StringRef Path);
+
+} // namespace meshc
+
+#endif // MESHC_PLACES_H

@@ -1,0 +1,8 @@
+file(GLOB targets CONFIGURE_DEPENDS *.cpp)
+foreach(source ${targets})
+  cmake_path(GET source STEM name)
+  string(TOLOWER fuzz-${name} name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE meshcDriver)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
