@@ -21,6 +21,8 @@ include(tools/cmake/Dependencies.cmake)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-exceptions
                     -fno-rtti -ffunction-sections -fdata-sections
                     $<$<BOOL:${MESHC_WERROR}>:-Werror>)
+# -O3 makes the build slower and the program no faster.
+add_compile_options($<$<CONFIG:Release>:-O2>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC raises these inside std::string and std::optional, on correct code. The
   # sanitizers look for the real faults of these kinds.

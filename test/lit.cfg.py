@@ -21,6 +21,10 @@ config.excludes = ["Inputs", "lit.cfg.py"]
 path = [config.meshc_bin, config.llvm_tools, os.environ["PATH"], "/usr/sbin", "/sbin"]
 config.environment["PATH"] = os.pathsep.join(path)
 config.environment["PYTHONPATH"] = os.path.join(config.test_source_root, "Inputs")
+if config.sanitized:
+    config.environment["MESHC_SANITIZED"] = "1"
+    # Status 1 would pass for a finding.
+    config.environment["ASAN_OPTIONS"] = config.environment["UBSAN_OPTIONS"] = "exitcode=99"
 config.substitutions += [
     ("%python", f'"{sys.executable}" -B'),
     ("%root", os.path.dirname(config.test_source_root)),
@@ -51,6 +55,8 @@ if tools := lit_config.params.get("integration"):
     }
     # Other tests run beside such a build, and need a core.
     config.environment["CMAKE_BUILD_PARALLEL_LEVEL"] = str(max(1, os.cpu_count() // 2))
+    # The tests are of the packaging, and optimising would double their time.
+    config.environment["SKBUILD_CMAKE_BUILD_TYPE"] = "None"
     config.substitutions.append(("%tools-python", f'"{tools}/bin/python" -B'))
     features["frameworks"] = installed(f"{tools}/bin/accelerate", f"{tools}/bin/deepspeed")
     features["chromium"] = installed("chromium")

@@ -6,6 +6,8 @@
 #include "IR/Fields.h"
 #include "Support/Arithmetic.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace meshc;
 
 int64_t meshc::knownProduct(const Job &J, ArrayRef<Axis> Over) {
@@ -63,8 +65,8 @@ static void explainUnset(Job &J) {
           "the GPUs per node are not given (--gpus-per-node or meshc.toml)");
   forEachValue(J, [](StringRef, StringRef Key, auto &V) {
     if (V.unset() && V.From.Reason.empty())
-      V.From.Reason =
-          formatted("{} is not set", V.From.Name.empty() ? Key : V.From.Name);
+      V.From.Reason = llvm::join_items(
+          "", V.From.Name.empty() ? Key : V.From.Name, " is not set");
   });
 }
 

@@ -6,6 +6,8 @@
 
 #include "llvm/Support/Process.h"
 
+#include <csignal>
+
 using namespace meshc;
 
 ExitStatus meshc::complain(raw_ostream &Err, StringRef Message,
@@ -41,16 +43,18 @@ int meshc::meshcMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
 }
 
 int meshc::runTool(int Argc, char **Argv, decltype(meshcMain) Main) {
+  std::signal(SIGPIPE, SIG_IGN);
   bool WantsColor = llvm::sys::Process::GetEnv("NO_COLOR").value_or("").empty();
   for (llvm::raw_fd_ostream *OS : {&llvm::outs(), &llvm::errs()})
     OS->enable_colors(WantsColor && OS->has_colors());
   int Status = Main(std::vector<const char *>(Argv, Argv + Argc), llvm::outs(),
                     llvm::errs());
   llvm::outs().flush();
-  if (std::error_code Failure = llvm::outs().error())
-    Status =
-        complain(llvm::errs(), "cannot write the output: " + Failure.message());
-  if (llvm::errs().has_error())
+  std::error_code Failure = llvm::outs().error();
+  // Whoever pipes into `head` needs no message.
+  if (Failure && Failure != std::errc::broken_pipe)
+    complain(llvm::errs(), "cannot write the output: " + Failure.message());
+  if (Failure || llvm::errs().has_error())
     Status = BadUsage;
   // Or LLVM would report it again on the way out, with another status.
   llvm::outs().clear_error();

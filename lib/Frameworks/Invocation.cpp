@@ -17,16 +17,13 @@ static void noteGap(const Argument &Word, Gaps &Into) {
     Into.Anything = Word.From.Reason;
 }
 
-CommandLine::CommandLine(const Invocation &Call, const Schema &Keys) {
+CommandLine::CommandLine(const Invocation &Call, const Schema &(*Keys)()) {
   bool WantsValue = false;
   for (const Argument &Word : Call.Arguments) {
     auto [Name, Rest] = StringRef(Word.Text).split('=');
     if (Name.starts_with("--")) {
       Flags.push_back({Name.str(), Word.From.Loc});
-
-      const Schema::Field *Field = Keys.find(Name);
-      WantsValue =
-          Name == Word.Text && !(Field && Field->Holds.What == Type::Bool);
+      WantsValue = Name == Word.Text;
       if (Name != Word.Text)
         Flags.back().Values.push_back({Rest.str(), Word.ValueFrom});
       // A flag that is there only on an assumption takes its value with it.
@@ -39,6 +36,9 @@ CommandLine::CommandLine(const Invocation &Call, const Schema &Keys) {
       WantsValue = true;
       continue;
     }
+    if (WantsValue && Word.Hides != Argument::Nothing && Keys)
+      if (const Schema::Field *Field = Keys().find(Flags.back().Name))
+        WantsValue = Field->Holds.What != Type::Bool;
     bool HoldsFlags = Word.Hides == Argument::Candidates &&
                       StringRef(Word.CandidateText).contains("--");
     if (Word.Hides != Argument::Nothing && (!WantsValue || HoldsFlags))

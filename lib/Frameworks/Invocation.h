@@ -62,8 +62,10 @@ struct CommandLine {
   std::vector<CommandLineFlag> Flags;
   meshc::Gaps Gaps;
 
-  /// \p Keys tells which flags take no value.
-  CommandLine(const Invocation &Call, const Schema &Keys);
+  /// \p Keys tells which flags take no value. Building a schema is slow, so it
+  /// is called only for an unknown word that follows a flag.
+  explicit CommandLine(const Invocation &Call,
+                       const Schema &(*Keys)() = nullptr);
 
   /// Whether any of the space-separated \p Names is there.
   bool hasAny(StringRef Names) const;

@@ -6,21 +6,33 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <map>
+
 using namespace meshc;
 
 std::string meshc::joinPath(StringRef Section, StringRef Name) {
-  return Section.empty() ? Name.str() : formatted("{}.{}", Section, Name);
+  return Section.empty() ? Name.str() : llvm::join_items('.', Section, Name);
 }
 
 StringRef meshc::sectionOf(StringRef Path) {
   return Path.contains('.') ? Path.rsplit('.').first : "";
 }
 
+/// Python's int() and float() take an underscore between two digits.
+static std::string withoutSeparators(StringRef Text) {
+  std::string Result;
+  for (size_t I = 0; I < Text.size(); ++I)
+    if (Text[I] != '_' || I == 0 || I + 1 == Text.size() ||
+        !llvm::isDigit(Text[I - 1]) || !llvm::isDigit(Text[I + 1]))
+      Result += Text[I];
+  return Result;
+}
+
 static bool convertNumber(const Type &T, Node &N) {
   bool ReadsString =
       T.Takes == Type::Coerced || (T.Takes == Type::Unquoted && !N.Quoted);
   if (N.is(Node::String) && ReadsString && !N.Text.empty() &&
-      llvm::to_float(N.Text, N.Real))
+      llvm::to_float(withoutSeparators(N.Text), N.Real))
     N.Type = Node::Float;
   if (N.is(Node::Bool) && T.Takes == Type::Coerced)
     N.setInteger(N.Whole);
@@ -82,15 +94,18 @@ std::string meshc::describe(const Type &T, const Node &Refused) {
 }
 
 Schema::Field &Schema::add(StringRef Path, const Key &From) {
-  auto [Place, IsNew] = Fields.try_emplace(Path.str());
+  auto [Place, IsNew] = Fields.try_emplace(Path);
+  StringRef Parent = sectionOf(Path),
+            Name = Place->first().substr(Parent.size() + !Parent.empty());
   Field &F = Place->second;
   // A section lasts as long as any of its keys.
+  bool Grows = IsNew || From.Since < F.Since || From.Last > F.Last;
   F.Since = std::min(F.Since, From.Since);
   F.Last = std::max(F.Last, From.Last);
-  if (!Path.empty()) {
-    Field &Section = add(sectionOf(Path), From);
+  if (Grows && !Path.empty()) {
+    Field &Section = add(Parent, From);
     if (IsNew)
-      Section.Children.push_back(lastPart(Place->first));
+      Section.Children.push_back(Name);
   }
   return F;
 }
@@ -100,31 +115,37 @@ Schema::Schema(SchemaTraits Traits, std::initializer_list<ArrayRef<Key>> Tables)
   for (ArrayRef<Key> Table : Tables)
     for (const Key &K : Table)
       for (StringRef Leaf : words(K.Names)) {
-        Field &F = add(joinPath(K.Section, Leaf), K);
+        Field &F = K.Section.empty() ? add(Leaf, K)
+                                     : add(joinPath(K.Section, Leaf), K);
         F.Holds = K.Holds;
         F.Successor = K.Successor;
         if (K.Successor.ends_with("."))
           F.Successor += Leaf;
       }
 
-  for (auto &[Path, F] : Fields)
-    if (!F.Successor.empty()) {
-      Field &Next = Fields.at(F.Successor);
-      Next.Predecessors.push_back(Path);
-      F.Holds = Next.Holds;
-    }
+  std::map<StringRef, Field *> Retired;
+  for (auto &Next : Fields)
+    if (!Next.second.Successor.empty())
+      Retired[Next.first()] = &Next.second;
+  for (auto [Path, F] : Retired) {
+    Field &Next = Fields.find(F->Successor)->second;
+    Next.Predecessors.push_back(Path.str());
+    F->Holds = Next.Holds;
+  }
 }
 
 const Schema::Field *Schema::find(StringRef Path) const {
-  auto Found = Fields.find(std::string_view(Path));
+  auto Found = Fields.find(Path);
   return Found == Fields.end() ? nullptr : &Found->second;
 }
 
 std::vector<std::string> Schema::pathsNamed(StringRef Name) const {
   std::vector<std::string> Paths;
-  for (const auto &[Path, F] : Fields)
-    if (lastPart(Path) == Name && F.Last == StillCurrent)
-      Paths.push_back(Path);
+  for (StringRef Path : Fields.keys())
+    if (Path.ends_with(Name) && lastPart(Path) == Name &&
+        find(Path)->Last == StillCurrent)
+      Paths.push_back(Path.str());
+  llvm::sort(Paths);
   return Paths;
 }
 

@@ -8,8 +8,9 @@
 #include "Support/Version.h"
 #include "Syntax/Node.h"
 
+#include "llvm/ADT/StringMap.h"
+
 #include <cmath>
-#include <map>
 
 namespace meshc {
 
@@ -143,7 +144,7 @@ private:
   Field &add(StringRef Path, const Key &From);
   bool isDated() const;
 
-  std::map<std::string, Field, std::less<>> Fields;
+  llvm::StringMap<Field> Fields;
 };
 
 std::string joinPath(StringRef Section, StringRef Name);

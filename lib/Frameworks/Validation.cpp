@@ -89,11 +89,14 @@ Flag Validator::refuses(StringRef Section) const {
 
 std::optional<std::string> Validator::findIntended(const Use &U) const {
   StringRef Name = U.Written->Key;
-  std::vector<StringRef> Siblings;
-  for (StringRef Sibling : Keys.find(U.Section)->Children)
-    if (Keys.find(joinPath(U.Section, Sibling))
-            ->existsIn(Result.Framework.Newest))
-      Siblings.push_back(Sibling);
+  // Asking about each of a thousand flags would be slow.
+  std::vector<StringRef> Siblings = Keys.find(U.Section)->Children;
+  if (!nearMiss(Name, Siblings))
+    Siblings.clear();
+  std::erase_if(Siblings, [&](StringRef Key) {
+    return !Keys.find(joinPath(U.Section, Key))
+                ->existsIn(Result.Framework.Newest);
+  });
 
   // Beside `beta2`, `beta3` is more likely a fork's own key than a slip.
   std::vector<StringRef> Absent = Siblings;
@@ -107,10 +110,10 @@ std::optional<std::string> Validator::findIntended(const Use &U) const {
 
   // Short names such as `enable` and `seed` belong in many sections.
   constexpr size_t DistinctiveLength = 12;
-  std::vector<std::string> Elsewhere = Keys.pathsNamed(Name);
-  if (Elsewhere.size() == 1 && !IsExtended &&
-      (Keys.IsClosed || Name.size() >= DistinctiveLength))
-    return Elsewhere.front();
+  if (!IsExtended && (Keys.IsClosed || Name.size() >= DistinctiveLength))
+    if (std::vector<std::string> Elsewhere = Keys.pathsNamed(Name);
+        Elsewhere.size() == 1)
+      return Elsewhere.front();
   if (Near = nearMiss(Name, Siblings); Near && Keys.IsClosed)
     return joinPath(U.Section, *Near);
   return std::nullopt;

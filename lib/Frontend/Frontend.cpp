@@ -133,7 +133,7 @@ Input Frontend::readEntryScript(const SourceFile &File) {
   Job J = Assembler(Lower, Start, nullptr, In.Findings).assemble(F, Binding());
   J.Loc = Start;
   J.Cluster = Lower.options().Cluster;
-  CommandLine Line({}, F.Keys());
+  CommandLine Line(Invocation{});
   Line.Gaps.Assumption = "that the script's options have their defaults";
   Expected<bool> Starts = entry::lower(File, Line, J);
   if (!Starts)

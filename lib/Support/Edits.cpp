@@ -128,12 +128,21 @@ struct Hunk {
 };
 } // namespace
 
+/// As git spells it, so that `patch` finds a file with any name.
+static std::string patchName(StringRef Side, StringRef Path) {
+  std::string Name = formatted("{}/{}", Side, Path.ltrim('/'));
+  if (printable(Name) == Name)
+    return Path.contains(' ') ? Name + '\t' : Name;
+  std::string Escaped;
+  llvm::raw_string_ostream(Escaped).write_escaped(Name);
+  return formatted("\"{}\"", Escaped);
+}
+
 std::string FileEdits::diff() const {
   constexpr unsigned Context = 3;
   std::string Path = shortPath(absolutePath(File->path()));
   std::string Result =
-      formatted("--- a/{0}{1}\n+++ b/{0}{1}\n", StringRef(Path).ltrim('/'),
-                StringRef(Path).contains(' ') ? "\t" : "");
+      formatted("--- {}\n+++ {}\n", patchName("a", Path), patchName("b", Path));
   size_t Size = File->text().size();
   auto LineOf = [&](size_t Offset) {
     return wholeLine(*File, std::min(Offset, Size - (Size > 0)));

@@ -3,11 +3,14 @@
 #define FMT_HEADER_ONLY
 #include "Support/Text.h"
 
+#include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Unicode.h"
 
 #include <fmt/format.h>
+
+#include <bit>
 
 using namespace meshc;
 
@@ -96,7 +99,7 @@ void meshc::printVerbatim(StringRef Text, raw_ostream &OS) {
 static unsigned typoDistance(StringRef Word, StringRef Candidate,
                              unsigned Limit) {
   if (Word.size() == Candidate.size()) {
-    std::string Swapped = Word.str();
+    llvm::SmallString<64> Swapped(Word);
     auto Differs =
         std::mismatch(Swapped.begin(), Swapped.end(), Candidate.begin()).first;
     if (Swapped.end() - Differs >= 2) {
@@ -108,15 +111,33 @@ static unsigned typoDistance(StringRef Word, StringRef Candidate,
   return Word.edit_distance(Candidate, /*AllowReplacements=*/true, Limit);
 }
 
+/// A bit for each letter that \p Text has. One edit changes at most two bits.
+static uint32_t lettersOf(StringRef Text) {
+  uint32_t Bits = 0;
+  for (char C : Text)
+    Bits |= uint32_t(llvm::isAlpha(C)) << (C & 31);
+  return Bits;
+}
+
 std::optional<StringRef> meshc::nearMiss(StringRef Word,
                                          ArrayRef<StringRef> Candidates) {
-  auto Folded = [](StringRef Text) { return underscored(Text.lower()); };
+  auto Folded = [](StringRef Text) {
+    llvm::SmallString<64> Result(Text);
+    for (char &C : Result)
+      C = C == '-' ? '_' : llvm::toLower(C);
+    return Result;
+  };
   // Two edits turn one short word into many others.
   unsigned Limit = Word.size() < 10 ? 1 : 2;
-  std::string Typed = Folded(Word);
+  llvm::SmallString<64> Typed = Folded(Word);
+  uint32_t Letters = lettersOf(Word);
   std::optional<StringRef> Best;
   unsigned BestDistance = Limit + 1;
   for (StringRef Candidate : Candidates) {
+    if (Candidate.size() > Word.size() + Limit ||
+        Word.size() > Candidate.size() + Limit ||
+        unsigned(std::popcount(Letters ^ lettersOf(Candidate))) > 2 * Limit)
+      continue;
     unsigned Distance = typoDistance(Typed, Folded(Candidate), Limit);
     // Of equals, the one that starts alike: `tpp` is tp, not pp.
     bool StartsAlike = Candidate.take_front() == Word.take_front();
@@ -131,12 +152,21 @@ std::optional<StringRef> meshc::nearMiss(StringRef Word,
 
 SmallVector<StringRef> meshc::words(StringRef Text) {
   SmallVector<StringRef> Result;
-  llvm::SplitString(Text, Result, " ");
+  Text.split(Result, ' ', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
   return Result;
 }
 
 bool meshc::isOneOf(StringRef Word, StringRef List) {
-  return !Word.empty() && llvm::is_contained(llvm::split(List, ' '), Word);
+  // Splitting the list would take a third of the Python parser's time.
+  const char *Begin = List.begin(), *End = List.end();
+  while (!Word.empty() && Begin != End) {
+    const char *Space = std::find(Begin, End, ' ');
+    if (Space - Begin == std::ssize(Word) && *Begin == Word.front() &&
+        std::equal(Begin, Space, Word.begin()))
+      return true;
+    Begin = Space + (Space != End);
+  }
+  return false;
 }
 
 std::string meshc::rounded(double Number, int Decimals) {
@@ -151,8 +181,12 @@ std::string meshc::grouped(double Number) {
 }
 
 bool meshc::mentions(StringRef Name, StringRef List) {
-  SmallVector<StringRef> Pieces;
-  llvm::SplitString(Name, Pieces, "-_. ");
-  return llvm::any_of(Pieces,
-                      [&](StringRef Piece) { return isOneOf(Piece, List); });
+  while (!Name.empty()) {
+    StringRef Piece = Name.take_until(
+        [](char C) { return C == '-' || C == '_' || C == '.' || C == ' '; });
+    if (isOneOf(Piece, List))
+      return true;
+    Name = Name.substr(Piece.size() + 1);
+  }
+  return false;
 }

@@ -4,9 +4,10 @@
 
 #include "Syntax/Readers.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
-#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
 
 using namespace meshc;
@@ -23,10 +24,7 @@ std::optional<Format> meshc::formatOf(StringRef Path) {
 
 Document::Document(const SourceFile &File, Format Language)
     : File(File), Language(Language) {
-  StringRef Text = File.text();
-  const llvm::UTF8 *Bad = Text.bytes_begin();
-  if (!llvm::isLegalUTF8String(&Bad, Text.bytes_end())) {
-    size_t Offset = Bad - Text.bytes_begin();
+  if (size_t Offset = 0; !llvm::json::isUTF8(File.text(), &Offset)) {
     fail(range(Offset, Offset + 1), "this byte is not UTF-8");
     return;
   }
@@ -64,12 +62,13 @@ void Document::deviate(Deviation::Kind What, Location Loc,
 }
 
 void Document::dropDuplicateKeys(Node &Map) {
-  llvm::StringMap<size_t> Places;
+  llvm::SmallDenseMap<StringRef, size_t, 32> Places;
   std::vector<Entry> Distinct;
-  for (Entry &E : Map.Entries) {
+  Distinct.reserve(Map.Entries.size());
+  for (const Entry &E : Map.Entries) {
     auto [Place, IsNew] = Places.try_emplace(E.Key, Distinct.size());
     if (IsNew) {
-      Distinct.push_back(std::move(E));
+      Distinct.push_back(E);
       continue;
     }
     Entry &Earlier = Distinct[Place->second];
@@ -79,7 +78,7 @@ void Document::dropDuplicateKeys(Node &Map) {
       deviate(Deviation::DuplicateKey, E.KeyLoc,
               formatted("'{}' is already set on line {}", E.Key,
                         File.lineOf(Earlier.KeyLoc.Begin)));
-    Earlier = std::move(E);
+    Earlier = E;
   }
   Map.Entries = std::move(Distinct);
 }

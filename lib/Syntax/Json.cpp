@@ -43,6 +43,10 @@ static std::optional<llvm::json::Value> decode(StringRef Token) {
   return llvm::expectedToStdOptional(llvm::json::parse(Token));
 }
 
+static bool isBlank(char C) {
+  return C == ' ' || C == '\n' || C == '\t' || C == '\r';
+}
+
 Location JsonReader::take(size_t Length) {
   size_t Begin = offset();
   Rest = Rest.substr(Length);
@@ -51,7 +55,7 @@ Location JsonReader::take(size_t Length) {
 
 void JsonReader::skipBlanks() {
   while (true) {
-    Rest = Rest.ltrim(" \t\r\n");
+    Rest = Rest.substr(llvm::find_if_not(Rest, isBlank) - Rest.begin());
     bool IsBlock = Rest.starts_with("/*");
     if (!IsBlock && !Rest.starts_with("//") && !Rest.starts_with("#"))
       return;
@@ -74,12 +78,15 @@ const Node *JsonReader::readString() {
 
   Node *N = Doc.create(Node::String, take(End + 1));
   N->Quoted = true;
+  N->Text = N->Loc.text().drop_front().drop_back();
   if (Quote == '\'') {
     Doc.deviate(Deviation::LooseSyntax, N->Loc,
                 "JSON strings take double quotes");
-    N->Text = N->Loc.text().drop_front().drop_back();
     return N;
   }
+  if (llvm::all_of(N->Text,
+                   [](char C) { return llvm::isPrint(C) && C != '\\'; }))
+    return N;
   std::optional<llvm::json::Value> Decoded = decode(N->Loc.text());
   if (!Decoded)
     return Doc.fail(N->Loc,
@@ -94,6 +101,8 @@ static size_t bareWordLength(StringRef Text) {
   size_t Length = 0;
   for (; Length < Text.size(); ++Length) {
     char C = Text[Length];
+    if (llvm::isAlnum(C))
+      continue;
     if (C == '\n' || (Open == 0 && StringRef(",}]\"#").contains(C)) ||
         Text.substr(Length).starts_with("//") ||
         Text.substr(Length).starts_with("/*"))

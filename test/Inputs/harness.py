@@ -20,7 +20,7 @@ def run(*command, statuses=(0,), **options):
 
 def write(name, text):
     path = SCRATCH / name
-    path.write_bytes(text.encode())
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
     return path
 
 

@@ -27,7 +27,7 @@ static bool recognizes(const Node &Root) {
 }
 
 static std::optional<Binding> bind(const Invocation &Call) {
-  CommandLine Line(Call, deepspeed::keys());
+  CommandLine Line(Call);
   // A program with a degree of its own decides what dp is, and we cannot tell
   // how.
   bool SplitsModel = llvm::any_of(Line.Flags, [](const CommandLineFlag &F) {

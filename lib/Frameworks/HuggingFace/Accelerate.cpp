@@ -81,7 +81,7 @@ static const Schema &keys() {
 static std::optional<Binding> bind(const Invocation &Call) {
   if (Call.Program != LauncherProgram)
     return std::nullopt;
-  CommandLine Line(Call, keys());
+  CommandLine Line(Call);
   Binding Bound{Line.valueOf("--config_file --config-file"), {}, Line.Gaps};
   if (!Bound.Config)
     Bound.Gaps.Assumption = "that there is no default_config.yaml";

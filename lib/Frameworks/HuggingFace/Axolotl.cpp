@@ -47,7 +47,7 @@ static bool recognizes(const Node &Root) {
 static std::optional<Binding> bind(const Invocation &Call) {
   if (Call.Program != "axolotl.cli.train" || Call.Arguments.empty())
     return std::nullopt;
-  CommandLine Line(Call, keys());
+  CommandLine Line(Call);
   Binding Bound{Call.findConfig(recognizes).value_or(Call.Arguments.front()),
                 Line.Flags, Line.Gaps};
   for (CommandLineFlag &Flag : Bound.Overrides)

@@ -58,7 +58,7 @@ static bool recognizes(const Node &Root) {
 }
 
 static std::optional<Binding> bind(const Invocation &Call) {
-  CommandLine Line(Call, keys());
+  CommandLine Line(Call);
   Binding Bound{Call.findConfig(recognizes), {}, Line.Gaps};
   bool HasFlags =
       Line.hasAny(

@@ -41,7 +41,7 @@ Binding megatron::bindOwnProgram(const CommandLine &Line) {
 }
 
 static std::optional<Binding> bind(const Invocation &Call) {
-  CommandLine Line(Call, keys());
+  CommandLine Line(Call, keys);
   bool IsStock = isOneOf(
       Call.Program, "pretrain_gpt.py pretrain_mamba.py pretrain_hybrid.py");
   if (!isMegatronCommand(Line) && !(IsStock && !Line.Gaps.Anything.empty()))

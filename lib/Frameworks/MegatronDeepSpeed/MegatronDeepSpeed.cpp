@@ -16,7 +16,7 @@ using namespace meshc;
 using namespace meshc::megatron;
 
 static std::optional<Binding> bind(const Invocation &Call) {
-  CommandLine Line(Call, megatron_deepspeed::keys());
+  CommandLine Line(Call, megatron_deepspeed::keys);
   constexpr StringLiteral OwnFlags =
       "--deepspeed --deepspeed_config --zero-stage --no-pipeline-parallel "
       "--ds-inference "

@@ -16,8 +16,7 @@ static bool recognizes(const Node &Root) {
 }
 
 static std::optional<Binding> bind(const Invocation &Call) {
-  std::optional<Argument> Config =
-      CommandLine(Call, keys()).valueOf("--config-file");
+  std::optional<Argument> Config = CommandLine(Call).valueOf("--config-file");
   return Config && Call.Program == "run_train.py"
              ? std::optional(Binding{Config})
              : std::nullopt;

@@ -69,7 +69,7 @@ static void reportAbsentKeys(const Node &Root, Binding &Bound) {
 
 /// `--config-path FOLDER --config-name NAME section.key=value`
 static std::optional<Binding> bind(const Invocation &Call) {
-  CommandLine Line(Call, keys());
+  CommandLine Line(Call);
   Binding Bound{Line.valueOf("--config-name -cn"), assignmentsOf(Call),
                 Line.Gaps};
   if (Bound.Config) {

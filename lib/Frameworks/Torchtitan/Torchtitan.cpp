@@ -20,7 +20,7 @@ static bool recognizes(const Node &Root) {
 
 // config/manager.py: `--section.key value` beats the file.
 static std::optional<Binding> bind(const Invocation &Call) {
-  CommandLine Line(Call, keys());
+  CommandLine Line(Call);
   Binding Bound{
       Line.valueOf("--job.config_file --job.config-file"), {}, Line.Gaps};
   if (!Bound.Config &&

@@ -57,7 +57,7 @@ static void readEntryScript(ScriptReader &Reader, const Launched &Start, Job &J,
     return;
   J.Configs.push_back({File});
   Expected<bool> Starts =
-      entry::lower(*File, CommandLine(Start.Call, F.Keys()), J);
+      entry::lower(*File, CommandLine(Start.Call, F.Keys), J);
   if (!Starts)
     Out.Skipped.push_back(
         {Rule::CollectiveOrder, formatted("{} was not read: {}", File->path(),

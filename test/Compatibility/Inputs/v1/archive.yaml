@@ -1,0 +1,2 @@
+mesh: {tp: 3}
+cluster: {nodes: 1}

@@ -1,0 +1,9 @@
+# Inputs that a fuzzer failed on, cut down. Some fail only under the sanitizers.
+# RUN: %python %s
+
+from capped import expect
+
+JOB = "cluster.nodes = 1\n[mesh]\n"
+
+expect("job.toml:3:6: error", "job.toml", JOB + "tp = é\n")
+expect("no findings", "job.toml", JOB + '[launch]\nimage = """a\\\n  é"""\n')

@@ -1,0 +1,92 @@
+# Past each limit of docs/limits.md, meshc says so, under a cap on memory and time.
+# RUN: %python %s
+
+from capped import expect, said
+
+LAUNCH = "torchrun --nproc-per-node=2 train.py\n"
+CLUSTER = "cluster = { nodes = 2, gpus_per_node = 8 }\n"
+YAML_JOB = "mesh: {tp: 2}\ncluster: {nodes: 1}\n"
+ENTRY = "import torch.distributed as dist\ndist.init_process_group()\n"
+
+
+def many(count, pattern):
+    return "".join(pattern.format(n=n, next=n + 1) for n in range(count))
+
+
+expect("4 MiB", "job.toml", CLUSTER + "#" * (4 << 20))
+expect("256 KiB", "job.sh", LAUNCH + "#" * (1 << 18))
+
+# Configs.
+expect("deep", "ds.json", '{"train_batch_size": 8, "zero_optimization": ' + "[" * 100000)
+expect("deep", "job.yaml", YAML_JOB + "model: " + "[" * 100000)
+expect("deep", "job.yaml", YAML_JOB + "model:\n" + "- " * 100000)
+expect("depth", "job.toml", CLUSTER + "[mesh]\ntp = " + "[" * 100000)
+expect("200 parts", "job.toml", CLUSTER + "[mesh]\n" + "a." * 100000 + "a = 1")
+expect(
+    "alias", "job.yaml", YAML_JOB + "a0: &a0 [x]\n" + many(99, "a{next}: &a{next} [*a{n}, *a{n}]\n")
+)
+expect(
+    "merge",
+    "job.yaml",
+    YAML_JOB + "a0: &a0 {}\n" + many(3000, "a{next}: &a{next} {{<<: *a{n}, k{n}: }}\n"),
+)
+expect(
+    "more than 100 keys are unknown", "job.toml", CLUSTER + "[mesh]\n" + many(50000, "key{n} = 1\n")
+)
+
+# Scripts.
+for script, limit in {
+    "while true; do :; done": "more than 50000 steps",
+    "f() { f; }; f": "calls nest more than 32 deep",
+    "source job.sh": "calls nest more than 32 deep",
+    "bash job.sh": "calls nest more than 32 deep",
+    "C='eval $C'; eval $C": "calls nest more than 32 deep",
+    "f() { if a; then f; else f; fi; }; f": "calls nest more than 32 deep",
+    "A=x; while :; do A=$A$A; done": "a value grows past",
+    "A=(x); while :; do A+=(${A[@]}); done": "a value grows past",
+    "for i in {1..99999999999}; do :; done": "the expansions add up to more than",
+    "a && " * 20000 + "b": "more than 200 deep",
+    "for i in {1..300}; do torchrun --nproc-per-node=$i train.py; done": "256",
+    "torchrun --nproc-per-node 8 pretrain_gpt.py --tensor-model-parallel-size 2 "
+    + many(5000, "--flag{n} "): "2000",
+}.items():
+    expect(limit, "job.sh", script + "\n" + LAUNCH)
+for opener in ("(", "$(", "${a:-", "{ ", "if ", '"$('):
+    expect("more than 200 deep", "job.sh", LAUNCH + opener * 20000)
+for script in (
+    "X=$((" + "(" * 20000 + "1" + ")" * 20000 + "))",
+    "X=$((" + "~" * 100000 + "1))",
+    "echo " + "{a,b}" * 60,
+    "env " * 20000 + LAUNCH,
+    "[[ a =~ ((((a{200}){200}){200}){200}) ]]",
+    "echo a | sed -E 's/(((a{200}){200}){200}){200}/b/'",
+    "[[ " + "a" * 200 + " == " + "*a" * 50 + "b ]]",
+):
+    expect("no findings", "job.sh", script + "\n" + LAUNCH)
+
+# Entry scripts.
+expect("tokens", "train.py", ENTRY + "x = 1\n" * 100000)
+for opener in "(-":
+    expect("not Python that meshc can parse", "train.py", ENTRY + "x = " + opener * 20000 + "1\n")
+expect("no findings", "train.py", ENTRY + "x = a" + ".b" * 20000)
+expect("no findings", "train.py", ENTRY + "def f(a=f()): pass\nf()\n")
+expect(
+    "no findings", "train.py", ENTRY + many(60, "def f{n}():\n f{next}()\n f{next}()\n") + "f0()\n"
+)
+expect(
+    "train.py", "train.py", ENTRY + many(90, "x{next} = x{n} + x{n}\n") + "dist.all_reduce(x90)\n"
+)
+
+# Hosts and ranks.
+for hosts, limit in {"n[0-99999999]": "1048576", "n" + "[0-1]" * 9: "8", "n" * 300: "255"}.items():
+    expect(limit, "job.toml", f'mesh.tp = 1\ncluster.hosts = "{hosts}"\n')
+HUGE = "cluster = { nodes = 200000000, gpus_per_node = 8 }\nmesh.tp = 16\n"
+expect("each tensor-parallel group spans 2 nodes", "job.toml", HUGE)
+expect("4194304", "job.toml", HUGE, "show", "--groups")
+expect("65536", "job.toml", HUGE, "show", "--format=html")
+expect("2147483647", "job.toml", CLUSTER + "mesh.tp = 9223372036854775807\n")
+assert "4096" in said(
+    "job.toml",
+    CLUSTER + 'mesh.tp = 1\nmodel = { preset = "llama3-8b", layers = 2000000000 }\n',
+    "estimate",
+)
