@@ -14,6 +14,10 @@ refuses tabs, a second document and unknown tags.
 DeepSpeed itself accepts comments and trailing commas in JSON, but Hugging
 Face's integration does not. They are a remark, or an error if the file has an
 `"auto"` that only Hugging Face can fill in.
+
+A script gets this finding if bash, sbatch or Python would misread the form in
+which it is saved: Windows line endings, a byte-order mark or UTF-16. Save it as
+plain UTF-8, with Unix line endings.
 )",
     .Example = R"(
  [cluster]

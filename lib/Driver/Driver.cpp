@@ -42,22 +42,23 @@ int meshc::meshcMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
   llvm_unreachable("every command is handled");
 }
 
-int meshc::runTool(int Argc, char **Argv, decltype(meshcMain) Main) {
-  std::signal(SIGPIPE, SIG_IGN);
-  bool WantsColor = llvm::sys::Process::GetEnv("NO_COLOR").value_or("").empty();
-  for (llvm::raw_fd_ostream *OS : {&llvm::outs(), &llvm::errs()})
-    OS->enable_colors(WantsColor && OS->has_colors());
-  int Status = Main(std::vector<const char *>(Argv, Argv + Argc), llvm::outs(),
-                    llvm::errs());
+/// Runs at exit, because LLVM itself exits after `--help`.
+static void failIfOutputIsLost() {
   llvm::outs().flush();
   std::error_code Failure = llvm::outs().error();
   // Whoever pipes into `head` needs no message.
   if (Failure && Failure != std::errc::broken_pipe)
     complain(llvm::errs(), "cannot write the output: " + Failure.message());
   if (Failure || llvm::errs().has_error())
-    Status = BadUsage;
-  // Or LLVM would report it again on the way out, with another status.
-  llvm::outs().clear_error();
-  llvm::errs().clear_error();
-  return Status;
+    std::_Exit(BadUsage);
+}
+
+int meshc::runTool(int Argc, char **Argv, decltype(meshcMain) Main) {
+  bool WantsColor = llvm::sys::Process::GetEnv("NO_COLOR").value_or("").empty();
+  for (llvm::raw_fd_ostream *OS : {&llvm::outs(), &llvm::errs()})
+    OS->enable_colors(WantsColor && OS->has_colors());
+  std::signal(SIGPIPE, SIG_IGN);
+  std::atexit(failIfOutputIsLost);
+  return Main(std::vector<const char *>(Argv, Argv + Argc), llvm::outs(),
+              llvm::errs());
 }

@@ -181,6 +181,10 @@ Expected<Model> meshc::modelNamed(const Word &Name) {
     Document Config(*File, Format::Json);
     if (const std::optional<Diagnostic> &Error = Config.error())
       return failure(formatted("{}: {}", Error->Loc, Error->Message));
+    for (const Deviation &D : Config.deviations())
+      if (D.What != Deviation::DuplicateKey)
+        return failure(
+            formatted("{}: {}, so Hugging Face refuses it", D.Loc, D.Message));
     Job Holder;
     applyHuggingFaceConfig(*Config.root(), Holder.Model);
     // The file does not outlive this call.

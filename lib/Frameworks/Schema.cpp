@@ -89,8 +89,9 @@ std::string meshc::describe(const Type &T, const Node &Refused) {
   // A limit that only keeps the arithmetic safe is news to those who pass it.
   if (T.Max < MaxDomainSize || Refused.Real > T.Max)
     return formatted("{} from {} to {}", Noun, T.Min, T.Max);
-  return std::isfinite(T.Min) ? formatted("{} of at least {}", Noun, T.Min)
-                              : Noun.str();
+  return T.Min > -MaxCount || Refused.Real < T.Min
+             ? formatted("{} of at least {}", Noun, T.Min)
+             : Noun.str();
 }
 
 Schema::Field &Schema::add(StringRef Path, const Key &From) {

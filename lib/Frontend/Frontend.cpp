@@ -115,6 +115,11 @@ Input Frontend::readDocument(const SourceFile &File, Format Language,
   const Framework *F = recognize(Doc, IsNamed);
   if (F)
     return lower(Doc, *F);
+  if (llvm::any_of(Doc.deviations(), [](const Deviation &D) {
+        return D.What == Deviation::ExtraDocument;
+      }))
+    return skipped("its first YAML document is not a training config, and "
+                   "meshc reads no other");
   return skipped(Doc.root()->hasAny("mesh.dp mesh.pp mesh.tp")
                      ? "a job file needs cluster, batch, model or launch "
                        "beside mesh, or --framework native"
@@ -127,6 +132,8 @@ Input Frontend::readEntryScript(const SourceFile &File) {
   constexpr StringLiteral NoEntry = "it starts no process group";
   if (!entry::mayBeEntryScript(File))
     return skipped(NoEntry);
+  if (std::optional<Diagnostic> Misread = entry::judgeEncoding(File))
+    return {FileStatus::Unreadable, "it has a syntax error", {}, {{*Misread}}};
   Input In;
   Location Start{&File};
   const Framework &F = pytorch::Descriptor;
@@ -151,7 +158,7 @@ Input Frontend::read(const SourceFile &File, bool IsNamed) {
     return {.Findings = {Lower.projectOf(File).Found}};
   if (File.text().trim().empty())
     return skipped("it is empty");
-  if (File.text().contains('\0'))
+  if (isBinary(File))
     return skipped("it is a binary file");
   if (std::optional<Format> Named = formatOf(File.path()))
     return readDocument(File, *Named, IsNamed);

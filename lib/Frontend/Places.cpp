@@ -32,11 +32,15 @@ Word meshc::folderBeside(const SourceFile &Owner, StringRef Path) {
   return Word::unknown(formatted("{} is not here", Path));
 }
 
+bool meshc::isBinary(const SourceFile &File) {
+  return File.lineAt(0).contains('\0');
+}
+
 const SourceFile *meshc::openBeside(const SourceFile &Owner, StringRef Path,
                                     SourceManager &Sources) {
   for (const std::string &Place : placesOf(Owner, Path)) {
     Expected<const SourceFile &> Opened = Sources.open(Place);
-    if (Opened && !Opened->text().contains('\0'))
+    if (Opened && !isBinary(*Opened))
       return &*Opened;
     llvm::consumeError(Opened.takeError());
   }

@@ -14,6 +14,9 @@ const SourceFile *openBeside(const SourceFile &Owner, StringRef Path,
 /// The same for a folder.
 Word folderBeside(const SourceFile &Owner, StringRef Path);
 
+/// As bash tells: by a NUL in the first line.
+bool isBinary(const SourceFile &File);
+
 } // namespace meshc
 
 #endif // MESHC_PLACES_H

@@ -102,7 +102,7 @@ const Project &ProjectFinder::inOrAbove(StringRef Folder) {
   llvm::SmallString<128> Candidate = Folder;
   path::append(Candidate, ProjectFileName);
   const Project *Found = nullptr;
-  if (!fs::exists(Candidate))
+  if (!fs::exists(Candidate) && !fs::is_symlink_file(Candidate))
     Found = &inOrAbove(path::parent_path(Folder));
   else if (Expected<const SourceFile &> File =
                Sources.open(shortPath(Candidate)))

@@ -230,8 +230,6 @@ bool Tracer::run(const Block &Module) {
 }
 
 llvm::Error Trace::read(const SourceFile &File, const Decider &Decide) {
-  if (File.encoding() == SourceFile::Encoding::Utf16)
-    return failure("it is saved as UTF-16, which Python cannot read");
   Expected<Block> Module = Parser::parse(File, Nodes);
   if (!Module)
     return Module.takeError();

@@ -43,6 +43,11 @@ static void printSnippet(const Location &Loc, raw_ostream &OS) {
                            << '\n';
 }
 
+/// A CI runner takes a line that starts with `::` for a command.
+static std::string startingWithPath(StringRef Line) {
+  return printable(Line.ltrim().starts_with("::") ? "./" + Line.str() : Line);
+}
+
 /// A stream whose colours are off ignores them.
 static void printBold(StringRef Text, raw_ostream::Colors Color,
                       raw_ostream &OS) {
@@ -53,14 +58,15 @@ static void printBold(StringRef Text, raw_ostream::Colors Color,
 void meshc::printDiagnostic(const Diagnostic &D, raw_ostream &OS) {
   constexpr raw_ostream::Colors ByLevel[] = {
       raw_ostream::BLUE, raw_ostream::MAGENTA, raw_ostream::RED};
-  printBold(formatted("{}: ", D.Loc), raw_ostream::SAVEDCOLOR, OS);
+  printBold(startingWithPath(formatted("{}: ", D.Loc)), raw_ostream::SAVEDCOLOR,
+            OS);
   printBold(formatted("{}: ", D.Level), ByLevel[static_cast<size_t>(D.Level)],
             OS);
   printBold(D.Message, raw_ostream::SAVEDCOLOR, OS);
   OS << formatted(" [{}]\n", D.Id);
   printSnippet(D.Loc, OS);
   for (const Note &N : D.Notes)
-    OS << printable(toText(N)) << '\n';
+    OS << startingWithPath(toText(N)) << '\n';
   if (D.Help.empty())
     return;
   printBold("help: ", raw_ostream::GREEN, OS);
@@ -83,8 +89,8 @@ static StringRef phraseFor(FileStatus Status) {
 }
 
 void meshc::printStatus(const FileResult &File, raw_ostream &OS) {
-  OS << printable(formatted("{}: {}: {}", File.Path, phraseFor(File.Status),
-                            File.Reason))
+  OS << startingWithPath(formatted("{}: {}: {}", File.Path,
+                                   phraseFor(File.Status), File.Reason))
      << '\n';
 }
 

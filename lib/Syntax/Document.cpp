@@ -28,6 +28,10 @@ Document::Document(const SourceFile &File, Format Language)
     fail(range(Offset, Offset + 1), "this byte is not UTF-8");
     return;
   }
+  if (size_t Offset = File.text().find('\0'); Offset != StringRef::npos) {
+    fail(range(Offset, Offset + 1), "this is a NUL byte");
+    return;
+  }
 
   if (File.encoding() == SourceFile::Encoding::Utf16)
     deviate(Deviation::Utf16, range(0, 0), "the file is saved as UTF-16");

@@ -276,7 +276,7 @@ Node *YamlReader::readCollection(yaml::Node &From, const Parent &In) {
     return At.atEnd() ? Doc.fail(N->Loc, formatted("this '{}' is never closed",
                                                    N->Loc.text()))
                       : expected(IsMap ? "a key or '}'" : "a value or ']'");
-  N->Loc.End = At.previousEnd();
+  N->Loc.End = std::max(N->Loc.Begin, At.previousEnd());
   if (IsMap)
     applyMergeKeys(*N);
   return N;

@@ -22,7 +22,7 @@ write("known.json", '{"version": 1, "findings": []}\n')
 reader, closed = os.pipe()
 os.close(reader)
 for output in (closed, os.open("/dev/full", os.O_WRONLY)):
-    for command in ("check", "show", "emit", "estimate", "plan"):
+    for command in ("check", "show", "emit", "estimate", "plan", "--help", "--version"):
         done = subprocess.run(["meshc", command, "job.toml"], stdout=output, stderr=subprocess.PIPE)
         assert done.returncode == 2, (command, done)
 

@@ -86,6 +86,25 @@ for change, outcomes in [
                     changed,
                 )
 
+PLAIN = "torchrun --nproc-per-node 8 t.py\n"
+assert found("job.sh", "# stray\r\n" + PLAIN) == []
+assert found("job.sh", "cat <<E\nstray\r\nE\n" + PLAIN)[0].startswith("warning: bash takes")
+assert found("job.sh", PLAIN + "\0\0") == ["warning: the script has a NUL byte"]
+assert found("ds.json", CLEAN["ds.json"] + "\0\0") == ["error: this is a NUL byte"]
+write("second.yaml", "a: 1\n---\n" + CLEAN["job.yaml"])
+assert "first YAML document" in report("second.yaml")["files"][0]["reason"]
+
+write("t.py", "import torch\ntorch.distributed.init_process_group()\n".encode("utf-16"))
+assert found("job.sh", PLAIN) == ["error: the script is saved as UTF-16, which Python cannot read"]
+run("meshc", "check", "t.py", statuses=[1])
+os.remove("t.py")
+
+write("hosts", "\ufeffa slots=8\n")
+write("hosts.sh", "deepspeed --hostfile hosts pretrain_gpt.py --tensor-model-parallel-size 1\n")
+assert "byte-order mark" in str(report("hosts.sh"))
+write("config.json", '{"hidden_size": 64, // narrow\n"num_hidden_layers": 2}')
+run("meshc", "check", "hosts.sh", "--model", "config.json", statuses=[2])
+
 write("env.sh", "TP=2\r\nPP=1\r\n")
 assert "warning: bash takes the carriage return" in str(
     found("job.sh", ". env.sh\n" + CLEAN["job.sh"])
@@ -114,6 +133,10 @@ assert [d["file"] for d in report("walk")["diagnostics"]] == ["walk/good.toml"]
 for name in ("loop.toml", "gone.toml"):
     run("meshc", "check", walk / name, statuses=[2])
     assert report(walk / name)["files"][0]["status"] == "unreadable"
+
+(walk / "meshc.toml").symlink_to("meshc.toml")
+assert "meshc.toml" in str(report("walk/good.toml")["diagnostics"])
+(walk / "meshc.toml").unlink()
 
 write("walk/secret.toml", CLEAN["job.toml"]).chmod(0)
 SCRATCH.chmod(0o755)
@@ -161,3 +184,6 @@ for words in (
 
 run("patch", "-p1", input=run("meshc", "check", name, "--diff", statuses=[1]))
 assert "\\ \n" not in (SCRATCH / name).read_text()
+
+write("::error::.toml", CLEAN["job.toml"])
+assert "\n::" not in "\n" + run("meshc", "check", "::error::.toml", statuses=[1])

@@ -18,6 +18,15 @@ bool entry::mayBeEntryScript(const SourceFile &File) {
   });
 }
 
+std::optional<Diagnostic> entry::judgeEncoding(const SourceFile &File) {
+  if (File.encoding() != SourceFile::Encoding::Utf16)
+    return std::nullopt;
+  return Diagnostic{Rule::Syntax,
+                    Severity::Error,
+                    {&File, 0, 1},
+                    "the script is saved as UTF-16, which Python cannot read"};
+}
+
 bool entry::combinesRanks(const Expr &Call) {
   return !Call.calls("", "functools.reduce") &&
          (Call.callee().contains("reduce") ||

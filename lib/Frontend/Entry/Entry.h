@@ -10,6 +10,8 @@ namespace meshc::entry {
 /// Whether \p File may start a distributed job, by a look at its text.
 bool mayBeEntryScript(const SourceFile &File);
 
+std::optional<Diagnostic> judgeEncoding(const SourceFile &File);
+
 /// Adds to \p J what \p File does when it is called as in \p Line. Returns
 /// whether it joins a process group.
 Expected<bool> lower(const SourceFile &File, CommandLine Line, Job &J);

@@ -21,6 +21,13 @@ Hosts meshc::countHosts(const Value<HostList> &Names) {
 Value<HostList> meshc::readHosts(const Text &Lines, const Provenance &From) {
   if (!Lines.known())
     return Value<HostList>::unknown(Lines.trait()->Reason);
+  using Encoding = SourceFile::Encoding;
+  if (const SourceFile *File = Lines.wholeFile();
+      File && (File->encoding() == Encoding::Utf16 ||
+               File->encoding() == Encoding::Utf8WithMark))
+    return Value<HostList>::unknown(
+        formatted("{} starts with a byte-order mark, which launchers misread",
+                  File->path()));
   Expected<HostList> Hosts = HostList::parseFile(Lines.str());
   if (!Hosts)
     return Value<HostList>::unknown("meshc cannot follow the host list: " +

@@ -54,15 +54,26 @@ std::optional<Diagnostic> meshc::judgeSavedForm(const SourceFile &File) {
     return At(Text.find('\n'), Severity::Error,
               "the lines end in a carriage return alone, so bash takes them "
               "all for one");
-  // On the last line alone, it spoils no more than the last word.
-  if (size_t Return = Text.find("\r\n"); Return != StringRef::npos)
-    return At(Return,
-              Return + 2 == Text.size() ? Severity::Warning : Severity::Error,
+  bool IsBatch = Text.contains("\n#SBATCH");
+  for (StringRef Line : llvm::split(Text, '\n')) {
+    // sbatch refuses even a comment that ends so.
+    bool IsHarmless =
+        !IsBatch && Line.ltrim().starts_with("#") && !Line.starts_with("#!");
+    if (!Line.ends_with("\r") || IsHarmless)
+      continue;
+    // A stray one may spoil no more than a word that nothing needs.
+    bool IsFatal = IsBatch || Line.ends_with("\\\r") ||
+                   Text.count("\r\n") == std::max<size_t>(Text.count('\n'), 2);
+    return At(Line.end() - 1 - Text.begin(),
+              IsFatal ? Severity::Error : Severity::Warning,
               "bash takes the carriage return of a Windows line ending for "
               "part of the line");
+  }
+  if (size_t Nul = Text.find('\0'); Nul != StringRef::npos)
+    return At(Nul, Severity::Warning, "the script has a NUL byte");
   if (File.encoding() != Encoding::Utf8WithMark)
     return std::nullopt;
-  return Text.contains("\n#SBATCH")
+  return IsBatch
              ? At(0, Severity::Error,
                   "the script starts with a byte-order mark, so sbatch refuses "
                   "it")

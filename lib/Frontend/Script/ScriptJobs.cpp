@@ -56,6 +56,8 @@ static void readEntryScript(ScriptReader &Reader, const Launched &Start, Job &J,
   if (!File)
     return;
   J.Configs.push_back({File});
+  if (std::optional<Diagnostic> Misread = entry::judgeEncoding(*File))
+    Out.Found.push_back(std::move(*Misread));
   Expected<bool> Starts =
       entry::lower(*File, CommandLine(Start.Call, F.Keys), J);
   if (!Starts)
