@@ -132,7 +132,7 @@ const Node *YamlReader::readAlias() {
   StringRef Name = At.takeName();
   // An anchor is entered once its node is whole, so no cycle can form.
   auto [Target, Bytes] = Anchors.lookup(Name);
-  Location Loc = Doc.range(Begin, At.previousEnd());
+  Location Loc = At.since(Begin);
   if (!Target)
     return Doc.fail(Loc,
                     formatted("no value before this has the anchor &{}", Name));
@@ -190,7 +190,7 @@ bool YamlReader::readPair(yaml::KeyValueNode &Pair, const Parent &Into) {
   const Node *Key = readNode(Pair.getKey(), Into, /*IsKey=*/true);
   if (!Key)
     return false;
-  Location KeyLoc = Doc.range(Begin, At.previousEnd());
+  Location KeyLoc = At.since(Begin);
   if (!Key->isScalar()) {
     Doc.fail(KeyLoc, "a key cannot be a list or a mapping");
     return false;
@@ -276,7 +276,7 @@ Node *YamlReader::readCollection(yaml::Node &From, const Parent &In) {
     return At.atEnd() ? Doc.fail(N->Loc, formatted("this '{}' is never closed",
                                                    N->Loc.text()))
                       : expected(IsMap ? "a key or '}'" : "a value or ']'");
-  N->Loc.End = std::max(N->Loc.Begin, At.previousEnd());
+  N->Loc = At.since(N->Loc.Begin);
   if (IsMap)
     applyMergeKeys(*N);
   return N;

@@ -8,3 +8,4 @@ JOB = "cluster.nodes = 1\n[mesh]\n"
 expect("job.toml:3:6: error", "job.toml", JOB + "tp = é\n")
 expect("no findings", "job.toml", JOB + '[launch]\nimage = """a\\\n  é"""\n')
 expect("not valid YAML", "job.yaml", "\n-\n%")
+expect("not a training config", "job.yaml", "? ")
