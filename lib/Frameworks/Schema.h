@@ -9,6 +9,7 @@
 #include "Syntax/Node.h"
 
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Support/Allocator.h"
 
 #include <cmath>
 
@@ -144,7 +145,7 @@ private:
   Field &add(StringRef Path, const Key &From);
   bool isDated() const;
 
-  llvm::StringMap<Field> Fields;
+  llvm::StringMap<Field, llvm::BumpPtrAllocator> Fields;
 };
 
 std::string joinPath(StringRef Section, StringRef Name);

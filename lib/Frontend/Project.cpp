@@ -93,28 +93,35 @@ bool Project::matches(StringRef Path) const {
   return !Patterns.empty() && isCoveredBy(Patterns, relativePath(Path, Folder));
 }
 
-const Project &ProjectFinder::inOrAbove(StringRef Folder) {
-  if (Folder.empty())
-    return Projects.front();
-  if (const Project *Known = ByFolder.lookup(Folder))
-    return *Known;
+static Project openProject(StringRef Path, SourceManager &Sources) {
+  Expected<const SourceFile &> File = Sources.open(Path);
+  if (File)
+    return readProject(*File, Sources);
+  return {
+      .Found = {{Rule::Syntax,
+                 Severity::Error,
+                 {&Sources.add(Path, "")},
+                 "this file cannot be read: " + toString(File.takeError())}}};
+}
 
-  llvm::SmallString<128> Candidate = Folder;
-  path::append(Candidate, ProjectFileName);
+const Project &ProjectFinder::inOrAbove(StringRef Folder) {
+  SmallVector<StringRef> Passed;
   const Project *Found = nullptr;
-  if (!fs::exists(Candidate) && !fs::is_symlink_file(Candidate))
-    Found = &inOrAbove(path::parent_path(Folder));
-  else if (Expected<const SourceFile &> File =
-               Sources.open(shortPath(Candidate)))
-    Found = &Projects.emplace_back(readProject(*File, Sources));
-  else
-    Found = &Projects.emplace_back(
-        Project{.Found = {{Rule::Syntax,
-                           Severity::Error,
-                           {&Sources.add(shortPath(Candidate), "")},
-                           "this file cannot be read: " +
-                               toString(File.takeError())}}});
-  return *(ByFolder[Folder] = Found);
+  for (; !Found && !Folder.empty(); Folder = path::parent_path(Folder)) {
+    Found = ByFolder.lookup(Folder);
+    llvm::SmallString<128> Candidate = Folder;
+    path::append(Candidate, ProjectFileName);
+    if (fs::file_status Status;
+        !Found && !fs::status(Candidate, Status, /*follow=*/false))
+      Found =
+          &Projects.emplace_back(openProject(shortPath(Candidate), Sources));
+    Passed.push_back(Folder);
+  }
+  if (!Found)
+    Found = &Projects.front();
+  for (StringRef Below : Passed)
+    ByFolder[Below] = Found;
+  return *Found;
 }
 
 const Project &ProjectFinder::nearest(StringRef Path) {
