@@ -61,13 +61,15 @@ std::string meshc::tryChanges(Checker &C, ArrayRef<Change> Changes) {
   return Cures ? joined(Assignments, " with ") : "";
 }
 
-std::string meshc::tryNearest(Checker &C, const Count &Setting, int64_t Step) {
+std::string meshc::tryNearest(Checker &C, const Count &Setting, int64_t Step,
+                              int64_t Divides) {
   if (!Setting.known() || !isAdjustable(C, Setting) || Step > MaxCount)
     return "";
   std::vector<int64_t> Cures;
   auto Search = [&](int64_t Multiple, int64_t Direction) {
     for (int64_t I = 0; I < MaxTrials; ++I, Multiple += Direction)
-      if (!tryChanges(C, {{&Setting, Multiple * Step}}).empty()) {
+      if (Multiple * Step > 0 && Divides % (Multiple * Step) == 0 &&
+          !tryChanges(C, {{&Setting, Multiple * Step}}).empty()) {
         Cures.push_back(Multiple * Step);
         return;
       }

@@ -22,7 +22,9 @@ struct Change {
 std::string tryChanges(Checker &C, ArrayRef<Change> Changes);
 
 /// The nearest multiples of \p Step, below and above: "global = 960 or 1024".
-std::string tryNearest(Checker &C, const Count &Setting, int64_t Step = 1);
+/// Trials are slow, so a caller that knows what it \p Divides says so.
+std::string tryNearest(Checker &C, const Count &Setting, int64_t Step = 1,
+                       int64_t Divides = 0);
 
 /// Sets the degree of \p A, and has \p Other make up the difference so that the
 /// number of ranks stays. A degree that fills the mesh does so by itself.

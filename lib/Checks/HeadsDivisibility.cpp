@@ -13,7 +13,7 @@ static void check(Checker &C) {
                                       counted(*M.Heads, "attention head"),
                                       counted(*M.KvHeads, "key/value head")),
                             {M.KvHeads, M.Heads});
-    D.Help = useOneOf({tryNearest(C, M.KvHeads)});
+    D.Help = useOneOf({tryNearest(C, M.KvHeads, 1, /*Divides=*/*M.Heads)});
     return;
   }
   checkSplits(C);
