@@ -9,7 +9,6 @@
 #include "Syntax/Node.h"
 
 #include "llvm/ADT/StringMap.h"
-#include "llvm/Support/Allocator.h"
 
 #include <cmath>
 
@@ -145,7 +144,7 @@ private:
   Field &add(StringRef Path, const Key &From);
   bool isDated() const;
 
-  llvm::StringMap<Field, llvm::BumpPtrAllocator> Fields;
+  llvm::StringMap<Field> Fields;
 };
 
 std::string joinPath(StringRef Section, StringRef Name);
