@@ -37,7 +37,8 @@ Text Evaluator::charge(Text Made, Location Loc) {
 State Evaluator::snapshot() {
   size_t Size = Now.Variables.size() + Now.Functions.size() + Now.Files.size() +
                 Now.Folder.size() + Now.ScriptName.size();
-  for (const Text &Argument : Now.Arguments ? ArrayRef(*Now.Arguments) : ArrayRef<Text>())
+  for (const Text &Argument :
+       Now.Arguments ? ArrayRef(*Now.Arguments) : ArrayRef<Text>())
     Size += Argument.size() + 1;
   spend(Size, {});
   return Now;
