@@ -100,7 +100,7 @@ static unsigned typoDistance(StringRef Word, StringRef Candidate,
                              unsigned Limit) {
   if (Word.size() == Candidate.size()) {
     llvm::SmallString<64> Swapped(Word);
-    auto Differs =
+    auto *Differs =
         std::mismatch(Swapped.begin(), Swapped.end(), Candidate.begin()).first;
     if (Swapped.end() - Differs >= 2) {
       std::iter_swap(Differs, Differs + 1);
