@@ -3,6 +3,7 @@ project(meshc VERSION 0.1.0 LANGUAGES C CXX)
 
 option(MESHC_WERROR "Treat compiler warnings as errors" OFF)
 option(MESHC_SANITIZE "Build with ASan and UBSan, and build the fuzzers (needs Clang)" OFF)
+option(CMAKE_UNITY_BUILD "Compile each folder as one file, which is faster from clean" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -28,6 +29,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # sanitizers look for the real faults of these kinds.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-array-bounds
                       -Wno-stringop-overflow -Wno-stringop-overread)
+  # It takes a source file in a unity build for a header.
+  add_compile_options(-Wno-subobject-linkage)
 endif()
 if(MESHC_SANITIZE)
   add_compile_options(-O1 -gline-tables-only -UNDEBUG -D_GLIBCXX_ASSERTIONS

@@ -6,7 +6,7 @@
 
 using namespace meshc;
 
-static void check(Checker &C) {
+static void checkAxisOrder(Checker &C) {
   const Job &J = C.job();
   std::optional<Placed> On = placeGroups(C, Axis::Cp);
   auto Crosses = [&](Axis A) { return On->widestGroup(A).Blocks > 1; };
@@ -49,5 +49,5 @@ groups stay inside one.
 -order = ["cp", "pp", "dp", "tp"]
 +order = ["dp", "pp", "cp", "tp"]
 )",
-    .Run = check,
+    .Run = checkAxisOrder,
 };

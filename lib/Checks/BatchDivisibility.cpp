@@ -7,7 +7,7 @@
 
 using namespace meshc;
 
-static void check(Checker &C) {
+static void checkBatchDivisibility(Checker &C) {
   const Batch &B = C.job().Batch;
   if (std::optional<BatchFault> Fault = findUnevenBatch(C.job())) {
     Diagnostic &D =
@@ -46,5 +46,5 @@ The usual cause is a change in the number of nodes, which changes dp.
 +global = 1024
  microbatches = 64
 )",
-    .Run = check,
+    .Run = checkBatchDivisibility,
 };

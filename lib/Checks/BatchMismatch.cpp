@@ -7,7 +7,7 @@
 
 using namespace meshc;
 
-static void check(Checker &C) {
+static void checkBatchMismatch(Checker &C) {
   const Job &J = C.job();
   const Batch &B = J.Batch;
   std::vector<Factor> Factors = knownFactors(J);
@@ -59,5 +59,5 @@ down. Leaving one of the three out lets it follow from the others.
 +micro = 1
  microbatches = 64
 )",
-    .Run = check,
+    .Run = checkBatchMismatch,
 };

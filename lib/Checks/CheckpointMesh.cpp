@@ -261,13 +261,16 @@ static bool isForeign(const Value<CheckpointFormat> &Found,
          *Own > Reshardable && Family(Found) != Family(Own);
 }
 
-static void check(Checker &C) {
+static void checkCheckpointMesh(Checker &C) {
   const Checkpoint &How = C.job().Checkpoint;
   const Saved &Found = C.job().Saved;
   const Flag &Wanted = How.LoadsOptimizer;
   const Word &Missing = Found.MissingWeights.known() || Wanted.is(false)
                             ? Found.MissingWeights
                             : Found.MissingOptimizer;
+  for (const Word *Part : {&Found.MissingWeights, &Missing})
+    if (!Part->unset())
+      C.needs(*Part);
   if (isForeign(Found.Format, How.Writes))
     C.skip(formatted("the checkpoint's format is {}, and the job's is {}",
                      Found.Format, How.Writes));
@@ -334,5 +337,5 @@ no checkpoint and start from scratch.
 -saved_mesh = { dp = 32, pp = 4, tp = 4 }
 +saved_mesh = { dp = 16, pp = 4, tp = 8 }
 )",
-    .Run = check,
+    .Run = checkCheckpointMesh,
 };

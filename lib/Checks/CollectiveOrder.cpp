@@ -4,7 +4,7 @@
 
 using namespace meshc;
 
-static void check(Checker &C) {
+static void checkCollectiveOrder(Checker &C) {
   const Job &J = C.job();
   const Program &P = J.Program;
   const Count &World = J.Cluster.WorldSize;
@@ -38,5 +38,5 @@ seen, and for a collective on a group other than the default one.
 -    dist.barrier()
 +dist.barrier()
 )",
-    .Run = check,
+    .Run = checkCollectiveOrder,
 };

@@ -4,7 +4,7 @@
 
 using namespace meshc;
 
-static void check(Checker &C) {
+static void checkConfigConflict(Checker &C) {
   const Cluster &On = C.job().Cluster;
   if (On.Hosts.known() && On.Nodes.known() && On.Hosts->size() != *On.Nodes)
     C.error(formatted("the list names {} for {}",
@@ -35,5 +35,5 @@ ranks.
  [mesh]
  tp = 8
 )",
-    .Run = check,
+    .Run = checkConfigConflict,
 };

@@ -5,7 +5,7 @@
 
 using namespace meshc;
 
-static void check(Checker &C) {
+static void checkDataSharding(Checker &C) {
   const Job &J = C.job();
   const Value<Axes> &Split = J.Batch.SplitOver;
   for (Axis A : {Axis::Tp, Axis::Cp, Axis::Pp, Axis::Dp}) {
@@ -39,5 +39,5 @@ makes every replica repeat the same work.
 -split_over = ["dp", "tp"]
 +split_over = ["dp"]
 )",
-    .Run = check,
+    .Run = checkDataSharding,
 };

@@ -6,7 +6,7 @@
 
 using namespace meshc;
 
-static void check(Checker &C) {
+static void checkEpCrossesNodes(Checker &C) {
   if (Diagnostic *D =
           reportCrossing(C, Severity::Remark, Axis::Ep, "expert-parallel"))
     D->Help = useOneOf({tryOtherDegrees(C, Axis::Ep)});
@@ -30,5 +30,5 @@ it, so this is a remark.
  [model]
  experts = 64
 )",
-    .Run = check,
+    .Run = checkEpCrossesNodes,
 };

@@ -5,7 +5,7 @@
 
 using namespace meshc;
 
-static void check(Checker &C) {
+static void checkGpuVisibility(Checker &C) {
   const Job &J = C.job();
   const Launch &L = J.Launch;
   const Agent &A = L.Agent;
@@ -51,5 +51,5 @@ picks `LOCAL_RANK` fails as well. Ask for GPUs by node instead.
 -CUDA_VISIBLE_DEVICES=0,1 torchrun --nproc-per-node=4 train.py
 +CUDA_VISIBLE_DEVICES=0,1 torchrun --nproc-per-node=2 train.py
 )",
-    .Run = check,
+    .Run = checkGpuVisibility,
 };

@@ -5,7 +5,7 @@
 
 using namespace meshc;
 
-static void check(Checker &C) {
+static void checkGradientReduction(Checker &C) {
   const Job &J = C.job();
   const Value<Axes> &Reduced = J.Gradients.ReduceOver;
   Axes Wanted;
@@ -55,5 +55,5 @@ gradients.
 -reduce_over = ["dp"]
 +reduce_over = ["dp", "cp"]
 )",
-    .Run = check,
+    .Run = checkGradientReduction,
 };

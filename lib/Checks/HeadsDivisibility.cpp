@@ -6,7 +6,7 @@
 
 using namespace meshc;
 
-static void check(Checker &C) {
+static void checkHeadsDivisibility(Checker &C) {
   const Model &M = C.job().Model;
   if (M.Heads.known() && M.KvHeads.known() && *M.Heads % *M.KvHeads != 0) {
     Diagnostic &D = C.error(formatted("{} do not divide among {}",
@@ -40,5 +40,5 @@ since a loop of one's own can keep a copy of a head on several ranks.
  heads = 28
  kv_heads = 4
 )",
-    .Run = check,
+    .Run = checkHeadsDivisibility,
 };

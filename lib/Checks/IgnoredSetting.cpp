@@ -4,7 +4,7 @@
 
 using namespace meshc;
 
-static void check(Checker &C) {
+static void checkIgnoredSetting(Checker &C) {
   const Job &J = C.job();
   if (J.omits(Axis::Pp) && !C.hasFound(Rule::PipelineMicrobatches) &&
       J.Pipeline.VirtualStages.exceeds(1))
@@ -34,5 +34,5 @@ torchtitan's mixed precision when nothing is sharded.
 +pp = 2
  virtual_stages = 2
 )",
-    .Run = check,
+    .Run = checkIgnoredSetting,
 };

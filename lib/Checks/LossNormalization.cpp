@@ -4,7 +4,7 @@
 
 using namespace meshc;
 
-static void check(Checker &C) {
+static void checkLossNormalization(Checker &C) {
   const Job &J = C.job();
   const Loss &L = J.Loss;
   if (L.WeightsTokens.is(true) || L.EqualTokens.is(true))
@@ -65,5 +65,5 @@ can tell whether the counts differ.
 +normalize = "tokens"
  equal_tokens = false
 )",
-    .Run = check,
+    .Run = checkLossNormalization,
 };

@@ -102,7 +102,7 @@ static void checkValue(Checker &C, StringRef Name, const Word &Setting) {
       C.report(A.Level, formatted("{}={} {}", Name, Text, A.Effect), {Setting});
 }
 
-static void check(Checker &C) {
+static void checkNcclEnv(Checker &C) {
   for (const auto &[Name, Setting] : C.job().Launch.Env)
     if ((Name.starts_with("NC") || Name.starts_with("TORCH_NCCL")) &&
         checkName(C, Name, Setting) && Setting.known() && !Setting->empty())
@@ -129,5 +129,5 @@ letter, so `true` is 0 and `4M` is 4.
  srun torchrun --nnodes=2 --nproc-per-node=8 \
    --rdzv-backend=c10d --rdzv-endpoint=head:29500 train.py
 )",
-    .Run = check,
+    .Run = checkNcclEnv,
 };

@@ -20,7 +20,7 @@ static void reportEarlyExpansion(Checker &C, StringRef Remedy) {
     D.Fix = {{{D.Loc.File, At, At}, "\\"}};
 }
 
-static void check(Checker &C) {
+static void checkNodeRank(Checker &C) {
   const Launch &L = C.job().Launch;
   const Agent &A = L.Agent;
   if (!A.NeedsNodeRank.is(true) || A.IsStandalone.is(true) ||
@@ -79,5 +79,5 @@ expanded by a shell that srun starts on each node, so put the command in `bash
 -srun $launch --node-rank=$SLURM_NODEID train.py
 +srun bash -c "$launch --node-rank=\$SLURM_NODEID train.py"
 )",
-    .Run = check,
+    .Run = checkNodeRank,
 };

@@ -80,7 +80,7 @@ static void reportPeak(Checker &C, const Estimate &E) {
   D.Help = help(C);
 }
 
-static void check(Checker &C) {
+static void checkOutOfMemory(Checker &C) {
   const Job &J = C.job();
   if (gpuOf(J.Cluster).MemoryGiB == 0) {
     // A job that names neither a GPU nor a model does not raise the question.
@@ -134,5 +134,5 @@ shows the sum for each pipeline stage.
  [model]
  preset = "llama3-8b"
 )",
-    .Run = check,
+    .Run = checkOutOfMemory,
 };

@@ -36,7 +36,7 @@ static void checkTime(Checker &C) {
         .Help = "remove it, and set the limit in the engine's config";
 }
 
-static void check(Checker &C) {
+static void checkPerRankClipping(Checker &C) {
   checkTime(C);
   const Job &J = C.job();
   const Gradients &G = J.Gradients;
@@ -105,5 +105,5 @@ the gradients are reduced, and does nothing under DeepSpeed's ZeRO.
 -norm_over = "rank"
 +norm_over = "global"
 )",
-    .Run = check,
+    .Run = checkPerRankClipping,
 };

@@ -7,7 +7,7 @@
 
 using namespace meshc;
 
-static void check(Checker &C) {
+static void checkPipelineBubble(Checker &C) {
   const Job &J = C.job();
   const Count &Pp = J.degree(Axis::Pp), &Microbatches = J.Batch.Microbatches;
   const Count &Virtual = J.Pipeline.VirtualStages;
@@ -48,5 +48,5 @@ the bubble. Zero-bubble schedules fill it with other work, and get no remark.
 -microbatches = 8
 +microbatches = 32
 )",
-    .Run = check,
+    .Run = checkPipelineBubble,
 };

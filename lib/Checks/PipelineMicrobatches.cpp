@@ -6,7 +6,7 @@
 
 using namespace meshc;
 
-static void check(Checker &C) {
+static void checkPipelineMicrobatches(Checker &C) {
   const Job &J = C.job();
   const Count &Pp = J.degree(Axis::Pp), &Microbatches = J.Batch.Microbatches;
   const Framework &F = frameworkOf(J);
@@ -50,5 +50,5 @@ the job fails at start-up or hangs in its first step.
 -microbatches = 30
 +microbatches = 32
 )",
-    .Run = check,
+    .Run = checkPipelineMicrobatches,
 };

@@ -46,7 +46,7 @@ static void checkAgents(Checker &C) {
         .Help = formatted("give it --nnodes={}", S.Tasks);
 }
 
-static void check(Checker &C) {
+static void checkProcessCount(Checker &C) {
   const Launch &L = C.job().Launch;
   const Step &S = L.Step;
   if (S.Launcher.is("srun") && L.AllocatedNodes.known() &&
@@ -98,5 +98,5 @@ number, and named hosts must have a slot for each.
  srun torchrun --nnodes=2 --nproc-per-node=8 \
    --rdzv-backend=c10d --rdzv-endpoint=head:29500 train.py
 )",
-    .Run = check,
+    .Run = checkProcessCount,
 };

@@ -34,7 +34,7 @@ static void checkDevice(Checker &C) {
         .Help = "use the local rank";
 }
 
-static void check(Checker &C) {
+static void checkRankMapping(Checker &C) {
   checkTopologyHasHosts(C);
   checkDevice(C);
   const Job &J = C.job();
@@ -103,5 +103,5 @@ busiest groups lie. These launches break that:
 -srun --ntasks=16 python train.py
 +srun --ntasks-per-node=8 python train.py
 )",
-    .Run = check,
+    .Run = checkRankMapping,
 };

@@ -9,7 +9,7 @@ static bool isLoopback(StringRef Address) {
   return Host.empty() || Host == "localhost" || Host.starts_with("127.");
 }
 
-static void check(Checker &C) {
+static void checkRendezvous(Checker &C) {
   const Job &J = C.job();
   const Launch &L = J.Launch;
   const Agent &A = L.Agent;
@@ -79,5 +79,5 @@ torchrun does not read `MASTER_ADDR`; it needs `--master-addr` or
 -  --rdzv-endpoint=localhost:29500 train.py
 +  --rdzv-endpoint="$head:29500" train.py
 )",
-    .Run = check,
+    .Run = checkRendezvous,
 };

@@ -5,7 +5,7 @@
 
 using namespace meshc;
 
-static void check(Checker &C) {
+static void checkReplicaInit(Checker &C) {
   const Job &J = C.job();
   const Flag &Equal = J.Training.ReplicasStartEqual;
   Axis Copied = J.uses(Axis::Cp) && !J.uses(Axis::Dp) ? Axis::Cp : Axis::Dp;
@@ -38,5 +38,5 @@ one copy of each weight, and nothing to report.
 -replica_init = "per-rank"
 +replica_init = "same"
 )",
-    .Run = check,
+    .Run = checkReplicaInit,
 };

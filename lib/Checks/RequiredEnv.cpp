@@ -37,7 +37,7 @@ static void checkNeed(Checker &C, const VariableNeed &Need) {
   }
 }
 
-static void check(Checker &C) {
+static void checkRequiredEnv(Checker &C) {
   const Job &J = C.job();
   const Launch &L = J.Launch;
   const Framework &F = frameworkOf(J);
@@ -81,5 +81,5 @@ container, the check is skipped.
 +export CUDA_DEVICE_MAX_CONNECTIONS=1
  torchrun --nproc-per-node=8 pretrain_gpt.py --tensor-model-parallel-size 2
 )",
-    .Run = check,
+    .Run = checkRequiredEnv,
 };

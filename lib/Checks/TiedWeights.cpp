@@ -4,7 +4,7 @@
 
 using namespace meshc;
 
-static void check(Checker &C) {
+static void checkTiedWeights(Checker &C) {
   const Job &J = C.job();
   const Count &Pp = J.degree(Axis::Pp);
   const Flag &Synced = J.Gradients.SyncTied;
@@ -37,5 +37,5 @@ different matrices.
 -sync_tied = false
 +sync_tied = true
 )",
-    .Run = check,
+    .Run = checkTiedWeights,
 };

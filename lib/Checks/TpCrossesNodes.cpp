@@ -30,7 +30,7 @@ static std::string otherDegree(Checker &C) {
   return useOneOf({tryOtherDegrees(C, Axis::Tp)});
 }
 
-static void check(Checker &C) {
+static void checkTpCrossesNodes(Checker &C) {
   Diagnostic *D =
       reportCrossing(C, Severity::Warning, Axis::Tp, "tensor-parallel");
   if (!D)
@@ -63,5 +63,5 @@ size as `cluster.fast_domain`, or Slurm's blocks as `cluster.topology`.
 +tp = 8
 +pp = 4
 )",
-    .Run = check,
+    .Run = checkTpCrossesNodes,
 };

@@ -114,7 +114,7 @@ static void reportMisfit(Checker &C, int64_t Product,
                               Product / std::gcd(Product, *On.GpusPerNode))});
 }
 
-static void check(Checker &C) {
+static void checkWorldSize(Checker &C) {
   const Job &J = C.job();
   const Cluster &On = J.Cluster;
   if (!C.needs(J.Mesh.Order) || !needsDegrees(C, *J.Mesh.Order))
@@ -163,5 +163,5 @@ pipeline stage a second way, so its degree must divide their number.
  pp = 4
  tp = 8
 )",
-    .Run = check,
+    .Run = checkWorldSize,
 };

@@ -21,7 +21,7 @@ using namespace meshc;
 namespace cl = llvm::cl;
 
 namespace {
-struct Flags {
+struct OptFlags {
   cl::OptionCategory Ours{"Options"};
   cl::opt<std::string> Path{cl::Positional, cl::desc("[FILE]"), cl::init("-"),
                             cl::cat(Ours)};
@@ -89,7 +89,7 @@ static bool runPasses(ArrayRef<std::string> Passes, Job &J,
   return Checks;
 }
 
-static ExitStatus runOn(const SourceFile &File, Input In, const Flags &F,
+static ExitStatus runOn(const SourceFile &File, Input In, const OptFlags &F,
                         raw_ostream &Out, raw_ostream &Err) {
   Diagnostics &Found = In.Findings.Found;
   bool PrintsIR = false;
@@ -111,7 +111,7 @@ static ExitStatus runOn(const SourceFile &File, Input In, const Flags &F,
 
 int meshc::meshOptMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
                        raw_ostream &Err) {
-  static Flags F;
+  static OptFlags F;
   cl::HideUnrelatedOptions(F.Ours);
   if (llvm::Error Failure =
           parseCommandLine(Arguments, "runs passes over meshc's IR\n"))

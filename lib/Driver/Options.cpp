@@ -77,6 +77,13 @@ struct Flags {
                  clEnumValN(Severity::Remark, "remark", "Remarks too")),
       cl::cat(Ours),
       cl::sub(Check)};
+  cl::opt<FileStatus> FailOnStatus{
+      "fail-on-status", cl::desc("Also give exit status 1 if a file is"),
+      cl::values(clEnumValN(FileStatus::Unreadable, "unreadable",
+                            "Not read, though it looks like a job"),
+                 clEnumValN(FileStatus::Partial, "partial",
+                            "Either that, or only partly checked")),
+      cl::cat(Ours), cl::sub(Check)};
   cl::opt<bool> Verbose{
       "verbose",
       cl::desc("Say why each file was skipped or only partly checked"),
@@ -172,6 +179,8 @@ static llvm::Error readCheck(const Flags &F, Options &Into) {
   Into.Paths = F.Paths.empty() ? std::vector<std::string>{"."}
                                : std::vector(F.Paths.begin(), F.Paths.end());
   Into.FailOn = F.FailOn;
+  if (F.FailOnStatus.getNumOccurrences() > 0)
+    Into.FailingStatuses = {FileStatus::Unreadable, F.FailOnStatus};
   Into.Verbosity = F.Verbose ? Detail::AllFiles
                    : F.Quiet ? Detail::NoFiles
                              : Detail::NamedFiles;
@@ -248,8 +257,8 @@ static llvm::Error readLaunch(const Flags &F, Launch &Into) {
 
 static llvm::Error readEmit(const Flags &F, Options &Into) {
   Into.Command = Options::Emit;
-  Into.Output = F.Output; // The script names the file, and must not depend on
-                          // how that is spelled.
+  Into.Output = F.Output;
+  // The script names the file, and must not depend on how that is spelled.
   Into.Paths.front() = shortPath(absolutePath(Into.Paths.front()));
   std::vector<StringRef> Names;
   for (const Launcher &Next : allLaunchers()) {

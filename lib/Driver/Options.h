@@ -35,6 +35,7 @@ struct Options {
   OutputFormat Format = OutputFormat::Text;
 
   Severity FailOn = Severity::Warning;
+  std::vector<FileStatus> FailingStatuses;
   Detail Verbosity = Detail::NamedFiles;
   /// Whether the one path only names what the standard input holds.
   bool StandardInput = false;

@@ -33,6 +33,7 @@ const OwnerFinder::Index &OwnerFinder::indexOf(const std::string &Folder) {
     Expected<const SourceFile &> File = Sources.open(Path);
     if (llvm::errorToBool(File.takeError()))
       continue;
+    Place->second[""].push_back(&*File);
     StringRef Text = File->text();
     for (size_t Dot = Text.find('.'), End = 0; Dot != StringRef::npos;
          Dot = Text.find('.', End)) {
@@ -54,8 +55,9 @@ std::pair<std::string, std::string> OwnerFinder::keyOf(const SourceFile &File) {
 std::vector<const SourceFile *> OwnerFinder::ownersOf(const SourceFile &File) {
   auto [Folder, Name] = keyOf(File);
   std::vector<const SourceFile *> Owners;
+  StringRef Word = wordBefore(Name, Name.size());
   for (const SourceFile *Next :
-       indexOf(Folder).lookup(wordBefore(Name, Name.size()))) {
+       indexOf(Folder).lookup(Word.contains('.') ? Word : "")) {
     bool IsYaml = formatOf(Next->path()).has_value();
     if ((IsYaml && formatOf(Name) != Format::Json) ||
         !Next->text().contains(Name))

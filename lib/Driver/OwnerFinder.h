@@ -19,7 +19,7 @@ public:
   std::vector<const SourceFile *> ownersOf(const SourceFile &File);
 
 private:
-  /// The files in which each word stands.
+  /// The files in which each word with a dot stands, and under "" all files.
   using Index = llvm::StringMap<SmallVector<const SourceFile *, 1>>;
 
   const Index &indexOf(const std::string &Folder);

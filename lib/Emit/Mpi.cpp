@@ -35,7 +35,7 @@ END
   fi
 )";
 
-static llvm::Error writeOpening(Script &S) {
+static llvm::Error writeMpiOpening(Script &S) {
   const Cluster &On = S.On;
   S << "#!/bin/bash\n";
   S.writeHeader(
@@ -54,7 +54,7 @@ static llvm::Error writeOpening(Script &S) {
 }
 
 llvm::Error meshc::writeOpenMpiScript(Script &S) {
-  if (llvm::Error Failure = writeOpening(S))
+  if (llvm::Error Failure = writeMpiOpening(S))
     return Failure;
   S.writeRankTask(
       "RANK=$OMPI_COMM_WORLD_RANK LOCAL_RANK=$OMPI_COMM_WORLD_LOCAL_RANK\n"
@@ -75,7 +75,7 @@ llvm::Error meshc::writeOpenMpiScript(Script &S) {
 }
 
 llvm::Error meshc::writeMpichScript(Script &S) {
-  if (llvm::Error Failure = writeOpening(S))
+  if (llvm::Error Failure = writeMpiOpening(S))
     return Failure;
   S.writeRankTask(
       "RANK=$PMI_RANK LOCAL_RANK=$MPI_LOCALRANKID "

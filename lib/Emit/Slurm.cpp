@@ -19,7 +19,7 @@ static bool needsHostFile(const Cluster &On) {
   return ordersHosts(On) || On.Hosts.known();
 }
 
-static void writeOpening(Script &S, int64_t TasksPerNode) {
+static void writeSlurmOpening(Script &S, int64_t TasksPerNode) {
   S << "#!/bin/bash\n";
   S.RunsAsCopy = true;
   S.writeHeader("Submit it with sbatch.");
@@ -67,7 +67,7 @@ static void writeStep(Script &S, int64_t TasksPerNode) {
 }
 
 llvm::Error meshc::writeSlurmScript(Script &S) {
-  writeOpening(S, 1);
+  writeSlurmOpening(S, 1);
   // Unlike $SLURM_NODEID, this follows the host file.
   S.writeTorchrunTask("SLURM_PROCID");
   writeStep(S, 1);
@@ -75,7 +75,7 @@ llvm::Error meshc::writeSlurmScript(Script &S) {
 }
 
 llvm::Error meshc::writeSrunScript(Script &S) {
-  writeOpening(S, *S.On.RanksPerNode);
+  writeSlurmOpening(S, *S.On.RanksPerNode);
   S.writeRankTask(formatted(
       "RANK=$SLURM_PROCID LOCAL_RANK=$SLURM_LOCALID LOCAL_WORLD_SIZE={}",
       S.On.RanksPerNode));

@@ -94,10 +94,6 @@ std::string meshc::keyOfFlag(StringRef Flag) {
 }
 
 bool meshc::namesADegree(StringRef Name) {
-  SmallVector<StringRef> Pieces;
-  llvm::SplitString(Name, Pieces, "-_");
-  return llvm::any_of(Pieces, [](StringRef Piece) {
-    return Piece.contains("parallel") ||
-           isOneOf(Piece, "tp pp mp sp cp pipe pipeline stages ulysses");
-  });
+  return Name.contains("parallel") ||
+         mentions(Name, "tp pp mp sp cp pipe pipeline stages ulysses");
 }

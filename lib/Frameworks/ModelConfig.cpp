@@ -96,7 +96,7 @@ static void applyFamily(const Node &Root, const Family &F,
     M.DenseLayers.infer(Count::unknown("meshc does not read mlp_only_layers"));
 }
 
-void meshc::applyHuggingFaceConfig(const Node &Config, Model &M) {
+static void applyConfig(const Node &Config, Model &M) {
   // A multimodal model keeps its language model's shape in a table.
   const Node *Text = Config.find("text_config");
   const Node &Root = Text && Text->is(Node::Map) ? *Text : Config;
@@ -124,6 +124,19 @@ void meshc::applyHuggingFaceConfig(const Node &Config, Model &M) {
       Type
           ? formatted("meshc does not know the architecture \"{}\"", Type->Text)
           : "the model's config has no model_type"));
+}
+
+std::optional<Diagnostic> meshc::readModelConfig(const SourceFile &File,
+                                                 Model &M) {
+  Document Config(File, Format::Json);
+  if (Config.error())
+    return Config.error();
+  for (const Deviation &D : Config.deviations())
+    if (D.What != Deviation::DuplicateKey)
+      return Diagnostic{Rule::Syntax, Severity::Error, D.Loc,
+                        D.Message + ", so Hugging Face refuses it"};
+  applyConfig(*Config.root(), M);
+  return std::nullopt;
 }
 
 // huggingface_hub/constants.py
@@ -159,7 +172,7 @@ const Node *meshc::lookUpModel(const Word &Name, Workspace &Files, Model &M) {
                   : Files.peek(configInHubCache(*Name, Files.sources()),
                                Format::Json);
   if (Config)
-    applyHuggingFaceConfig(*Config, M);
+    applyConfig(*Config, M);
   else
     giveUpOnShape(
         formatted("the config.json of {} is not on this machine", Name), M);
@@ -178,15 +191,9 @@ Expected<Model> meshc::modelNamed(const Word &Name) {
     Expected<const SourceFile &> File = Sources.open(Path);
     if (llvm::errorToBool(File.takeError()))
       continue;
-    Document Config(*File, Format::Json);
-    if (const std::optional<Diagnostic> &Error = Config.error())
-      return failure(formatted("{}: {}", Error->Loc, Error->Message));
-    for (const Deviation &D : Config.deviations())
-      if (D.What != Deviation::DuplicateKey)
-        return failure(
-            formatted("{}: {}, so Hugging Face refuses it", D.Loc, D.Message));
     Job Holder;
-    applyHuggingFaceConfig(*Config.root(), Holder.Model);
+    if (std::optional<Diagnostic> Error = readModelConfig(*File, Holder.Model))
+      return failure(formatted("{}: {}", Error->Loc, Error->Message));
     // The file does not outlive this call.
     forEachField(Holder, [&](StringRef, StringRef, auto &V) {
       if (V.known())

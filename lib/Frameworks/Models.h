@@ -40,8 +40,9 @@ Parts partsIn(StringRef Names);
 /// The number of the word `Key=number` in \p Assignments.
 std::optional<int64_t> numberAfter(StringRef Key, StringRef Assignments);
 
-/// Fills the unset values of \p M from a Hugging Face config.json.
-void applyHuggingFaceConfig(const Node &Config, Model &M);
+/// Fills the unset values of \p M from a Hugging Face config.json, or else says
+/// why Hugging Face cannot read it.
+std::optional<Diagnostic> readModelConfig(const SourceFile &File, Model &M);
 
 /// The same for a model that \p Name gives as a folder, or by its name in the
 /// local cache of the Hugging Face hub. Returns the config, or gives up if it

@@ -96,15 +96,14 @@ std::string meshc::describe(const Type &T, const Node &Refused) {
 
 Schema::Field &Schema::add(StringRef Path, const Key &From) {
   auto [Place, IsNew] = Fields.try_emplace(Path);
-  StringRef Parent = sectionOf(Path),
-            Name = Place->first().substr(Parent.size() + !Parent.empty());
+  StringRef Name = lastPart(Place->first());
   Field &F = Place->second;
   // A section lasts as long as any of its keys.
   bool Grows = IsNew || From.Since < F.Since || From.Last > F.Last;
   F.Since = std::min(F.Since, From.Since);
   F.Last = std::max(F.Last, From.Last);
   if (Grows && !Path.empty()) {
-    Field &Section = add(Parent, From);
+    Field &Section = add(sectionOf(Path), From);
     if (IsNew)
       Section.Children.push_back(Name);
   }
@@ -116,8 +115,7 @@ Schema::Schema(SchemaTraits Traits, std::initializer_list<ArrayRef<Key>> Tables)
   for (ArrayRef<Key> Table : Tables)
     for (const Key &K : Table)
       for (StringRef Leaf : words(K.Names)) {
-        Field &F = K.Section.empty() ? add(Leaf, K)
-                                     : add(joinPath(K.Section, Leaf), K);
+        Field &F = add(joinPath(K.Section, Leaf), K);
         F.Holds = K.Holds;
         F.Successor = K.Successor;
         if (K.Successor.ends_with("."))

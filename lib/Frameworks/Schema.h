@@ -108,6 +108,9 @@ struct SchemaTraits {
   bool (*IsExtended)(const Node &Root) = nullptr;
   /// A string that leaves the value to another program.
   StringRef Deferred = {};
+  /// Whether Python's `if` gets the values of a section as they are written, so
+  /// that "false" is true.
+  bool (*TestsAsWritten)(StringRef Section, Version In) = nullptr;
 };
 
 class Schema : public SchemaTraits {
@@ -146,6 +149,9 @@ private:
 
   llvm::StringMap<Field> Fields;
 };
+
+/// For TestsAsWritten.
+inline bool everySection(StringRef, Version) { return true; }
 
 std::string joinPath(StringRef Section, StringRef Name);
 StringRef sectionOf(StringRef Path);

@@ -36,6 +36,7 @@ private:
 
   void checkUnknown(const Use &U);
   void checkOutOfVersion(const Use &U);
+  void checkTruth(const Use &U);
   void checkValue(const Use &U);
   void remarkOnRetired();
 
@@ -242,6 +243,26 @@ static bool isPlaceholder(const Node &N) {
            Text.starts_with("<") || Text == "???"));
 }
 
+void Validator::checkTruth(const Use &U) {
+  const Node &N = *U.Written->Value;
+  if (!N.Quoted || !Keys.TestsAsWritten)
+    return;
+  const Type &Holds = U.Field->Holds;
+  bool MeansFalse = Holds.What == Type::Bool
+                        ? !Holds.convert(N)->Whole
+                        : StringRef(N.Text).equals_insensitive("false");
+  if (!MeansFalse || !Keys.TestsAsWritten(U.Section, Result.Framework.Newest))
+    return;
+  Out.Found.push_back(
+      {Rule::InvalidValue,
+       Severity::Warning,
+       N.Loc,
+       formatted("{} is {}, which {} takes for true", U.path(), N, Keys.Name),
+       {},
+       "write false, without quotes"});
+  Result.Unreadable[U.path()] = formatted("{} is invalid", U.path());
+}
+
 void Validator::checkValue(const Use &U) {
   const Node &N = *U.Written->Value;
   const Type &Holds = U.Field->Holds;
@@ -262,7 +283,7 @@ void Validator::checkValue(const Use &U) {
   }
   bool NeedsTable = U.Field->isSection() && Holds.What == Type::Any;
   if (!NeedsTable && Holds.convert(N))
-    return;
+    return checkTruth(U);
 
   Diagnostic D{Rule::InvalidValue,
                N.Doubt.empty() ? Severity::Error : Severity::Warning, N.Loc,

@@ -25,11 +25,10 @@ public:
   const std::vector<Location> &configs() const { return Configs; }
   /// Null unless \p Path names a table in \p Language.
   const Node *peek(StringRef Path, Format Language) override;
-
-private:
   SourceManager &sources() override { return Lower.sources(); }
   Job lowerPart(const Framework &F, const Node &Named) override;
 
+private:
   /// Sets \p Missing if the config cannot be had.
   Document *open(const Argument &Path, Format Language, std::string &Missing);
   Job lower(const Framework &F, Document &Doc, ArrayRef<const Node *> More,

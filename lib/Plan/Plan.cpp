@@ -184,11 +184,10 @@ Plan meshc::planFor(const Job &J, const PlanRequest &Request) {
     P.Current = std::move(Own);
   P.CurrentHasFaults = !newFaults(Checks.Before, Checks.Before).empty();
 
-  std::vector<Costed> All = CostsOn(*J.Cluster.WorldSize),
-                      Fitting = ranked(All, *W);
-  if (All.size() > MaxLayouts)
-    return {.Obstacle = formatted(
-                "there are more than {} layouts; pin a degree", MaxLayouts)};
+  std::vector<Costed> All;
+  if (llvm::Error Failure = CostsOn(*J.Cluster.WorldSize).moveInto(All))
+    return {.Obstacle = toString(std::move(Failure))};
+  std::vector<Costed> Fitting = ranked(All, *W);
   P.Evaluated = std::ssize(All);
   P.Candidates = Checks.firstOf(Fitting, Request.Top);
   std::ranges::sort(P.Candidates, {}, [](const Candidate &C) {
@@ -224,10 +223,14 @@ Plan meshc::planFor(const Job &J, const PlanRequest &Request) {
     return P;
   for (int64_t Nodes = nextSize(*J.Cluster.Nodes);
        !P.EnoughNodes && Nodes * *J.Cluster.RanksPerNode <= MaxEnumerated;
-       Nodes = nextSize(Nodes))
-    if (Fitting = ranked(CostsOn(Nodes * *J.Cluster.RanksPerNode), *W);
+       Nodes = nextSize(Nodes)) {
+    if (llvm::errorToBool(
+            CostsOn(Nodes * *J.Cluster.RanksPerNode).moveInto(All)))
+      break;
+    if (Fitting = ranked(All, *W);
         !Fitting.empty() &&
         !Judge(Request, Global, Nodes).firstOf(Fitting, 1).empty())
       P.EnoughNodes = Nodes;
+  }
   return P;
 }

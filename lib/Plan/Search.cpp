@@ -14,6 +14,7 @@ using namespace meshc;
 
 /// Unless they are pinned higher. More of either gains next to nothing.
 constexpr int64_t MaxMicro = 64, MaxVirtualStages = 16;
+constexpr size_t MaxLayouts = 2000000;
 
 using Numbers = std::vector<int64_t>;
 
@@ -38,6 +39,7 @@ public:
          const Pins &Pinned)
       : W(W), GlobalBatch(GlobalBatch), EpReads(EpReads), Pinned(Pinned) {}
 
+  /// It ends soon after MaxLayouts, and costs none.
   std::vector<Costed> run(int64_t Ranks) &&;
 
 private:
@@ -46,7 +48,6 @@ private:
   void tryExperts(int64_t Rest);
   void tryBatches();
   void trySavings();
-  void cost();
 
   const Workload &W;
   int64_t GlobalBatch;
@@ -122,20 +123,22 @@ void Search::trySavings() {
                  ? Again == Pinned.Recompute
                  : Again != Recompute::Selective || HasSelective) &&
             (!SplitsSequence || T.Tp > 1))
-          cost();
+          All.push_back({T});
       }
 }
 
-void Search::cost() {
-  Sharded On(W, T);
-  double Needed = 0;
-  for (const Stage &S : On.Stages)
-    Needed = std::max(Needed, bytesOf(On, S).needed());
-  All.push_back({T, Needed, timeOf(On).total()});
-}
-
-std::vector<Costed> meshc::costLayouts(const Workload &W, int64_t Ranks,
-                                       int64_t GlobalBatch, bool EpReads,
-                                       const Pins &Pinned) {
-  return Search(W, GlobalBatch, EpReads, Pinned).run(Ranks);
+Expected<std::vector<Costed>>
+meshc::costLayouts(const Workload &W, int64_t Ranks, int64_t GlobalBatch,
+                   bool EpReads, const Pins &Pinned) {
+  std::vector<Costed> All = Search(W, GlobalBatch, EpReads, Pinned).run(Ranks);
+  if (All.size() > MaxLayouts)
+    return failure(
+        formatted("there are more than {} layouts; pin a degree", MaxLayouts));
+  for (Costed &Next : All) {
+    Sharded On(W, Next.Tuning);
+    for (const Stage &S : On.Stages)
+      Next.Needed = std::max(Next.Needed, bytesOf(On, S).needed());
+    Next.Seconds = timeOf(On).total();
+  }
+  return All;
 }

@@ -22,14 +22,12 @@ struct Costed {
   double Seconds = 0;
 };
 
-/// A search ends soon after it has passed this.
-constexpr size_t MaxLayouts = 2000000;
-
 /// The layouts of \p Ranks in which the model and the batch divide. \p EpReads
-/// says that the ranks along ep read different samples.
-std::vector<Costed> costLayouts(const Workload &W, int64_t Ranks,
-                                int64_t GlobalBatch, bool EpReads,
-                                const Pins &Pinned);
+/// says that the ranks along ep read different samples. Fails if there are too
+/// many.
+Expected<std::vector<Costed>> costLayouts(const Workload &W, int64_t Ranks,
+                                          int64_t GlobalBatch, bool EpReads,
+                                          const Pins &Pinned);
 
 } // namespace meshc
 

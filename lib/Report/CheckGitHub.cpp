@@ -5,7 +5,7 @@
 using namespace meshc;
 
 /// A property also ends at a comma or a colon.
-static std::string escaped(StringRef Text, bool IsProperty = false) {
+static std::string escapedForCommand(StringRef Text, bool IsProperty = false) {
   std::string Result;
   for (char C : printable(Text))
     Result += C == '%'                 ? "%25"
@@ -19,18 +19,20 @@ void meshc::printCheckGitHub(ArrayRef<FileResult> Files, raw_ostream &OS) {
   for (const FileResult &File : Files) {
     for (const Diagnostic &D : File.Findings.Found) {
       Position At = D.Loc.position();
-      OS << formatted("::{} file={},line={},col={},title=meshc ({})::{}",
-                      D.Level == Severity::Remark ? "notice" : nameOf(D.Level),
-                      escaped(D.Loc.File->path(), /*IsProperty=*/true), At.Line,
-                      At.Column, D.Id, escaped(D.Message));
+      OS << formatted(
+          "::{} file={},line={},col={},title=meshc ({})::{}",
+          D.Level == Severity::Remark ? "notice" : nameOf(D.Level),
+          escapedForCommand(D.Loc.File->path(), /*IsProperty=*/true), At.Line,
+          At.Column, D.Id, escapedForCommand(D.Message));
       for (const Note &N : D.Notes)
-        OS << "%0A" << escaped(toText(N));
-      OS << (D.Help.empty() ? "" : "%0Ahelp: " + escaped(D.Help)) << '\n';
+        OS << "%0A" << escapedForCommand(toText(N));
+      OS << (D.Help.empty() ? "" : "%0Ahelp: " + escapedForCommand(D.Help))
+         << '\n';
     }
     if (File.Status == FileStatus::Unreadable && File.Findings.Found.empty())
       OS << formatted("::notice file={},title=meshc::unreadable: {}\n",
-                      escaped(File.Path, /*IsProperty=*/true),
-                      escaped(File.Reason));
+                      escapedForCommand(File.Path, /*IsProperty=*/true),
+                      escapedForCommand(File.Reason));
   }
   OS << summaryOf(Files) << '\n';
 }

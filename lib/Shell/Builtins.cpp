@@ -48,10 +48,8 @@ void Evaluator::declare(const Command &C, ArrayRef<Assignment> Declared) {
 
   auto Declare = [&](const std::string &Name, Location Loc,
                      function_ref<void()> Assign) {
-    auto Outer = Now.Variables.find(Name);
     if (IsLocal)
-      Hidden.back().try_emplace(
-          Name, Outer == Now.Variables.end() ? nullptr : Outer->second);
+      Hidden.back().try_emplace(Name, Now.Variables.lookup(Name));
     if (Assign)
       Assign();
     else if (IsLocal || (!Now.find(Name) && Builtin != "export"))
@@ -89,9 +87,10 @@ void Evaluator::admitHiddenSettings(Location Loc) {
   Now.HasHiddenSettings = true;
   if (!AssumesNothing)
     return;
-  for (auto &[Name, Old] : Now.Variables) {
+  for (auto &[Name, Old] : Now.Variables.edit()) {
     if (!Old->Loc)
       continue;
+    spend(Old->size(), Loc);
     Variable New = *Old;
     const Trait *Why = trait({Trait::Assumed, "that it keeps its value"});
     for (Text &Item : New.Items)

@@ -63,11 +63,11 @@ Truth Evaluator::run(const Text &Script) {
 void Evaluator::runChild(const Text &Script, const Text &Name,
                          std::optional<std::vector<Text>> Arguments) {
   inSubshell([&] {
-    for (auto &[Key, V] : Now.Variables)
+    for (auto &[Key, V] : Now.Variables.edit())
       if (!V->IsExported)
         V = std::make_shared<Variable>(Variable{
             .Loc = V->Loc, .IsWithheld = V->IsWithheld || !V->Items.empty()});
-    Now.Variables.erase("BASH_SOURCE");
+    Now.Variables.edit().erase("BASH_SOURCE");
     Now.ScriptName = Name;
     Now.Arguments = std::move(Arguments);
     return run(Script);
@@ -78,7 +78,7 @@ Truth Evaluator::inSubshell(Action Body) {
   State Before = snapshot();
   SaveAndRestore Frames(Hidden, {});
   Truth Status = Body();
-  Before.Files = std::move(Now.Files);
+  Before.Files = Now.Files;
   Now = std::move(Before);
   Next = Flow::Normal;
   return Status;
@@ -105,14 +105,14 @@ void Evaluator::writeFile(const Text &Path, const Text &Contents,
                           bool Appends) {
   Text Whole = Appends ? readFile(Path).value_or(Text()) : Text();
   Whole += Contents;
-  Now.Files[Now.resolve(Path)] =
+  Now.Files.edit()[Now.resolve(Path)] =
       std::make_shared<Variable>(Variable{{charge(Whole, Path.location())}});
 }
 
 std::optional<Text> Evaluator::readFile(const Text &Path) {
   std::string Resolved = Now.resolve(Path);
-  if (auto Written = Now.Files.find(Resolved); Written != Now.Files.end())
-    return charge(Written->second->scalar(), Path.location());
+  if (auto Written = Now.Files.lookup(Resolved))
+    return charge(Written->scalar(), Path.location());
   const SourceFile *File = StringRef(Resolved).contains(Text::Hole)
                                ? nullptr
                                : Outside.open(Resolved);
@@ -270,9 +270,9 @@ Truth Evaluator::callFunction(const Statement &Body, const Command &C) {
   Hidden.emplace_back();
   Truth Status = execute(Body);
   for (auto &[Name, Outer] : Hidden.back()) {
-    Now.Variables.erase(Name);
+    Now.Variables.edit().erase(Name);
     if (Outer)
-      Now.Variables[Name] = Outer;
+      Now.Variables.edit()[Name] = Outer;
   }
   Hidden.pop_back();
   Now.Arguments = std::move(Callers);
@@ -338,7 +338,7 @@ Truth Evaluator::callWith(ArrayRef<Assignment> Exported, const Command &C) {
   }
   Truth Status = Stopped ? Truth() : call(C);
   for (auto &[Name, Old] : llvm::reverse(Shadowed)) {
-    Now.Variables.erase(Name);
+    Now.Variables.edit().erase(Name);
     if (Old)
       Now.set(Name, std::move(*Old));
   }

@@ -74,6 +74,8 @@ public:
   Text expandJoined(const RawWord &Word);
 
   State &state() { return Now; }
+  /// A copy of it, which counts against the limit on text.
+  State snapshot();
   bool inBackground() const { return InBackground; }
   bool inSubstitution() const { return InSubstitution; }
   /// What the script has written to \p Path, or else what is there on disk.
@@ -104,7 +106,6 @@ private:
   void stop(Location Loc, StringRef Limit);
   void spend(size_t Characters, Location Loc);
   Text charge(Text Made, Location Loc);
-  State snapshot();
   Truth execute(const Statement &S);
   Truth executeBare(const Statement &S);
   Truth choose(Truth Condition, Location Loc, Action Then, Action Else);
@@ -183,7 +184,7 @@ private:
   /// Where output goes, if anything keeps it.
   Text *Output = nullptr;
   /// For each running function, what its locals hid.
-  std::vector<decltype(State::Variables)> Hidden;
+  std::vector<Table::Map> Hidden;
 
   unsigned Steps = 0;
   unsigned Calls = 0;

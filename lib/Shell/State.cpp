@@ -19,9 +19,19 @@ size_t Variable::size() const {
   return Total;
 }
 
+std::shared_ptr<const Variable> Table::lookup(StringRef Name) const {
+  auto Found = Shared->find(std::string_view(Name));
+  return Found == end() ? nullptr : Found->second;
+}
+
+Table::Map &Table::edit() {
+  if (Shared.use_count() > 1)
+    Shared = std::make_shared<Map>(*Shared);
+  return *Shared;
+}
+
 const Variable *State::find(StringRef Name) const {
-  auto Found = Variables.find(std::string_view(Name));
-  return Found == Variables.end() ? nullptr : Found->second.get();
+  return Variables.lookup(Name).get();
 }
 
 const Variable *State::findExported(StringRef Name) const {
@@ -37,7 +47,7 @@ void State::exportPair(const Text &Word) {
 }
 
 void State::set(StringRef Name, Variable New) {
-  Variables[Name.str()] = std::make_shared<Variable>(std::move(New));
+  Variables.edit()[Name.str()] = std::make_shared<Variable>(std::move(New));
 }
 
 std::string State::resolve(const Text &Path) const {
@@ -119,15 +129,14 @@ static Variable mergeVariable(Variable First, const Variable &Second,
   return First;
 }
 
-static void mergeTable(decltype(State::Files) &Into,
-                       const decltype(State::Files) &Other,
-                       HoleMaker MakeHole) {
+static void mergeTable(Table &Into, const Table &Other, HoleMaker MakeHole) {
+  if (Into.isCopyOf(Other))
+    return;
+  Table::Map &All = Into.edit();
   for (const auto &Entry : Other)
-    Into.try_emplace(Entry.first);
-  for (auto &[Name, Mine] : Into) {
-    auto Found = Other.find(Name);
-    const Variable *Theirs =
-        Found == Other.end() ? nullptr : Found->second.get();
+    All.try_emplace(Entry.first);
+  for (auto &[Name, Mine] : All) {
+    const Variable *Theirs = Other.lookup(Name).get();
     if (Mine.get() != Theirs)
       Mine = std::make_shared<Variable>(mergeVariable(
           Mine ? *Mine : Variable(), Theirs ? *Theirs : Variable(), MakeHole));

@@ -26,6 +26,29 @@ struct Variable {
   size_t size() const;
 };
 
+/// Values by name. Copies of it share them until one of the copies is edited.
+class Table {
+public:
+  using Map =
+      std::map<std::string, std::shared_ptr<const Variable>, std::less<>>;
+
+  Table() = default;
+  /// There is no move, so that a table always has its map.
+  Table(const Table &) = default;
+  Table &operator=(const Table &) = default;
+
+  Map::const_iterator begin() const { return Shared->begin(); }
+  Map::const_iterator end() const { return Shared->end(); }
+  size_t size() const { return Shared->size(); }
+  /// Null if there is none.
+  std::shared_ptr<const Variable> lookup(StringRef Name) const;
+  bool isCopyOf(const Table &Other) const { return Shared == Other.Shared; }
+  Map &edit();
+
+private:
+  std::shared_ptr<Map> Shared = std::make_shared<Map>();
+};
+
 /// A test that could not be decided.
 struct Condition {
   Location Loc;
@@ -33,12 +56,12 @@ struct Condition {
   const Trait *Why;
 };
 
-/// Copied at every branch that cannot be decided, so values are shared.
+/// Copied for every command, and every branch that cannot be decided.
 struct State {
-  std::map<std::string, std::shared_ptr<const Variable>, std::less<>> Variables;
+  Table Variables;
   std::map<std::string, const Statement *, std::less<>> Functions;
   /// What the script has written to files, by path.
-  std::map<std::string, std::shared_ptr<const Variable>, std::less<>> Files;
+  Table Files;
   /// $1 and on, if they are known.
   std::optional<std::vector<Text>> Arguments;
   Text ScriptName;

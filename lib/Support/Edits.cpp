@@ -32,7 +32,8 @@ Expected<std::vector<FileEdits>> meshc::groupEdits(ArrayRef<Edit> Edits) {
 
   std::vector<FileEdits> Files;
   for (const Edit &Next : Sorted) {
-    if (Next.Loc.File->encoding() > SourceFile::Encoding::Utf8WithMark)
+    using enum SourceFile::Encoding;
+    if (llvm::is_contained({Utf16, ReturnsAlone}, Next.Loc.File->encoding()))
       return failure(formatted("{} is in UTF-16, or has no line feeds",
                                Next.Loc.File->path()));
     if (Files.empty() || Files.back().File != Next.Loc.File)

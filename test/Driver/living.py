@@ -127,6 +127,8 @@ assert found(tree, "ds.json") == []
 main = EXPORT + "source env.sh\n" + LAUNCH.replace("size 16", "size $TP")
 tree = repository("sourced", {"main.sh": main, "env.sh": "TP=16\n"})
 assert found(tree, "env.sh") == ["env.sh warning tp-crosses-nodes"]
+tree = repository("bare", {"main.sh": main.replace("env.sh", "vars"), "vars": "#!/bin/sh\nTP=16\n"})
+assert found(tree, "vars") == ["vars warning tp-crosses-nodes"]
 
 
 def on_terminal(**variables):

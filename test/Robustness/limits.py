@@ -1,7 +1,10 @@
 # Past each limit of docs/limits.md, meshc says so, under a cap on memory and time.
 # RUN: %python %s
 
+import os
+
 from capped import expect, said
+from harness import SCRATCH, write
 
 LAUNCH = "torchrun --nproc-per-node=2 train.py\n"
 CLUSTER = "cluster = { nodes = 2, gpus_per_node = 8 }\n"
@@ -64,6 +67,10 @@ for script in (
 ):
     expect("no findings", "job.sh", script + "\n" + LAUNCH)
 
+expect("more than 1000 findings", "job.sh", LAUNCH + many(1500, "--flag{n}\n"))
+CROWDED = many(9000, "A{n}=\n") + "A=1 :\n" * 20000 + LAUNCH
+expect("the expansions add up to more than", "job.sh", CROWDED, "emit", "--nodes=1")
+
 # Entry scripts.
 expect("tokens", "train.py", ENTRY + "x = 1\n" * 100000)
 for opener in "(-":
@@ -90,3 +97,23 @@ assert "4096" in said(
     CLUSTER + 'mesh.tp = 1\nmodel = { preset = "llama3-8b", layers = 2000000000 }\n',
     "estimate",
 )
+
+VAST = 'model = { preset = "mixtral-8x7b", layers = 512, experts = 5040 }\n'
+VAST += "batch = { global = 1441440, sequence = 720720 }\nmesh.pp = 1\n"
+expect("more than 2000000 layouts", "job.toml", VAST, "plan", "--nodes=90090", "--gpus-per-node=8", "--gpu=H100")
+
+# The files beside a job.
+JOB = CLUSTER + "mesh.tp = 2\n"
+os.truncate(write("known.json", "{}"), (64 << 20) + 1)
+expect("64 MiB", "job.toml", JOB, "check", "--baseline=known.json")
+for topology, limit in {
+    many(5, "SwitchName=s{n} Nodes=n[1-1000000]\n"): "more than 4194304 hosts",
+    many(17, "SwitchName=s{n} Switches=s{next}\n") + "SwitchName=s17 Nodes=a": "16 levels",
+}.items():
+    write("topology.conf", topology)
+    expect(limit, "job.toml", JOB, "check", "--topology=topology.conf")
+(SCRATCH / "step").mkdir()
+LONG_STRING = b"X" + (65 << 20).to_bytes(4, "little") + bytes(65 << 20)
+for pickled in (LONG_STRING, b"N" * (8 << 20)):
+    write("step/.metadata", b"\x80\x02" + pickled + b".")
+    expect("64 MiB and 8388608 opcodes", "job.toml", JOB, "check", "--checkpoint=step")

@@ -30,9 +30,9 @@ def report(*paths):
     return json.loads(run("meshc", "check", "--format=json", *paths, statuses=(0, 1, 2)))
 
 
-def found(name, contents):
+def found(name, contents, *options):
     write(name, contents)
-    listed = report(name)["diagnostics"]
+    listed = report(name, *options)["diagnostics"]
     (SCRATCH / name).unlink()
     return [f"{d['severity']}: {d['message']}" for d in listed]
 
@@ -86,6 +86,28 @@ for change, outcomes in [
                     changed,
                 )
 
+
+# Where nothing converts it, Python takes any text for true.
+def is_inverted(name, text, *options):
+    return any(said.endswith("takes for true") for said in found(name, text, *options))
+
+
+assert is_inverted("titan.toml", CLEAN["titan.toml"] + 'disable_loss_parallel = "False"')
+assert not is_inverted("titan.toml", CLEAN["titan.toml"] + 'disable_loss_parallel = "true"')
+assert not is_inverted("titan.toml", CLEAN["titan.toml"] + "disable_loss_parallel = false")
+for setting, version, inverted in [
+    ('"bf16": {"enabled": "false"}', "0.17.0", True),
+    ('"bf16": {"enabled": "no"}', "0.17.0", True),
+    ('"bf16": {"enabled": "false"}', "0.17.1", False),
+    ('"bfloat16": {"enabled": "false"}', "0.17.1", False),
+    ('"zero_optimization": {"overlap_comm": "false"}', "0.14.0", False),
+    ('"prescale_gradients": "false"', "0.19.6", True),
+]:
+    text = f'{{"train_batch_size": 8, {setting}}}'
+    assert is_inverted("ds.json", text, f"--framework=deepspeed@{version}") == inverted, text
+NEMO = "trainer: {devices: 8}\nmodel: {tensor_model_parallel_size: 2, micro_batch_size: 1, fsdp: %s}"
+assert is_inverted("nemo.yaml", NEMO % "'no'") and not is_inverted("nemo.yaml", NEMO % "no")
+
 PLAIN = "torchrun --nproc-per-node 8 t.py\n"
 assert found("job.sh", "# stray\r\n" + PLAIN) == []
 assert found("job.sh", "cat <<E\nstray\r\nE\n" + PLAIN)[0].startswith("warning: bash takes")
@@ -104,6 +126,7 @@ write("hosts.sh", "deepspeed --hostfile hosts pretrain_gpt.py --tensor-model-par
 assert "byte-order mark" in str(report("hosts.sh"))
 write("config.json", '{"hidden_size": 64, // narrow\n"num_hidden_layers": 2}')
 run("meshc", "check", "hosts.sh", "--model", "config.json", statuses=[2])
+assert "Hugging Face refuses" in found("job.toml", 'mesh.tp = 1\nmodel.config = "config.json"')[0]
 
 write("env.sh", "TP=2\r\nPP=1\r\n")
 assert "warning: bash takes the carriage return" in str(

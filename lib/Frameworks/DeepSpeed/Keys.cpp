@@ -9,7 +9,7 @@
 
 using namespace meshc;
 
-// The top level is read as it is. The sections go through pydantic.
+// The top level is read as it is. Most sections go through pydantic.
 constexpr Type BatchSize = Type::count().taking(Type::WholeFloats);
 constexpr Type Switch = Type::flag().taking(Type::Coerced);
 constexpr Type Size = Type::integer(0).taking(Type::Coerced);
@@ -126,11 +126,19 @@ static constexpr Refusal Refusals[] = {{Zero},
                                        {"fp16", {0, 17, 1}},
                                        {"bf16", {0, 17, 1}}};
 
+/// It is pydantic that refuses unknown keys, so the two came together.
+static bool skipsPydantic(StringRef Section, Version In) {
+  return In < deepspeed::keys()
+                  .refusesFrom(Section == "bfloat16" ? "bf16" : Section)
+                  .value_or(StillCurrent);
+}
+
 const Schema &deepspeed::keys() {
   static const Schema All({.Name = "deepspeed",
                            .Releases = Releases,
                            .Refusals = Refusals,
-                           .Deferred = "auto"},
+                           .Deferred = "auto",
+                           .TestsAsWritten = skipsPydantic},
                           {Keys});
   return All;
 }

@@ -107,13 +107,10 @@ static void lowerModelConfig(Settings &S, const Word &Named,
                   M);
     return;
   }
-  Document Config(*File, Format::Json);
-  if (const std::optional<Diagnostic> &Error = Config.error()) {
+  if (std::optional<Diagnostic> Error = readModelConfig(*File, M)) {
     S.report(Error->Id, Error->Level, Error->Loc, Error->Message);
     giveUpOnShape(formatted("{} has a syntax error", Path.str()), M);
-    return;
   }
-  applyHuggingFaceConfig(*Config.root(), M);
 }
 
 static Model lowerModel(Settings &S, SourceManager &Sources) {

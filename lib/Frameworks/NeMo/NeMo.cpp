@@ -37,9 +37,10 @@ static constexpr Key Keys[] = {
 // clang-format on
 
 static const Schema &keys() {
-  static const Schema All(
-      {.Name = "nemo", .IsExtended = [](const Node &) { return true; }},
-      {Keys});
+  static const Schema All({.Name = "nemo",
+                           .IsExtended = [](const Node &) { return true; },
+                           .TestsAsWritten = everySection},
+                          {Keys});
   return All;
 }
 

@@ -256,7 +256,8 @@ const Schema &torchtitan::keys() {
   static const Schema All({.Name = "torchtitan",
                            .Releases = Releases,
                            .Refusals = Refusals,
-                           .IsExtended = hasCustomModule},
+                           .IsExtended = hasCustomModule,
+                           .TestsAsWritten = everySection},
                           {CurrentKeys, RetiredKeys});
   return All;
 }

@@ -145,7 +145,7 @@ static void lowerDumpedModel(const Node &Spec, Model &M) {
 }
 
 /// It counts tokens, which are whole samples unless the sizes are odd.
-static void lowerBatch(Settings &S, Job &J) {
+static void lowerBatchOfMain(Settings &S, Job &J) {
   Batch &B = J.Batch;
   Count Tokens = J.Extras.Counts["tokens"] =
       S.count("training.num_tokens_per_microbatch_per_dp_rank")
@@ -170,7 +170,7 @@ Job torchtitan::lowerMain(Settings &S) {
   lowerMesh(S, J);
   J.Mesh.SequenceParallel =
       S.flag("parallelism.enable_sequence_parallel").orDefault(true);
-  lowerBatch(S, J);
+  lowerBatchOfMain(S, J);
   Word Family = S.word("model_spec.name"), Flavor = S.word("model_spec.flavor");
   J.Model.Family = Family;
   const Node *Spec = S.root().find("model_spec.model");

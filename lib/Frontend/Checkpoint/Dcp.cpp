@@ -10,6 +10,8 @@ using namespace meshc::checkpoint;
 // torch/distributed/checkpoint/filesystem.py: _StorageInfo
 void checkpoint::requireShards(const Folder &Step,
                                const Pickle::Object &Metadata, Word &Missing) {
+  if (!Metadata.exists() && Step.has(".metadata"))
+    Missing.infer(Word::unknown(Pickle::whyUnread(Step.pathOf(".metadata"))));
   std::map<StringRef, uint64_t> Sizes;
   for (auto [Item, Place] : Metadata["storage_data"].entries()) {
     uint64_t &Size = Sizes[(*Place)["relative_path"].Text];
@@ -32,8 +34,8 @@ bool checkpoint::readDcp(const Folder &Step, Saved &Into) {
   Pickle Metadata(Step.pathOf(".metadata"));
   const Pickle::Object &Keys = Metadata.root()["state_dict_metadata"];
   if (!Keys.exists()) {
-    Into.Format = Into.Format.unknown(
-        formatted("meshc cannot read {}", Step.pathOf(".metadata")));
+    Into.Format =
+        Into.Format.unknown(Pickle::whyUnread(Step.pathOf(".metadata")));
     return true;
   }
   requireShards(Step, Metadata.root(), Into.MissingWeights);

@@ -93,8 +93,9 @@ Count Folder::count(const Pickle::Object &Number) const {
 bool Folder::require(StringRef Name, Word &Missing, uint64_t MinSize) const {
   if (sizeOf(Name) >= MinSize)
     return true;
-  Missing.infer(
-      states(formatted("{} is {}", pathOf(Name),
-                       fs::exists(pathOf(Name)) ? "cut short" : "missing")));
+  if (!Missing.known())
+    Missing =
+        states(formatted("{} is {}", pathOf(Name),
+                         fs::exists(pathOf(Name)) ? "cut short" : "missing"));
   return false;
 }

@@ -2,6 +2,8 @@
 
 #include "Frontend/Checkpoint/Pickle.h"
 
+#include "Support/Text.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MathExtras.h"
@@ -224,4 +226,10 @@ Pickle::Pickle(std::unique_ptr<llvm::MemoryBuffer> Contents)
   if (const Object *Read =
           Bytes ? Unpickler(Bytes->getBuffer(), Objects).run() : nullptr)
     Root = Read;
+}
+
+std::string Pickle::whyUnread(StringRef Path) {
+  return formatted("meshc cannot read {}; it takes whole pickles of up to {} "
+                   "MiB and {} opcodes",
+                   Path, MaxBytes >> 20, MaxOpcodes);
 }

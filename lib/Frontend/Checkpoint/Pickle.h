@@ -38,6 +38,7 @@ public:
   explicit Pickle(std::unique_ptr<llvm::MemoryBuffer> Contents);
 
   const Object &root() const { return *Root; }
+  static std::string whyUnread(StringRef Path);
 
 private:
   std::unique_ptr<llvm::MemoryBuffer> Bytes;

@@ -18,15 +18,16 @@ static void carryDirectives(const Job &J, const Allocation &Slurm,
   bool KeepsGpus = !Asked.known() || !J.Cluster.RanksPerNode.exceeds(*Asked);
   Into.NeedsGpuRequest =
       !Slurm.isRequested() || !KeepsGpus || Has("gpus") || Has("gpus-per-task");
+  auto LineOf = [](const Location &Loc) { return Loc.File->lineOf(Loc.Begin); };
+  std::map<unsigned, unsigned> OnLine;
+  for (const LauncherOptions::Option &Next : Header.all())
+    ++OnLine[LineOf(Next.Loc)];
   for (const LauncherOptions::Option &Next : Header.all()) {
     if (isOneOf(Next.Name, SlurmPlacing) ||
         (Into.NeedsGpuRequest && isOneOf(Next.Name, "gres gpus-per-node")))
       continue;
     // The line keeps its quotes, which the words have lost.
-    bool IsAlone =
-        llvm::count_if(Header.all(), [&](const auto &Other) {
-          return Other.Loc.position().Line == Next.Loc.position().Line;
-        }) == 1;
+    bool IsAlone = OnLine[LineOf(Next.Loc)] == 1;
     Into.Directives.push_back((IsAlone ? Next.Loc.File->lineAt(Next.Loc.Begin)
                                              .split("#SBATCH")
                                              .second.trim()
@@ -132,6 +133,9 @@ Expected<Recipe> meshc::carryScript(const Job &J, const JobOptions &Options,
           J.Loc));
     Result = std::move(R);
   }
+  if (std::optional<Note> Limit = Reader.stopped(); Limit && !Result)
+    return failure(formatted("{}: meshc stopped: {}",
+                             Limit->Loc ? Limit->Loc : J.Loc, Limit->Message));
   if (!Result)
     return failure(formatted("{}: meshc cannot tell which command of this "
                              "script starts the launch",

@@ -9,26 +9,25 @@ using shell::Evaluator;
 using shell::Text;
 using shell::Trait;
 
+static void exportHole(Evaluator &Shell, StringRef Name, Trait Why) {
+  if (Why.Reason.empty())
+    Why.Reason = formatted("${} is known only at run time", Name);
+  Why.IsWord = true;
+  Shell.state().set(Name,
+                    {{Text::hole({}, Shell.trait(std::move(Why)))}, true});
+}
+
 void meshc::exportRunTimeValue(Evaluator &Shell, StringRef Name,
                                StringRef Tag) {
-  const Trait *Why = Shell.trait(
-      {Trait::Unknown, formatted("${} is known only at run time", Name), Tag,
-       true, std::nullopt,
-       tags::isIndex(Tag) ? std::optional<int64_t>(0) : std::nullopt});
-  Shell.state().set(Name, {{Text::hole({}, Why)}, true});
+  exportHole(Shell, Name,
+             {.Tag = Tag,
+              .CountsFrom = tags::isIndex(Tag) ? std::optional<int64_t>(0)
+                                               : std::nullopt});
 }
 
 void meshc::exportCount(Evaluator &Shell, StringRef Name, const Count &Size) {
-  if (!Size.known()) {
-    std::string Reason = Size.From.Reason.empty()
-                             ? formatted("${} is known only at run time", Name)
-                             : Size.From.Reason;
-    Shell.state().set(
-        Name,
-        {{Text::hole({}, Shell.trait({Trait::Unknown, Reason, "", true}))},
-         true});
-    return;
-  }
+  if (!Size.known())
+    return exportHole(Shell, Name, {.Reason = Size.From.Reason});
   std::vector<Operand> Leaves = leavesOf({Size});
   const Trait *Why = nullptr;
   for (const Operand &Leaf : Leaves)

@@ -9,7 +9,10 @@ using namespace meshc::shell;
 
 /// Apart from the output of its calls.
 static bool writesFiles(const LaunchSite &Site, const State &After) {
-  auto Old = Site.Before.Files, New = After.Files;
+  if (After.Files.isCopyOf(Site.Before.Files))
+    return false;
+  Table::Map Old = Table(Site.Before.Files).edit(),
+             New = Table(After.Files).edit();
   for (const LaunchSite::Call &Next : Site.Calls)
     for (const auto &[_, Target] : Next.Redirections)
       New[Next.Before.resolve(Target)] = Old[Next.Before.resolve(Target)];
@@ -25,7 +28,7 @@ Truth SiteTracer::trace(Evaluator &Shell, const Statement &S, const Command &C,
   if (!IsNested && IsOwn(S.Span)) {
     llvm::SaveAndRestore NewSite(
         Current,
-        std::make_shared<LaunchSite>(LaunchSite{S.Span, Shell.state()}));
+        std::make_shared<LaunchSite>(LaunchSite{S.Span, Shell.snapshot()}));
     Truth Status = Run();
     Current->WritesFiles = writesFiles(*Current, Shell.state());
     return Status;
@@ -38,12 +41,12 @@ Truth SiteTracer::trace(Evaluator &Shell, const Statement &S, const Command &C,
 
   size_t Index = Current->Calls.size();
   Current->Calls.push_back(
-      {C.Words, Shell.state(), {}, IsInTask, !S.Assignments.empty()});
+      {C.Words, Shell.snapshot(), {}, IsInTask, !S.Assignments.empty()});
   for (const Redirection &R : S.Redirections)
     Current->Calls[Index].Redirections.emplace_back(
         R.Operator, Shell.expandJoined(*R.Target));
   Truth Status = Run();
-  Current->Calls[Index].After = Shell.state();
+  Current->Calls[Index].After = Shell.snapshot();
   Current->Calls[Index].End = Current->Calls.size();
   return Status;
 }

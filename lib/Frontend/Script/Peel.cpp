@@ -139,7 +139,7 @@ void ScriptReader::peelDocker(Words Command) {
              Word.str() == "--env=" + Name.str();
     });
   };
-  std::erase_if(Shell.state().Variables,
+  std::erase_if(Shell.state().Variables.edit(),
                 [&](const auto &Entry) { return !IsNamed(Entry.first); });
   peelContainer(Command);
 }

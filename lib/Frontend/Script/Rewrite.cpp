@@ -5,11 +5,11 @@
 #include "Shell/Evaluator.h"
 #include "Shell/Parser.h"
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace meshc;
-using shell::Part;
 using shell::RawWord;
 using shell::Statement;
 
@@ -37,8 +37,9 @@ static void forEachWord(const Statement &S,
 std::vector<Location> meshc::expansionsOf(const Statement &Command) {
   std::vector<Location> All;
   forEachWord(Command, [&](const RawWord &Word) {
-    for (const Part &P : Word)
-      if (P.Type != Part::Literal && (P.Type != Part::Opaque || P.Body))
+    for (const shell::Part &P : Word)
+      if (P.Type != shell::Part::Literal &&
+          (P.Type != shell::Part::Opaque || P.Body))
         All.push_back(P.Loc);
   });
   return All;
@@ -80,7 +81,7 @@ struct Mentions {
 } // namespace
 
 void Mentions::add(const RawWord &Word, bool IsArithmetic) {
-  for (const Part &P : Word) {
+  for (const shell::Part &P : Word) {
     for (StringRef Rest = P.Chars.str(); !Rest.empty();) {
       StringRef Name = leadingName(Rest);
       Variables.insert(Name.str());
@@ -89,7 +90,7 @@ void Mentions::add(const RawWord &Word, bool IsArithmetic) {
       Rest = Rest.substr(std::max<size_t>(Name.size(), 1));
     }
     Variables.insert(P.Name);
-    if (P.Type == Part::Opaque && !P.Body && P.Loc &&
+    if (P.Type == shell::Part::Opaque && !P.Body && P.Loc &&
         P.Loc.text().starts_with("<"))
       Placeholder = P.Loc;
     if (P.Name == "BASH_SOURCE" ||
@@ -98,7 +99,7 @@ void Mentions::add(const RawWord &Word, bool IsArithmetic) {
     bool HasDefault = P.Operator.find_first_of("-=+") != std::string::npos;
     if (P.Name.starts_with("SLURM") && !HasDefault)
       Slurm.try_emplace(P.Name, P.Loc);
-    add(P.Operand, P.Type == Part::Arithmetic);
+    add(P.Operand, P.Type == shell::Part::Arithmetic);
     add(P.Replacement);
     if (P.Index)
       add(*P.Index, /*IsArithmetic=*/true);
@@ -162,26 +163,35 @@ static bool renamesMaster(const Setting &S) {
 /// Adds to \p Found what the settings of its variables read, and so on. Returns
 /// the other settings.
 static std::vector<Setting> follow(Mentions &Found, std::vector<Setting> Left) {
-  auto IsReached = [&](const Setting &Next) {
-    bool Reached = Found.Variables.contains(std::string_view(Next.Name));
-    if (Reached && Next.Value)
-      Found.add(*Next.Value);
-    return Reached;
-  };
-  while (std::erase_if(Left, IsReached) > 0)
-    continue;
+  std::multimap<StringRef, const shell::Assignment *> Unread;
+  for (const Setting &Next : Left)
+    if (Next.Value)
+      Unread.emplace(Next.Name, Next.Value);
+  Names Reached;
+  while (!Found.Variables.empty()) {
+    auto Name =
+        Reached.insert(Found.Variables.extract(Found.Variables.begin()));
+    while (auto Assigned = Unread.extract(*Name.position))
+      Found.add(*Assigned.mapped());
+  }
+  std::erase_if(Left, [&](const Setting &Next) {
+    return Reached.contains(std::string_view(Next.Name));
+  });
+  Found.Variables = std::move(Reached);
   return Left;
 }
 
 Rewriter::Rewriter(const SourceFile &File)
-    : File(File), Program(shell::parse(shell::Text::of(File)).Program) {}
+    : File(File), Program(shell::parse(shell::Text::of(File)).Program) {
+  forEachStatement(Program, [&](const Statement &S) {
+    if (S.Span)
+      BySpan[{S.Span.Begin, S.Span.End}] = &S;
+  });
+}
 
 const Statement *Rewriter::commandAt(Location Span) const {
-  const Statement *Found = nullptr;
-  forEachStatement(Program, [&](const Statement &S) {
-    Found = S.Span && S.Span == Span ? &S : Found;
-  });
-  return Found;
+  auto Found = BySpan.find({Span.Begin, Span.End});
+  return Span.File == &File && Found != BySpan.end() ? Found->second : nullptr;
 }
 
 /// The settings that nothing needs but \p Launch. \p Kept gets what the rest of
@@ -285,14 +295,15 @@ llvm::Error Rewriter::rewrite(const Statement &Launch, StringRef Call,
   // By where they start: where they end, and what takes their place.
   std::map<size_t, std::pair<size_t, StringRef>> Edits{
       {Launch.Span.Begin, {Launch.Span.End, Call}}};
-  for (const Setting &Gone : Dead) {
-    size_t InCommand = llvm::count_if(
-        Dead, [&](const Setting &Other) { return Other.In == Gone.In; });
-    if (InCommand < settingsOf(*Gone.In).size())
-      Edits[Gone.Span.Begin] = {Gone.Span.End, ""};
+  llvm::DenseMap<const Statement *, SmallVector<Location, 1>> DeadIn;
+  for (const Setting &Gone : Dead)
+    DeadIn[Gone.In].push_back(Gone.Span);
+  for (const auto &[Command, Spans] : DeadIn)
+    if (Spans.size() == settingsOf(*Command).size())
+      Edits[Command->Span.Begin] = removalOf(*Command, Program);
     else
-      Edits[Gone.In->Span.Begin] = removalOf(*Gone.In, Program);
-  }
+      for (const Location &Span : Spans)
+        Edits[Span.Begin] = {Span.End, ""};
 
   StringRef Text = File.text();
   auto [Done, Opening] = splitOpening(Text);

@@ -18,6 +18,8 @@ std::vector<Location> expansionsOf(const shell::Statement &Command);
 class Rewriter {
 public:
   explicit Rewriter(const SourceFile &File);
+  Rewriter(const Rewriter &) = delete;
+  Rewriter &operator=(const Rewriter &) = delete;
 
   /// Null unless \p Span is that of a command of this script.
   const shell::Statement *commandAt(Location Span) const;
@@ -32,6 +34,7 @@ public:
 private:
   const SourceFile &File;
   shell::Statement Program;
+  std::map<std::pair<size_t, size_t>, const shell::Statement *> BySpan;
 };
 
 } // namespace meshc

@@ -121,12 +121,13 @@ Input meshc::readScript(const SourceFile &File, Lowering &Lower) {
     return {FileStatus::Skipped,
             formatted("it is a {} script, and meshc reads only bash and sh",
                       Shell)};
+  bool MayLaunch = mayLaunch(File);
   std::optional<Diagnostic> Misread =
-      mayLaunch(File) ? judgeSavedForm(File) : std::nullopt;
+      MayLaunch ? judgeSavedForm(File) : std::nullopt;
   if (Misread && Misread->Level == Severity::Error)
     return {FileStatus::Unreadable, "it has a syntax error", {}, {{*Misread}}};
   if (File.text().size() > shell::Text::MaxSize)
-    return {mayLaunch(File) ? FileStatus::Unreadable : FileStatus::Skipped,
+    return {MayLaunch ? FileStatus::Unreadable : FileStatus::Skipped,
             formatted("it is a script of more than {} KiB",
                       shell::Text::MaxSize >> 10)};
 
@@ -143,7 +144,7 @@ Input meshc::readScript(const SourceFile &File, Lowering &Lower) {
       if (std::optional<Job> J = jobOf(Reader, Start, Lower, In.Findings))
         In.Jobs.push_back(std::move(*J));
 
-  if (In.Jobs.empty() && !mayLaunch(File))
+  if (In.Jobs.empty() && !MayLaunch)
     return {FileStatus::Skipped, "it starts no launcher that meshc knows"};
   if (std::optional<Note> Limit = Reader.stopped())
     In.Findings.Skipped.push_back(

@@ -57,6 +57,8 @@ expect(megatron(f"{TP} 2 {PP} 4"), "warning", WEIGHTS)
 
 save(TRACKER | distributed("fully_reshardable"))
 expect(megatron(OTHER))
+save(TRACKER | distributed("fully_reshardable") | {f"{STEP}/.metadata": "no pickle"})
+expect(megatron(OTHER), "skipped: meshc cannot read", ".metadata")
 save(TRACKER | distributed("dp_reshardable"))
 expect(megatron(SAME, ranks=4))
 expect(megatron(OTHER), OPTIMIZER, "--dist-ckpt-optim-fully-reshardable", "--no-load-optim")
