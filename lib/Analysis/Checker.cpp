@@ -7,20 +7,14 @@
 
 using namespace meshc;
 
-Checker::Checker(const Job &Stated, ArrayRef<Check> Checks, bool IsTrial)
-    : Stated(Stated), Inferred(infer(Stated)), Checks(Checks),
-      IsTrial(IsTrial) {}
-
-Findings Checker::runAll() && {
+Findings Checker::run(const Job &Stated, const Job &Inferred,
+                      ArrayRef<Check> Checks, bool IsTrial) {
+  Checker C(Stated, Inferred, Checks, IsTrial);
   for (const Check &Next : Checks) {
-    Current = Next.Id;
-    Next.Run(*this);
+    C.Current = Next.Id;
+    Next.Run(C);
   }
-  return std::move(Result);
-}
-
-Findings Checker::run(const Job &Stated, ArrayRef<Check> Checks, bool IsTrial) {
-  return Checker(Stated, Checks, IsTrial).runAll();
+  return std::move(C.Result);
 }
 
 bool Checker::skip(StringRef Reason) {
@@ -99,10 +93,10 @@ bool Checker::isCuredBy(function_ref<void(Job &)> Edit) {
   if (IsTrial || isTooLargeToTry(Inferred.Cluster))
     return false;
   if (!Baseline)
-    Baseline = Checker(Stated, Checks, /*IsTrial=*/true).runAll();
+    Baseline = run(Stated, Inferred, Checks, /*IsTrial=*/true);
   Job Edited = Stated;
   Edit(Edited);
-  Findings After = Checker(Edited, Checks, /*IsTrial=*/true).runAll();
+  Findings After = run(Edited, infer(Edited), Checks, /*IsTrial=*/true);
 
   const Diagnostic &Fault = Result.Found.back();
   auto IsTolerable = [&](const Diagnostic &New) {

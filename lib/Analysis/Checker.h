@@ -34,9 +34,10 @@ struct Findings {
 /// What a check sees, and how it reports.
 class Checker {
 public:
-  /// Infers what \p Stated implies and runs \p Checks on the result. A trial
-  /// seeks no remedies.
-  static Findings run(const Job &Stated, ArrayRef<Check> Checks, bool IsTrial);
+  /// Runs \p Checks on what has been inferred from \p Stated. A trial seeks no
+  /// remedies.
+  static Findings run(const Job &Stated, const Job &Inferred,
+                      ArrayRef<Check> Checks, bool IsTrial);
 
   const Job &job() const { return Inferred; }
   Rule rule() const { return Current; }
@@ -82,11 +83,12 @@ public:
   const Job &stated() const { return Stated; }
 
 private:
-  Checker(const Job &Stated, ArrayRef<Check> Checks, bool IsTrial);
-  Findings runAll() &&;
+  Checker(const Job &Stated, const Job &Inferred, ArrayRef<Check> Checks,
+          bool IsTrial)
+      : Stated(Stated), Inferred(Inferred), Checks(Checks), IsTrial(IsTrial) {}
 
   const Job &Stated;
-  Job Inferred;
+  const Job &Inferred;
   ArrayRef<Check> Checks;
   bool IsTrial;
   Rule Current = Rule::Syntax;

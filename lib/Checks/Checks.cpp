@@ -12,7 +12,7 @@ ArrayRef<RuleEntry> meshc::allRules() {
   return All;
 }
 
-Findings meshc::checkJob(const Job &Stated, bool IsTrial) {
+Findings meshc::checkJob(const Job &Stated, const Job &Inferred, bool IsTrial) {
   const Framework &F = frameworkOf(Stated);
   std::vector<Check> Checks;
   for (const RuleEntry &Entry : allRules()) {
@@ -21,5 +21,5 @@ Findings meshc::checkJob(const Job &Stated, bool IsTrial) {
     llvm::copy_if(F.OwnChecks, std::back_inserter(Checks),
                   [&](const Check &Own) { return Own.Id == Entry.Id; });
   }
-  return Checker::run(Stated, Checks, IsTrial);
+  return Checker::run(Stated, Inferred, Checks, IsTrial);
 }

@@ -31,8 +31,8 @@ struct RuleEntry {
 
 ArrayRef<RuleEntry> allRules();
 
-/// Runs the general checks and the framework's own on a job as it was stated.
-Findings checkJob(const Job &Stated, bool IsTrial = false);
+/// Runs the general checks and the framework's own. Remedies edit \p Stated.
+Findings checkJob(const Job &Stated, const Job &Inferred, bool IsTrial = false);
 
 } // namespace meshc
 

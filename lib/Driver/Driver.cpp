@@ -42,7 +42,7 @@ int meshc::meshcMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
   llvm_unreachable("every command is handled");
 }
 
-/// Runs at exit, because LLVM itself exits after `--help`.
+/// Also runs at exit, because LLVM itself exits after `--help`.
 static void failIfOutputIsLost() {
   llvm::outs().flush();
   std::error_code Failure = llvm::outs().error();
@@ -59,6 +59,11 @@ int meshc::runTool(int Argc, char **Argv, decltype(meshcMain) Main) {
     OS->enable_colors(WantsColor && OS->has_colors());
   std::signal(SIGPIPE, SIG_IGN);
   std::atexit(failIfOutputIsLost);
-  return Main(std::vector<const char *>(Argv, Argv + Argc), llvm::outs(),
-              llvm::errs());
+  int Status = Main(std::vector<const char *>(Argv, Argv + Argc), llvm::outs(),
+                    llvm::errs());
+  failIfOutputIsLost();
+  // Destructors only cost time now, but the search for leaks runs with them.
+  if (!LLVM_ADDRESS_SANITIZER_BUILD)
+    std::_Exit(Status);
+  return Status;
 }

@@ -80,7 +80,8 @@ static bool runPasses(ArrayRef<std::string> Passes, Job &J,
   bool Checks =
       llvm::any_of(Passes, [](StringRef Pass) { return Pass != "infer"; });
   // Checks start from the job as stated, and infer for themselves.
-  for (const Diagnostic &D : Checks ? checkJob(J).Found : Diagnostics())
+  for (const Diagnostic &D :
+       Checks ? checkJob(J, infer(J)).Found : Diagnostics())
     if (llvm::is_contained(Passes, "check") ||
         llvm::is_contained(Passes, nameOf(D.Id)))
       Found.push_back(D);

@@ -14,9 +14,11 @@ CheckedFile Session::read(const SourceFile &File, bool IsNamed) {
       {File.path().str(), In.Status, In.Reason, IsNamed, In.Findings},
       {},
       In.Findings};
+  Checked.Jobs.reserve(In.Jobs.size());
   for (const Job &Stated : In.Jobs) {
-    Checked.Jobs.push_back({infer(Stated), checkJob(Stated)});
-    Checked.Result.Findings.append(Checked.Jobs.back().Checked);
+    ShownJob &J = Checked.Jobs.emplace_back(ShownJob{infer(Stated)});
+    J.Checked = checkJob(Stated, J.Inferred);
+    Checked.Result.Findings.append(J.Checked);
   }
   return Checked;
 }

@@ -18,6 +18,7 @@ static void noteGap(const Argument &Word, Gaps &Into) {
 }
 
 CommandLine::CommandLine(const Invocation &Call, const Schema &(*Keys)()) {
+  Flags.reserve(Call.Arguments.size());
   bool WantsValue = false;
   for (const Argument &Word : Call.Arguments) {
     auto [Name, Rest] = StringRef(Word.Text).split('=');

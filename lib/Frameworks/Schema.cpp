@@ -94,58 +94,72 @@ std::string meshc::describe(const Type &T, const Node &Refused) {
              : Noun.str();
 }
 
-Schema::Field &Schema::add(StringRef Path, const Key &From) {
-  auto [Place, IsNew] = Fields.try_emplace(Path);
-  StringRef Name = lastPart(Place->first());
-  Field &F = Place->second;
+StringRef Schema::keepPath(StringRef Section, StringRef Name) {
+  return Section.empty()
+             ? Name
+             : StringRef(Paths.emplace_back(joinPath(Section, Name)));
+}
+
+unsigned Schema::add(StringRef Path, const Key &From) {
+  unsigned Place = Places.try_emplace(Path, Fields.size()).first->second;
+  bool IsNew = Place == Fields.size();
+  Field &F = IsNew ? Fields.emplace_back() : Fields[Place];
   // A section lasts as long as any of its keys.
   bool Grows = IsNew || From.Since < F.Since || From.Last > F.Last;
   F.Since = std::min(F.Since, From.Since);
   F.Last = std::max(F.Last, From.Last);
   if (Grows && !Path.empty()) {
-    Field &Section = add(sectionOf(Path), From);
+    StringRef Section = sectionOf(Path);
+    unsigned Above = add(Section, From);
     if (IsNew)
-      Section.Children.push_back(Name);
+      Fields[Above].Children.push_back(Section.empty() ? Path : lastPart(Path));
   }
-  return F;
+  return Place;
 }
 
 Schema::Schema(SchemaTraits Traits, std::initializer_list<ArrayRef<Key>> Tables)
     : SchemaTraits(Traits) {
+  size_t Expected = 1;
+  for (ArrayRef<Key> Table : Tables)
+    for (const Key &K : Table)
+      Expected += K.Names.count(' ') + 1 + !K.Section.empty();
+  Fields.reserve(Expected);
+  Places.reserve(Expected);
+
+  std::map<StringRef, unsigned> Retired;
   for (ArrayRef<Key> Table : Tables)
     for (const Key &K : Table)
       for (StringRef Leaf : words(K.Names)) {
-        Field &F = add(joinPath(K.Section, Leaf), K);
-        F.Holds = K.Holds;
-        F.Successor = K.Successor;
-        if (K.Successor.ends_with("."))
-          F.Successor += Leaf;
+        StringRef Path = keepPath(K.Section, Leaf);
+        unsigned Place = add(Path, K);
+        Fields[Place].Holds = K.Holds;
+        Fields[Place].Successor = K.Successor.ends_with(".")
+                                      ? keepPath(K.Successor.drop_back(), Leaf)
+                                      : K.Successor;
+        if (!K.Successor.empty())
+          Retired[Path] = Place;
       }
 
-  std::map<StringRef, Field *> Retired;
-  for (auto &Next : Fields)
-    if (!Next.second.Successor.empty())
-      Retired[Next.first()] = &Next.second;
-  for (auto [Path, F] : Retired) {
-    Field &Next = Fields.find(F->Successor)->second;
-    Next.Predecessors.push_back(Path.str());
-    F->Holds = Next.Holds;
+  for (auto [Path, Place] : Retired) {
+    Field &Next = Fields[Places.find(Fields[Place].Successor)->second];
+    Next.Predecessors.push_back(Path);
+    Fields[Place].Holds = Next.Holds;
   }
 }
 
 const Schema::Field *Schema::find(StringRef Path) const {
-  auto Found = Fields.find(Path);
-  return Found == Fields.end() ? nullptr : &Found->second;
+  auto Found = Places.find(Path);
+  return Found == Places.end() ? nullptr : &Fields[Found->second];
 }
 
 std::vector<std::string> Schema::pathsNamed(StringRef Name) const {
-  std::vector<std::string> Paths;
-  for (StringRef Path : Fields.keys())
+  std::vector<std::string> Named;
+  for (auto [Path, Place] : Places)
     if (Path.ends_with(Name) && lastPart(Path) == Name &&
-        find(Path)->Last == StillCurrent)
-      Paths.push_back(Path.str());
-  llvm::sort(Paths);
-  return Paths;
+        Fields[Place].Last == StillCurrent)
+      Named.push_back(Path.str());
+  llvm::sort(Named);
+  return Named;
 }
 
 std::optional<Version> Schema::refusesFrom(StringRef Section) const {

@@ -8,7 +8,7 @@
 #include "Support/Version.h"
 #include "Syntax/Node.h"
 
-#include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/DenseMap.h"
 
 #include <cmath>
 
@@ -119,17 +119,19 @@ public:
     Type Holds;
     Version Since = StillCurrent;
     Version Last = Always;
-    std::string Successor;
+    StringRef Successor;
     /// The paths that name this one as their successor.
-    std::vector<std::string> Predecessors;
+    SmallVector<StringRef, 0> Predecessors;
     /// The keys of a section.
-    std::vector<StringRef> Children;
+    SmallVector<StringRef, 0> Children;
 
     bool isSection() const { return !Children.empty(); }
     bool existsIn(Version V) const { return Since <= V && V <= Last; }
   };
 
   Schema(SchemaTraits Traits, std::initializer_list<ArrayRef<Key>> Tables);
+  Schema(const Schema &) = delete;
+  Schema &operator=(const Schema &) = delete;
 
   /// The top level has the empty path.
   const Field *find(StringRef Path) const;
@@ -144,10 +146,16 @@ public:
   Version newestVersion() const;
 
 private:
-  Field &add(StringRef Path, const Key &From);
+  /// The same as the free function, but the result lasts.
+  StringRef keepPath(StringRef Section, StringRef Name);
+  /// Returns its place in Fields.
+  unsigned add(StringRef Path, const Key &From);
   bool isDated() const;
 
-  llvm::StringMap<Field> Fields;
+  // A StringMap allocates each entry, which is slow for Megatron's flags.
+  std::vector<Field> Fields;
+  llvm::DenseMap<StringRef, unsigned> Places;
+  std::deque<std::string> Paths;
 };
 
 /// For TestsAsWritten.

@@ -91,7 +91,7 @@ Flag Validator::refuses(StringRef Section) const {
 std::optional<std::string> Validator::findIntended(const Use &U) const {
   StringRef Name = U.Written->Key;
   // Asking about each of a thousand flags would be slow.
-  std::vector<StringRef> Siblings = Keys.find(U.Section)->Children;
+  std::vector<StringRef> Siblings = ArrayRef(Keys.find(U.Section)->Children);
   if (!nearMiss(Name, Siblings))
     Siblings.clear();
   std::erase_if(Siblings, [&](StringRef Key) {

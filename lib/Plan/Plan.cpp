@@ -35,7 +35,8 @@ Diagnostics meshc::newFaults(ArrayRef<Diagnostic> Found,
 
 Diagnostics meshc::findingsOf(const Retuned &Read) {
   Diagnostics Found = Read.OnReading;
-  llvm::append_range(Found, checkJob(Read.Stated, /*IsTrial=*/true).Found);
+  llvm::append_range(
+      Found, checkJob(Read.Stated, infer(Read.Stated), /*IsTrial=*/true).Found);
   return Found;
 }
 

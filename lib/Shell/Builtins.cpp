@@ -19,13 +19,12 @@ static Text singleQuoted(const Text &Value) {
 /// functions to another shell.
 void Evaluator::printDeclarations(const Command &C) {
   for (const Text &Name : llvm::drop_begin(C.Words)) {
-    auto Function = Now.Functions.find(std::string_view(Name.str()));
+    const Statement *Function = Now.Functions.lookup(Name.str());
     const Variable *V = Now.find(Name.str());
     if (Stopped)
       return;
-    if (Function != Now.Functions.end()) {
-      print(join(
-          {Name, Text("()", {}), Function->second->Source, Text("\n", {})}));
+    if (Function) {
+      print(join({Name, Text("()", {}), Function->Source, Text("\n", {})}));
     } else if (V) {
       std::vector<Text> Words{join({Name, Text("=(", {})}, "")};
       llvm::append_range(Words, llvm::map_range(V->Items, singleQuoted));

@@ -26,12 +26,16 @@ void Evaluator::spend(size_t Characters, Location Loc) {
 }
 
 /// Counts \p Made against the limits on text.
-Text Evaluator::charge(Text Made, Location Loc) {
+bool Evaluator::affords(const Text &Made, Location Loc) {
   if (Made.size() > Text::MaxSize)
     stop(Loc, formatted("a value grows past {} characters", Text::MaxSize));
   // An empty value takes room too.
   spend(Made.size() + 8, Loc);
-  return Stopped ? unknown(Loc, Stopped->Message) : std::move(Made);
+  return !Stopped;
+}
+
+Text Evaluator::charge(Text Made, Location Loc) {
+  return affords(Made, Loc) ? std::move(Made) : unknown(Loc, Stopped->Message);
 }
 
 State Evaluator::snapshot() {
@@ -49,7 +53,9 @@ Truth Evaluator::run(const Text &Script) {
   if (Calls > MaxCalls)
     stop(Script.location(),
          formatted("calls nest more than {} deep", MaxCalls));
-  ParseResult Parsed = parse(charge(Script, Script.location()));
+  if (!affords(Script, Script.location()))
+    return {};
+  ParseResult Parsed = parse(Script);
   // A hole may hold the very quote or keyword that seems to be missing.
   if (Parsed.Error && !Parsed.IsTooDeep && Script.known())
     SyntaxErrors.push_back(*Parsed.Error);
@@ -282,9 +288,8 @@ Truth Evaluator::callFunction(const Statement &Body, const Command &C) {
 }
 
 Truth Evaluator::call(const Command &C) {
-  if (auto Function = Now.Functions.find(std::string_view(C.Words[0].str()));
-      Function != Now.Functions.end())
-    return callFunction(*Function->second, C);
+  if (const Statement *Function = Now.Functions.lookup(C.Words[0].str()))
+    return callFunction(*Function, C);
   if (std::optional<Truth> Status = callBuiltin(C))
     return *Status;
 
@@ -387,7 +392,7 @@ Truth Evaluator::executeBare(const Statement &S) {
   case Statement::Case:
     return executeCase(expandJoined(S.Words[0]), S.Children, S.Loc);
   case Statement::Function:
-    Now.Functions[S.Name] = S.Children.data();
+    Now.Functions.edit()[S.Name] = S.Children.data();
     return {true};
   case Statement::Test:
     return testBrackets(S);

@@ -105,6 +105,7 @@ private:
   bool goesOn() const { return Next == Flow::Normal && !Stopped; }
   void stop(Location Loc, StringRef Limit);
   void spend(size_t Characters, Location Loc);
+  bool affords(const Text &Made, Location Loc);
   Text charge(Text Made, Location Loc);
   Truth execute(const Statement &S);
   Truth executeBare(const Statement &S);
@@ -184,7 +185,7 @@ private:
   /// Where output goes, if anything keeps it.
   Text *Output = nullptr;
   /// For each running function, what its locals hid.
-  std::vector<Table::Map> Hidden;
+  std::vector<VariableTable::Map> Hidden;
 
   unsigned Steps = 0;
   unsigned Calls = 0;

@@ -36,8 +36,7 @@ Text Parser::take(size_t Length) {
 void Parser::fail(size_t At, std::string Message) {
   At = std::min(At, Source.size() - 1);
   if (!Result.Error)
-    Result.Error =
-        Note{Source.slice(At, At + 1).location(), std::move(Message)};
+    Result.Error = Note{Source.location(At, At + 1), std::move(Message)};
   Rest = Rest.substr(Rest.size());
 }
 
@@ -148,7 +147,7 @@ Statement Parser::parseCommand() {
   std::optional<Statement> Compound = parseCompound();
   if (!Compound)
     return parseSimple();
-  Compound->Loc = Source.slice(Begin, Begin + 1).location();
+  Compound->Loc = Source.location(Begin, Begin + 1);
   do
     skipBlanks();
   while (parseRedirection(*Compound));
@@ -425,7 +424,7 @@ Statement Parser::parseSimple() {
     End = offset();
   }
   if (!IsInterrupted)
-    Command.Span = Source.slice(Begin, End).location();
+    Command.Span = Source.location(Begin, End);
   if (offset() == Begin || peek() == '(')
     fail(offset(), Rest.empty()
                        ? "expected a command"

@@ -54,7 +54,7 @@ private:
     return Ahead < Rest.size() ? Rest[Ahead] : '\0';
   }
   Location since(size_t Begin) const {
-    return Source.slice(Begin, std::max(offset(), Begin + 1)).location();
+    return Source.location(Begin, std::max(offset(), Begin + 1));
   }
   Text take(size_t Length);
   void fail(size_t At, std::string Message);

@@ -19,17 +19,6 @@ size_t Variable::size() const {
   return Total;
 }
 
-std::shared_ptr<const Variable> Table::lookup(StringRef Name) const {
-  auto Found = Shared->find(std::string_view(Name));
-  return Found == end() ? nullptr : Found->second;
-}
-
-Table::Map &Table::edit() {
-  if (Shared.use_count() > 1)
-    Shared = std::make_shared<Map>(*Shared);
-  return *Shared;
-}
-
 const Variable *State::find(StringRef Name) const {
   return Variables.lookup(Name).get();
 }
@@ -129,10 +118,11 @@ static Variable mergeVariable(Variable First, const Variable &Second,
   return First;
 }
 
-static void mergeTable(Table &Into, const Table &Other, HoleMaker MakeHole) {
+static void mergeTable(VariableTable &Into, const VariableTable &Other,
+                       HoleMaker MakeHole) {
   if (Into.isCopyOf(Other))
     return;
-  Table::Map &All = Into.edit();
+  VariableTable::Map &All = Into.edit();
   for (const auto &Entry : Other)
     All.try_emplace(Entry.first);
   for (auto &[Name, Mine] : All) {
@@ -146,7 +136,9 @@ static void mergeTable(Table &Into, const Table &Other, HoleMaker MakeHole) {
 State shell::merge(State First, const State &Second, HoleMaker MakeHole) {
   mergeTable(First.Variables, Second.Variables, MakeHole);
   mergeTable(First.Files, Second.Files, MakeHole);
-  First.Functions.insert(Second.Functions.begin(), Second.Functions.end());
+  if (!First.Functions.isCopyOf(Second.Functions))
+    First.Functions.edit().insert(Second.Functions.begin(),
+                                  Second.Functions.end());
   if (!Second.Arguments ||
       (First.Arguments && First.Arguments->size() != Second.Arguments->size()))
     First.Arguments.reset();

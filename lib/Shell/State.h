@@ -27,27 +27,35 @@ struct Variable {
 };
 
 /// Values by name. Copies of it share them until one of the copies is edited.
-class Table {
+template <typename Pointer> class Table {
 public:
-  using Map =
-      std::map<std::string, std::shared_ptr<const Variable>, std::less<>>;
+  using Map = std::map<std::string, Pointer, std::less<>>;
 
   Table() = default;
   /// There is no move, so that a table always has its map.
   Table(const Table &) = default;
   Table &operator=(const Table &) = default;
 
-  Map::const_iterator begin() const { return Shared->begin(); }
-  Map::const_iterator end() const { return Shared->end(); }
+  auto begin() const { return Shared->cbegin(); }
+  auto end() const { return Shared->cend(); }
   size_t size() const { return Shared->size(); }
   /// Null if there is none.
-  std::shared_ptr<const Variable> lookup(StringRef Name) const;
+  Pointer lookup(StringRef Name) const {
+    auto Found = Shared->find(std::string_view(Name));
+    return Found == end() ? nullptr : Found->second;
+  }
   bool isCopyOf(const Table &Other) const { return Shared == Other.Shared; }
-  Map &edit();
+  Map &edit() {
+    if (Shared.use_count() > 1)
+      Shared = std::make_shared<Map>(*Shared);
+    return *Shared;
+  }
 
 private:
   std::shared_ptr<Map> Shared = std::make_shared<Map>();
 };
+
+using VariableTable = Table<std::shared_ptr<const Variable>>;
 
 /// A test that could not be decided.
 struct Condition {
@@ -58,10 +66,10 @@ struct Condition {
 
 /// Copied for every command, and every branch that cannot be decided.
 struct State {
-  Table Variables;
-  std::map<std::string, const Statement *, std::less<>> Functions;
+  VariableTable Variables;
+  Table<const Statement *> Functions;
   /// What the script has written to files, by path.
-  Table Files;
+  VariableTable Files;
   /// $1 and on, if they are known.
   std::optional<std::vector<Text>> Arguments;
   Text ScriptName;

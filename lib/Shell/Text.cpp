@@ -51,9 +51,10 @@ std::optional<int64_t> Text::integer() const {
                                                : std::optional(Number);
 }
 
-Location Text::location() const {
+Location Text::location(size_t Begin, size_t End) const {
   Location Whole;
-  for (const Mark &M : Marks) {
+  for (const Mark &M : ArrayRef(Marks).take_front(End).drop_front(
+           std::min({Begin, End, size()}))) {
     if (!Whole)
       Whole = M.loc();
     else if (M.File == Whole.File && M.Begin == Whole.End)
@@ -103,6 +104,11 @@ Text Text::slice(StringRef View) const {
   return View.empty() ? Text() : slice(Begin, Begin + View.size());
 }
 
+void Text::reserve(size_t Size) {
+  Chars.reserve(Size);
+  Marks.reserve(Size);
+}
+
 Text &Text::operator+=(const Text &Other) {
   Chars += Other.Chars;
   llvm::append_range(Marks, Other.Marks);
@@ -131,9 +137,13 @@ Text Text::madeBare(bool IsBare) const {
 }
 
 Text shell::join(ArrayRef<Text> Items, StringRef Separator) {
+  size_t Size = 0;
+  for (const Text &Item : Items)
+    Size += Item.size() + Separator.size();
   Text Whole;
+  Whole.reserve(Size);
   for (const Text &Item : Items) {
-    if (&Item != Items.begin())
+    if (&Item != Items.begin() && !Separator.empty())
       Whole += Text(Separator, Item.location());
     Whole += Item;
   }

@@ -63,8 +63,8 @@ public:
   bool isCountable() const;
   std::optional<int64_t> integer() const;
 
-  /// The stretch of the file from which its first characters come.
-  Location location() const;
+  /// The stretch of the file from which the first characters of a slice come.
+  Location location(size_t Begin = 0, size_t End = StringRef::npos) const;
   /// The file whose whole text it is, or null.
   const SourceFile *wholeFile() const;
   /// That of its least known character.
@@ -78,6 +78,7 @@ public:
   Text slice(size_t Begin, size_t End = StringRef::npos) const;
   /// The part that \p View, a piece of str(), covers.
   Text slice(StringRef View) const;
+  void reserve(size_t Size);
   Text &operator+=(const Text &Other);
   /// Puts \p Why on each character that is better known.
   Text weakened(const Trait *Why) const;

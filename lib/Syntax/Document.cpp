@@ -87,26 +87,26 @@ void Document::dropDuplicateKeys(Node &Map) {
   Map.Entries = std::move(Distinct);
 }
 
-/// A copy, since an alias may share the table.
-const Node *Document::withEntry(const Node *Table, StringRef Path,
-                                Location KeyLoc, const Node *Value) {
-  Node *Copy = create(Node::Map, KeyLoc);
-  if (Table && Table->is(Node::Map))
-    *Copy = *Table;
+void Document::setIn(Node &Table, StringRef Path, Location KeyLoc,
+                     const Node *Value) {
+  if (!Table.is(Node::Map))
+    Table = {Node::Map, KeyLoc};
   auto [Key, Rest] = Path.split('.');
-  if (!Rest.empty() && Rest.count('.') < MaxDepth)
-    Value = withEntry(Copy->find(Key), Rest, KeyLoc, Value);
-  std::erase_if(Copy->Entries,
+  if (!Rest.empty() && Rest.count('.') < MaxDepth) {
+    // A copy, since an alias may share the table.
+    const Node *Old = Table.find(Key);
+    Node *Inner = Old ? copy(*Old) : create(Node::Map, KeyLoc);
+    setIn(*Inner, Rest, KeyLoc, Value);
+    Value = Inner;
+  }
+  std::erase_if(Table.Entries,
                 [Key = Key](const Entry &E) { return E.Key == Key; });
-  Copy->Entries.push_back({Key.str(), KeyLoc, Value});
-  return Copy;
+  Table.Entries.push_back({Key.str(), KeyLoc, Value});
 }
 
 void Document::set(StringRef Path, Location KeyLoc, const Node *Value) {
-  const Node *Before = Root;
-  Root = withEntry(Root, Path, KeyLoc, Value);
-  // Nothing shares the root, so its old entries can go.
-  const_cast<Node *>(Before)->Entries = std::vector<Entry>();
+  // Nothing shares the root.
+  setIn(*const_cast<Node *>(Root), Path, KeyLoc, Value);
 }
 
 void Document::relocate(function_ref<Location(const Location &)> Move,

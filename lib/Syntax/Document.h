@@ -84,8 +84,7 @@ public:
   /// @}
 
 private:
-  const Node *withEntry(const Node *Table, StringRef Path, Location KeyLoc,
-                        const Node *Value);
+  void setIn(Node &Table, StringRef Path, Location KeyLoc, const Node *Value);
 
   const SourceFile &File;
   Format Language;

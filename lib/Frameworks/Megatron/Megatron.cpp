@@ -46,7 +46,7 @@ static std::optional<Binding> bind(const Invocation &Call) {
       Call.Program, "pretrain_gpt.py pretrain_mamba.py pretrain_hybrid.py");
   if (!isMegatronCommand(Line) && !(IsStock && !Line.Gaps.Anything.empty()))
     return std::nullopt;
-  return IsStock ? Binding{std::nullopt, Line.Flags, Line.Gaps}
+  return IsStock ? Binding{std::nullopt, std::move(Line.Flags), Line.Gaps}
                  : bindOwnProgram(Line);
 }
 

@@ -16,10 +16,10 @@ static bool recognizes(const Node &Root) {
 }
 
 static std::optional<Binding> bind(const Invocation &Call) {
+  if (Call.Program != "run_train.py")
+    return std::nullopt;
   std::optional<Argument> Config = CommandLine(Call).valueOf("--config-file");
-  return Config && Call.Program == "run_train.py"
-             ? std::optional(Binding{Config})
-             : std::nullopt;
+  return Config ? std::optional(Binding{Config}) : std::nullopt;
 }
 
 // parallel/tensor_parallel/nn.py: TensorParallelColumnLinear

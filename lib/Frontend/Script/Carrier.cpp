@@ -313,7 +313,7 @@ Expected<std::vector<std::string>> Carrier::carry() {
   std::vector<Location> Repeatable = expansionsOf(Command);
   for (const Layer &Words : Start.Layers)
     if (isStep(Words) || isAgent(Words))
-      std::erase(Repeatable, Words[0].slice(0, 1).location());
+      std::erase(Repeatable, Words[0].location(0, 1));
   Respeller InPlace(At.Before, Repeatable,
                     {.Variables = !TaskSources,
                      .Arguments = !At.Before.Arguments &&

@@ -11,8 +11,8 @@ using namespace meshc::shell;
 static bool writesFiles(const LaunchSite &Site, const State &After) {
   if (After.Files.isCopyOf(Site.Before.Files))
     return false;
-  Table::Map Old = Table(Site.Before.Files).edit(),
-             New = Table(After.Files).edit();
+  VariableTable::Map Old(Site.Before.Files.begin(), Site.Before.Files.end()),
+      New(After.Files.begin(), After.Files.end());
   for (const LaunchSite::Call &Next : Site.Calls)
     for (const auto &[_, Target] : Next.Redirections)
       New[Next.Before.resolve(Target)] = Old[Next.Before.resolve(Target)];
@@ -35,8 +35,7 @@ Truth SiteTracer::trace(Evaluator &Shell, const Statement &S, const Command &C,
   }
   // These only group other commands.
   StringRef Name = C.Words[0].str();
-  if (!Current || Name == "eval" ||
-      Shell.state().Functions.contains(std::string_view(Name)))
+  if (!Current || Name == "eval" || Shell.state().Functions.lookup(Name))
     return Run();
 
   size_t Index = Current->Calls.size();

@@ -11,8 +11,16 @@
 using namespace meshc;
 using shell::Text;
 
+/// What a second expansion takes out of its text.
+constexpr StringLiteral WordSyntax = " \t\n'\"\\";
+
 static bool isCertain(const Text &Written) {
   return !Written.trait() || Written.trait()->Level == shell::Trait::Certain;
+}
+
+/// The evaluator leaves globs, braces and tildes to bash.
+static bool isPattern(const Text &Character) {
+  return Character.isBare() && StringRef("*?[]{}~").contains(Character.str());
 }
 
 /// Whether \p Written, though it is a single word here, may become several.
@@ -25,6 +33,48 @@ static bool maySplit(const Text &Written) {
   return false;
 }
 
+Respeller::Respeller(const shell::State &Shell,
+                     std::vector<Location> Repeatable, Inherited Sees)
+    : Shell(Shell), Repeatable(std::move(Repeatable)), Sees(Sees) {
+  for (const auto &[Name, V] : Shell.Variables)
+    index(Name, *V);
+}
+
+Respeller::Start Respeller::startOf(const Text &Written, size_t Offset) {
+  Location Loc = Written.location(Offset, Offset + 1);
+  return {Loc.File, Loc.Begin};
+}
+
+void Respeller::index(StringRef Name, const shell::Variable &V) {
+  auto Add = [&](ArrayRef<Text> Words, std::string Spelled,
+                 bool IsQuoted = false) {
+    if (!Words.empty())
+      Runs[startOf(Words[0])].push_back(
+          {Name, Words, std::move(Spelled), IsQuoted});
+  };
+  Text Whole = shell::join(V.Items);
+  std::vector<Text> Split = shell::split(Whole);
+  if (V.IsArray) {
+    Add(V.Items, formatted("\"${{{}[@]}}\"", Name), /*IsQuoted=*/true);
+    Add(Split, formatted("${{{}[@]}}", Name));
+    return;
+  }
+  if (!Split.empty() && Split[0].size() < Whole.size())
+    Add(Split, formatted("${{{}}}", Name));
+  // A whole command in one variable has the program's words after its script.
+  ArrayRef<Text> Tail = ArrayRef(Split).drop_until(
+      [](const Text &Word) { return Word.str().ends_with(".py"); });
+  if (Tail.size() > 1 && !isCertain(shell::join(Tail.drop_front())) &&
+      Whole.str().count(".py ") == 1 && isNamedHere(Name))
+    Add(Tail.drop_front(), formatted("${{{}#*.py }}", Name));
+
+  for (size_t I = 0; I < Whole.size(); ++I) {
+    Scalars[startOf(Whole, I)].emplace_back(Name, V.Items.data());
+    if (!WordSyntax.contains(Whole.str()[I]))
+      break;
+  }
+}
+
 bool Respeller::isNamedHere(StringRef Name) const {
   return llvm::any_of(Repeatable, [&](Location Loc) {
     return leadingName(Loc.text().ltrim("${")) == Name;
@@ -32,57 +82,31 @@ bool Respeller::isNamedHere(StringRef Name) const {
 }
 
 std::optional<std::string> Respeller::takeWholeWords(ArrayRef<Text> &Words) {
-  std::string Best, BestName;
-  size_t Longest = 0;
-  auto Try = [&](StringRef Name, ArrayRef<Text> Made, std::string Spelled) {
-    ArrayRef<Text> Next = Words.take_front(Made.size());
-    if (Made.size() <= Longest || Next.size() < Made.size() ||
-        !llvm::all_of(llvm::zip(Made, Next), [](const auto &Pair) {
-          return std::get<0>(Pair).hasSameOrigin(std::get<1>(Pair));
-        }))
-      return;
-    Longest = Made.size();
-    Best = std::move(Spelled);
-    BestName = Name;
-  };
-  for (const auto &[Name, V] : Shell.Variables) {
-    Text Whole = shell::join(V->Items);
-    std::vector<Text> Split = shell::split(Whole);
-    bool IsQuoted =
-        V->IsArray &&
-        maySplit(Whole) ==
-            maySplit(shell::join(Words.take_front(V->Items.size())));
-    if (IsQuoted)
-      Try(Name, V->Items, formatted("\"${{{}[@]}}\"", Name));
-    if (V->IsArray)
-      Try(Name, Split, formatted("${{{}[@]}}", Name));
-    else if (!Split.empty() && Split[0].size() < Whole.size())
-      Try(Name, Split, formatted("${{{}}}", Name));
-    // A whole command in one variable has the program's words after its script.
-    ArrayRef<Text> Tail = ArrayRef(Split).drop_until(
-        [](const Text &Word) { return Word.str().ends_with(".py"); });
-    if (!V->IsArray && Tail.size() > 1 &&
-        !isCertain(shell::join(Tail.drop_front())) &&
-        Whole.str().count(".py ") == 1 && isNamedHere(Name))
-      Try(Name, Tail.drop_front(), formatted("${{{}#*.py }}", Name));
+  const Run *Best = nullptr;
+  for (const Run &Made : Runs[startOf(Words[0])]) {
+    ArrayRef<Text> Next = Words.take_front(Made.Words.size());
+    if ((!Best || Next.size() > Best->Words.size()) &&
+        std::ranges::equal(Made.Words, Next, &Text::hasSameOrigin) &&
+        (!Made.IsQuoted ||
+         maySplit(shell::join(Made.Words)) == maySplit(shell::join(Next))))
+      Best = &Made;
   }
-  if (Longest == 0)
+  if (!Best)
     return std::nullopt;
-  Words = Words.drop_front(Longest);
-  Read.insert(BestName);
-  return Best;
+  Words = Words.drop_front(Best->Words.size());
+  Read.insert(Best->Name.str());
+  return Best->Spelled;
 }
 
 std::optional<std::string> Respeller::takeVariable(Text &Rest) {
   StringRef Best;
   size_t Longest = 0;
-  for (const auto &[Name, V] : Shell.Variables) {
-    size_t Size = V->IsArray || V->Items.empty() ? 0 : V->Items[0].size();
+  for (auto [Name, Value] : Scalars[startOf(Rest)]) {
+    size_t Size = Value->size();
     if (Size > 0 &&
         (Size > Longest || (Size == Longest && isNamedHere(Name))) &&
-        (V->Items[0].location() || !V->Items[0].known()) &&
-        Rest.str().starts_with(V->Items[0].str()) &&
-        V->Items[0].hasSameOrigin(Rest.slice(0, Size))) {
+        (Value->location() || !Value->known()) &&
+        Value->hasSameOrigin(Rest.slice(0, Size))) {
       Best = Name;
       Longest = Size;
     }
@@ -120,8 +144,7 @@ Expected<std::string> Respeller::takeExpansion(Text &Rest) {
     return failure(Loc ? formatted("what depends on {}", Loc)
                        : "a value that is known only at run time");
   size_t Length = 1;
-  while (Length < Rest.size() &&
-         Rest.slice(Length, Length + 1).location() == Loc)
+  while (Length < Rest.size() && Rest.location(Length, Length + 1) == Loc)
     ++Length;
   Rest = Rest.slice(Length);
   if (std::exchange(LastCopied, Loc) == Loc)
@@ -135,6 +158,9 @@ Expected<std::string> Respeller::spellWord(Text Rest) {
     Spelled += Literal.empty() ? "" : quoteForBash(std::exchange(Literal, ""));
     Spelled += Source;
   };
+  auto IsPlain = [&](const Text &One) {
+    return isCertain(One) && !isPattern(One) && Scalars[startOf(One)].empty();
+  };
   if (Rest.empty())
     return "\"\"";
   while (!Rest.empty()) {
@@ -147,13 +173,15 @@ Expected<std::string> Respeller::spellWord(Text Rest) {
         return Expansion;
       Append(*Expansion);
       continue;
-    } else {
-      // The evaluator leaves globs, braces and tildes to bash.
-      if (First.isBare() && StringRef("*?[]{}~").contains(First.str()))
-        Append(First.str());
-      else
-        Literal += First.str();
+    } else if (isPattern(First)) {
+      Append(First.str());
       Rest = Rest.slice(1);
+    } else {
+      size_t Length = 1;
+      while (Length < Rest.size() && IsPlain(Rest.slice(Length, Length + 1)))
+        ++Length;
+      Literal += Rest.str().take_front(Length);
+      Rest = Rest.slice(Length);
     }
     LastCopied = {};
   }
@@ -185,7 +213,7 @@ static size_t countParsed(const Text &Code, ArrayRef<Text> Words) {
   size_t At = 0, Count = 0;
   auto SkipSyntax = [&](const Text &Wanted) {
     while (At < Code.size() && !Code.slice(At, At + 1).hasSameOrigin(Wanted) &&
-           StringRef(" \t\n'\"\\").contains(Code.str()[At]))
+           WordSyntax.contains(Code.str()[At]))
       ++At;
   };
   for (const Text &Word : Words) {
@@ -204,13 +232,14 @@ static size_t countParsed(const Text &Code, ArrayRef<Text> Words) {
 std::optional<std::string> Respeller::takeQuotedWords(ArrayRef<Text> &Words) {
   std::string Best;
   size_t Longest = 1;
-  for (const auto &[Name, V] : Shell.Variables)
-    if (size_t Count = V->IsArray ? 0 : countParsed(V->scalar(), Words);
-        Count > Longest) {
+  ArrayRef<Text> Filled = Words.drop_while(std::mem_fn(&Text::empty));
+  for (auto [Name, Code] :
+       Scalars[Filled.empty() ? Start() : startOf(Filled[0])])
+    if (size_t Count = countParsed(*Code, Words); Count > Longest) {
       Longest = Count;
       // Left bare, its line breaks do not end the command.
-      Best = V->scalar().str().contains('\n') ? formatted("${}", Name)
-                                              : formatted("\"${}\"", Name);
+      Best = Code->str().contains('\n') ? formatted("${}", Name)
+                                        : formatted("\"${}\"", Name);
     }
   if (Best.empty())
     return std::nullopt;

@@ -23,8 +23,7 @@ public:
   /// \p Shell is the state at that place. The expansions in \p Repeatable may
   /// be copied as they are.
   Respeller(const shell::State &Shell, std::vector<Location> Repeatable,
-            Inherited Sees)
-      : Shell(Shell), Repeatable(std::move(Repeatable)), Sees(Sees) {}
+            Inherited Sees);
 
   /// Fails, naming the text, if some of \p Words cannot be written there.
   Expected<std::vector<std::string>> spell(ArrayRef<shell::Text> Words);
@@ -39,6 +38,18 @@ public:
   const std::set<std::string> &variables() const { return Read; }
 
 private:
+  /// A way to write several words through one variable.
+  struct Run {
+    StringRef Name;
+    std::vector<shell::Text> Words;
+    std::string Spelled;
+    bool IsQuoted = false;
+  };
+  /// Where the first character of some text was written.
+  using Start = std::pair<const SourceFile *, size_t>;
+
+  static Start startOf(const shell::Text &Written, size_t Offset = 0);
+  void index(StringRef Name, const shell::Variable &V);
   bool isNamedHere(StringRef Name) const;
   bool isInherited(StringRef Source) const;
   std::optional<std::string> takeQuotedWords(ArrayRef<shell::Text> &Words);
@@ -50,6 +61,10 @@ private:
   const shell::State &Shell;
   std::vector<Location> Repeatable;
   Inherited Sees;
+  std::map<Start, std::vector<Run>> Runs;
+  /// Each is also under the blanks and quotes that lead it.
+  std::map<Start, std::vector<std::pair<StringRef, const shell::Text *>>>
+      Scalars;
   std::set<std::string> Read;
   /// The expansion that was copied last, which may have made several words.
   Location LastCopied;

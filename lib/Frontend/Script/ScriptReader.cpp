@@ -196,8 +196,9 @@ std::optional<Text> ScriptReader::probeMachine(const shell::Command &C) {
     Line += Text("\n", C.Loc);
     return shell::join(std::vector(*Number, Line), "");
   };
-  Text Whole = shell::join(C.Words);
-  StringRef Line = Whole.str();
+  std::string Whole =
+      llvm::join(llvm::map_range(C.Words, std::mem_fn(&Text::str)), " ");
+  StringRef Line = Whole;
   if (Line.starts_with("scontrol show hostname") &&
       (C.Words.size() == 3 || !C.Words[3].known()))
     return Lines(Slurm.nodes(), "a host's name", tags::SomeHost);
@@ -345,8 +346,9 @@ void ScriptReader::record(Words Command) {
                      llvm::map_range(AgentOptions, argumentOf));
   if (Under.Launcher.known())
     Under.Launcher.From = {Origin::Written, "", "", New.Loc};
-  if (Slurm.isRequested() && (Shell.state().Folder.hasTag(tags::ScriptPath) ||
-                              shell::join(Command).hasTag(tags::ScriptPath)))
+  auto HasOwnPath = [](const Text &T) { return T.hasTag(tags::ScriptPath); };
+  if (Slurm.isRequested() &&
+      (HasOwnPath(Shell.state().Folder) || llvm::any_of(Command, HasOwnPath)))
     Found.push_back({Rule::BrokenCommand,
                      Severity::Warning,
                      New.Loc,
