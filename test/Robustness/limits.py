@@ -100,7 +100,15 @@ assert "4096" in said(
 
 VAST = 'model = { preset = "mixtral-8x7b", layers = 512, experts = 5040 }\n'
 VAST += "batch = { global = 1441440, sequence = 720720 }\nmesh.pp = 1\n"
-expect("more than 2000000 layouts", "job.toml", VAST, "plan", "--nodes=90090", "--gpus-per-node=8", "--gpu=H100")
+expect(
+    "more than 2000000 layouts",
+    "job.toml",
+    VAST,
+    "plan",
+    "--nodes=90090",
+    "--gpus-per-node=8",
+    "--gpu=H100",
+)
 
 # The files beside a job.
 JOB = CLUSTER + "mesh.tp = 2\n"

@@ -105,7 +105,9 @@ for setting, version, inverted in [
 ]:
     text = f'{{"train_batch_size": 8, {setting}}}'
     assert is_inverted("ds.json", text, f"--framework=deepspeed@{version}") == inverted, text
-NEMO = "trainer: {devices: 8}\nmodel: {tensor_model_parallel_size: 2, micro_batch_size: 1, fsdp: %s}"
+NEMO = (
+    "trainer: {devices: 8}\nmodel: {tensor_model_parallel_size: 2, micro_batch_size: 1, fsdp: %s}"
+)
 assert is_inverted("nemo.yaml", NEMO % "'no'") and not is_inverted("nemo.yaml", NEMO % "no")
 
 PLAIN = "torchrun --nproc-per-node 8 t.py\n"
