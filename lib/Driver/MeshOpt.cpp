@@ -90,7 +90,7 @@ static bool runPasses(ArrayRef<std::string> Passes, Job &J,
   return Checks;
 }
 
-static ExitStatus runOn(const SourceFile &File, Input In, const OptFlags &F,
+static ExitStatus runOn(const SourceFile &File, Input &In, const OptFlags &F,
                         raw_ostream &Out, raw_ostream &Err) {
   Diagnostics &Found = In.Findings.Found;
   bool PrintsIR = false;
@@ -142,7 +142,7 @@ int meshc::meshOptMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
     }
     Expected<Input> In = readInput(File, Sources, Reader);
     Status = std::max(Status,
-                      In ? runOn(File, std::move(*In), F, Out, Err)
+                      In ? runOn(File, *In, F, Out, Err)
                          : complain(Err, formatted("{}: {}", File.path(),
                                                    toString(In.takeError()))));
   }

@@ -70,6 +70,11 @@ for script in (
 expect("more than 1000 findings", "job.sh", LAUNCH + many(1500, "--flag{n}\n"))
 CROWDED = many(9000, "A{n}=\n") + "A=1 :\n" * 20000 + LAUNCH
 expect("the expansions add up to more than", "job.sh", CROWDED, "emit", "--nodes=1")
+THROUGH_VARIABLES = many(1900, "F{n}='--flag{n} 1'\n")
+THROUGH_VARIABLES += "torchrun pretrain_gpt.py --tensor-model-parallel-size 1" + many(
+    1900, " $F{n}"
+)
+expect("${F1899}", "job.sh", THROUGH_VARIABLES, "emit", "--nodes=1", "--gpus-per-node=8")
 
 # Entry scripts.
 expect("tokens", "train.py", ENTRY + "x = 1\n" * 100000)

@@ -9,6 +9,7 @@ using namespace meshc::shell;
 namespace {
 /// A machine with no programs and no files.
 class EmptyHost : public Host {
+public:
   std::optional<Text> observe(const Command &C) override {
     for (const Text &Word : C.Words)
       fuzz::requireInFile(Word.location());

@@ -19,13 +19,15 @@ struct Condition {
   std::string Name;
   Flag Holds;
 };
+} // namespace
 
-Condition when(std::string Name, const Operand &From, bool IsKnown,
-               bool Holds) {
+static Condition when(std::string Name, const Operand &From, bool IsKnown,
+                      bool Holds) {
   return {std::move(Name), IsKnown ? Flag::derived(Holds, "", {From})
                                    : Flag::unknown(From.From.Reason)};
 }
 
+namespace {
 class Features {
 public:
   explicit Features(Checker &C) : C(C), J(C.job()) {}
