@@ -229,9 +229,8 @@ Truth Evaluator::executeWhile(const Statement &S) {
 
 Truth Evaluator::executeFor(const Statement &S) {
   for (Text &Item : expand(S.Words)) {
-    if (Item.str().contains('*'))
-      Item = unknown(Item.location(),
-                     "it depends on the files that match a pattern");
+    if (Item.hasWildcard())
+      Item = unknown(Item.location(), DependsOnFiles.str());
     bool Again = true;
     choose(
         Item.isCountable() ? Truth{true} : Truth{std::nullopt, Item.trait()},

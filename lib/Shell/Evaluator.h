@@ -99,6 +99,9 @@ public:
   const std::optional<Note> &stopped() const { return Stopped; }
 
 private:
+  static constexpr StringLiteral DependsOnFiles =
+      "it depends on the files that match a pattern";
+
   enum class Flow { Normal, Continue, Break, Return, Exit };
 
   // Evaluator.cpp
@@ -129,6 +132,8 @@ private:
   // Expansion.cpp
   std::vector<Text> expand(ArrayRef<RawWord> Words);
   std::optional<std::vector<Text>> expandRange(const RawWord &Word);
+  std::string separators() const;
+  Text joinItems(const Part &P, ArrayRef<Text> Value) const;
   std::string expandPattern(const RawWord &Word);
   std::vector<Text> expandPart(const Part &P);
   void pinToExpansion(const Part &P, std::vector<Text> &Value);

@@ -68,7 +68,9 @@ std::optional<Items> Evaluator::lookUp(StringRef Name, Location Loc) {
 
   size_t Position = 0;
   if (Name == "#")
-    return Items{Text(toText(Now.Arguments->size()), Loc)};
+    return Items{llvm::any_of(*Now.Arguments, std::mem_fn(&Text::hasWildcard))
+                     ? unknown(Loc, DependsOnFiles.str())
+                     : Text(toText(Now.Arguments->size()), Loc)};
   if (Name.getAsInteger(10, Position))
     return Now.Arguments;
   return Position - 1 < Now.Arguments->size()
@@ -76,11 +78,14 @@ std::optional<Items> Evaluator::lookUp(StringRef Name, Location Loc) {
              : Items();
 }
 
+static StringRef selectorOf(const Part &P) {
+  return !P.Index               ? P.Name
+         : P.Index->size() == 1 ? P.Index->front().Chars.str()
+                                : "";
+}
+
 static bool selectsAll(const Part &P) {
-  StringRef Selector = !P.Index               ? P.Name
-                       : P.Index->size() == 1 ? P.Index->front().Chars.str()
-                                              : "";
-  return Selector == "@" || Selector == "*";
+  return selectorOf(P) == "@" || selectorOf(P) == "*";
 }
 
 /// The value of \p P before its operator.
@@ -182,6 +187,13 @@ Text Evaluator::edit(const Part &P, const Text &Value) {
   }
 
   Text Result, Replacement = expandJoined(P.Replacement);
+  if (Op == "/#" || Op == "/%") {
+    std::optional<size_t> Length =
+        affixLength(Pattern, Chars, Op == "/%", true);
+    return !Length      ? Value
+           : Op == "/#" ? Replacement += Value.slice(*Length)
+                        : Value.slice(0, Value.size() - *Length) += Replacement;
+  }
   size_t Reach =
       StringRef(Pattern).contains('*') ? StringRef::npos : Pattern.size();
   for (size_t At = 0; At < Value.size() && Result.size() <= Text::MaxSize;) {
@@ -210,6 +222,8 @@ Items Evaluator::expandParameter(const Part &P) {
   Text Whole = join(Value);
 
   if (P.Prefix == '#' || (P.Prefix == '!' && selectsAll(P))) {
+    if (Whole.hasWildcard())
+      return {unknown(P.Loc, DependsOnFiles.str())};
     if (selectsAll(P) ? !Whole.isCountable() : !Whole.known())
       return {Text::hole(P.Loc, Whole.trait())};
     if (P.Prefix == '#')
@@ -298,21 +312,42 @@ Text Evaluator::compute(const Text &Expression, Location Loc) {
 void Evaluator::pinToExpansion(const Part &P, Items &Value) {
   bool DependsOnMachine = P.Type == Part::Substitution ||
                           isOneOf(P.Name, "0 BASH_SOURCE PWD SLURM_SUBMIT_DIR");
-  const Trait *Why = join(Value).trait();
   bool IsSlice = P.Operator == ":" && selectsAll(P);
-  bool IsEdited = (!P.Operator.empty() || P.Prefix) && !IsSlice && Why &&
-                  Why->Level > Trait::Certain;
-  if (!DependsOnMachine && !IsEdited)
+  bool IsEdited = (!P.Operator.empty() || P.Prefix) && !IsSlice;
+  // One item may stand for many, so `$A` and `"${A[*]}"` are not `"${A[@]}"`.
+  const Variable *V = Now.find(P.Name);
+  bool IsReshaped = V && !V->Items.empty() &&
+                    (V->IsArray ? selectorOf(P) != "@" && Value.size() == 1 &&
+                                      !Value[0].isCountable()
+                                : selectsAll(P));
+  Text Whole = join(Value);
+  bool IsUncertain = Whole.hasWildcard() ||
+                     (Whole.trait() && Whole.trait()->Level > Trait::Certain);
+  if (!DependsOnMachine && !((IsEdited || IsReshaped) && IsUncertain))
     return;
-  Why = trait({Trait::Assumed, "that the machine is like this one"});
-  for (Text &Item : Value)
+  const Trait *Why =
+      trait({Trait::Assumed, "that the machine is like this one"});
+  for (Text &Item : Value) {
     Item = Item.relocated(P.Loc).weakened(Why);
+    Item.setBare(false);
+  }
+}
+
+static Text leaveToBash(const Text &Written) {
+  Text Result;
+  for (StringRef Rest = Written.str(); !Rest.empty();) {
+    size_t Plain = Rest.find_first_of("~{}");
+    Result += Written.slice(Rest.take_front(Plain));
+    Result += Written.slice(Rest.substr(Plain, 1)).weakened(&LeftToBash);
+    Rest = Rest.substr(Plain).substr(1);
+  }
+  return Result;
 }
 
 Items Evaluator::expandPart(const Part &P) {
   Items Result;
   if (P.Type == Part::Literal) {
-    Result = {P.Chars};
+    Result = {AssumesNothing && !P.Quoted ? leaveToBash(P.Chars) : P.Chars};
   } else if (P.Type == Part::Parameter) {
     Result = expandParameter(P);
   } else if (P.Type == Part::Arithmetic) {
@@ -334,10 +369,20 @@ Items Evaluator::expandPart(const Part &P) {
   return Stopped ? Items{charge({}, P.Loc)} : Result;
 }
 
+std::string Evaluator::separators() const {
+  const Variable *Custom = Now.find("IFS");
+  return Custom && !Custom->Items.empty() ? Custom->scalar().str().str()
+                                          : " \t\n";
+}
+
+Text Evaluator::joinItems(const Part &P, ArrayRef<Text> Value) const {
+  return join(Value, selectorOf(P) == "*" ? separators().substr(0, 1) : " ");
+}
+
 Text Evaluator::expandJoined(const RawWord &Word) {
   Text Whole;
   for (const Part &P : Word)
-    Whole += join(expandPart(P));
+    Whole += joinItems(P, expandPart(P));
   return Whole;
 }
 
@@ -379,9 +424,7 @@ std::optional<Items> Evaluator::expandRange(const RawWord &Word) {
 }
 
 Items Evaluator::expand(ArrayRef<RawWord> Words) {
-  const Variable *Custom = Now.find("IFS");
-  std::string Separators =
-      Custom && !Custom->Items.empty() ? Custom->scalar().str().str() : " \t\n";
+  std::string Separators = separators();
   Items Fields;
   bool IsOpen = false;
   auto Append = [&](const Text &More) {
@@ -407,11 +450,11 @@ Items Evaluator::expand(ArrayRef<RawWord> Words) {
     }
     for (const Part &P : Word) {
       Items Value = expandPart(P);
-      if (P.Quoted && (!selectsAll(P) || P.Loc.text().contains('*')))
-        Value = {join(Value)};
+      if (P.Quoted && selectorOf(P) != "@")
+        Value = {joinItems(P, Value)};
       for (Text &Item : Value) {
-        if (AssumesNothing && (!P.Quoted || P.Type == Part::Literal))
-          Item = Item.madeBare(!P.Quoted);
+        if (!P.Quoted || P.Type == Part::Literal)
+          Item.setBare(!P.Quoted);
         IsOpen &= &Item == Value.data();
         P.Quoted || P.Type == Part::Literal ? Append(Item) : AppendSplit(Item);
       }

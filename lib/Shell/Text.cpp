@@ -9,6 +9,8 @@
 using namespace meshc;
 using namespace meshc::shell;
 
+const Trait shell::LeftToBash{Trait::Certain};
+
 const Trait *shell::leastKnown(const Trait *First, const Trait *Second) {
   return !First || (Second && Second->Level > First->Level) ? Second : First;
 }
@@ -38,11 +40,20 @@ Text Text::of(const SourceFile &File) {
   return Whole;
 }
 
+bool Text::hasWildcard() const {
+  size_t LastBracket = str().rfind(']') + 1;
+  for (size_t I = 0; I < size(); ++I)
+    if (Marks[I].IsBare && (Chars[I] == '*' || Chars[I] == '?' ||
+                            (Chars[I] == '[' && I < LastBracket)))
+      return true;
+  return false;
+}
+
 bool Text::isCountable() const {
   for (size_t I = 0; I < size(); ++I)
     if (Chars[I] == Hole && !Marks[I].Why->IsWord)
       return false;
-  return true;
+  return !hasWildcard();
 }
 
 std::optional<int64_t> Text::integer() const {
@@ -129,11 +140,9 @@ Text Text::relocated(Location Loc) const {
   return Result;
 }
 
-Text Text::madeBare(bool IsBare) const {
-  Text Result = *this;
-  for (Mark &M : Result.Marks)
+void Text::setBare(bool IsBare) {
+  for (Mark &M : Marks)
     M.IsBare = IsBare;
-  return Result;
 }
 
 Text shell::join(ArrayRef<Text> Items, StringRef Separator) {

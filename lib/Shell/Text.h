@@ -35,6 +35,10 @@ struct Trait {
 /// The tag on the value of a variable or an argument of the script's caller.
 constexpr StringLiteral CallersTag = "callers";
 
+/// On a tilde or a brace that bash expands. It does so only to those that are
+/// written bare, and not to those in a variable's value.
+extern const Trait LeftToBash;
+
 const Trait *leastKnown(const Trait *First, const Trait *Second);
 
 /// A string whose every character has a place in a file, however often it has
@@ -59,6 +63,8 @@ public:
   size_t size() const { return Chars.size(); }
   bool empty() const { return Chars.empty(); }
   bool known() const { return !str().contains(Hole); }
+  /// Whether bash would replace it by the files that match it.
+  bool hasWildcard() const;
   /// Whether its words and lines can be counted.
   bool isCountable() const;
   std::optional<int64_t> integer() const;
@@ -83,7 +89,7 @@ public:
   /// Puts \p Why on each character that is better known.
   Text weakened(const Trait *Why) const;
   Text relocated(Location Loc) const;
-  Text madeBare(bool IsBare) const;
+  void setBare(bool IsBare);
 
 private:
   struct Mark {

@@ -43,7 +43,7 @@ static Printed formatPrintf(const Text &Format, ArrayRef<Text> Values) {
         Result += join(Values.take_front());
         Values = Values.drop_front(!Values.empty());
       } else if (Pair == "\\n") {
-        Result += Text("\n", Format.slice(I, I + 2).location());
+        Result += Text("\n", Format.location(I, I + 2));
       } else if (Pair.front() == '%' || Pair.front() == '\\') {
         return std::nullopt;
       } else {
@@ -109,6 +109,8 @@ static Printed head(const Text &Input, StringRef Count) {
 }
 
 static Printed count(const Text &Input, StringRef Option, Location Loc) {
+  if (Input.hasWildcard())
+    return std::nullopt;
   if (!Input.isCountable())
     return Input.slice(Input.str().substr(Input.str().find(Text::Hole), 1));
   if (Option != "-l" && Option != "-w")

@@ -201,7 +201,7 @@ Part Parser::parseBraced(size_t Begin) {
   }
 
   for (StringRef Operator :
-       llvm::split(":- := :+ :? - = + ? ## # %% % // / ^^ ,, :", ' '))
+       llvm::split(":- := :+ :? - = + ? ## # %% % // /# /% / ^^ ,, :", ' '))
     if (Rest.consume_front(Operator)) {
       P.Operator = Operator;
       break;

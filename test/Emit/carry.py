@@ -57,6 +57,17 @@ srun $CMD
 srun bash -c 'set -a; source site-2.sh; set +a; [ -d work ] || exit; torchrun probe.py'
 --
 mpirun -np 2 -H localhost:2 python probe.py --in "$PWD"/x~
+--
+read -ra READ <<< "--lr 1 --wd 2"
+MATCHED=(site*.sh) LISTED=($(ls site*.sh)) PAIRS=(a=1 b=2)
+torchrun --nproc-per-node=2 probe.py "${READ[@]}" "$READ" "${MATCHED[-1]}" $MATCHED \
+  ${#MATCHED[@]} "${MATCHED[@]}" $LISTED "${LISTED[*]}" "${LISTED[@]}" "${PAIRS[@]/#/--}"
+--
+LATE="~/late" EARLY=~/early
+eval "torchrun --nproc-per-node=2 probe.py $LATE --to=$EARLY x{a,b}"
+--
+CMD="torchrun --nproc-per-node=2 probe.py k={a:1,b:2} ~/x"
+$CMD
 """
 
 
@@ -104,6 +115,8 @@ for text, launcher, named in [
     (f"srun bash -c '[ -f stop ] && exit; {RUN}'", "srun", "the `exit` at"),
     (f"srun bash -c 'cd work; {RUN} *.txt'", "srun", "a pattern that each task expands"),
     (f"srun bash -c 'echo 1 >config; {RUN}'", "srun", "the redirection of `echo`"),
+    (RUN + " --lr ${LR:=5}", "srun", "the assignment in ${LR:=5} cannot"),
+    (RUN + " --id $((N++))", "srun", "the assignment in $((N++)) cannot"),
     (f"srun bash <<END\n{RUN}\nEND", "srun", "a here-document"),
     (f"srun --container-image=a {RUN}", "mpich", "--container-image=a cannot be carried"),
     (f"srun -n1 python prepare.py\nsrun {RUN}", "torchrun", "old.sh:4:1 uses srun, but"),

@@ -75,6 +75,8 @@ THROUGH_VARIABLES += "torchrun pretrain_gpt.py --tensor-model-parallel-size 1" +
     1900, " $F{n}"
 )
 expect("${F1899}", "job.sh", THROUGH_VARIABLES, "emit", "--nodes=1", "--gpus-per-node=8")
+ALIKE = "A=1\n" + many(1900, "F{n}=$A\n") + "torchrun train.py" + many(1900, " --flag{n} $F{n}")
+expect("--flag1899", "job.sh", ALIKE, "emit", "--nodes=1", "--gpus-per-node=8")
 
 # Entry scripts.
 expect("tokens", "train.py", ENTRY + "x = 1\n" * 100000)

@@ -46,6 +46,9 @@ END
 X=$(cat f)
 printf 'N N\n' > t; sed -e 's/N/4/g' t > u; sed -i 's/ /0/' u; X=$(cat u)
 IFS=,; L=1,2,3; set -- $L; unset IFS; X=$#
+A=(1 2 3); X=$(IFS=0; echo "${A[*]}"); set -- 4 5; IFS=; Y=$*; unset IFS; X=$X$Y
+A=(12 21); B=("${A[@]/#/3}" "${A[@]/%1/4}"); S=121; X=${B[1]}${B[2]}${B[3]}${S/#1?/5}
+A=("*" '?'); X=${#A[@]}; for i in "${A[@]}"; do X=$((X + 1)); done
 H=(gpu{08..11}); X=${#H[@]}${H[1]#gpu}
 mapfile -t L < <(seq 4 6); X=${#L[@]}${L[2]}
 read -r -d '' V <<< " 12 "; X=$V

@@ -289,6 +289,10 @@ Expected<std::vector<std::string>> Carrier::carry() {
     return refuse("a launch in a here-document");
   if (Start.Call.Program == "deepy.py")
     return refuse("deepy.py, which starts the ranks itself,");
+  std::vector<Location> Repeatable = expansionsOf(Command);
+  for (const auto &[Name, V] : At.Before.Variables)
+    if (llvm::is_contained(Repeatable, V->Loc))
+      return refuse(formatted("the assignment in {}", V->Loc.text()));
   ArrayRef<Layer> Layers = Start.Layers;
   for (size_t I = 0; I + 1 < Layers.size(); ++I)
     if (llvm::Error Failure = carryLayer(Layers.take_front(I), Layers[I],
@@ -310,7 +314,6 @@ Expected<std::vector<std::string>> Carrier::carry() {
                               "LOCAL_RANK and WORLD_SIZE");
 
   // An expansion that also gave a launcher cannot stand for the program alone.
-  std::vector<Location> Repeatable = expansionsOf(Command);
   for (const Layer &Words : Start.Layers)
     if (isStep(Words) || isAgent(Words))
       std::erase(Repeatable, Words[0].location(0, 1));

@@ -20,7 +20,8 @@ static bool isCertain(const Text &Written) {
 
 /// The evaluator leaves globs, braces and tildes to bash.
 static bool isPattern(const Text &Character) {
-  return Character.isBare() && StringRef("*?[]{}~").contains(Character.str());
+  return Character.isBare() && (StringRef("*?[]").contains(Character.str()) ||
+                                Character.trait() == &shell::LeftToBash);
 }
 
 /// Whether \p Written, though it is a single word here, may become several.
@@ -36,6 +37,8 @@ static bool maySplit(const Text &Written) {
 Respeller::Respeller(const shell::State &Shell,
                      std::vector<Location> Repeatable, Inherited Sees)
     : Shell(Shell), Repeatable(std::move(Repeatable)), Sees(Sees) {
+  for (Location Loc : this->Repeatable)
+    NamedHere.insert(leadingName(Loc.text().ltrim("${")));
   for (const auto &[Name, V] : Shell.Variables)
     index(Name, *V);
 }
@@ -65,7 +68,7 @@ void Respeller::index(StringRef Name, const shell::Variable &V) {
   ArrayRef<Text> Tail = ArrayRef(Split).drop_until(
       [](const Text &Word) { return Word.str().ends_with(".py"); });
   if (Tail.size() > 1 && !isCertain(shell::join(Tail.drop_front())) &&
-      Whole.str().count(".py ") == 1 && isNamedHere(Name))
+      Whole.str().count(".py ") == 1 && NamedHere.contains(Name))
     Add(Tail.drop_front(), formatted("${{{}#*.py }}", Name));
 
   for (size_t I = 0; I < Whole.size(); ++I) {
@@ -73,12 +76,6 @@ void Respeller::index(StringRef Name, const shell::Variable &V) {
     if (!WordSyntax.contains(Whole.str()[I]))
       break;
   }
-}
-
-bool Respeller::isNamedHere(StringRef Name) const {
-  return llvm::any_of(Repeatable, [&](Location Loc) {
-    return leadingName(Loc.text().ltrim("${")) == Name;
-  });
 }
 
 std::optional<std::string> Respeller::takeWholeWords(ArrayRef<Text> &Words) {
@@ -104,7 +101,7 @@ std::optional<std::string> Respeller::takeVariable(Text &Rest) {
   for (auto [Name, Value] : Scalars[startOf(Rest)]) {
     size_t Size = Value->size();
     if (Size > 0 &&
-        (Size > Longest || (Size == Longest && isNamedHere(Name))) &&
+        (Size > Longest || (Size == Longest && NamedHere.contains(Name))) &&
         (Value->location() || !Value->known()) &&
         Value->hasSameOrigin(Rest.slice(0, Size))) {
       Best = Name;

@@ -5,6 +5,8 @@
 
 #include "Shell/State.h"
 
+#include "llvm/ADT/StringSet.h"
+
 #include <set>
 
 namespace meshc {
@@ -50,7 +52,6 @@ private:
 
   static Start startOf(const shell::Text &Written, size_t Offset = 0);
   void index(StringRef Name, const shell::Variable &V);
-  bool isNamedHere(StringRef Name) const;
   bool isInherited(StringRef Source) const;
   std::optional<std::string> takeQuotedWords(ArrayRef<shell::Text> &Words);
   std::optional<std::string> takeWholeWords(ArrayRef<shell::Text> &Words);
@@ -61,6 +62,8 @@ private:
   const shell::State &Shell;
   std::vector<Location> Repeatable;
   Inherited Sees;
+  /// The variables that those expansions read.
+  llvm::StringSet<> NamedHere;
   std::map<Start, std::vector<Run>> Runs;
   /// Each is also under the blanks and quotes that lead it.
   std::map<Start, std::vector<std::pair<StringRef, const shell::Text *>>>

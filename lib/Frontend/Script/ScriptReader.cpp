@@ -284,7 +284,7 @@ static Argument argumentOf(const Text &Word) {
   if (Equals != StringRef::npos)
     A.ValueFrom = provenanceOf(Word.slice(Equals + 1), "", A.From.Loc);
   if (const Trait *Why = Word.trait();
-      Word.size() == 1 && !Word.isCountable()) {
+      Word.size() == 1 && !Word.known() && !Word.isCountable()) {
     A.Hides = Why->Candidates                  ? Argument::Candidates
               : Why->Level == Trait::Inherited ? Argument::LikelyNothing
                                                : Argument::Anything;
