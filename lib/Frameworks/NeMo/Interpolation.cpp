@@ -76,7 +76,8 @@ const Node *Resolver::call(StringRef Name, StringRef Operands, StringRef Path,
   if (Name == "multiply" || Name == "sum")
     Result->setInteger(Name == "sum" ? A + B : A * B);
   else if (B > 0 && (Name == "divide_floor" || Name == "divide_ceil"))
-    Result->setInteger((Name == "divide_ceil" ? A + B - 1 : A) / B);
+    Result->setInteger(Name == "divide_ceil" ? int64_t(llvm::divideCeil(A, B))
+                                             : A / B);
   else
     return nullptr;
   Result->Text = toText(Result->Whole);

@@ -50,29 +50,11 @@ static bool recognizes(const Node &Root) {
          Root.hasAny("model.micro_batch_size model.global_batch_size");
 }
 
-/// Hydra adds a key only if the override starts with `+`.
-static void reportAbsentKeys(const Node &Root, Binding &Bound) {
-  if (Root.find("defaults"))
-    return;
-  for (const CommandLineFlag &Flag : Bound.Overrides)
-    if (const Node *Table = Root.find(sectionOf(Flag.Name));
-        Table && Table->is(Node::Map) && !Root.findEntry(Flag.Name) &&
-        Flag.Loc && Flag.Loc.text().starts_with(Flag.Name))
-      Bound.Found.push_back(
-          {Rule::UnknownKey,
-           Severity::Error,
-           Flag.Loc,
-           formatted("Hydra cannot override {}, which the config lacks",
-                     Flag.Name),
-           {{Table->Loc, "it would be in this table"}},
-           formatted("write +{} to add it", Flag.Name)});
-}
-
 /// `--config-path FOLDER --config-name NAME section.key=value`
 static std::optional<Binding> bind(const Invocation &Call) {
   CommandLine Line(Call);
-  Binding Bound{Line.valueOf("--config-name -cn"), assignmentsOf(Call),
-                Line.Gaps};
+  Binding Bound{Line.valueOf("--config-name -cn"), {}, Line.Gaps};
+  nemo::addOverrides(Call, keys(), Bound);
   if (Bound.Config) {
     std::optional<Argument> Folder = Line.valueOf("--config-path -cp");
     std::string &Path = Bound.Config->Text;
@@ -83,7 +65,7 @@ static std::optional<Binding> bind(const Invocation &Call) {
         !Home.empty() && !Path.starts_with("/"))
       Path = formatted("{}/{}", Home, Path);
     if (const Node *Root = Call.Peek(Path); Root && recognizes(*Root)) {
-      reportAbsentKeys(*Root, Bound);
+      nemo::reportAbsentKeys(*Root, Bound);
       return Bound;
     }
   }
