@@ -1,7 +1,7 @@
 //===- Overlay.h - Settings that inherit from others ----------------------===//
 
-#ifndef MESHC_OVERLAY_H
-#define MESHC_OVERLAY_H
+#ifndef MESHC_ANALYSIS_OVERLAY_H
+#define MESHC_ANALYSIS_OVERLAY_H
 
 #include "IR/Job.h"
 
@@ -13,4 +13,4 @@ Launch overlay(const Launch &Base, Launch Over);
 
 } // namespace meshc
 
-#endif // MESHC_OVERLAY_H
+#endif // MESHC_ANALYSIS_OVERLAY_H

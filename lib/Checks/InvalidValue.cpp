@@ -10,7 +10,7 @@ const RuleInfo rules::InvalidValue{
 The framework would refuse the value or do harm with it: a degree of 0, a
 number in quotes, a name that is not among the choices, a clipping limit that
 zeroes every gradient. PyYAML reads `1e-5` as a string, so nanotron needs
-`1.0e-5`.
+`1.0e-5`. A quoted `"false"` is a warning where Python would take it for true.
 
 The checks that need the value are skipped until it is mended.
 )",

@@ -79,7 +79,6 @@ static bool runPasses(ArrayRef<std::string> Passes, Job &J,
                       Diagnostics &Found) {
   bool Checks =
       llvm::any_of(Passes, [](StringRef Pass) { return Pass != "infer"; });
-  // Checks start from the job as stated, and infer for themselves.
   for (const Diagnostic &D :
        Checks ? checkJob(J, infer(J)).Found : Diagnostics())
     if (llvm::is_contained(Passes, "check") ||

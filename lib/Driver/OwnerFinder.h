@@ -1,7 +1,7 @@
 //===- OwnerFinder.h - Which files name a file ----------------------------===//
 
-#ifndef MESHC_OWNERFINDER_H
-#define MESHC_OWNERFINDER_H
+#ifndef MESHC_DRIVER_OWNERFINDER_H
+#define MESHC_DRIVER_OWNERFINDER_H
 
 #include "Support/Source.h"
 
@@ -30,4 +30,4 @@ private:
 
 } // namespace meshc
 
-#endif // MESHC_OWNERFINDER_H
+#endif // MESHC_DRIVER_OWNERFINDER_H

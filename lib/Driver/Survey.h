@@ -1,7 +1,7 @@
 //===- Survey.h - Checks files as the files around them use them ----------===//
 
-#ifndef MESHC_SURVEY_H
-#define MESHC_SURVEY_H
+#ifndef MESHC_DRIVER_SURVEY_H
+#define MESHC_DRIVER_SURVEY_H
 
 #include "Driver/FolderWalk.h"
 #include "Driver/OwnerFinder.h"
@@ -51,4 +51,4 @@ private:
 
 } // namespace meshc
 
-#endif // MESHC_SURVEY_H
+#endif // MESHC_DRIVER_SURVEY_H

@@ -129,6 +129,7 @@ public:
     bool existsIn(Version V) const { return Since <= V && V <= Last; }
   };
 
+  /// The text in \p Tables must outlive it.
   Schema(SchemaTraits Traits, std::initializer_list<ArrayRef<Key>> Tables);
   Schema(const Schema &) = delete;
   Schema &operator=(const Schema &) = delete;

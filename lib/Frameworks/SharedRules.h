@@ -1,7 +1,7 @@
 //===- SharedRules.h - What several frameworks require alike --------------===//
 
-#ifndef MESHC_SHAREDRULES_H
-#define MESHC_SHAREDRULES_H
+#ifndef MESHC_FRAMEWORKS_SHAREDRULES_H
+#define MESHC_FRAMEWORKS_SHAREDRULES_H
 
 #include "Frameworks/Framework.h"
 
@@ -31,4 +31,4 @@ std::optional<Consequence> judgeAsPython(Deviation::Kind What,
 
 } // namespace meshc
 
-#endif // MESHC_SHAREDRULES_H
+#endif // MESHC_FRAMEWORKS_SHAREDRULES_H

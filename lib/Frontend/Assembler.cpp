@@ -24,8 +24,7 @@ parseConfig(const Text &Contents, Format Language, SourceManager &Sources) {
   Doc->relocate(
       [&](const Location &Loc) {
         Location Written =
-            Contents.slice(Loc.Begin, std::max(Loc.End, Loc.Begin + 1))
-                .location();
+            Contents.location(Loc.Begin, std::max(Loc.End, Loc.Begin + 1));
         return Written ? Written : Fallback;
       },
       [&](Node &Scalar) {
@@ -136,7 +135,7 @@ Job Assembler::assemble(const Framework &F, Binding Bound) {
   for (const Argument &Path : Bound.MoreConfigs)
     if (const Document *Next = Open(Path))
       More.push_back(Next->root());
-  // Each override copies the table that it goes into.
+  // Each override searches the table that it goes into.
   constexpr size_t MaxOverrides = 2000;
   if (Bound.Overrides.size() > MaxOverrides) {
     Missing = formatted("the program has more than {} flags", MaxOverrides);

@@ -1,7 +1,7 @@
 //===- Places.h - Finds the files that a job names ------------------------===//
 
-#ifndef MESHC_PLACES_H
-#define MESHC_PLACES_H
+#ifndef MESHC_FRONTEND_PLACES_H
+#define MESHC_FRONTEND_PLACES_H
 
 #include "IR/Value.h"
 
@@ -19,4 +19,4 @@ bool isBinary(const SourceFile &File);
 
 } // namespace meshc
 
-#endif // MESHC_PLACES_H
+#endif // MESHC_FRONTEND_PLACES_H

@@ -1,7 +1,7 @@
 //===- JsonOutput.h - JSON that is safe to print --------------------------===//
 
-#ifndef MESHC_JSONOUTPUT_H
-#define MESHC_JSONOUTPUT_H
+#ifndef MESHC_SUPPORT_JSONOUTPUT_H
+#define MESHC_SUPPORT_JSONOUTPUT_H
 
 #include "Support/LLVM.h"
 
@@ -22,4 +22,4 @@ std::string quoteForJson(StringRef Text);
 
 } // namespace meshc
 
-#endif // MESHC_JSONOUTPUT_H
+#endif // MESHC_SUPPORT_JSONOUTPUT_H

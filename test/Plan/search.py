@@ -52,6 +52,10 @@ assert [
     (c["degrees"]["tp"], c["zero"], c["recompute"], c["batch"]["micro"])
     for c in pinned["candidates"]
 ] == [(8, 1, "full", 2)] * 3
+experts = ["--model", "mixtral-8x7b", "--nodes", 8, "--gpu", "H100", "--global-batch", 256]
+pinned = plan(*experts, "--sequence", 4096, "--dp", 16, "--ep", 4, "--gpu-memory", 200)
+assert {(c["degrees"]["dp"], c["degrees"]["ep"]) for c in pinned["candidates"]} == {(16, 4)}
+assert not plan(*experts, "--sequence", 4096, "--gpu-memory", 4)["candidates"]
 assert "tp-crosses-nodes" in plan(*BIG, "--tp", 16)["reason"]
 assert "no layout divides" in plan(*BIG, "--tp", 3)["reason"]
 

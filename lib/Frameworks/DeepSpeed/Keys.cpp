@@ -8,10 +8,10 @@
 #include "Frameworks/DeepSpeed/DeepSpeed.h"
 
 using namespace meshc;
+using coerced::Switch;
 
 // The top level is read as it is. Most sections go through pydantic.
 constexpr Type BatchSize = Type::count().taking(Type::WholeFloats);
-constexpr Type Switch = Type::flag().taking(Type::Coerced);
 constexpr Type Size = Type::integer(0).taking(Type::Coerced);
 constexpr Type Device = Type::choice("none cpu nvme");
 

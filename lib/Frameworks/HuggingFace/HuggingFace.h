@@ -1,7 +1,7 @@
 //===- HuggingFace.h - Accelerate and its trainers ------------------------===//
 //
 // Mirrors Accelerate 1.15, transformers 5.17 and Axolotl 0.18. The three share
-// a folder because a job is made of them together: Accelerate starts the ranks
+// this code because a job is made of them together: Accelerate starts the ranks
 // and holds the mesh, and the trainer holds the batch.
 //
 //===----------------------------------------------------------------------===//

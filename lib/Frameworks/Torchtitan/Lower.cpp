@@ -267,7 +267,7 @@ Count torchtitan::stagesFromLayers(const Job &J) {
         PerStage = J.Extras.count("layers_per_stage");
   if (!Layers.known() || !PerStage.known())
     return Count::unknown((Layers.known() ? PerStage : Layers).From.Reason);
-  return Count::derived((*Layers + *PerStage - 1) / *PerStage,
+  return Count::derived(int64_t(llvm::divideCeil(*Layers, *PerStage)),
                         "layers / layers per stage", {PerStage, Layers});
 }
 

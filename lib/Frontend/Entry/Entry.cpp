@@ -27,7 +27,8 @@ std::optional<Diagnostic> entry::judgeEncoding(const SourceFile &File) {
                     "the script is saved as UTF-16, which Python cannot read"};
 }
 
-bool entry::combinesRanks(const Expr &Call) {
+/// Whether \p Call combines a value across ranks, to judge by its name.
+static bool combinesRanks(const Expr &Call) {
   return !Call.calls("", "functools.reduce") &&
          (Call.callee().contains("reduce") ||
           Call.callee().contains("all_gather") ||

@@ -20,8 +20,6 @@ void lowerClipping(const EntryScript &Script, const ScriptMesh &Mesh, Job &J);
 void lowerLoss(const EntryScript &Script, Job &J);
 void lowerCollectives(const EntryScript &Script, Job &J);
 
-/// Whether \p Call combines a value across ranks, to judge by its name.
-bool combinesRanks(const Expr &Call);
 /// The tensor that \p E combines in place, or null.
 const Expr *combinedTensor(const Event &E);
 /// Whether some part of \p Value has been combined across ranks by then.

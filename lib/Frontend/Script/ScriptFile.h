@@ -1,7 +1,7 @@
 //===- ScriptFile.h - What a script is, before it is evaluated ------------===//
 
-#ifndef MESHC_SCRIPT_SCRIPTFILE_H
-#define MESHC_SCRIPT_SCRIPTFILE_H
+#ifndef MESHC_FRONTEND_SCRIPT_SCRIPTFILE_H
+#define MESHC_FRONTEND_SCRIPT_SCRIPTFILE_H
 
 #include "Support/Diagnostic.h"
 
@@ -19,4 +19,4 @@ std::optional<Diagnostic> judgeSavedForm(const SourceFile &File);
 
 } // namespace meshc
 
-#endif // MESHC_SCRIPT_SCRIPTFILE_H
+#endif // MESHC_FRONTEND_SCRIPT_SCRIPTFILE_H

@@ -205,7 +205,7 @@ static void countTasks(Step &S) {
         productOf({S.Nodes, S.TasksPerNode}, "nodes x tasks per node"));
   } else if (S.Tasks.known() && S.TasksPerNode.known()) {
     S.Nodes =
-        Count::derived((*S.Tasks + *S.TasksPerNode - 1) / *S.TasksPerNode,
+        Count::derived(int64_t(llvm::divideCeil(*S.Tasks, *S.TasksPerNode)),
                        "tasks / tasks per node", {S.Tasks, S.TasksPerNode});
     if (*S.Tasks < *S.TasksPerNode)
       S.TasksPerNode = S.Tasks;
