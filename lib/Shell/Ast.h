@@ -87,7 +87,7 @@ struct Statement {
     For,
     /// Words[0] in an Arm for each child.
     Case,
-    /// Words are the patterns.
+    /// Words are the patterns, and Name is the ending, such as `;;`.
     Arm,
     Function,
     /// [[ Words ]]

@@ -33,6 +33,14 @@ void Evaluator::printDeclarations(const Command &C) {
   }
 }
 
+void Evaluator::loseTrackOf(StringRef Name, Location Loc) {
+  Variable V = Now.find(Name) ? *Now.find(Name) : Variable();
+  spend(V.size(), Loc);
+  V.Items = {
+      unknown(Loc, formatted("meshc cannot follow the variable {}", Name))};
+  Now.set(Name, std::move(V));
+}
+
 void Evaluator::declare(const Command &C, ArrayRef<Assignment> Declared) {
   StringRef Builtin = C.Words[0].str();
   std::string Flags;
@@ -47,26 +55,35 @@ void Evaluator::declare(const Command &C, ArrayRef<Assignment> Declared) {
 
   auto Declare = [&](const std::string &Name, Location Loc,
                      function_ref<void()> Assign) {
-    if (IsLocal)
-      Hidden.back().try_emplace(Name, Now.Variables.lookup(Name));
-    if (Assign)
-      Assign();
-    else if (IsLocal || (!Now.find(Name) && Builtin != "export"))
-      Now.set(Name, {});
-    else if (!Now.find(Name))
-      Now.set(Name, {{inherited(Name, Loc)}, false, Loc});
-    Variable V = *Now.find(Name);
+    const Variable *Old = Now.find(Name);
+    Variable V = Old ? *Old : Variable();
     spend(V.size(), Loc);
+    if (IsLocal &&
+        Hidden.back().try_emplace(Name, Now.Variables.lookup(Name)).second)
+      V = {.IsExported = V.IsExported};
+    else if (!Old && !Assign && Builtin == "export")
+      V = {{inherited(Name, Loc)}, false, Loc};
     V.IsExported = Builtin == "export" ? !Has('n') : V.IsExported || Has('x');
     V.IsAssociative |= Has('A');
-    if (Has('A') || (Has('n') && Builtin != "export"))
-      V.Items = {
-          unknown(Loc, formatted("meshc cannot follow the variable {}", Name))};
+    V.IsInteger |= Has('i');
     Now.set(Name, std::move(V));
+    if (Assign)
+      Assign();
+    bool IsReference = Has('n') && Builtin != "export";
+    if (Text Target = IsReference ? Now.find(Name)->scalar() : Text();
+        isVariableName(Target.str()))
+      loseTrackOf(Target.str(), Loc);
+    if (IsReference || Has('A') || Has('l') || Has('u'))
+      loseTrackOf(Name, Loc);
   };
 
+  // Every word is expanded before the first is assigned.
+  std::vector<std::vector<Text>> Values;
   for (const Assignment &A : Declared)
-    Declare(A.Name, A.Loc, [&] { assign(A); });
+    Values.push_back(valueOf(A));
+  for (size_t I = 0; I < Declared.size(); ++I)
+    Declare(Declared[I].Name, Declared[I].Loc,
+            [&] { assign(Declared[I], std::move(Values[I])); });
   for (const Text &Word : llvm::drop_begin(C.Words)) {
     StringRef Name = leadingName(Word.str());
     Now.HasHiddenSettings |= !Word.slice(0, Name.size() + 1).known();
@@ -119,10 +136,8 @@ Truth Evaluator::source(const Command &C) {
                                       ? std::optional(*Now.find("BASH_SOURCE"))
                                       : std::nullopt;
   Now.set("BASH_SOURCE", {{C.Words[1]}});
-  Truth Status = run(*Script);
+  Truth Status = catching(Flow::Return, [&] { return run(*Script); });
   Now.set("BASH_SOURCE", Outer.value_or(Variable{{Now.ScriptName}}));
-  if (Next == Flow::Return)
-    Next = Flow::Normal;
   return Status;
 }
 
@@ -153,6 +168,23 @@ void Evaluator::forget(const Command &C) {
              unknown(C.Loc,
                      formatted("meshc does not follow `{}`", C.Words[0].str())),
              C.Loc);
+}
+
+/// `set`
+void Evaluator::setOptions(ArrayRef<Text> Operands) {
+  for (size_t I = 0; I < Operands.size(); ++I) {
+    StringRef Word = Operands[I].str();
+    bool TurnsOn = Word.starts_with("-");
+    if (Word == "--" || (!TurnsOn && !Word.starts_with("+"))) {
+      // An unknown word is more likely to be options, as in `set $DEBUG`.
+      if (Operands[I].known())
+        Now.Arguments = Operands.drop_front(I + TurnsOn).vec();
+      return;
+    }
+    bool IsNamed = Word.contains('o') && ++I < Operands.size();
+    if (Word.contains('a') || (IsNamed && Operands[I].str() == "allexport"))
+      ExportsAll = TurnsOn;
+  }
 }
 
 std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
@@ -190,16 +222,18 @@ std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
                  Now.Arguments ? nullptr : (NoArguments = assumeUnset("1"))};
   }
 
-  if (Name == "exit" || Name == "return" || Name == "break" ||
-      Name == "continue") {
-    Next = Name == "exit"     ? Flow::Exit
-           : Name == "return" ? Flow::Return
-           : Name == "break"  ? Flow::Break
-                              : Flow::Continue;
+  if (Name == "exit" || Name == "return") {
+    Next = Name == "exit" ? Flow::Exit : Flow::Return;
     return Operands.empty() || !Operands[0].known() ? Truth()
                                                     : Truth{First == "0"};
   }
-  if (Name == "cd" || Name == "pushd" || Name == "popd") {
+  if (Name == "break" || Name == "continue") {
+    if (Loops > 0)
+      Next = outward(
+          Name == "break" ? Flow::Break : Flow::Continue,
+          std::clamp<int64_t>(join(Operands).integer().value_or(1), 1, Loops) -
+              1);
+  } else if (Name == "cd" || Name == "pushd" || Name == "popd") {
     bool IsKnown = !Operands.empty() && Operands.back().known() &&
                    Operands.back().str() != "-";
     std::string Path = IsKnown ? Now.resolve(Operands.back()) : "";
@@ -211,7 +245,9 @@ std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
                      : unknown(C.Loc, "the folder is not known");
   } else if (Name == "unset") {
     for (const Text &Word : Operands)
-      if (First != "-f")
+      if (Word.str().ends_with("]"))
+        loseTrackOf(leadingName(Word.str()), C.Loc);
+      else if (First != "-f")
         Now.set(Word.str(), {});
   } else if (Name == "let") {
     for (const Text &Expression : Operands)
@@ -223,13 +259,10 @@ std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
     else if (Now.Arguments &&
              static_cast<size_t>(*Count) <= Now.Arguments->size())
       Now.Arguments = ArrayRef(*Now.Arguments).drop_front(*Count).vec();
+    else if (Now.Arguments)
+      return Truth{false};
   } else if (Name == "set") {
-    if (First == "--")
-      Now.Arguments = Operands.drop_front().vec();
-    else if ((First.size() > 1 && First.contains('a') &&
-              !First.contains('o')) ||
-             join(Operands).str().contains("allexport"))
-      ExportsAll = First.starts_with("-");
+    setOptions(Operands);
   } else {
     return std::nullopt;
   }

@@ -86,9 +86,10 @@ Number Calculator::variable(StringRef Name) {
       Assign(apply(Op.take_front(), Before, 1));
       return Before;
     }
-  for (StringRef Op : {"+=", "-=", "*=", "/=", "%="})
+  for (StringRef Op :
+       {"+=", "-=", "*=", "/=", "%=", "<<=", ">>=", "&=", "|=", "^="})
     if (consume(Op))
-      return Assign(apply(Op.take_front(), Scope.Read(Name), conditional()));
+      return Assign(apply(Op.drop_back(), Scope.Read(Name), conditional()));
   return !Rest.starts_with("==") && consume("=") ? Assign(conditional())
                                                  : Scope.Read(Name);
 }

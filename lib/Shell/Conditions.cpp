@@ -8,25 +8,53 @@
 using namespace meshc;
 using namespace meshc::shell;
 
+static bool isInClass(StringRef Name, char C) {
+  return llvm::StringSwitch<bool>(Name)
+      .Case("alnum", llvm::isAlnum(C))
+      .Case("alpha", llvm::isAlpha(C))
+      .Case("blank", C == ' ' || C == '\t')
+      .Case("digit", llvm::isDigit(C))
+      .Case("lower", llvm::toUpper(C) != C)
+      .Case("upper", llvm::toLower(C) != C)
+      .Case("space", llvm::isSpace(C))
+      .Case("xdigit", llvm::isHexDigit(C))
+      .Case("punct", llvm::isPrint(C) && !llvm::isAlnum(C) && C != ' ')
+      .Default(llvm::isPrint(C) == (Name != "cntrl"));
+}
+
+/// Consumes the `[...]` that \p Pattern starts with, if it does. Returns
+/// whether it holds \p C.
+static std::optional<bool> matchesSet(StringRef &Pattern, char C) {
+  StringRef Rest = Pattern;
+  if (!Rest.consume_front("["))
+    return std::nullopt;
+  bool IsNegated = Rest.consume_front("!") || Rest.consume_front("^"),
+       Found = false;
+  while (!Rest.empty()) {
+    if (Rest.consume_front("[:")) {
+      Found |= isInClass(Rest.split(":]").first, C);
+      Rest = Rest.split(":]").second;
+    } else {
+      bool IsRange = Rest.size() > 2 && Rest[1] == '-' && Rest[2] != ']';
+      Found |= Rest[0] <= C && C <= Rest[IsRange ? 2 : 0];
+      Rest = Rest.drop_front(IsRange ? 3 : 1);
+    }
+    if (Rest.consume_front("]")) {
+      Pattern = Rest;
+      return Found != IsNegated;
+    }
+  }
+  return std::nullopt;
+}
+
 /// Consumes one element of \p Pattern. Returns whether it matches \p C.
 static bool matchesOne(StringRef &Pattern, char C) {
-  size_t Close =
-      Pattern.starts_with("[") ? Pattern.find(']', 2) : StringRef::npos;
-  if (Close == StringRef::npos) {
-    bool IsEscaped = Pattern.size() > 1 && Pattern.consume_front("\\");
-    char Wanted = Pattern.front();
-    Pattern = Pattern.drop_front();
-    return Wanted == C || (Wanted == '?' && !IsEscaped);
-  }
-  StringRef Set = Pattern.slice(1, Close);
-  Pattern = Pattern.substr(Close + 1);
-  bool IsNegated = Set.consume_front("!") || Set.consume_front("^"),
-       Found = false;
-  for (size_t I = 0; I < Set.size(); ++I)
-    Found |= Set[I] == '-' && I > 0 && I + 1 < Set.size()
-                 ? Set[I - 1] <= C && C <= Set[I + 1]
-                 : Set[I] == C;
-  return Found != IsNegated;
+  if (std::optional<bool> IsInSet = matchesSet(Pattern, C))
+    return *IsInSet;
+  bool IsEscaped = Pattern.size() > 1 && Pattern.consume_front("\\");
+  char Wanted = Pattern.front();
+  Pattern = Pattern.drop_front();
+  return Wanted == C || (Wanted == '?' && !IsEscaped);
 }
 
 // llvm::GlobPattern refuses a lone '[', and before LLVM 18 it is exponential.
@@ -47,15 +75,33 @@ bool shell::matchesGlob(StringRef Pattern, StringRef Subject) {
   return Pattern.ltrim('*').empty();
 }
 
-/// Nothing for counts and back-references, which may cost without bound.
-static std::optional<bool> matchesRegex(StringRef Pattern, StringRef Subject) {
+/// Counts and back-references may cost without bound.
+static bool isCheapRegex(StringRef Pattern) {
   constexpr size_t MaxLength = 256;
-  if (Pattern.size() > MaxLength ||
-      Pattern.find_first_of("{\\") != StringRef::npos)
-    return std::nullopt;
-  llvm::Regex Compiled(Pattern);
-  return Compiled.isValid() ? std::optional(Compiled.match(Subject))
-                            : std::nullopt;
+  for (size_t I = 0; I + 1 < Pattern.size(); ++I)
+    if (Pattern[I] == '{' ||
+        (Pattern[I] == '\\' && llvm::isAlnum(Pattern[++I])))
+      return false;
+  return Pattern.size() <= MaxLength && !Pattern.contains(Text::Hole);
+}
+
+Truth Evaluator::matchRegex(const Text &Subject, const RawWord &Pattern,
+                            Location Loc) {
+  std::string Source = expandPattern(Pattern, "\\.*+?^$|()[]{}");
+  spend(Subject.size() * Source.size(), Loc);
+  const Trait *Why = leastKnown(Subject.trait(), expandJoined(Pattern).trait());
+  llvm::Regex Compiled(isCheapRegex(Source) ? Source : "(");
+  if (Stopped || !Subject.known() || !Compiled.isValid()) {
+    loseTrackOf("BASH_REMATCH", Loc);
+    return {std::nullopt, Why};
+  }
+  SmallVector<StringRef> Groups;
+  bool Matches = Compiled.match(Subject.str(), &Groups);
+  Variable Found{.IsArray = true};
+  for (StringRef Group : Groups)
+    Found.Items.push_back(Subject.slice(Group));
+  Now.set("BASH_REMATCH", std::move(Found));
+  return {Matches, Why};
 }
 
 Truth Evaluator::match(const Text &Subject, const RawWord &Pattern) {
@@ -70,6 +116,8 @@ Truth Evaluator::match(const Text &Subject, const RawWord &Pattern) {
 
 Truth Evaluator::isEmpty(const Text &Value) {
   const Trait *Why = Value.trait();
+  if (Why && Why->Tag == IfInstalledTag)
+    return {std::nullopt, Why};
   if (Value.known())
     return {Value.empty(), Why};
   if (Value.size() > Value.str().count(Text::Hole) || Value.isCountable())
@@ -89,11 +137,6 @@ Truth Evaluator::compare(const Text &Left, StringRef Operator,
     return {std::nullopt, Why};
   if (IsEquality || Operator == "!=")
     return {(Left.str() == Right.str()) == IsEquality, Why};
-  if (Operator == "=~") {
-    spend(Left.size() * Right.size(), Right.location());
-    return {Stopped ? std::nullopt : matchesRegex(Right.str(), Left.str()),
-            Why};
-  }
 
   std::optional<int64_t> A = Left.integer(), B = Right.integer();
   if (!A || !B)
@@ -160,9 +203,10 @@ Truth Evaluator::test(ArrayRef<Text> Words) {
           return Run[0].str() == "-z" ? isEmpty(Run[1])
                                       : isEmpty(Run[1]).negated();
         // A file that is here is there too. One that is not may yet be.
-        if (Run.size() == 2 && isOneOf(Run[0].str(), "-f -e -r") &&
-            readFile(Run[1]))
-          return {true};
+        if (Run.size() == 2 && isOneOf(Run[0].str(), "-f -e -r"))
+          if (std::optional<Text> Held = readFile(Run[1]);
+              Held && (Held->known() || Held->size() > 1))
+            return {true};
         return {};
       });
 }
@@ -176,6 +220,8 @@ Truth Evaluator::testBrackets(const Statement &S) {
     for (const RawWord &Word : Run)
       Words.push_back(expandJoined(Word));
     StringRef Operator = Run.size() == 3 ? Words[1].str() : "";
+    if (Operator == "=~")
+      return matchRegex(Words[0], Run[2], S.Loc);
     if (!Operator.ends_with("=") ||
         Words[2].str().find_first_of("*?[") == StringRef::npos)
       return test(Words);

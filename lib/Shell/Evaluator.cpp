@@ -74,6 +74,7 @@ void Evaluator::runChild(const Text &Script, const Text &Name,
         V = std::make_shared<Variable>(Variable{
             .Loc = V->Loc, .IsWithheld = V->IsWithheld || !V->Items.empty()});
     Now.Variables.edit().erase("BASH_SOURCE");
+    Now.Variables.edit().erase("IFS");
     Now.ScriptName = Name;
     Now.Arguments = std::move(Arguments);
     return run(Script);
@@ -83,7 +84,8 @@ void Evaluator::runChild(const Text &Script, const Text &Name,
 Truth Evaluator::inSubshell(Action Body) {
   State Before = snapshot();
   SaveAndRestore Frames(Hidden, {});
-  Truth Status = Body();
+  SaveAndRestore Exporting(ExportsAll);
+  Truth Status = catching(Flow::Return, Body);
   Before.Files = Now.Files;
   Now = std::move(Before);
   Next = Flow::Normal;
@@ -107,162 +109,11 @@ void Evaluator::print(const Text &Printed) {
     *Output += Printed.weakened(Assumption);
 }
 
-void Evaluator::writeFile(const Text &Path, const Text &Contents,
-                          bool Appends) {
-  Text Whole = Appends ? readFile(Path).value_or(Text()) : Text();
-  Whole += Contents;
-  Now.Files.edit()[Now.resolve(Path)] =
-      std::make_shared<Variable>(Variable{{charge(Whole, Path.location())}});
-}
-
-std::optional<Text> Evaluator::readFile(const Text &Path) {
-  std::string Resolved = Now.resolve(Path);
-  if (auto Written = Now.Files.lookup(Resolved))
-    return charge(Written->scalar(), Path.location());
-  const SourceFile *File = StringRef(Resolved).contains(Text::Hole)
-                               ? nullptr
-                               : Outside.open(Resolved);
-  if (!File)
-    return std::nullopt;
-  return charge(Text::of(*File), Path.location());
-}
-
-Truth Evaluator::chooseAssumed(const Trait *Why, Action Likely, Action Other) {
-  State Before = snapshot();
-  Truth Status;
-  {
-    SaveAndRestore Assuming(Assumption, Why);
-    Status = Likely();
-  }
-  // `[ -z "$1" ] && exit` shows that the assumption was the wrong one.
-  if (Next != Flow::Exit)
-    return Status;
-  Now = std::move(Before);
-  Next = Flow::Normal;
-  return Other();
-}
-
-Truth Evaluator::choose(Truth Condition, Location Loc, Action Then,
-                        Action Else) {
-  if (!goesOn())
-    return Condition;
-  bool IsAssumed = Condition.Why && Condition.Why->Level > Trait::Certain;
-  if (IsAssumed && AssumesNothing)
-    Condition.Holds.reset();
-  if (Condition.Holds && (IsAssumed || NoArguments))
-    return chooseAssumed(IsAssumed ? Condition.Why : Assumption,
-                         *Condition.Holds ? Then : Else,
-                         *Condition.Holds ? Else : Then);
-  if (Condition.Holds)
-    return *Condition.Holds ? Then() : Else();
-
-  std::string Reason =
-      Condition.Why ? Condition.Why->Reason
-      : Loc         ? formatted("the branch that line {} takes is not known",
-                                Loc.position().Line)
-                    : "the outcome of a command is not known";
-  size_t Enclosing = Now.Conditions.size();
-  Now.Conditions.push_back({Loc, Condition.Why});
-  State Other = snapshot();
-  Truth First, Second;
-  Text Printed = capture([&] { return First = Then(); });
-  Flow FirstFlow = std::exchange(Next, Flow::Normal);
-  std::swap(Now, Other);
-  Printed += capture([&] { return Second = Else(); });
-  if (!Printed.empty())
-    print(unknown(Loc, Reason));
-
-  // A branch that exits has no say in what follows.
-  if (Next == Flow::Exit) {
-    Now = std::move(Other);
-    Next = FirstFlow;
-    return First;
-  }
-  if (FirstFlow == Flow::Exit)
-    return Second;
-  MayHaveBroken |= std::max(FirstFlow, Next) >= Flow::Break;
-  Next = std::min(FirstFlow, Next);
-  Now =
-      merge(std::move(Other), Now, [&](std::optional<std::string> Candidates) {
-        TotalText += Candidates ? Candidates->size() : 0;
-        return Text::hole(Loc, trait({.Reason = Reason,
-                                      .Candidates = std::move(Candidates)}));
-      });
-  Now.Conditions.resize(Enclosing);
-  return First.Holds == Second.Holds ? First
-                                     : Truth{std::nullopt, Condition.Why};
-}
-
 Truth Evaluator::executePipeline(const Statement &S) {
   SaveAndRestore Piped(Input);
   for (const Statement &Stage : llvm::drop_end(S.Children))
     Input = outputOf(Stage);
   return inSubshell([&] { return execute(S.Children.back()); });
-}
-
-/// Runs one turn of a loop. Returns whether another may follow.
-bool Evaluator::iterate(const Statement &Body) {
-  SaveAndRestore Broken(MayHaveBroken, false);
-  execute(Body);
-  bool Ends = Next >= Flow::Break || MayHaveBroken;
-  if (Next <= Flow::Break)
-    Next = Flow::Normal;
-  return !Ends && !Stopped;
-}
-
-Truth Evaluator::executeWhile(const Statement &S) {
-  for (bool Again = true; Again && goesOn();) {
-    Truth Condition = execute(S.Children[0]);
-    // One turn makes unknown whatever the loop changes.
-    choose(
-        Condition, S.Loc,
-        [&] {
-          Again = iterate(S.Children[1]);
-          return Again && S.Children.size() > 2 ? execute(S.Children[2])
-                                                : Truth{true};
-        },
-        [] { return Truth{true}; });
-    Again &= Condition.Holds.value_or(false);
-  }
-  return {};
-}
-
-Truth Evaluator::executeFor(const Statement &S) {
-  for (Text &Item : expand(S.Words)) {
-    if (Item.hasWildcard())
-      Item = unknown(Item.location(), DependsOnFiles.str());
-    bool Again = true;
-    choose(
-        Item.isCountable() ? Truth{true} : Truth{std::nullopt, Item.trait()},
-        S.Loc,
-        [&] {
-          assign(S.Name, Item, S.Loc);
-          Again = iterate(S.Children[0]);
-          return Truth{true};
-        },
-        [] { return Truth{true}; });
-    if (!Again || !goesOn())
-      break;
-  }
-  return {};
-}
-
-Truth Evaluator::executeCase(const Text &Subject, ArrayRef<Statement> Arms,
-                             Location Loc) {
-  for (; !Arms.empty(); Arms = Arms.drop_front()) {
-    Truth Matches{false};
-    for (const RawWord &Pattern : Arms.front().Words)
-      if (Truth One = match(Subject, Pattern);
-          Matches.Holds != true && One.Holds != false)
-        Matches = One;
-    if (Matches.Holds == false)
-      continue;
-    SaveAndRestore Deeper(Nesting, Nesting + 1);
-    return choose(
-        Matches, Loc, [&] { return execute(Arms.front().Children[0]); },
-        [&] { return executeCase(Subject, Arms.drop_front(), Loc); });
-  }
-  return {true};
 }
 
 Truth Evaluator::callFunction(const Statement &Body, const Command &C) {
@@ -271,9 +122,9 @@ Truth Evaluator::callFunction(const Statement &Body, const Command &C) {
     stop(C.Loc, formatted("calls nest more than {} deep", MaxCalls));
   std::optional<std::vector<Text>> Callers =
       std::exchange(Now.Arguments, ArrayRef(C.Words).drop_front().vec());
-  SaveAndRestore Broken(MayHaveBroken, false);
+  SaveAndRestore OutsideLoops(Loops, 0U);
   Hidden.emplace_back();
-  Truth Status = execute(Body);
+  Truth Status = catching(Flow::Return, [&] { return execute(Body); });
   for (auto &[Name, Outer] : Hidden.back()) {
     Now.Variables.edit().erase(Name);
     if (Outer)
@@ -281,9 +132,7 @@ Truth Evaluator::callFunction(const Statement &Body, const Command &C) {
   }
   Hidden.pop_back();
   Now.Arguments = std::move(Callers);
-  if (Next == Flow::Return)
-    Next = Flow::Normal;
-  return MayHaveBroken ? Truth() : Status;
+  return Status;
 }
 
 Truth Evaluator::call(const Command &C) {
@@ -311,6 +160,9 @@ Truth Evaluator::executeSimple(const Statement &S) {
   Command C{expand(S.Words), Input, S.Loc};
   spend(Input ? Input->size() : 0, S.Loc);
   if (C.Words.empty()) {
+    // $(<file)
+    if (Input && InSubstitution && S.Assignments.empty() && S.Words.empty())
+      print(*Input);
     for (const Assignment &A : S.Assignments)
       assign(A);
     auto RunsCommand = [](const RawWord &Word) {
@@ -359,9 +211,11 @@ Truth Evaluator::executeBare(const Statement &S) {
   case Statement::Sequence:
   case Statement::Arm: {
     Truth Status{true};
-    for (const Statement &Each : S.Children)
-      if (goesOn())
-        Status = execute(Each);
+    for (size_t I = 0; I < S.Children.size() && goesOn(); ++I) {
+      Status = S.Children[I].InBackground ? inSubshell(Child(I)) : Child(I)();
+      if (Stopped && !Stopped->Loc)
+        Stopped->Loc = S.Children[I].Loc;
+    }
     return Status;
   }
   case Statement::Subshell:
@@ -433,6 +287,8 @@ Truth Evaluator::execute(const Statement &S) {
       continue;
     Text Read = R.Type == Redirection::Inline ? expandJoined(*R.Target)
                                               : readFrom(*R.Target, S.Loc);
+    if (R.Operator == "<<<")
+      Read += Text("\n", S.Loc);
     if (!Piped)
       Piped.emplace(Input);
     Input = std::move(Read);

@@ -102,7 +102,25 @@ private:
   static constexpr StringLiteral DependsOnFiles =
       "it depends on the files that match a pattern";
 
-  enum class Flow { Normal, Continue, Break, Return, Exit };
+  static constexpr StringLiteral DefaultSeparators = " \t\n";
+  /// On what `which` prints, which is nothing where the program is missing.
+  static constexpr StringLiteral IfInstalledTag = "if-installed";
+
+  /// Ordered by how much they leave. Those of outer loops follow Break.
+  enum class Flow { Normal, Continue, Break, Return = 1 << 16, Exit };
+  static Flow outward(Flow F, int Loops) {
+    return static_cast<Flow>(static_cast<int>(F) + 2 * Loops);
+  }
+
+  /// The other way of a choice that could not be decided.
+  struct Branch {
+    State Then;
+    Flow Next = Flow::Normal;
+    Location Loc;
+    std::string Reason;
+    /// How many of the state's conditions lie outside the choice.
+    size_t Enclosing = 0;
+  };
 
   // Evaluator.cpp
   bool goesOn() const { return Next == Flow::Normal && !Stopped; }
@@ -112,29 +130,41 @@ private:
   Text charge(Text Made, Location Loc);
   Truth execute(const Statement &S);
   Truth executeBare(const Statement &S);
-  Truth choose(Truth Condition, Location Loc, Action Then, Action Else);
-  Truth chooseAssumed(const Trait *Why, Action Likely, Action Other);
-
   Text outputOf(const Statement &S);
   Text readFrom(const RawWord &Source, Location Loc);
   Truth executePipeline(const Statement &S);
-  bool iterate(const Statement &Body);
-  Truth executeWhile(const Statement &S);
-  Truth executeFor(const Statement &S);
-  Truth executeCase(const Text &Subject, ArrayRef<Statement> Arms,
-                    Location Loc);
   Truth executeSimple(const Statement &S);
   Truth callWith(ArrayRef<Assignment> Exported, const Command &C);
   Truth call(const Command &C);
   Truth callFunction(const Statement &Body, const Command &C);
   void print(const Text &Printed);
 
+  // ControlFlow.cpp
+  Truth choose(Truth Condition, Location Loc, Action Then, Action Else);
+  Truth chooseAssumed(const Trait *Why, Action Likely, Action Other);
+  void converge(Branch Other);
+  /// Runs \p Body, and takes in the branches that leave it with \p Target.
+  Truth catching(Flow Target, Action Body);
+  void forgetUnchanged(const Statement &S, const State &Before,
+                       const Text &Unknown);
+  bool takeTurn(const Statement &Loop, Truth Condition, Action Turn);
+  Truth executeWhile(const Statement &S);
+  Truth executeFor(const Statement &S);
+  Truth executeCase(const Text &Subject, ArrayRef<Statement> Arms,
+                    Location Loc);
+
+  // Braces.cpp
+  using PartsTaker = function_ref<void(ArrayRef<const Part *>)>;
+  void expandBraces(const RawWord &Word, PartsTaker Take);
+  void expandFirstBrace(ArrayRef<const Part *> Word, PartsTaker Take,
+                        unsigned Depth);
+
   // Expansion.cpp
   std::vector<Text> expand(ArrayRef<RawWord> Words);
-  std::optional<std::vector<Text>> expandRange(const RawWord &Word);
   std::string separators() const;
   Text joinItems(const Part &P, ArrayRef<Text> Value) const;
-  std::string expandPattern(const RawWord &Word);
+  /// Escapes those of \p Special that were quoted.
+  std::string expandPattern(const RawWord &Word, StringRef Special = "*?[\\");
   std::vector<Text> expandPart(const Part &P);
   void pinToExpansion(const Part &P, std::vector<Text> &Value);
   std::optional<std::vector<Text>> lookUp(StringRef Name, Location Loc);
@@ -147,11 +177,14 @@ private:
   Text edit(const Part &P, const Text &Value);
   Text compute(const Text &Expression, Location Loc);
   std::optional<int64_t> shiftedIndex(const Text &Expression, Location Loc);
-  void assign(const Assignment &A);
+  std::vector<Text> valueOf(const Assignment &A);
+  void assign(const Assignment &A) { assign(A, valueOf(A)); }
+  void assign(const Assignment &A, std::vector<Text> New);
   void assign(StringRef Name, const Text &Value, Location Loc);
 
   // Conditions.cpp
   Truth match(const Text &Subject, const RawWord &Pattern);
+  Truth matchRegex(const Text &Subject, const RawWord &Pattern, Location Loc);
   Truth test(ArrayRef<Text> Words);
   Truth testBrackets(const Statement &S);
   Truth isEmpty(const Text &Value);
@@ -165,18 +198,26 @@ private:
   void printDeclarations(const Command &C);
   bool readInput(const Command &C);
   void forget(const Command &C);
+  void loseTrackOf(StringRef Name, Location Loc);
+  void setOptions(ArrayRef<Text> Operands);
+
+  // Files.cpp
+  std::optional<Text> inputOf(const Command &C, ArrayRef<Text> Files);
+  void changeFiles(const Command &C, ArrayRef<Text> Files);
+
+  // Sed.cpp
+  std::optional<Text> sed(const Command &C);
 
   // Utilities.cpp
   std::optional<Text> callUtility(const Command &C);
-  std::optional<Text> sed(const Command &C);
-  std::optional<Text> inputOf(const Command &C, ArrayRef<Text> Files);
 
   Host &Outside;
   bool AssumesNothing;
   State Now;
   Flow Next = Flow::Normal;
-  /// Whether a `break` may or may not have been reached.
-  bool MayHaveBroken = false;
+  /// Branches that have left with `continue`, `break` or `return`.
+  std::vector<Branch> Departures;
+  unsigned Loops = 0;
   bool InBackground = false;
   bool InSubstitution = false;
   /// `set -a`

@@ -51,6 +51,8 @@ std::optional<Items> Evaluator::lookUp(StringRef Name, Location Loc) {
   }
   if (Name == "0" || Name == "BASH_SOURCE")
     return Items{Now.ScriptName};
+  if (Name == "IFS")
+    return Items{Text(DefaultSeparators, Loc)};
   if (Name == "PWD")
     return Items{Now.Folder};
   if (isOneOf(Name, "? $ ! - HOME USER PATH HOSTNAME RANDOM SECONDS UID"))
@@ -371,8 +373,9 @@ Items Evaluator::expandPart(const Part &P) {
 
 std::string Evaluator::separators() const {
   const Variable *Custom = Now.find("IFS");
-  return Custom && !Custom->Items.empty() ? Custom->scalar().str().str()
-                                          : " \t\n";
+  return Custom && !Custom->Items.empty() && Custom->scalar().known()
+             ? Custom->scalar().str().str()
+             : DefaultSeparators.str();
 }
 
 Text Evaluator::joinItems(const Part &P, ArrayRef<Text> Value) const {
@@ -386,41 +389,15 @@ Text Evaluator::expandJoined(const RawWord &Word) {
   return Whole;
 }
 
-std::string Evaluator::expandPattern(const RawWord &Word) {
+std::string Evaluator::expandPattern(const RawWord &Word, StringRef Special) {
   std::string Pattern;
   for (const Part &P : Word) {
     Text Piece = join(expandPart(P));
     for (char C : Piece.str())
-      Pattern += P.Quoted && StringRef("*?[\\").contains(C)
-                     ? std::string{'\\', C}
-                     : std::string{C};
+      Pattern += P.Quoted && Special.contains(C) ? std::string{'\\', C}
+                                                 : std::string{C};
   }
   return Pattern;
-}
-
-/// The words that one such as `gpu{01..16}` stands for, if it is of that kind.
-std::optional<Items> Evaluator::expandRange(const RawWord &Word) {
-  if (Word.size() != 1 || Word[0].Quoted || !Word[0].Chars.known())
-    return std::nullopt;
-  const Text &Whole = Word[0].Chars;
-  auto [Prefix, Rest] = Whole.str().split('{');
-  auto [Range, Suffix] = Rest.split('}');
-  auto [Low, High] = Range.split("..");
-  int64_t First = 0, Last = 0;
-  if (!Rest.contains('}') || Suffix.contains('{') ||
-      Low.getAsInteger(10, First) || High.getAsInteger(10, Last) ||
-      Last == INT64_MAX)
-    return std::nullopt;
-  size_t Width = Low.size() > 1 && Low.starts_with("0")
-                     ? std::max(Low.size(), High.size())
-                     : 0;
-  Location Loc = Whole.location();
-  Items All;
-  for (int64_t I = First; I <= Last && !Stopped; ++I)
-    All.push_back(charge(
-        Text(formatted("{}{}{}", Prefix, zeroPadded(I, Width), Suffix), Loc),
-        Loc));
-  return All;
 }
 
 Items Evaluator::expand(ArrayRef<RawWord> Words) {
@@ -442,13 +419,9 @@ Items Evaluator::expand(ArrayRef<RawWord> Words) {
     }
   };
 
-  for (const RawWord &Word : Words) {
+  auto AppendWord = [&](ArrayRef<const Part *> Word) {
     IsOpen = false;
-    if (std::optional<Items> Range = expandRange(Word)) {
-      llvm::append_range(Fields, *Range);
-      continue;
-    }
-    for (const Part &P : Word) {
+    for (const Part &P : llvm::make_pointee_range(Word)) {
       Items Value = expandPart(P);
       if (P.Quoted && selectorOf(P) != "@")
         Value = {joinItems(P, Value)};
@@ -459,19 +432,25 @@ Items Evaluator::expand(ArrayRef<RawWord> Words) {
         P.Quoted || P.Type == Part::Literal ? Append(Item) : AppendSplit(Item);
       }
     }
-  }
+  };
+  for (const RawWord &Word : Words)
+    expandBraces(Word, AppendWord);
   return Fields;
 }
 
 void Evaluator::assign(StringRef Name, const Text &Value, Location Loc) {
   const Variable *Old = Now.find(Name);
-  Now.set(Name, {{charge(Value, Loc).weakened(Assumption)},
-                 ExportsAll || (Old && Old->IsExported),
-                 Loc});
+  Now.set(Name, {.Items = {charge(Value, Loc).weakened(Assumption)},
+                 .IsExported = ExportsAll || (Old && Old->IsExported),
+                 .Loc = Loc,
+                 .IsInteger = Old && Old->IsInteger});
 }
 
-void Evaluator::assign(const Assignment &A) {
-  Items New = A.IsArray ? expand(A.Values) : Items{expandJoined(A.Values[0])};
+Items Evaluator::valueOf(const Assignment &A) {
+  return A.IsArray ? expand(A.Values) : Items{expandJoined(A.Values[0])};
+}
+
+void Evaluator::assign(const Assignment &A, Items New) {
   for (Text &Item : New)
     Item = Item.weakened(Assumption);
   const Variable *Old = Now.find(A.Name);
@@ -491,6 +470,9 @@ void Evaluator::assign(const Assignment &A) {
       V.Items.resize(std::max(V.Items.size(), Position + 1));
       V.Items[Position] = join(New);
     }
+  } else if (V.IsInteger && !A.IsArray && (A.Appends || !New[0].integer())) {
+    V.Items = {
+        compute(join({A.Appends ? V.scalar() : Text(), New[0]}, "+"), A.Span)};
   } else if (!A.Appends) {
     V.Items = std::move(New);
   } else if (A.IsArray || V.Items.empty()) {

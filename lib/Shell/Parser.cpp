@@ -267,8 +267,10 @@ Statement Parser::parseCase(size_t Begin) {
     } while (Rest.consume_front("|"));
     expect(")", Begin);
     Arm.Children.push_back(parseSequence());
-    if (!Rest.consume_front(";;&") && !Rest.consume_front(";&") &&
-        !Rest.consume_front(";;"))
+    for (StringRef Ending : {";;&", ";&", ";;"})
+      if (Arm.Name.empty() && Rest.consume_front(Ending))
+        Arm.Name = Ending;
+    if (Arm.Name.empty())
       break;
   }
   expect("esac", Begin);

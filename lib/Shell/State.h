@@ -20,6 +20,8 @@ struct Variable {
   /// Whether it is unset only because the parent shell did not export it.
   bool IsWithheld = false;
   bool IsArray = false;
+  /// `declare -i`
+  bool IsInteger = false;
 
   Text scalar() const { return Items.empty() ? Text() : Items.front(); }
   /// Of all its items, with a blank after each.
@@ -68,7 +70,7 @@ struct Condition {
 struct State {
   VariableTable Variables;
   Table<const Statement *> Functions;
-  /// What the script has written to files, by path.
+  /// What the script has written to files, by path. A removed one is unset.
   VariableTable Files;
   /// $1 and on, if they are known.
   std::optional<std::vector<Text>> Arguments;

@@ -22,12 +22,27 @@ static bool isOption(const Text &Word) {
   return Word.str().starts_with("-") && Word.size() > 1;
 }
 
+/// What the escape at the start of \p Written stands for.
+static Text unescape(const Text &Written) {
+  size_t Index = StringRef("nt\\").find(Written.str().back());
+  return Index == StringRef::npos
+             ? Text::hole(Written.location(), nullptr)
+             : Text(StringRef("\n\t\\").substr(Index, 1), Written.location());
+}
+
 static Printed echo(ArrayRef<Text> Operands, Location Loc) {
-  bool HasNewline = true;
+  std::string Flags;
   for (; !Operands.empty() && isOneOf(Operands[0].str(), "-n -e -ne -en");
        Operands = Operands.drop_front())
-    HasNewline &= !Operands[0].str().contains('n');
-  return HasNewline ? line(join(Operands), Loc) : join(Operands);
+    Flags += Operands[0].str();
+  Text Written = join(Operands), Result;
+  size_t Done = 0;
+  for (size_t At = 0; StringRef(Flags).contains('e') &&
+                      (At = Written.str().find('\\', Done)) != StringRef::npos;
+       Done = At + 2)
+    (Result += Written.slice(Done, At)) += unescape(Written.slice(At, At + 2));
+  Result += Written.slice(Done);
+  return StringRef(Flags).contains('n') ? Result : line(Result, Loc);
 }
 
 static Printed formatPrintf(const Text &Format, ArrayRef<Text> Values) {
@@ -42,9 +57,9 @@ static Printed formatPrintf(const Text &Format, ArrayRef<Text> Values) {
       if (Pair == "%s" || Pair == "%d") {
         Result += join(Values.take_front());
         Values = Values.drop_front(!Values.empty());
-      } else if (Pair == "\\n") {
-        Result += Text("\n", Format.location(I, I + 2));
-      } else if (Pair.front() == '%' || Pair.front() == '\\') {
+      } else if (Pair.front() == '\\') {
+        Result += unescape(Format.slice(I, I + 2));
+      } else if (Pair.front() == '%') {
         return std::nullopt;
       } else {
         Result += Format.slice(I, I + 1);
@@ -56,52 +71,9 @@ static Printed formatPrintf(const Text &Format, ArrayRef<Text> Values) {
   return Result;
 }
 
-/// The text that a basic regular expression matches, if it has no operator.
-static std::optional<std::string> plainText(StringRef Pattern) {
-  constexpr StringLiteral Operators = "\\.*[]^$";
-  std::string Plain;
-  for (size_t I = 0; I < Pattern.size(); ++I) {
-    bool IsEscaped = Pattern[I] == '\\';
-    I += IsEscaped;
-    // A dollar is an anchor only at the end.
-    bool IsInnerDollar = I + 1 < Pattern.size() && Pattern[I] == '$';
-    if (I == Pattern.size() || Pattern[I] == Text::Hole ||
-        (!IsInnerDollar && Operators.contains(Pattern[I]) != IsEscaped))
-      return std::nullopt;
-    Plain += Pattern[I];
-  }
-  return Plain;
-}
-
-/// Applies `s/OLD/NEW/` or `s/OLD/NEW/g`, where OLD is plain text.
-static Printed substitute(const Text &Script, const Text &Input) {
-  StringRef Chars = Script.str();
-  if (Chars.size() < 4 || Chars.front() != 's')
-    return std::nullopt;
-  auto [Pattern, Rest] = Chars.drop_front(2).split(Chars[1]);
-  std::string Old = plainText(Pattern).value_or("");
-  auto [New, Flags] = Rest.split(Chars[1]);
-  if (Old.empty() || New.find_first_of("\\&") != StringRef::npos ||
-      !Rest.contains(Chars[1]) || (!Flags.empty() && Flags != "g"))
-    return std::nullopt;
-
-  Text Result;
-  size_t Done = 0;
-  for (size_t At = Input.str().find(Old); At != StringRef::npos;
-       At = Input.str().find(Old, Flags.empty() ? Input.str().find('\n', Done)
-                                                : Done)) {
-    Result += Input.slice(Done, At);
-    Result += Script.slice(New);
-    Done = At + Old.size();
-    if (Result.size() > Text::MaxSize)
-      return std::nullopt;
-  }
-  return Result += Input.slice(Done);
-}
-
 static Printed head(const Text &Input, StringRef Count) {
   size_t Lines = 0, End = 0;
-  if (Count.ltrim("-n ").getAsInteger(10, Lines))
+  if (!Count.consume_front("-") || Count.ltrim("n ").getAsInteger(10, Lines))
     return std::nullopt;
   for (; Lines > 0 && End < Input.size(); --Lines)
     End = std::min(Input.str().find('\n', End), Input.size()) + 1;
@@ -148,48 +120,6 @@ static Printed pathPart(StringRef Name, const Text &Path, Location Loc) {
   return line(Text(Parent.empty() ? "." : Parent, Loc, Path.trait()), Loc);
 }
 
-Printed Evaluator::inputOf(const Command &C, ArrayRef<Text> Files) {
-  if (Files.empty())
-    return C.Input;
-  Text Whole;
-  for (const Text &Path : Files) {
-    Printed Contents = readFile(Path);
-    if (!Contents || Whole.size() > Text::MaxSize)
-      return std::nullopt;
-    Whole += *Contents;
-  }
-  return Whole;
-}
-
-Printed Evaluator::sed(const Command &C) {
-  std::vector<Text> Scripts, Files;
-  bool InPlace = false;
-  for (size_t I = 1; I < C.Words.size(); ++I) {
-    if (C.Words[I].str() == "-i")
-      InPlace = true;
-    else if (C.Words[I].str() == "-e" && I + 1 < C.Words.size())
-      llvm::append_range(Scripts, split(C.Words[++I], ";\n"));
-    else if (Scripts.empty())
-      Scripts = split(C.Words[I], ";\n");
-    else
-      Files.push_back(C.Words[I]);
-  }
-  Printed Result = inputOf(C, Files);
-  for (const Text &Script : Scripts) {
-    spend(Result ? Result->size() : 0, C.Loc);
-    Result = Result && !Stopped
-                 ? substitute(Script.slice(Script.str().trim()), *Result)
-                 : std::nullopt;
-  }
-  if (!InPlace || Files.empty())
-    return Result;
-  writeFile(
-      Files.back(),
-      Result.value_or(unknown(C.Loc, "meshc cannot follow this use of sed")),
-      false);
-  return Text();
-}
-
 Printed Evaluator::callUtility(const Command &C) {
   StringRef Name = C.Words[0].str();
   ArrayRef<Text> Operands = ArrayRef(C.Words).drop_front();
@@ -204,13 +134,17 @@ Printed Evaluator::callUtility(const Command &C) {
     return line(Now.Folder, C.Loc);
   if ((Name == "dirname" || Name == "basename") && Files.size() == 1)
     return pathPart(Name, Files[0], C.Loc);
-  if ((Name == "realpath" || Name == "readlink") && Files.size() == 1 &&
-      Files[0].known())
+  if ((Name == "realpath" || (Name == "readlink" && Operands.size() > 1)) &&
+      Files.size() == 1 && Files[0].known())
     return line(Text(Now.resolve(Files[0]), C.Loc, Files[0].trait()), C.Loc);
   if ((Name == "which" ||
        (Name == "command" && Files.size() < Operands.size())) &&
       Files.size() == 1 && Operands.back().known() && Output)
-    return line(Files[0], C.Loc);
+    return line(
+        Files[0].weakened(trait({Trait::Certain,
+                                 "it is not known which programs are installed",
+                                 IfInstalledTag})),
+        C.Loc);
   if (Name == "seq")
     return sequence(Operands, C.Loc);
   if (Name == "expr" && llvm::none_of(join(Operands).str(), llvm::isAlpha))
@@ -219,11 +153,7 @@ Printed Evaluator::callUtility(const Command &C) {
     return inputOf(C, Files);
   if (Name == "sed")
     return sed(C);
-  if ((Name == "cp" || Name == "mv") && Files.size() == 2)
-    writeFile(Files[1],
-              readFile(Files[0]).value_or(
-                  unknown(C.Loc, "the copied file is not here")),
-              false);
+  changeFiles(C, Files);
   if (!C.Input)
     return std::nullopt;
 

@@ -48,6 +48,8 @@ for script, limit in {
     "A=x; while :; do A=$A$A; done": "a value grows past",
     "A=(x); while :; do A+=(${A[@]}); done": "a value grows past",
     "for i in {1..99999999999}; do :; done": "the expansions add up to more than",
+    "echo " + "{a,b}" * 60: "the expansions add up to more than",
+    "echo " + "{,}" * 5000: "more than 200 deep",
     "a && " * 20000 + "b": "more than 200 deep",
     "for i in {1..300}; do torchrun --nproc-per-node=$i train.py; done": "256",
     "torchrun --nproc-per-node 8 pretrain_gpt.py --tensor-model-parallel-size 2 "
@@ -59,7 +61,7 @@ for opener in ("(", "$(", "${a:-", "{ ", "if ", '"$('):
 for script in (
     "X=$((" + "(" * 20000 + "1" + ")" * 20000 + "))",
     "X=$((" + "~" * 100000 + "1))",
-    "echo " + "{a,b}" * 60,
+    "echo " + "{" * 100000,
     "env " * 20000 + LAUNCH,
     "[[ a =~ ((((a{200}){200}){200}){200}) ]]",
     "echo a | sed -E 's/(((a{200}){200}){200}){200}/b/'",

@@ -55,6 +55,45 @@ read -r -d '' V <<< " 12 "; X=$V
 X=$'\x34'2
 X=$(echo 'a${N}.' | sed 's/a${N}/4/' | sed 's/\./2/')
 A=(4 "5 '"); f() { echo "${#A[@]}${#A[1]}$1"; }; X=$(bash -c "$(declare -p A; declare -f f); f 7")
+OLD=$IFS; IFS=,; L=1,2; set -- $L; IFS=$OLD; L="a b c"; A=($L); X=$#${#A[@]}
+A=({1,2,4} {0..6..2} {8..6} {a..c} x{1..2}{,y} {1} {a,{b,c}d}); X=${#A[@]}${A[2]}${A[5]}${A[9]}
+P=3; A=(${P}{1..4} "5"{6,7} "{1,2}" \{1,2}); X=${#A[@]}${A[3]}${A[5]}
+L=$(seq 3); X=$(wc -l <<< "$L")$(echo -e 'a\nb' | wc -l)$(echo 'a\nb' | wc -l)
+echo 1 > h; rm -f h; echo 2 >> h; X=$(<h)
+echo N > a; echo N > b; sed -i.bak s/N/3/ a b; X=$(cat a)$(cat b)
+mkdir -p d; echo 1 > c; echo 2 > d/c; cp d/c .; X=$(cat c)
+set -e -a; A=1; set +a -o pipefail; B=2; set 4 8; set -u -- $2 $1; X=$(bash -c 'echo $A${B:-0}')$1
+(set -a); A=1; X=$(bash -c 'echo ${A:-2}')
+S=" 1 2 "; T=a7; X=${S//[[:space:]]/}${T//[![:digit:]]/}; [[ ] == []a] ]] || X=0
+N=1; f() { local N=$1 W=$((N * 8)); X=$W; }; f 2
+declare -i X=2*4; X+=3; ((X <<= 1)); X=X+1
+X=0; case b in b) X=1 ;& c) X=${X}2 ;;& d) X=0 ;; ?) X=${X}3 ;; *) X=0 ;; esac
+X=1; for a in 1 2; do for b in 3 4; do X=$X$b; continue 2; done; X=0; done
+X=1; for a in 1 2; do while :; do X=$X$a; break 5; done; X=0; done
+X=1; [[ axb =~ "a.b" || axb =~ a\.b ]] && X=2; [[ gpu:16 =~ :([0-9]+)$ ]] && X=$X${BASH_REMATCH[1]}
+X=1; f() { X=2; exit; }; f & wait
+set -- a b; X=1; while shift; do X=$((X + 1)); done
+f() { if grep -q a /dev/null; then X=7; return; fi; X=3; X=7; }; f
+for i in 1 2; do grep -q a /dev/null && { X=5; continue; }; X=5; done
+""".strip()
+
+# bash's value depends on the machine here, or meshc does not follow it. It must not make one up.
+UNKNOWN = r"""
+f() { if probe; then X=1; return; fi; X=2; }; f
+f() { probe && return; echo 4; }; X=$(f)
+X=1; for i in a; do probe && continue; X=2; done
+X=1; for i in a b; do probe && break; X=2; done
+X=0; while true; do X=$((X + 1)); probe && break; done
+X=1; for i in a b; do [ $i = b ] && X=2; probe && break; done
+X=1; N=0; while probe; do [ $N = 3 ] && X=2; N=$((N + 1)); done
+X=1; set -- --data *.bin --n 2; while [ $# -gt 0 ]; do [ $1 = --n ] && X=$2; shift; done
+X=1; [ -n "$(command -v sbatch)" ] && X=2
+X=1; [ -n "$(readlink here)" ] && X=2
+echo 1 > f; sed -Ei 's/[0-9]+/2/' f; X=$(cat f)
+X=1; probe && echo a > new; [ -f new ] && X=2
+A=(1 2 3); unset 'A[1]'; X=${#A[@]}
+X=1; f() { local -n R=$1; R=2; }; f X
+X=$(seq 3 | head -n -1 | wc -l)
 """.strip()
 
 
@@ -70,3 +109,7 @@ for snippet in snippets():
     wanted = int(run("bash", "-c", snippet + "\necho $X", cwd=SCRATCH))
     job = show(write("job.sh", snippet + "\ntorchrun --nnodes=$X train.py\n"))
     assert job["nodes"] == wanted, (snippet, job["sources"].get("agent.nodes"), wanted)
+
+for snippet in UNKNOWN.split("\n"):
+    job = show(write("job.sh", snippet + "\ntorchrun --nnodes=$X train.py\n"))
+    assert job["nodes"] is None, (snippet, job["nodes"])

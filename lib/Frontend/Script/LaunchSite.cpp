@@ -16,7 +16,10 @@ static bool writesFiles(const LaunchSite &Site, const State &After) {
   for (const LaunchSite::Call &Next : Site.Calls)
     for (const auto &[_, Target] : Next.Redirections)
       New[Next.Before.resolve(Target)] = Old[Next.Before.resolve(Target)];
-  return Old != New;
+  // Removing one is a call like any other.
+  return llvm::any_of(New, [&](const auto &Entry) {
+    return Entry.second != Old[Entry.first] && !Entry.second->Items.empty();
+  });
 }
 
 Truth SiteTracer::trace(Evaluator &Shell, const Statement &S, const Command &C,

@@ -1,0 +1,62 @@
+//===- Files.cpp - What a script does to files ----------------------------===//
+
+#include "Shell/Evaluator.h"
+
+#include "llvm/Support/Path.h"
+
+using namespace meshc;
+using namespace meshc::shell;
+
+void Evaluator::writeFile(const Text &Path, const Text &Contents,
+                          bool Appends) {
+  Text Whole = Appends ? readFile(Path).value_or(Text()) : Text();
+  Whole += Contents;
+  Now.Files.edit()[Now.resolve(Path)] =
+      std::make_shared<Variable>(Variable{{charge(Whole, Path.location())}});
+}
+
+std::optional<Text> Evaluator::readFile(const Text &Path) {
+  std::string Resolved = Now.resolve(Path);
+  if (auto Written = Now.Files.lookup(Resolved))
+    return Written->Items.empty()
+               ? std::nullopt
+               : std::optional(charge(Written->scalar(), Path.location()));
+  const SourceFile *File = StringRef(Resolved).contains(Text::Hole)
+                               ? nullptr
+                               : Outside.open(Resolved);
+  if (!File)
+    return std::nullopt;
+  return charge(Text::of(*File), Path.location());
+}
+
+std::optional<Text> Evaluator::inputOf(const Command &C, ArrayRef<Text> Files) {
+  if (Files.empty())
+    return C.Input;
+  Text Whole;
+  for (const Text &Path : Files) {
+    std::optional<Text> Contents = readFile(Path);
+    if (!Contents || Whole.size() > Text::MaxSize)
+      return std::nullopt;
+    Whole += *Contents;
+  }
+  return Whole;
+}
+
+/// Follows `cp`, `mv` and `rm`.
+void Evaluator::changeFiles(const Command &C, ArrayRef<Text> Files) {
+  StringRef Name = C.Words[0].str();
+  if ((Name == "cp" || Name == "mv") && Files.size() == 2) {
+    Text Target = Files[1];
+    if (Target.str() == "." || Target.str().ends_with("/"))
+      Target = join({Target, Files[0].slice(llvm::sys::path::filename(
+                                 Files[0].str().rtrim('/')))},
+                    "/");
+    writeFile(Target,
+              readFile(Files[0]).value_or(
+                  unknown(C.Loc, "the copied file is not here")),
+              false);
+  }
+  if (Name == "rm")
+    for (const Text &Path : Files)
+      Now.Files.edit()[Now.resolve(Path)] = std::make_shared<Variable>();
+}
