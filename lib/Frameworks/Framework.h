@@ -85,8 +85,8 @@ struct Framework {
   bool (*Recognizes)(const Node &Root) = nullptr;
   /// The table of a config that holds the settings, if they are not at the top.
   StringRef Section = {};
-  /// A file that does not parse is this framework's if its likelyKeys include
-  /// all the words of one of these.
+  /// A file that is not parsed, being broken or large, seems to be this
+  /// framework's if it has all the keys of one of these.
   ArrayRef<StringLiteral> Telltales = {};
   /// Nothing if the framework's reader does not mind.
   std::optional<Consequence> (*Judge)(Deviation::Kind,

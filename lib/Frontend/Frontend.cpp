@@ -13,8 +13,18 @@
 
 using namespace meshc;
 
-static bool reads(const Framework &F, const Document &Doc) {
-  return llvm::is_contained(F.Formats, Doc.format());
+static bool reads(const Framework &F, Format Language) {
+  return llvm::is_contained(F.Formats, Language);
+}
+
+/// The framework whose config a file that is not parsed seems to be, or null.
+static const Framework *likelyOwner(Format Language,
+                                    function_ref<bool(StringRef)> HasKey) {
+  for (const Framework *F : allFrameworks())
+    for (StringRef Telltale : F->Telltales)
+      if (reads(*F, Language) && llvm::all_of(words(Telltale), HasKey))
+        return F;
+  return nullptr;
 }
 
 static Input skipped(StringRef Reason) {
@@ -28,21 +38,16 @@ constexpr StringLiteral NotAJob =
 /// looks like ours.
 static Input explainBroken(const Document &Doc, const Diagnostic &Error) {
   llvm::StringSet<> Keys = likelyKeys(Doc.file().text());
-  auto Matches = [&](StringRef Telltale) {
-    return llvm::all_of(words(Telltale),
-                        [&](StringRef Key) { return Keys.contains(Key); });
-  };
-  const auto *Owner = llvm::find_if(allFrameworks(), [&](const Framework *F) {
-    return reads(*F, Doc) && llvm::any_of(F->Telltales, Matches);
-  });
-  if (Owner == allFrameworks().end())
+  const Framework *Owner = likelyOwner(
+      Doc.format(), [&](StringRef Key) { return Keys.contains(Key); });
+  if (!Owner)
     return skipped(formatted("it is not valid {} (line {}: {}), and does not "
                              "look like a training config",
                              Doc.format(), Error.Loc.position().Line,
                              Error.Message));
 
   StringRef Line = Doc.file().lineAt(Error.Loc.Begin);
-  if (llvm::any_of(words((*Owner)->Keys().IsClosed ? "{{ {%" : "{{ {% ${"),
+  if (llvm::any_of(words(Owner->Keys().IsClosed ? "{{ {%" : "{{ {% ${"),
                    [&](StringRef Mark) { return Line.contains(Mark); }))
     return {FileStatus::Unreadable,
             formatted("line {} is a template; check the file that it produces",
@@ -62,7 +67,7 @@ static Node respelled(Node Root, const Framework &F) {
 const Framework *Frontend::recognize(const Document &Doc, bool IsNamed) const {
   const Node &Root = *Doc.root();
   auto Claims = [&](const Framework *F) {
-    return F && reads(*F, Doc) && F->Recognizes(Root);
+    return F && reads(*F, Doc.format()) && F->Recognizes(Root);
   };
   const Framework *Preferred = Lower.options().Preferred;
   if (Claims(Preferred))
@@ -72,11 +77,11 @@ const Framework *Frontend::recognize(const Document &Doc, bool IsNamed) const {
       return F;
 
   for (const Framework *F : allFrameworks())
-    if (reads(*F, Doc) && F->Recognizes(respelled(Root, *F)))
+    if (reads(*F, Doc.format()) && F->Recognizes(respelled(Root, *F)))
       return F;
 
   // A hook passes --framework along with unrelated files, so some key must fit.
-  bool Fits = IsNamed && Preferred && reads(*Preferred, Doc) &&
+  bool Fits = IsNamed && Preferred && reads(*Preferred, Doc.format()) &&
               llvm::any_of(Root.Entries, [&](const Entry &E) {
                 const Schema::Field *Field = Preferred->Keys().find(E.Key);
                 return Field && E.Key != "version";
@@ -109,6 +114,12 @@ Input Frontend::lower(Document &Doc, const Framework &F) {
 
 Input Frontend::readDocument(const SourceFile &File, Format Language,
                              bool IsNamed) {
+  // A tree takes fifteen times the memory of its text, and data files abound.
+  constexpr size_t LargeSize = 1 << 18;
+  if (!IsNamed && File.text().size() > LargeSize &&
+      !likelyOwner(Language,
+                   [&](StringRef Key) { return File.text().contains(Key); }))
+    return skipped("it is large and looks like data; name it to have it read");
   Document Doc(File, Language);
   if (const std::optional<Diagnostic> &Error = Doc.error())
     return explainBroken(Doc, *Error);

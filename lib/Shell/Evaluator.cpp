@@ -48,6 +48,15 @@ State Evaluator::snapshot() {
   return Now;
 }
 
+/// A sweep runs one file hundreds of times.
+const ParseResult &Evaluator::parseOnce(const Text &Script) {
+  const SourceFile *File = Script.trait() ? nullptr : Script.wholeFile();
+  const ParseResult *&Parsed = ParsedFiles[File];
+  if (!File || !Parsed)
+    Parsed = &Programs.emplace_back(parse(Script));
+  return *Parsed;
+}
+
 Truth Evaluator::run(const Text &Script) {
   SaveAndRestore Nested(Calls, Calls + 1);
   if (Calls > MaxCalls)
@@ -55,12 +64,12 @@ Truth Evaluator::run(const Text &Script) {
          formatted("calls nest more than {} deep", MaxCalls));
   if (!affords(Script, Script.location()))
     return {};
-  ParseResult Parsed = parse(Script);
+  const ParseResult &Parsed = parseOnce(Script);
   // A hole may hold the very quote or keyword that seems to be missing.
   if (Parsed.Error && !Parsed.IsTooDeep && Script.known())
     SyntaxErrors.push_back(*Parsed.Error);
   llvm::append_range(SpacedContinuations, Parsed.SpacedContinuations);
-  Truth Status = execute(Programs.emplace_back(std::move(Parsed.Program)));
+  Truth Status = execute(Parsed.Program);
   if (Parsed.IsTooDeep)
     stop(Parsed.Error->Loc, Parsed.Error->Message);
   return Status;

@@ -128,6 +128,7 @@ private:
   void spend(size_t Characters, Location Loc);
   bool affords(const Text &Made, Location Loc);
   Text charge(Text Made, Location Loc);
+  const ParseResult &parseOnce(const Text &Script);
   Truth execute(const Statement &S);
   Truth executeBare(const Statement &S);
   Text outputOf(const Statement &S);
@@ -243,7 +244,8 @@ private:
   std::vector<std::pair<Location, Location>> WithheldReads;
   std::deque<Trait> Traits;
   /// Functions point into these.
-  std::deque<Statement> Programs;
+  std::deque<ParseResult> Programs;
+  std::map<const SourceFile *, const ParseResult *> ParsedFiles;
 };
 
 /// Whether \p Subject matches a glob of `*`, `?`, `[...]` and `\` escapes.

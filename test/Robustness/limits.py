@@ -4,7 +4,7 @@
 import os
 
 from capped import expect, said
-from harness import SCRATCH, write
+from harness import SCRATCH, run, write
 
 LAUNCH = "torchrun --nproc-per-node=2 train.py\n"
 CLUSTER = "cluster = { nodes = 2, gpus_per_node = 8 }\n"
@@ -20,6 +20,13 @@ expect("4 MiB", "job.toml", CLUSTER + "#" * (4 << 20))
 expect("256 KiB", "job.sh", LAUNCH + "#" * (1 << 18))
 
 # Configs.
+(SCRATCH / "large").mkdir()
+PADDING = '"padding": "' + "x" * (1 << 18) + '"}'
+data = write("large/data.json", "{" + PADDING)
+write("large/ds.json", '{"train_batch_size": 8, "zero_optimization": {"stage": 4}, ' + PADDING)
+walked = run("meshc", "check", "--verbose", data.parent, statuses=(1,))
+assert walked.count("looks like data") == 1 and "ds.json:1:" in walked, walked
+assert "not a training config" in run("meshc", "check", "--verbose", data)
 expect("deep", "ds.json", '{"train_batch_size": 8, "zero_optimization": ' + "[" * 100000)
 expect("deep", "job.yaml", YAML_JOB + "model: " + "[" * 100000)
 expect("deep", "job.yaml", YAML_JOB + "model:\n" + "- " * 100000)
