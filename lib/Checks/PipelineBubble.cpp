@@ -24,7 +24,7 @@ static void checkPipelineBubble(Checker &C) {
                 counted(*Microbatches, "microbatch"), Pp,
                 llvm::divideNearest(100 * Idle, Busy + Idle)),
       {Microbatches, Pp, Virtual});
-  uint64_t Enough = llvm::divideCeil(enoughMicrobatches(*Pp), *Virtual);
+  auto Enough = int64_t(llvm::divideCeil(enoughMicrobatches(*Pp), *Virtual));
   D.Help = formatted("{} microbatches bring that to a tenth", Enough);
   if (std::string Cure = tryMicrobatches(C, Enough); !Cure.empty())
     D.Help += "; use " + Cure;

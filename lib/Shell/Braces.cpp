@@ -24,7 +24,7 @@ struct Range {
   bool IsLetters = false;
 
   std::string spell(int64_t Item) const {
-    return IsLetters ? std::string(1, Item) : zeroPadded(Item, Width);
+    return IsLetters ? std::string(1, char(Item)) : zeroPadded(Item, Width);
   }
 };
 } // namespace

@@ -228,11 +228,10 @@ std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
                                                     : Truth{First == "0"};
   }
   if (Name == "break" || Name == "continue") {
+    int64_t Levels = join(Operands).integer().value_or(1);
     if (Loops > 0)
-      Next = outward(
-          Name == "break" ? Flow::Break : Flow::Continue,
-          std::clamp<int64_t>(join(Operands).integer().value_or(1), 1, Loops) -
-              1);
+      Next = outward(Name == "break" ? Flow::Break : Flow::Continue,
+                     int(std::clamp<int64_t>(Levels, 1, Loops)) - 1);
   } else if (Name == "cd" || Name == "pushd" || Name == "popd") {
     bool IsKnown = !Operands.empty() && Operands.back().known() &&
                    Operands.back().str() != "-";

@@ -2,6 +2,7 @@
 
 #include "Shell/Evaluator.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Regex.h"
 
@@ -78,10 +79,12 @@ bool shell::matchesGlob(StringRef Pattern, StringRef Subject) {
 /// Counts and back-references may cost without bound.
 static bool isCheapRegex(StringRef Pattern) {
   constexpr size_t MaxLength = 256;
-  for (size_t I = 0; I + 1 < Pattern.size(); ++I)
-    if (Pattern[I] == '{' ||
-        (Pattern[I] == '\\' && llvm::isAlnum(Pattern[++I])))
+  for (size_t I = 0; I + 1 < Pattern.size(); ++I) {
+    bool IsEscape = Pattern[I] == '\\';
+    if (IsEscape ? llvm::isAlnum(Pattern[I + 1]) : Pattern[I] == '{')
       return false;
+    I += IsEscape;
+  }
   return Pattern.size() <= MaxLength && !Pattern.contains(Text::Hole);
 }
 

@@ -97,7 +97,7 @@ Truth Evaluator::catching(Flow Target, Action Body) {
     return Status;
 
   std::vector<Branch> Waiting(
-      std::make_move_iterator(Departures.begin() + Earlier),
+      std::make_move_iterator(Departures.begin() + ptrdiff_t(Earlier)),
       std::make_move_iterator(Departures.end()));
   Departures.resize(Earlier);
   if (Output && Output->size() > Printed)
