@@ -4,6 +4,7 @@
 
 #include "IR/Fields.h"
 #include "Support/Arithmetic.h"
+#include "Support/Paths.h"
 
 using namespace meshc;
 
@@ -36,11 +37,11 @@ static bool isAdjustable(const Checker &C, const Count &Setting) {
 static std::string assignment(const Checker &C, const Provenance &Setting,
                               StringRef Text) {
   StringRef Name = Setting.Name;
-  StringRef Path = (Setting.Loc ? Setting.Loc : C.job().Loc).File->path();
-  StringRef Separator = Name.starts_with("-") ? " "
-                        : isOneOf(Path.rsplit('.').second, "yaml yml json")
-                            ? ": "
-                            : " = ";
+  std::optional<Format> Language =
+      formatOf((Setting.Loc ? Setting.Loc : C.job().Loc).File->path());
+  StringRef Separator = Name.starts_with("-")                  ? " "
+                        : Language && Language != Format::Toml ? ": "
+                                                               : " = ";
   return formatted("{}{}{}", Name, Separator, Text);
 }
 

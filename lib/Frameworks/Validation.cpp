@@ -185,7 +185,8 @@ static std::vector<Edit> renameKey(const Node &Root, const Use &U,
     return {{Name, lastPart(Path).str()}};
 
   Location Line = wholeLine(File, Name.Begin);
-  if (!File.path().ends_with(".toml") || U.Written->Value->Loc.End > Line.End ||
+  if (formatOf(File.path()) != Format::Toml ||
+      U.Written->Value->Loc.End > Line.End ||
       !File.text().slice(Line.Begin, Name.Begin).trim().empty())
     return {};
   StringRef Break = lineBreakOf(File);

@@ -82,14 +82,13 @@ static std::optional<Edit> replace(const Entry &E, const Node &Value,
     return std::nullopt;
   Location Place =
       IsPlain && (IsNear || !KeepsVariables) ? Old.Loc : valueAfter(E);
-  bool Quotes =
-      Place.text().starts_with("\"") || Place.File->path().ends_with(".json");
+  std::optional<Format> Language = formatOf(Place.File->path());
+  bool Quotes = Place.text().starts_with("\"") || Language == Format::Json ||
+                Language == Format::Toml;
   // A YAML key may have nothing after its colon.
   StringRef Gap =
       Place.File->text().take_front(Place.Begin).ends_with(":") ? " " : "";
-  return Edit{
-      Place, Gap.str() +
-                 spell(Value, Quotes || Place.File->path().ends_with(".toml"))};
+  return Edit{Place, Gap.str() + spell(Value, Quotes)};
 }
 
 /// Puts the flag for \p Path in front of \p Anchor, on a line of its own if
@@ -120,7 +119,7 @@ static Edit insertKey(const Node &Table, const Entry &Anchor, StringRef Path,
   size_t At = Anchor.KeyLoc.Begin;
   Location Line = wholeLine(File, At);
   StringRef Lead = Text.slice(Line.Begin, At);
-  bool IsToml = File.path().ends_with(".toml");
+  bool IsToml = formatOf(File.path()) == Format::Toml;
   bool HasQuotes = Anchor.KeyLoc.text().starts_with("\"");
   bool InBraces =
       Lead.contains('{') || (Table.Loc && Table.Loc.text().starts_with("{"));
@@ -189,7 +188,7 @@ static std::optional<Edit> insert(const Node &Root, StringRef Path,
   if (Anchor && (formatOf(Anchor->KeyLoc.File->path()) ||
                  Anchor->KeyLoc.text().starts_with("\"")))
     return insertKey(*Table, *Anchor, lastPart(Path), Value);
-  if (Root.Loc && Root.Loc.File->path().ends_with(".toml"))
+  if (Root.Loc && formatOf(Root.Loc.File->path()) == Format::Toml)
     return insertInToml(*Root.Loc.File, Holder, Path, Value, Opened);
   Anchor = Holder ? nullptr : findAnchor(Root, {});
   if (Anchor && formatOf(Anchor->KeyLoc.File->path()))

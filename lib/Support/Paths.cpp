@@ -2,9 +2,8 @@
 
 #include "Support/Paths.h"
 
-#include "Support/Text.h"
-
 #include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -54,6 +53,16 @@ std::optional<std::string> meshc::repositoryRoot(StringRef Folder) {
     if (fs::exists(Folder + "/.git"))
       return Folder.str();
   return std::nullopt;
+}
+
+std::optional<Format> meshc::formatOf(StringRef Path) {
+  std::string Extension = path::extension(Path).lower();
+  return llvm::StringSwitch<std::optional<Format>>(Extension)
+      .Case(".toml", Format::Toml)
+      .Case(".yaml", Format::Yaml)
+      .Case(".yml", Format::Yaml)
+      .Case(".json", Format::Json)
+      .Default(std::nullopt);
 }
 
 bool meshc::hasScriptExtension(StringRef Path) {

@@ -3,7 +3,7 @@
 #ifndef MESHC_SUPPORT_PATHS_H
 #define MESHC_SUPPORT_PATHS_H
 
-#include "Support/LLVM.h"
+#include "Support/Text.h"
 
 namespace meshc {
 
@@ -16,6 +16,14 @@ std::string relativePath(StringRef Path, StringRef Folder);
 /// The nearest folder, from the absolute \p Folder up, that holds a .git.
 std::optional<std::string> repositoryRoot(StringRef Folder);
 
+enum class Format { Toml, Yaml, Json };
+
+template <> struct Spelling<Format> {
+  static constexpr StringLiteral Names[] = {"TOML", "YAML", "JSON"};
+};
+
+/// The format that the extension of \p Path names, in either case.
+std::optional<Format> formatOf(StringRef Path);
 bool hasScriptExtension(StringRef Path);
 
 } // namespace meshc

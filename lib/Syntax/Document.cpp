@@ -6,21 +6,9 @@
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/Path.h"
 
 using namespace meshc;
-
-std::optional<Format> meshc::formatOf(StringRef Path) {
-  std::string Extension = llvm::sys::path::extension(Path).lower();
-  return llvm::StringSwitch<std::optional<Format>>(Extension)
-      .Case(".toml", Format::Toml)
-      .Case(".yaml", Format::Yaml)
-      .Case(".yml", Format::Yaml)
-      .Case(".json", Format::Json)
-      .Default(std::nullopt);
-}
 
 Document::Document(const SourceFile &File, Format Language)
     : File(File), Language(Language) {

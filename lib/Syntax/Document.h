@@ -4,20 +4,12 @@
 #define MESHC_SYNTAX_DOCUMENT_H
 
 #include "Support/Diagnostic.h"
+#include "Support/Paths.h"
 #include "Syntax/Node.h"
 
 #include "llvm/ADT/StringSet.h"
 
 namespace meshc {
-
-enum class Format { Toml, Yaml, Json };
-
-template <> struct Spelling<Format> {
-  static constexpr StringLiteral Names[] = {"TOML", "YAML", "JSON"};
-};
-
-/// The format that the extension of \p Path names.
-std::optional<Format> formatOf(StringRef Path);
 
 /// Something that we can read but some programs cannot. How much it matters is
 /// for the file's framework to say.

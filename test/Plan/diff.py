@@ -140,6 +140,7 @@ after = patched(
 )
 assert '"stage": 3' in after and '"auto"' in after
 patched("two words.toml", NATIVE, "--tp", 2)
+patched("LOUD.TOML", NATIVE, "--tp", 2, "--recompute", "full")
 
 # Axolotl's state is half of a job file's usual one, and the written file says so.
 plain = write("plain.yaml", AXOLOTL)

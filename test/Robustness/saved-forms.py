@@ -86,6 +86,15 @@ for change, outcomes in [
                     changed,
                 )
 
+# The case of an extension changes nothing, down to the syntax of the help.
+for name in ("job.toml", "job.yaml", "ds.json"):
+    said = []
+    for spelled in (name, name.upper()):
+        path = write(spelled, CLEAN[name])
+        said.append(run("meshc", "check", spelled, statuses=(1,)).replace(spelled, ""))
+        path.unlink()
+    assert said[0] == said[1] and "help: " in said[0], said
+
 
 # Where nothing converts it, Python takes any text for true.
 def is_inverted(name, text, *options):

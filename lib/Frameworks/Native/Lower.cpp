@@ -95,10 +95,9 @@ static void lowerPreset(Settings &S, const Word &Name, Model &M) {
 
 static void lowerModelConfig(Settings &S, const Word &Named,
                              SourceManager &Sources, Model &M) {
-  namespace path = llvm::sys::path;
   llvm::SmallString<128> Path(native::pathOf(Named));
-  if (path::extension(Path) != ".json")
-    path::append(Path, "config.json");
+  if (formatOf(Path) != Format::Json)
+    llvm::sys::path::append(Path, "config.json");
 
   Expected<const SourceFile &> File = Sources.open(Path);
   if (!File) {
