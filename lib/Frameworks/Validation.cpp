@@ -2,6 +2,8 @@
 
 #include "Frameworks/Validation.h"
 
+#include "Support/Paths.h"
+
 using namespace meshc;
 
 namespace {
