@@ -103,7 +103,7 @@ void Evaluator::admitHiddenSettings(Location Loc) {
   Now.HasHiddenSettings = true;
   if (!AssumesNothing)
     return;
-  for (auto &[Name, Old] : Now.Variables.edit()) {
+  for (const auto &[Name, Old] : VariableTable(Now.Variables)) {
     if (!Old->Loc)
       continue;
     spend(Old->size(), Loc);
@@ -112,7 +112,7 @@ void Evaluator::admitHiddenSettings(Location Loc) {
     for (Text &Item : New.Items)
       Item = Item.empty() ? unknown(Loc, "it may have been set")
                           : Item.weakened(Why);
-    Old = std::make_shared<Variable>(std::move(New));
+    Now.set(Name, std::move(New));
   }
 }
 

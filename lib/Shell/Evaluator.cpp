@@ -78,12 +78,12 @@ Truth Evaluator::run(const Text &Script) {
 void Evaluator::runChild(const Text &Script, const Text &Name,
                          std::optional<std::vector<Text>> Arguments) {
   inSubshell([&] {
-    for (auto &[Key, V] : Now.Variables.edit())
+    for (const auto &[Key, V] : VariableTable(Now.Variables))
       if (!V->IsExported)
-        V = std::make_shared<Variable>(Variable{
-            .Loc = V->Loc, .IsWithheld = V->IsWithheld || !V->Items.empty()});
-    Now.Variables.edit().erase("BASH_SOURCE");
-    Now.Variables.edit().erase("IFS");
+        Now.set(Key, {.Loc = V->Loc,
+                      .IsWithheld = V->IsWithheld || !V->Items.empty()});
+    Now.Variables.set("BASH_SOURCE", nullptr);
+    Now.Variables.set("IFS", nullptr);
     Now.ScriptName = Name;
     Now.Arguments = std::move(Arguments);
     return run(Script);
@@ -134,11 +134,8 @@ Truth Evaluator::callFunction(const Statement &Body, const Command &C) {
   SaveAndRestore OutsideLoops(Loops, 0U);
   Hidden.emplace_back();
   Truth Status = catching(Flow::Return, [&] { return execute(Body); });
-  for (auto &[Name, Outer] : Hidden.back()) {
-    Now.Variables.edit().erase(Name);
-    if (Outer)
-      Now.Variables.edit()[Name] = Outer;
-  }
+  for (auto &[Name, Outer] : Hidden.back())
+    Now.Variables.set(Name, Outer);
   Hidden.pop_back();
   Now.Arguments = std::move(Callers);
   return Status;
@@ -202,11 +199,9 @@ Truth Evaluator::callWith(ArrayRef<Assignment> Exported, const Command &C) {
     Now.set(A.Name, {Now.find(A.Name)->Items, true, A.Loc});
   }
   Truth Status = Stopped ? Truth() : call(C);
-  for (auto &[Name, Old] : llvm::reverse(Shadowed)) {
-    Now.Variables.edit().erase(Name);
-    if (Old)
-      Now.set(Name, std::move(*Old));
-  }
+  for (auto &[Name, Old] : llvm::reverse(Shadowed))
+    Now.Variables.set(Name, Old ? std::make_shared<Variable>(std::move(*Old))
+                                : nullptr);
   return Status;
 }
 
@@ -254,7 +249,7 @@ Truth Evaluator::executeBare(const Statement &S) {
   case Statement::Case:
     return executeCase(expandJoined(S.Words[0]), S.Children, S.Loc);
   case Statement::Function:
-    Now.Functions.edit()[S.Name] = S.Children.data();
+    Now.Functions.set(S.Name, S.Children.data());
     return {true};
   case Statement::Test:
     return testBrackets(S);

@@ -232,7 +232,7 @@ private:
   /// Where output goes, if anything keeps it.
   Text *Output = nullptr;
   /// For each running function, what its locals hid.
-  std::vector<VariableTable::Map> Hidden;
+  std::vector<std::map<std::string, SharedVariable, std::less<>>> Hidden;
 
   unsigned Steps = 0;
   unsigned Calls = 0;

@@ -11,8 +11,8 @@ void Evaluator::writeFile(const Text &Path, const Text &Contents,
                           bool Appends) {
   Text Whole = Appends ? readFile(Path).value_or(Text()) : Text();
   Whole += Contents;
-  Now.Files.edit()[Now.resolve(Path)] =
-      std::make_shared<Variable>(Variable{{charge(Whole, Path.location())}});
+  Now.Files.set(Now.resolve(Path), std::make_shared<Variable>(Variable{
+                                       {charge(Whole, Path.location())}}));
 }
 
 std::optional<Text> Evaluator::readFile(const Text &Path) {
@@ -58,5 +58,5 @@ void Evaluator::changeFiles(const Command &C, ArrayRef<Text> Files) {
   }
   if (Name == "rm")
     for (const Text &Path : Files)
-      Now.Files.edit()[Now.resolve(Path)] = std::make_shared<Variable>();
+      Now.Files.set(Now.resolve(Path), std::make_shared<Variable>());
 }

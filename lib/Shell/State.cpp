@@ -36,7 +36,7 @@ void State::exportPair(const Text &Word) {
 }
 
 void State::set(StringRef Name, Variable New) {
-  Variables.edit()[Name.str()] = std::make_shared<Variable>(std::move(New));
+  Variables.set(Name, std::make_shared<Variable>(std::move(New)));
 }
 
 std::string State::resolve(const Text &Path) const {
@@ -120,25 +120,23 @@ static Variable mergeVariable(Variable First, const Variable &Second,
 
 static void mergeTable(VariableTable &Into, const VariableTable &Other,
                        HoleMaker MakeHole) {
-  if (Into.isCopyOf(Other))
-    return;
-  VariableTable::Map &All = Into.edit();
-  for (const auto &Entry : Other)
-    All.try_emplace(Entry.first);
-  for (auto &[Name, Mine] : All) {
-    const Variable *Theirs = Other.lookup(Name).get();
-    if (Mine.get() != Theirs)
-      Mine = std::make_shared<Variable>(mergeVariable(
-          Mine ? *Mine : Variable(), Theirs ? *Theirs : Variable(), MakeHole));
-  }
+  Into.forEachDifference(Other, [&](StringRef Name, const SharedVariable &Mine,
+                                    const SharedVariable &Theirs) {
+    Into.set(Name, std::make_shared<Variable>(
+                       mergeVariable(Mine ? *Mine : Variable(),
+                                     Theirs ? *Theirs : Variable(), MakeHole)));
+  });
 }
 
 State shell::merge(State First, const State &Second, HoleMaker MakeHole) {
   mergeTable(First.Variables, Second.Variables, MakeHole);
   mergeTable(First.Files, Second.Files, MakeHole);
-  if (!First.Functions.isCopyOf(Second.Functions))
-    First.Functions.edit().insert(Second.Functions.begin(),
-                                  Second.Functions.end());
+  First.Functions.forEachDifference(
+      Second.Functions,
+      [&](StringRef Name, const Statement *Mine, const Statement *Theirs) {
+        if (!Mine)
+          First.Functions.set(Name, Theirs);
+      });
   if (!Second.Arguments ||
       (First.Arguments && First.Arguments->size() != Second.Arguments->size()))
     First.Arguments.reset();

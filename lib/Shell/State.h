@@ -4,8 +4,7 @@
 #define MESHC_SHELL_STATE_H
 
 #include "Shell/Ast.h"
-
-#include <map>
+#include "Shell/Table.h"
 
 namespace meshc::shell {
 
@@ -28,36 +27,8 @@ struct Variable {
   size_t size() const;
 };
 
-/// Values by name. Copies of it share them until one of the copies is edited.
-template <typename Pointer> class Table {
-public:
-  using Map = std::map<std::string, Pointer, std::less<>>;
-
-  Table() = default;
-  /// There is no move, so that a table always has its map.
-  Table(const Table &) = default;
-  Table &operator=(const Table &) = default;
-
-  auto begin() const { return Shared->cbegin(); }
-  auto end() const { return Shared->cend(); }
-  size_t size() const { return Shared->size(); }
-  /// Null if there is none.
-  Pointer lookup(StringRef Name) const {
-    auto Found = Shared->find(std::string_view(Name));
-    return Found == end() ? nullptr : Found->second;
-  }
-  bool isCopyOf(const Table &Other) const { return Shared == Other.Shared; }
-  Map &edit() {
-    if (Shared.use_count() > 1)
-      Shared = std::make_shared<Map>(*Shared);
-    return *Shared;
-  }
-
-private:
-  std::shared_ptr<Map> Shared = std::make_shared<Map>();
-};
-
-using VariableTable = Table<std::shared_ptr<const Variable>>;
+using SharedVariable = std::shared_ptr<const Variable>;
+using VariableTable = Table<SharedVariable>;
 
 /// A test that could not be decided.
 struct Condition {

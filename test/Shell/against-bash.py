@@ -75,6 +75,8 @@ X=1; f() { X=2; exit; }; f & wait
 set -- a b; X=1; while shift; do X=$((X + 1)); done
 f() { if grep -q a /dev/null; then X=7; return; fi; X=3; X=7; }; f
 for i in 1 2; do grep -q a /dev/null && { X=5; continue; }; X=5; done
+for i in {1..99}; do eval V$i=$i; grep -q a /dev/null && W=$i; done; X=$((V1 + V50 + V99))
+for i in {1..99}; do eval V$i=$i; done; f() { local V7=0 N=1; }; f; (V8=0); X=$((V7 + V8))
 """.strip()
 
 # bash's value depends on the machine here, or meshc does not follow it. It must not make one up.
@@ -92,6 +94,7 @@ X=1; [ -n "$(readlink here)" ] && X=2
 echo 1 > f; sed -Ei 's/[0-9]+/2/' f; X=$(cat f)
 X=1; probe && echo a > new; [ -f new ] && X=2
 A=(1 2 3); unset 'A[1]'; X=${#A[@]}
+for i in {1..99}; do eval V$i=$i; done; probe && { V7=0; NEW=1; V70=0; }; X=$V70
 X=1; f() { local -n R=$1; R=2; }; f X
 X=$(seq 3 | head -n -1 | wc -l)
 """.strip()

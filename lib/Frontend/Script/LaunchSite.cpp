@@ -2,6 +2,7 @@
 
 #include "Frontend/Script/LaunchSite.h"
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace meshc;
@@ -9,17 +10,18 @@ using namespace meshc::shell;
 
 /// Apart from the output of its calls.
 static bool writesFiles(const LaunchSite &Site, const State &After) {
-  if (After.Files.isCopyOf(Site.Before.Files))
-    return false;
-  VariableTable::Map Old(Site.Before.Files.begin(), Site.Before.Files.end()),
-      New(After.Files.begin(), After.Files.end());
+  llvm::StringSet<> Outputs;
   for (const LaunchSite::Call &Next : Site.Calls)
     for (const auto &[_, Target] : Next.Redirections)
-      New[Next.Before.resolve(Target)] = Old[Next.Before.resolve(Target)];
-  // Removing one is a call like any other.
-  return llvm::any_of(New, [&](const auto &Entry) {
-    return Entry.second != Old[Entry.first] && !Entry.second->Items.empty();
-  });
+      Outputs.insert(Next.Before.resolve(Target));
+  bool Writes = false;
+  After.Files.forEachDifference(
+      Site.Before.Files,
+      [&](StringRef Path, const SharedVariable &New, const SharedVariable &) {
+        // Removing one is a call like any other.
+        Writes |= New && !New->Items.empty() && !Outputs.contains(Path);
+      });
+  return Writes;
 }
 
 Truth SiteTracer::trace(Evaluator &Shell, const Statement &S, const Command &C,

@@ -139,8 +139,10 @@ void ScriptReader::peelDocker(Words Command) {
              Word.str() == "--env=" + Name.str();
     });
   };
-  std::erase_if(Shell.state().Variables.edit(),
-                [&](const auto &Entry) { return !IsNamed(Entry.first); });
+  shell::VariableTable &Variables = Shell.state().Variables;
+  for (const auto &[Name, V] : shell::VariableTable(Variables))
+    if (!IsNamed(Name))
+      Variables.set(Name, nullptr);
   peelContainer(Command);
 }
 
