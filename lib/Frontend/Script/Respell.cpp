@@ -52,7 +52,7 @@ void Respeller::index(StringRef Name, const shell::Variable &V) {
   auto Add = [&](ArrayRef<Text> Words, std::string Spelled,
                  bool IsQuoted = false) {
     if (!Words.empty())
-      Runs[startOf(Words[0])].push_back(
+      Runs[startOf(Words[0])][Words.size()][shell::join(Words).str()].push_back(
           {Name, Words, std::move(Spelled), IsQuoted});
   };
   Text Whole = shell::join(V.Items);
@@ -71,6 +71,14 @@ void Respeller::index(StringRef Name, const shell::Variable &V) {
       Whole.str().count(".py ") == 1 && NamedHere.contains(Name))
     Add(Tail.drop_front(), formatted("${{{}#*.py }}", Name));
 
+  if (Whole.empty())
+    return;
+  if (const Text &Value = V.Items[0];
+      !Value.empty() && (Value.location() || !Value.known())) {
+    auto &Equals = Values[startOf(Value)][Value.size()][Value.str()];
+    Equals.emplace(NamedHere.contains(Name) ? Equals.begin() : Equals.end(),
+                   Name, &Value);
+  }
   for (size_t I = 0; I < Whole.size(); ++I) {
     Scalars[startOf(Whole, I)].emplace_back(Name, V.Items.data());
     if (!WordSyntax.contains(Whole.str()[I]))
@@ -79,41 +87,33 @@ void Respeller::index(StringRef Name, const shell::Variable &V) {
 }
 
 std::optional<std::string> Respeller::takeWholeWords(ArrayRef<Text> &Words) {
-  const Run *Best = nullptr;
-  for (const Run &Made : Runs[startOf(Words[0])]) {
-    ArrayRef<Text> Next = Words.take_front(Made.Words.size());
-    if ((!Best || Next.size() > Best->Words.size()) &&
-        std::ranges::equal(Made.Words, Next, &Text::hasSameOrigin) &&
-        (!Made.IsQuoted ||
-         maySplit(shell::join(Made.Words)) == maySplit(shell::join(Next))))
-      Best = &Made;
+  for (auto &[Count, ByText] : Runs[startOf(Words[0])]) {
+    ArrayRef<Text> Next = Words.take_front(Count);
+    Text Joined = shell::join(Next);
+    for (const Run &Made : ByText[Joined.str()])
+      if (std::ranges::equal(Made.Words, Next, &Text::hasSameOrigin) &&
+          (!Made.IsQuoted ||
+           maySplit(shell::join(Made.Words)) == maySplit(Joined))) {
+        Words = Words.drop_front(Count);
+        Read.insert(Made.Name.str());
+        return Made.Spelled;
+      }
   }
-  if (!Best)
-    return std::nullopt;
-  Words = Words.drop_front(Best->Words.size());
-  Read.insert(Best->Name.str());
-  return Best->Spelled;
+  return std::nullopt;
 }
 
 std::optional<std::string> Respeller::takeVariable(Text &Rest) {
-  StringRef Best;
-  size_t Longest = 0;
-  for (auto [Name, Value] : Scalars[startOf(Rest)]) {
-    size_t Size = Value->size();
-    if (Size > 0 &&
-        (Size > Longest || (Size == Longest && NamedHere.contains(Name))) &&
-        (Value->location() || !Value->known()) &&
-        Value->hasSameOrigin(Rest.slice(0, Size))) {
-      Best = Name;
-      Longest = Size;
-    }
+  for (auto &[Size, ByText] : Values[startOf(Rest)]) {
+    Text Next = Rest.slice(0, Size);
+    for (auto [Name, Value] : ByText[Next.str()])
+      if (Value->hasSameOrigin(Next)) {
+        Rest = Rest.slice(Size);
+        Read.insert(Name.str());
+        return maySplit(Next) ? formatted("${{{}}}", Name)
+                              : formatted("\"${}\"", Name);
+      }
   }
-  if (Longest == 0)
-    return std::nullopt;
-  bool Splits = maySplit(Rest.slice(0, Longest));
-  Rest = Rest.slice(Longest);
-  Read.insert(Best.str());
-  return Splits ? formatted("${{{}}}", Best) : formatted("\"${}\"", Best);
+  return std::nullopt;
 }
 
 /// Whether \p Source is `$X`, `${X}` or `${X:-text}` of the caller's X.

@@ -49,6 +49,12 @@ private:
   };
   /// Where the first character of some text was written.
   using Start = std::pair<const SourceFile *, size_t>;
+  using Scalar = std::pair<StringRef, const shell::Text *>;
+  /// By start, then by length with the longest first, then by characters, since
+  /// thousands of variables may start alike.
+  template <typename T>
+  using Index = std::map<
+      Start, std::map<size_t, llvm::StringMap<std::vector<T>>, std::greater<>>>;
 
   static Start startOf(const shell::Text &Written, size_t Offset = 0);
   void index(StringRef Name, const shell::Variable &V);
@@ -64,10 +70,11 @@ private:
   Inherited Sees;
   /// The variables that those expansions read.
   llvm::StringSet<> NamedHere;
-  std::map<Start, std::vector<Run>> Runs;
+  Index<Run> Runs;
+  /// The preferred one of several equal values comes first.
+  Index<Scalar> Values;
   /// Each is also under the blanks and quotes that lead it.
-  std::map<Start, std::vector<std::pair<StringRef, const shell::Text *>>>
-      Scalars;
+  std::map<Start, std::vector<Scalar>> Scalars;
   std::set<std::string> Read;
   /// The expansion that was copied last, which may have made several words.
   Location LastCopied;
