@@ -35,7 +35,6 @@ void Evaluator::printDeclarations(const Command &C) {
 
 void Evaluator::loseTrackOf(StringRef Name, Location Loc) {
   Variable V = Now.find(Name) ? *Now.find(Name) : Variable();
-  spend(V.size(), Loc);
   V.Items = {
       unknown(Loc, formatted("meshc cannot follow the variable {}", Name))};
   Now.set(Name, std::move(V));
@@ -57,7 +56,6 @@ void Evaluator::declare(const Command &C, ArrayRef<Assignment> Declared) {
                      function_ref<void()> Assign) {
     const Variable *Old = Now.find(Name);
     Variable V = Old ? *Old : Variable();
-    spend(V.size(), Loc);
     if (IsLocal &&
         Hidden.back().try_emplace(Name, Now.Variables.lookup(Name)).second)
       V = {.IsExported = V.IsExported};
@@ -77,6 +75,11 @@ void Evaluator::declare(const Command &C, ArrayRef<Assignment> Declared) {
       loseTrackOf(Name, Loc);
   };
 
+  std::optional<Assignment> Appending = Declared.size() == 1 && !IsLocal
+                                            ? asAppending(Declared[0])
+                                            : std::nullopt;
+  if (Appending)
+    Declared = *Appending;
   // Every word is expanded before the first is assigned.
   std::vector<std::vector<Text>> Values;
   for (const Assignment &A : Declared)
@@ -106,12 +109,13 @@ void Evaluator::admitHiddenSettings(Location Loc) {
   for (const auto &[Name, Old] : VariableTable(Now.Variables)) {
     if (!Old->Loc)
       continue;
-    spend(Old->size(), Loc);
+    spend(Old->cost(), Loc);
     Variable New = *Old;
     const Trait *Why = trait({Trait::Assumed, "that it keeps its value"});
-    for (Text &Item : New.Items)
-      Item = Item.empty() ? unknown(Loc, "it may have been set")
-                          : Item.weakened(Why);
+    New.Items = {};
+    for (const Text &Item : Old->Items)
+      New.Items.append(Item.empty() ? unknown(Loc, "it may have been set")
+                                    : Item.weakened(Why));
     Now.set(Name, std::move(New));
   }
 }

@@ -102,7 +102,7 @@ Truth Evaluator::matchRegex(const Text &Subject, const RawWord &Pattern,
   bool Matches = Compiled.match(Subject.str(), &Groups);
   Variable Found{.IsArray = true};
   for (StringRef Group : Groups)
-    Found.Items.push_back(Subject.slice(Group));
+    Found.Items.append(Subject.slice(Group));
   Now.set("BASH_REMATCH", std::move(Found));
   return {Matches, Why};
 }

@@ -38,7 +38,7 @@ void Evaluator::converge(Branch Other) {
     return Departures.push_back(std::move(Other));
   Now = merge(std::move(Other.Then), Now,
               [&](std::optional<std::string> Candidates) {
-                TotalText += Candidates ? Candidates->size() : 0;
+                Work += Candidates ? Candidates->size() / 8 : 0;
                 return Text::hole(Other.Loc,
                                   trait({.Reason = Other.Reason,
                                          .Candidates = std::move(Candidates)}));

@@ -18,19 +18,18 @@ void Evaluator::stop(Location Loc, StringRef Limit) {
 }
 
 /// Counts work that grows with the length of some text.
-void Evaluator::spend(size_t Characters, Location Loc) {
-  TotalText += Characters;
-  if (TotalText > MaxTotalText)
-    stop(Loc, formatted("the expansions add up to more than {} characters",
-                        MaxTotalText));
+void Evaluator::spend(size_t Units, Location Loc) {
+  Work += Units;
+  if (Work > MaxWork)
+    stop(Loc, formatted("the script's expansions take more than {} MiB",
+                        MaxWork * 8 >> 20));
 }
 
 /// Counts \p Made against the limits on text.
 bool Evaluator::affords(const Text &Made, Location Loc) {
   if (Made.size() > Text::MaxSize)
-    stop(Loc, formatted("a value grows past {} characters", Text::MaxSize));
-  // An empty value takes room too.
-  spend(Made.size() + 8, Loc);
+    stop(Loc, formatted("a value grows past {} MiB", Text::MaxSize >> 20));
+  spend(Made.cost(), Loc);
   return !Stopped;
 }
 
@@ -39,12 +38,9 @@ Text Evaluator::charge(Text Made, Location Loc) {
 }
 
 State Evaluator::snapshot() {
-  size_t Size = Now.Variables.size() + Now.Functions.size() + Now.Files.size() +
-                Now.Folder.size() + Now.ScriptName.size();
-  for (const Text &Argument :
-       Now.Arguments ? ArrayRef(*Now.Arguments) : ArrayRef<Text>())
-    Size += Argument.size() + 1;
-  spend(Size, {});
+  spend(Now.Variables.size() + Now.Functions.size() + Now.Files.size() +
+            (Now.Arguments ? 3 * Now.Arguments->size() : 0),
+        {});
   return Now;
 }
 
@@ -52,8 +48,11 @@ State Evaluator::snapshot() {
 const ParseResult &Evaluator::parseOnce(const Text &Script) {
   const SourceFile *File = Script.trait() ? nullptr : Script.wholeFile();
   const ParseResult *&Parsed = ParsedFiles[File];
-  if (!File || !Parsed)
+  if (!File || !Parsed) {
     Parsed = &Programs.emplace_back(parse(Script));
+    spend(Parsed->Parts * (sizeof(Statement) + sizeof(Part)) / 8,
+          Script.location());
+  }
   return *Parsed;
 }
 
@@ -66,11 +65,11 @@ Truth Evaluator::run(const Text &Script) {
     return {};
   const ParseResult &Parsed = parseOnce(Script);
   // A hole may hold the very quote or keyword that seems to be missing.
-  if (Parsed.Error && !Parsed.IsTooDeep && Script.known())
+  if (Parsed.Error && !Parsed.IsPastLimit && Script.known())
     SyntaxErrors.push_back(*Parsed.Error);
   llvm::append_range(SpacedContinuations, Parsed.SpacedContinuations);
   Truth Status = execute(Parsed.Program);
-  if (Parsed.IsTooDeep)
+  if (Parsed.IsPastLimit)
     stop(Parsed.Error->Loc, Parsed.Error->Message);
   return Status;
 }
@@ -113,7 +112,7 @@ Text Evaluator::outputOf(const Statement &S) {
 }
 
 void Evaluator::print(const Text &Printed) {
-  spend(Printed.size(), Printed.location());
+  spend(Printed.cost(), Printed.location());
   if (Output && Output->size() <= Text::MaxSize)
     *Output += Printed.weakened(Assumption);
 }
@@ -164,7 +163,7 @@ Truth Evaluator::call(const Command &C) {
 
 Truth Evaluator::executeSimple(const Statement &S) {
   Command C{expand(S.Words), Input, S.Loc};
-  spend(Input ? Input->size() : 0, S.Loc);
+  spend(Input ? Input->cost() : 0, S.Loc);
   if (C.Words.empty()) {
     // $(<file)
     if (Input && InSubstitution && S.Assignments.empty() && S.Words.empty())

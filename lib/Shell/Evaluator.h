@@ -48,11 +48,13 @@ public:
 
 class Evaluator {
 public:
-  static constexpr unsigned MaxSteps = 50000;
+  static constexpr unsigned MaxSteps = 500000;
   static constexpr unsigned MaxCalls = 32;
   /// Of statements and branches, across calls. It guards the stack.
   static constexpr unsigned MaxNesting = 1000;
-  static constexpr size_t MaxTotalText = 1 << 23;
+  /// A unit is about 8 bytes of text that is made, or one step over a
+  /// character or a variable. The limit bounds both memory and time.
+  static constexpr size_t MaxWork = 1 << 25;
 
   using Action = function_ref<Truth()>;
 
@@ -74,7 +76,7 @@ public:
   Text expandJoined(const RawWord &Word);
 
   State &state() { return Now; }
-  /// A copy of it, which counts against the limit on text.
+  /// A copy of it, which counts against the limit on work.
   State snapshot();
   bool inBackground() const { return InBackground; }
   bool inSubstitution() const { return InSubstitution; }
@@ -83,7 +85,7 @@ public:
   void writeFile(const Text &Path, const Text &Contents, bool Appends);
 
   const Trait *trait(Trait New) {
-    TotalText += New.Reason.size();
+    Work += 16 + New.Reason.size() / 8;
     return &Traits.emplace_back(std::move(New));
   }
   Text unknown(Location Loc, std::string Reason);
@@ -125,7 +127,7 @@ private:
   // Evaluator.cpp
   bool goesOn() const { return Next == Flow::Normal && !Stopped; }
   void stop(Location Loc, StringRef Limit);
-  void spend(size_t Characters, Location Loc);
+  void spend(size_t Units, Location Loc);
   bool affords(const Text &Made, Location Loc);
   Text charge(Text Made, Location Loc);
   const ParseResult &parseOnce(const Text &Script);
@@ -178,10 +180,14 @@ private:
   Text edit(const Part &P, const Text &Value);
   Text compute(const Text &Expression, Location Loc);
   std::optional<int64_t> shiftedIndex(const Text &Expression, Location Loc);
+
+  // Assignment.cpp
   std::vector<Text> valueOf(const Assignment &A);
-  void assign(const Assignment &A) { assign(A, valueOf(A)); }
+  std::optional<Assignment> asAppending(const Assignment &A) const;
+  void assign(const Assignment &A);
   void assign(const Assignment &A, std::vector<Text> New);
   void assign(StringRef Name, const Text &Value, Location Loc);
+  Text appended(Text Old, const Text &More, Location Loc);
 
   // Conditions.cpp
   Truth match(const Text &Subject, const RawWord &Pattern);
@@ -237,7 +243,7 @@ private:
   unsigned Steps = 0;
   unsigned Calls = 0;
   unsigned Nesting = 0;
-  size_t TotalText = 0;
+  size_t Work = 0;
   std::optional<Note> Stopped;
   std::vector<Note> SyntaxErrors;
   std::vector<Location> SpacedContinuations;

@@ -46,8 +46,8 @@ std::optional<Items> Evaluator::lookUp(StringRef Name, Location Loc) {
   if (Stopped)
     return Items{charge({}, Loc)};
   if (const Variable *V = Now.find(Name)) {
-    spend(V->size(), Loc);
-    return V->Items;
+    spend(V->cost(), Loc);
+    return V->Items.vec();
   }
   if (Name == "0" || Name == "BASH_SOURCE")
     return Items{Now.ScriptName};
@@ -407,10 +407,11 @@ Items Evaluator::expand(ArrayRef<RawWord> Words) {
   auto Append = [&](const Text &More) {
     if (!std::exchange(IsOpen, true))
       Fields.emplace_back();
+    spend(More.cost(), More.location());
     Fields.back() += More;
   };
   auto AppendSplit = [&](const Text &Item) {
-    for (StringRef Rest = Item.str(); !Rest.empty();) {
+    for (StringRef Rest = Item.str(); !Rest.empty() && !Stopped;) {
       StringRef Piece = Rest.take_front(Rest.find_first_of(Separators));
       if (!Piece.empty())
         Append(Item.slice(Piece));
@@ -436,50 +437,4 @@ Items Evaluator::expand(ArrayRef<RawWord> Words) {
   for (const RawWord &Word : Words)
     expandBraces(Word, AppendWord);
   return Fields;
-}
-
-void Evaluator::assign(StringRef Name, const Text &Value, Location Loc) {
-  const Variable *Old = Now.find(Name);
-  Now.set(Name, {.Items = {charge(Value, Loc).weakened(Assumption)},
-                 .IsExported = ExportsAll || (Old && Old->IsExported),
-                 .Loc = Loc,
-                 .IsInteger = Old && Old->IsInteger});
-}
-
-Items Evaluator::valueOf(const Assignment &A) {
-  return A.IsArray ? expand(A.Values) : Items{expandJoined(A.Values[0])};
-}
-
-void Evaluator::assign(const Assignment &A, Items New) {
-  for (Text &Item : New)
-    Item = Item.weakened(Assumption);
-  const Variable *Old = Now.find(A.Name);
-  Variable V = Old ? *Old : Variable();
-  V.Loc = A.Loc;
-  V.IsWithheld = false;
-  V.IsArray |= A.IsArray || A.Index;
-  V.IsExported |= ExportsAll;
-
-  if (A.Index) {
-    size_t Position =
-        compute(expandJoined(*A.Index), A.Loc).integer().value_or(-1);
-    if (V.IsAssociative || Position > V.Items.size()) {
-      V.Items = {unknown(
-          A.Loc, formatted("meshc cannot follow the array {}", A.Name))};
-    } else {
-      V.Items.resize(std::max(V.Items.size(), Position + 1));
-      V.Items[Position] = join(New);
-    }
-  } else if (V.IsInteger && !A.IsArray && (A.Appends || !New[0].integer())) {
-    V.Items = {
-        compute(join({A.Appends ? V.scalar() : Text(), New[0]}, "+"), A.Span)};
-  } else if (!A.Appends) {
-    V.Items = std::move(New);
-  } else if (A.IsArray || V.Items.empty()) {
-    llvm::append_range(V.Items, New);
-  } else {
-    V.Items.front() += New.front();
-  }
-  charge(join(V.Items), A.Loc);
-  Now.set(A.Name, std::move(V));
 }

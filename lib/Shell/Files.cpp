@@ -9,10 +9,14 @@ using namespace meshc::shell;
 
 void Evaluator::writeFile(const Text &Path, const Text &Contents,
                           bool Appends) {
-  Text Whole = Appends ? readFile(Path).value_or(Text()) : Text();
-  Whole += Contents;
-  Now.Files.set(Now.resolve(Path), std::make_shared<Variable>(Variable{
-                                       {charge(Whole, Path.location())}}));
+  std::string Resolved = Now.resolve(Path);
+  SharedVariable Written = Now.Files.lookup(Resolved);
+  Text Old = !Appends  ? Text()
+             : Written ? Written->scalar()
+                       : readFile(Path).value_or(Text());
+  Location Loc = Path.location();
+  Now.Files.set(Resolved, std::make_shared<Variable>(Variable{
+                              {appended(Old, charge(Contents, Loc), Loc)}}));
 }
 
 std::optional<Text> Evaluator::readFile(const Text &Path) {

@@ -23,7 +23,7 @@ static Statement parentOf(Statement::Kind Type, Location Loc, Ts... Children) {
 
 Parser::Nesting::Nesting(Parser &P) : P(P) {
   if (++P.Depth > MaxDepth)
-    P.giveUp();
+    P.giveUp(formatted("commands nest more than {} deep", MaxDepth));
 }
 
 Text Parser::take(size_t Length) {
@@ -40,10 +40,14 @@ void Parser::fail(size_t At, std::string Message) {
   Rest = Rest.substr(Rest.size());
 }
 
-void Parser::giveUp() {
-  Result.IsTooDeep |= !Result.Error;
-  fail(offset(),
-       formatted("commands nest or chain more than {} deep", MaxDepth));
+void Parser::giveUp(std::string Limit) {
+  Result.IsPastLimit |= !Result.Error;
+  fail(offset(), std::move(Limit));
+}
+
+void Parser::countParts(size_t More) {
+  if ((Result.Parts += More) > MaxParts)
+    giveUp(formatted("the script has more than {} words", MaxParts));
 }
 
 void Parser::skipBlanks() {
@@ -113,7 +117,7 @@ Statement Parser::parseAndOr() {
                    take(2).location()};
     skipLineBreaks();
     if (Links > MaxDepth)
-      giveUp();
+      giveUp(formatted("commands chain more than {} deep", MaxDepth));
     Both.Children.push_back(std::move(Left));
     Both.Children.push_back(parsePipeline());
     Left = std::move(Both);
@@ -142,6 +146,7 @@ Statement Parser::parsePipeline() {
 
 Statement Parser::parseCommand() {
   Nesting Level(*this);
+  countParts(1);
   skipBlanks();
   size_t Begin = offset();
   std::optional<Statement> Compound = parseCompound();

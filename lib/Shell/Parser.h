@@ -13,7 +13,9 @@ struct ParseResult {
   Statement Program;
   std::optional<Note> Error;
   /// Whether that is only a limit of ours, which bash does not have.
-  bool IsTooDeep = false;
+  bool IsPastLimit = false;
+  /// How many parts its words have.
+  size_t Parts = 0;
   /// Backslashes that end a line but for some blanks, and so do not continue
   /// it.
   std::vector<Location> SpacedContinuations;
@@ -26,6 +28,7 @@ ParseResult parse(const Text &Source);
 class Parser {
 public:
   static constexpr unsigned MaxDepth = 200;
+  static constexpr size_t MaxParts = 200000;
 
   Parser(const Text &Source, ParseResult &Result, unsigned Depth = 0)
       : Source(Source), Rest(Source.str()), Result(Result), Depth(Depth) {}
@@ -58,7 +61,8 @@ private:
   }
   Text take(size_t Length);
   void fail(size_t At, std::string Message);
-  void giveUp();
+  void giveUp(std::string Limit);
+  void countParts(size_t More);
   void skipBlanks();
   void skipLineBreaks();
   bool atKeyword(StringRef Keyword) const;

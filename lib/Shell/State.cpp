@@ -12,10 +12,10 @@ using namespace meshc::shell;
 
 using HoleMaker = function_ref<Text(std::optional<std::string>)>;
 
-size_t Variable::size() const {
+size_t Variable::cost() const {
   size_t Total = 0;
   for (const Text &Item : Items)
-    Total += Item.size() + 1;
+    Total += Item.cost();
   return Total;
 }
 
@@ -108,8 +108,8 @@ static Variable mergeVariable(Variable First, const Variable &Second,
     Text Rest =
         mergeText(join(std::vector(Mine, First.Items.end())),
                   join(std::vector(Theirs, Second.Items.end())), MakeHole);
-    First.Items.erase(Mine, First.Items.end());
-    First.Items.push_back(std::move(Rest));
+    First.Items = std::vector(First.Items.begin(), Mine);
+    First.Items.append(Rest);
   }
   First.IsExported |= Second.IsExported;
   First.IsArray |= Second.IsArray;

@@ -10,7 +10,7 @@ namespace meshc::shell {
 
 struct Variable {
   /// One for a scalar, and none once it is unset.
-  std::vector<Text> Items;
+  TextList Items;
   bool IsExported = false;
   /// Of its name, where it was last set.
   Location Loc = {};
@@ -22,9 +22,9 @@ struct Variable {
   /// `declare -i`
   bool IsInteger = false;
 
-  Text scalar() const { return Items.empty() ? Text() : Items.front(); }
-  /// Of all its items, with a blank after each.
-  size_t size() const;
+  Text scalar() const { return Items.empty() ? Text() : *Items.begin(); }
+  /// The work of copying all its items.
+  size_t cost() const;
 };
 
 using SharedVariable = std::shared_ptr<const Variable>;

@@ -4,6 +4,7 @@
 
 #include "Support/Text.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace meshc;
@@ -15,45 +16,128 @@ const Trait *shell::leastKnown(const Trait *First, const Trait *Second) {
   return !First || (Second && Second->Level > First->Level) ? Second : First;
 }
 
-Text::Text(StringRef Chars, Location Loc, const Trait *Why)
-    : Chars(Chars), Marks(Chars.size(), {Loc, Why}) {
+Text::Mark Text::Mark::narrowed(size_t Skipped, size_t Size) const {
+  Mark Part = *this;
+  if (IsVerbatim) {
+    Part.Begin += Skipped;
+    Part.End = Part.Begin + Size;
+  }
+  return Part;
+}
+
+bool Text::Mark::continuesIn(const Mark &Next) const {
+  return std::tie(File, Why, IsVerbatim, IsBare, Reparsed) ==
+             std::tie(Next.File, Next.Why, Next.IsVerbatim, Next.IsBare,
+                      Next.Reparsed) &&
+         (IsVerbatim ? End == Next.Begin : loc() == Next.loc());
+}
+
+ArrayRef<Text::Span> Text::spans() const {
+  if (empty())
+    return {};
+  auto After = [&](size_t Offset) {
+    return std::ranges::upper_bound(Store->Spans, Offset, {}, &Span::Start);
+  };
+  return {After(From) - 1, After(To - 1)};
+}
+
+Text::Mark Text::markAt(size_t Offset) const {
+  const Span &Holder = slice(Offset, Offset + 1).spans().front();
+  return Holder.Marked.narrowed(From + Offset - Holder.Start, 1);
+}
+
+void Text::forEachRun(function_ref<bool(StringRef, Mark)> Visit) const {
+  ArrayRef<Span> All = spans();
+  for (const Span &Next : All) {
+    size_t Begin = std::max<size_t>(Next.Start, From),
+           End = &Next == &All.back() ? To : (&Next + 1)->Start;
+    if (!Visit(StringRef(Store->Chars).slice(Begin, End),
+               Next.Marked.narrowed(Begin - Next.Start, End - Begin)))
+      return;
+  }
+}
+
+/// Makes room at the end, in a buffer of its own if the shared one has none.
+void Text::reserve(size_t More) {
+  if (Store && !copiesToGrow() && To + More <= Store->Chars.capacity())
+    return;
+  Text Old = std::exchange(*this, Text());
+  Store = std::make_shared<Buffer>();
+  Store->Chars.reserve(2 * Old.size() + More);
+  Old.forEachRun([&](StringRef Chars, Mark Marked) {
+    push(Chars, Marked);
+    return true;
+  });
+}
+
+void Text::push(StringRef Chars, const Mark &Marked) {
+  if (Chars.empty())
+    return;
+  if (To > 0 && Store->Spans.back().Marked.continuesIn(Marked))
+    Store->Spans.back().Marked.End = Marked.End;
+  else
+    Store->Spans.push_back({To, Marked});
+  Store->Chars += Chars;
+  To += Chars.size();
+}
+
+Text Text::remarked(function_ref<void(Mark &)> Change) const {
+  Text Result;
+  Result.reserve(size());
+  forEachRun([&](StringRef Chars, Mark Marked) {
+    Change(Marked);
+    Result.push(Chars, Marked);
+    return true;
+  });
+  return Result;
+}
+
+Text::Text(StringRef Chars, Location Loc, const Trait *Why) {
   // Text that was computed from characters alone has lost its holes' reasons.
   static const Trait Unexplained{Trait::Unknown, "a part of it is not known"};
-  for (size_t I = 0; I < size(); ++I)
-    if (Chars[I] == Hole && (!Why || Why->Level <= Trait::Assumed))
-      Marks[I].Why = &Unexplained;
+  Mark Known{Loc.File, Why, uint32_t(Loc.Begin), uint32_t(Loc.End)},
+      Unknown = Known;
+  if (!Why || Why->Level <= Trait::Assumed)
+    Unknown.Why = &Unexplained;
+  reserve(Chars.size());
+  while (!Chars.empty()) {
+    size_t Length = Chars.find(Hole);
+    push(Chars.take_front(Length), Known);
+    push(Chars.substr(Length, 1), Unknown);
+    Chars = Chars.substr(Length).substr(1);
+  }
 }
 
 Text Text::of(const SourceFile &File) {
-  static const Trait TooLarge{
-      Trait::Unknown,
-      formatted("a script, or a file that a job names, is larger than {} KiB",
-                MaxSize >> 10)};
-  if (File.text().size() > MaxSize)
-    return hole({&File}, &TooLarge);
   Text Whole;
-  Whole.Chars = File.text();
-  std::replace(Whole.Chars.begin(), Whole.Chars.end(), Hole, '?');
-  Whole.Marks.reserve(Whole.size());
-  for (size_t I = 0; I < Whole.size(); ++I)
-    Whole.Marks.emplace_back(Location{&File, I, I + 1}, nullptr);
+  Whole.reserve(File.text().size());
+  Whole.push(
+      File.text(),
+      {.File = &File, .End = uint32_t(File.text().size()), .IsVerbatim = true});
+  std::ranges::replace(Whole.Store->Chars, Hole, '?');
   return Whole;
 }
 
 bool Text::hasWildcard() const {
-  size_t LastBracket = str().rfind(']') + 1;
-  for (size_t I = 0; I < size(); ++I)
-    if (Marks[I].IsBare && (Chars[I] == '*' || Chars[I] == '?' ||
-                            (Chars[I] == '[' && I < LastBracket)))
-      return true;
-  return false;
+  const char *LastBracket = str().begin() + (str().rfind(']') + 1);
+  bool Found = false;
+  forEachRun([&](StringRef Chars, Mark Marked) {
+    size_t Bracket = Chars.find('[');
+    Found =
+        Marked.IsBare &&
+        (Chars.contains('*') || Chars.contains('?') ||
+         (Bracket != StringRef::npos && Chars.begin() + Bracket < LastBracket));
+    return !Found;
+  });
+  return Found;
 }
 
 bool Text::isCountable() const {
-  for (size_t I = 0; I < size(); ++I)
-    if (Chars[I] == Hole && !Marks[I].Why->IsWord)
-      return false;
-  return !hasWildcard();
+  bool Counts = true;
+  forEachRun([&](StringRef Chars, Mark Marked) {
+    return Counts = !Chars.contains(Hole) || Marked.Why->IsWord;
+  });
+  return Counts && !hasWildcard();
 }
 
 std::optional<int64_t> Text::integer() const {
@@ -64,15 +148,15 @@ std::optional<int64_t> Text::integer() const {
 
 Location Text::location(size_t Begin, size_t End) const {
   Location Whole;
-  for (const Mark &M : ArrayRef(Marks).take_front(End).drop_front(
-           std::min({Begin, End, size()}))) {
+  slice(Begin, End).forEachRun([&](StringRef, Mark Marked) {
     if (!Whole)
-      Whole = M.loc();
-    else if (M.File == Whole.File && M.Begin == Whole.End)
-      Whole.End = M.End;
-    else if (M.loc() != Whole)
-      break;
-  }
+      Whole = Marked.loc();
+    else if (Marked.File == Whole.File && Marked.Begin == Whole.End)
+      Whole.End = Marked.End;
+    else
+      return Marked.loc() == Whole;
+    return true;
+  });
   return Whole;
 }
 
@@ -83,74 +167,98 @@ const SourceFile *Text::wholeFile() const {
 
 const Trait *Text::trait() const {
   const Trait *Least = nullptr;
-  for (const Mark &M : Marks)
-    Least = leastKnown(Least, M.Why);
+  for (const Span &Next : spans())
+    Least = leastKnown(Least, Next.Marked.Why);
   return Least;
 }
 
 bool Text::hasTag(StringRef Tag) const {
-  return llvm::any_of(
-      Marks, [&](const Mark &M) { return M.Why && M.Why->Tag == Tag; });
+  return llvm::any_of(spans(), [&](const Span &Next) {
+    return Next.Marked.Why && Next.Marked.Why->Tag == Tag;
+  });
 }
 
 bool Text::hasSameOrigin(const Text &Other) const {
-  return Chars == Other.Chars &&
-         std::equal(Marks.begin(), Marks.end(), Other.Marks.begin(),
-                    [](const Mark &Mine, const Mark &Theirs) {
-                      return Mine.loc() == Theirs.loc() &&
-                             Mine.Why == Theirs.Why;
-                    });
+  return str() == Other.str() &&
+         llvm::all_of(llvm::seq<size_t>(0, size()), [&](size_t I) {
+           Mark Mine = markAt(I), Theirs = Other.markAt(I);
+           return Mine.loc() == Theirs.loc() && Mine.Why == Theirs.Why;
+         });
 }
 
 Text Text::slice(size_t Begin, size_t End) const {
-  Text Part;
-  Part.Chars = str().slice(Begin, End);
-  if (!Part.empty())
-    Part.Marks = ArrayRef(Marks).slice(Begin, Part.size());
+  Text Part = *this;
+  Part.To = From + std::min(End, size());
+  Part.From = std::min<size_t>(From + std::min(Begin, size()), Part.To);
   return Part;
 }
 
 Text Text::slice(StringRef View) const {
-  size_t Begin = View.data() - Chars.data();
+  size_t Begin = View.data() - str().data();
   return View.empty() ? Text() : slice(Begin, Begin + View.size());
 }
 
-void Text::reserve(size_t Size) {
-  Chars.reserve(Size);
-  Marks.reserve(Size);
-}
-
 Text &Text::operator+=(const Text &Other) {
-  Chars += Other.Chars;
-  llvm::append_range(Marks, Other.Marks);
+  if (empty())
+    return *this = Other;
+  if (Other.empty() || (Store == Other.Store && To == Other.From)) {
+    To += Other.size();
+    return *this;
+  }
+  // Pushing would move the spans of a text that shares the buffer.
+  Text More = Store == Other.Store ? Other.remarked([](Mark &) {}) : Other;
+  reserve(More.size());
+  More.forEachRun([&](StringRef Chars, Mark Marked) {
+    push(Chars, Marked);
+    return true;
+  });
   return *this;
 }
 
 Text Text::weakened(const Trait *Why) const {
-  Text Result = *this;
-  for (Mark &M : Result.Marks)
+  return !Why ? *this : remarked([&](Mark &M) {
     M.Why = M.Why && !M.Why->Tag.empty() ? M.Why : leastKnown(M.Why, Why);
-  return Result;
+  });
 }
 
 Text Text::relocated(Location Loc) const {
-  Text Result = *this;
-  for (Mark &M : Result.Marks)
-    M.moveTo(Loc);
-  return Result;
+  return remarked([&](Mark &M) {
+    M.File = Loc.File;
+    M.Begin = Loc.Begin;
+    M.End = Loc.End;
+    M.IsVerbatim = false;
+  });
+}
+
+Text Text::reparsed(Reparsing::Quotes Within) const {
+  return !trait() ? *this : remarked([&](Mark &M) {
+    if (M.Why && M.Why->Level > Trait::Certain)
+      M.Reparsed = {uint8_t(M.Reparsed.Times + 1), Within, M.IsBare};
+  });
 }
 
 void Text::setBare(bool IsBare) {
-  for (Mark &M : Marks)
-    M.IsBare = IsBare;
+  *this = remarked([&](Mark &M) { M.IsBare = IsBare; });
+}
+
+TextList::TextList(std::vector<Text> Items) : Size(Items.size()) {
+  if (Size > 0)
+    Store = std::make_shared<std::vector<Text>>(std::move(Items));
+}
+
+void TextList::append(ArrayRef<Text> More) {
+  if (!Store || copiesToGrow() || Size + More.size() > Store->capacity()) {
+    auto Own = std::make_shared<std::vector<Text>>();
+    Own->reserve(2 * Size + More.size());
+    Own->assign(begin(), end());
+    Store = std::move(Own);
+  }
+  llvm::append_range(*Store, More);
+  Size += More.size();
 }
 
 Text shell::join(ArrayRef<Text> Items, StringRef Separator) {
-  size_t Size = 0;
-  for (const Text &Item : Items)
-    Size += Item.size() + Separator.size();
   Text Whole;
-  Whole.reserve(Size);
   for (const Text &Item : Items) {
     if (&Item != Items.begin() && !Separator.empty())
       Whole += Text(Separator, Item.location());

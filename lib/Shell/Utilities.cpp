@@ -93,7 +93,7 @@ static Printed count(const Text &Input, StringRef Option, Location Loc) {
 }
 
 static Printed sequence(ArrayRef<Text> Operands, Location Loc) {
-  constexpr int64_t MaxItems = 10000;
+  constexpr int64_t MaxItems = 100000;
   if (Operands.empty() || Operands.size() > 2)
     return std::nullopt;
   std::optional<int64_t> First =

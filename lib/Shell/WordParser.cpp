@@ -7,11 +7,13 @@
 using namespace meshc;
 using namespace meshc::shell;
 
-static void appendLiteral(RawWord &Into, const Text &Chars, bool Quoted) {
+static void appendLiteral(RawWord &Into, const Text &Chars,
+                          Reparsing::Quotes Within) {
+  bool Quoted = Within != Reparsing::None;
   if (Into.empty() || Into.back().Type != Part::Literal ||
       Into.back().Quoted != Quoted)
     Into.push_back({.Quoted = Quoted});
-  Into.back().Chars += Chars;
+  Into.back().Chars += Chars.reparsed(Within);
 }
 
 /// bash would take `<path to data>` for redirections, but no author means that.
@@ -59,7 +61,9 @@ RawWord Parser::parseWord() {
       Word.push_back({Part::Opaque, false, since(Begin)});
     } else {
       parsePart(Word, Quoting::None);
+      continue;
     }
+    countParts(1);
   }
   return Word;
 }
@@ -89,7 +93,7 @@ void Parser::parseEscape(RawWord &Into, Quoting Within) {
     return;
   if (Within == Quoting::None || Special.contains(peek(1)))
     take(1);
-  appendLiteral(Into, take(1), /*Quoted=*/true);
+  appendLiteral(Into, take(1), Reparsing::Double);
 }
 
 void Parser::parseSingleQuoted(RawWord &Into, bool HasEscapes) {
@@ -114,11 +118,11 @@ void Parser::parseSingleQuoted(RawWord &Into, bool HasEscapes) {
             : Text(StringRef("\n\t").substr(Named, 1), Letter.location());
   }
   expect("'", Begin);
-  appendLiteral(Into, Contents, /*Quoted=*/true);
+  appendLiteral(Into, Contents, Reparsing::Single);
 }
 
 void Parser::parsePart(RawWord &Into, Quoting Within) {
-  size_t Begin = offset();
+  size_t Begin = offset(), Before = Into.size();
   bool Quoted = Within != Quoting::None;
   if (peek() == '\\') {
     parseEscape(Into, Within);
@@ -128,7 +132,7 @@ void Parser::parsePart(RawWord &Into, Quoting Within) {
     RawWord Inside = parseUntil("\"", Quoting::Double);
     expect("\"", Begin);
     if (Inside.empty())
-      appendLiteral(Into, {}, /*Quoted=*/true);
+      appendLiteral(Into, {}, Reparsing::Double);
     std::move(Inside.begin(), Inside.end(), std::back_inserter(Into));
   } else if (peek() == '`' ||
              (peek() == '$' && (llvm::isAlnum(peek(1)) ||
@@ -143,8 +147,10 @@ void Parser::parsePart(RawWord &Into, Quoting Within) {
                          return llvm::isAlnum(C) || C == '-' || C == '_';
                        })
                        .size();
-    appendLiteral(Into, take(std::max<size_t>(Plain, 1)), Quoted);
+    appendLiteral(Into, take(std::max<size_t>(Plain, 1)),
+                  Quoted ? Reparsing::Double : Reparsing::None);
   }
+  countParts(Into.size() - Before);
 }
 
 std::optional<RawWord> Parser::parseDoubleParentheses() {

@@ -73,14 +73,14 @@ void Respeller::index(StringRef Name, const shell::Variable &V) {
 
   if (Whole.empty())
     return;
-  if (const Text &Value = V.Items[0];
+  if (const Text &Value = *V.Items.begin();
       !Value.empty() && (Value.location() || !Value.known())) {
     auto &Equals = Values[startOf(Value)][Value.size()][Value.str()];
     Equals.emplace(NamedHere.contains(Name) ? Equals.begin() : Equals.end(),
                    Name, &Value);
   }
   for (size_t I = 0; I < Whole.size(); ++I) {
-    Scalars[startOf(Whole, I)].emplace_back(Name, V.Items.data());
+    Scalars[startOf(Whole, I)].emplace_back(Name, V.Items.begin());
     if (!WordSyntax.contains(Whole.str()[I]))
       break;
   }
