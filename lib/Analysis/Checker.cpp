@@ -65,6 +65,9 @@ Diagnostic &Checker::report(Severity Level, std::string Message,
   for (const Operand &Op : Leaves) {
     if (Op.From.isAssumed())
       D.Level = std::min(D.Level, Severity::Warning);
+    if (int64_t Number = 0; Op.From.Kind == Origin::Written &&
+                            !StringRef(Op.Text).getAsInteger(10, Number))
+      D.Numbers.push_back(Number);
     std::optional<Note> N = noteFor(Op);
     if (N && (N->Loc != D.Loc || Op.From.isAssumed()) &&
         !llvm::is_contained(D.Notes, *N))

@@ -29,6 +29,12 @@ struct Findings {
     llvm::append_range(Found, More.Found);
     llvm::append_range(Skipped, More.Skipped);
   }
+  /// Records that meshc has not read the job beyond \p Loc.
+  void stopAt(Location Loc, StringRef Why) {
+    Found.push_back({Rule::NotRead, Severity::Warning, Loc,
+                     "meshc did not read the whole job: " + Why.str()});
+    Skipped.push_back({Rule::NotRead, Why.str()});
+  }
 };
 
 /// What a check sees, and how it reports.

@@ -91,6 +91,21 @@ Layout::Spread Partition::widestGroup(const Layout &L, Axis A) const {
   return Widest;
 }
 
+HostList meshc::hostsInRankOrder(const Job &J) {
+  const Value<HostList> &Named = J.Cluster.Hosts;
+  const Agent &A = J.Launch.Agent;
+  if (!Named.known())
+    return {};
+  if (Named->size() == 1 || A.NeedsNodeRank.unset() ||
+      A.NeedsNodeRank.is(true) || A.StartsOtherNodes.is(true))
+    return *Named;
+  if (!A.SortsHostsByName.is(true))
+    return {};
+  std::vector<HostList::Host> Sorted = Named->expand();
+  std::ranges::sort(Sorted, {}, &HostList::Host::Name);
+  return HostList::of(Sorted);
+}
+
 std::optional<Place> meshc::placeOf(const Job &J, int64_t Rank) {
   const Cluster &On = J.Cluster;
   std::optional<Partition> Nodes = Partition::intoNodes(On);
@@ -99,8 +114,8 @@ std::optional<Place> meshc::placeOf(const Job &J, int64_t Rank) {
     return std::nullopt;
   int64_t Node = Nodes->partOf(Rank);
   Place At{Node, Rank - Nodes->firstRankOf(Node)};
-  if (On.Hosts.known() && Node < On.Hosts->size())
-    At.Host = (*On.Hosts)[Node];
+  if (HostList Hosts = hostsInRankOrder(J); Node < Hosts.size())
+    At.Host = Hosts[Node];
   return At;
 }
 

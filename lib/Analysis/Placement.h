@@ -42,6 +42,9 @@ bool hasUnequalNodes(const Cluster &On);
 /// Whether the blocks of a topology are the fast domains.
 bool hasBlockDomains(const Cluster &On);
 
+/// Empty unless the hosts are named, and the launcher promises their order.
+HostList hostsInRankOrder(const Job &J);
+
 /// Nothing if the size of a node is unknown, or the launcher scatters ranks.
 std::optional<Place> placeOf(const Job &J, int64_t Rank);
 

@@ -7,30 +7,68 @@
 #include "Support/Paths.h"
 #include "Syntax/Document.h"
 
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/SHA256.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 using namespace meshc;
 
-constexpr StringLiteral FieldNames[] = {"file", "rule", "message", "source"};
+constexpr int64_t BaselineVersion = 2;
 
 static std::string asText(StringRef Bytes) {
   return toJson(Bytes).getAsString()->str();
 }
 
-std::string Baseline::entryFor(StringRef File) const {
-  return asText(
-      relativePath(File, llvm::sys::path::parent_path(absolutePath(Path))));
+/// The part of a line that counts, which version 1 stored as it is.
+/// Indentation, a continuation and a comment say nothing about the finding.
+static std::string essenceOf(StringRef Line) {
+  constexpr size_t MaxKept = 200;
+  return asText(Line.split(" #").first.trim(" \t\r\\").take_front(MaxKept));
 }
 
-Baseline::Fingerprint Baseline::fingerprintOf(const FileResult &File,
-                                              const Diagnostic &D) const {
-  constexpr size_t MaxKept = 200;
-  // Indentation, a continuation and a comment say nothing about the finding.
-  StringRef Line =
-      D.Loc.File->lineAt(D.Loc.Begin).split(" #").first.trim(" \t\r\\");
-  return {entryFor(File.Path), toText(D.Id), asText(D.Message),
-          asText(Line.take_front(MaxKept))};
+/// A secret stays out of it, or one could try passwords against the digest.
+static std::string digestOf(StringRef Essence) {
+  constexpr size_t Length = 16;
+  std::string Safe = redacted(Essence);
+  std::erase(Safe, '*');
+  return llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(Safe)),
+                     /*LowerCase=*/true)
+      .substr(0, Length);
+}
+
+std::string Baseline::folder() const {
+  return llvm::sys::path::parent_path(absolutePath(Path)).str();
+}
+
+std::string Baseline::nameOf(StringRef File) const {
+  return asText(relativePath(File, folder()));
+}
+
+Baseline::Entry Baseline::entryFor(const FileResult &Checked,
+                                   const Diagnostic &D) const {
+  Entry New{nameOf(D.JobFile ? D.JobFile->path() : StringRef(Checked.Path)),
+            nameOf(D.Loc.File->path()), toText(D.Id),
+            digestOf(essenceOf(D.Loc.File->lineAt(D.Loc.Begin))), D.Numbers};
+  llvm::sort(New.Numbers);
+  return New;
+}
+
+/// \p Found has this rule and line, and was met in checking \p Checked.
+bool Baseline::Entry::hides(const Entry &Found, StringRef Checked) const {
+  if (!File.empty() && File != Found.File)
+    return false;
+  // A later release may cite more of the settings, or fewer.
+  if (Job == Found.Job)
+    return std::ranges::includes(Numbers, Found.Numbers) ||
+           std::ranges::includes(Found.Numbers, Numbers);
+  // A hook may pass a file by itself that was recorded as a part of some job.
+  return Job == Checked || File == Found.Job;
 }
 
 llvm::Error Baseline::read() {
@@ -46,60 +84,123 @@ llvm::Error Baseline::read() {
     return failure(formatted("{}: {}", Error->Loc, Error->Message));
   const Node *Version = Doc.root()->find("version"),
              *List = Doc.root()->find("findings");
-  if (!Version || Version->Whole != 1 || !List || !List->is(Node::List))
-    return failure(formatted("{} is no baseline of version 1", Path));
+  if (!Version || Version->Whole < 1 || Version->Whole > BaselineVersion ||
+      !List || !List->is(Node::List))
+    return failure(formatted("{} is not a baseline of version 1 to {}", Path,
+                             BaselineVersion));
+  bool IsFirstVersion = Version->Whole == 1;
   for (const Node *Item : List->Items) {
-    Fingerprint Next;
-    for (auto [Name, Field] : llvm::zip(FieldNames, Next)) {
+    for (StringRef Name :
+         words(IsFirstVersion ? "file rule source" : "job rule line"))
       if (!Item->find(Name))
         return failure(
             formatted("{}: this finding has no \"{}\"", Item->Loc, Name));
-      Field = Item->find(Name)->Text;
-    }
-    Known.insert(Next);
+    auto Field = [&](StringRef Name) {
+      const Node *Given = Item->find(Name);
+      return Given ? Given->Text : "";
+    };
+    Entry Next =
+        IsFirstVersion
+            ? Entry{Field("file"), "", Field("rule"), digestOf(Field("source"))}
+            : Entry{Field("job"), Field("file"), Field("rule"), Field("line")};
+    if (const Node *Numbers = Item->find("numbers"))
+      for (const Node *Number : Numbers->Items)
+        Next.Numbers.push_back(Number->Whole);
+    llvm::sort(Next.Numbers);
+    Known.insert(std::move(Next));
   }
   return llvm::Error::success();
 }
 
 void Baseline::hideIn(std::vector<FileResult> &Files) const {
-  std::multiset<Fingerprint> Left = Known;
-  for (FileResult &File : Files)
+  std::map<std::pair<StringRef, StringRef>, std::vector<const Entry *>> ByLine;
+  for (const Entry &Next : Known)
+    ByLine[{Next.Rule, Next.Line}].push_back(&Next);
+  for (FileResult &File : Files) {
+    std::string Checked = nameOf(File.Path);
+    // An entry hides one finding of each job, so a second copy of it is new.
+    std::set<std::pair<const Entry *, std::string>> Used;
     File.InBaseline =
         int64_t(std::erase_if(File.Findings.Found, [&](const Diagnostic &D) {
-          return !Left.extract(fingerprintOf(File, D)).empty();
+          Entry Found = entryFor(File, D);
+          auto Alike = ByLine.find({Found.Rule, Found.Line});
+          return Alike != ByLine.end() &&
+                 llvm::any_of(Alike->second, [&](const Entry *Old) {
+                   return Old->hides(Found, Checked) &&
+                          Used.emplace(Old, Found.Job).second;
+                 });
         }));
+  }
 }
 
-void Baseline::record(ArrayRef<FileResult> Files) {
-  std::multiset<Fingerprint> Now;
-  llvm::StringSet<> Seen;
-  for (const FileResult &File : Files) {
-    Seen.insert(entryFor(File.Path));
-    for (const Diagnostic &D : File.Findings.Found)
-      Now.insert(fingerprintOf(File, D));
-  }
-  std::string Folder = llvm::sys::path::parent_path(absolutePath(Path)).str();
-  std::erase_if(Known, [&](const Fingerprint &Old) {
-    return Seen.contains(Old[0]) ||
-           !llvm::sys::fs::exists(absolutePath(Old[0], Folder));
+void Baseline::record(ArrayRef<FileResult> Files,
+                      ArrayRef<std::string> Walked) {
+  llvm::StringMap<const FileResult *> Read;
+  for (const FileResult &File : Files)
+    if (File.Status == FileStatus::Checked ||
+        File.Status == FileStatus::Partial)
+      Read[nameOf(File.Path)] = &File;
+  // Only a check that has run to its end shows that a finding is gone.
+  std::erase_if(Known, [&](const Entry &Old) {
+    if (const FileResult *File = Read.lookup(Old.Job))
+      return llvm::none_of(File->Findings.Skipped, [&](const SkippedCheck &S) {
+        return S.Id == Rule::NotRead || toText(S.Id) == Old.Rule;
+      });
+    std::string Job = absolutePath(Old.Job, folder());
+    return !llvm::sys::fs::exists(Job) &&
+           llvm::any_of(Walked, [&](StringRef Folder) {
+             return !StringRef(relativePath(Job, absolutePath(Folder)))
+                         .starts_with("../");
+           });
   });
-  Known.merge(Now);
+  // Several files may lead to the same finding of one job.
+  for (const FileResult &File : Files) {
+    std::multiset<Entry> Found;
+    for (const Diagnostic &D : File.Findings.Found)
+      Found.insert(entryFor(File, D));
+    for (const Entry &Next : Found)
+      if (Known.count(Next) < Found.count(Next))
+        Known.insert(Next);
+  }
 }
 
 llvm::Error Baseline::write() const {
   std::string Text;
   llvm::raw_string_ostream OS(Text);
-  writeReport(OS, [&](llvm::json::OStream &Out) {
-    Out.attributeArray("findings", [&] {
-      for (const Fingerprint &Next : Known)
-        Out.object([&] {
-          for (auto [Name, Field] : llvm::zip(FieldNames, Next))
-            Out.attribute(Name, Field);
-        });
+  printJson(OS, [&](llvm::json::OStream &Out) {
+    Out.object([&] {
+      Out.attribute("version", BaselineVersion);
+      Out.attributeArray("findings", [&] {
+        for (const Entry &Next : Known)
+          Out.object([&] {
+            Out.attribute("job", Next.Job);
+            if (!Next.File.empty())
+              Out.attribute("file", Next.File);
+            Out.attribute("rule", Next.Rule);
+            Out.attribute("line", Next.Line);
+            Out.attributeBegin("numbers");
+            Out.rawValue(toText(Next.Numbers));
+            Out.attributeEnd();
+          });
+      });
     });
   });
   if (llvm::Error Failure = writeFile(Path, Text))
     return failure(
         formatted("cannot write {}: {}", Path, toString(std::move(Failure))));
   return llvm::Error::success();
+}
+
+llvm::Error Baseline::update(ArrayRef<FileResult> Files,
+                             ArrayRef<std::string> Walked) {
+  // The lock is on the folder, because each write replaces the file.
+  int Lock = ::open(folder().c_str(), O_RDONLY | O_DIRECTORY);
+  auto Unlock = llvm::make_scope_exit([&] { ::close(Lock); });
+  // Some cluster file systems have no locks, and a single run needs none.
+  ::flock(Lock, LOCK_EX);
+  if (llvm::sys::fs::exists(Path))
+    if (llvm::Error Failure = read())
+      return Failure;
+  record(Files, Walked);
+  return write();
 }

@@ -9,8 +9,9 @@
 
 namespace meshc {
 
-/// A finding is known by the file that was checked, its rule, its message and
-/// the text of its line, so it stays known when the line moves.
+/// Knows a finding by its rule, its job, a digest of its line and the numbers
+/// that it rests on. So it stays known when the line moves or the message is
+/// reworded, and the file holds no text of the user's.
 class Baseline {
 public:
   explicit Baseline(std::string Path) : Path(std::move(Path)) {}
@@ -18,20 +19,34 @@ public:
   llvm::Error read();
   /// Takes the known findings out of \p Files, and counts them there.
   void hideIn(std::vector<FileResult> &Files) const;
-  /// Replaces what it knows of \p Files, and forgets files that are gone.
-  void record(ArrayRef<FileResult> Files);
-  llvm::Error write() const;
+  /// Reads the file, replaces what it says of \p Files and writes it, while
+  /// other runs wait. Files that are gone from under \p Walked are forgotten.
+  llvm::Error update(ArrayRef<FileResult> Files, ArrayRef<std::string> Walked);
   int64_t size() const { return std::ssize(Known); }
 
 private:
-  /// In the order of FieldNames.
-  using Fingerprint = std::array<std::string, 4>;
+  struct Entry {
+    /// The script or config that has the job.
+    std::string Job;
+    /// The file that has the line. Empty if the entry comes from version 1.
+    std::string File;
+    std::string Rule;
+    std::string Line;
+    /// Sorted.
+    std::vector<int64_t> Numbers;
 
-  std::string entryFor(StringRef File) const;
-  Fingerprint fingerprintOf(const FileResult &File, const Diagnostic &D) const;
+    auto operator<=>(const Entry &) const = default;
+    bool hides(const Entry &Found, StringRef Checked) const;
+  };
+
+  std::string folder() const;
+  std::string nameOf(StringRef File) const;
+  Entry entryFor(const FileResult &Checked, const Diagnostic &D) const;
+  void record(ArrayRef<FileResult> Files, ArrayRef<std::string> Walked);
+  llvm::Error write() const;
 
   std::string Path;
-  std::multiset<Fingerprint> Known;
+  std::multiset<Entry> Known;
 };
 
 } // namespace meshc

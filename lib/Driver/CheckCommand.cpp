@@ -25,7 +25,7 @@ static llvm::Error readStandardInput(StringRef Name, SourceManager &Sources) {
     }
     Bytes.append(Chunk.data(), *Size);
   }
-  return llvm::make_error<TooLarge>(SourceManager::MaxFileSize);
+  return PastLimit::ofSize(SourceManager::MaxFileSize);
 }
 
 static Rewritten fixAll(ArrayRef<FileResult> Files, const Options &Given,
@@ -36,6 +36,15 @@ static Rewritten fixAll(ArrayRef<FileResult> Files, const Options &Given,
     if (llvm::any_of(File.Findings.Found,
                      [](const Diagnostic &D) { return !D.Fix.empty(); }))
       Fixed += fixFile(File.Path, Given.Job, Texts);
+  std::set<StringRef> Protected;
+  for (const FileResult &File : Files)
+    for (const Diagnostic &D : File.Findings.Found)
+      for (const Edit &Each : D.Fix)
+        if (isReadOnly(Each.Loc.File->path()))
+          Protected.insert(Each.Loc.File->path());
+  for (StringRef Path : Protected)
+    Err << printable(formatted("{} is read-only, and stays as it is", Path))
+        << '\n';
   Err << formatted(
       "{} {} in {}\n", Given.PrintsDiff ? "--fix would mend" : "mended",
       counted(Fixed, "finding"), counted(std::ssize(Texts), "file"));
@@ -70,16 +79,18 @@ static llvm::Error applyBaseline(std::vector<FileResult> &Files,
                                           "FILE, or `baseline` in meshc.toml")
                                 : llvm::Error::success();
   Baseline Known(Path);
-  if (!Given.WritesBaseline || llvm::sys::fs::exists(Path))
-    if (llvm::Error Failure = Known.read())
-      return Failure;
   if (Given.WritesBaseline) {
-    Known.record(Files);
-    if (llvm::Error Failure = Known.write())
+    // A hook names each file, entry scripts too, and so may find more than a
+    // walk does.
+    std::vector<FileResult> Named =
+        Survey(Sources, Given.Job).checkAll(findFilesAsAHook(Given.Paths));
+    if (llvm::Error Failure = Known.update(Named, Given.Paths))
       return Failure;
     Err << printable(
                formatted("{} holds {}", Path, counted(Known.size(), "finding")))
         << '\n';
+  } else if (llvm::Error Failure = Known.read()) {
+    return Failure;
   }
   Known.hideIn(Files);
   return llvm::Error::success();
@@ -107,9 +118,9 @@ static ExitStatus report(ArrayRef<FileResult> Files, const Options &Given,
   return Status;
 }
 
-ExitStatus meshc::runCheck(const Options &Given, raw_ostream &Out,
-                           raw_ostream &Err) {
-  SourceManager Sources, Mended;
+ExitStatus meshc::runCheck(const Options &Given, SourceManager &Sources,
+                           raw_ostream &Out, raw_ostream &Err) {
+  SourceManager Mended;
   if (Given.StandardInput)
     if (llvm::Error Failure = readStandardInput(Given.Paths.front(), Sources))
       return complain(Err, "cannot read the standard input: " +
@@ -124,10 +135,11 @@ ExitStatus meshc::runCheck(const Options &Given, raw_ostream &Out,
       return complain(Err, toString(std::move(Failure)));
     Files = Survey(Mended, Given.Job).checkAll(Paths);
   }
-  if (llvm::Error Failure = applyBaseline(Files, Given, Sources, Err))
+  if (llvm::Error Failure =
+          applyBaseline(Files, Given, Given.Fixes ? Mended : Sources, Err))
     return complain(Err, toString(std::move(Failure)));
   // Only now, or a known job would hide a new one that shares its fault.
-  RepeatFilter Repeats;
+  RepeatFilter Repeats(RepeatFilter::Once);
   for (FileResult &File : Files)
     Repeats.apply(File.Findings.Found);
   return report(Files, Given, Out, Err);

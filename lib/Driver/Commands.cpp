@@ -7,9 +7,6 @@
 #include "Analysis/Layout.h"
 #include "Report/JsonSchema.h"
 #include "Report/RulePages.h"
-#include "Support/OutputFile.h"
-
-#include "llvm/Support/FileSystem.h"
 
 using namespace meshc;
 
@@ -53,23 +50,8 @@ Expected<size_t> meshc::trainingJobOf(ArrayRef<ShownJob> Jobs) {
   return Best - Jobs.begin();
 }
 
-ExitStatus meshc::writeOutput(StringRef Text, bool IsExecutable,
-                              const Options &Given, raw_ostream &Out,
-                              raw_ostream &Err) {
-  if (Given.Output == "-")
-    printVerbatim(Text, Out);
-  else if (llvm::sys::fs::equivalent(Given.Output, Given.Paths.front()))
-    return complain(
-        Err, formatted("-o {} would replace the job's own file", Given.Output));
-  else if (llvm::Error Failure = writeFile(Given.Output, Text, IsExecutable))
-    return complain(Err, formatted("cannot write {}: {}", Given.Output,
-                                   toString(std::move(Failure))));
-  return Success;
-}
-
-ExitStatus meshc::runShow(const Options &Given, raw_ostream &Out,
-                          raw_ostream &Err) {
-  SourceManager Sources;
+ExitStatus meshc::runShow(const Options &Given, SourceManager &Sources,
+                          raw_ostream &Out, raw_ostream &Err) {
   Session S(Sources, Given.Job);
   return withJobs(S, Given, Err, [&](const CheckedFile &File) {
     bool IsJson = Given.Format == OutputFormat::Json;

@@ -13,12 +13,16 @@ enum ExitStatus { Success = 0, FoundProblems = 1, BadUsage = 2 };
 ExitStatus complain(raw_ostream &Err, StringRef Message,
                     ExitStatus Status = BadUsage);
 
-ExitStatus runCheck(const Options &Given, raw_ostream &Out, raw_ostream &Err);
-ExitStatus runShow(const Options &Given, raw_ostream &Out, raw_ostream &Err);
-ExitStatus runEmit(const Options &Given, raw_ostream &Out, raw_ostream &Err);
-ExitStatus runEstimate(const Options &Given, raw_ostream &Out,
-                       raw_ostream &Err);
-ExitStatus runPlan(const Options &Given, raw_ostream &Out, raw_ostream &Err);
+ExitStatus runCheck(const Options &Given, SourceManager &Sources,
+                    raw_ostream &Out, raw_ostream &Err);
+ExitStatus runShow(const Options &Given, SourceManager &Sources,
+                   raw_ostream &Out, raw_ostream &Err);
+ExitStatus runEmit(const Options &Given, SourceManager &Sources,
+                   raw_ostream &Out, raw_ostream &Err);
+ExitStatus runEstimate(const Options &Given, SourceManager &Sources,
+                       raw_ostream &Out, raw_ostream &Err);
+ExitStatus runPlan(const Options &Given, SourceManager &Sources,
+                   raw_ostream &Out, raw_ostream &Err);
 ExitStatus runInit(const Options &Given, raw_ostream &Out, raw_ostream &Err);
 ExitStatus runSchema(const Options &Given, raw_ostream &Out, raw_ostream &Err);
 ExitStatus runExplain(const Options &Given, raw_ostream &Out, raw_ostream &Err);
@@ -31,9 +35,7 @@ ExitStatus withJobs(Session &S, const Options &Given, raw_ostream &Err,
 /// one that prepares the data.
 Expected<size_t> trainingJobOf(ArrayRef<ShownJob> Jobs);
 
-/// Writes where -o says.
-ExitStatus writeOutput(StringRef Text, bool IsExecutable, const Options &Given,
-                       raw_ostream &Out, raw_ostream &Err);
+void printNote(raw_ostream &Err, StringRef Message);
 
 } // namespace meshc
 

@@ -3,6 +3,7 @@
 #include "Driver/Driver.h"
 
 #include "Driver/Commands.h"
+#include "Support/Secrets.h"
 
 #include "llvm/Support/Process.h"
 
@@ -12,26 +13,31 @@ using namespace meshc;
 
 ExitStatus meshc::complain(raw_ostream &Err, StringRef Message,
                            ExitStatus Status) {
-  Err << "meshc: " << printable(Message) << '\n';
+  Err << "meshc: " << printable(redacted(Message)) << '\n';
   return Status;
+}
+
+void meshc::printNote(raw_ostream &Err, StringRef Message) {
+  Err << "note: " << printable(redacted(Message)) << '\n';
 }
 
 int meshc::meshcMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
                      raw_ostream &Err) {
-  Expected<Options> Parsed = parseOptions(Arguments);
+  SourceManager Sources;
+  Expected<Options> Parsed = parseOptions(Arguments, Sources);
   if (!Parsed)
     return complain(Err, toString(Parsed.takeError()));
   switch (Parsed->Command) {
   case Options::Check:
-    return runCheck(*Parsed, Out, Err);
+    return runCheck(*Parsed, Sources, Out, Err);
   case Options::Show:
-    return runShow(*Parsed, Out, Err);
+    return runShow(*Parsed, Sources, Out, Err);
   case Options::Emit:
-    return runEmit(*Parsed, Out, Err);
+    return runEmit(*Parsed, Sources, Out, Err);
   case Options::Estimate:
-    return runEstimate(*Parsed, Out, Err);
+    return runEstimate(*Parsed, Sources, Out, Err);
   case Options::Plan:
-    return runPlan(*Parsed, Out, Err);
+    return runPlan(*Parsed, Sources, Out, Err);
   case Options::Init:
     return runInit(*Parsed, Out, Err);
   case Options::Schema:

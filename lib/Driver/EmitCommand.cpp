@@ -1,7 +1,7 @@
 //===- EmitCommand.cpp - meshc emit ---------------------------------------===//
 
 #include "Analysis/Overlay.h"
-#include "Driver/Commands.h"
+#include "Driver/Output.h"
 #include "Frontend/Script/Carry.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -48,9 +48,8 @@ static ExitStatus compare(const SourceFile &Old, StringRef New, StringRef Job,
                   FoundProblems);
 }
 
-ExitStatus meshc::runEmit(const Options &Given, raw_ostream &Out,
-                          raw_ostream &Err) {
-  SourceManager Sources;
+ExitStatus meshc::runEmit(const Options &Given, SourceManager &Sources,
+                          raw_ostream &Out, raw_ostream &Err) {
   Session S(Sources, Given.Job);
   const SourceFile *Old = nullptr;
   if (Given.Verified) {
@@ -82,7 +81,8 @@ ExitStatus meshc::runEmit(const Options &Given, raw_ostream &Out,
     if (Result.Status != FileStatus::Checked)
       printStatus(Result, Err);
     for (const std::string &Note : New->Notes)
-      Err << "note: " << printable(Note) << '\n';
-    return writeOutput(New->Text, /*IsExecutable=*/true, Given, Out, Err);
+      printNote(Err, Note);
+    return writeOutput({New->Text, ScriptSignature, /*IsExecutable=*/true},
+                       File.Jobs.front().Inferred, Given, Sources, Out, Err);
   });
 }

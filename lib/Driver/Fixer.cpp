@@ -3,7 +3,10 @@
 #include "Driver/Fixer.h"
 
 #include "Driver/Survey.h"
+#include "Support/OutputFile.h"
 #include "Support/Paths.h"
+
+#include "llvm/Support/FileSystem.h"
 
 using namespace meshc;
 
@@ -32,8 +35,17 @@ static std::optional<Rewritten> applied(ArrayRef<Edit> Fix, Rewritten Texts) {
   Expected<std::vector<FileEdits>> Files = groupEdits(Fix);
   if (llvm::errorToBool(Files.takeError()))
     return std::nullopt;
-  for (const FileEdits &Each : *Files)
-    Texts[shortPath(absolutePath(Each.File->path()))] = Each.apply();
+  for (const FileEdits &Each : *Files) {
+    if (isReadOnly(Each.File->path()))
+      return std::nullopt;
+    // Every name of a file with hard links must see the earlier fixes.
+    auto Same = llvm::find_if(Texts, [&](const auto &Earlier) {
+      return llvm::sys::fs::equivalent(Earlier.first, Each.File->path());
+    });
+    Texts[Same != Texts.end() ? Same->first
+                              : shortPath(absolutePath(Each.File->path()))] =
+        Each.apply();
+  }
   return Texts;
 }
 

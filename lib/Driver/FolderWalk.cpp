@@ -21,6 +21,11 @@ struct IgnoreRule {
   bool Readmits;
 };
 using IgnoreRules = std::vector<IgnoreRule>;
+
+struct Wanted {
+  bool Subfolders = true;
+  bool Python = false;
+};
 } // namespace
 
 static void readIgnoreFile(StringRef Folder, StringRef Name,
@@ -63,7 +68,7 @@ static bool isIgnored(const IgnoreRules &Rules, StringRef Absolute,
 }
 
 static void walk(const std::string &Folder, bool IsNamed, IgnoreRules Rules,
-                 std::vector<FoundPath> &Found, bool Recurses = true) {
+                 std::vector<FoundPath> &Found, Wanted Takes) {
   std::vector<std::pair<std::string, fs::file_type>> Entries;
   std::error_code Failure;
   for (fs::directory_iterator It(Folder, Failure, /*follow_symlinks=*/false),
@@ -79,23 +84,25 @@ static void walk(const std::string &Folder, bool IsNamed, IgnoreRules Rules,
   for (const auto &[Path, Type] : Entries) {
     StringRef Name = path::filename(Path);
     bool IsFolder = Type == fs::file_type::directory_file;
-    bool IsWanted = IsFolder ? Recurses && !Name.starts_with(".") &&
+    bool IsWanted = IsFolder ? Takes.Subfolders && !Name.starts_with(".") &&
                                    !isOneOf(Name, "node_modules site-packages")
-                             : formatOf(Name) || hasScriptExtension(Name);
+                             : formatOf(Name) || hasScriptExtension(Name) ||
+                                   (Takes.Python && Name.ends_with(".py"));
     if (!IsWanted || isIgnored(Rules, absolutePath(Name, Whole), IsFolder))
       continue;
     if (IsFolder)
-      walk(Path, /*IsNamed=*/false, Rules, Found);
+      walk(Path, /*IsNamed=*/false, Rules, Found, Takes);
     else
       Found.push_back({Path});
   }
 }
 
-std::vector<FoundPath> meshc::findFiles(ArrayRef<std::string> Paths) {
+static std::vector<FoundPath> walkAll(ArrayRef<std::string> Paths,
+                                      Wanted Takes) {
   std::vector<FoundPath> Found;
   for (const std::string &Path : Paths) {
     if (fs::is_directory(Path))
-      walk(Path, /*IsNamed=*/true, rulesAbove(Path), Found);
+      walk(Path, /*IsNamed=*/true, rulesAbove(Path), Found, Takes);
     else
       Found.push_back({Path, /*IsNamed=*/true});
   }
@@ -106,10 +113,22 @@ std::vector<FoundPath> meshc::findFiles(ArrayRef<std::string> Paths) {
   return Found;
 }
 
+std::vector<FoundPath> meshc::findFiles(ArrayRef<std::string> Paths) {
+  return walkAll(Paths, {});
+}
+
+std::vector<FoundPath> meshc::findFilesAsAHook(ArrayRef<std::string> Paths) {
+  std::vector<FoundPath> Found = walkAll(Paths, {.Python = true});
+  for (FoundPath &Next : Found)
+    Next.IsNamed = true;
+  return Found;
+}
+
 std::vector<std::string> meshc::findScriptsAndYaml(const std::string &Folder,
                                                    bool Recurses) {
   std::vector<FoundPath> Found;
-  walk(Folder, /*IsNamed=*/false, rulesAbove(Folder), Found, Recurses);
+  walk(Folder, /*IsNamed=*/false, rulesAbove(Folder), Found,
+       {.Subfolders = Recurses});
   std::vector<std::string> Paths;
   for (const FoundPath &Next : Found)
     if (hasScriptExtension(Next.Path) || formatOf(Next.Path) == Format::Yaml)

@@ -22,6 +22,9 @@ struct FoundPath {
 /// folders are not entered, and what a .gitignore lists is left out.
 std::vector<FoundPath> findFiles(ArrayRef<std::string> Paths);
 
+/// The same with Python files, and each as if it were named.
+std::vector<FoundPath> findFilesAsAHook(ArrayRef<std::string> Paths);
+
 std::vector<std::string> findScriptsAndYaml(const std::string &Folder,
                                             bool Recurses);
 

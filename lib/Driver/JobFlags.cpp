@@ -92,10 +92,10 @@ static llvm::Error readCount(const cl::opt<std::string> &Flag, int64_t Max,
 
 template <typename T>
 static llvm::Error readFile(const cl::opt<std::string> &Flag,
-                            Expected<T> (*Parse)(StringRef), Value<T> &Into) {
+                            Expected<T> (*Parse)(StringRef),
+                            SourceManager &Sources, Value<T> &Into) {
   if (Flag.getNumOccurrences() == 0)
     return llvm::Error::success();
-  SourceManager Sources;
   Expected<const SourceFile &> File = Sources.open(Flag);
   Into.From = givenBy(Flag);
   if (llvm::Error Failure =
@@ -120,7 +120,7 @@ static llvm::Error readFramework(const cl::opt<std::string> &Flag,
   return Into.Preferred->Keys().parseVersion(Version).moveInto(Pinned.At);
 }
 
-Expected<JobOptions> JobFlags::read() const {
+Expected<JobOptions> JobFlags::read(SourceManager &Sources) const {
   JobOptions Result;
   Cluster &On = Result.Cluster;
   Count Memory;
@@ -134,7 +134,7 @@ Expected<JobOptions> JobFlags::read() const {
   On.GpuMemoryGiB = Memory.map([](int64_t Size) { return double(Size); });
   if (ModelName.getNumOccurrences() > 0)
     if (llvm::Error Failure =
-            modelNamed({ModelName.getValue(), givenBy(ModelName)})
+            modelNamed({ModelName.getValue(), givenBy(ModelName)}, Sources)
                 .moveInto(Result.Model))
       return failure("--model: " + toString(std::move(Failure)));
   if (llvm::Error Failure = readFramework(FrameworkName, Result))
@@ -157,9 +157,10 @@ Expected<JobOptions> JobFlags::read() const {
   if (Gpu.getNumOccurrences() > 0)
     On.Gpu = {Gpu.getValue(), givenBy(Gpu)};
   if (llvm::Error Failure =
-          readFile(TopologyFile, Topology::parse, On.Topology))
+          readFile(TopologyFile, Topology::parse, Sources, On.Topology))
     return Failure;
-  if (llvm::Error Failure = readFile(HostFile, HostList::parseFile, On.Hosts))
+  if (llvm::Error Failure =
+          readFile(HostFile, HostList::parseFile, Sources, On.Hosts))
     return Failure;
   if (On.Hosts.known() && Hosts.getNumOccurrences() > 0)
     return failure("--hosts and --hostfile both give the hosts");

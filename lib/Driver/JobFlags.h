@@ -23,7 +23,7 @@ public:
   JobFlags(llvm::cl::OptionCategory &Category,
            ArrayRef<llvm::cl::SubCommand *> Commands);
 
-  Expected<JobOptions> read() const;
+  Expected<JobOptions> read(SourceManager &Sources) const;
 
 private:
   llvm::cl::opt<std::string> Nodes, GpusPerNode, Gpu, GpuMemory, ModelName,

@@ -119,7 +119,8 @@ int meshc::meshOptMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
   for (const std::string &Pass : F.Passes)
     if (Pass != "infer" && Pass != "check" && !fromName<Rule>(Pass))
       return complain(Err, formatted("there is no pass '{}'", Pass));
-  Expected<JobOptions> Given = F.Job.read();
+  SourceManager Sources;
+  Expected<JobOptions> Given = F.Job.read(Sources);
   if (!Given)
     return complain(Err, toString(Given.takeError()));
   auto Buffer = llvm::MemoryBuffer::getFileOrSTDIN(F.Path);
@@ -127,7 +128,6 @@ int meshc::meshOptMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
     return complain(Err, formatted("cannot open {}: {}", F.Path.getValue(),
                                    Buffer.getError().message()));
 
-  SourceManager Sources;
   Frontend Reader(Sources, *Given);
   StringRef Text = (*Buffer)->getBuffer();
   ExitStatus Status = Success;

@@ -111,6 +111,9 @@ struct Flags {
       cl::init("-"),
       cl::cat(Ours),
       cl::sub(Emit)};
+  cl::opt<bool> Force{
+      "force", cl::desc("Let -o replace a file that meshc did not write"),
+      cl::cat(Ours), cl::sub(Emit), cl::sub(Plan)};
   cl::opt<std::string> Verify{
       "verify",
       cl::desc("Write nothing, and fail if this script is out of date"),
@@ -317,7 +320,8 @@ static constexpr Command Commands[] = {
     {&Flags::Explain, readExplain, "meshc explain tp-crosses-nodes"},
 };
 
-Expected<Options> meshc::parseOptions(ArrayRef<const char *> Arguments) {
+Expected<Options> meshc::parseOptions(ArrayRef<const char *> Arguments,
+                                      SourceManager &Sources) {
   static Flags F;
   StringRef First = Arguments.size() > 1 ? Arguments[1] : "";
   const Command *Chosen = nullptr;
@@ -358,12 +362,13 @@ Expected<Options> meshc::parseOptions(ArrayRef<const char *> Arguments) {
   if (F.File.size() > 1 || ((F.Show || F.Emit) && F.File.empty()))
     return failure(formatted("{} takes one file", First));
   Result.Paths = F.File;
+  Result.Forces = F.Force;
   if (llvm::Error Failure = readFormat(F.Check  ? F.CheckFormat
                                        : F.Show ? F.ShowFormat
                                                 : F.CostFormat,
                                        Result))
     return Failure;
-  if (llvm::Error Failure = F.Job.read().moveInto(Result.Job))
+  if (llvm::Error Failure = F.Job.read(Sources).moveInto(Result.Job))
     return Failure;
   if (llvm::Error Failure = Chosen->Read(F, Result))
     return Failure;

@@ -50,6 +50,8 @@ struct Options {
   const Launcher *With = nullptr;
   /// "-" for standard output.
   std::string Output;
+  /// Whether that may replace a file that meshc did not write.
+  bool Forces = false;
   /// The script to compare with, instead of writing one.
   std::optional<std::string> Verified;
   /// The options for sbatch, and the container.
@@ -66,7 +68,8 @@ struct Options {
 };
 
 /// Prints the answer and exits for --help and --version.
-Expected<Options> parseOptions(ArrayRef<const char *> Arguments);
+Expected<Options> parseOptions(ArrayRef<const char *> Arguments,
+                               SourceManager &Sources);
 
 } // namespace meshc
 

@@ -1,7 +1,7 @@
 //===- PlanCommand.cpp - meshc estimate and meshc plan --------------------===//
 
 #include "Analysis/Overlay.h"
-#include "Driver/Commands.h"
+#include "Driver/Output.h"
 #include "Driver/PlanFlags.h"
 #include "Driver/Retuner.h"
 #include "Frameworks/Models.h"
@@ -15,10 +15,11 @@ using namespace meshc;
 constexpr StringLiteral OptionsFile = "<options>";
 
 /// Makes a Hugging Face config.json, given as the file, the --model.
-static void takeModelFromFile(Options &Given) {
+static void takeModelFromFile(Options &Given, SourceManager &Sources) {
   if (Given.Paths.empty() || formatOf(Given.Paths[0]) != Format::Json)
     return;
-  Expected<Model> Named = modelNamed({Given.Paths[0], {Origin::Written}});
+  Expected<Model> Named =
+      modelNamed({Given.Paths[0], {Origin::Written}}, Sources);
   if (llvm::errorToBool(Named.takeError()) || !Named->Layers.known() ||
       !Named->Vocab.known())
     return;
@@ -28,12 +29,12 @@ static void takeModelFromFile(Options &Given) {
 
 /// Runs \p Use on the job file \p Text, which has no place on the disk.
 static ExitStatus withJobFile(
-    StringRef Name, StringRef Text, Options Given, raw_ostream &Err,
+    StringRef Name, StringRef Text, Options Given, SourceManager &Sources,
+    raw_ostream &Err,
     function_ref<ExitStatus(Session &, CheckedFile &, const Options &)> Use) {
   Given.Paths = {Name.str()};
   Given.Job.Preferred = &native::Descriptor;
   Given.Job.Pinned.reset();
-  SourceManager Sources;
   Session S(Sources, Given.Job);
   S.sources().add(Name, Text);
   return withJobs(S, Given, Err,
@@ -43,16 +44,15 @@ static ExitStatus withJobFile(
 /// Runs \p Use on the file of \p Given, or else on the job that its options
 /// describe, with the settings of \p Stated.
 static ExitStatus withFileOrOptions(
-    Options Given, const PlanRequest &Stated, raw_ostream &Err,
+    Options Given, const PlanRequest &Stated, SourceManager &Sources,
+    raw_ostream &Err,
     function_ref<ExitStatus(Session &, CheckedFile &, const Options &)> Use) {
   if (!Given.Paths.empty()) {
-    SourceManager Sources;
     Session S(Sources, Given.Job);
     return withJobs(S, Given, Err,
                     [&](CheckedFile &File) { return Use(S, File, Given); });
   }
   Cluster &On = Given.Job.Cluster;
-  SourceManager Sources;
   Cluster Usual =
       overlay(ProjectFinder(Sources).nearest(OptionsFile).Cluster, On);
   if (std::optional<Gpu> Card = findGpu(toText(Usual.Gpu));
@@ -61,17 +61,18 @@ static ExitStatus withFileOrOptions(
   std::string Text = jobFileOf(Stated);
   if (!Stated.Pinned.Zero)
     Text += "mesh.zero = 0\n";
-  return withJobFile(OptionsFile, Text + "[launch]\n", Given, Err, Use);
+  return withJobFile(OptionsFile, Text + "[launch]\n", Given, Sources, Err,
+                     Use);
 }
 
-ExitStatus meshc::runEstimate(const Options &Asked, raw_ostream &Out,
-                              raw_ostream &Err) {
+ExitStatus meshc::runEstimate(const Options &Asked, SourceManager &Sources,
+                              raw_ostream &Out, raw_ostream &Err) {
   Options Given = Asked;
-  takeModelFromFile(Given);
+  takeModelFromFile(Given, Sources);
   if (!Given.Paths.empty() && !jobFileOf(Given.Planned).empty())
     return complain(Err, "a job's file gives its layout and its batch; `meshc "
                          "plan` tries others");
-  return withFileOrOptions(Given, Given.Planned, Err,
+  return withFileOrOptions(Given, Given.Planned, Sources, Err,
                            [&](Session &, CheckedFile &File, const Options &) {
                              (Given.Format == OutputFormat::Json
                                   ? printEstimateJson
@@ -81,8 +82,8 @@ ExitStatus meshc::runEstimate(const Options &Asked, raw_ostream &Out,
 }
 
 static ExitStatus deliver(const Plan &P, const Retuner &Reader,
-                          const Options &Given, raw_ostream &Out,
-                          raw_ostream &Err) {
+                          const Options &Given, SourceManager &Sources,
+                          raw_ostream &Out, raw_ostream &Err) {
   if (P.Candidates.empty())
     return complain(Err, "nothing was written: " + P.Obstacle + P.WhyNone,
                     FoundProblems);
@@ -100,8 +101,10 @@ static ExitStatus deliver(const Plan &P, const Retuner &Reader,
     return Success;
   Format Language =
       formatOf(Given.Output) == Format::Yaml ? Format::Yaml : Format::Toml;
-  return writeOutput(jobFileOf(Best.Inferred, Language), /*IsExecutable=*/false,
-                     Given, Out, Err);
+  std::string Text = formatted("# {}\n{}", JobFileSignature,
+                               jobFileOf(Best.Inferred, Language));
+  return writeOutput({Text, JobFileSignature}, Best.Inferred, Given, Sources,
+                     Out, Err);
 }
 
 static ExitStatus plan(Session &S, const CheckedFile &File,
@@ -124,19 +127,16 @@ static ExitStatus plan(Session &S, const CheckedFile &File,
     Err << "note: " << Why << ", so this plans a job with a loop of its own\n";
     return withJobFile(
         formatted("<{}>", Given.Paths.front()), jobFileOf(J, Format::Toml),
-        Given, Err,
+        Given, S.sources(), Err,
         [&](Session &Own, CheckedFile &Native, const Options &Same) {
           return plan(Own, Native, Same, Out, Err);
         });
   }
 
   if (J.Checkpoint.Resume.known() && !J.Saved.Format.known())
-    Err << "note: "
-        << printable(
-               formatted("meshc read no checkpoint in {}; if there is one, "
-                         "another layout may not load it (--checkpoint)",
-                         J.Checkpoint.Resume))
-        << '\n';
+    printNote(Err, formatted("meshc read no checkpoint in {}; if there is one, "
+                             "another layout may not load it (--checkpoint)",
+                             J.Checkpoint.Resume));
   PlanRequest Request = Given.Planned;
   Request.Read = std::bind_front(&Retuner::read, &Reader);
   Plan P = planFor(J, Request);
@@ -144,19 +144,19 @@ static ExitStatus plan(Session &S, const CheckedFile &File,
     (Given.Format == OutputFormat::Json ? printPlanJson : printPlanText)(J, P,
                                                                          Out);
   return Given.PrintsDiff || !Given.Output.empty()
-             ? deliver(P, Reader, Given, Out, Err)
+             ? deliver(P, Reader, Given, S.sources(), Out, Err)
              : Success;
 }
 
-ExitStatus meshc::runPlan(const Options &Asked, raw_ostream &Out,
-                          raw_ostream &Err) {
+ExitStatus meshc::runPlan(const Options &Asked, SourceManager &Sources,
+                          raw_ostream &Out, raw_ostream &Err) {
   Options Given = Asked;
-  takeModelFromFile(Given);
+  takeModelFromFile(Given, Sources);
   if (Given.PrintsDiff && Given.Paths.empty())
     return complain(
         Err, "--diff needs a job to patch, and this file is only a model");
   return withFileOrOptions(
-      Given, {.GlobalBatch = Given.Planned.GlobalBatch}, Err,
+      Given, {.GlobalBatch = Given.Planned.GlobalBatch}, Sources, Err,
       [&](Session &S, CheckedFile &File, const Options &Complete) {
         return plan(S, File, Complete, Out, Err);
       });

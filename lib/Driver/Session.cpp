@@ -5,6 +5,7 @@
 #include "Analysis/Infer.h"
 #include "Checks/Checks.h"
 #include "Driver/Suppressions.h"
+#include "Support/Secrets.h"
 
 using namespace meshc;
 
@@ -18,6 +19,8 @@ CheckedFile Session::read(const SourceFile &File, bool IsNamed) {
   for (const Job &Stated : In.Jobs) {
     ShownJob &J = Checked.Jobs.emplace_back(ShownJob{infer(Stated)});
     J.Checked = checkJob(Stated, J.Inferred);
+    for (Diagnostic &D : J.Checked.Found)
+      D.JobFile = &File;
     Checked.Result.Findings.append(J.Checked);
   }
   return Checked;
@@ -55,13 +58,26 @@ static void limit(Findings &All) {
   All.Found.resize(MaxFindings);
 }
 
+/// A message may quote a value without the name that marks it as a secret.
+static void redact(Diagnostic &D) {
+  std::vector<Secret> Nearby = findSecrets(D.Loc.File->lineAt(D.Loc.Begin));
+  D.Message = redacted(D.Message, Nearby);
+  D.Help = redacted(D.Help, Nearby);
+  for (Note &N : D.Notes)
+    N.Message = redacted(N.Message, Nearby);
+}
+
 void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result) {
   Findings &All = Result.Findings;
   // A fragment's comments may serve the script that sources it.
   applySuppressions(All, HasJobs ? &File : nullptr);
-  applyLevels(Reader.projectOf(File), All);
-  RepeatFilter().apply(All.Found);
+  applyLevels(Reader.projectOf(File.path()), All);
+  RepeatFilter(RepeatFilter::OnceForEachJobFile).apply(All.Found);
   limit(All);
+  llvm::for_each(All.Found, redact);
+  for (SkippedCheck &Check : All.Skipped)
+    Check.Reason = redacted(Check.Reason);
+  Result.Reason = redacted(Result.Reason);
   llvm::sort(All.Found, [](const Diagnostic &Left, const Diagnostic &Right) {
     return placeOf(Left) < placeOf(Right);
   });
@@ -69,6 +85,16 @@ void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result) {
     Result.Status = FileStatus::Partial;
     Result.Reason = describeSkipped(All.Skipped);
   }
+}
+
+FileResult Session::explainUnopened(StringRef Path, llvm::Error Failure) {
+  bool CannotBeOpened = !Failure.isA<PastLimit>();
+  Input In = Reader.explainUnopened(Path, std::move(Failure));
+  FileResult Result{Path.str(), In.Status,   In.Reason,
+                    false,      In.Findings, CannotBeOpened};
+  if (!In.Findings.Found.empty())
+    finish(*In.Findings.Found[0].Loc.File, /*HasJobs=*/false, Result);
+  return Result;
 }
 
 Expected<CheckedFile> Session::check(StringRef Path, bool IsNamed) {

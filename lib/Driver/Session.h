@@ -35,26 +35,38 @@ public:
   /// @}
 
   SourceManager &sources() { return Sources; }
-  bool isExcluded(const SourceFile &File, StringRef Path) {
-    return Reader.projectOf(File).matches(Path);
+  bool isExcluded(StringRef Path) {
+    return Reader.projectOf(Path).matches(Path);
   }
+  /// The result for a file that SourceManager::open failed on.
+  FileResult explainUnopened(StringRef Path, llvm::Error Failure);
 
 private:
   SourceManager &Sources;
   Frontend Reader;
 };
 
-/// Reports a fault in a file that several jobs share only once.
+/// Reports a fault in a file that several jobs share only once, or once for
+/// each file that starts such jobs.
 class RepeatFilter {
 public:
+  enum Scope { Once, OnceForEachJobFile };
+  explicit RepeatFilter(Scope Kept) : Kept(Kept) {}
+
   void apply(Diagnostics &Found) {
     std::erase_if(Found, [&](const Diagnostic &D) {
-      return !Reported.emplace(D.Loc.File, D.Loc.Begin, D.Message).second;
+      return !Reported
+                  .emplace(Kept == Once ? nullptr : D.JobFile, D.Loc.File,
+                           D.Loc.Begin, D.Message)
+                  .second;
     });
   }
 
 private:
-  std::set<std::tuple<const SourceFile *, size_t, std::string>> Reported;
+  Scope Kept;
+  std::set<
+      std::tuple<const SourceFile *, const SourceFile *, size_t, std::string>>
+      Reported;
 };
 
 } // namespace meshc

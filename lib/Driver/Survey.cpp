@@ -59,7 +59,7 @@ const Findings *Survey::findAsLaunched(const SourceFile &File) {
   ByFile &Uses = Place->second;
   if (IsNew)
     for (const SourceFile *Owner : Owners.ownersOf(File))
-      if (!Alone.isExcluded(*Owner, Owner->path()))
+      if (!Alone.isExcluded(Owner->path()))
         for (const auto &[Used, Found] :
              outlineOf(*Owner, /*IsNamed=*/false).Uses)
           Uses[Used].append(Found);
@@ -67,21 +67,24 @@ const Findings *Survey::findAsLaunched(const SourceFile &File) {
 }
 
 FileResult Survey::check(const FoundPath &Found) {
-  Expected<const SourceFile &> File =
-      Found.Failure ? llvm::errorCodeToError(Found.Failure)
-                    : Alone.sources().open(Found.Path);
-  if (!File) {
-    // What is too large to be a config is data.
-    bool IsData = File.errorIsA<TooLarge>();
+  if (Found.Failure)
     return {.Path = Found.Path,
-            .Status = IsData ? FileStatus::Skipped : FileStatus::Unreadable,
-            .Reason = toString(File.takeError()),
+            .Status = FileStatus::Unreadable,
+            .Reason = Found.Failure.message(),
             .IsNamed = Found.IsNamed,
-            .CannotBeOpened = !IsData};
-  }
-  if (Alone.isExcluded(*File, Found.Path))
+            .CannotBeOpened = true};
+  if (Alone.isExcluded(Found.Path))
     return {Found.Path, FileStatus::Skipped, "meshc.toml excludes it",
             Found.IsNamed};
+  Expected<const SourceFile &> File = Alone.sources().open(Found.Path);
+  if (!File) {
+    FileResult Result = Alone.explainUnopened(Found.Path, File.takeError());
+    Result.IsNamed = Found.IsNamed;
+    // A named one is a mistake in the command, which has a message of its own.
+    if (Result.IsNamed && Result.CannotBeOpened)
+      Result.Findings = {};
+    return Result;
+  }
 
   const Outline &Own = outlineOf(*File, Found.IsNamed);
   FileResult Result = Own.Result;

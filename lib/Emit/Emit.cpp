@@ -24,7 +24,7 @@ ArrayRef<Launcher> meshc::allLaunchers() {
 
 const Launcher *meshc::launcherOf(StringRef Text) {
   for (const Launcher &Next : allLaunchers())
-    if (Text.contains(formatted("# {}{} from ", Signature, Next.Name)))
+    if (Text.contains(formatted("# {}{} from ", ScriptSignature, Next.Name)))
       return &Next;
   return nullptr;
 }

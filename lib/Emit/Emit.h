@@ -10,6 +10,9 @@ namespace meshc {
 
 class Script;
 
+/// Starts a script's first comment, before the launcher's name.
+constexpr StringLiteral ScriptSignature = "Written by meshc for ";
+
 struct Launcher {
   StringLiteral Name;
   llvm::Error (*Write)(Script &);

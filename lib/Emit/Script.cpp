@@ -10,9 +10,9 @@
 using namespace meshc;
 
 void Script::writeHeader(StringRef HowToRun) {
-  std::vector<std::string> Lines{
-      formatted("{}{} from {}.", Signature, With.Name, J.Loc.File->path()),
-      HowToRun.str(), ""};
+  std::vector<std::string> Lines{formatted("{}{} from {}.", ScriptSignature,
+                                           With.Name, J.Loc.File->path()),
+                                 HowToRun.str(), ""};
   llvm::append_range(Lines, summarize(J));
   Lines.push_back(
       On.RanksPerNode.known()

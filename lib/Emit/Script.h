@@ -8,9 +8,6 @@
 
 namespace meshc {
 
-/// Starts the first comment, before the launcher's name.
-constexpr StringLiteral Signature = "Written by meshc for ";
-
 /// A launch script in the making. From top to bottom it has a comment that
 /// shows the mesh, a guard that fills `mesh_hosts`, the function that each task
 /// runs, LaunchFunction, and the recipe's body.

@@ -179,13 +179,12 @@ const Node *meshc::lookUpModel(const Word &Name, Workspace &Files, Model &M) {
   return Config;
 }
 
-Expected<Model> meshc::modelNamed(const Word &Name) {
+Expected<Model> meshc::modelNamed(const Word &Name, SourceManager &Sources) {
   Model M;
   if (const Shape *Preset = findPreset(*Name)) {
     applyShape(*Preset, *Name, {Name}, M);
     return M;
   }
-  SourceManager Sources;
   for (const std::string &Path :
        {*Name, *Name + "/config.json", configInHubCache(*Name, Sources)}) {
     Expected<const SourceFile &> File = Sources.open(Path);
@@ -194,7 +193,7 @@ Expected<Model> meshc::modelNamed(const Word &Name) {
     Job Holder;
     if (std::optional<Diagnostic> Error = readModelConfig(*File, Holder.Model))
       return failure(formatted("{}: {}", Error->Loc, Error->Message));
-    // The file does not outlive this call.
+    // A finding belongs to the job, and not to a file that an option names.
     forEachField(Holder, [&](StringRef, StringRef, auto &V) {
       if (V.known())
         V = V.derived(*V, Path, {Name});

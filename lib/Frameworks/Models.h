@@ -50,7 +50,7 @@ std::optional<Diagnostic> readModelConfig(const SourceFile &File, Model &M);
 const Node *lookUpModel(const Word &Name, Workspace &Files, Model &M);
 
 /// A preset, a config.json, its folder, or a model in that cache.
-Expected<Model> modelNamed(const Word &Name);
+Expected<Model> modelNamed(const Word &Name, SourceManager &Sources);
 
 /// Makes the unset values of \p M unknown.
 void giveUpOnShape(StringRef Reason, Model &M);

@@ -140,6 +140,7 @@ Job Assembler::assemble(const Framework &F, Binding Bound) {
   if (Bound.Overrides.size() > MaxOverrides) {
     Missing = formatted("the program has more than {} flags", MaxOverrides);
     Bound.Overrides.clear();
+    Out.stopAt(Loc, Missing);
   }
   if (!Missing.empty()) {
     Bound.Gaps.Anything = Missing;

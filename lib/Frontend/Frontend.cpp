@@ -9,6 +9,7 @@
 #include "Frontend/Places.h"
 #include "Frontend/Script/ScriptJobs.h"
 
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace meshc;
@@ -29,6 +30,13 @@ static const Framework *likelyOwner(Format Language,
 
 static Input skipped(StringRef Reason) {
   return {FileStatus::Skipped, Reason.str()};
+}
+
+static Input notRead(const SourceFile &File, StringRef Why) {
+  Input In{FileStatus::Unreadable, Why.str()};
+  In.Findings.stopAt({&File}, Why);
+  In.Findings.Skipped.clear();
+  return In;
 }
 
 constexpr StringLiteral NotAJob =
@@ -106,7 +114,8 @@ Input Frontend::lower(Document &Doc, const Framework &F) {
   // Only a script starts an agent.
   J.Launch.Agent = {};
   J.Cluster = Lower.completeCluster(J.Cluster, Doc.file());
-  J.Launch = overlay(Lower.projectOf(Doc.file()).Launch, std::move(J.Launch));
+  J.Launch =
+      overlay(Lower.projectOf(Doc.file().path()).Launch, std::move(J.Launch));
   Lower.readCheckpoint(
       J, [&](StringRef Path) { return folderBeside(File, Path); });
   return In;
@@ -154,6 +163,8 @@ Input Frontend::readEntryScript(const SourceFile &File) {
   CommandLine Line(Invocation{});
   Line.Gaps.Assumption = "that the script's options have their defaults";
   Expected<bool> Starts = entry::lower(File, Line, J);
+  if (Starts.errorIsA<PastLimit>())
+    return notRead(File, toString(Starts.takeError()));
   if (!Starts)
     return {FileStatus::Unreadable, toString(Starts.takeError())};
   if (!*Starts)
@@ -164,9 +175,32 @@ Input Frontend::readEntryScript(const SourceFile &File) {
   return In;
 }
 
+Input Frontend::explainUnopened(StringRef Path, llvm::Error Failure) {
+  constexpr uint64_t Sampled = 1 << 18;
+  bool IsTooLarge = Failure.isA<PastLimit>();
+  std::string Why = toString(std::move(Failure));
+  if (!IsTooLarge) {
+    // A link to a file that only the cluster has is mostly one to data.
+    if (!hasScriptExtension(Path) && !llvm::sys::fs::is_regular_file(Path))
+      return {FileStatus::Unreadable, Why};
+    return notRead(Lower.sources().openStart(Path, 0), Why);
+  }
+  const SourceFile &Start = Lower.sources().openStart(Path, Sampled);
+  std::optional<Format> Language = formatOf(Path);
+  llvm::StringSet<> Keys = likelyKeys(Language ? Start.text() : "");
+  // A script with a NUL is an installer, with an archive at its end.
+  bool SeemsAJob = Language
+                       ? likelyOwner(*Language,
+                                     [&](StringRef Key) {
+                                       return Keys.contains(Key);
+                                     }) != nullptr
+                       : isShellScript(Start) && !Start.text().contains('\0');
+  return SeemsAJob ? notRead(Start, Why) : skipped(Why);
+}
+
 Input Frontend::read(const SourceFile &File, bool IsNamed) {
   if (llvm::sys::path::filename(File.path()) == ProjectFileName)
-    return {.Findings = {Lower.projectOf(File).Found}};
+    return {.Findings = {Lower.projectOf(File.path()).Found}};
   if (File.text().trim().empty())
     return skipped("it is empty");
   if (isBinary(File))

@@ -14,9 +14,9 @@ public:
 
   /// \p IsNamed says that the user chose this file, not a folder that has it.
   Input read(const SourceFile &File, bool IsNamed);
-  const Project &projectOf(const SourceFile &File) {
-    return Lower.projectOf(File);
-  }
+  /// What to say of a file that SourceManager::open failed on.
+  Input explainUnopened(StringRef Path, llvm::Error Failure);
+  const Project &projectOf(StringRef Path) { return Lower.projectOf(Path); }
 
 private:
   const Framework *recognize(const Document &Doc, bool IsNamed) const;

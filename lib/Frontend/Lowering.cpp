@@ -31,7 +31,7 @@ static void judgeDeviations(const Document &Doc, const Framework &F,
 Job Lowering::lower(const Framework &F, const Document &Doc,
                     const SourceFile &Owner, Circumstances Around,
                     Workspace &Files, Findings &Out) {
-  const Project &Nearest = projectOf(Owner);
+  const Project &Nearest = projectOf(Owner.path());
   llvm::append_range(Out.Found, Nearest.Found);
   if (Options.Preferred == &F)
     Around.Pinned = Options.Pinned;
@@ -61,7 +61,8 @@ Job Lowering::lower(const Framework &F, const Document &Doc,
 
 Cluster Lowering::completeCluster(const Cluster &Stated,
                                   const SourceFile &Owner) {
-  return overlay(overlay(projectOf(Owner).Cluster, Stated), Options.Cluster);
+  return overlay(overlay(projectOf(Owner.path()).Cluster, Stated),
+                 Options.Cluster);
 }
 
 void Lowering::readCheckpoint(Job &J, checkpoint::Finder Find) {

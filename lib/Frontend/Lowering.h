@@ -47,9 +47,7 @@ public:
 
   SourceManager &sources() { return Sources; }
   const JobOptions &options() const { return Options; }
-  const Project &projectOf(const SourceFile &File) {
-    return Projects.nearest(File.path());
-  }
+  const Project &projectOf(StringRef Path) { return Projects.nearest(Path); }
 
   /// \p Owner is the file whose meshc.toml applies.
   Job lower(const Framework &F, const Document &Doc, const SourceFile &Owner,

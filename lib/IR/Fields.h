@@ -179,6 +179,7 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("agent", "starts_other_nodes", J.Launch.Agent.StartsOtherNodes);
   Visit("agent", "is_standalone", J.Launch.Agent.IsStandalone);
   Visit("agent", "needs_node_rank", J.Launch.Agent.NeedsNodeRank);
+  Visit("agent", "sorts_hosts_by_name", J.Launch.Agent.SortsHostsByName);
   Visit("agent", "node_rank", J.Launch.Agent.NodeRank);
   Visit("agent", "node_rank_is_batch_shells",
         J.Launch.Agent.NodeRankIsBatchShells);

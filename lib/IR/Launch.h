@@ -54,6 +54,9 @@ struct Agent {
   Flag IsStandalone;
   /// Whether each must be told its place, as under static rendezvous.
   Flag NeedsNodeRank;
+  /// Otherwise, whether the rendezvous numbers the hosts by their names as
+  /// text, as c10d does. Others go by address, or by who comes first.
+  Flag SortsHostsByName;
   /// Known only if it is the same on every node.
   Count NodeRank;
   Flag NodeRankIsBatchShells;

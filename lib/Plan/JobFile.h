@@ -8,6 +8,9 @@
 
 namespace meshc {
 
+/// The comment at the top of a job file that `meshc plan` has written.
+constexpr StringLiteral JobFileSignature = "Written by meshc plan.";
+
 /// What a job file can say of \p Inferred, in TOML or YAML.
 std::string jobFileOf(const Job &Inferred, Format Language);
 

@@ -148,7 +148,8 @@ Expected<std::vector<Token>> Lexer::run() && {
   while (At < Text.size()) {
     size_t Begin = At;
     if (Tokens.size() > MaxTokens)
-      return failure(formatted("it has more than {} tokens", MaxTokens));
+      return llvm::make_error<PastLimit>(
+          formatted("it has more than {} tokens", MaxTokens));
     if (consume("\n")) {
       if (Brackets == 0 && isInLine())
         add(Token::Newline, Begin);

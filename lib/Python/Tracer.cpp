@@ -234,6 +234,6 @@ llvm::Error Trace::read(const SourceFile &File, const Decider &Decide) {
   if (!Module)
     return Module.takeError();
   if (!Tracer(*this, Decide).run(*Module))
-    return failure("it is too much to follow");
+    return llvm::make_error<PastLimit>("it is too much to follow");
   return llvm::Error::success();
 }

@@ -37,8 +37,14 @@ static Object locationOf(StringRef Path, const Location &Loc) {
 
 static Object resultOf(const Diagnostic &D) {
   Array Related;
+  std::string Message = D.Message;
   for (const Note &N : D.Notes) {
-    Object Place = N.Loc ? locationOf(N.Loc.File->path(), N.Loc) : Object();
+    // GitHub rejects a whole upload for one related location without a place.
+    if (!N.Loc) {
+      Message += "\n" + toText(N);
+      continue;
+    }
+    Object Place = locationOf(N.Loc.File->path(), N.Loc);
     Place["id"] = Related.size();
     Place["message"] = textOf(N.Message);
     Related.push_back(std::move(Place));
@@ -48,7 +54,7 @@ static Object resultOf(const Diagnostic &D) {
       {"ruleIndex", static_cast<int>(D.Id)},
       {"level", D.Level == Severity::Remark ? "note" : nameOf(D.Level)},
       {"message",
-       textOf(D.Help.empty() ? D.Message : D.Message + "\nhelp: " + D.Help)},
+       textOf(D.Help.empty() ? Message : Message + "\nhelp: " + D.Help)},
       {"locations", Array{locationOf(D.Loc.File->path(), D.Loc)}},
       {"relatedLocations", std::move(Related)}};
 }

@@ -2,6 +2,8 @@
 
 #include "Report/CheckReport.h"
 
+#include "Support/Secrets.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Locale.h"
@@ -20,10 +22,12 @@ static size_t widthOf(StringRef Source) {
 
 static void printSnippet(const Location &Loc, raw_ostream &OS) {
   constexpr size_t Context = 80;
-  StringRef Line = Loc.File->lineAt(Loc.Begin);
-  if (Line.empty())
+  StringRef Written = Loc.File->lineAt(Loc.Begin);
+  if (Written.empty())
     return;
-  size_t Begin = Loc.Begin - (Line.data() - Loc.File->text().data());
+  size_t Begin = Loc.Begin - (Written.data() - Loc.File->text().data());
+  std::string Safe = redacted(Written);
+  StringRef Line = Safe;
   StringRef Before = Line.take_front(Begin), Rest = Line.substr(Begin);
   // A minified file is all one line.
   std::string Lead = Before.size() > Context

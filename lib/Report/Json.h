@@ -5,6 +5,7 @@
 
 #include "Analysis/Checker.h"
 #include "Support/JsonOutput.h"
+#include "Support/Secrets.h"
 
 #include <cmath>
 
@@ -19,7 +20,7 @@ template <typename T> llvm::json::Value toJson(const Value<T> &V) {
   else if constexpr (std::is_arithmetic_v<T>)
     return *V;
   else
-    return toJson(toText(*V));
+    return toJson(redacted(toText(*V)));
 }
 
 /// Null if it is empty.
@@ -50,7 +51,7 @@ inline void writeSkippedChecks(llvm::json::OStream &Out,
     for (const SkippedCheck &Check : Skipped)
       Out.object([&] {
         Out.attribute("rule", nameOf(Check.Id));
-        Out.attribute("reason", toJson(Check.Reason));
+        Out.attribute("reason", toJson(redacted(Check.Reason)));
       });
   });
 }

@@ -4,6 +4,7 @@
 #include "Analysis/Placement.h"
 #include "Analysis/Summary.h"
 #include "Report/ShowReport.h"
+#include "Support/Secrets.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -22,7 +23,7 @@ constexpr StringLiteral Script =
 static std::string escaped(StringRef Text) {
   std::string Result;
   llvm::raw_string_ostream OS(Result);
-  llvm::printHTMLEscaped(printable(Text), OS);
+  llvm::printHTMLEscaped(printable(redacted(Text)), OS);
   return Result;
 }
 
@@ -67,9 +68,7 @@ static void printMesh(const Job &J, raw_ostream &OS) {
         "Click a rank, or use the arrow keys.</p></div>\n"
         R"(<div class="grid" tabindex="0" role="application" aria-label="Ranks">)";
   std::vector<HostList::Host> Hosts =
-      J.Cluster.Hosts.Contents.value_or(HostList())
-          .takeFront(MaxDrawnRanks)
-          .expand();
+      hostsInRankOrder(J).takeFront(MaxDrawnRanks).expand();
   for (int64_t Rank = 0; Rank < L->worldSize(); ++Rank) {
     if (int64_t Node = Nodes->partOf(Rank); Nodes->firstRankOf(Node) == Rank)
       OS << formatted("{}\n<div class=\"node\"><h3>{}</h3>",

@@ -78,7 +78,7 @@ static void writeSources(OStream &Out, const Job &J) {
     Out.attributeObject(formatted("{}.{}", Section, Key), [&] {
       Out.attribute("value", toJson(V));
       Out.attribute("origin", nameOf(V.From.Kind));
-      Out.attribute("reason", textOrNull(V.From.Reason));
+      Out.attribute("reason", textOrNull(redacted(V.From.Reason)));
       writeLocation(Out, V.From.Loc);
     });
   });

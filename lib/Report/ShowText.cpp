@@ -4,6 +4,7 @@
 #include "Analysis/Summary.h"
 #include "IR/Fields.h"
 #include "Report/ShowReport.h"
+#include "Support/Secrets.h"
 #include "Support/Table.h"
 
 using namespace meshc;
@@ -35,12 +36,13 @@ static void printSources(const Job &J, const Findings &Checked,
     bool IsFixed = V.From.Kind == Origin::Default && V.From.Name.empty();
     bool IsMoot = !V.known() && V.From.Name.empty();
     if (!V.unset() && !IsFixed && !IsMoot && !Section.starts_with("extra"))
-      Values.push_back({formatted("{}.{}", Section, Key), toText(V),
-                        describeOrigin(V.From)});
+      Values.push_back({formatted("{}.{}", Section, Key),
+                        redactedSetting(Key, toText(V)),
+                        redacted(describeOrigin(V.From))});
   });
   printTable("Values", Values, OS);
   for (const SkippedCheck &Check : Checked.Skipped)
-    Skipped.push_back({toText(Check.Id), Check.Reason});
+    Skipped.push_back({toText(Check.Id), redacted(Check.Reason)});
   printTable("Not checked", Skipped, OS);
 }
 

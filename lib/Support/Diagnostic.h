@@ -64,6 +64,11 @@ struct Diagnostic {
   std::string Help;
   /// Edits that may cure it, and cannot change what the user meant.
   std::vector<Edit> Fix;
+  /// The numbers among the user's settings on which it rests.
+  std::vector<int64_t> Numbers = {};
+  /// The script or config whose job has it, if that may be another file than
+  /// the one that was checked.
+  const SourceFile *JobFile = nullptr;
 };
 
 using Diagnostics = std::vector<Diagnostic>;

@@ -155,14 +155,27 @@ Expected<HostList> HostList::parse(StringRef Text) {
 static Expected<HostList::Host> parseLine(StringRef Line) {
   auto [Entry, Settings] = llvm::getToken(Line);
   StringRef Name = Entry.take_front(Entry.find_first_of(":*"));
-  StringRef Digits = Entry.substr(Name.size() + 1).split(':').first;
-  SmallVector<StringRef> Words;
-  llvm::SplitString(Settings, Words, " \t=");
-  if (auto *Key = llvm::find(Words, "slots"); Words.end() - Key > 1)
-    Digits = Key[1];
+  StringRef Digits = Entry.substr(Name.size() + 1);
+  if (Digits.contains(':'))
+    return failure(formatted("'{}' is not a host name with its slots; name a "
+                             "host instead of giving its IPv6 address",
+                             Entry));
   if (Name.empty() || Name.size() > MaxNameLength || !isNamePart(Name) ||
       Name.starts_with("-"))
     return failure(formatted("'{}' is not a host name", Entry));
+  while (!Settings.trim().empty()) {
+    auto [Key, Rest] = Settings.split('=');
+    if (!Settings.contains('=') || !isNamePart(Key.trim()))
+      return failure(formatted("'{}' is not a setting such as slots=8; write "
+                               "one host on each line",
+                               llvm::getToken(Settings).first));
+    StringRef Given;
+    std::tie(Given, Settings) = llvm::getToken(Rest);
+    // Open MPI takes the most slots for the slots, if it has nothing else.
+    if (isOneOf(Key.trim(), "slots count cpu") ||
+        (Digits.empty() && underscored(Key.trim()) == "max_slots"))
+      Digits = Given;
+  }
   Expected<int64_t> Slots = parseSlots(Digits);
   if (!Slots)
     return Slots.takeError();

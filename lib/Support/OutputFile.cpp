@@ -1,6 +1,8 @@
-//===- OutputFile.cpp - Writing a file atomically -------------------------===//
+//===- OutputFile.cpp - Writes a file, or leaves it as it was -------------===//
 
 #include "Support/OutputFile.h"
+
+#include "Support/Text.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
@@ -10,44 +12,103 @@
 using namespace meshc;
 namespace fs = llvm::sys::fs;
 
-static std::error_code writeAll(llvm::raw_fd_ostream &OS, StringRef Contents) {
-  OS << Contents;
+bool meshc::isReadOnly(StringRef Path) {
+  fs::file_status Status;
+  return !fs::status(Path, Status) &&
+         (!(Status.permissions() & fs::all_write) || !fs::can_write(Path));
+}
+
+static std::error_code flush(llvm::raw_fd_ostream &OS, int FD) {
   OS.flush();
   std::error_code Failure = OS.error();
   OS.clear_error();
+  // A network file system may say only now that the disk or the quota is full.
+  if (!Failure && fsync(FD) != 0 && errno != EINVAL)
+    Failure = {errno, std::generic_category()};
   return Failure;
 }
 
-static llvm::Error writeInPlace(StringRef Path, StringRef Contents) {
-  std::error_code Failure;
-  llvm::raw_fd_ostream OS(Path, Failure);
-  return llvm::errorCodeToError(Failure ? Failure : writeAll(OS, Contents));
+/// Gives the open file \p Wanted, less what would show it to more people than
+/// \p MadeFrom are shown to.
+static std::error_code restrictTo(int FD, fs::perms Wanted,
+                                  ArrayRef<const SourceFile *> MadeFrom) {
+  fs::file_status Own, Source;
+  if (std::error_code Failure = fs::status(FD, Own))
+    return Failure;
+  for (const SourceFile *File : MadeFrom) {
+    if (fs::status(File->path(), Source) ||
+        (Source.permissions() & fs::others_read))
+      continue;
+    Wanted &= ~fs::others_all;
+    if (!(Source.permissions() & fs::group_read) ||
+        Source.getGroup() != Own.getGroup())
+      Wanted &= ~fs::group_all;
+  }
+  return Wanted == Own.permissions() ? std::error_code()
+                                     : fs::setPermissions(FD, Wanted);
+}
+
+/// Writes into the file itself. What lies beyond its old end goes first, so
+/// that a full disk stops the write before anything is lost.
+static std::error_code overwrite(StringRef Path, const fs::file_status &Old,
+                                 StringRef Contents, OutputMode Mode) {
+  int FD = -1;
+  if (std::error_code Failure =
+          fs::openFileForWrite(Path, FD, fs::CD_OpenExisting))
+    return Failure;
+  llvm::raw_fd_ostream OS(FD, /*shouldClose=*/true);
+  if (!is_regular_file(Old)) {
+    OS << Contents;
+    return flush(OS, FD);
+  }
+  if (std::error_code Failure =
+          restrictTo(FD, Old.permissions(), Mode.MadeFrom))
+    return Failure;
+  OS.seek(Old.getSize());
+  OS << Contents.substr(Old.getSize());
+  if (std::error_code Failure = flush(OS, FD)) {
+    std::error_code Undone = fs::resize_file(FD, Old.getSize());
+    return Undone ? Undone : Failure;
+  }
+  OS.seek(0);
+  OS << Contents.take_front(Old.getSize());
+  std::error_code Failure = flush(OS, FD);
+  return Failure ? Failure : fs::resize_file(FD, Contents.size());
 }
 
 llvm::Error meshc::writeFile(StringRef Path, StringRef Contents,
-                             bool IsExecutable) {
+                             OutputMode Mode) {
+  if (isReadOnly(Path))
+    return failure("it is read-only");
   fs::file_status Old;
   bool Exists = !fs::status(Path, Old);
-  // A rename would replace a device or a pipe instead of writing to it.
-  if (Exists && !is_regular_file(Old))
-    return writeInPlace(Path, Contents);
+  // A rename would replace a device, part a file from its other names, or make
+  // it ours.
+  if (Exists && (!is_regular_file(Old) || Old.getLinkCount() > 1 ||
+                 Old.getUser() != geteuid()))
+    return llvm::errorCodeToError(overwrite(Path, Old, Contents, Mode));
 
   llvm::SmallString<128> Target;
   if (fs::real_path(Path, Target))
     Target = Path;
   Expected<fs::TempFile> Temporary = fs::TempFile::create(
-      Target + ".%%%%%%.tmp",
-      IsExecutable ? fs::all_all : fs::all_read | fs::all_write);
+      Target + ".%%%%%%.tmp", fs::owner_read | fs::owner_write);
   if (!Temporary)
     return Temporary.takeError();
+  if (Exists && fchown(Temporary->FD, Old.getUser(), Old.getGroup()) != 0)
+    return joinErrors(Temporary->discard(), llvm::errorCodeToError(overwrite(
+                                                Path, Old, Contents, Mode)));
 
+  fs::perms Usual =
+      (Mode.IsExecutable ? fs::all_all : fs::all_read | fs::all_write) &
+      ~fs::perms(fs::getUmask());
+  std::error_code Failure = restrictTo(
+      Temporary->FD, Exists ? Old.permissions() : Usual, Mode.MadeFrom);
   llvm::raw_fd_ostream OS(Temporary->FD, /*shouldClose=*/false);
-  std::error_code Failure = writeAll(OS, Contents);
-  // A network file system may say only now that the disk or the quota is full.
-  if (!Failure && fsync(Temporary->FD) != 0 && errno != EINVAL)
-    Failure = {errno, std::generic_category()};
-  if (!Failure && Exists)
-    Failure = fs::setPermissions(Temporary->FD, Old.permissions());
+  if (!Failure) {
+    OS << Contents;
+    Failure = flush(OS, Temporary->FD);
+  }
   if (Failure)
     return joinErrors(llvm::errorCodeToError(Failure), Temporary->discard());
   return Temporary->keep(Target);

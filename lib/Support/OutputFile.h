@@ -1,16 +1,26 @@
-//===- OutputFile.h - Writing a file atomically ---------------------------===//
+//===- OutputFile.h - Writes a file, or leaves it as it was ---------------===//
 
 #ifndef MESHC_SUPPORT_OUTPUTFILE_H
 #define MESHC_SUPPORT_OUTPUTFILE_H
 
-#include "Support/LLVM.h"
+#include "Support/Source.h"
 
 namespace meshc {
 
-/// Replaces \p Path with a new file, or else leaves it as it was. An
-/// existing file keeps its permissions, and a symbolic link stays a link.
-llvm::Error writeFile(StringRef Path, StringRef Contents,
-                      bool IsExecutable = false);
+/// Whether \p Path is a file that its permissions, even for root, protect.
+bool isReadOnly(StringRef Path);
+
+struct OutputMode {
+  /// Applies only to a new file.
+  bool IsExecutable = false;
+  /// The files that the contents come from. Whoever may not read them all may
+  /// not read the result either.
+  ArrayRef<const SourceFile *> MadeFrom = {};
+};
+
+/// Gives \p Path new contents, or else leaves it as it was. An existing file
+/// keeps its permissions, its owner and its links.
+llvm::Error writeFile(StringRef Path, StringRef Contents, OutputMode Mode = {});
 
 } // namespace meshc
 

@@ -52,11 +52,15 @@ std::string meshc::toText(const Location &Loc) {
   return formatted("{}:{}:{}", Loc.File->path(), Where.Line, Where.Column);
 }
 
-char TooLarge::ID;
+char PastLimit::ID;
 
-TooLarge::TooLarge(uint64_t MaxSize)
-    : ErrorInfo(formatted("it is larger than {} MiB", MaxSize >> 20),
-                llvm::inconvertibleErrorCode()) {}
+PastLimit::PastLimit(StringRef Message)
+    : ErrorInfo(Message, llvm::inconvertibleErrorCode()) {}
+
+llvm::Error PastLimit::ofSize(uint64_t MaxSize) {
+  return llvm::make_error<PastLimit>(
+      formatted("it is larger than {} MiB", MaxSize >> 20));
+}
 
 Expected<const SourceFile &> SourceManager::open(StringRef Path,
                                                  uint64_t MaxSize) {
@@ -73,7 +77,7 @@ Expected<const SourceFile &> SourceManager::open(StringRef Path,
   if (!is_regular_file(Status))
     return failure("it is not a regular file");
   if (Status.getSize() > MaxSize)
-    return llvm::make_error<TooLarge>(MaxSize);
+    return PastLimit::ofSize(MaxSize);
 
   const SourceFile *&Same = ByIdentity[{Status.getUniqueID().getDevice(),
                                         Status.getUniqueID().getFile()}];
@@ -90,6 +94,21 @@ const SourceFile &SourceManager::add(StringRef Path, StringRef Bytes) {
   const SourceFile &File = Files.emplace_back(Path.str(), Bytes);
   ByPath[Path] = &File;
   return File;
+}
+
+const SourceFile &SourceManager::openStart(StringRef Path, uint64_t Size) {
+  auto Buffer = llvm::MemoryBuffer::getFileSlice(Path, Size, /*Offset=*/0);
+  std::lock_guard Guard(Lock);
+  return Files.emplace_back(Path.str(), Buffer ? (*Buffer)->getBuffer() : "");
+}
+
+std::vector<const SourceFile *> SourceManager::opened() {
+  std::lock_guard Guard(Lock);
+  std::vector<const SourceFile *> All;
+  for (const auto &[_, File] : ByIdentity)
+    if (File)
+      All.push_back(File);
+  return All;
 }
 
 void SourceManager::pretend(StringRef Path, StringRef Bytes) {

@@ -58,9 +58,11 @@ struct Location {
 /// "path:line:column".
 std::string toText(const Location &Loc);
 
-struct TooLarge : llvm::ErrorInfo<TooLarge, llvm::StringError> {
+/// The input may be sound, but it is more than meshc reads.
+struct PastLimit : llvm::ErrorInfo<PastLimit, llvm::StringError> {
   static char ID;
-  explicit TooLarge(uint64_t MaxSize);
+  explicit PastLimit(StringRef Message);
+  static llvm::Error ofSize(uint64_t MaxSize);
 };
 
 /// Owns the files that locations point into. Threads may share it.
@@ -69,12 +71,17 @@ public:
   /// Far above any config, and below the data sets that sit beside them.
   static constexpr uint64_t MaxFileSize = 4 << 20;
 
-  /// Reads a regular file, once. Fails with TooLarge past \p MaxSize.
+  /// Reads a regular file, once. Fails with PastLimit past \p MaxSize.
   Expected<const SourceFile &> open(StringRef Path,
                                     uint64_t MaxSize = MaxFileSize);
   const SourceFile &add(StringRef Path, StringRef Bytes);
   /// Has every path to the file at \p Path give \p Bytes from now on.
   void pretend(StringRef Path, StringRef Bytes);
+
+  /// The first \p Size bytes of a file that is too large to open.
+  const SourceFile &openStart(StringRef Path, uint64_t Size);
+  /// Those that have been read from the disk.
+  std::vector<const SourceFile *> opened();
 
 private:
   std::recursive_mutex Lock;

@@ -68,14 +68,12 @@ def status_of(path):
     return output["files"][0]
 
 
-DOUBLING = "".join(f"def f{n}():\n  f{n + 1}()\n  f{n + 1}()\n" for n in range(60)) + "f0()"
 for text, reason in [
     ("x = 'open", "the string on line 13 does not end"),
     ("if x:\n    a\n  b", "line 15 is indented like no block around it"),
     ("x = = 1", "line 13"),
     ("x = " + "(" * 100_000, "line 13"),
     ("x = " + "-" * 100_000 + "1", "line 13"),
-    (DOUBLING, "too much to follow"),
 ]:
     alone = status_of(script(text))
     launched = status_of(write("run.sh", "torchrun --nproc-per-node 4 train.py\n"))

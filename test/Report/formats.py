@@ -11,8 +11,8 @@ write(NAME, 'cluster = { nodes = 2, gpus_per_node = 8 }\nmesh = { tp = 16, "x\\n
 write("b.toml", "mesh.pp = 4\nbatch.microbatches = 4\n")
 
 
-def check(form):
-    return run("meshc", "check", "--format", form, cwd=SCRATCH, statuses=[1])
+def check(form, *options):
+    return run("meshc", "check", "--format", form, *options, cwd=SCRATCH, statuses=[1])
 
 
 expected = json.loads(check("json"))["diagnostics"]
@@ -35,3 +35,9 @@ for d, result, line in zip(expected, sarif["results"], annotations, strict=True)
     assert level == d["severity"].replace("remark", "notice")
     assert (unquote(properties["file"]), int(properties["line"])) == (d["file"], d["line"])
 assert sarif["invocations"][0]["toolExecutionNotifications"]
+
+# A note about an option has no place, so it goes into the message.
+write("c.toml", "mesh.tp = 16\nbatch.micro = 1\n")
+(sarif,) = json.loads(check("sarif", "c.toml", "--nodes=2", "--gpus-per-node=8"))["runs"]
+(result,) = sarif["results"]
+assert "note: a node has 8 GPUs" in result["message"]["text"] and not result["relatedLocations"]

@@ -17,6 +17,7 @@ write(
 )
 write("fixable.sh", "torchrun --nproc-per-node 8 train.py \\ \n  --steps 1\n")
 write("old", "what was there\n")
+os.link(write("linked", "two names"), "twin")
 write("known.json", '{"version": 1, "findings": []}\n')
 
 reader, closed = os.pipe()
@@ -37,9 +38,10 @@ def snapshot():
 
 
 WRITERS = [
-    "emit job.toml -o old",
+    "emit job.toml -o old --force",
     "emit job.toml -o new",
-    "plan job.toml -o old",
+    "plan job.toml -o old --force",
+    "emit job.toml -o linked --force",
     "check fixable.sh --baseline known.json --write-baseline",
     "check fixable.sh --fix",
     "init",

@@ -2,6 +2,7 @@
 # RUN: %python %s
 
 import os
+import re
 
 from capped import expect, said
 from harness import SCRATCH, run, write
@@ -16,8 +17,43 @@ def many(count, pattern):
     return "".join(pattern.format(n=n, next=n + 1) for n in range(count))
 
 
-expect("4 MiB", "job.toml", CLUSTER + "#" * (4 << 20))
-expect("256 KiB", "job.sh", LAUNCH + "#" * (1 << 18))
+def not_read(limit, name, text):
+    printed = said(name, text)
+    pattern = f"warning: meshc did not read the whole job: .*{limit}.* \\[not-read\\]"
+    assert re.search(pattern, printed), (limit, text[:200], printed[:1500])
+
+
+not_read("4 MiB", "job.toml", CLUSTER + "#" * (4 << 20))
+not_read("4 MiB", "job.sh", "#" * (4 << 20) + "\n" + LAUNCH)
+expect("1 skipped; no findings", "data.json", "[" + "1," * (4 << 20))
+expect("1 skipped; no findings", "installer.sh", "#!/bin/sh\nexit\n" + "\0" * (4 << 20))
+(SCRATCH / "links").mkdir()
+for name in ("job.sbatch", "data.json"):
+    (SCRATCH / "links" / name).symlink_to("/no/such/file")
+walked = run("meshc", "check", SCRATCH / "links", statuses=[1])
+assert walked.count("[not-read]") == 1 and "job.sbatch:1:1: warning" in walked, walked
+
+# A blend of 10,000 shards is read to its end, however the script builds it.
+SHARD = "0.1 /lustre/project/pretraining/data/tokenized/common-crawl/shard_${i}_text_document"
+MEGATRON = (
+    "torchrun --standalone --nproc-per-node 8 pretrain_gpt.py --tensor-model-parallel-size 1 "
+    "--micro-batch-size 1 --global-batch-size 101 --data-path "
+)
+EACH = "for i in $(seq 10000); do {}; done\n"
+for building, use in [
+    (EACH.format(f'D="$D {SHARD}"'), "$D"),
+    (EACH.format(f'export D="${{D}} {SHARD}"'), "$D"),
+    (EACH.format(f'D="${{D:+$D }}{SHARD}"'), "$D"),
+    ('if [ -z "$D" ]; then ' + EACH.format(f'D="$D {SHARD}"') + "fi\n", "$D"),
+    (EACH.format(f'D+=" {SHARD}"'), "$D"),
+    ("D=()\n" + EACH.format(f"D+=({SHARD})"), '"${D[@]}"'),
+    ("D=()\n" + EACH.format(f'D=("${{D[@]}}" {SHARD})'), '"${D[@]}"'),
+    (EACH.format(f"echo {SHARD} >>blend"), "$(cat blend)"),
+    (many(10000, 'D="$D 0.1 /data/shard_{n}_text_document"\n'), "$D"),
+    ('D="' + many(10000, SHARD.replace("${i}", "{n}") + " \\\n") + '"\n', "$D"),
+]:
+    printed = said("job.sh", f'D=\n{building}CMD="{MEGATRON}{use}"\nbash -c "$CMD"\n')
+    assert "[batch-divisibility]" in printed and "not-read" not in printed, (building[:99], printed)
 
 # Configs.
 (SCRATCH / "large").mkdir()
@@ -46,25 +82,28 @@ expect(
 
 # Scripts.
 for script, limit in {
-    "while true; do :; done": "more than 50000 steps",
+    "while true; do :; done": "more than 500000 steps",
     "f() { f; }; f": "calls nest more than 32 deep",
     "source job.sh": "calls nest more than 32 deep",
     "bash job.sh": "calls nest more than 32 deep",
     "C='eval $C'; eval $C": "calls nest more than 32 deep",
     "f() { if a; then f; else f; fi; }; f": "calls nest more than 32 deep",
-    "A=x; while :; do A=$A$A; done": "a value grows past",
-    "A=(x); while :; do A+=(${A[@]}); done": "a value grows past",
-    "for i in {1..99999999999}; do :; done": "the expansions add up to more than",
-    "echo " + "{a,b}" * 60: "the expansions add up to more than",
+    "A=x; while :; do A=$A$A$A$A; done": "more than 256 MiB",
+    "A=" + "x" * 3000000 + "; A=$A$A": "a value grows past",
+    "A=(x); while :; do A+=(${A[@]}); done": "more than 256 MiB",
+    "A=x; for i in {1..20}; do A=$A$A; done; while :; do (A+=x); done": "more than 256 MiB",
+    "for i in {1..99999999999}; do :; done": "more than 256 MiB",
+    "echo " + "{a,b}" * 60: "more than 256 MiB",
+    "a\n" * 1000000: "more than 200000 words",
     "echo " + "{,}" * 5000: "more than 200 deep",
     "a && " * 20000 + "b": "more than 200 deep",
-    "for i in {1..300}; do torchrun --nproc-per-node=$i train.py; done": "256",
+    "for i in {1..1100}; do torchrun --nproc-per-node=$i train.py; done": "1024",
     "torchrun --nproc-per-node 8 pretrain_gpt.py --tensor-model-parallel-size 2 "
     + many(5000, "--flag{n} "): "2000",
 }.items():
-    expect(limit, "job.sh", script + "\n" + LAUNCH)
+    not_read(limit, "job.sh", script + "\n" + LAUNCH)
 for opener in ("(", "$(", "${a:-", "{ ", "if ", '"$('):
-    expect("more than 200 deep", "job.sh", LAUNCH + opener * 20000)
+    not_read("more than 200 deep", "job.sh", LAUNCH + opener * 20000)
 for script in (
     "X=$((" + "(" * 20000 + "1" + ")" * 20000 + "))",
     "X=$((" + "~" * 100000 + "1))",
@@ -78,7 +117,7 @@ for script in (
 
 expect("more than 1000 findings", "job.sh", LAUNCH + many(1500, "--flag{n}\n"))
 CROWDED = many(9000, "A{n}=\n") + "A=1 :\n" * 20000 + LAUNCH
-expect("the expansions add up to more than", "job.sh", CROWDED, "emit", "--nodes=1")
+expect("more than 256 MiB", "job.sh", CROWDED, "emit", "--nodes=1")
 THROUGH_VARIABLES = many(1900, "F{n}='--flag{n} 1'\n")
 THROUGH_VARIABLES += "torchrun pretrain_gpt.py --tensor-model-parallel-size 1" + many(
     1900, " $F{n}"
@@ -88,13 +127,13 @@ ALIKE = "A=1\n" + many(1900, "F{n}=$A\n") + "torchrun train.py" + many(1900, " -
 expect("--flag1899", "job.sh", ALIKE, "emit", "--nodes=1", "--gpus-per-node=8")
 
 # Entry scripts.
-expect("tokens", "train.py", ENTRY + "x = 1\n" * 100000)
+not_read("tokens", "train.py", ENTRY + "x = 1\n" * 100000)
 for opener in "(-":
     expect("not Python that meshc can parse", "train.py", ENTRY + "x = " + opener * 20000 + "1\n")
 expect("no findings", "train.py", ENTRY + "x = a" + ".b" * 20000)
-expect("no findings", "train.py", ENTRY + "def f(a=f()): pass\nf()\n")
-expect(
-    "no findings", "train.py", ENTRY + many(60, "def f{n}():\n f{next}()\n f{next}()\n") + "f0()\n"
+not_read("too much", "train.py", ENTRY + "def f(a=f()): pass\nf()\n")
+not_read(
+    "too much", "train.py", ENTRY + many(60, "def f{n}():\n f{next}()\n f{next}()\n") + "f0()\n"
 )
 expect(
     "train.py", "train.py", ENTRY + many(90, "x{next} = x{n} + x{n}\n") + "dist.all_reduce(x90)\n"

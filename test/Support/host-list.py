@@ -32,3 +32,17 @@ for text, reason in {
 }.items():
     done = subprocess.run(["meshc", "show", JOB, f"--hosts={text}"], capture_output=True, text=True)
     assert done.returncode == 2 and reason in done.stderr, (text, done.stderr)
+
+# A host file is read whole, or else refused.
+FILLED = write("filled.toml", "mesh.tp = 1\nbatch.micro = 1\n")
+for text, ranks in {"a slots = 4 binding=x\nb max_slots=4\n": 8, "a cpu=2\nb:2\n": 4}.items():
+    assert show(FILLED, "--hostfile", write("hosts", text))["world_size"] == ranks, text
+for text, reason in {
+    "fd00::1 slots=8\nfd00::2 slots=8\n": "IPv6",
+    "a\nb c\n": "line 2: 'c' is not a setting",
+    "a slots=8 b slots=8\n": "one host on each line",
+    "a 8\n": "'8' is not a setting",
+}.items():
+    command = ["meshc", "show", JOB, "--hostfile", write("hosts", text)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 2 and reason in done.stderr, (text, done.stderr)

@@ -217,5 +217,5 @@ Expected<bool> entry::lower(const SourceFile &File, CommandLine Line, Job &J) {
   if (!Script.isExhausted())
     return Joins;
   J = std::move(Before);
-  return failure("it is too much to follow");
+  return llvm::make_error<PastLimit>("it is too much to follow");
 }

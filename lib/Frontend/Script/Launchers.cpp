@@ -235,15 +235,12 @@ Agent meshc::readTorchrun(ArrayRef<Text> &Words, const Step &Within,
           .orDefault("static")
           .map([](StringRef Backend) { return Backend == "static"; });
   readNodeRank(Options, Within, A, Found);
-  // The other backends ignore the node rank, and sort the hosts as text.
-  if (A.NeedsNodeRank.is(false))
-    A.Hosts = Within.Hosts.map([](const HostList &Listed) {
-      std::vector<HostList::Host> Sorted = Listed.expand();
-      llvm::sort(Sorted, [](const auto &Left, const auto &Right) {
-        return Left.Name < Right.Name;
-      });
-      return HostList::of(Sorted);
-    });
+  // The other backends ignore the node rank.
+  if (A.NeedsNodeRank.is(false)) {
+    A.Hosts = Within.Hosts;
+    A.SortsHostsByName = Flag::fixed(Options.word("rdzv-backend").is("c10d") &&
+                                     Options.word("local-addr").unset());
+  }
 
   A.Master = Options.word("rdzv-endpoint");
   if (A.Master.unset() && A.NeedsNodeRank.is(true))

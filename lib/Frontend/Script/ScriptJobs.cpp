@@ -60,7 +60,9 @@ static void readEntryScript(ScriptReader &Reader, const Launched &Start, Job &J,
     Out.Found.push_back(std::move(*Misread));
   Expected<bool> Starts =
       entry::lower(*File, CommandLine(Start.Call, F.Keys), J);
-  if (!Starts)
+  if (Starts.errorIsA<PastLimit>())
+    Out.stopAt({File}, toString(Starts.takeError()));
+  else if (!Starts)
     Out.Skipped.push_back(
         {Rule::CollectiveOrder, formatted("{} was not read: {}", File->path(),
                                           toString(Starts.takeError()))});
@@ -126,10 +128,6 @@ Input meshc::readScript(const SourceFile &File, Lowering &Lower) {
       MayLaunch ? judgeSavedForm(File) : std::nullopt;
   if (Misread && Misread->Level == Severity::Error)
     return {FileStatus::Unreadable, "it has a syntax error", {}, {{*Misread}}};
-  if (File.text().size() > shell::Text::MaxSize)
-    return {MayLaunch ? FileStatus::Unreadable : FileStatus::Skipped,
-            formatted("it is a script of more than {} KiB",
-                      shell::Text::MaxSize >> 10)};
 
   ScriptReader Reader(File, Lower.options().Script, Lower.options().Cluster,
                       Lower.sources());
@@ -147,11 +145,8 @@ Input meshc::readScript(const SourceFile &File, Lowering &Lower) {
   if (In.Jobs.empty() && !MayLaunch)
     return {FileStatus::Skipped, "it starts no launcher that meshc knows"};
   if (std::optional<Note> Limit = Reader.stopped())
-    In.Findings.Skipped.push_back(
-        {Rule::BrokenCommand,
-         formatted("meshc stopped{}: {}",
-                   Limit->Loc ? " at " + toText(Limit->Loc) : "",
-                   Limit->Message)});
+    In.Findings.stopAt(Limit->Loc ? Limit->Loc : Location{&File},
+                       Limit->Message);
   else if (In.Jobs.empty())
     In.Findings.Skipped.push_back(
         {Rule::ProcessCount, "it names a launcher, but meshc found no training "

@@ -19,7 +19,7 @@ using shell::Text;
 using shell::Trait;
 namespace path = llvm::sys::path;
 
-constexpr size_t MaxLaunches = 256;
+constexpr size_t MaxLaunches = 1024;
 constexpr int64_t MaxListedHosts = 4096;
 
 /// Removes what stands between a backslash and the end of its line, if a flag

@@ -1,0 +1,60 @@
+//===- Output.cpp - Writes what emit and plan have made -------------------===//
+
+#include "Driver/Output.h"
+
+#include "Support/OutputFile.h"
+#include "Support/Secrets.h"
+
+#include "llvm/Support/FileSystem.h"
+
+using namespace meshc;
+namespace fs = llvm::sys::fs;
+
+static llvm::Error refuseToReplace(Product Made, const Job &J,
+                                   const Options &Given,
+                                   SourceManager &Sources) {
+  StringRef Path = Given.Output;
+  if (!fs::is_regular_file(Path))
+    return llvm::Error::success();
+  std::vector<std::string> Inputs =
+      J.Launch.Command.Contents.value_or(std::vector<std::string>());
+  for (const SourceFile *File : Sources.opened())
+    Inputs.push_back(File->path().str());
+  if (llvm::any_of(
+          Inputs, [&](StringRef Input) { return fs::equivalent(Input, Path); }))
+    return failure(
+        formatted("-o {} would replace a file that the job reads", Path));
+
+  uint64_t Size = 0;
+  if (Given.Forces || fs::file_size(Path, Size) || Size == 0)
+    return llvm::Error::success();
+  constexpr uint64_t TopSize = 64;
+  if (Sources.openStart(Path, std::min(Size, TopSize))
+          .text()
+          .contains("# " + Made.Signature.str()))
+    return llvm::Error::success();
+  return failure(formatted("-o {} would replace a file that this command did "
+                           "not write; give --force to replace it",
+                           Path));
+}
+
+ExitStatus meshc::writeOutput(Product Made, const Job &J, const Options &Given,
+                              SourceManager &Sources, raw_ostream &Out,
+                              raw_ostream &Err) {
+  if (Given.Output == "-") {
+    bool HasSecrets = !findSecrets(Made.Text).empty();
+    // A terminal is for reading, and a file or a pipe for running.
+    printVerbatim(Out.is_displayed() ? redacted(Made.Text) : Made.Text, Out);
+    if (HasSecrets)
+      printNote(Err, "this holds a token, key or password; -o writes it to a "
+                     "file that is no more readable than its source");
+    return Success;
+  }
+  if (llvm::Error Refusal = refuseToReplace(Made, J, Given, Sources))
+    return complain(Err, toString(std::move(Refusal)));
+  if (llvm::Error Failure = writeFile(Given.Output, Made.Text,
+                                      {Made.IsExecutable, Sources.opened()}))
+    return complain(Err, formatted("cannot write {}: {}", Given.Output,
+                                   toString(std::move(Failure))));
+  return Success;
+}
