@@ -1,5 +1,5 @@
 #!/bin/bash
-#SBATCH --nodes=4
+#SBATCH --nodes=4 --exclusive
 #SBATCH --ntasks-per-node=1
 #SBATCH --gpus-per-node=8
 

@@ -58,6 +58,9 @@ Launch meshc::overlay(const Launch &Base, Launch Over) {
   Inherit(Over.Container.Image, Base.Container.Image);
   Inherit(Over.Container.Runtime, Base.Container.Runtime);
   Inherit(Over.Container.Mounts, Base.Container.Mounts);
+  Inherit(Over.CpusPerGpu, Base.CpusPerGpu);
+  Inherit(Over.MemoryPerGpuGiB, Base.MemoryPerGpuGiB);
+  Inherit(Over.BindsCpus, Base.BindsCpus);
   Inherit(Over.AllocatedGpus, Base.AllocatedGpus);
   Over.Env.insert(Base.Env.begin(), Base.Env.end());
   Over.Slurm.insert(Base.Slurm.begin(), Base.Slurm.end());

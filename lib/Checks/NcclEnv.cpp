@@ -123,7 +123,7 @@ letter, so `true` is 0 and `4M` is 4.
 )",
     .Example = R"(
  #!/bin/bash
- #SBATCH --nodes=2
+ #SBATCH --nodes=2 --exclusive
 -export NCCL_IB_DISABLE=1
 +export NCCL_IB_DISABLE=0
  srun torchrun --nnodes=2 --nproc-per-node=8 \

@@ -74,7 +74,7 @@ expanded by a shell that srun starts on each node, so put the command in `bash
 )",
     .Example = R"(
  #!/bin/bash
- #SBATCH --nodes=2
+ #SBATCH --nodes=2 --exclusive
  launch='torchrun --nnodes=2 --nproc-per-node=8 --master-addr=head'
 -srun $launch --node-rank=$SLURM_NODEID train.py
 +srun bash -c "$launch --node-rank=\$SLURM_NODEID train.py"

@@ -92,7 +92,7 @@ number, and named hosts must have a slot for each.
 )",
     .Example = R"(
  #!/bin/bash
- #SBATCH --nodes=2
+ #SBATCH --nodes=2 --exclusive
 -#SBATCH --ntasks-per-node=8
 +#SBATCH --ntasks-per-node=1
  srun torchrun --nnodes=2 --nproc-per-node=8 \

@@ -73,7 +73,7 @@ torchrun does not read `MASTER_ADDR`; it needs `--master-addr` or
 )",
     .Example = R"(
  #!/bin/bash
- #SBATCH --nodes=2
+ #SBATCH --nodes=2 --exclusive
  head=$(scontrol show hostnames | head -n 1)
  srun torchrun --nnodes=2 --nproc-per-node=8 --rdzv-backend=c10d \
 -  --rdzv-endpoint=localhost:29500 train.py

@@ -1,2 +1,2 @@
-add_meshc_library(Driver USES Emit Frontend Report)
+add_meshc_library(Driver USES Emit Report)
 target_compile_definitions(meshcDriver PRIVATE MESHC_VERSION="${PROJECT_VERSION}")

@@ -2,14 +2,14 @@
 
 #include "Analysis/Overlay.h"
 #include "Driver/Output.h"
-#include "Frontend/Script/Carry.h"
+#include "Emit/Retarget/Retarget.h"
 
 #include "llvm/Support/FileSystem.h"
 
 using namespace meshc;
 
 static Expected<Emitted> emit(const CheckedFile &File, const Options &Given,
-                              const Launcher &With, SourceManager &Sources) {
+                              const Launcher *With, Session &S) {
   Expected<size_t> Index = trainingJobOf(File.Jobs);
   if (!Index)
     return Index.takeError();
@@ -20,6 +20,9 @@ static Expected<Emitted> emit(const CheckedFile &File, const Options &Given,
   Launch Wanted = overlay(J.Launch, Given.Launched);
   J.Launch.Slurm = Wanted.Slurm;
   J.Launch.Container = Wanted.Container;
+  J.Launch.CpusPerGpu = Wanted.CpusPerGpu;
+  J.Launch.MemoryPerGpuGiB = Wanted.MemoryPerGpuGiB;
+  J.Launch.BindsCpus = Wanted.BindsCpus;
 
   bool IsScript = J.Launch.IsScripted.is(true);
   if (!Given.Program.empty() && IsScript)
@@ -27,11 +30,12 @@ static Expected<Emitted> emit(const CheckedFile &File, const Options &Given,
         "a script has a command of its own, so it takes none after --");
   if (!Given.Program.empty())
     J.Launch.Command = Words::fixed(Given.Program);
-  Expected<Recipe> Runs =
-      IsScript ? carryScript(J, Given.Job, Sources) : recipeOf(J);
-  if (!Runs)
-    return Runs.takeError();
-  return emitScript(std::move(J), *Runs, With);
+  Expected<ScriptBody> Body =
+      IsScript ? retargetScript(J, Given.Job, S.sources()) : scriptBodyOf(J);
+  if (!Body)
+    return Body.takeError();
+  return emitScript(std::move(J), std::move(*Body),
+                    {With, S.projectOf(File.Result.Path).Cluster.GpusPerNode});
 }
 
 static ExitStatus compare(const SourceFile &Old, StringRef New, StringRef Job,
@@ -69,8 +73,7 @@ ExitStatus meshc::runEmit(const Options &Given, SourceManager &Sources,
     if (reaches(Result.Findings.Found, Severity::Error))
       return complain(Err, "no script was written, because the job has errors",
                       FoundProblems);
-    Expected<Emitted> New =
-        emit(File, Given, With ? *With : allLaunchers().front(), S.sources());
+    Expected<Emitted> New = emit(File, Given, With, S);
     if (!New)
       return complain(Err,
                       "no script was written: " + toString(New.takeError()),

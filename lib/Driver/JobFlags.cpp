@@ -82,7 +82,7 @@ static Provenance givenBy(const cl::opt<std::string> &Flag) {
   return {Origin::Written, formatted("--{}", Flag.ArgStr)};
 }
 
-static llvm::Error readCount(const cl::opt<std::string> &Flag, int64_t Max,
+llvm::Error meshc::readCount(const cl::opt<std::string> &Flag, int64_t Max,
                              Count &Into) {
   if (Flag.getNumOccurrences() == 0)
     return llvm::Error::success();

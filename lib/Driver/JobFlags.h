@@ -13,6 +13,10 @@ namespace meshc {
 Expected<int64_t> parseNumber(StringRef Flag, StringRef Text, int64_t Min,
                               int64_t Max);
 
+/// Leaves \p Into unset if \p Flag is not given.
+llvm::Error readCount(const llvm::cl::opt<std::string> &Flag, int64_t Max,
+                      Count &Into);
+
 /// Runs llvm::cl, and returns its first complaint instead of exiting.
 llvm::Error parseCommandLine(ArrayRef<const char *> Arguments,
                              StringRef Overview);

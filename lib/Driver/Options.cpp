@@ -121,6 +121,16 @@ struct Flags {
   cl::list<std::string> Slurm{
       "slurm", cl::desc("A long option for sbatch (repeatable)"),
       cl::value_desc("NAME[=VALUE]"), cl::cat(Ours), cl::sub(Emit)};
+  cl::opt<std::string> CpusPerGpu{
+      "cpus-per-gpu", cl::desc("The CPUs to ask for with each GPU"),
+      cl::value_desc("N"), cl::cat(Ours), cl::sub(Emit)};
+  cl::opt<std::string> MemoryPerGpu{
+      "memory-per-gpu",
+      cl::desc("The host's memory to ask for with each GPU, in GiB"),
+      cl::value_desc("N"), cl::cat(Ours), cl::sub(Emit)};
+  cl::opt<bool> NoBind{"no-bind",
+                       cl::desc("Let every rank run on all of its node's CPUs"),
+                       cl::cat(Ours), cl::sub(Emit)};
   cl::opt<std::string> Image{
       "image", cl::desc("The container image that the ranks run in"),
       cl::value_desc("IMAGE"), cl::cat(Ours), cl::sub(Emit)};
@@ -243,8 +253,15 @@ static llvm::Error readLaunch(const Flags &F, Launch &Into) {
     if (std::optional<native::Objection> Why =
             native::judgeSlurmOption(Name, Text))
       return failure("--slurm: " + Why->Message);
-    Into.Slurm[Name.str()] = Word::fixed(Text.str());
+    Into.Slurm[Name.str()] = Text == "false" ? Word::unknown("it is turned off")
+                                             : Word::fixed(Text.str());
   }
+  for (auto [Given, Share] : {std::pair{&F.CpusPerGpu, &Into.CpusPerGpu},
+                              {&F.MemoryPerGpu, &Into.MemoryPerGpuGiB}})
+    if (llvm::Error Failure = readCount(*Given, MaxDomainSize, *Share))
+      return Failure;
+  if (F.NoBind)
+    Into.BindsCpus = Flag::fixed(false);
   if (!F.Image.empty())
     Into.Container.Image = Word::fixed(F.Image);
   if (!F.Mounts.empty())
@@ -264,11 +281,9 @@ static llvm::Error readEmit(const Flags &F, Options &Into) {
   // The script names the file, and must not depend on how that is spelled.
   Into.Paths.front() = shortPath(absolutePath(Into.Paths.front()));
   std::vector<StringRef> Names;
-  for (const Launcher &Next : allLaunchers()) {
+  for (const Launcher &Next : allLaunchers())
     Names.push_back(Next.Name);
-    if (Next.Name == F.LauncherName)
-      Into.With = &Next;
-  }
+  Into.With = findLauncher(F.LauncherName);
   if (!Into.With && F.LauncherName.getNumOccurrences() > 0)
     return unknownName("launcher", F.LauncherName, Names,
                        "the launchers are " + listing(Names));

@@ -35,9 +35,8 @@ public:
   /// @}
 
   SourceManager &sources() { return Sources; }
-  bool isExcluded(StringRef Path) {
-    return Reader.projectOf(Path).matches(Path);
-  }
+  const Project &projectOf(StringRef Path) { return Reader.projectOf(Path); }
+  bool isExcluded(StringRef Path) { return projectOf(Path).matches(Path); }
   /// The result for a file that SourceManager::open failed on.
   FileResult explainUnopened(StringRef Path, llvm::Error Failure);
 

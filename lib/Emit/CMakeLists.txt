@@ -1,1 +1,1 @@
-add_meshc_library(Emit USES Frameworks)
+add_meshc_library(Emit USES Frontend)

@@ -4,7 +4,7 @@
 
 #include "Analysis/HostOrder.h"
 #include "Analysis/Placement.h"
-#include "Emit/Script.h"
+#include "Emit/ScriptWriter.h"
 
 #include "llvm/Support/Path.h"
 
@@ -12,14 +12,23 @@ using namespace meshc;
 
 ArrayRef<Launcher> meshc::allLaunchers() {
   static constexpr Launcher All[] = {
-      {"slurm", writeSlurmScript},
-      {"srun", writeSrunScript},
-      {"openmpi", writeOpenMpiScript, /*TakesUnequalNodes=*/true},
-      {"mpich", writeMpichScript, /*TakesUnequalNodes=*/true},
-      {"torchrun", writeTorchrunScript},
-      {"kubernetes", writeKubernetesJob},
+      {"slurm", writeSlurmScript, "srun", /*TasksAreRanks=*/false},
+      {"srun", writeSrunScript, "srun", /*TasksAreRanks=*/true},
+      {"openmpi", writeOpenMpiScript, "mpirun", /*TasksAreRanks=*/true,
+       /*TakesUnequalNodes=*/true},
+      {"mpich", writeMpichScript, "mpiexec", /*TasksAreRanks=*/true,
+       /*TakesUnequalNodes=*/true},
+      {"torchrun", writeTorchrunScript, "", /*TasksAreRanks=*/false},
+      {"kubernetes", writeKubernetesJob, "", /*TasksAreRanks=*/false},
   };
   return All;
+}
+
+const Launcher *meshc::findLauncher(StringRef Name) {
+  for (const Launcher &Next : allLaunchers())
+    if (Next.Name == Name)
+      return &Next;
+  return nullptr;
 }
 
 const Launcher *meshc::launcherOf(StringRef Text) {
@@ -41,7 +50,7 @@ static llvm::Error refuseLaunchers(ArrayRef<std::string> Command) {
   return llvm::Error::success();
 }
 
-Expected<Recipe> meshc::recipeOf(const Job &J) {
+Expected<ScriptBody> meshc::scriptBodyOf(const Job &J) {
   const Launch &L = J.Launch;
   if (!L.Command.known())
     return failure("the job names no command; give one after --");
@@ -49,23 +58,91 @@ Expected<Recipe> meshc::recipeOf(const Job &J) {
     return Failure;
 
   // No -u: `module` and `conda activate` read unset variables.
-  Recipe R{.Body = "set -eo pipefail\n"};
+  ScriptBody Body{.Text = "set -eo pipefail\n"};
   for (const std::string &Line :
        L.Setup.Contents.value_or(std::vector<std::string>()))
-    R.Body += Line + "\n";
-  for (const auto &[Name, Text] : L.Env)
-    R.Body += formatted("export {}={}\n", Name, quoteForBash(*Text));
+    Body.Text += Line + "\n";
+  for (const auto &[Name, Text] : L.Env) {
+    Body.Text += formatted("export {}={}\n", Name, quoteForBash(*Text));
+    Body.Exports.insert(Name);
+  }
   std::vector<std::string> Call{LaunchFunction.str()};
   llvm::append_range(Call, llvm::map_range(*L.Command, quoteForBash));
   Call.emplace_back("\"$@\"");
-  R.Body += wrapWords(Call, "", " \\");
-  return R;
+  Body.Text += wrapWords(Call, "", " \\");
+  Body.Tasks.PerNode = J.Cluster.RanksPerNode.Contents;
+  Body.BindsRanks =
+      isOneOf(llvm::sys::path::filename(L.Command->front()), "numactl taskset");
+  return Body;
 }
 
-Expected<Emitted> meshc::emitScript(Job J, const Recipe &Runs,
-                                    const Launcher &With) {
+/// Whether Slurm will send the tasks a signal that torchrun would die of,
+/// instead of passing it on.
+static bool signalsRanks(const Job &J, const ScriptBody &Body) {
+  std::string Asked;
+  for (const OldOption &Next : Body.Options)
+    if (Next.Name == "signal")
+      Asked = Next.Known.value_or("?");
+  if (auto Given = J.Launch.Slurm.find("signal"); Given != J.Launch.Slurm.end())
+    Asked = Given->second.Contents.value_or("");
+  StringRef Name =
+      StringRef(Asked).substr(Asked.find(':') + 1).split('@').first;
+  Name.consume_front_insensitive("SIG");
+  return !Name.empty() && !isOneOf(Name.upper(), "HUP INT QUIT TERM 1 2 3 15");
+}
+
+/// What would break if \p With started the job. Empty if nothing would.
+static std::string obstacleTo(const Launcher &With, const Job &J,
+                              const ScriptBody &Body) {
+  const OldTasks &Old = Body.Tasks;
+  if (Old.NeedsLauncher ? With.Name != Old.Launcher
+                        : With.TasksAreRanks != Old.AreRanks ||
+                              (!Old.AreRanks && Old.PerNode != 1))
+    if (!Old.NeededBy.empty())
+      return Old.NeededBy;
+  return Old.AreRanks && !With.TasksAreRanks && With.Step == "srun" &&
+                 signalsRanks(J, Body)
+             ? "--signal, which torchrun would not pass on,"
+             : "";
+}
+
+static Expected<const Launcher &>
+chooseLauncher(const Launcher *Asked, const Job &J, ScriptBody &Body) {
+  const OldTasks &Old = Body.Tasks;
+  const Launcher &First = Asked ? *Asked : allLaunchers().front();
+  const Launcher &Own =
+      Old.AreRanks ? *findLauncher(Old.Launcher) : allLaunchers().front();
+  std::string Obstacle = obstacleTo(First, J, Body);
+  if (!Obstacle.empty() && (Asked || !Old.AreRanks))
+    return failure(
+        formatted("{} cannot be carried over to the tasks of --launcher {}{}",
+                  Obstacle, First.Name,
+                  obstacleTo(Own, J, Body).empty()
+                      ? formatted("; use --launcher {}", Own.Name)
+                      : ""));
+  if (Asked || (Obstacle.empty() && !Old.MayGiveRank)) {
+    if (Old.MayGiveRank && &First != &Own)
+      Body.Notes.emplace_back("the program must now learn its rank from RANK, "
+                              "LOCAL_RANK and WORLD_SIZE");
+    return First;
+  }
+  Body.Notes.push_back(formatted(
+      "this is written for --launcher {}, with one task for each rank, because "
+      "{}",
+      Own.Name,
+      Obstacle.empty()
+          ? "the program may learn its rank from that launcher's variables"
+          : Obstacle + " needs that"));
+  return Own;
+}
+
+Expected<Emitted> meshc::emitScript(Job J, ScriptBody Body,
+                                    const EmitRequest &Request) {
+  Expected<const Launcher &> With = chooseLauncher(Request.With, J, Body);
+  if (!With)
+    return With.takeError();
   const Cluster &On = J.Cluster;
-  if (hasUnequalNodes(On) && !With.TakesUnequalNodes)
+  if (hasUnequalNodes(On) && !With->TakesUnequalNodes)
     return failure("the hosts have unequal slots, which only --launcher "
                    "openmpi and mpich can fill");
   for (const Count *Needed : {&On.Nodes, &On.RanksPerNode})
@@ -79,13 +156,13 @@ Expected<Emitted> meshc::emitScript(Job J, const Recipe &Runs,
     if (!Value.known())
       return failure(Value.From.Reason);
   // A script's own command says what the mesh is, whether or not we can tell.
-  if (Runs.IsCarried)
+  if (Body.IsRetargeted)
     orderHosts(J);
   else if (llvm::Error Failure = Layout::of(J).takeError())
     return Failure;
 
-  Script S(J, Runs, With);
-  if (llvm::Error Failure = With.Write(S))
+  ScriptWriter S(J, Body, *With, Request.GpusInNode);
+  if (llvm::Error Failure = With->Write(S))
     return Failure;
   return std::move(S).finish();
 }

@@ -1,7 +1,7 @@
 //===- Hosts.cpp - A script's hosts, and its start-up guard ---------------===//
 
 #include "Analysis/HostOrder.h"
-#include "Emit/Script.h"
+#include "Emit/ScriptWriter.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -21,7 +21,7 @@ static std::string arrayOf(StringRef Name, ArrayRef<std::string> Words) {
              : formatted("{}=(\n{})\n", Name, Lines);
 }
 
-void meshc::writeNamedHosts(Script &S) {
+void meshc::writeNamedHosts(ScriptWriter &S) {
   S << arrayOf("mesh_hosts", S.On.Hosts->bashWords());
   if (S.On.RanksPerNode.known())
     return;
@@ -57,7 +57,7 @@ bool meshc::ordersHosts(const Cluster &On) {
 }
 
 // The steps of orderHosts, for hosts that are known only at run time.
-static void writeOrdering(Script &S) {
+static void writeOrdering(ScriptWriter &S) {
   NodeSets Sets = busiestNodeSets(S.J);
   S << formatted(R"(
 # Keep {} in one {} where possible.
@@ -98,7 +98,7 @@ done
                    Sets.Size * Sets.Stride, Sets.Stride, Sets.Size);
 }
 
-void meshc::writeHosts(Script &S, bool NeedsSlurm) {
+void meshc::writeHosts(ScriptWriter &S, bool NeedsSlurm) {
   const Cluster &On = S.On;
   constexpr StringLiteral InSlurm = "[[ -n ${SLURM_JOB_NODELIST:-} ]]";
   S << "\n";

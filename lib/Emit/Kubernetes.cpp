@@ -1,8 +1,11 @@
 //===- Kubernetes.cpp - An indexed Job and its Service --------------------===//
 
-#include "Emit/Script.h"
+#include "Emit/ScriptWriter.h"
 
+#include "Analysis/Cost/Gpus.h"
+#include "Emit/Container.h"
 #include "Support/JsonOutput.h"
+#include "Support/Secrets.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
@@ -13,7 +16,7 @@ using namespace meshc;
 static std::string labelOf(const Job &J) {
   constexpr size_t MaxLength = 50;
   auto Given = J.Launch.Slurm.find("job-name");
-  std::string Name = Given != J.Launch.Slurm.end()
+  std::string Name = Given != J.Launch.Slurm.end() && Given->second.known()
                          ? StringRef(*Given->second).lower()
                          : llvm::sys::path::stem(J.Loc.File->path()).lower();
   std::replace_if(Name.begin(), Name.end(), std::not_fn(llvm::isAlnum), '-');
@@ -42,6 +45,49 @@ static Expected<std::string> embed(StringRef Text) {
   return Block;
 }
 
+/// Anyone who may list the Job can read its manifest, so the pod takes each
+/// secret from the Secret \p Name instead.
+static Expected<std::string> withoutSecrets(StringRef Script, StringRef Name,
+                                            ScriptWriter &S) {
+  std::string Result;
+  const char *Done = Script.begin();
+  for (auto [Variable, Value] : findSecrets(Script)) {
+    StringRef Before(Done, Value.begin() - Done);
+    size_t Quotes = Before.size() - Before.rtrim("\"'").size();
+    StringRef After = Script.substr(Value.end() - Script.begin() + Quotes);
+    if (!isVariableName(Variable) ||
+        !Before.drop_back(Quotes).ends_with(Variable.str() + "=") ||
+        After.find_first_of(" ;\n") != 0)
+      return failure(formatted(
+          "the manifest would show the secret in `{}`; have the job read it "
+          "from a variable, which the pod takes from the Secret {}",
+          SourceFile("", Script).lineAt(Value.begin() - Script.begin()).trim(),
+          Name));
+    Result += formatted("{}${{{}:?it is not in the Secret {}}}",
+                        Before.drop_back(Quotes), Variable, Name);
+    Done = After.begin();
+    S.note(formatted("{0} is left out of the manifest; put it into the Secret "
+                     "{1}, as with `kubectl create secret generic {1} "
+                     "--from-env-file=FILE`",
+                     Variable, Name));
+  }
+  return Result.append(Done, Script.end());
+}
+
+/// Without a request, a pod may use whatever its node has to spare.
+static std::string requestsOf(const Job &J) {
+  std::vector<std::string> Requests;
+  int64_t Gpus = *J.Cluster.RanksPerNode;
+  if (J.Launch.CpusPerGpu.known())
+    Requests.push_back(formatted("cpu: {}", *J.Launch.CpusPerGpu * Gpus));
+  if (J.Launch.MemoryPerGpuGiB.known())
+    Requests.push_back(
+        formatted("memory: {}Gi", *J.Launch.MemoryPerGpuGiB * Gpus));
+  return Requests.empty() ? ""
+                          : formatted("            requests: {{{}}}\n",
+                                      joined(Requests, ", "));
+}
+
 static std::string affinityOf(const Cluster &On, StringRef Name) {
   std::string Lines = formatted(R"(      affinity:
         podAntiAffinity: # One pod a host.
@@ -66,7 +112,7 @@ static std::string affinityOf(const Cluster &On, StringRef Name) {
   return Lines;
 }
 
-static void writeVolumes(Script &S) {
+static void writeVolumes(ScriptWriter &S) {
   // The default of 64 MB is too little for NCCL and for data loaders.
   std::string Mounts = "            - {name: shm, mountPath: /dev/shm}\n";
   std::string Volumes = "        - {name: shm, emptyDir: {medium: Memory}}\n";
@@ -85,14 +131,16 @@ static void writeVolumes(Script &S) {
   S << "          volumeMounts:\n" << Mounts << "      volumes:\n" << Volumes;
 }
 
-llvm::Error meshc::writeKubernetesJob(Script &S) {
+llvm::Error meshc::writeKubernetesJob(ScriptWriter &S) {
   const Cluster &On = S.On;
-  const Word &Image = S.J.Launch.Container.Image;
-  if (!Image.known())
+  if (!S.J.Launch.Container.Image.known())
     return failure("Kubernetes needs an image; give --image or launch.image");
-  if (!S.Runs.Wrappers.empty())
+  Expected<std::string> Image = kubernetesImage(*S.J.Launch.Container.Image);
+  if (!Image)
+    return Image.takeError();
+  if (!S.Body.Wrappers.empty())
     return failure(formatted("{} cannot be carried over into a pod",
-                             S.Runs.Wrappers.front()));
+                             S.Body.Wrappers.front()));
   if (ordersHosts(On))
     S.note("Kubernetes decides which host gets which ranks");
   S.StartsImage = S.RunsAsCopy = true;
@@ -103,7 +151,10 @@ llvm::Error meshc::writeKubernetesJob(Script &S) {
                  Name);
   if (llvm::Error Failure = writeNodeLaunch(S))
     return Failure;
-  Expected<std::string> Command = embed(S.take());
+  Expected<std::string> Script = withoutSecrets(S.take(), Name, S);
+  if (!Script)
+    return Script.takeError();
+  Expected<std::string> Command = embed(*Script);
   if (!Command)
     return Command.takeError();
 
@@ -148,7 +199,9 @@ spec:
             limits: {{{5}.com/gpu: {6}}}
 )",
                  Name, On.Nodes, affinityOf(On, Name), quoteForJson(*Image),
-                 *Command, hasAmdGpus(On) ? "amd" : "nvidia", On.RanksPerNode);
+                 *Command, isAmdGpu(toText(On.Gpu)) ? "amd" : "nvidia",
+                 On.RanksPerNode);
+  S << requestsOf(S.J);
   writeVolumes(S);
   return llvm::Error::success();
 }

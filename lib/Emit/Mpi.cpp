@@ -1,6 +1,6 @@
 //===- Mpi.cpp - Scripts for Open MPI and MPICH ---------------------------===//
 
-#include "Emit/Script.h"
+#include "Emit/ScriptWriter.h"
 
 using namespace meshc;
 
@@ -26,7 +26,7 @@ static constexpr StringLiteral OneStepAHost =
   if [[ -n ${SLURM_JOB_NODELIST:-} ]]; then
     cat >"$mesh_scratch/rsh" <<'END'
 #!/bin/bash
-unset SLURM_HOSTFILE SLURM_DISTRIBUTION
+unset SLURM_HOSTFILE SLURM_DISTRIBUTION SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK SLURM_TRES_PER_TASK
 exec srun --nodes=1 --ntasks=1 --ntasks-per-node=1 --nodelist="$1" --export=ALL \
   --whole --cpu-bind=none --input=none bash -c "${*:2}"
 END
@@ -35,7 +35,16 @@ END
   fi
 )";
 
-static llvm::Error writeMpiOpening(Script &S) {
+/// Under Slurm, the launcher starts one task on each host, whose CPUs all the
+/// ranks there inherit. That task must not get just those of a single rank.
+static void hideCpusPerTask(ScriptWriter::Start &How) {
+  How.Words.insert(How.Words.begin(),
+                   "env -u SLURM_CPUS_PER_TASK -u SRUN_CPUS_PER_TASK -u "
+                   "SLURM_TRES_PER_TASK");
+  How.Withheld = {"SLURM_CPUS_PER_TASK"};
+}
+
+static llvm::Error writeMpiOpening(ScriptWriter &S) {
   const Cluster &On = S.On;
   S << "#!/bin/bash\n";
   S.writeHeader(
@@ -43,9 +52,13 @@ static llvm::Error writeMpiOpening(Script &S) {
       : On.Nodes.is(1)
           ? "Run it on the node, or submit it with sbatch."
           : "Submit it with sbatch, or run it inside a Slurm allocation.");
-  bool HasOptions = !S.J.Launch.Slurm.empty() || !S.Runs.Directives.empty();
+  bool HasOptions = !S.J.Launch.Slurm.empty() ||
+                    S.Body.Tasks.AllocatedPerNode ||
+                    llvm::any_of(S.Body.Options, [](const OldOption &Next) {
+                      return Next.Launcher == "sbatch";
+                    });
   if (On.RanksPerNode.known() && (HasOptions || !On.Hosts.known()))
-    S.writeSbatchOptions(*On.RanksPerNode);
+    S.writeSbatchOptions();
   S.writePreamble(/*NeedsScratch=*/true);
   writeHosts(S, /*NeedsSlurm=*/false);
   if (On.Hosts.known() || On.Nodes.is(1))
@@ -53,7 +66,7 @@ static llvm::Error writeMpiOpening(Script &S) {
   return llvm::Error::success();
 }
 
-llvm::Error meshc::writeOpenMpiScript(Script &S) {
+llvm::Error meshc::writeOpenMpiScript(ScriptWriter &S) {
   if (llvm::Error Failure = writeMpiOpening(S))
     return Failure;
   S.writeRankTask(
@@ -61,7 +74,7 @@ llvm::Error meshc::writeOpenMpiScript(Script &S) {
       "  export LOCAL_WORLD_SIZE=$OMPI_COMM_WORLD_LOCAL_SIZE");
   // Only `seq` keeps Open MPI 4 from moving the launching host to the front. By
   // default a rank is bound to one core, which starves its data loaders.
-  Script::Start Mpirun{
+  ScriptWriter::Start Mpirun{
       "  # One line a rank: mpirun would reorder a plain list of hosts.\n" +
           hostFileLines(S.On,
                         R"(for _ in $(seq "$slots"); do echo "$host"; done)") +
@@ -69,12 +82,13 @@ llvm::Error meshc::writeOpenMpiScript(Script &S) {
       {"mpirun", formatted("-np {}", S.On.WorldSize),
        R"(--hostfile "$mesh_scratch/hosts")", "--map-by seq", "--bind-to none",
        R"("${exports[@]}")"}};
+  hideCpusPerTask(Mpirun);
   llvm::append_range(Mpirun.Words, S.takeOptions("mpirun"));
   S.writeLaunch(std::move(Mpirun));
   return llvm::Error::success();
 }
 
-llvm::Error meshc::writeMpichScript(Script &S) {
+llvm::Error meshc::writeMpichScript(ScriptWriter &S) {
   if (llvm::Error Failure = writeMpiOpening(S))
     return Failure;
   S.writeRankTask(
@@ -82,8 +96,8 @@ llvm::Error meshc::writeMpichScript(Script &S) {
       "LOCAL_WORLD_SIZE=$MPI_LOCALNRANKS",
       R"(# Hydra ends the job only if a rank is killed. It signals the whole group.
   trap : HUP TERM USR1 USR2
-  {} || kill -KILL $$)");
-  Script::Start Mpiexec{
+  ({}) || kill -KILL $$)");
+  ScriptWriter::Start Mpiexec{
       "  # Hydra would deal the ranks out in turn to hosts without a count.\n" +
           hostFileLines(S.On, R"(echo "$host:$slots")"),
       {"mpiexec.hydra", formatted("-n {}", S.On.WorldSize),
@@ -91,6 +105,8 @@ llvm::Error meshc::writeMpichScript(Script &S) {
   if (ordersHosts(S.On)) {
     Mpiexec.Preparation += OneStepAHost;
     Mpiexec.Words.emplace_back(R"("${remote[@]}")");
+  } else {
+    hideCpusPerTask(Mpiexec);
   }
   llvm::append_range(Mpiexec.Words, S.takeOptions("mpiexec"));
   S.writeLaunch(std::move(Mpiexec));

@@ -1,38 +1,45 @@
 //===- Slurm.cpp - Scripts for sbatch and srun ----------------------------===//
 
-#include "Emit/Script.h"
+#include "Emit/Container.h"
+#include "Emit/ScriptWriter.h"
 
 using namespace meshc;
-
-/// Pyxis adds these options to srun.
-static std::vector<std::string> pyxisOptions(const Container &Box) {
-  std::string Mounts = R"("$PWD:$PWD")";
-  for (StringRef Mount : Box.mounts())
-    Mounts +=
-        "," + quoteForBash(Mount.contains(':') ? Mount.str()
-                                               : formatted("{0}:{0}", Mount));
-  return {"--container-image=" + quoteForBash(*Box.Image),
-          "--container-mounts=" + Mounts, R"(--container-workdir="$PWD")"};
-}
 
 static bool needsHostFile(const Cluster &On) {
   return ordersHosts(On) || On.Hosts.known();
 }
 
-static void writeSlurmOpening(Script &S, int64_t TasksPerNode) {
+static void writeSlurmOpening(ScriptWriter &S) {
   S << "#!/bin/bash\n";
   S.RunsAsCopy = true;
   S.writeHeader("Submit it with sbatch.");
-  S.writeSbatchOptions(TasksPerNode);
+  S.writeSbatchOptions();
   S.writePreamble(/*NeedsScratch=*/needsHostFile(S.On));
   writeHosts(S, /*NeedsSlurm=*/true);
 }
 
-static void writeStep(Script &S, int64_t TasksPerNode) {
-  // srun would answer TERM by killing the ranks outright.
-  Script::Start Srun{
+/// Whether srun counts a task's CPUs in a way that --cpu-bind would undo.
+static bool choosesThreads(const ScriptWriter &S) {
+  constexpr StringLiteral Names = "hint threads-per-core ntasks-per-core";
+  if (!S.countsCpusByTask())
+    return false;
+  return llvm::any_of(S.Body.Options,
+                      [&](const OldOption &Next) {
+                        return isOneOf(Next.Name, Names);
+                      }) ||
+         llvm::any_of(S.J.Launch.Slurm, [&](const auto &Given) {
+           return isOneOf(Given.first, Names);
+         });
+}
+
+static void writeStep(ScriptWriter &S) {
+  int64_t TasksPerNode = *S.TasksPerNode;
+  // srun would answer TERM by killing the ranks outright. One element of a job
+  // array has the id of the whole array, so an element is named by its index.
+  ScriptWriter::Start Srun{
       .Words = {"srun", formatted("--ntasks={}", *S.On.Nodes * TasksPerNode)},
-      .Signal = R"(scancel --signal="$1" "$SLURM_JOB_ID")"};
+      .Signal =
+          R"(scancel --signal="$1" "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}")"};
   if (needsHostFile(S.On)) {
     Srun.Preparation = formatted(
         R"(  # Without a host file, Slurm would put the hosts in its own order.
@@ -48,37 +55,45 @@ static void writeStep(Script &S, int64_t TasksPerNode) {
     Srun.Words.insert(Srun.Words.end(),
                       {formatted("--nodes={}", S.On.Nodes),
                        formatted("--ntasks-per-node={}", TasksPerNode),
-                       "--distribution=block"});
+                       "--distribution=block:block"});
   }
   // Slurm 22.05 to 23.02 do not pass this on from sbatch to srun.
   Srun.Words.emplace_back(
       R"(${SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"})");
+  // A site's default may bind a task to one core, whatever the job has.
+  if (!S.StepBindsRanks && !S.keepsOption("cpu-bind") && !choosesThreads(S))
+    Srun.Words.emplace_back("--cpu-bind=none");
   // After `sbatch --export=NONE`, even this script's exports need --export=ALL.
   Srun.Words.insert(Srun.Words.end(), {"--export=ALL", "--kill-on-bad-exit=1"});
-  llvm::append_range(Srun.Words, S.takeOptions("srun"));
 
   const Container &Box = S.J.Launch.Container;
   S.StartsImage = Box.Image.known() &&
                   (Box.Runtime.known() ? Box.Runtime.is("pyxis")
                                        : !Box.Image->ends_with(".sif"));
   if (S.StartsImage)
-    llvm::append_range(Srun.Words, pyxisOptions(Box));
+    llvm::append_range(Srun.Words,
+                       pyxisOptions(Box, variablesOverImage(S.Body)));
+  llvm::append_range(Srun.Words, S.takeOptions("srun"));
   S.writeLaunch(std::move(Srun));
 }
 
-llvm::Error meshc::writeSlurmScript(Script &S) {
-  writeSlurmOpening(S, 1);
+llvm::Error meshc::writeSlurmScript(ScriptWriter &S) {
+  writeSlurmOpening(S);
   // Unlike $SLURM_NODEID, this follows the host file.
-  S.writeTorchrunTask("SLURM_PROCID");
-  writeStep(S, 1);
+  S.writeTorchrunTask("$SLURM_PROCID");
+  writeStep(S);
   return llvm::Error::success();
 }
 
-llvm::Error meshc::writeSrunScript(Script &S) {
-  writeSlurmOpening(S, *S.On.RanksPerNode);
+llvm::Error meshc::writeSrunScript(ScriptWriter &S) {
+  writeSlurmOpening(S);
+  // With a host file, srun cannot be told to keep a task's cores together.
+  S.StepBindsRanks =
+      !S.J.Launch.BindsCpus.is(false) &&
+      (choosesThreads(S) || (S.countsCpusByTask() && !needsHostFile(S.On)));
   S.writeRankTask(formatted(
       "RANK=$SLURM_PROCID LOCAL_RANK=$SLURM_LOCALID LOCAL_WORLD_SIZE={}",
       S.On.RanksPerNode));
-  writeStep(S, *S.On.RanksPerNode);
+  writeStep(S);
   return llvm::Error::success();
 }

@@ -1,10 +1,10 @@
 //===- Torchrun.cpp - A script that each node runs ------------------------===//
 
-#include "Emit/Script.h"
+#include "Emit/ScriptWriter.h"
 
 using namespace meshc;
 
-llvm::Error meshc::writeNodeLaunch(Script &S) {
+llvm::Error meshc::writeNodeLaunch(ScriptWriter &S) {
   if (llvm::Error Failure = S.standInForSlurm(/*RunsOnEachNode=*/true))
     return Failure;
   S << formatted(
@@ -13,12 +13,12 @@ llvm::Error meshc::writeNodeLaunch(Script &S) {
 fi
 )",
       S.On.RanksPerNode, counted(*S.On.RanksPerNode, "GPU"));
-  S.writeTorchrunTask("NODE_RANK");
+  S.writeTorchrunTask("$NODE_RANK");
   S.writeLaunch({.Preparation = "  local -x NODE_RANK=$mesh_node\n"});
   return llvm::Error::success();
 }
 
-static void writeNodeRank(Script &S) {
+static void writeNodeRank(ScriptWriter &S) {
   const Cluster &On = S.On;
   if (On.Hosts.known()) {
     S << formatted("# meshc: hosts={}\n", On.Hosts->withoutSlots());
@@ -44,7 +44,7 @@ fi
       *On.Nodes - 1);
 }
 
-llvm::Error meshc::writeTorchrunScript(Script &S) {
+llvm::Error meshc::writeTorchrunScript(ScriptWriter &S) {
   const Cluster &On = S.On;
   S << "#!/bin/bash\n";
   S.writeHeader(On.Nodes.is(1)     ? "Run it on the node."
@@ -57,6 +57,10 @@ llvm::Error meshc::writeTorchrunScript(Script &S) {
     S << "mesh_hosts=(localhost) mesh_node=0\n";
   else
     writeNodeRank(S);
+  S.IsStandalone =
+      On.Nodes.is(1) && !S.Body.ChoosesPort && !S.Body.RenamesMaster &&
+      S.J.Launch.variable("MASTER_PORT").unset() &&
+      (S.Body.IsRetargeted || S.J.Launch.variable("MASTER_ADDR").unset());
   if (!On.Hosts.known() && ordersHosts(On))
     S.note("the topology is left out, because the hosts are not named");
   return writeNodeLaunch(S);

@@ -151,6 +151,9 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("launch", "image", J.Launch.Container.Image);
   Visit("launch", "container", J.Launch.Container.Runtime);
   Visit("launch", "mounts", J.Launch.Container.Mounts);
+  Visit("launch", "cpus_per_gpu", J.Launch.CpusPerGpu);
+  Visit("launch", "memory_per_gpu_gib", J.Launch.MemoryPerGpuGiB);
+  Visit("launch", "bind_cpus", J.Launch.BindsCpus);
   Visit("launch", "is_scripted", J.Launch.IsScripted);
   Visit("launch", "allocated_nodes", J.Launch.AllocatedNodes);
   Visit("launch", "allocated_gpus", J.Launch.AllocatedGpus);
@@ -167,6 +170,7 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("step", "hosts", J.Launch.Step.Hosts);
   Visit("step", "gpus_per_node", J.Launch.Step.GpusPerNode);
   Visit("step", "gpus_per_task", J.Launch.Step.GpusPerTask);
+  Visit("step", "cpus", J.Launch.Step.Cpus);
   Visit("step", "round_robin", J.Launch.Step.RoundRobin);
   Visit("step", "may_be_uneven", J.Launch.Step.MayBeUneven);
   Visit("step", "in_background", J.Launch.Step.InBackground);

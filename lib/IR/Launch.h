@@ -32,6 +32,9 @@ struct Step {
   Value<HostList> Hosts;
   Count GpusPerNode;
   Count GpusPerTask;
+  /// The CPUs on which all the ranks of a node may run. A default is what the
+  /// launcher gives to a job that asks for nothing.
+  Count Cpus;
   /// Whether consecutive tasks go to different nodes.
   Flag RoundRobin;
   /// Whether only the total is fixed, so that nodes may get unequal shares.
@@ -88,9 +91,15 @@ struct Launch {
   std::map<std::string, Word> Env;
   /// What the job's own launcher would add, and any other must add for it.
   std::map<std::string, Word> Implied;
-  /// Long options of sbatch. One that takes no value has an empty one.
+  /// Long options of sbatch. One that takes no value has an empty one, and one
+  /// that is turned off has none.
   std::map<std::string, Word> Slurm;
   meshc::Container Container;
+  /// What an emitted script asks for, in place of its default share.
+  Count CpusPerGpu;
+  Count MemoryPerGpuGiB;
+  /// Whether it gives each rank CPUs of its own, as it does if this is unset.
+  Flag BindsCpus;
 
   /// True if a script of the user's starts the job. The rest describes that.
   Flag IsScripted;

@@ -45,9 +45,10 @@ public:
            StringRef ForEmpty) {
     std::vector<std::string> Pairs;
     for (const auto &[Name, V] : Table)
-      if (V.known())
-        Pairs.push_back(literal(Name) + equals() +
-                        (V->empty() ? ForEmpty.str() : literal(*V)));
+      Pairs.push_back(literal(Name) + equals() +
+                      (!V.known()   ? "false"
+                       : V->empty() ? ForEmpty.str()
+                                    : literal(*V)));
     if (!Pairs.empty())
       line(Key, formatted("{{ {} }}", joined(Pairs, ", ")));
   }
@@ -162,6 +163,9 @@ static void writeDeclarations(const Job &J, Writer &Out) {
   Out.put("setup", L.Setup);
   Out.put("env", L.Env, /*ForEmpty=*/"\"\"");
   Out.put("slurm", L.Slurm, /*ForEmpty=*/"true");
+  Out.put("cpus_per_gpu", L.CpusPerGpu);
+  Out.put("memory_per_gpu_gib", L.MemoryPerGpuGiB);
+  Out.put("bind_cpus", L.BindsCpus);
   Out.put("image", L.Container.Image);
   Out.put("container", L.Container.Runtime);
   Out.put("mounts", L.Container.Mounts);

@@ -89,7 +89,8 @@ void Evaluator::declare(const Command &C, ArrayRef<Assignment> Declared) {
             [&] { assign(Declared[I], std::move(Values[I])); });
   for (const Text &Word : llvm::drop_begin(C.Words)) {
     StringRef Name = leadingName(Word.str());
-    Now.HasHiddenSettings |= !Word.slice(0, Name.size() + 1).known();
+    if (!Word.slice(0, Name.size() + 1).known())
+      admitHiddenSettings(C.Loc);
     if (Name.empty() || Has('f') || Stopped)
       continue;
     if (Word.str().substr(Name.size()).starts_with("="))
@@ -206,8 +207,12 @@ std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
     return source(C);
   if (Name == "eval") {
     Text Script = join(Operands);
-    Now.HasHiddenSettings |= !Script.slice(0, 1).known();
-    return run(Script);
+    bool MayAssign = !Script.slice(0, 1).known();
+    Now.HasHiddenSettings |= MayAssign;
+    Truth Status = run(Script);
+    if (MayAssign)
+      admitHiddenSettings(C.Loc);
+    return Status;
   }
   if (Name == "read" || Name == "mapfile" || Name == "readarray" ||
       (Name == "printf" && First == "-v")) {

@@ -206,7 +206,8 @@ Truth Evaluator::test(ArrayRef<Text> Words) {
           return Run[0].str() == "-z" ? isEmpty(Run[1])
                                       : isEmpty(Run[1]).negated();
         // A file that is here is there too. One that is not may yet be.
-        if (Run.size() == 2 && isOneOf(Run[0].str(), "-f -e -r"))
+        if (Run.size() == 2 && isOneOf(Run[0].str(), "-f -e -r") &&
+            !AssumesNothing)
           if (std::optional<Text> Held = readFile(Run[1]);
               Held && (Held->known() || Held->size() > 1))
             return {true};

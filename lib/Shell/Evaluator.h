@@ -261,9 +261,6 @@ bool matchesGlob(StringRef Pattern, StringRef Subject);
 /// and none of a job's settings.
 bool onlySetsPaths(StringRef Path);
 
-/// The variable or argument that \p Reason takes to be absent, if it is such.
-StringRef assumedAbsent(StringRef Reason);
-
 } // namespace meshc::shell
 
 #endif // MESHC_SHELL_EVALUATOR_H

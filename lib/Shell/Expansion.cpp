@@ -35,12 +35,6 @@ const Trait *Evaluator::assumeUnset(StringRef Name) {
   return trait({Trait::Assumed, "that " + notGiven(Name)});
 }
 
-StringRef shell::assumedAbsent(StringRef Reason) {
-  return Reason.consume_front("that $") && Reason.contains(" is not given (")
-             ? Reason.split(' ').first
-             : "";
-}
-
 /// Nothing for what only the caller could have set.
 std::optional<Items> Evaluator::lookUp(StringRef Name, Location Loc) {
   if (Stopped)
@@ -123,17 +117,15 @@ Items Evaluator::expandDefault(const Part &P, std::optional<Items> Value) {
   if (Value && !Value->empty())
     Lacks = P.Operator.front() == ':' ? isEmpty(join(*Value)) : Truth{false};
   if (!Lacks.Holds) {
-    Text Either = Text::hole(
-        P.Loc,
-        trait({.Reason = Lacks.Why->Reason,
-               .Tag = (isArgument(P.Name) ? !Now.Arguments : !Now.find(P.Name))
-                          ? StringRef(CallersTag)
-                          : StringRef(),
-               .Candidates =
-                   Lacks.Why->Candidates || Kind == '+'
-                       ? std::optional(Lacks.Why->Candidates.value_or("") +
-                                       expandJoined(P.Operand).str().str())
-                       : std::nullopt}));
+    Trait Why{.Reason = Lacks.Why->Reason};
+    if (isArgument(P.Name) ? !Now.Arguments : !Now.find(P.Name))
+      Why.Tag = CallersTag;
+    std::string Operand = expandJoined(P.Operand).str().str();
+    if (Lacks.Why->Candidates || Kind == '+')
+      Why.Candidates = Lacks.Why->Candidates.value_or("") + Operand;
+    if (Kind != '+')
+      Why.Default = Operand;
+    Text Either = Text::hole(P.Loc, trait(std::move(Why)));
     if (Kind == '=')
       assign(P.Name, Either, P.Loc);
     return {Either};

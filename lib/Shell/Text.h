@@ -32,6 +32,8 @@ struct Trait {
   std::optional<std::string> Candidates = std::nullopt;
   /// Set if unknown text is an index, such as a rank: its lowest value.
   std::optional<int64_t> CountsFrom = std::nullopt;
+  /// What unknown text is unless something overrides it: the 8 of `${N:-8}`.
+  std::optional<std::string> Default = std::nullopt;
 };
 
 /// The tag on the value of a variable or an argument of the script's caller.

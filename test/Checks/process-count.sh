@@ -25,7 +25,7 @@ srun -N1 -n1 torchrun --nnodes=2 --node-rank=1 --master-addr=a train.py &
 torchrun --nnodes=2 --node-rank=0 --master-addr=a train.py
 
 # ----- Each task is counted as a node.
-#SBATCH -N 2
+#SBATCH -N 2 --exclusive
 #SBATCH --ntasks-per-node=2
 srun torchrun --nnodes="$SLURM_NTASKS" --nproc-per-node=4 --rdzv-backend=c10d --rdzv-endpoint=a:1 train.py
 

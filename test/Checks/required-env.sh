@@ -9,7 +9,7 @@ export CUDA_DEVICE_MAX_CONNECTIONS=1 # expected-error {{megatron refuses CUDA_DE
 torchrun pretrain_gpt.py --tensor-model-parallel-size 1 --use-megatron-fsdp --ckpt-format fsdp_dtensor
 
 # ----- Blackwell does not need it.
-#SBATCH --gres=gpu:b200:8
+#SBATCH --gres=gpu:b200:8 --exclusive
 torchrun --nproc-per-node=8 pretrain_gpt.py --tensor-model-parallel-size 2
 
 # -----

@@ -22,7 +22,7 @@ first = words.index("--") + 1 if "--no-python" in words else -1
 command = words[first:] if first > 0 else [
     "python3", *words[next(i for i, word in enumerate(words) if word.endswith(".py")):]]
 if sys.argv[0].endswith("deepspeed"):
-    command.append("--local_rank=0")
+    command.insert(2, "--local_rank=0")
 command[1:] = [string.Template(word).safe_substitute(local_rank=0) for word in command[1:]]
 os.execvpe(command[0], command, dict(os.environ, RANK="0", LOCAL_RANK="0"))
 """

@@ -21,7 +21,7 @@ CLEAN = {
     "batch:\n  global: 1024\n  micro: 3\n",
     "ds.json": '{\n  "train_batch_size": 1024,\n  "train_micro_batch_size_per_gpu": 3,\n'
     '  "bf16": {"enabled": true}\n}\n',
-    "job.sh": "#!/bin/bash\n#SBATCH --nodes=1\ntorchrun --nproc-per-node 8 pretrain_gpt.py \\\n"
+    "job.sh": "#!/bin/bash\n#SBATCH -N1 -c8\ntorchrun --nproc-per-node 8 pretrain_gpt.py \\\n"
     "  --micro-batch-size 3 --global-batch-size 1024 --tensor-model-parallel-size 1\n",
 }
 

@@ -35,10 +35,24 @@ static std::optional<int> sizeIn(StringRef Piece) {
   return Size;
 }
 
+static SmallVector<StringRef> piecesOf(StringRef Name) {
+  SmallVector<StringRef> Pieces;
+  llvm::SplitString(Name, Pieces, " -_.,&:");
+  return Pieces;
+}
+
+bool meshc::isAmdGpu(StringRef Name) {
+  std::string Upper = Name.upper();
+  return llvm::any_of(piecesOf(Upper), [](StringRef Piece) {
+    return isOneOf(Piece, "AMD INSTINCT RADEON") ||
+           ((Piece.consume_front("MI") || Piece.consume_front("GFX")) &&
+            !Piece.empty() && llvm::isDigit(Piece.front()));
+  });
+}
+
 std::optional<Gpu> meshc::findGpu(StringRef Name) {
   std::string Upper = Name.upper();
-  SmallVector<StringRef> Pieces;
-  llvm::SplitString(Upper, Pieces, " -_.,&:");
+  SmallVector<StringRef> Pieces = piecesOf(Upper);
   for (Gpu Found : Gpus) {
     if (!llvm::is_contained(Pieces, Found.Name))
       continue;

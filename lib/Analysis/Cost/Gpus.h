@@ -37,6 +37,9 @@ struct Gpu {
 /// A100-SXM4-80GB".
 std::optional<Gpu> findGpu(StringRef Name);
 
+/// Whether \p Name is that of a GPU of AMD's, in the table or not.
+bool isAmdGpu(StringRef Name);
+
 /// The GPU that \p On names, with the figures that it overrides.
 Gpu gpuOf(const Cluster &On);
 

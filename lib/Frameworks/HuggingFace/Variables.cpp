@@ -56,8 +56,8 @@ static Word valueOf(const Settings &S, StringRef Path) {
     return S.word(Path);
   if (Written->is(Node::Placeholder) || !Written->isScalar())
     return Word::unknown(formatted("the value of {} is not known", Path));
-  return Word::fixed(Written->is(Node::Bool) ? toText(Written->Whole != 0)
-                                             : Written->Text);
+  return {Written->is(Node::Bool) ? toText(Written->Whole != 0) : Written->Text,
+          {Origin::Written, "", "", Written->Loc}};
 }
 
 std::map<std::string, Word> hugging_face::variablesOf(const Settings &S,

@@ -84,6 +84,9 @@ static void lowerSlurmOption(Settings &S, const Entry &E, Word Text,
     L.Slurm[Name] = std::move(Text);
   else if (E.Value->Whole)
     L.Slurm[Name] = {"", Text.From};
+  else
+    L.Slurm[Name] = {std::nullopt,
+                     {Origin::Unknown, E.Key, "it is turned off"}};
 }
 
 Words native::lowerCommand(Settings &S) {
@@ -97,7 +100,10 @@ Words native::lowerCommand(Settings &S) {
 Launch native::lowerLaunch(Settings &S) {
   Launch L{.Setup = S.list("launch.setup"),
            .Container = {S.word("launch.image"), S.word("launch.container"),
-                         S.list("launch.mounts")}};
+                         S.list("launch.mounts")},
+           .CpusPerGpu = S.count("launch.cpus_per_gpu"),
+           .MemoryPerGpuGiB = S.count("launch.memory_per_gpu_gib"),
+           .BindsCpus = S.flag("launch.bind_cpus")};
   forEachSetting(S, "launch.env", [&](const Entry &E, Word Text) {
     lowerVariable(S, E, std::move(Text), L);
   });
@@ -105,8 +111,9 @@ Launch native::lowerLaunch(Settings &S) {
     lowerSlurmOption(S, E, std::move(Text), L);
   });
   // "gpu:8" or "gpu:h100:8".
-  if (auto Gres = L.Slurm.find("gres");
-      Gres != L.Slurm.end() && Gres->second->starts_with("gpu:"))
+  if (auto Gres = L.Slurm.find("gres"); Gres != L.Slurm.end() &&
+                                        Gres->second.known() &&
+                                        Gres->second->starts_with("gpu:"))
     if (uint16_t Gpus = 0;
         llvm::to_integer(StringRef(*Gres->second).rsplit(':').second, Gpus,
                          10) &&

@@ -19,6 +19,8 @@ static constexpr Key SharedKeys[] = {
     {"cluster", "hosts"},
 
     {"launch", "setup env slurm mounts"},
+    {"launch", "cpus_per_gpu memory_per_gpu_gib", Type::integer(1, MaxDomainSize)},
+    {"launch", "bind_cpus", Type::flag()},
     {"launch", "image", Type::string()},
     {"launch", "container", Type::choice("pyxis apptainer")},
 };

@@ -11,9 +11,13 @@ using namespace meshc::shell;
 /// Apart from the output of its calls.
 static bool writesFiles(const LaunchSite &Site, const State &After) {
   llvm::StringSet<> Outputs;
-  for (const LaunchSite::Call &Next : Site.Calls)
+  for (const LaunchSite::Call &Next : Site.Calls) {
     for (const auto &[_, Target] : Next.Redirections)
       Outputs.insert(Next.Before.resolve(Target));
+    if (Next.Words[0].str() == "tee")
+      for (const Text &Target : Next.Words)
+        Outputs.insert(Next.Before.resolve(Target));
+  }
   bool Writes = false;
   After.Files.forEachDifference(
       Site.Before.Files,
@@ -31,6 +35,7 @@ Truth SiteTracer::trace(Evaluator &Shell, const Statement &S, const Command &C,
     return Run();
   }
   if (!IsNested && IsOwn(S.Span)) {
+    Runs.insert(S.Span.Begin);
     llvm::SaveAndRestore NewSite(
         Current,
         std::make_shared<LaunchSite>(LaunchSite{S.Span, Shell.snapshot()}));

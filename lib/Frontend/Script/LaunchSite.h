@@ -5,6 +5,8 @@
 
 #include "Shell/Evaluator.h"
 
+#include <set>
+
 namespace meshc {
 
 /// One run of a command that is written in the script itself.
@@ -42,10 +44,12 @@ public:
 
   /// Null inside a substitution.
   std::shared_ptr<const LaunchSite> site() const { return Current; }
+  size_t timesRun(Location Span) const { return Runs.count(Span.Begin); }
 
 private:
   std::function<bool(Location)> IsOwn;
   std::shared_ptr<LaunchSite> Current;
+  std::multiset<size_t> Runs;
 };
 
 } // namespace meshc

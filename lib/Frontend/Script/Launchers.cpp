@@ -2,6 +2,7 @@
 
 #include "Frontend/Script/Launchers.h"
 
+#include "Frontend/Script/Cpus.h"
 #include "Frontend/Script/Exports.h"
 #include "Frontend/Script/Hosts.h"
 #include "Support/Arithmetic.h"
@@ -14,33 +15,69 @@ using shell::Evaluator;
 using shell::Text;
 using Option = LauncherOptions::Option;
 
+// Open MPI 4.1's and 5's schizo_ompi.c, and MPICH 5's mpiexec/options.c
 const OptionSyntax meshc::MpiSyntax{
-    .Switches = "allow-run-as-root oversubscribe nooversubscribe tag-output "
-                "timestamp-output report-bindings display-map "
-                "display-allocation merge-stderr-to-stdout use-hwthread-cpus "
-                "bynode pernode nolocal verbose v q quiet l "
-                "prepend-rank genvall envall genvnone envnone",
+    .Switches =
+        "allow-run-as-root bind-to-core bind-to-socket bycore bynode byslot "
+        "continuous debug debug-daemons debug-daemons-file debug-devel "
+        "disable-auto-cleanup disable-hostname-propagation disable-recovery "
+        "disable-x display-allocation display-comm display-comm-finalize "
+        "display-devel-allocation display-devel-map display-diffable-map "
+        "display-map display-topo do-not-launch do-not-resolve "
+        "enable-auto-cleanup enable-hostname-propagation enable-recovery "
+        "enable-x envall envnone fwd-environment fwd-mpirun-port genvall "
+        "genvnone get-stack-traces hetero-nodes hybrid-hosts "
+        "index-argv-by-rank info l leave-session-attached "
+        "merge-stderr-to-stdout no-aggregate-help no-app-prefix nolocal "
+        "nooversubscribe noprefix novm output-proctable oversubscribe p "
+        "parsable parseable pernode pmi-port preload-binary prepend-rank "
+        "print-all-exitcodes profile q quiet report-bindings "
+        "report-child-jobs-separately report-state-on-timeout s "
+        "set-cwd-to-session-dir show-progress skip-launch-node soft "
+        "stop-in-app stop-in-init stop-on-exec tag-output timestamp-output "
+        "tv uniform-nodes use-hwthread-cpus use-regexp V v verbose version "
+        "xml",
+    .TakeTwo =
+        "append-env env genv gmca gomca mca omca pmixmca prepend-env prtemca",
     .Aliases = "n:np c:np H:host hosts:host f:hostfile machinefile:hostfile "
                "N:npernode ppn:npernode perhost:npernode",
-    .TakeTwo = "mca gmca prtemca genv env",
     .RunsAnyProgram = true};
 
+// PyTorch 2.16's torch/distributed/run.py and launch.py
 const OptionSyntax meshc::TorchrunSyntax{
     .Switches =
-        "standalone m module no-python run-path use-env virtual-local-rank",
-    .Aliases = "nproc:nproc-per-node nnode:nnodes"};
+        "module no-python run-path standalone use-env virtual-local-rank",
+    .TakeOne = "duplicate-stderr-filters duplicate-stdout-filters "
+               "event-log-handler exit-barrier-timeout local-addr "
+               "local-ranks-filter log-dir log-line-prefix-template logs-specs "
+               "master-addr master-port max-restarts monitor-interval nnodes "
+               "node-rank nproc-per-node numa-binding print-completion "
+               "rdzv-backend rdzv-conf rdzv-endpoint rdzv-id redirects role "
+               "shutdown-timeout signals-to-handle start-method tee",
+    .Aliases = "m:module r:redirects t:tee"};
 
+// DeepSpeed 0.19's launcher/runner.py
 const OptionSyntax meshc::DeepSpeedSyntax{
-    .Switches = "no-ssh no-ssh-check no-local-rank no-python module "
-                "force-multi save-pid elastic-training bind-cores-to-rank",
-    .Aliases = "H:hostfile i:include e:exclude num-accelerators:num-gpus"};
+    .Switches = "bind-cores-to-rank elastic-training force-multi module "
+                "no-local-rank no-python no-ssh no-ssh-check quiet save-pid",
+    .TakeOne =
+        "autotuning bind-core-list enable-each-rank-log exclude hostfile "
+        "include launcher launcher-args log-level master-addr master-port "
+        "max-elastic-nodes min-elastic-nodes node-rank num-gpus num-nodes "
+        "ssh-port venv-script",
+    .Aliases =
+        "H:hostfile i:include e:exclude q:quiet num-accelerators:num-gpus"};
 
+// Accelerate 1.15's commands/launch.py
 const OptionSyntax meshc::AccelerateSyntax{
-    .Switches = "quiet q cpu multi-gpu tpu enable-cpu-affinity debug m module "
-                "no-python same-network downcast-bf16 use-deepspeed use-fsdp "
-                "use-parallelism-config use-megatron-lm dynamo-use-fullgraph "
-                "dynamo-use-dynamic dynamo-use-regional-compilation",
-    .Aliases = "machine-rank:node-rank main-process-ip:master-addr "
+    .Switches =
+        "cpu debug downcast-bf16 dynamo-use-dynamic dynamo-use-fullgraph "
+        "dynamo-use-regional-compilation enable-cpu-affinity "
+        "fp8-use-autocast-during-eval module multi-gpu no-python "
+        "no-tpu-cluster quiet same-network tpu tpu-cluster tpu-use-sudo "
+        "use-deepspeed use-fsdp use-megatron-lm use-parallelism-config",
+    .Aliases = "m:module q:quiet r:redirects t:tee machine-rank:node-rank "
+               "main-process-ip:master-addr "
                "main-process-port:master-port"};
 
 /// Open MPI gives a rank on another host only the variables named with -x.
@@ -142,9 +179,11 @@ Step meshc::readMpirun(ArrayRef<Text> &Words, const Allocation &Slurm,
       Used.known() && !Used.exceeds(S.Nodes.Contents.value_or(MaxCount)))
     S.Nodes = S.Nodes.is(*Used) ? S.Nodes : Used;
 
+  S.Cpus = cpusUnderMpirun(Options, IsOpenMpi, S);
+  S.Cpus.infer(Slurm.cpusPerNode());
   forwardVariables(Options,
                    !IsOpenMpi || Slurm.isRequested() || !S.Nodes.exceeds(1) ||
-                       Options.hasGaps(),
+                       !Options.gaps().empty(),
                    Shell, Found);
   for (StringRef Name : words("OMPI_COMM_WORLD_RANK PMI_RANK"))
     exportRunTimeValue(Shell, Name, tags::Rank);

@@ -2,7 +2,11 @@
 
 #include "Frontend/Script/Options.h"
 
+#include "IR/Launch.h"
 #include "Support/Arithmetic.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
 
 using namespace meshc;
 using shell::Text;
@@ -51,12 +55,38 @@ Flag meshc::namesAHost(const Text &Address, Location Use) {
   return {IsHost, {Origin::Written, "", "", Use}};
 }
 
-static std::string longName(StringRef Spelled, StringRef Aliases) {
+static bool isGap(const Text &Word) {
+  return Word.size() == 1 && !Word.known() && !Word.isCountable();
+}
+
+StringRef meshc::likelyText(const Text &Word) {
+  if (!isGap(Word))
+    return "";
+  const Trait &Why = *Word.trait();
+  return Why.Default      ? StringRef(*Why.Default).trim()
+         : Why.Candidates ? StringRef(*Why.Candidates).trim()
+                          : "";
+}
+
+StringRef meshc::programName(const Text &Word) {
+  StringRef Likely = likelyText(Word);
+  bool IsOneWord = !Likely.empty() && !Likely.contains(' ') &&
+                   Word.trait()->Default.has_value();
+  return llvm::sys::path::filename(IsOneWord ? Likely : Word.str());
+}
+
+std::string OptionSyntax::nameOf(StringRef Spelled) const {
   std::string Name = hyphenated(Spelled.ltrim('-'));
-  for (StringRef Alias : words(Aliases))
+  for (StringRef Alias : llvm::split(Aliases, ' '))
     if (Alias.split(':').first == Name)
       return Alias.split(':').second.str();
-  return Name;
+  if (TakeOne.empty() || !Spelled.starts_with("--") || has(Name))
+    return Name;
+  SmallVector<StringRef, 2> Meant;
+  for (StringRef List : {Switches, TakeOne})
+    llvm::copy_if(llvm::split(List, ' '), std::back_inserter(Meant),
+                  [&](StringRef Whole) { return Whole.starts_with(Name); });
+  return Meant.size() == 1 ? Meant[0].str() : Name;
 }
 
 /// Whether \p Words are such as follow `python`.
@@ -67,40 +97,110 @@ static bool arePythonArguments(ArrayRef<Text> Words) {
                              Words[1].str().contains('.')));
 }
 
+/// Whether the unknown word at the front of \p Words is the launcher's program,
+/// by what it is likely to be or else by what follows it.
+static bool isProgramAt(ArrayRef<Text> Words, const OptionSyntax &Syntax,
+                        bool FollowsOptions) {
+  ArrayRef<Text> Rest = Words.drop_front();
+  if (StringRef Likely = likelyText(Words[0]); !Likely.empty())
+    return !Likely.starts_with("-") &&
+           !Likely.starts_with(StringRef(&Text::Hole, 1));
+  if (Syntax.RunsAnyProgram)
+    return arePythonArguments(Rest);
+  if (!FollowsOptions || Syntax.TakeOne.empty() || Words[0].trait()->Candidates)
+    return false;
+  return Rest.empty() ||
+         (Rest[0].str().starts_with("-") &&
+          !Syntax.has(Syntax.nameOf(Rest[0].str().split('=').first)));
+}
+
+static std::optional<std::string> optionsIn(const Text &Gap,
+                                            const OptionSyntax &Syntax) {
+  const std::optional<std::string> &Candidates = Gap.trait()->Candidates;
+  if (!Candidates)
+    return std::nullopt;
+  std::string Names;
+  bool TakesValue = false;
+  for (const Text &Word : shell::split(Text(*Candidates, {}))) {
+    StringRef Spelled = Word.str().split('=').first;
+    if (Spelled.starts_with(StringRef(&Text::Hole, 1)) && !TakesValue)
+      return std::nullopt;
+    TakesValue = false;
+    if (!Spelled.starts_with("-"))
+      continue;
+    bool IsShort = Syntax.JoinsShort && !Spelled.starts_with("--");
+    std::string Name = Syntax.nameOf(IsShort ? Spelled.take_front(2) : Spelled);
+    TakesValue = Spelled == Word.str() && !isOneOf(Name, Syntax.Switches);
+    Names += Name + " ";
+  }
+  return Names;
+}
+
+/// Returns whether more options may follow.
+bool LauncherOptions::takeGap(ArrayRef<Text> &Words,
+                              const OptionSyntax &Syntax) {
+  bool IsProgram = isProgramAt(Words, Syntax, !All.empty());
+  // Without a hint, it may as well start with more options.
+  if (!IsProgram || (!Syntax.RunsAnyProgram && likelyText(Words[0]).empty()))
+    Gaps.push_back({Words[0], All.size(), optionsIn(Words[0], Syntax)});
+  Words = Words.drop_front(!IsProgram);
+  return !IsProgram;
+}
+
+void LauncherOptions::takeOption(ArrayRef<Text> &Words,
+                                 const OptionSyntax &Syntax) {
+  // Each of these takes a value, if one is joined to it.
+  constexpr StringLiteral MayTakeOne = "I K k";
+  Text Word = Words.front();
+  Words = Words.drop_front();
+  auto IsCluster = [&] {
+    return Syntax.JoinsShort && !Word.str().starts_with("--") &&
+           Word.size() > 2;
+  };
+  while (IsCluster() && !isOneOf(Word.str().substr(1, 1), MayTakeOne) &&
+         isOneOf(Syntax.nameOf(Word.str().take_front(2)), Syntax.Switches)) {
+    Text First = Word.slice(0, 2);
+    All.push_back({Syntax.nameOf(First.str()), First.location(), {}, {First}});
+    Word = Word.slice(0, 1) += Word.slice(2);
+  }
+
+  StringRef Spelled =
+      IsCluster() ? Word.str().take_front(2) : Word.str().split('=').first;
+  Option Next{Syntax.nameOf(Spelled),
+              Word.slice(Spelled).location(),
+              Word.slice(Spelled.size() + !IsCluster()),
+              {Word}};
+  auto IsIn = [&](StringRef List) { return isOneOf(Next.Name, List); };
+  StringRef Following = Words.empty() ? "--" : Words.front().str();
+  // A site's plugin may add a switch, which no table can list.
+  StringRef Program = llvm::sys::path::filename(Following);
+  bool PrecedesProgram = !IsIn(Syntax.TakeOne) && !IsIn(Syntax.TakeTwo) &&
+                         Syntax.RunsAnyProgram &&
+                         (isOneOf(Program, AgentPrograms) ||
+                          isOneOf(Program, "bash python python3"));
+  if (Spelled.size() == Word.size() && !IsIn(Syntax.Switches) &&
+      !Following.starts_with("--") && !PrecedesProgram) {
+    ArrayRef<Text> Values = Words.take_front(
+        IsIn(Syntax.TakeTwo) && !Following.contains('=') ? 2 : 1);
+    Next.Value = shell::join(Values, "=");
+    llvm::append_range(Next.Words, Values);
+    Words = Words.drop_front(Values.size());
+  }
+  All.push_back(std::move(Next));
+}
+
 LauncherOptions::LauncherOptions(ArrayRef<Text> &Words,
                                  const OptionSyntax &Syntax) {
   while (!Words.empty()) {
-    const Text &Word = Words.front();
-    StringRef Spelled = Word.str().split('=').first;
-    bool IsGap = Word.size() == 1 && !Word.known() && !Word.isCountable();
-    if (IsGap ? Syntax.RunsAnyProgram && arePythonArguments(Words.drop_front())
-              : !Spelled.starts_with("-"))
+    StringRef Word = Words.front().str();
+    if (Word == "--") {
+      Words = Words.drop_front();
       return;
-    Words = Words.drop_front();
-    if (Spelled == "--")
+    }
+    if (Word.starts_with("-"))
+      takeOption(Words, Syntax);
+    else if (!isGap(Words.front()) || !takeGap(Words, Syntax))
       return;
-    if (IsGap) {
-      Gaps.push_back(Word.trait());
-      continue;
-    }
-
-    bool IsJoined =
-        Syntax.JoinsShort && !Spelled.starts_with("--") && Word.size() > 2;
-    Spelled = IsJoined ? Spelled.take_front(2) : Spelled;
-    Option Next{longName(Spelled, Syntax.Aliases),
-                Word.slice(Spelled).location(),
-                Word.slice(Spelled.size() + !IsJoined),
-                {Word}};
-    auto IsIn = [&](StringRef List) { return isOneOf(Next.Name, List); };
-    if (Spelled.size() == Word.size() && !IsIn(Syntax.Switches) &&
-        !Words.empty() && !Words.front().str().starts_with("--")) {
-      ArrayRef<Text> Values = Words.take_front(
-          IsIn(Syntax.TakeTwo) && !Words.front().str().contains('=') ? 2 : 1);
-      Next.Value = shell::join(Values, "=");
-      llvm::append_range(Next.Words, Values);
-      Words = Words.drop_front(Values.size());
-    }
-    All.push_back(std::move(Next));
   }
 }
 
@@ -113,24 +213,24 @@ const LauncherOptions::Option *LauncherOptions::find(StringRef Name) const {
 
 Word LauncherOptions::word(StringRef Name) const {
   std::string Spelled = "--" + Name.str();
-  auto Gap = llvm::find_if(Gaps, [](const Trait *Why) {
-    return !Why->Candidates || !StringRef(*Why->Candidates).trim().empty();
-  });
+  const Trait *Hiding = nullptr;
+  for (const Gap &Next : llvm::reverse(Gaps))
+    if (Next.mayHold(Name))
+      Hiding = Next.Word.trait();
   const Option *Found = find(Name);
   if (!Found)
     return {std::nullopt,
-            Gap == Gaps.end()
-                ? Provenance{Origin::Unset, Spelled}
-                : Provenance{Origin::Unknown, Spelled, (*Gap)->Reason}};
+            !Hiding ? Provenance{Origin::Unset, Spelled}
+                    : Provenance{Origin::Unknown, Spelled, Hiding->Reason}};
   Word Given = wordOf(Found->Value,
                       Found->Loc && Found->Loc.text().starts_with("-")
                           ? Found->Loc.text()
                           : Spelled,
                       Found->Loc);
-  if (Gap != Gaps.end() && Given.known() && Found < All.data() + Inherited) {
+  if (Hiding && Given.known() && Found < All.data() + Inherited) {
     Given.From.Kind = Origin::Assumed;
     Given.From.Reason = formatted("that no unknown word overrides {}; {}",
-                                  Spelled, (*Gap)->Reason);
+                                  Spelled, Hiding->Reason);
   }
   return Given;
 }

@@ -50,22 +50,36 @@ const shell::Trait *indexIn(const shell::Text &Written);
 /// either.
 Flag namesAHost(const shell::Text &Address, Location Use);
 
+/// What a word that is nothing but unknown text is likely to be: its default,
+/// or what the branches give it. Empty if nothing hints at that.
+StringRef likelyText(const shell::Text &Word);
+/// The name of the program that \p Word most likely starts, without its folder.
+StringRef programName(const shell::Text &Word);
+
 /// How a launcher spells its options. The lists are separated by spaces.
 struct OptionSyntax {
   /// Those that take no value as a separate word.
   StringRef Switches;
+  /// Those that take one. If they are listed, the start of a name stands for
+  /// the whole, as in getopt and argparse.
+  StringRef TakeOne = {};
+  StringRef TakeTwo = {};
   /// Pairs such as "N:nodes".
   StringRef Aliases = {};
-  StringRef TakeTwo = {};
-  /// Whether a short option may hold its value, as in -N2.
+  /// Whether a short option may hold its value or more options, as in -lN2.
   bool JoinsShort = false;
   /// Whether an unknown word before a Python script is the interpreter, and not
   /// more options.
   bool RunsAnyProgram = false;
+
+  /// The long name, without dashes in front and with '-' for '_'.
+  std::string nameOf(StringRef Spelled) const;
+  bool has(StringRef Name) const {
+    return isOneOf(Name, Switches) || isOneOf(Name, TakeOne);
+  }
 };
 
-/// The options before a launcher's command, by their long names without dashes
-/// in front and with '-' for '_'.
+/// The options before a launcher's command, by their long names.
 class LauncherOptions {
 public:
   struct Option {
@@ -74,6 +88,20 @@ public:
     shell::Text Value;
     /// The name and the value, as they are written.
     std::vector<shell::Text> Words = {};
+  };
+
+  /// An unknown word, which may hold any number of options.
+  struct Gap {
+    shell::Text Word;
+    /// How many of the command's own options come before it.
+    size_t Position;
+    /// The names of all that it may hold, with spaces between, if that is
+    /// known.
+    std::optional<std::string> Names;
+
+    bool mayHold(StringRef Name) const {
+      return !Names || isOneOf(Name, *Names);
+    }
   };
 
   LauncherOptions() = default;
@@ -88,8 +116,7 @@ public:
   Count count(StringRef Name, int64_t Min = 1) const {
     return countOf(word(Name), Min);
   }
-  /// Whether unknown words may hold further options.
-  bool hasGaps() const { return !Gaps.empty(); }
+  ArrayRef<Gap> gaps() const { return Gaps; }
   /// Adds options that these override.
   void inherit(const LauncherOptions &Earlier);
   void add(Option Later) { All.push_back(std::move(Later)); }
@@ -99,10 +126,13 @@ public:
                       Diagnostics &Found) const;
 
 private:
+  bool takeGap(ArrayRef<shell::Text> &Words, const OptionSyntax &Syntax);
+  void takeOption(ArrayRef<shell::Text> &Words, const OptionSyntax &Syntax);
+
   std::vector<Option> All;
   /// How many at the front of All are inherited.
   size_t Inherited = 0;
-  std::vector<const shell::Trait *> Gaps;
+  std::vector<Gap> Gaps;
 };
 
 } // namespace meshc

@@ -1,5 +1,6 @@
 //===- Peel.cpp - Takes launchers and wrappers off a command --------------===//
 
+#include "Frontend/Script/Cpus.h"
 #include "Frontend/Script/Exports.h"
 #include "Frontend/Script/FrontDoors.h"
 #include "Frontend/Script/Launchers.h"
@@ -7,20 +8,18 @@
 #include "Frontend/Script/ScriptReader.h"
 #include "Support/Paths.h"
 
-#include "llvm/Support/Path.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace meshc;
 using llvm::SaveAndRestore;
 using shell::Text;
-namespace path = llvm::sys::path;
 
 constexpr size_t MaxWrappers = 64;
 constexpr StringLiteral Containers = "singularity apptainer shifter enroot";
 
 /// Whether \p Word names a program that may lead to a training job.
 static bool isProgram(const Text &Word) {
-  StringRef Name = path::filename(Word.str());
+  StringRef Name = programName(Word);
   return !Word.str().contains('=') &&
          (isLauncher(Name) || isOneOf(Name, Containers) ||
           isOneOf(Name,
@@ -33,7 +32,7 @@ static bool isProgram(const Text &Word) {
 void ScriptReader::peel(Words Command) {
   if (Command.empty() || ++Peeled > MaxWrappers)
     return;
-  StringRef Name = path::filename(Command[0].str());
+  StringRef Name = programName(Command[0]);
   Words Rest = Command.drop_front();
   Layers.push_back(Command);
   if (Name == "sbatch")
@@ -78,8 +77,9 @@ void ScriptReader::peel(Words Command) {
     return runScript(Command[0], Rest);
   } else if (Name.ends_with(".py")) {
     return record(Command);
-  } else if (Name == "exec" && Within.Launcher.known() &&
-             Shell.state().find("RANK")) {
+  } else if (Name == "exec" &&
+             (Under.Launcher.known() ||
+              (Within.Launcher.known() && Shell.state().find("RANK")))) {
     return peelWorker(
         Rest.drop_while([](const Text &Word) { return Word.str() == "--"; }));
   } else if (Name.size() == 1 && !Command[0].known()) {
@@ -92,6 +92,9 @@ void ScriptReader::peel(Words Command) {
   } else if (isOneOf(Name, "exec nohup time timeout stdbuf numactl taskset "
                            "nsys nice uv conda sudo command")) {
     // These have options of their own before a program that we know.
+    if (Count Bound = cpusUnderWrapper(Name, Rest.take_until(isProgram));
+        !Bound.unset())
+      Within.Cpus = Bound;
     return peel(Rest.drop_until(isProgram));
   } else {
     // What a step starts with a launcher among its arguments is a wrapper.

@@ -248,7 +248,7 @@ std::optional<Text> ScriptReader::observe(const shell::Command &C) {
   });
   bool Trains = llvm::any_of(ArrayRef(Launches).drop_front(Before),
                              [](const Launched &L) { return L.hasLauncher(); });
-  if (!Trains &&
+  if (!Trains && !Tracer &&
       (Launches.size() > Before || isOneOf(C.Words[0].str(), "yq yj dasel")))
     doubtConfigs(C);
   if (Launches.size() > Before ||
@@ -362,8 +362,8 @@ void ScriptReader::record(Words Command) {
   New.Cluster.Hosts.infer(StatedHosts);
   New.Shell = Shell.state();
   New.HandedBefore = Handed.size();
+  New.Layers = separate(Layers, Command);
   if (Tracer) {
-    New.Layers = separate(Layers, Command);
     New.Site = Tracer->site();
     New.CallsBefore = New.Site ? New.Site->Calls.size() : 0;
   }

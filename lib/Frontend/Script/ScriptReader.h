@@ -29,10 +29,11 @@ struct Launched {
   shell::State Shell;
   /// How many paths other commands had been given by then.
   size_t HandedBefore = 0;
-
-  /// The rest is kept only under a tracer. These are the launchers and wrappers
-  /// with their options, outermost first, and then the program.
+  /// The launchers and wrappers with their options, outermost first, and then
+  /// the program.
   std::vector<std::vector<shell::Text>> Layers;
+
+  /// Kept only under a tracer.
   std::shared_ptr<const LaunchSite> Site;
   /// How many of the site's calls had begun.
   size_t CallsBefore = 0;

@@ -3,6 +3,7 @@
 #include "Frontend/Script/Slurm.h"
 
 #include "Analysis/Cost/Gpus.h"
+#include "Frontend/Script/Cpus.h"
 #include "Frontend/Script/Exports.h"
 #include "Frontend/Script/Hosts.h"
 
@@ -13,22 +14,52 @@ using shell::Evaluator;
 using shell::Text;
 using shell::Trait;
 
+// Slurm 26.11's src/common/slurm_opt.c, and Pyxis 0.24's args.c
 const OptionSyntax meshc::SlurmSyntax{
-    .Switches = "contiguous exact exclusive get-user-env hold immediate "
-                "kill-on-bad-exit label multi-prog nice no-kill "
-                "no-requeue overcommit overlap oversubscribe parsable "
-                "preserve-env propagate pty quiet requeue "
-                "spread-job test-only unbuffered use-min-nodes verbose "
-                "no-container-mount-home container-mount-home "
-                "container-remap-root no-container-remap-root "
-                "container-writable container-readonly "
-                "container-entrypoint no-container-entrypoint",
-    .Aliases = "N:nodes n:ntasks c:cpus-per-task m:distribution G:gpus "
-               "C:constraint o:output e:error w:nodelist "
-               "tasks-per-node:ntasks-per-node l:label u:unbuffered v:verbose "
-               "K:kill-on-bad-exit k:no-kill "
-               "O:overcommit s:oversubscribe E:preserve-env Q:quiet H:hold "
-               "I:immediate",
+    .Switches =
+        "async bcast compress consolidate-segments container-entrypoint "
+        "container-entrypoint-log container-mount-home container-readonly "
+        "container-remap-root container-writable contiguous debugger-test "
+        "disable-status exact exclusive external external-launcher "
+        "get-user-env help hold ignore-pbs immediate interactive "
+        "kill-on-bad-exit label multi-prog nice no-allocate "
+        "no-container-entrypoint no-container-mount-home "
+        "no-container-remap-root no-kill no-requeue oom-kill-step "
+        "overcommit overlap oversubscribe parsable preserve-env propagate "
+        "pty quiet quit-on-interrupt reboot requeue resv-ports send-libs "
+        "spread-job spread-segments stepmgr test-only unbuffered usage "
+        "use-min-nodes verbose version wait-for-children whole",
+    .TakeOne =
+        "accel-bind account acctg-freq array batch bb bbf bcast-exclude "
+        "begin chdir cluster cluster-constraint clusters comment constraint "
+        "container container-env container-id container-image "
+        "container-mounts container-name container-save container-type "
+        "container-unshare container-workdir context core-spec "
+        "cores-per-socket cpu-bind cpu-freq cpus-per-gpu cpus-per-task "
+        "deadline delay-boot dependency distribution epilog error exclude "
+        "export export-file extra extra-node-info gid gpu-bind gpu-freq "
+        "gpus gpus-per-node gpus-per-socket gpus-per-task gres gres-flags "
+        "het-group hint ignore-signals input job-name jobid "
+        "kill-on-invalid-dep licenses mail-type mail-user mcs-label mem "
+        "mem-bind mem-per-cpu mem-per-gpu mem-update mincpus mpi "
+        "msg-timeout network nodefile nodelist nodes ntasks ntasks-per-core "
+        "ntasks-per-gpu ntasks-per-node ntasks-per-socket ntasks-per-tres "
+        "open-mode output pack-group partition power prefer priority "
+        "profile prolog qos relative reservation resources runtime segment "
+        "signal slurmd-debug sockets-per-node switches task-epilog "
+        "task-prolog thread-spec threads threads-per-core time time-min tmp "
+        "treewidth tres-bind tres-per-task uid wait wait-all-nodes wckey "
+        "wrap",
+    .Aliases =
+        "A:account a:array b:begin B:extra-node-info C:constraint "
+        "c:cpus-per-task D:chdir d:dependency e:error E:preserve-env "
+        "F:nodefile G:gpus h:help H:hold I:immediate i:input J:job-name "
+        "K:kill-on-bad-exit k:no-kill l:label L:licenses M:clusters "
+        "m:distribution N:nodes n:ntasks o:output O:overcommit p:partition "
+        "q:qos Q:quiet r:relative S:core-spec s:oversubscribe T:threads "
+        "t:time tasks-per-node:ntasks-per-node u:unbuffered v:verbose "
+        "V:version w:nodelist W:wait X:disable-status x:exclude "
+        "Z:no-allocate",
     .JoinsShort = true,
     .RunsAnyProgram = true};
 
@@ -58,13 +89,19 @@ static Word gpuResource(const LauncherOptions &Options) {
   return {};
 }
 
+static Count gpusPerTask(const LauncherOptions &Options) {
+  Word Request = Options.word("gpus-per-task");
+  return gpuCount(Request.unset() ? resourcePerTask(Options, "gres/gpu")
+                                  : Request);
+}
+
 static Count gpusOnEach(const LauncherOptions &Options, const Count &Nodes) {
   Count Gpus = gpuCount(Options.word("gpus-per-node"));
   if (Gpus.unset())
     Gpus = gpuCount(gpuResource(Options));
   if (Count Total = gpuCount(Options.word("gpus")); Total.known())
     Gpus.infer(quotientOf(Total, Nodes, "GPUs / nodes"));
-  if (Count Each = gpuCount(Options.word("gpus-per-task")); Each.known())
+  if (Count Each = gpusPerTask(Options); Each.known())
     Gpus.infer(productOf({Each, Options.count("ntasks-per-node")},
                          "GPUs per task x tasks per node"));
   return Gpus;
@@ -139,6 +176,28 @@ Allocation::Allocation(const Text &Script, const Cluster &Given,
 
 Count Allocation::requestedGpus() const { return gpusOnEach(Header, Nodes); }
 
+Count Allocation::tasksPerNode() const {
+  Count PerNode = Header.count("ntasks-per-node");
+  if (Count Tasks = Header.count("ntasks"); !Tasks.unset())
+    PerNode.infer(
+        quotientOf(Tasks, Tasks.is(1) ? Tasks : Nodes, "tasks / nodes"));
+  if (Count PerGpu = Header.count("ntasks-per-gpu"); !PerGpu.unset())
+    PerNode.infer(productOf({PerGpu, Gpus}, "tasks per GPU x GPUs"));
+  return PerNode.orDefault(1);
+}
+
+Count Allocation::cpusPerNode() const {
+  // With a value, --exclusive only says whom the job shares its nodes with.
+  if (!IsRequested || Header.word("exclusive").is("") || Header.find("mincpus"))
+    return {};
+  if (Count PerGpu = Header.count("cpus-per-gpu"); !PerGpu.unset())
+    return productOf({PerGpu, Gpus}, "CPUs per GPU x GPUs");
+  Count Each = cpusPerTask(Header), Tasks = tasksPerNode();
+  return Each.unset() && Tasks.known()
+             ? Count::fixed(*Tasks)
+             : productOf({Each, Tasks}, "CPUs per task x tasks per node");
+}
+
 Word Allocation::gpuKind() const {
   Word Kind;
   for (const Word &Request :
@@ -179,7 +238,7 @@ void Allocation::enter(Evaluator &Shell) const {
     exportCount(Shell, Name, Nodes);
   for (StringRef Name : words("SLURM_GPUS_ON_NODE SLURM_GPUS_PER_NODE"))
     exportCount(Shell, Name, Gpus);
-  exportCount(Shell, "SLURM_CPUS_PER_TASK", Header.count("cpus-per-task"));
+  exportCount(Shell, "SLURM_CPUS_PER_TASK", cpusPerTask(Header));
 
   Count Tasks = Header.count("ntasks"),
         PerNode = Header.count("ntasks-per-node");
@@ -264,7 +323,7 @@ Step Allocation::startStep(ArrayRef<Text> &Words, Evaluator &Shell,
                   ? Count::unknown("srun is given its own list of nodes")
                   : Nodes;
   countTasks(S);
-  S.GpusPerTask = gpuCount(All.word("gpus-per-task"));
+  S.GpusPerTask = gpusPerTask(All);
   if (S.GpusPerTask.known())
     S.MayBeUneven = Flag::fixed(false);
   S.GpusPerNode = gpusOnEach(Own, S.Nodes);
@@ -284,6 +343,12 @@ Step Allocation::startStep(ArrayRef<Text> &Words, Evaluator &Shell,
     if (!S.Hosts.known())
       assumeFilledBy(S);
   }
+
+  S.Cpus = cpusUnderSrun(Own, Header, S);
+  S.Cpus.infer(cpusPerNode());
+  // srun starts no more tasks than there are CPUs, so the site gives those.
+  if (S.Cpus.From.Kind == Origin::Default && S.TasksPerNode.exceeds(*S.Cpus))
+    S.Cpus = Count::fixed(*S.TasksPerNode);
 
   if (Header.word("export").is("NONE") && !Own.find("export") &&
       !Shell.state().find("SLURM_EXPORT_ENV"))

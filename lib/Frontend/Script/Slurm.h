@@ -28,6 +28,10 @@ public:
   /// On each node, by the script's own lines.
   Count requestedGpus() const;
   Word gpuKind() const;
+  /// Those that the job asks for, which is one unless it says otherwise.
+  Count tasksPerNode() const;
+  /// As Step::Cpus, for a program that the batch shell starts.
+  Count cpusPerNode() const;
 
   /// Sets the variables that Slurm gives the batch shell.
   void enter(shell::Evaluator &Shell) const;

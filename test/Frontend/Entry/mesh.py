@@ -5,7 +5,7 @@ from entry import TORCHRUN, expect, script
 from harness import SCRATCH, show
 
 TWO_NODES = """\
-    #SBATCH --nodes=2
+    #SBATCH --nodes=2 --exclusive
     #SBATCH --gpus-per-node=8
     srun torchrun --nnodes 2 --nproc-per-node 8 --rdzv-backend c10d --rdzv-endpoint $H train.py"""
 ONE_GPU_EACH = """\

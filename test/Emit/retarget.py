@@ -101,7 +101,7 @@ for text, env in [
 old = write("old.sh", "MASTER_ADDR=a\nMASTER_ADDR=$MASTER_ADDR-ib\ndeepspeed -i a:2,3 probe.py $1")
 run("meshc", "emit", old, "--hosts=n1", "--args", "'a;b'", "-o", NEW)
 arguments, seen, _ = launch(NEW)
-assert (arguments[0], seen["MASTER_ADDR"], seen["CUDA_VISIBLE_DEVICES"]) == ("a;b", "n1-ib", "2,3")
+assert (arguments[1], seen["MASTER_ADDR"], seen["CUDA_VISIBLE_DEVICES"]) == ("a;b", "n1-ib", "2,3")
 run("meshc", "emit", old, "--args", "a;touch owned", statuses=[1])
 
 RUN = "torchrun --nproc-per-node=2 probe.py"
@@ -109,8 +109,8 @@ for text, launcher, named in [
     (f"{RUN}\n{RUN} --again", "slurm", "several jobs, at"),
     (f"DATA=<your data>\n{RUN} $DATA", "slurm", "<your data> is still to be filled in"),
     (f"srun docker run image {RUN}", "slurm", "old.sh:4:1: docker cannot be carried over"),
-    (f"srun nsys profile {RUN}", "srun", "nsys cannot"),
-    (f"srun bash -c '{RUN} --log $SLURM_NODEID'", "srun", "differs from task to task"),
+    (f"srun nsys profile {RUN}", "srun", "the nsys around the launcher cannot"),
+    (f"srun bash -c '{RUN} --log $HOSTNAME'", "srun", "differs from task to task"),
     (f"srun bash -c '{RUN}; sync'", "srun", "the `sync` at"),
     (f"srun bash -c '[ -f stop ] && exit; {RUN}'", "srun", "the `exit` at"),
     (f"srun bash -c 'cd work; {RUN} *.txt'", "srun", "a pattern that each task expands"),
@@ -120,8 +120,8 @@ for text, launcher, named in [
     (f"srun bash <<END\n{RUN}\nEND", "srun", "a here-document"),
     (f"srun --container-image=a {RUN}", "mpich", "--container-image=a cannot be carried"),
     (f"srun -n1 python prepare.py\nsrun {RUN}", "torchrun", "old.sh:4:1 uses srun, but"),
-    (f"{RUN} --id $SLURM_JOB_ID", "torchrun", "uses SLURM_JOB_ID"),
-    (f"srun -n1 {RUN} --tasks $SLURM_NPROCS", "srun", "SLURM_NPROCS, which would change"),
+    (f"{RUN} --id $SLURM_ARRAY_TASK_ID", "torchrun", "uses SLURM_ARRAY_TASK_ID"),
+    (f'run() {{ "$@"; }}\nrun date\nrun {RUN}', "slurm", "runs other things too"),
     (NEW.read_text(), "srun", "meshc wrote this script"),
 ]:
     command = ["meshc", "emit", write("old.sh", HEADER + text + "\n"), "--launcher", launcher]

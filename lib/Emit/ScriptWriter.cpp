@@ -1,0 +1,327 @@
+//===- ScriptWriter.cpp - The parts that launch scripts share -------------===//
+
+#include "Emit/ScriptWriter.h"
+
+#include "Analysis/Summary.h"
+#include "Emit/Container.h"
+#include "Emit/Guards.h"
+#include "Frameworks/Framework.h"
+#include "Support/Secrets.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace meshc;
+
+ScriptWriter::ScriptWriter(const Job &J, const ScriptBody &Body,
+                           const Launcher &With, const Count &GpusInNode)
+    : J(J), On(J.Cluster), Body(Body), With(With),
+      TasksPerNode(With.TasksAreRanks ? On.RanksPerNode.Contents : 1),
+      GpusInNode(GpusInNode), Notes(Body.Notes), LaunchLines(Body.LaunchLines) {
+}
+
+void ScriptWriter::writeHeader(StringRef HowToRun) {
+  std::vector<std::string> Lines{formatted("{}{} from {}.", ScriptSignature,
+                                           With.Name, J.Loc.File->path()),
+                                 HowToRun.str(), ""};
+  llvm::append_range(Lines, summarize(J));
+  Lines.push_back(
+      On.RanksPerNode.known()
+          ? formatted("rank r runs on host r / {0}, as local rank r % {0}",
+                      On.RanksPerNode)
+          : "the ranks fill the slots of one host after another");
+  for (const std::string &Line : Lines)
+    *this << (Line.empty() ? "#" : "# ") << printable(Line) << "\n";
+}
+
+void ScriptWriter::writePreamble(bool NeedsScratch) {
+  *this << R"(
+mesh_fail() { echo "cannot launch: $*" >&2; exit 1; }
+)";
+  if (Body.IsRetargeted)
+    *this << formatted(R"(
+# A failed launch fails the job, whatever runs after it.
+mesh_exit() {{
+  local status=$?
+  ((status != 0)) || status=$(cat "$mesh_scratch/status" 2>/dev/null)
+{}  exit "${{status:-0}}"
+}}
+mesh_scratch=$(mktemp -d) || exit
+trap mesh_exit EXIT
+)",
+                       Body.MayOutlive ? "" : "  rm -rf \"$mesh_scratch\"\n");
+  else if (NeedsScratch)
+    *this << R"(mesh_scratch=$(mktemp -d) || exit
+trap 'rm -rf "$mesh_scratch"' EXIT
+)";
+}
+
+/// Each is NAME=VALUE, for every rank.
+std::vector<std::string> ScriptWriter::variables() const {
+  std::vector<std::string> Settings;
+  // The body has exported what a config states.
+  if (Body.IsRetargeted || !J.Launch.Env.contains("MASTER_ADDR"))
+    Settings.emplace_back(Body.RenamesMaster ? "MASTER_ADDR=$MASTER_ADDR"
+                                             : "MASTER_ADDR=${mesh_hosts[0]}");
+  // Jobs that share a node need ports of their own, below those that Linux
+  // hands out. Nodes that each run the script have no number in common.
+  if (IsStandalone)
+    Settings.emplace_back("PET_LOCAL_ADDR=${PET_LOCAL_ADDR:-localhost}");
+  else
+    Settings.push_back(formatted(
+        "MASTER_PORT=${{MASTER_PORT:-{}}}",
+        With.Step.empty() ? "29500"
+                          : "$((20000 + ${SLURM_JOB_ID:-$$} % 10000))"));
+  // Any further default would hide the site's own, in /etc/nccl.conf.
+  Settings.emplace_back("NCCL_DEBUG=${NCCL_DEBUG:-WARN}");
+  if (With.TasksAreRanks) {
+    Settings.insert(Settings.end(),
+                    {"TORCH_NCCL_ASYNC_ERROR_HANDLING=${TORCH_NCCL_ASYNC_ERROR_"
+                     "HANDLING:-1}",
+                     formatted("WORLD_SIZE={}", On.WorldSize)});
+    if (TasksPerNode != 1)
+      Settings.emplace_back("OMP_NUM_THREADS=${OMP_NUM_THREADS:-1}");
+  }
+  if (const Framework &F = frameworkOf(J); F.Variables)
+    for (const VariableNeed &Need : F.Variables(J))
+      if (!Need.IsForbidden && !J.Launch.Env.contains(Need.Name.str()))
+        Settings.push_back(formatted("{}={}", Need.Name, Need.Text));
+  for (const auto &[Name, Value] : J.Launch.Implied)
+    Settings.push_back(formatted("{}={}", Name, quoteForBash(*Value)));
+  return Settings;
+}
+
+/// The command goes to the tasks inside one argument, out of reach of the
+/// launcher's own parser, which would split it at a `:`.
+std::vector<std::string>
+ScriptWriter::taskCommand(const Start &How,
+                          ArrayRef<std::string> Variables) const {
+  std::vector<std::string> Words;
+  if (J.Launch.Container.Image.known() && !StartsImage)
+    Words = apptainerCommand(J);
+  llvm::append_range(Words, Body.Wrappers);
+  if (Words.empty() && How.Words.empty())
+    return {"mesh_task"};
+
+  std::vector<std::string> Declared{"mesh_command"};
+  // Other users can read a command line, so a secret goes by the environment.
+  llvm::copy_if(Body.TaskVariables, std::back_inserter(Declared),
+                [&](const std::string &Name) {
+                  return !namesASecret(Name) || !Body.Exports.contains(Name);
+                });
+  // An image's variables, and those of its runtime's hooks, beat the host's.
+  if (!Words.empty() || StartsImage || J.Launch.Step.InContainer.is(true))
+    for (StringRef Setting : Variables)
+      Declared.push_back(leadingName(Setting).str());
+  for (const std::string &Name : How.Withheld)
+    Declared.push_back(formatted("${{{0}+{0}}}", Name));
+  Words.push_back(formatted(
+      R"(bash -c "$(declare -p {} && declare -f mesh_task{}); mesh_task")",
+      joined(Declared, " "), needsRankFunction() ? " mesh_rank" : ""));
+  return Words;
+}
+
+/// The variables from which srun takes its defaults.
+std::string ScriptWriter::taskCounts(int64_t PerNode,
+                                     std::optional<int64_t> Cpus) const {
+  return formatted(
+      "SLURM_NTASKS={0} SLURM_NPROCS={0} SLURM_NTASKS_PER_NODE={1}{2}",
+      *On.Nodes * PerNode, PerNode,
+      Cpus ? formatted(" SLURM_CPUS_PER_TASK={}", *Cpus) : "");
+}
+
+void ScriptWriter::writeOwnPath() {
+  StringRef Path = J.Loc.File->path();
+  if (!RunsAsCopy && !HasSbatchOptions) {
+    *this << "mesh_source=$0\n";
+    note(formatted(
+        "{} uses the script's own path, so keep the new one beside it",
+        Body.OwnPath));
+    return;
+  }
+  *this << formatted(
+      R"(# A copy of this script runs, so it looks for its files beside the old one.
+mesh_source={}{}
+[[ -e $mesh_source ]] || mesh_fail "there is no $mesh_source; start this where meshc emit ran"
+)",
+      Path.starts_with("/") ? "" : "$PWD/", quoteForBash(Path));
+  note(formatted("{} uses the script's own path, so keep {} and start the new "
+                 "script from this folder",
+                 Body.OwnPath, Path));
+}
+
+void ScriptWriter::writeLaunch(Start How) {
+  for (const OldOption &Next : Body.Options)
+    if (Next.Name.empty() && Next.IsEssential &&
+        !llvm::is_contained(OptionsTaken, Next.Launcher))
+      LaunchLines.push_back(
+          forbid("[^ ]", "options for " + Next.Launcher, Next.Words));
+  *this << guardFunctions(LaunchLines);
+  *this << formatted(
+      R"(
+# Passes signals on to the ranks, and returns the launcher's status.
+mesh_signal() {{ {}; }}
+mesh_wait() {{
+  local launcher=$! signal taken=() status=0
+  for signal in HUP INT TERM USR1 USR2; do
+    [[ -z $(trap -p $signal) ]] || continue
+    # shellcheck disable=SC2064  # The values are fixed now.
+    trap "mesh_signal ${{signal/INT/TERM}} $launcher || true" $signal
+    taken+=("$signal")
+  done
+  while kill -0 $launcher 2>/dev/null; do wait $launcher || true; done
+  wait $launcher || status=$?
+  ((${{#taken[@]}} == 0)) || trap - "${{taken[@]}}"
+{}  return $status
+}}
+
+# Runs its arguments as every rank.
+{}() {{
+  local mesh_command=("$@")
+)",
+      How.Signal,
+      Body.IsRetargeted ? "  echo $status >\"$mesh_scratch/status\"\n" : "",
+      LaunchFunction);
+  // In a pipeline, a guard ends only its own shell.
+  if (!LaunchLines.empty())
+    *this << "  echo 1 >\"$mesh_scratch/status\"\n";
+  for (const std::string &Line : LaunchLines)
+    *this << "  " << Line << "\n";
+  const OldTasks &Old = Body.Tasks;
+  bool ChangesTasks = HasSbatchOptions && Old.AllocatedPerNode &&
+                      Old.AllocatedPerNode != TasksPerNode;
+  bool ChangesCpus = ChangesTasks && CpusPerTask;
+  if (ChangesTasks)
+    *this << "  local -x "
+          << taskCounts(*TasksPerNode, ChangesCpus ? CpusPerTask : std::nullopt)
+          << "\n";
+  std::vector<std::string> Variables = variables();
+  for (const std::string &Setting : Variables)
+    *this << "  local -x " << Setting << "\n";
+  if (J.Launch.Container.Image.known() && !StartsImage)
+    for (const std::string &Name : variablesOverImage(Body))
+      *this << formatted("  local -x APPTAINERENV_{0}=${{{0}-}}\n", Name);
+
+  llvm::append_range(How.Words, taskCommand(How, Variables));
+  How.Words.back() += " &";
+  *this << How.Preparation << wrapWords(How.Words, "  ", " \\");
+  *this << "  mesh_wait\n}\n\n";
+  if (ChangesTasks)
+    *this
+        << "# The rest of the script sees the tasks that it was written for.\n"
+        << (ChangesCpus ? "unset SLURM_CPUS_PER_TASK SLURM_TRES_PER_TASK\n"
+                        : "")
+        << "export "
+        << taskCounts(*Old.AllocatedPerNode,
+                      ChangesCpus ? Old.AllocatedCpusPerTask : std::nullopt)
+        << "\n";
+  if (Body.OwnPath)
+    writeOwnPath();
+  *this << Body.Text;
+  // A trap of the script's own has replaced ours.
+  if (Body.IsRetargeted && StringRef(Body.Text).contains(" EXIT"))
+    *this << "mesh_exit\n";
+}
+
+bool ScriptWriter::isTiedToOtherTasks(const OldOption &Given) const {
+  return Given.TasksPerNode && Given.TasksPerNode != TasksPerNode;
+}
+
+bool ScriptWriter::keepsOption(StringRef Name) const {
+  return llvm::any_of(Body.Options, [&](const OldOption &Next) {
+    return Next.Name == Name && !isTiedToOtherTasks(Next) &&
+           (Next.Launcher == With.Step ||
+            (Next.Launcher == "torchrun" && !With.TasksAreRanks));
+  });
+}
+
+std::vector<std::string> ScriptWriter::takeOptions(StringRef Launcher) {
+  OptionsTaken.push_back(Launcher);
+  std::vector<std::string> Words;
+  for (const OldOption &Next : Body.Options) {
+    if (Next.Launcher != Launcher)
+      continue;
+    if (Next.Name.empty() && Launcher == "srun" &&
+        Body.Tasks.PerNode != TasksPerNode &&
+        (!Next.Known || StringRef(*Next.Known).contains("task") ||
+         StringRef(*Next.Known).contains("bind")))
+      LaunchLines.push_back(forbid(" (-c|--[a-z-]*(-per-task|.bind))",
+                                   "an option for each task", Next.Words));
+    if (!isTiedToOtherTasks(Next))
+      Words.push_back(Next.Words);
+    else if (Next.Name == "cpus-per-task")
+      Words.push_back(formatted(
+          "--cpus-per-task=$(({0} * {1} < {2} ? 1 : {0} * {1} / {2}))",
+          StringRef(Next.Value).trim('"'), *Next.TasksPerNode, *TasksPerNode));
+    else if (Next.Name != "cpu-bind" || Body.CpuMasks.empty())
+      note(formatted(
+          "{}'s option {} is left out: it was written for other tasks",
+          Launcher, Next.Words));
+  }
+  return Words;
+}
+
+llvm::Error ScriptWriter::standInForSlurm(bool RunsOnEachNode) {
+  std::map<std::string, std::string> Known{
+      {"SLURM_NNODES", toText(On.Nodes)},
+      {"SLURM_JOB_NUM_NODES", toText(On.Nodes)},
+      {"SLURM_SUBMIT_DIR", "$PWD"},
+      {"SLURM_JOB_NAME", "${0##*/}"}};
+  auto Add = [&](StringRef Names, const std::string &Value) {
+    for (StringRef Name : words(Names))
+      Known[Name.str()] = Value;
+  };
+  if (On.RanksPerNode.known())
+    Add("SLURM_GPUS_ON_NODE SLURM_GPUS_PER_NODE", toText(On.RanksPerNode));
+  if (std::optional<int64_t> Tasks = Body.Tasks.AllocatedPerNode) {
+    Add("SLURM_NTASKS SLURM_NPROCS", toText(*Tasks * *On.Nodes));
+    Add("SLURM_NTASKS_PER_NODE", toText(*Tasks));
+  }
+  if (std::optional<int64_t> Cpus = Body.Tasks.AllocatedCpusPerTask)
+    Add("SLURM_CPUS_PER_TASK", toText(*Cpus));
+  // These must be the same for all the ranks.
+  if (!RunsOnEachNode || On.Nodes.is(1)) {
+    Add("SLURM_JOB_ID SLURM_JOBID", "$$");
+    Add("SLURM_NODEID SLURM_PROCID", "0");
+  }
+  for (const auto &[Name, Use] : Body.SlurmUses) {
+    if (Use.Matters && !Known.contains(Name))
+      return failure(formatted("{} uses {}, but this script runs without Slurm",
+                               Use.Loc, Name));
+    *this << (Name.starts_with("SLURM")
+                  ? formatted(": \"${{{}:={}}}\"\n", Name, Known[Name])
+                  : formatted("command -v {0} >/dev/null || {0}() {{ :; }}\n",
+                              Name));
+  }
+  return llvm::Error::success();
+}
+
+Expected<Emitted> ScriptWriter::finish() && {
+  const Container &Box = J.Launch.Container;
+  if (Box.Image.known() && Box.Runtime.is("pyxis") && !StartsImage)
+    return failure("only srun starts a Pyxis container; use --container "
+                   "apptainer, or a Slurm launcher");
+  if (Body.RankVariables.contains("NODE_RANK") && !TasksPerNode)
+    return failure("the script uses its node's number, which hosts of unequal "
+                   "size do not get");
+
+  bool HadSbatchOptions = !J.Launch.Slurm.empty();
+  for (const OldOption &Next : Body.Options) {
+    HadSbatchOptions |= Next.Launcher == "sbatch";
+    if (Next.Launcher == "sbatch" ||
+        llvm::is_contained(OptionsTaken, Next.Launcher) ||
+        (Next.Name == "cpu-bind" && !Body.CpuMasks.empty()))
+      continue;
+    if (Next.IsEssential && !Next.Name.empty())
+      return failure(formatted("{}'s option {} cannot be carried over to {}",
+                               Next.Launcher, Next.Words, With.Name));
+    note(formatted("{}'s option {} is left out", Next.Launcher, Next.Words));
+  }
+  if (HadSbatchOptions && !HasSbatchOptions)
+    note("the options for sbatch are left out");
+  // DeepSpeed's optimizer on the CPU is many times slower with one thread.
+  if (J.Launch.Agent.Launcher.is("deepspeed") && On.RanksPerNode.exceeds(1) &&
+      !Body.Exports.contains("OMP_NUM_THREADS"))
+    note("each rank now has one OpenMP thread, as under torchrun; if the "
+         "optimizer runs on the CPU, set OMP_NUM_THREADS");
+  return Emitted{std::move(Text), std::move(Notes)};
+}

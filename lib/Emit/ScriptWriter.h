@@ -1,0 +1,138 @@
+//===- ScriptWriter.h - The parts that launch scripts share ---------------===//
+
+#ifndef MESHC_EMIT_SCRIPTWRITER_H
+#define MESHC_EMIT_SCRIPTWRITER_H
+
+#include "Emit/Emit.h"
+#include "Support/Quoting.h"
+
+namespace meshc {
+
+/// A launch script in the making. From top to bottom it has a comment that
+/// shows the mesh, a guard that fills `mesh_hosts`, the functions that each
+/// rank and each task run, LaunchFunction, and the body.
+class ScriptWriter {
+public:
+  /// How LaunchFunction starts the tasks.
+  struct Start {
+    /// Lines before the launcher.
+    std::string Preparation = {};
+    /// The launcher and its options. None for a single task on this machine.
+    std::vector<std::string> Words = {};
+    /// Passes the signal `$1` on to the launcher whose process is `$2`.
+    StringRef Signal = R"(kill -s "$1" "$2")";
+    /// Variables that the launcher must not see, but that the tasks keep.
+    std::vector<std::string> Withheld = {};
+  };
+
+  ScriptWriter(const Job &J, const ScriptBody &Body, const Launcher &With,
+               const Count &GpusInNode);
+
+  const Job &J;
+  const Cluster &On;
+  const ScriptBody &Body;
+  const Launcher &With;
+  /// Unset if the nodes have unequal numbers.
+  const std::optional<int64_t> TasksPerNode;
+
+  ScriptWriter &operator<<(StringRef More) {
+    Text += More;
+    return *this;
+  }
+  /// Takes what has been written so far.
+  std::string take() { return std::exchange(Text, ""); }
+  void note(std::string Message) { Notes.push_back(std::move(Message)); }
+
+  /// The comment that shows the mesh and \p HowToRun.
+  void writeHeader(StringRef HowToRun);
+  /// Defines `mesh_fail`. With \p NeedsScratch, also makes `$mesh_scratch`.
+  void writePreamble(bool NeedsScratch);
+  /// Ends the script.
+  void writeLaunch(Start How);
+
+  /// \name Resources.cpp
+  /// @{
+  /// Nothing but comments may come before these.
+  void writeSbatchOptions();
+  /// Whether those give each task a number of CPUs.
+  bool countsCpusByTask() const { return CountsCpusByTask; }
+  /// @}
+
+  /// \name Task.cpp
+  /// @{
+  /// \p Exports gives the rank its variables. \p Run wraps its command.
+  void writeRankTask(StringRef Exports, StringRef Run = "{}");
+  void writeTorchrunTask(StringRef NodeRank);
+  /// Whether each rank binds itself to its part of the node's CPUs.
+  bool bindsRanks() const;
+  /// @}
+
+  /// The options that the user's script gave to \p Launcher.
+  std::vector<std::string> takeOptions(StringRef Launcher);
+  /// Whether the launcher's command gets the user's own option \p Name.
+  bool keepsOption(StringRef Name) const;
+  /// For a script that may run outside Slurm, sets the variables of Slurm's
+  /// that the body reads, or fails.
+  llvm::Error standInForSlurm(bool RunsOnEachNode);
+
+  /// Whether it is a copy of the script that runs, somewhere else.
+  bool RunsAsCopy = false;
+  /// Whether the launcher itself, and no wrapper, starts the job's image.
+  bool StartsImage = false;
+  /// Whether srun gives each rank its CPUs.
+  bool StepBindsRanks = false;
+  /// Whether torchrun finds a free port, as it can for a single node.
+  bool IsStandalone = false;
+
+  Expected<Emitted> finish() &&;
+
+private:
+  bool isTiedToOtherTasks(const OldOption &Given) const;
+  std::vector<std::string> variables() const;
+  std::vector<std::string> taskCommand(const Start &How,
+                                       ArrayRef<std::string> Variables) const;
+  std::string taskCounts(int64_t PerNode, std::optional<int64_t> Cpus) const;
+  void writeOwnPath();
+
+  // Resources.cpp
+  bool fillsNodes() const;
+  void requestCpusAndMemory(std::vector<OldOption> &Options);
+
+  // Task.cpp
+  bool needsRankFunction() const;
+  void writeRankFunction();
+  void writeTask(ArrayRef<std::string> First, ArrayRef<std::string> Last);
+
+  Count GpusInNode;
+  std::string Text;
+  std::vector<std::string> Notes, LaunchLines;
+  std::vector<StringRef> OptionsTaken;
+  bool HasSbatchOptions = false, CountsCpusByTask = false;
+  /// What the #SBATCH lines give each task, if meshc worked it out.
+  std::optional<int64_t> CpusPerTask;
+};
+
+/// Fills `mesh_hosts` with the job's hosts or the allocation's, in rank order,
+/// and fails if the allocation does not fit. Unless \p NeedsSlurm, a job with
+/// named hosts or with one node also runs without an allocation.
+void writeHosts(ScriptWriter &S, bool NeedsSlurm);
+void writeNamedHosts(ScriptWriter &S);
+/// Whether the order of `mesh_hosts` may differ from the allocation's.
+bool ordersHosts(const Cluster &On);
+/// Lines that write `$mesh_scratch/hosts`: \p Format for each host, with its
+/// name and its number of ranks.
+std::string hostFileLines(const Cluster &On, StringRef Format);
+
+/// What follows `mesh_hosts` and `mesh_node` where each node runs the script.
+llvm::Error writeNodeLaunch(ScriptWriter &S);
+
+llvm::Error writeSlurmScript(ScriptWriter &S);
+llvm::Error writeSrunScript(ScriptWriter &S);
+llvm::Error writeOpenMpiScript(ScriptWriter &S);
+llvm::Error writeMpichScript(ScriptWriter &S);
+llvm::Error writeTorchrunScript(ScriptWriter &S);
+llvm::Error writeKubernetesJob(ScriptWriter &S);
+
+} // namespace meshc
+
+#endif // MESHC_EMIT_SCRIPTWRITER_H

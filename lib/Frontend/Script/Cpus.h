@@ -1,0 +1,28 @@
+//===- Cpus.h - The CPUs that a launch gives its ranks --------------------===//
+
+#ifndef MESHC_FRONTEND_SCRIPT_CPUS_H
+#define MESHC_FRONTEND_SCRIPT_CPUS_H
+
+#include "Frontend/Script/Options.h"
+#include "IR/Launch.h"
+
+namespace meshc {
+
+/// The count that --tres-per-task gives to \p Resource, which is `cpu` or
+/// `gres/gpu`. It may start with a kind of GPU, as in `a100:2`.
+Word resourcePerTask(const LauncherOptions &Options, StringRef Resource);
+/// By --cpus-per-task or --tres-per-task.
+Count cpusPerTask(const LauncherOptions &Options);
+
+/// Each of these is what Step::Cpus holds, or unset if the options leave that
+/// to whatever starts this launcher.
+Count cpusUnderSrun(const LauncherOptions &Own, const LauncherOptions &Header,
+                    const Step &S);
+Count cpusUnderMpirun(const LauncherOptions &Options, bool IsOpenMpi,
+                      const Step &S);
+/// For taskset and numactl.
+Count cpusUnderWrapper(StringRef Program, ArrayRef<shell::Text> Words);
+
+} // namespace meshc
+
+#endif // MESHC_FRONTEND_SCRIPT_CPUS_H
