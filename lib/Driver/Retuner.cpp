@@ -3,6 +3,8 @@
 #include "Driver/Retuner.h"
 
 #include "Analysis/Infer.h"
+#include "Driver/PatchScope.h"
+#include "Support/Arithmetic.h"
 
 using namespace meshc;
 
@@ -27,8 +29,8 @@ static void exportNeeded(Job &Stated, Patch &Changes) {
   for (const VariableNeed &Need : F.Variables(infer(Stated)))
     if (!Need.IsForbidden && Stated.Launch.variable(Need.Name.str()).unset()) {
       Stated.Launch.Env[Need.Name.str()] = Word::fixed(Need.Text.str());
-      Changes.Edits.push_back(
-          exportAtTop(*Stated.Loc.File, Need.Name, Need.Text));
+      Changes.Changes.push_back(
+          {exportAtTop(*Stated.Loc.File, Need.Name, Need.Text)});
     }
 }
 
@@ -59,30 +61,96 @@ std::optional<Retuned> Retuner::read(const Tuning *To,
   return readWith(Changes ? &*Changes : nullptr, std::move(Given), Sources);
 }
 
-Expected<std::string> Retuner::tryDiff(Patch Changes,
-                                       const Candidate &Goal) const {
-  std::optional<Retuned> Before = readWith(nullptr, Options, Sources);
-  readWith(&Changes, Options, Sources);
-  Expected<std::vector<FileEdits>> Files = groupEdits(Changes.Edits);
+Expected<Input> Retuner::readEdited(ArrayRef<Edit> Edits,
+                                    const JobOptions &Given,
+                                    SourceManager &Edited) const {
+  Expected<std::vector<FileEdits>> Files = groupEdits(Edits);
   if (!Files)
     return Files.takeError();
+  for (const FileEdits &Each : *Files)
+    Edited.pretend(Each.File->path(), Each.apply());
+  Expected<const SourceFile &> Opened = Edited.open(File.path());
+  if (!Opened)
+    return Opened.takeError();
+  Input In = Frontend(Edited, Given).read(*Opened, /*IsNamed=*/true);
+  if (Index >= In.Jobs.size())
+    return failure("the edited files would no longer hold the job");
+  return In;
+}
 
-  SourceManager Patched;
-  std::string Diff;
-  for (const FileEdits &Each : *Files) {
-    Patched.pretend(Each.File->path(), Each.apply());
-    Diff += Each.diff();
+/// Takes the job to the nodes of --nodes, if its own files give a number.
+/// Returns the options under which the edited job is to be read.
+JobOptions Retuner::addNodeChanges(Patch &Changes) const {
+  JobOptions Without = Options;
+  Without.Cluster.Nodes = {};
+  std::optional<Retuned> Written = Options.Cluster.Nodes.known()
+                                       ? readWith(nullptr, Without, Sources)
+                                       : std::nullopt;
+  if (!Written)
+    return Options;
+  Count Old = infer(Written->Stated).Cluster.Nodes;
+  int64_t New = *Options.Cluster.Nodes;
+  std::vector<Operand> Counts = nodeCountsOf(Written->Stated);
+  bool IsLeftOpen = Counts.empty() && !(Original.Launch.IsScripted.is(true) &&
+                                        Old.From.Kind == Origin::Default);
+  if (!Old.known() || *Old == New || IsLeftOpen)
+    return Options;
+  for (const Operand &Stated : Counts)
+    if (int64_t Number = std::stoll(Stated.Text); Number % *Old == 0)
+      Changes.Changes.push_back(
+          changeOf(Stated, toText(saturatingProduct(Number / *Old, New))));
+  if (Counts.empty())
+    Changes.Unplaced.emplace_back("the number of nodes");
+  return Without;
+}
+
+/// A count such as `$((NNODES * 8))` may follow the other edits by itself. The
+/// edits of such counts start at \p First.
+void Retuner::dropNeedless(std::vector<Edit> &Edits, size_t First,
+                           const JobOptions &Given) const {
+  auto Outcome = [&](ArrayRef<Edit> Some) {
+    SourceManager Edited;
+    Expected<Input> In = readEdited(Some, Given, Edited);
+    if (!In)
+      return toString(In.takeError());
+    return joined(llvm::map_range(nodeCountsOf(In->Jobs[Index]),
+                                  std::mem_fn(&Operand::Text)),
+                  " ");
+  };
+  for (size_t I = Edits.size(); I-- > First;) {
+    std::vector<Edit> Fewer = Edits;
+    Fewer.erase(Fewer.begin() + ptrdiff_t(I));
+    if (Edits[I].Loc.text().contains('$') && Outcome(Fewer) == Outcome(Edits))
+      Edits = std::move(Fewer);
   }
-  std::optional<Retuned> After = readWith(nullptr, Options, Patched);
-  if (!Before || !After || Tuning::of(infer(After->Stated)) != Goal.Tuning)
+}
+
+llvm::Error Retuner::verify(ArrayRef<Edit> Edits, const JobOptions &Given,
+                            const Patch &Changes, const Candidate &Goal) const {
+  SourceManager Unedited, Edited;
+  Expected<Input> Before = readEdited({}, Given, Unedited);
+  if (!Before)
+    return Before.takeError();
+  Expected<Input> After = readEdited(Edits, Given, Edited);
+  if (!After)
+    return After.takeError();
+  Job New = infer(After->Jobs[Index]);
+  if (Tuning::of(New) != Goal.Tuning ||
+      New.Cluster.Nodes.Contents != Goal.Inferred.Cluster.Nodes.Contents)
     return failure(Changes.Unplaced.empty()
                        ? "the edited files would not give that layout"
                        : "meshc finds no place to write " +
                              listing(Changes.Unplaced));
-  Diagnostics Faults = newFaults(findingsOf(*After), findingsOf(*Before));
+  for (auto [Old, Now] : llvm::zip(Before->Jobs, After->Jobs))
+    if (Old.Loc != Before->Jobs[Index].Loc &&
+        Tuning::of(infer(Old)) != Tuning::of(infer(Now)))
+      return failure(formatted("it would also change the job at {}", Old.Loc));
+  Diagnostics Faults =
+      newFaults(findingsOf({After->Jobs[Index], After->Findings.Found}),
+                findingsOf({Before->Jobs[Index], Before->Findings.Found}));
   if (!Faults.empty())
     return failure(formatted("in the edited files, {}", Faults[0].Message));
-  return Diff;
+  return llvm::Error::success();
 }
 
 Expected<std::string> Retuner::diffTo(const Candidate &Goal) const {
@@ -90,11 +158,26 @@ Expected<std::string> Retuner::diffTo(const Candidate &Goal) const {
   To.Microbatches *= std::exchange(To.Accumulation, 1);
   std::optional<Patch> Changes = patchFor(To);
   assert(Changes && "a candidate has been spelled before");
-  Expected<std::string> Diff = tryDiff(*Changes, Goal);
-  if (Diff)
-    return Diff;
-  // A variable may hold the values of several settings.
-  llvm::consumeError(Diff.takeError());
-  Changes->KeepsVariables = true;
-  return tryDiff(*Changes, Goal);
+  readWith(&*Changes, Options, Sources);
+  size_t OfLayout = Changes->Changes.size();
+  JobOptions Given = addNodeChanges(*Changes);
+
+  std::vector<const SourceFile *> Scripts = Sources.opened();
+  std::erase_if(Scripts, [&](const SourceFile *Read) {
+    return formatOf(Read->path()) || Read->path().ends_with(".py");
+  });
+  Expected<std::vector<Edit>> Edits =
+      placeChanges(Changes->Changes, File, Scripts);
+  if (!Edits)
+    return Edits.takeError();
+  dropNeedless(*Edits, OfLayout, Given);
+  if (llvm::Error Failure = verify(*Edits, Given, *Changes, Goal))
+    return Failure;
+  std::string Diff;
+  for (const FileEdits &Each : llvm::cantFail(groupEdits(*Edits))) {
+    if (llvm::Error Failure = refuseIfShared(*Each.File, File))
+      return Failure;
+    Diff += Each.diff();
+  }
+  return Diff;
 }

@@ -23,14 +23,21 @@ public:
   /// As PlanRequest::Read.
   std::optional<Retuned> read(const Tuning *To,
                               std::optional<int64_t> Nodes) const;
-  /// A unified diff that has been seen to give the job the layout of \p Goal.
+  /// A unified diff that has been seen to give the job the layout and the nodes
+  /// of \p Goal, and to leave the jobs beside it as they are.
   Expected<std::string> diffTo(const Candidate &Goal) const;
 
 private:
   std::optional<Patch> patchFor(const Tuning &To) const;
   std::optional<Retuned> readWith(Patch *Changes, JobOptions Given,
                                   SourceManager &Files) const;
-  Expected<std::string> tryDiff(Patch Changes, const Candidate &Goal) const;
+  Expected<Input> readEdited(ArrayRef<Edit> Edits, const JobOptions &Given,
+                             SourceManager &Edited) const;
+  JobOptions addNodeChanges(Patch &Changes) const;
+  void dropNeedless(std::vector<Edit> &Edits, size_t First,
+                    const JobOptions &Given) const;
+  llvm::Error verify(ArrayRef<Edit> Edits, const JobOptions &Given,
+                     const Patch &Changes, const Candidate &Goal) const;
 
   SourceManager &Sources;
   const SourceFile &File;

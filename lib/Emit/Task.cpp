@@ -92,17 +92,21 @@ void ScriptWriter::writeTorchrunTask(StringRef NodeRank) {
                                R"(--master-port="$MASTER_PORT")"});
   llvm::append_range(Words, takeOptions("torchrun"));
   Words.emplace_back("--no-python --");
+  StringRef Templates =
+      "# torchrun reads a single $ in an argument as a template.";
   if (needsRankFunction()) {
-    Last.emplace_back("export -f mesh_rank");
-    Words.insert(Words.end(), {R"(bash -c 'mesh_rank "$@"' bash)",
-                               R"("${mesh_command[@]//\$/\$\$}")"});
+    // An exported function would be lost where torchrun is a wrapper in sh.
+    Last = {R"sh(local -x mesh_code; mesh_code=$(declare -f mesh_rank))sh",
+            Templates.str(),
+            "# shellcheck disable=SC2016  # Each rank's shell expands it."};
+    Words.insert(Words.end(),
+                 {R"(bash -c 'eval "$mesh_code"; mesh_rank "$@"' bash)",
+                  R"("${mesh_command[@]//\$/\$\$}")"});
   } else {
-    Last.emplace_back(R"(set -- "${mesh_command[@]:1}")");
+    Last = {R"(set -- "${mesh_command[@]:1}")", Templates.str()};
     Words.insert(Words.end(),
                  {R"("${mesh_command[0]}")", R"("${@//\$/\$\$}")"});
   }
-  Last.insert(Last.end(),
-              {"# torchrun reads a single $ in an argument as a template.",
-               wrapWords(Words, "  ", " \\")});
+  Last.push_back(wrapWords(Words, "  ", " \\"));
   writeTask(First, Last);
 }

@@ -2,6 +2,8 @@
 
 #include "Frontend/Patch.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace meshc;
 
 /// Whether the key stands in a file as it is, and was not computed.
@@ -15,15 +17,10 @@ static bool isFlag(const Entry &E) {
          !formatOf(E.KeyLoc.File->path());
 }
 
-static size_t endOfKey(const Entry &E) {
-  StringRef Key = E.KeyLoc.text();
-  return E.KeyLoc.Begin + std::min(Key.size(), Key.find('='));
-}
-
 /// The word that follows a key, with its quotes and substitutions.
-static Location valueAfter(const Entry &E) {
-  StringRef Text = E.KeyLoc.File->text();
-  size_t Begin = endOfKey(E);
+static Location valueAfter(const Location &Key) {
+  StringRef Text = Key.File->text();
+  size_t Begin = Key.Begin + std::min(Key.text().size(), Key.text().find('='));
   // A key's closing quote is told from a value's opening one by the colon.
   if (size_t Colon = Text.find_first_not_of("\\\"'", Begin);
       Text.substr(Colon, 1) == ":")
@@ -31,7 +28,7 @@ static Location valueAfter(const Entry &E) {
   Begin = std::min(Text.size(), Text.find_first_not_of(" \t=:", Begin));
   size_t End = Begin;
   if (StringRef Quote = Text.substr(Begin, 1); Quote == "\"" || Quote == "'")
-    return {E.KeyLoc.File, Begin,
+    return {Key.File, Begin,
             std::min(Text.size() - 1, Text.find(Quote, Begin + 1)) + 1};
   for (int Depth = 0; End < Text.size(); ++End) {
     if (Depth == 0 && StringRef(" \t\r\n\\\"',;)}").contains(Text[End]))
@@ -39,14 +36,15 @@ static Location valueAfter(const Entry &E) {
     Depth += StringRef("({").contains(Text[End]) -
              StringRef(")}").contains(Text[End]);
   }
-  return {E.KeyLoc.File, Begin, End};
+  return {Key.File, Begin, End};
 }
 
 static Edit removeFlag(const Entry &E) {
   const SourceFile &File = *E.KeyLoc.File;
   StringRef Text = File.text();
   Location Gone{&File, E.KeyLoc.Begin,
-                E.Value->is(Node::Bool) ? E.KeyLoc.End : valueAfter(E).End};
+                E.Value->is(Node::Bool) ? E.KeyLoc.End
+                                        : valueAfter(E.KeyLoc).End};
   Location Line = wholeLine(File, Gone.Begin);
   StringRef Before = Text.slice(Line.Begin, Gone.Begin),
             After = Text.slice(Gone.End, Line.End).trim();
@@ -63,32 +61,53 @@ static std::string spell(const Node &Value, bool Quotes) {
   return Value.is(Node::String) && Quotes ? '"' + Value.Text + '"' : Value.Text;
 }
 
-static std::optional<Edit> replace(const Entry &E, const Node &Value,
-                                   bool KeepsVariables) {
-  const Node &Old = *E.Value;
-  if (!isLiteral(E))
-    return std::nullopt;
-  bool IsOff = Value.is(Node::Null) || (Value.is(Node::Bool) && !Value.Whole);
-  if (isFlag(E) && IsOff &&
-      (StringRef(E.Key).starts_with("--") || Old.is(Node::Bool)))
-    return removeFlag(E);
-  bool IsPlain =
-      Old.Loc && Old.Loc != E.KeyLoc && Old.Loc.text().trim("\"'") == Old.Text;
-  bool IsNear =
-      Old.Loc.File == E.KeyLoc.File && formatOf(E.KeyLoc.File->path());
-  // Other scripts may fill in the same template.
-  if (formatOf(E.KeyLoc.File->path()) && !IsNear &&
-      (!IsPlain || KeepsVariables))
-    return std::nullopt;
-  Location Place =
-      IsPlain && (IsNear || !KeepsVariables) ? Old.Loc : valueAfter(E);
+static Edit write(const Location &Place, const Node &Value) {
   std::optional<Format> Language = formatOf(Place.File->path());
   bool Quotes = Place.text().starts_with("\"") || Language == Format::Json ||
                 Language == Format::Toml;
   // A YAML key may have nothing after its colon.
-  StringRef Gap =
-      Place.File->text().take_front(Place.Begin).ends_with(":") ? " " : "";
-  return Edit{Place, Gap.str() + spell(Value, Quotes)};
+  bool NeedsGap = Language == Format::Yaml &&
+                  Place.File->text().take_front(Place.Begin).ends_with(":");
+  return {Place, (NeedsGap ? " " : "") + spell(Value, Quotes)};
+}
+
+/// \p Old is the text of the value of \p Key, and comes from \p Source.
+static Change replaceValue(const Location &Key, const Location &Source,
+                           StringRef Old, const Node &Value) {
+  bool IsPlain = Source && Source != Key && Source.text().trim("\"'") == Old;
+  bool IsInConfig = formatOf(Key.File->path()).has_value();
+  if (IsInConfig && Source.File == Key.File)
+    return {write(IsPlain ? Source : valueAfter(Key), Value)};
+  Change Made;
+  // Other scripts may fill in the same template.
+  if (!IsInConfig)
+    Made.AtUse = write(valueAfter(Key), Value);
+  if (IsPlain && (!Made.AtUse || Made.AtUse->Loc != Source))
+    Made.AtSource = write(Source, Value);
+  return Made;
+}
+
+Change meshc::changeOf(const Operand &Old, std::string Text) {
+  Node Value{.Type = Node::Integer, .Text = std::move(Text)};
+  const Provenance &From = Old.From;
+  // Slurm writes a kind of GPU before the count.
+  if (From.Loc.text().ends_with(":" + Old.Text) &&
+      llvm::isAlpha(From.Loc.text().front()))
+    return {write({From.Loc.File, From.Loc.End - Old.Text.size(), From.Loc.End},
+                  Value)};
+  return From.Use ? replaceValue(From.Use, From.Loc, Old.Text, Value)
+                  : Change{write(From.Loc, Value)};
+}
+
+static Change replace(const Entry &E, const Node &Value) {
+  const Node &Old = *E.Value;
+  if (!isLiteral(E))
+    return {};
+  bool IsOff = Value.is(Node::Null) || (Value.is(Node::Bool) && !Value.Whole);
+  if (isFlag(E) && IsOff &&
+      (StringRef(E.Key).starts_with("--") || Old.is(Node::Bool)))
+    return {removeFlag(E)};
+  return replaceValue(E.KeyLoc, Old.Loc, Old.Text, Value);
 }
 
 /// Puts the flag for \p Path in front of \p Anchor, on a line of its own if
@@ -231,26 +250,26 @@ void Patch::applyTo(Document &Doc, const Framework &F) {
   std::multimap<std::pair<bool, std::string>,
                 std::pair<std::string, const Assignment *>>
       Ordered;
-  for (const Assignment &Change : Changes)
-    if (Change.Owner == &F) {
-      std::string Path = spellingOf(Change.Path, Root, Keys, At);
+  for (const Assignment &Next : Assignments)
+    if (Next.Owner == &F) {
+      std::string Path = spellingOf(Next.Path, Root, Keys, At);
       Ordered.insert({{!Root.find(sectionOf(Path)), sectionOf(Path).str()},
-                      {Path, &Change}});
+                      {Path, &Next}});
     }
   llvm::StringSet<> Opened;
   for (const auto &[Path, Next] : llvm::make_second_range(Ordered)) {
-    const Assignment &Change = *Next;
     const Entry *Old = Root.findEntry(Path);
-    if (needsNoChange(Old ? Old->Value : nullptr, Change))
+    if (needsNoChange(Old ? Old->Value : nullptr, *Next))
       continue;
-    if (std::optional<Edit> Made =
-            Old ? replace(*Old, Change.Value, KeepsVariables)
-                : insert(Root, Path, Change.Value, Changes, Opened))
-      Edits.push_back(*Made);
+    Change Made =
+        Old ? replace(*Old, Next->Value)
+            : Change{insert(Root, Path, Next->Value, Assignments, Opened)};
+    if (Made.AtUse || Made.AtSource)
+      Changes.push_back(std::move(Made));
     else
       Unplaced.push_back(Path);
 
-    Node *New = Doc.copy(Change.Value);
+    Node *New = Doc.copy(Next->Value);
     New->Loc = Old ? Old->KeyLoc : Root.Loc;
     Doc.set(Section ? joinPath(F.Section, Path) : Path, New->Loc, New);
   }

@@ -9,21 +9,29 @@
 
 namespace meshc {
 
-/// Assignments to apply while a job is read, and the edits that would make its
-/// files say the same.
+/// One change to a job's files, which a script may let be made in two places.
+struct Change {
+  /// At the flag or key itself. Absent if that is in a template.
+  std::optional<Edit> AtUse;
+  /// Where the value is written, if a variable brings it from there.
+  std::optional<Edit> AtSource = std::nullopt;
+};
+
+/// Gives \p Text to the option or key that \p Old is the value of.
+Change changeOf(const Operand &Old, std::string Text);
+
+/// Assignments to apply while a job is read, and the changes that would make
+/// its files say the same.
 struct Patch {
-  std::vector<Assignment> Changes;
+  std::vector<Assignment> Assignments;
   /// Of the framework that runs the job. It decides among a key's spellings.
   Version At;
-  /// Whether a script's value is replaced where it is used, even if a variable
-  /// holds it.
-  bool KeepsVariables = false;
 
-  std::vector<Edit> Edits = {};
+  std::vector<Change> Changes = {};
   /// The settings for which no place was found.
   std::vector<std::string> Unplaced = {};
 
-  /// Applies those of the changes that belong to \p F.
+  /// Applies those of the assignments that belong to \p F.
   void applyTo(Document &Doc, const Framework &F);
 };
 

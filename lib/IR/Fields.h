@@ -156,6 +156,7 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("launch", "bind_cpus", J.Launch.BindsCpus);
   Visit("launch", "is_scripted", J.Launch.IsScripted);
   Visit("launch", "allocated_nodes", J.Launch.AllocatedNodes);
+  Visit("launch", "allocated_tasks", J.Launch.AllocatedTasks);
   Visit("launch", "allocated_gpus", J.Launch.AllocatedGpus);
   Visit("launch", "env_is_whole", J.Launch.EnvIsWhole);
   Visit("launch", "rank_is_batch_shells", J.Launch.RankIsBatchShells);

@@ -104,6 +104,8 @@ struct Launch {
   /// True if a script of the user's starts the job. The rest describes that.
   Flag IsScripted;
   Count AllocatedNodes;
+  Count AllocatedTasks;
+  /// On each node.
   Count AllocatedGpus;
   meshc::Step Step;
   meshc::Agent Agent;

@@ -127,3 +127,34 @@ for text, launcher, named in [
     command = ["meshc", "emit", write("old.sh", HEADER + text + "\n"), "--launcher", launcher]
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (1, "") and named in done.stderr, (text, done.stderr)
+
+# deepspeed gives the ranks of several hosts the variables of .deepspeed_env.
+write(".deepspeed_env", "KEPT_NIC=ib0\nKEPT_PATH=$HOME/a b")
+old = write("old.sh", "deepspeed --num_nodes 2 --num_gpus 2 --launcher pdsh probe.py\n")
+done = subprocess.run(["meshc", "emit", old, "-o", NEW], capture_output=True, text=True)
+_, seen, _ = launch(NEW, hosts="n1,n2")
+assert (seen["KEPT_NIC"], seen["KEPT_PATH"], seen["LOCAL_SIZE"]) == ("ib0", f"{SCRATCH}/a b", "2")
+assert "deepspeed's option --launcher is left out" in done.stderr
+
+# Every other option of a launcher is carried over, or named.
+old = write(
+    "old.sh",
+    "accelerate launch --multi_gpu --num_machines 1 --num_processes 2 --mixed_precision bf16 "
+    "--num_cpu_threads_per_process 5 --tee 3 --enable_cpu_affinity probe.py\n",
+)
+done = subprocess.run(["meshc", "emit", old, "-o", NEW], capture_output=True, text=True)
+_, seen, _ = launch(NEW)
+assert (seen["OMP_NUM_THREADS"], seen["ACCELERATE_MIXED_PRECISION"]) == ("5", "bf16")
+assert "--tee 3" in NEW.read_text() and done.stderr.count("is left out") == 1, done.stderr
+assert "--enable_cpu_affinity is left out" in done.stderr
+
+# What served only the old launcher, or is only printed, needs no Slurm.
+MEETING = "export ID=$SLURM_ARRAY_JOB_ID\nHEAD=$(scontrol show hostnames)\necho $HEAD\n"
+old = write("old.sh", f"{HEADER}set -eu\n{MEETING}srun torchrun --rdzv_id=$ID --master_addr=$HEAD probe.py\n")
+run("meshc", "emit", old, "--launcher=torchrun", "-o", NEW)
+assert launch(NEW)[1]["RANK"] == "0"
+
+# A copy of the script finds the files that lie beside the old one.
+beside = write("work/old.sh", f'HERE=$(dirname "$0")\n{RUN} "$HERE" "${{BASH_SOURCE[0]%/*}}"\n')
+run("meshc", "emit", "work/old.sh", "-o", NEW, cwd=SCRATCH)
+assert launch(NEW)[0] == [str(beside.parent)] * 2

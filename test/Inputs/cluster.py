@@ -33,7 +33,8 @@ if "AWAITED" in os.environ:
     open(f"ready.{rank}", "w").close()
     signal.sigwait(awaited)
 with open(f"rank.{rank}", "w") as report:
-    json.dump([socket.gethostname(), sys.argv[1:], dict(os.environ)], report)
+    seen = dict(os.environ, CPUS=sorted(os.sched_getaffinity(0)))
+    json.dump([socket.gethostname(), sys.argv[1:], seen], report)
 time.sleep(0.5)  # Open MPI 5 can hang when ranks exit at once.
 """,
 )
@@ -50,8 +51,9 @@ os.environ.update(
 
 
 @contextlib.contextmanager
-def cluster(gpus=2):
-    run(TESTCLUSTER, "up", len(HOSTS), gpus)
+def cluster(gpus=2, cpus=None, conf=""):
+    env = os.environ | {"TESTCLUSTER_CONF": conf}
+    run(TESTCLUSTER, "up", len(HOSTS), gpus, cpus or 4 * gpus, env=env)
     try:
         yield
     finally:
@@ -99,6 +101,9 @@ def reports(job, *options):
             "LOCAL_WORLD_SIZE": str(sum(other["host"] == host for other in ranks)),
             "MASTER_ADDR": ranks[0]["host"],
         }
+        # A single node's torchrun may meet at localhost.
+        if len({other["host"] for other in ranks}) == 1:
+            del wanted["MASTER_ADDR"]
         assert host == rank["host"], (rank, host)
         assert wanted.items() <= seen.items(), (rank, wanted, seen)
         yield arguments, seen

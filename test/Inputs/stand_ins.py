@@ -14,7 +14,7 @@ printf '%s\n' "$@" >"$HOME/step"
 while [[ ! $1 =~ ^(bash|env|torchrun|python3?|apptainer|timeout)$ ]]; do shift; done
 exec "$@"
 """
-# Like the real one, it substitutes in the arguments.
+# Like the real one, it substitutes in the arguments. Like a wrapper in sh, it drops functions.
 AGENT = f"""#!{sys.executable}
 import os, string, sys
 words = sys.argv[1:]
@@ -24,7 +24,8 @@ command = words[first:] if first > 0 else [
 if sys.argv[0].endswith("deepspeed"):
     command.insert(2, "--local_rank=0")
 command[1:] = [string.Template(word).safe_substitute(local_rank=0) for word in command[1:]]
-os.execvpe(command[0], command, dict(os.environ, RANK="0", LOCAL_RANK="0"))
+env = {{k: v for k, v in os.environ.items() if not k.startswith("BASH_FUNC_")}}
+os.execvpe(command[0], command, dict(env, RANK="0", LOCAL_RANK="0"))
 """
 
 (SCRATCH / "bin").mkdir()

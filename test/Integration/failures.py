@@ -49,6 +49,7 @@ with cluster():
     for launcher in ("slurm", "srun", "openmpi", "mpich"):
         emit(launcher)
         refused("the mesh needs 4 hosts, but this job has 3", "--nodes=3")
+    emit("srun", slurm={"exclusive": False}, cpus_per_gpu=1, memory_per_gpu_gib=1)
     refused("the mesh needs 2 GPUs a host, but this job has 1", "--gpus-per-node=1")
     emit("srun", cluster={"hosts": "node[8-9]", "gpus_per_node": 2})
     refused("this job does not have node8", "--nodelist=node[9-10]")

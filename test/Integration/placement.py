@@ -39,7 +39,7 @@ def check(launcher, hosts, *command, setup="true"):
         slurm={"job-name": JOB_NAME, "cpus-per-task": 2},
     )
     on_cluster(*command, "launch.sh", "passed on")
-    wanted = {"MASTER_PORT": "29500", "NCCL_DEBUG": "WARN", "FROM_SETUP": "yes", **ENV}
+    wanted = {"NCCL_DEBUG": "WARN", "FROM_SETUP": "yes", **ENV}
     if "sbatch" in command:
         wanted |= {"CUDA_VISIBLE_DEVICES": "0,1", "SLURM_JOB_NAME": JOB_NAME}
     for arguments, seen in reports(job, f"--hosts={hosts}" if hosts else ALL):

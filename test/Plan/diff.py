@@ -56,6 +56,43 @@ after = script("", full, "--recompute", "none", "--pp", 8)
 assert "--recompute" not in after and "--account-for-loss" in after
 script("A=(\n  --micro-batch-size 1  # KEEP\n  --global-batch-size 512\n)", '"${A[@]}"')
 
+# A variable stays if anything else depends on it, in any branch. Printing it does not count.
+TENSOR = "--tensor-model-parallel-size $TP " + batch
+for other in ("RATE=${TP}e-4", "[ -d big ] && RATE=$((TP * X))", "export RUN=tp$TP", "mkdir tp$TP"):
+    after = script(f"TP=1\n{other}", TENSOR + " --lr $RATE", "--tp", 4)
+    assert "TP=1\n" in after and "--tensor-model-parallel-size 4" in after, after
+setup = 'export TP=${TP:-1}\nUNUSED=$TP\necho "$TP"'
+assert "${TP:-4}" in script(setup, TENSOR, "--tp", 4)
+
+# A file that another job reads is not edited.
+write("sizes.sh", "TP=1\n")
+write("flags.sh", f'FLAGS="--tensor-model-parallel-size 1 {batch}"\n')
+write("other.sbatch", SCRIPT.format(setup=". ./sizes.sh; . ./flags.sh", flags="$FLAGS"))
+assert "parallel-size 4" in script(". ./sizes.sh", TENSOR, "--tp", 4)
+assert (SCRATCH / "sizes.sh").read_text() == "TP=1\n"
+write("job.sbatch", SCRIPT.format(setup=". ./flags.sh", flags="$FLAGS"))
+DIFF = ("meshc", "plan", "job.sbatch", "--diff", "--tp", 4)
+assert not run(*DIFF, cwd=SCRATCH, statuses=[1])
+(SCRATCH / "other.sbatch").unlink()
+assert "+++ b/flags.sh" in run(*DIFF, cwd=SCRATCH)
+
+# A plan for other nodes changes their number wherever it is stated, and nothing that follows it.
+for old, new in [
+    ({}, ["--nodes=16", "--nnodes 16"]),
+    ({"--nnodes 4": "--nnodes $SLURM_NNODES", "--nodes=4": "-N4"}, ["-N16", "$SLURM_NNODES"]),
+    ({"--nnodes 4": "--nnodes $N", "head=": "N=4\nhead="}, ["--nodes=16", "N=16\n", "$N"]),
+    ({"srun": "srun -N 4 -n 4", "--gres=gpu:h100:8": "--gpus=h100:32"}, ["-N 16 -n 16", ":128"]),
+    ({"srun": "srun -n $((SLURM_NNODES * 1))"}, ["--nodes=16", "$((SLURM_NNODES * 1))"]),
+]:
+    text = SCRIPT.format(setup="", flags="--tensor-model-parallel-size 1 " + batch)
+    for pair in old.items():
+        text = text.replace(*pair)
+    path = write("job.sbatch", text)
+    run("patch", "-p1", input=run(*DIFF, "--nodes", 16, cwd=SCRATCH), cwd=SCRATCH)
+    assert show(path)["world_size"] == 128, path.read_text()
+    assert all(part in path.read_text() for part in new), path.read_text()
+    assert [d for d in check(path) if d["severity"] != "remark"] == []
+
 NATIVE = """# KEEP
 [mesh]
 dp = 32  # KEEP

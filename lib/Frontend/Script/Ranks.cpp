@@ -20,6 +20,7 @@ Launch meshc::describeLaunch(const Allocation &Slurm, const Step &Within,
                              Diagnostics &Found) {
   Launch L{.IsScripted = Flag::fixed(true), .Step = Within, .Agent = Under};
   L.AllocatedNodes = Slurm.nodes();
+  L.AllocatedTasks = Slurm.options().count("ntasks");
   L.Step.Cpus.infer(Slurm.cpusPerNode());
   L.AllocatedGpus =
       Within.GpusPerNode.known() ? Within.GpusPerNode : Slurm.gpusPerNode();

@@ -256,6 +256,7 @@ void Allocation::enter(Evaluator &Shell) const {
 /// Slurm spreads a step over the nodes that it may use, one task to each unless
 /// it is told otherwise.
 static void countTasks(Step &S) {
+  Count Asked = S.Nodes;
   if (S.Tasks.unset()) {
     // If sbatch's command line gives the nodes, it may give the tasks too.
     if (S.Nodes.known())
@@ -276,6 +277,8 @@ static void countTasks(Step &S) {
     S.TasksPerNode.infer(quotientOf(S.Tasks, S.Nodes, "tasks / nodes"));
     S.MayBeUneven = Flag::fixed(S.Nodes.exceeds(1));
   }
+  if (Asked.known() && S.Nodes.is(*Asked))
+    S.Nodes = Asked;
 }
 
 void Allocation::assumeFilledBy(Step &S) const {

@@ -1,0 +1,155 @@
+//===- PatchScope.cpp - Keeps a patch to the layout of one job ------------===//
+
+#include "Driver/PatchScope.h"
+
+#include "Driver/OwnerFinder.h"
+#include "Emit/Retarget/ScriptRewriter.h"
+#include "IR/Fields.h"
+#include "Shell/Mentions.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace meshc;
+using shell::Statement;
+
+std::vector<Operand> meshc::nodeCountsOf(const Job &J) {
+  constexpr StringLiteral Names =
+      "nodes N nnodes num_nodes num_machines ntasks n np gpus G num_processes "
+      "global_num_gpus WORLD_SIZE";
+  std::vector<Operand> Found;
+  forEachValue(J, [&](StringRef, StringRef, const auto &V) {
+    for (const Operand &Leaf : V.known() ? leavesOf({V}) : leavesOf({})) {
+      const Provenance &From = Leaf.From;
+      int64_t Number = 0;
+      if (From.Loc && !StringRef(Leaf.Text).getAsInteger(10, Number) &&
+          isOneOf(underscored(lastPart(From.Name).ltrim('-')), Names) &&
+          llvm::sys::path::filename(From.Loc.File->path()) != ProjectFileName &&
+          llvm::none_of(Found, [&](const Operand &Earlier) {
+            return Earlier.From.Loc == From.Loc && Earlier.From.Use == From.Use;
+          }))
+        Found.push_back(Leaf);
+    }
+  });
+  return Found;
+}
+
+/// The variable of \p Script whose value holds \p Loc. Empty if there is none.
+static std::string variableAt(const Statement &Script, const Location &Loc) {
+  std::string Name;
+  forEachStatement(Script, [&](const Statement &S) {
+    for (const shell::Assignment &A :
+         llvm::concat<const shell::Assignment>(S.Assignments, S.Declared))
+      if (A.Span.File == Loc.File && A.Span.Begin <= Loc.Begin &&
+          Loc.End <= A.Span.End)
+        Name = A.Name;
+  });
+  return Name;
+}
+
+/// Whether \p Variable may reach a command, a file or an exported variable.
+/// \p Ignored is a further command whose reading does not count.
+static bool isRead(StringRef Variable, ArrayRef<Statement> Scripts,
+                   StringRef Ignored) {
+  shell::Mentions Read;
+  std::vector<shell::Setting> Settings;
+  bool ExportsAll = false;
+  for (const Statement &Script : Scripts) {
+    shell::Statements Skipped = loggingIn(Script);
+    forEachStatement(Script, [&](const Statement &S) {
+      ExportsAll |= commandNameOf(S) == "set" && S.Span.text().contains(" -a");
+      if (!Ignored.empty() && commandNameOf(S) == Ignored)
+        Skipped.insert(&S);
+      for (const shell::Setting &Next : settingsOf(S)) {
+        Skipped.insert(&S);
+        if (Next.Name == Variable)
+          continue;
+        Settings.push_back(Next);
+        // WORLD_SIZE is meant to follow the layout.
+        if ((ExportsAll || commandNameOf(S) == "export") &&
+            !isRankVariable(Next.Name))
+          Read.Variables.insert(Next.Name.str());
+      }
+    });
+    Read.add(Script, Skipped);
+  }
+  Read.follow(Settings);
+  return Read.Variables.contains(std::string_view(Variable));
+}
+
+Expected<std::vector<Edit>>
+meshc::placeChanges(ArrayRef<Change> Changes, const SourceFile &Script,
+                    ArrayRef<const SourceFile *> Scripts) {
+  std::vector<Edit> AtUses;
+  for (const Change &Next : Changes)
+    if (Next.AtUse)
+      AtUses.push_back(*Next.AtUse);
+  Expected<std::vector<FileEdits>> Files = groupEdits(AtUses);
+  if (!Files)
+    return Files.takeError();
+  // What still reads a variable once every flag has its value written in.
+  SourceManager Edited;
+  std::vector<Statement> Rest;
+  for (const SourceFile *File : Scripts) {
+    auto Own = std::ranges::find(*Files, File, &FileEdits::File);
+    const SourceFile &New =
+        Own == Files->end() ? *File : Edited.add(File->path(), Own->apply());
+    Rest.push_back(shell::parse(shell::Text::of(New)).Program);
+  }
+  Statement Original = shell::parse(shell::Text::of(Script)).Program;
+
+  std::vector<Edit> Edits;
+  for (const Change &Next : Changes) {
+    std::string Variable =
+        Next.AtSource ? variableAt(Original, Next.AtSource->Loc) : "";
+    bool Agrees = true, FillsTemplate = false;
+    for (const Change &Other : Changes)
+      if (Next.AtSource && Other.AtSource &&
+          Other.AtSource->Loc == Next.AtSource->Loc) {
+        Agrees &= Other.AtSource == Next.AtSource;
+        FillsTemplate |= !Other.AtUse;
+      }
+    // Another change may have that very place as its own, as an #SBATCH line
+    // has for $SLURM_NNODES.
+    if ((Next.AtSource && llvm::is_contained(AtUses, *Next.AtSource)) ||
+        (!Variable.empty() && Agrees &&
+         !isRead(Variable, Rest, FillsTemplate ? "sed" : "")))
+      Edits.push_back(*Next.AtSource);
+    else if (Next.AtUse)
+      Edits.push_back(*Next.AtUse);
+    else
+      return failure(formatted(
+          "the value at {} fills in a template, and other things depend on it",
+          Next.AtSource->Loc));
+  }
+  return Edits;
+}
+
+llvm::Error meshc::refuseIfShared(const SourceFile &Edited,
+                                  const SourceFile &JobFile) {
+  auto IsSame = [](const SourceFile *First, const SourceFile &Second) {
+    return llvm::sys::fs::equivalent(First->path(), Second.path());
+  };
+  if (&Edited == &JobFile)
+    return llvm::Error::success();
+  SourceManager Searched;
+  for (const SourceFile *Owner : OwnerFinder(Searched).ownersOf(Edited)) {
+    if (IsSame(Owner, JobFile) || IsSame(Owner, Edited))
+      continue;
+    SourceManager Sources;
+    Expected<const SourceFile &> File = Sources.open(Owner->path());
+    if (!File)
+      return File.takeError();
+    Input Other = Frontend(Sources, {}).read(*File, /*IsNamed=*/true);
+    auto Reads = [&](const SourceFile &Wanted) {
+      return llvm::any_of(Sources.opened(), [&](const SourceFile *Read) {
+        return IsSame(Read, Wanted);
+      });
+    };
+    if (!Other.Jobs.empty() && Reads(Edited) && !Reads(JobFile))
+      return failure(formatted("it would edit {}, which {} uses too; give this "
+                               "job a copy of its own",
+                               Edited.path(), Owner->path()));
+  }
+  return llvm::Error::success();
+}

@@ -1,0 +1,25 @@
+//===- PatchScope.h - Keeps a patch to the layout of one job --------------===//
+
+#ifndef MESHC_DRIVER_PATCHSCOPE_H
+#define MESHC_DRIVER_PATCHSCOPE_H
+
+#include "Frontend/Frontend.h"
+
+namespace meshc {
+
+/// The counts in the files of \p J that say how many nodes it has, or that grow
+/// with them, such as `--nnodes` and `--ntasks`.
+std::vector<Operand> nodeCountsOf(const Job &J);
+
+/// Chooses where to make each change. A variable of \p Script is edited only if
+/// nothing else in \p Scripts depends on it; else the flag gets the value.
+Expected<std::vector<Edit>> placeChanges(ArrayRef<Change> Changes,
+                                         const SourceFile &Script,
+                                         ArrayRef<const SourceFile *> Scripts);
+
+/// Fails if a job that \p JobFile does not start reads \p Edited too.
+llvm::Error refuseIfShared(const SourceFile &Edited, const SourceFile &JobFile);
+
+} // namespace meshc
+
+#endif // MESHC_DRIVER_PATCHSCOPE_H
