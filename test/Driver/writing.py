@@ -19,7 +19,7 @@ INPUTS = {
 for name, text in INPUTS.items():
     write(name, text)
 EMIT = ["meshc", "emit", "job.sh", "--topology=tree.conf"]
-PLAN = "meshc plan --model=llama3-8b --nodes=2 --global-batch=64 --sequence=4096".split()
+PLAN = ["meshc", "plan", "--model=llama3-8b", "--nodes=2", "--global-batch=64", "--sequence=4096"]
 
 os.symlink("env.sh", "link")
 for name in [*INPUTS, "link"]:

@@ -18,7 +18,16 @@ pick = random.Random(SEED).choice
 
 (SCRATCH / "bin").mkdir()
 (SCRATCH / "work").mkdir()
-for tool in "srun mpirun mpiexec.hydra torchrun deepspeed python python3 scontrol".split():
+for tool in [
+    "srun",
+    "mpirun",
+    "mpiexec.hydra",
+    "torchrun",
+    "deepspeed",
+    "python",
+    "python3",
+    "scontrol",
+]:
     (SCRATCH / "bin" / tool).symlink_to(Path(__file__).parents[1] / "Inputs/launchers.sh")
 write("one.cfg", "GPUS=1\n")
 write("site.sh", "SITE='from site'\n")
@@ -59,7 +68,9 @@ AGENTS = [
 MEETING = "--rdzv_backend c10d --rdzv_endpoint n1:1 --rdzv_id=$SLURM_JOB_ID"
 PROGRAMS = ["t.py {}", "t.py --first {} last", "${{SCRIPT:-t.py}} {}"]
 SRUN = ["srun", "srun -l --whole", "srun $RESUME", 'srun "${OPTIONS[@]}" -l', "srun $SRUN_ARGS"]
-OPTIONAL = 'RESUME=\n[ -d work ] && RESUME=--auto-resume=1\nOPTIONS=()\n[ -d work ] && OPTIONS+=(-l)'
+OPTIONAL = (
+    "RESUME=\n[ -d work ] && RESUME=--auto-resume=1\nOPTIONS=()\n[ -d work ] && OPTIONS+=(-l)"
+)
 # How the script gets from the text of a command to running it.
 SHELLS = [
     "{step} {command}",

@@ -24,7 +24,9 @@ def asks(path, *options):
 
 def job(nodes, gpus, **launch):
     tables = {"cluster": {"nodes": nodes, "gpus_per_node": gpus}, "mesh": {"tp": 2}}
-    return write("job.toml", toml(tables | {"launch": {"command": ["python", str(PROBE)]} | launch}))
+    return write(
+        "job.toml", toml(tables | {"launch": {"command": ["python", str(PROBE)]} | launch})
+    )
 
 
 def script(directives, command):
@@ -47,9 +49,19 @@ site.unlink()
 EIGHT = "--ntasks-per-node=8 --gpus-per-node=8"
 for directives, command, launcher, expected in [
     (f"{EIGHT} -c 7", f"srun {PER_RANK}", "slurm", "--cpus-per-task=56"),
-    (f"{EIGHT} --mem-per-cpu=6G", f"srun {PER_RANK}", "slurm", "--cpus-per-task=8 --mem-per-cpu=6G"),
+    (
+        f"{EIGHT} --mem-per-cpu=6G",
+        f"srun {PER_RANK}",
+        "slurm",
+        "--cpus-per-task=8 --mem-per-cpu=6G",
+    ),
     (EIGHT, f"srun -c 3 {PER_RANK}", "slurm", "--cpus-per-task=24"),
-    (f"{EIGHT} --tres-per-task=cpu=12,gres/gpu=1", f"srun {PER_RANK}", "slurm", "--cpus-per-task=96"),
+    (
+        f"{EIGHT} --tres-per-task=cpu=12,gres/gpu=1",
+        f"srun {PER_RANK}",
+        "slurm",
+        "--cpus-per-task=96",
+    ),
     (f"{EIGHT} --cpus-per-gpu=5", f"srun {PER_RANK}", "slurm", "--cpus-per-gpu=5"),
     ("-c 20 --mem-per-cpu=2G", f"srun {TORCHRUN}", "srun", "--cpus-per-task=2 --mem=40G"),
     ("-c 64 --ntasks-per-socket=1", f"srun {TORCHRUN}", "srun", "--cpus-per-task=8"),
@@ -63,7 +75,7 @@ bare = write("bare.sh", f"srun -p big -N1 --ntasks-per-node=8 --gres=gpu:8 -c5 -
 assert asks(bare) == "--cpus-per-task=40 --partition=big --time=9 --mem=0"
 
 # The rest of the script still sees the tasks that it was written for.
-threads = 'export OMP_NUM_THREADS=$SLURM_CPUS_PER_TASK TASKS=$SLURM_NTASKS\nsrun '
+threads = "export OMP_NUM_THREADS=$SLURM_CPUS_PER_TASK TASKS=$SLURM_NTASKS\nsrun "
 run("meshc", "emit", script(f"{EIGHT} -c 7", threads + PER_RANK), "-o", SCRATCH / "new.sh")
 _, seen, _ = launch(SCRATCH / "new.sh", SLURM_CPUS_PER_TASK="56", SLURM_NTASKS="1")
 assert (seen["OMP_NUM_THREADS"], seen["TASKS"]) == ("7", "8"), seen

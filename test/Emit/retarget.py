@@ -150,7 +150,10 @@ assert "--enable_cpu_affinity is left out" in done.stderr
 
 # What served only the old launcher, or is only printed, needs no Slurm.
 MEETING = "export ID=$SLURM_ARRAY_JOB_ID\nHEAD=$(scontrol show hostnames)\necho $HEAD\n"
-old = write("old.sh", f"{HEADER}set -eu\n{MEETING}srun torchrun --rdzv_id=$ID --master_addr=$HEAD probe.py\n")
+old = write(
+    "old.sh",
+    f"{HEADER}set -eu\n{MEETING}srun torchrun --rdzv_id=$ID --master_addr=$HEAD probe.py\n",
+)
 run("meshc", "emit", old, "--launcher=torchrun", "-o", NEW)
 assert launch(NEW)[1]["RANK"] == "0"
 
