@@ -4,7 +4,7 @@ add_library(meshcHeaders STATIC ${CMAKE_CURRENT_BINARY_DIR}/Empty.cpp)
 target_link_libraries(meshcHeaders PRIVATE LLVMSupport)
 target_precompile_headers(meshcHeaders PRIVATE Support/LLVM.h
   <llvm/ADT/DenseMap.h> <llvm/ADT/StringExtras.h> <llvm/ADT/StringSet.h>
-  <llvm/Support/FileSystem.h> <llvm/Support/Path.h> <deque> <map> <mutex> <set> <variant>)
+  <llvm/Support/VirtualFileSystem.h> <llvm/Support/Path.h> <deque> <map> <mutex> <set> <variant>)
 
 # Makes the current folder a library, which links only the layers it may use.
 function(add_meshc_library name)
@@ -23,6 +23,7 @@ function(add_meshc_library name)
   target_link_libraries(meshc${name} PUBLIC ${ARG_USES})
 endfunction()
 
-foreach(layer Support Syntax Shell Python IR Analysis Frameworks Frontend Checks Plan Emit Report Driver)
+foreach(layer Support Syntax Shell Python IR Analysis Config Frameworks Frontend Checks Plan Emit
+              Report Workspace Driver)
   add_subdirectory(${layer})
 endforeach()

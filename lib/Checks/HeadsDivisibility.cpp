@@ -2,7 +2,7 @@
 
 #include "Analysis/Remedy.h"
 #include "Checks/Checks.h"
-#include "Checks/Splits.h"
+#include "Checks/Divisibility.h"
 
 using namespace meshc;
 
@@ -16,7 +16,7 @@ static void checkHeadsDivisibility(Checker &C) {
     D.Help = useOneOf({tryNearest(C, M.KvHeads, 1, /*Divides=*/*M.Heads)});
     return;
   }
-  checkSplits(C);
+  checkDivisibility(C);
 }
 
 const RuleInfo rules::HeadsDivisibility{

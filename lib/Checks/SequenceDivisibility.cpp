@@ -1,7 +1,7 @@
 //===- SequenceDivisibility.cpp - The sequence-divisibility rule ----------===//
 
 #include "Checks/Checks.h"
-#include "Checks/Splits.h"
+#include "Checks/Divisibility.h"
 
 using namespace meshc;
 
@@ -26,5 +26,5 @@ parallelism cuts those into tp parts again.
 -sequence = 2050
 +sequence = 2048
 )",
-    .Run = checkSplits,
+    .Run = checkDivisibility,
 };

@@ -1,2 +1,2 @@
-add_meshc_library(Driver USES Emit Report)
+add_meshc_library(Driver USES Emit Workspace)
 target_compile_definitions(meshcDriver PRIVATE MESHC_VERSION="${PROJECT_VERSION}")

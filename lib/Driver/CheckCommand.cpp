@@ -1,16 +1,16 @@
 //===- CheckCommand.cpp - meshc check -------------------------------------===//
 
-#include "Driver/Baseline.h"
 #include "Driver/Commands.h"
-#include "Driver/Fixer.h"
-#include "Driver/Survey.h"
 #include "Support/OutputFile.h"
+#include "Workspace/Baseline.h"
+#include "Workspace/Fixer.h"
+#include "Workspace/Workspace.h"
 
 #include "llvm/Support/FileSystem.h"
 
 using namespace meshc;
 
-static llvm::Error readStandardInput(StringRef Name, SourceManager &Sources) {
+static Expected<std::string> readStandardInput() {
   namespace fs = llvm::sys::fs;
   std::string Bytes;
   // MemoryBuffer::getSTDIN would take an endless stream whole.
@@ -19,23 +19,21 @@ static llvm::Error readStandardInput(StringRef Name, SourceManager &Sources) {
     Expected<size_t> Size = fs::readNativeFile(fs::getStdinHandle(), Chunk);
     if (!Size)
       return Size.takeError();
-    if (*Size == 0) {
-      Sources.pretend(Name, Bytes);
-      return llvm::Error::success();
-    }
+    if (*Size == 0)
+      return Bytes;
     Bytes.append(Chunk.data(), *Size);
   }
   return PastLimit::ofSize(SourceManager::MaxFileSize);
 }
 
 static Rewritten fixAll(ArrayRef<FileResult> Files, const Options &Given,
-                        raw_ostream &Err) {
+                        const SourceManager &Sources, raw_ostream &Err) {
   Rewritten Texts;
   int64_t Fixed = 0;
   for (const FileResult &File : Files)
     if (llvm::any_of(File.Findings.Found,
                      [](const Diagnostic &D) { return !D.Fix.empty(); }))
-      Fixed += fixFile(File.Path, Given.Job, Texts);
+      Fixed += fixFile(File.Path, Given.Job, Sources, Texts);
   std::set<StringRef> Protected;
   for (const FileResult &File : Files)
     for (const Diagnostic &D : File.Findings.Found)
@@ -78,12 +76,13 @@ static llvm::Error applyBaseline(std::vector<FileResult> &Files,
     return Given.WritesBaseline ? failure("--write-baseline needs --baseline "
                                           "FILE, or `baseline` in meshc.toml")
                                 : llvm::Error::success();
-  Baseline Known(Path);
+  Baseline Known(Path, Sources);
   if (Given.WritesBaseline) {
     // A hook names each file, entry scripts too, and so may find more than a
     // walk does.
     std::vector<FileResult> Named =
-        Survey(Sources, Given.Job).checkAll(findFilesAsAHook(Given.Paths));
+        Workspace(Sources, Given.Job)
+            .checkAll(findFilesAsAHook(Given.Paths, Sources));
     if (llvm::Error Failure = Known.update(Named, Given.Paths))
       return Failure;
     Err << printable(
@@ -118,22 +117,25 @@ static ExitStatus report(ArrayRef<FileResult> Files, const Options &Given,
   return Status;
 }
 
-ExitStatus meshc::runCheck(const Options &Given, SourceManager &Sources,
+ExitStatus meshc::runCheck(const Options &Given, SourceManager &Saved,
                            raw_ostream &Out, raw_ostream &Err) {
-  SourceManager Mended;
+  Rewritten Unsaved;
   if (Given.StandardInput)
-    if (llvm::Error Failure = readStandardInput(Given.Paths.front(), Sources))
+    if (llvm::Error Failure =
+            readStandardInput().moveInto(Unsaved[Given.Paths.front()]))
       return complain(Err, "cannot read the standard input: " +
                                toString(std::move(Failure)));
-  std::vector<FoundPath> Paths = findFiles(Given.Paths);
-  std::vector<FileResult> Files = Survey(Sources, Given.Job).checkAll(Paths);
+  SourceManager Sources(withEdits(Saved.fileSystem(), Unsaved)),
+      Mended(Saved.fileSystem());
+  std::vector<FoundPath> Paths = findFiles(Given.Paths, Sources);
+  std::vector<FileResult> Files = Workspace(Sources, Given.Job).checkAll(Paths);
 
   if (Given.PrintsDiff)
-    return printDiff(fixAll(Files, Given, Err), Sources, Out);
+    return printDiff(fixAll(Files, Given, Sources, Err), Sources, Out);
   if (Given.Fixes) {
-    if (llvm::Error Failure = writeAll(fixAll(Files, Given, Err)))
+    if (llvm::Error Failure = writeAll(fixAll(Files, Given, Sources, Err)))
       return complain(Err, toString(std::move(Failure)));
-    Files = Survey(Mended, Given.Job).checkAll(Paths);
+    Files = Workspace(Mended, Given.Job).checkAll(Paths);
   }
   if (llvm::Error Failure =
           applyBaseline(Files, Given, Given.Fixes ? Mended : Sources, Err))

@@ -4,7 +4,7 @@
 #define MESHC_DRIVER_COMMANDS_H
 
 #include "Driver/Options.h"
-#include "Driver/Session.h"
+#include "Workspace/Session.h"
 
 namespace meshc {
 
@@ -13,7 +13,7 @@ enum ExitStatus { Success = 0, FoundProblems = 1, BadUsage = 2 };
 ExitStatus complain(raw_ostream &Err, StringRef Message,
                     ExitStatus Status = BadUsage);
 
-ExitStatus runCheck(const Options &Given, SourceManager &Sources,
+ExitStatus runCheck(const Options &Given, SourceManager &Saved,
                     raw_ostream &Out, raw_ostream &Err);
 ExitStatus runShow(const Options &Given, SourceManager &Sources,
                    raw_ostream &Out, raw_ostream &Err);
@@ -23,7 +23,8 @@ ExitStatus runEstimate(const Options &Given, SourceManager &Sources,
                        raw_ostream &Out, raw_ostream &Err);
 ExitStatus runPlan(const Options &Given, SourceManager &Sources,
                    raw_ostream &Out, raw_ostream &Err);
-ExitStatus runInit(const Options &Given, raw_ostream &Out, raw_ostream &Err);
+ExitStatus runInit(const Options &Given, const SourceManager &Sources,
+                   raw_ostream &Out, raw_ostream &Err);
 ExitStatus runSchema(const Options &Given, raw_ostream &Out, raw_ostream &Err);
 ExitStatus runExplain(const Options &Given, raw_ostream &Out, raw_ostream &Err);
 

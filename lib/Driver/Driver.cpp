@@ -39,7 +39,7 @@ int meshc::meshcMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
   case Options::Plan:
     return runPlan(*Parsed, Sources, Out, Err);
   case Options::Init:
-    return runInit(*Parsed, Out, Err);
+    return runInit(*Parsed, Sources, Out, Err);
   case Options::Schema:
     return runSchema(*Parsed, Out, Err);
   case Options::Explain:

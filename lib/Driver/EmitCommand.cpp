@@ -1,10 +1,8 @@
 //===- EmitCommand.cpp - meshc emit ---------------------------------------===//
 
-#include "Analysis/Overlay.h"
+#include "Analysis/Merge.h"
 #include "Driver/Output.h"
 #include "Emit/Retarget/Retarget.h"
-
-#include "llvm/Support/FileSystem.h"
 
 using namespace meshc;
 
@@ -14,10 +12,10 @@ static Expected<Emitted> emit(const CheckedFile &File, const Options &Given,
   if (!Index)
     return Index.takeError();
   Job J = File.Jobs[*Index].Inferred;
-  if (!llvm::sys::fs::equivalent(J.Loc.File->path(), File.Result.Path))
+  if (!S.sources().isSameFile(J.Loc.File->path(), File.Result.Path))
     return failure(
         formatted("the launch is at {}; emit from that file", J.Loc));
-  Launch Wanted = overlay(J.Launch, Given.Launched);
+  Launch Wanted = mergeOver(J.Launch, Given.Launched);
   J.Launch.Slurm = Wanted.Slurm;
   J.Launch.Container = Wanted.Container;
   J.Launch.CpusPerGpu = Wanted.CpusPerGpu;

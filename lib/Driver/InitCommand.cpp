@@ -4,8 +4,6 @@
 #include "Report/Json.h"
 #include "Support/OutputFile.h"
 
-#include "llvm/Support/FileSystem.h"
-
 using namespace meshc;
 
 /// A comment with \p Example, unless an option has given the value.
@@ -19,9 +17,9 @@ static std::string lineFor(StringRef Key, const Value<T> &Given,
   return Line;
 }
 
-ExitStatus meshc::runInit(const Options &Given, raw_ostream &Out,
-                          raw_ostream &Err) {
-  if (llvm::sys::fs::exists(ProjectFileName))
+ExitStatus meshc::runInit(const Options &Given, const SourceManager &Sources,
+                          raw_ostream &Out, raw_ostream &Err) {
+  if (Sources.status(ProjectFileName).exists())
     return complain(Err,
                     formatted("there is a {} here already", ProjectFileName));
   const JobOptions &Job = Given.Job;

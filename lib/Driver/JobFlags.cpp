@@ -5,7 +5,6 @@
 #include "Frameworks/Models.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 
 using namespace meshc;
 namespace cl = llvm::cl;
@@ -141,7 +140,7 @@ Expected<JobOptions> JobFlags::read(SourceManager &Sources) const {
     return Failure;
   if (Checkpoint.getNumOccurrences() > 0) {
     if (std::error_code Failure =
-            llvm::sys::fs::access(Checkpoint, llvm::sys::fs::AccessMode::Exist))
+            Sources.fileSystem()->status(Checkpoint).getError())
       return failure(formatted("--checkpoint {}: {}", Checkpoint.getValue(),
                                Failure.message()));
     Result.Checkpoint = {Checkpoint.getValue(), givenBy(Checkpoint)};

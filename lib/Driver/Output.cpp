@@ -5,31 +5,29 @@
 #include "Support/OutputFile.h"
 #include "Support/Secrets.h"
 
-#include "llvm/Support/FileSystem.h"
-
 using namespace meshc;
-namespace fs = llvm::sys::fs;
 
 static llvm::Error refuseToReplace(Product Made, const Job &J,
                                    const Options &Given,
                                    SourceManager &Sources) {
   StringRef Path = Given.Output;
-  if (!fs::is_regular_file(Path))
+  llvm::vfs::Status Old = Sources.status(Path);
+  if (!Old.isRegularFile())
     return llvm::Error::success();
   std::vector<std::string> Inputs =
       J.Launch.Command.Contents.value_or(std::vector<std::string>());
   for (const SourceFile *File : Sources.opened())
     Inputs.push_back(File->path().str());
-  if (llvm::any_of(
-          Inputs, [&](StringRef Input) { return fs::equivalent(Input, Path); }))
+  if (llvm::any_of(Inputs, [&](StringRef Input) {
+        return Sources.isSameFile(Input, Path);
+      }))
     return failure(
         formatted("-o {} would replace a file that the job reads", Path));
 
-  uint64_t Size = 0;
-  if (Given.Forces || fs::file_size(Path, Size) || Size == 0)
+  if (Given.Forces || Old.getSize() == 0)
     return llvm::Error::success();
   constexpr uint64_t TopSize = 64;
-  if (Sources.openStart(Path, std::min(Size, TopSize))
+  if (Sources.openStart(Path, TopSize)
           .text()
           .contains("# " + Made.Signature.str()))
     return llvm::Error::success();

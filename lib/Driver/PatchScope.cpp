@@ -2,12 +2,11 @@
 
 #include "Driver/PatchScope.h"
 
-#include "Driver/OwnerFinder.h"
 #include "Emit/Retarget/ScriptRewriter.h"
 #include "IR/Fields.h"
 #include "Shell/Mentions.h"
+#include "Workspace/ReferenceIndex.h"
 
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace meshc;
@@ -126,17 +125,18 @@ meshc::placeChanges(ArrayRef<Change> Changes, const SourceFile &Script,
 }
 
 llvm::Error meshc::refuseIfShared(const SourceFile &Edited,
-                                  const SourceFile &JobFile) {
-  auto IsSame = [](const SourceFile *First, const SourceFile &Second) {
-    return llvm::sys::fs::equivalent(First->path(), Second.path());
+                                  const SourceFile &JobFile,
+                                  const SourceManager &Base) {
+  auto IsSame = [&](const SourceFile *First, const SourceFile &Second) {
+    return Base.isSameFile(First->path(), Second.path());
   };
   if (&Edited == &JobFile)
     return llvm::Error::success();
-  SourceManager Searched;
-  for (const SourceFile *Owner : OwnerFinder(Searched).ownersOf(Edited)) {
+  SourceManager Searched(Base.fileSystem());
+  for (const SourceFile *Owner : ReferenceIndex(Searched).ownersOf(Edited)) {
     if (IsSame(Owner, JobFile) || IsSame(Owner, Edited))
       continue;
-    SourceManager Sources;
+    SourceManager Sources(Base.fileSystem());
     Expected<const SourceFile &> File = Sources.open(Owner->path());
     if (!File)
       return File.takeError();

@@ -18,7 +18,8 @@ Expected<std::vector<Edit>> placeChanges(ArrayRef<Change> Changes,
                                          ArrayRef<const SourceFile *> Scripts);
 
 /// Fails if a job that \p JobFile does not start reads \p Edited too.
-llvm::Error refuseIfShared(const SourceFile &Edited, const SourceFile &JobFile);
+llvm::Error refuseIfShared(const SourceFile &Edited, const SourceFile &JobFile,
+                           const SourceManager &Base);
 
 } // namespace meshc
 

@@ -1,9 +1,9 @@
 //===- PlanCommand.cpp - meshc estimate and meshc plan --------------------===//
 
-#include "Analysis/Overlay.h"
+#include "Analysis/Merge.h"
+#include "Driver/LayoutTrial.h"
 #include "Driver/Output.h"
 #include "Driver/PlanFlags.h"
-#include "Driver/Retuner.h"
 #include "Frameworks/Models.h"
 #include "Frameworks/Native/Native.h"
 #include "Plan/JobFile.h"
@@ -54,7 +54,7 @@ static ExitStatus withFileOrOptions(
   }
   Cluster &On = Given.Job.Cluster;
   Cluster Usual =
-      overlay(ProjectFinder(Sources).nearest(OptionsFile).Cluster, On);
+      mergeOver(ProjectFinder(Sources).nearest(OptionsFile).Cluster, On);
   if (std::optional<Gpu> Card = findGpu(toText(Usual.Gpu));
       Card && Usual.GpusPerNode.unset() && Usual.Nodes.known())
     On.GpusPerNode = Count::fixed(Card->PerNode);
@@ -81,7 +81,7 @@ ExitStatus meshc::runEstimate(const Options &Asked, SourceManager &Sources,
                            });
 }
 
-static ExitStatus deliver(const Plan &P, const Retuner &Reader,
+static ExitStatus deliver(const Plan &P, const LayoutTrial &Reader,
                           const Options &Given, SourceManager &Sources,
                           raw_ostream &Out, raw_ostream &Err) {
   if (P.Candidates.empty())
@@ -114,9 +114,9 @@ static ExitStatus plan(Session &S, const CheckedFile &File,
   if (!Index)
     return complain(Err, toString(Index.takeError()));
   const Job &J = File.Jobs[*Index].Inferred;
-  Retuner Reader(S.sources(),
-                 llvm::cantFail(S.sources().open(Given.Paths.front())), *Index,
-                 J, Given.Job);
+  LayoutTrial Reader(S.sources(),
+                     llvm::cantFail(S.sources().open(Given.Paths.front())),
+                     *Index, J, Given.Job);
   if (!Reader.isPossible() && &frameworkOf(J) != &native::Descriptor &&
       estimate(J).Parameters > 0) {
     std::string Why =
@@ -138,7 +138,7 @@ static ExitStatus plan(Session &S, const CheckedFile &File,
                              "another layout may not load it (--checkpoint)",
                              J.Checkpoint.Resume));
   PlanRequest Request = Given.Planned;
-  Request.Read = std::bind_front(&Retuner::read, &Reader);
+  Request.Read = std::bind_front(&LayoutTrial::read, &Reader);
   Plan P = planFor(J, Request);
   if (!Given.PrintsDiff && Given.Output != "-")
     (Given.Format == OutputFormat::Json ? printPlanJson : printPlanText)(J, P,

@@ -1,1 +1,1 @@
-add_meshc_library(Frameworks USES Analysis Syntax)
+add_meshc_library(Frameworks USES Config)

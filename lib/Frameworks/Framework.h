@@ -3,13 +3,13 @@
 #ifndef MESHC_FRAMEWORKS_FRAMEWORK_H
 #define MESHC_FRAMEWORKS_FRAMEWORK_H
 
-#include "Frameworks/Settings.h"
+#include "Config/Settings.h"
 #include "Syntax/Document.h"
 
 namespace meshc {
 
 /// A dimension that must be a multiple of Factor times some degrees.
-struct Split {
+struct Divisibility {
   Rule Id;
   const Count *Dimension;
   /// What it counts, in the singular: "attention head".
@@ -48,12 +48,12 @@ struct VariableNeed {
 };
 
 struct Framework;
-struct Retuning;
+struct LayoutWriter;
 
 /// What a framework may ask of the files around a config.
-class Workspace {
+class ConfigFiles {
 public:
-  virtual ~Workspace() = default;
+  virtual ~ConfigFiles() = default;
   virtual SourceManager &sources() = 0;
   /// Null unless \p Path, as the job would find it, holds a table.
   virtual const Node *peek(StringRef Path, Format Language) = 0;
@@ -70,7 +70,7 @@ struct Preparation {
   Document &Doc;
   /// Further files on the command line.
   ArrayRef<const Node *> More;
-  Gaps &Unseen;
+  UnknownArguments &Unseen;
   Diagnostics &Found;
 };
 
@@ -87,22 +87,22 @@ struct Framework {
   StringRef Section = {};
   /// A file that is not parsed, being broken or large, seems to be this
   /// framework's if it has all the keys of one of these.
-  ArrayRef<StringLiteral> Telltales = {};
+  ArrayRef<StringLiteral> SignatureKeys = {};
   /// Nothing if the framework's reader does not mind.
-  std::optional<Consequence> (*Judge)(Deviation::Kind,
-                                      const Document &) = nullptr;
+  std::optional<Consequence> (*SeverityOf)(Deviation::Kind,
+                                           const Document &) = nullptr;
   /// Nothing if the program is not this framework's.
   std::optional<Binding> (*Bind)(const Invocation &) = nullptr;
   /// Does what the framework's loader does: merges, renames, interpolates.
   void (*Prepare)(Preparation &) = nullptr;
-  Job (*Lower)(Settings &, Workspace &);
+  Job (*Lower)(Settings &, ConfigFiles &);
 
-  std::vector<Split> (*Splits)(const Job &);
+  std::vector<Divisibility> (*Constraints)(const Job &);
   /// Called only when pp and the number of microbatches are known.
   MicrobatchLimits (*Microbatches)(const Job &) = nullptr;
   std::vector<VariableNeed> (*Variables)(const Job &) = nullptr;
   /// Spells a tuning in its settings. False if they cannot say it.
-  bool (*Retune)(Retuning &) = nullptr;
+  bool (*WriteLayout)(LayoutWriter &) = nullptr;
   /// Whether a rank learns who it is from RANK, LOCAL_RANK and WORLD_SIZE
   /// alone.
   bool ReadsOnlyTorchVariables = false;

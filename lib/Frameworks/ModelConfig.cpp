@@ -162,7 +162,7 @@ static std::string configInHubCache(StringRef Name, SourceManager &Sources) {
   return "";
 }
 
-const Node *meshc::lookUpModel(const Word &Name, Workspace &Files, Model &M) {
+const Node *meshc::lookUpModel(const Word &Name, ConfigFiles &Files, Model &M) {
   if (!Name.known()) {
     giveUpOnShape(Name.From.Reason, M);
     return nullptr;

@@ -47,7 +47,7 @@ std::optional<Diagnostic> readModelConfig(const SourceFile &File, Model &M);
 /// The same for a model that \p Name gives as a folder, or by its name in the
 /// local cache of the Hugging Face hub. Returns the config, or gives up if it
 /// is in neither place.
-const Node *lookUpModel(const Word &Name, Workspace &Files, Model &M);
+const Node *lookUpModel(const Word &Name, ConfigFiles &Files, Model &M);
 
 /// A preset, a config.json, its folder, or a model in that cache.
 Expected<Model> modelNamed(const Word &Name, SourceManager &Sources);

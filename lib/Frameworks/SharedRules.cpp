@@ -4,19 +4,19 @@
 
 using namespace meshc;
 
-std::vector<Split> meshc::attentionSplits(const Job &J) {
+std::vector<Divisibility> meshc::attentionConstraints(const Job &J) {
   return {
       {Rule::HeadsDivisibility, &J.Model.Heads, "attention head", {Axis::Tp}},
       {Rule::HeadsDivisibility, &J.Model.KvHeads, "key/value head", {Axis::Tp}},
   };
 }
 
-Split meshc::expertSplit(const Job &J, Axis Over) {
+Divisibility meshc::expertConstraint(const Job &J, Axis Over) {
   return {Rule::ExpertsDivisibility, &J.Model.Experts, "expert", {Over}};
 }
 
-Split meshc::sequenceSplit(const Job &J, Axes Over, int64_t Factor,
-                           Flag Applies) {
+Divisibility meshc::sequenceConstraint(const Job &J, Axes Over, int64_t Factor,
+                                       Flag Applies) {
   return {Rule::SequenceDivisibility,
           &J.Batch.Sequence,
           "token",
@@ -25,8 +25,8 @@ Split meshc::sequenceSplit(const Job &J, Axes Over, int64_t Factor,
           std::move(Applies)};
 }
 
-std::optional<Consequence> meshc::judgeAsPython(Deviation::Kind What,
-                                                const Document &Doc) {
+std::optional<Consequence> meshc::severityInPython(Deviation::Kind What,
+                                                   const Document &Doc) {
   if (What == Deviation::ByteOrderMark && Doc.format() == Format::Yaml)
     return std::nullopt;
   if (What == Deviation::DuplicateKey)

@@ -8,11 +8,11 @@
 namespace meshc {
 
 /// Query heads and key/value heads, each split over tp.
-std::vector<Split> attentionSplits(const Job &J);
+std::vector<Divisibility> attentionConstraints(const Job &J);
 
-Split expertSplit(const Job &J, Axis Over = Axis::Ep);
-Split sequenceSplit(const Job &J, Axes Over, int64_t Factor = 1,
-                    Flag Applies = Flag::fixed(true));
+Divisibility expertConstraint(const Job &J, Axis Over = Axis::Ep);
+Divisibility sequenceConstraint(const Job &J, Axes Over, int64_t Factor = 1,
+                                Flag Applies = Flag::fixed(true));
 
 /// Megatron's interleaved schedule takes whole rounds of microbatches.
 MicrobatchLimits interleavedLimits(const Job &J);
@@ -26,8 +26,8 @@ void checkPositions(Checker &C);
 Diagnostic &reportPlainDdp(Checker &C, StringRef Who, Axis Other);
 
 /// Judges a file as PyYAML's safe loader and Python's tomllib do.
-std::optional<Consequence> judgeAsPython(Deviation::Kind What,
-                                         const Document &Doc);
+std::optional<Consequence> severityInPython(Deviation::Kind What,
+                                            const Document &Doc);
 
 } // namespace meshc
 

@@ -18,7 +18,7 @@ static std::optional<double> momentsOf(const Word &Optimizer) {
   return Name == "sgd" ? std::optional(0.0) : std::nullopt;
 }
 
-void meshc::lowerState(Keeping How, Job &J) {
+void meshc::lowerState(WeightStorage How, Job &J) {
   const Training &T = J.Training;
   Word Precision =
       T.Precision.known()
@@ -27,8 +27,8 @@ void meshc::lowerState(Keeping How, Job &J) {
   Word Optimizer = T.Optimizer.unset() && !T.Optimizer.From.isAssumed()
                        ? Word::assumed("adam", "that the optimizer is Adam")
                        : T.Optimizer.orDefault("adam");
-  double Weight = Precision.is("fp32") || How == Keeping::Cast ? 4 : 2;
-  bool HasCopy = How == Keeping::MasterCopy && Weight == 2;
+  double Weight = Precision.is("fp32") || How == WeightStorage::Cast ? 4 : 2;
+  bool HasCopy = How == WeightStorage::MasterCopy && Weight == 2;
 
   Memory &M = J.Memory;
   M.Weights = Size::derived(Weight, "the precision", {Precision});

@@ -8,7 +8,7 @@
 namespace meshc {
 
 /// How a framework keeps weights that it computes with in 16 bits.
-enum class Keeping {
+enum class WeightStorage {
   /// In 16 bits, with a 32-bit copy in the optimizer.
   MasterCopy,
   /// In 32 bits, cast for each use.
@@ -18,7 +18,7 @@ enum class Keeping {
 };
 
 /// Fills the bytes for each parameter from the precisions and the optimizer.
-void lowerState(Keeping How, Job &J);
+void lowerState(WeightStorage How, Job &J);
 
 /// Leaves out of \p M whatever a setting under \p Root may save: by training
 /// adapters, by freezing, quantising or offloading. Forks and plug-ins add such

@@ -12,7 +12,7 @@ using shell::Text;
 static std::unique_ptr<Document>
 parseConfig(const Text &Contents, Format Language, SourceManager &Sources) {
   const SourceFile *OnDisk = Contents.wholeFile();
-  if (OnDisk && !Contents.trait())
+  if (OnDisk && !Contents.uncertainty())
     return std::make_unique<Document>(*OnDisk, Language);
 
   // The readers take a word with a dollar for a placeholder.
@@ -87,7 +87,7 @@ Document *Assembler::open(const Argument &Path, Format Language,
     return &Doc;
   }
   Missing = Contents->known() ? "its config does not parse"
-                              : Contents->trait()->Reason;
+                              : Contents->uncertainty()->Reason;
   if (Contents->known() && Doc.error() && Doc.error()->Loc)
     Out.Found.push_back(*Doc.error());
   return nullptr;
@@ -105,9 +105,9 @@ const Node *Assembler::peek(StringRef Path, Format Language) {
 }
 
 Job Assembler::lower(const Framework &F, Document &Doc,
-                     ArrayRef<const Node *> More, Circumstances Around) {
+                     ArrayRef<const Node *> More, LoadContext Around) {
   if (F.Prepare) {
-    Preparation Step{Doc, More, Around.Gaps, Out.Found};
+    Preparation Step{Doc, More, Around.Unseen, Out.Found};
     F.Prepare(Step);
   }
   if (Patch *Wanted = Lower.options().Patch)
@@ -143,7 +143,7 @@ Job Assembler::assemble(const Framework &F, Binding Bound) {
     Out.stopAt(Loc, Missing);
   }
   if (!Missing.empty()) {
-    Bound.Gaps.Anything = Missing;
+    Bound.Unseen.Anything = Missing;
     Out.Skipped.push_back({Rule::InvalidValue, Missing});
   }
   if (!Doc)
@@ -152,7 +152,7 @@ Job Assembler::assemble(const Framework &F, Binding Bound) {
     if (Flag.From.Kind != Origin::Unknown)
       Doc->set(Flag.Name, Flag.Loc ? Flag.Loc : Loc,
                nodeOf(Flag, F.keysFor(*Doc->root()), *Doc));
-  return lower(F, *Doc, More, {Bound.Gaps, Bound.IsExtended});
+  return lower(F, *Doc, More, {Bound.Unseen, Bound.IsExtended});
 }
 
 Job Assembler::lowerPart(const Framework &F, const Node &Named) {

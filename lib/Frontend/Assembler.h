@@ -9,7 +9,7 @@ namespace meshc {
 
 /// Lowers a framework's config with its overrides, and opens for the framework
 /// whatever else the settings name.
-class Assembler : public Workspace {
+class Assembler : public ConfigFiles {
 public:
   /// The text at a path, as the job would find it.
   using Reader = std::function<std::optional<shell::Text>(StringRef)>;
@@ -32,7 +32,7 @@ private:
   /// Sets \p Missing if the config cannot be had.
   Document *open(const Argument &Path, Format Language, std::string &Missing);
   Job lower(const Framework &F, Document &Doc, ArrayRef<const Node *> More,
-            Circumstances Around);
+            LoadContext Around);
 
   Lowering &Lower;
   Location Loc;

@@ -2,14 +2,13 @@
 
 #include "Frontend/Frontend.h"
 
-#include "Analysis/Overlay.h"
+#include "Analysis/Merge.h"
 #include "Frameworks/PyTorch/PyTorch.h"
 #include "Frontend/Assembler.h"
 #include "Frontend/Entry/Entry.h"
 #include "Frontend/Places.h"
 #include "Frontend/Script/ScriptJobs.h"
 
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace meshc;
@@ -22,8 +21,8 @@ static bool reads(const Framework &F, Format Language) {
 static const Framework *likelyOwner(Format Language,
                                     function_ref<bool(StringRef)> HasKey) {
   for (const Framework *F : allFrameworks())
-    for (StringRef Telltale : F->Telltales)
-      if (reads(*F, Language) && llvm::all_of(words(Telltale), HasKey))
+    for (StringRef Signature : F->SignatureKeys)
+      if (reads(*F, Language) && llvm::all_of(words(Signature), HasKey))
         return F;
   return nullptr;
 }
@@ -115,9 +114,10 @@ Input Frontend::lower(Document &Doc, const Framework &F) {
   J.Launch.Agent = {};
   J.Cluster = Lower.completeCluster(J.Cluster, Doc.file());
   J.Launch =
-      overlay(Lower.projectOf(Doc.file().path()).Launch, std::move(J.Launch));
-  Lower.readCheckpoint(
-      J, [&](StringRef Path) { return folderBeside(File, Path); });
+      mergeOver(Lower.projectOf(Doc.file().path()).Launch, std::move(J.Launch));
+  Lower.readCheckpoint(J, [&](StringRef Path) {
+    return folderBeside(File, Path, Lower.sources());
+  });
   return In;
 }
 
@@ -161,7 +161,7 @@ Input Frontend::readEntryScript(const SourceFile &File) {
   J.Loc = Start;
   J.Cluster = Lower.options().Cluster;
   CommandLine Line(Invocation{});
-  Line.Gaps.Assumption = "that the script's options have their defaults";
+  Line.Unseen.Assumption = "that the script's options have their defaults";
   Expected<bool> Starts = entry::lower(File, Line, J);
   if (Starts.errorIsA<PastLimit>())
     return notRead(File, toString(Starts.takeError()));
@@ -169,8 +169,9 @@ Input Frontend::readEntryScript(const SourceFile &File) {
     return {FileStatus::Unreadable, toString(Starts.takeError())};
   if (!*Starts)
     return skipped(NoEntry);
-  Lower.readCheckpoint(
-      J, [&](StringRef Path) { return folderBeside(File, Path); });
+  Lower.readCheckpoint(J, [&](StringRef Path) {
+    return folderBeside(File, Path, Lower.sources());
+  });
   In.Jobs.push_back(std::move(J));
   return In;
 }
@@ -181,7 +182,8 @@ Input Frontend::explainUnopened(StringRef Path, llvm::Error Failure) {
   std::string Why = toString(std::move(Failure));
   if (!IsTooLarge) {
     // A link to a file that only the cluster has is mostly one to data.
-    if (!hasScriptExtension(Path) && !llvm::sys::fs::is_regular_file(Path))
+    if (!hasScriptExtension(Path) &&
+        !Lower.sources().status(Path).isRegularFile())
       return {FileStatus::Unreadable, Why};
     return notRead(Lower.sources().openStart(Path, 0), Why);
   }

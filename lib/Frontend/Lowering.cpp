@@ -3,10 +3,8 @@
 #include "Frontend/Lowering.h"
 
 #include "Analysis/Infer.h"
-#include "Analysis/Overlay.h"
+#include "Analysis/Merge.h"
 #include "Frontend/Frontend.h"
-
-#include "llvm/Support/FileSystem.h"
 
 using namespace meshc;
 
@@ -17,7 +15,7 @@ static void judgeDeviations(const Document &Doc, const Framework &F,
     auto [Place, IsFirst] = Judged.try_emplace(D.What);
     std::optional<Consequence> &Result = Place->second;
     if (IsFirst)
-      Result = F.Judge(D.What, Doc);
+      Result = F.SeverityOf(D.What, Doc);
     bool IsDuplicate = D.What == Deviation::DuplicateKey;
     if (!Result || (!IsFirst && !IsDuplicate))
       continue;
@@ -29,8 +27,8 @@ static void judgeDeviations(const Document &Doc, const Framework &F,
 }
 
 Job Lowering::lower(const Framework &F, const Document &Doc,
-                    const SourceFile &Owner, Circumstances Around,
-                    Workspace &Files, Findings &Out) {
+                    const SourceFile &Owner, LoadContext Around,
+                    ConfigFiles &Files, Findings &Out) {
   const Project &Nearest = projectOf(Owner.path());
   llvm::append_range(Out.Found, Nearest.Found);
   if (Options.Preferred == &F)
@@ -61,16 +59,16 @@ Job Lowering::lower(const Framework &F, const Document &Doc,
 
 Cluster Lowering::completeCluster(const Cluster &Stated,
                                   const SourceFile &Owner) {
-  return overlay(overlay(projectOf(Owner.path()).Cluster, Stated),
-                 Options.Cluster);
+  return mergeOver(mergeOver(projectOf(Owner.path()).Cluster, Stated),
+                   Options.Cluster);
 }
 
 void Lowering::readCheckpoint(Job &J, checkpoint::Finder Find) {
   const Word &Given = Options.Checkpoint;
   if (Given.unset())
-    return checkpoint::readNamed(J, Find);
-  if (llvm::sys::fs::is_directory(*Given))
-    return checkpoint::readGiven(J, Given);
+    return checkpoint::readNamed(J, Find, Sources);
+  if (Sources.status(*Given).isDirectory())
+    return checkpoint::readGiven(J, Given, Sources);
 
   // The other options describe the new job.
   Expected<const SourceFile &> File = Sources.open(*Given);

@@ -51,7 +51,7 @@ public:
 
   /// \p Owner is the file whose meshc.toml applies.
   Job lower(const Framework &F, const Document &Doc, const SourceFile &Owner,
-            Circumstances Around, Workspace &Files, Findings &Out);
+            LoadContext Around, ConfigFiles &Files, Findings &Out);
   Cluster completeCluster(const Cluster &Stated, const SourceFile &Owner);
   void readCheckpoint(Job &J, checkpoint::Finder Find);
 

@@ -4,7 +4,7 @@
 #define MESHC_FRONTEND_PATCH_H
 
 #include "Frameworks/Framework.h"
-#include "Frameworks/Retuning.h"
+#include "Frameworks/LayoutWriter.h"
 #include "Support/Edits.h"
 
 namespace meshc {

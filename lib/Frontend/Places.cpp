@@ -4,18 +4,18 @@
 
 #include "Support/Paths.h"
 
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace meshc;
 
 /// Each place that \p Path may stand for, the likeliest first.
 static std::vector<std::string> placesOf(const SourceFile &Owner,
-                                         StringRef Path) {
+                                         StringRef Path,
+                                         const SourceManager &Sources) {
   namespace path = llvm::sys::path;
   std::vector<std::string> Places{
       path::parent_path(absolutePath(Owner.path())).str()};
-  std::string Root = repositoryRoot(Places[0]).value_or(Places[0]);
+  std::string Root = Sources.repositoryRoot(Places[0]).value_or(Places[0]);
   while (Places.back().size() > Root.size())
     Places.push_back(path::parent_path(Places.back()).str());
   Places.push_back(absolutePath("."));
@@ -25,9 +25,10 @@ static std::vector<std::string> placesOf(const SourceFile &Owner,
   return Places;
 }
 
-Word meshc::folderBeside(const SourceFile &Owner, StringRef Path) {
-  for (const std::string &Place : placesOf(Owner, Path))
-    if (!Path.empty() && llvm::sys::fs::is_directory(Place))
+Word meshc::folderBeside(const SourceFile &Owner, StringRef Path,
+                         const SourceManager &Sources) {
+  for (const std::string &Place : placesOf(Owner, Path, Sources))
+    if (!Path.empty() && Sources.status(Place).isDirectory())
       return Word::fixed(Place);
   return Word::unknown(formatted("{} is not here", Path));
 }
@@ -38,7 +39,7 @@ bool meshc::isBinary(const SourceFile &File) {
 
 const SourceFile *meshc::openBeside(const SourceFile &Owner, StringRef Path,
                                     SourceManager &Sources) {
-  for (const std::string &Place : placesOf(Owner, Path)) {
+  for (const std::string &Place : placesOf(Owner, Path, Sources)) {
     Expected<const SourceFile &> Opened = Sources.open(Place);
     if (Opened && !isBinary(*Opened))
       return &*Opened;

@@ -12,7 +12,8 @@ namespace meshc {
 const SourceFile *openBeside(const SourceFile &Owner, StringRef Path,
                              SourceManager &Sources);
 /// The same for a folder.
-Word folderBeside(const SourceFile &Owner, StringRef Path);
+Word folderBeside(const SourceFile &Owner, StringRef Path,
+                  const SourceManager &Sources);
 
 /// As bash tells: by a NUL in the first line.
 bool isBinary(const SourceFile &File);

@@ -2,17 +2,15 @@
 
 #include "Frontend/Project.h"
 
-#include "Analysis/Overlay.h"
+#include "Analysis/Merge.h"
 #include "Frameworks/Native/Native.h"
 #include "Support/Glob.h"
 #include "Support/Paths.h"
 
 #include "llvm/ADT/SmallString.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace meshc;
-namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 
 /// Those of the top level and of an override, with the \p Own of either.
@@ -111,8 +109,7 @@ const Project &ProjectFinder::inOrAbove(StringRef Folder) {
     Found = ByFolder.lookup(Folder);
     llvm::SmallString<128> Candidate = Folder;
     path::append(Candidate, ProjectFileName);
-    if (fs::file_status Status;
-        !Found && !fs::status(Candidate, Status, /*follow=*/false))
+    if (!Found && Sources.status(Candidate).exists())
       Found =
           &Projects.emplace_back(openProject(shortPath(Candidate), Sources));
     Passed.push_back(Folder);
@@ -136,8 +133,8 @@ const Project &ProjectFinder::nearest(StringRef Path) {
   for (const Project &Over : Shared.Overrides) {
     if (!Over.matches(Path))
       continue;
-    Own.Cluster = overlay(Own.Cluster, Over.Cluster);
-    Own.Launch = overlay(Own.Launch, Over.Launch);
+    Own.Cluster = mergeOver(Own.Cluster, Over.Cluster);
+    Own.Launch = mergeOver(Own.Launch, Over.Launch);
     for (const auto &Pinned : Over.Pins)
       Own.Pins[Pinned.first()] = Pinned.second;
     for (const auto &[Id, Level] : Over.Levels)

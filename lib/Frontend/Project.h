@@ -3,7 +3,7 @@
 #ifndef MESHC_FRONTEND_PROJECT_H
 #define MESHC_FRONTEND_PROJECT_H
 
-#include "Frameworks/Validation.h"
+#include "Config/Validation.h"
 
 namespace meshc {
 

@@ -33,7 +33,7 @@ Diagnostics meshc::newFaults(ArrayRef<Diagnostic> Found,
   return Faults;
 }
 
-Diagnostics meshc::findingsOf(const Retuned &Read) {
+Diagnostics meshc::findingsOf(const TrialJob &Read) {
   Diagnostics Found = Read.OnReading;
   llvm::append_range(
       Found, checkJob(Read.Stated, infer(Read.Stated), /*IsTrial=*/true).Found);
@@ -57,7 +57,7 @@ public:
   Judge(const PlanRequest &Request, int64_t GlobalBatch,
         std::optional<int64_t> Nodes)
       : Request(Request), GlobalBatch(GlobalBatch), Nodes(Nodes) {
-    if (std::optional<Retuned> AsItIs = Request.Read(nullptr, Nodes))
+    if (std::optional<TrialJob> AsItIs = Request.Read(nullptr, Nodes))
       Before = findingsOf(*AsItIs);
   }
 
@@ -105,7 +105,7 @@ std::vector<Candidate> Judge::firstOf(ArrayRef<Costed> Layouts, size_t Wanted,
       break;
     if (Done.contains(Mesh) || BadMeshes.contains(Mesh))
       continue;
-    std::optional<Retuned> Read = Request.Read(&Next.Tuning, Nodes);
+    std::optional<TrialJob> Read = Request.Read(&Next.Tuning, Nodes);
     if (!Read)
       continue;
 
@@ -198,7 +198,7 @@ Plan meshc::planFor(const Job &J, const PlanRequest &Request) {
     std::ranges::sort(Fitting, isSimpler);
     for (Candidate &Simplest : Checks.firstOf(Fitting, 1)) {
       P.Steps = explainRecipe(Simplest, All, Request.Pinned);
-      P.Recipe = std::move(Simplest);
+      P.RuleOfThumb = std::move(Simplest);
     }
     return P;
   }

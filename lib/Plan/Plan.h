@@ -9,7 +9,7 @@
 namespace meshc {
 
 /// A job as its framework would read it under some tuning.
-struct Retuned {
+struct TrialJob {
   Job Stated;
   /// What is wrong with its settings as such.
   Diagnostics OnReading;
@@ -23,8 +23,8 @@ struct PlanRequest {
   size_t Top = 0;
   /// Reads the job again, with a tuning if one is given, on so many nodes if
   /// they are. Nothing if the framework's settings cannot say that tuning.
-  std::function<std::optional<Retuned>(const Tuning *,
-                                       std::optional<int64_t> Nodes)>
+  std::function<std::optional<TrialJob>(const Tuning *,
+                                        std::optional<int64_t> Nodes)>
       Read;
 };
 
@@ -50,7 +50,7 @@ struct Plan {
   /// The job as it is, if that can be estimated.
   std::optional<Candidate> Current;
   bool CurrentHasFaults = false;
-  std::optional<Candidate> Recipe;
+  std::optional<Candidate> RuleOfThumb;
   std::vector<RecipeStep> Steps;
   /// The fastest of each mesh, best first.
   std::vector<Candidate> Candidates;
@@ -67,7 +67,7 @@ struct Plan {
 Plan planFor(const Job &Inferred, const PlanRequest &Request);
 
 /// Those on reading, and those of the checks.
-Diagnostics findingsOf(const Retuned &Read);
+Diagnostics findingsOf(const TrialJob &Read);
 
 /// The errors and warnings of \p Found that are not to be put up with: all but
 /// those of \p Before on which a layout has no bearing.

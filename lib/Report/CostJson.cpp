@@ -116,7 +116,7 @@ void meshc::printPlanJson(const Job &J, const Plan &P, raw_ostream &OS) {
     };
     Out.attribute("framework", J.Framework.Name);
     Out.attribute("evaluated", P.Evaluated);
-    WriteIfAny("recipe", P.Recipe);
+    WriteIfAny("recipe", P.RuleOfThumb);
     Out.attributeArray("recipe_steps", [&] {
       for (const RecipeStep &Step : P.Steps)
         Out.object([&] {

@@ -174,8 +174,8 @@ void meshc::printPlanText(const Job &J, const Plan &P, raw_ostream &OS) {
               "sp", "recompute", "memory", "step", "MFU"}};
   for (const Candidate &C : P.Candidates)
     Rows.push_back(rowOf(toText(Rows.size()), C));
-  if (P.Recipe)
-    Rows.push_back(rowOf("recipe", *P.Recipe));
+  if (P.RuleOfThumb)
+    Rows.push_back(rowOf("recipe", *P.RuleOfThumb));
   if (P.Nearest)
     Rows.push_back(rowOf("nearest", *P.Nearest));
   if (P.Current)

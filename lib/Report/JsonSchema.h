@@ -3,7 +3,7 @@
 #ifndef MESHC_REPORT_JSONSCHEMA_H
 #define MESHC_REPORT_JSONSCHEMA_H
 
-#include "Frameworks/Schema.h"
+#include "Config/Schema.h"
 
 namespace meshc {
 

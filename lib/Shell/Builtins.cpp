@@ -112,7 +112,8 @@ void Evaluator::admitHiddenSettings(Location Loc) {
       continue;
     spend(Old->cost(), Loc);
     Variable New = *Old;
-    const Trait *Why = trait({Trait::Assumed, "that it keeps its value"});
+    const Uncertainty *Why =
+        uncertainty({Uncertainty::Assumed, "that it keeps its value"});
     New.Items = {};
     for (const Text &Item : Old->Items)
       New.Items.append(Item.empty() ? unknown(Loc, "it may have been set")
@@ -196,7 +197,7 @@ std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
   StringRef Name = C.Words[0].str();
   ArrayRef<Text> Operands = ArrayRef(C.Words).drop_front();
   StringRef First = Operands.empty() ? "" : Operands[0].str();
-  const Truth Succeeds{true, C.Words[0].trait()};
+  const Truth Succeeds{true, C.Words[0].uncertainty()};
 
   if (Name == "true" || Name == ":" || Name == "false")
     return Truth{Name != "false", Succeeds.Why};
@@ -245,9 +246,9 @@ std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
     bool IsKnown = !Operands.empty() && Operands.back().known() &&
                    Operands.back().str() != "-";
     std::string Path = IsKnown ? Now.resolve(Operands.back()) : "";
-    const Trait *Why =
-        IsKnown ? leastKnown(Operands.back().trait(), Now.Folder.trait())
-                : nullptr;
+    const Uncertainty *Why = IsKnown ? leastKnown(Operands.back().uncertainty(),
+                                                  Now.Folder.uncertainty())
+                                     : nullptr;
     Now.Folder = IsKnown && !StringRef(Path).contains(Text::Hole)
                      ? Text(Path.empty() ? "." : Path, C.Loc, Why)
                      : unknown(C.Loc, "the folder is not known");

@@ -92,7 +92,8 @@ Truth Evaluator::matchRegex(const Text &Subject, const RawWord &Pattern,
                             Location Loc) {
   std::string Source = expandPattern(Pattern, "\\.*+?^$|()[]{}");
   spend(Subject.size() * Source.size(), Loc);
-  const Trait *Why = leastKnown(Subject.trait(), expandJoined(Pattern).trait());
+  const Uncertainty *Why =
+      leastKnown(Subject.uncertainty(), expandJoined(Pattern).uncertainty());
   llvm::Regex Compiled(isCheapRegex(Source) ? Source : "(");
   if (Stopped || !Subject.known() || !Compiled.isValid()) {
     loseTrackOf("BASH_REMATCH", Loc);
@@ -113,26 +114,26 @@ Truth Evaluator::match(const Text &Subject, const RawWord &Pattern) {
     return {true};
   spend(Subject.size() * Glob.size(), Subject.location());
   if (Stopped || !Subject.known() || StringRef(Glob).contains(Text::Hole))
-    return {std::nullopt, Subject.known() ? nullptr : Subject.trait()};
-  return {matchesGlob(Glob, Subject.str()), Subject.trait()};
+    return {std::nullopt, Subject.known() ? nullptr : Subject.uncertainty()};
+  return {matchesGlob(Glob, Subject.str()), Subject.uncertainty()};
 }
 
 Truth Evaluator::isEmpty(const Text &Value) {
-  const Trait *Why = Value.trait();
+  const Uncertainty *Why = Value.uncertainty();
   if (Why && Why->Tag == IfInstalledTag)
     return {std::nullopt, Why};
   if (Value.known())
     return {Value.empty(), Why};
   if (Value.size() > Value.str().count(Text::Hole) || Value.isCountable())
     return {false};
-  if (Why->Level == Trait::Inherited)
-    return {true, trait({Trait::Assumed, "that " + Why->Reason})};
+  if (Why->Level == Uncertainty::Inherited)
+    return {true, uncertainty({Uncertainty::Assumed, "that " + Why->Reason})};
   return {std::nullopt, Why};
 }
 
 Truth Evaluator::compare(const Text &Left, StringRef Operator,
                          const Text &Right) {
-  const Trait *Why = leastKnown(Left.trait(), Right.trait());
+  const Uncertainty *Why = leastKnown(Left.uncertainty(), Right.uncertainty());
   bool IsEquality = Operator == "=" || Operator == "==";
   if ((IsEquality || Operator == "!=") && Right.empty())
     return IsEquality ? isEmpty(Left) : isEmpty(Left).negated();

@@ -7,7 +7,8 @@
 using namespace meshc;
 using namespace meshc::shell;
 
-Truth Evaluator::chooseAssumed(const Trait *Why, Action Likely, Action Other) {
+Truth Evaluator::chooseAssumed(const Uncertainty *Why, Action Likely,
+                               Action Other) {
   State Before = snapshot();
   size_t Earlier = Departures.size();
   Truth Status;
@@ -36,13 +37,13 @@ void Evaluator::converge(Branch Other) {
     return;
   if (Other.Next != Next)
     return Departures.push_back(std::move(Other));
-  Now = merge(std::move(Other.Then), Now,
-              [&](std::optional<std::string> Candidates) {
-                Work += Candidates ? Candidates->size() / 8 : 0;
-                return Text::hole(Other.Loc,
-                                  trait({.Reason = Other.Reason,
-                                         .Candidates = std::move(Candidates)}));
-              });
+  Now = merge(
+      std::move(Other.Then), Now, [&](std::optional<std::string> Candidates) {
+        Work += Candidates ? Candidates->size() / 8 : 0;
+        return Text::hole(Other.Loc,
+                          uncertainty({.Reason = Other.Reason,
+                                       .Candidates = std::move(Candidates)}));
+      });
   Now.Conditions.resize(std::min(Now.Conditions.size(), Other.Enclosing));
 }
 
@@ -50,7 +51,7 @@ Truth Evaluator::choose(Truth Condition, Location Loc, Action Then,
                         Action Else) {
   if (!goesOn())
     return Condition;
-  bool IsAssumed = Condition.Why && Condition.Why->Level > Trait::Certain;
+  bool IsAssumed = Condition.Why && Condition.Why->Level > Uncertainty::Certain;
   if (IsAssumed && AssumesNothing)
     Condition.Holds.reset();
   if (Condition.Holds && (IsAssumed || NoArguments))
@@ -171,8 +172,9 @@ Truth Evaluator::executeFor(const Statement &S) {
       assign(S.Name, Item, S.Loc);
       return catching(Flow::Continue, [&] { return execute(S.Children[0]); });
     };
-    if (!takeTurn(S, Item.isCountable() ? Truth{true} : Truth{{}, Item.trait()},
-                  Turn))
+    if (!takeTurn(
+            S, Item.isCountable() ? Truth{true} : Truth{{}, Item.uncertainty()},
+            Turn))
       break;
   }
   return {};

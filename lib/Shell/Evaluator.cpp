@@ -9,7 +9,8 @@ using namespace meshc::shell;
 using llvm::SaveAndRestore;
 
 Text Evaluator::unknown(Location Loc, std::string Reason) {
-  return Text::hole(Loc, trait({Trait::Unknown, std::move(Reason)}));
+  return Text::hole(Loc,
+                    uncertainty({Uncertainty::Unknown, std::move(Reason)}));
 }
 
 void Evaluator::stop(Location Loc, StringRef Limit) {
@@ -46,7 +47,7 @@ State Evaluator::snapshot() {
 
 /// A sweep runs one file hundreds of times.
 const ParseResult &Evaluator::parseOnce(const Text &Script) {
-  const SourceFile *File = Script.trait() ? nullptr : Script.wholeFile();
+  const SourceFile *File = Script.uncertainty() ? nullptr : Script.wholeFile();
   const ParseResult *&Parsed = ParsedFiles[File];
   if (!File || !Parsed) {
     Parsed = &Programs.emplace_back(parse(Script));
@@ -257,7 +258,7 @@ Truth Evaluator::executeBare(const Statement &S) {
     Text Value = Expression.str().trim().empty() ? Text("1", S.Loc)
                                                  : compute(Expression, S.Loc);
     return {Value.known() ? std::optional(Value.str() != "0") : std::nullopt,
-            Value.trait()};
+            Value.uncertainty()};
   }
   }
   llvm_unreachable("every statement is handled");

@@ -26,7 +26,7 @@ struct Command {
 struct Truth {
   std::optional<bool> Holds;
   /// Set if it is unknown or assumed.
-  const Trait *Why = nullptr;
+  const Uncertainty *Why = nullptr;
 
   Truth negated() const {
     return {Holds ? std::optional(!*Holds) : std::nullopt, Why};
@@ -84,7 +84,7 @@ public:
   std::optional<Text> readFile(const Text &Path);
   void writeFile(const Text &Path, const Text &Contents, bool Appends);
 
-  const Trait *trait(Trait New) {
+  const Uncertainty *uncertainty(Uncertainty New) {
     Work += 16 + New.Reason.size() / 8;
     return &Traits.emplace_back(std::move(New));
   }
@@ -144,7 +144,7 @@ private:
 
   // ControlFlow.cpp
   Truth choose(Truth Condition, Location Loc, Action Then, Action Else);
-  Truth chooseAssumed(const Trait *Why, Action Likely, Action Other);
+  Truth chooseAssumed(const Uncertainty *Why, Action Likely, Action Other);
   void converge(Branch Other);
   /// Runs \p Body, and takes in the branches that leave it with \p Target.
   Truth catching(Flow Target, Action Body);
@@ -172,7 +172,7 @@ private:
   void pinToExpansion(const Part &P, std::vector<Text> &Value);
   std::optional<std::vector<Text>> lookUp(StringRef Name, Location Loc);
   Text inherited(StringRef Name, Location Loc);
-  const Trait *assumeUnset(StringRef Name);
+  const Uncertainty *assumeUnset(StringRef Name);
   std::optional<std::vector<Text>> select(const Part &P);
   std::vector<Text> expandDefault(const Part &P,
                                   std::optional<std::vector<Text>> Items);
@@ -230,10 +230,10 @@ private:
   /// `set -a`
   bool ExportsAll = false;
   /// The assumption on which the running branch was chosen.
-  const Trait *Assumption = nullptr;
+  const Uncertainty *Assumption = nullptr;
   /// Set once the script is taken to have no arguments, which it may then
   /// refuse.
-  const Trait *NoArguments = nullptr;
+  const Uncertainty *NoArguments = nullptr;
   std::optional<Text> Input;
   /// Where output goes, if anything keeps it.
   Text *Output = nullptr;
@@ -248,7 +248,7 @@ private:
   std::vector<Note> SyntaxErrors;
   std::vector<Location> SpacedContinuations;
   std::vector<std::pair<Location, Location>> WithheldReads;
-  std::deque<Trait> Traits;
+  std::deque<Uncertainty> Traits;
   /// Functions point into these.
   std::deque<ParseResult> Programs;
   std::map<const SourceFile *, const ParseResult *> ParsedFiles;

@@ -22,17 +22,17 @@ static std::string notGiven(StringRef Name) {
 
 Text Evaluator::inherited(StringRef Name, Location Loc) {
   if (AssumesNothing)
-    return Text::hole(
-        Loc, trait({.Reason = "the caller decides it", .Tag = CallersTag}));
+    return Text::hole(Loc, uncertainty({.Reason = "the caller decides it",
+                                        .Tag = CallersTag}));
   if (Now.HasHiddenSettings && !isArgument(Name))
     return unknown(
         Loc, formatted("{} is not set by anything that meshc can read (--env)",
                        spelled(Name)));
-  return Text::hole(Loc, trait({Trait::Inherited, notGiven(Name)}));
+  return Text::hole(Loc, uncertainty({Uncertainty::Inherited, notGiven(Name)}));
 }
 
-const Trait *Evaluator::assumeUnset(StringRef Name) {
-  return trait({Trait::Assumed, "that " + notGiven(Name)});
+const Uncertainty *Evaluator::assumeUnset(StringRef Name) {
+  return uncertainty({Uncertainty::Assumed, "that " + notGiven(Name)});
 }
 
 /// Nothing for what only the caller could have set.
@@ -51,10 +51,10 @@ std::optional<Items> Evaluator::lookUp(StringRef Name, Location Loc) {
     return Items{Now.Folder};
   if (isOneOf(Name, "? $ ! - HOME USER PATH HOSTNAME RANDOM SECONDS UID"))
     return Items{Text::hole(
-        Loc, trait({.Reason = formatted("{} is known only at run time",
-                                        spelled(Name)),
-                    .Tag = CallersTag,
-                    .IsWord = true}))};
+        Loc, uncertainty({.Reason = formatted("{} is known only at run time",
+                                              spelled(Name)),
+                          .Tag = CallersTag,
+                          .IsWord = true}))};
   if (AssumesNothing && (!Now.Arguments || !isArgument(Name)))
     return Items{inherited(Name, Loc)};
   if (!Now.Arguments && Name == "#")
@@ -100,7 +100,7 @@ std::optional<Items> Evaluator::select(const Part &P) {
   if (Position >= All->size())
     return Items();
 
-  Text Value = (*All)[Position].weakened(Index.trait());
+  Text Value = (*All)[Position].weakened(Index.uncertainty());
   if (P.Prefix != '!')
     return Items{Value};
   return Value.known() && !Value.empty() ? lookUp(Value.str(), P.Loc)
@@ -117,7 +117,7 @@ Items Evaluator::expandDefault(const Part &P, std::optional<Items> Value) {
   if (Value && !Value->empty())
     Lacks = P.Operator.front() == ':' ? isEmpty(join(*Value)) : Truth{false};
   if (!Lacks.Holds) {
-    Trait Why{.Reason = Lacks.Why->Reason};
+    Uncertainty Why{.Reason = Lacks.Why->Reason};
     if (isArgument(P.Name) ? !Now.Arguments : !Now.find(P.Name))
       Why.Tag = CallersTag;
     std::string Operand = expandJoined(P.Operand).str().str();
@@ -125,7 +125,7 @@ Items Evaluator::expandDefault(const Part &P, std::optional<Items> Value) {
       Why.Candidates = Lacks.Why->Candidates.value_or("") + Operand;
     if (Kind != '+')
       Why.Default = Operand;
-    Text Either = Text::hole(P.Loc, trait(std::move(Why)));
+    Text Either = Text::hole(P.Loc, uncertainty(std::move(Why)));
     if (Kind == '=')
       assign(P.Name, Either, P.Loc);
     return {Either};
@@ -164,14 +164,15 @@ Text Evaluator::edit(const Part &P, const Text &Value) {
   // Replacing plain text leaves the known parts of a value known.
   if (!Value.known() && (Op != "//" || StringRef(Pattern).find_first_of(
                                            "*?[") != StringRef::npos))
-    return Text::hole(
-        P.Loc, trait({Value.trait()->Level, Value.trait()->Reason, "",
-                      Value.trait()->IsWord, Value.trait()->Candidates}));
+    return Text::hole(P.Loc, uncertainty({Value.uncertainty()->Level,
+                                          Value.uncertainty()->Reason, "",
+                                          Value.uncertainty()->IsWord,
+                                          Value.uncertainty()->Candidates}));
   if (StringRef(Pattern).contains(Text::Hole) || Stopped)
     return unknown(P.Loc, "the pattern is not known");
   if (Op == "^^" || Op == ",,")
     return {Op == "^^" ? Chars.upper() : Chars.lower(), Value.location(),
-            Value.trait()};
+            Value.uncertainty()};
   if (!Op.starts_with("/")) {
     size_t Length =
         affixLength(Pattern, Chars, Op.front() == '%', Op.size() == 2)
@@ -219,10 +220,10 @@ Items Evaluator::expandParameter(const Part &P) {
     if (Whole.hasWildcard())
       return {unknown(P.Loc, DependsOnFiles.str())};
     if (selectsAll(P) ? !Whole.isCountable() : !Whole.known())
-      return {Text::hole(P.Loc, Whole.trait())};
+      return {Text::hole(P.Loc, Whole.uncertainty())};
     if (P.Prefix == '#')
       return {Text(toText(selectsAll(P) ? Value.size() : Whole.size()), P.Loc,
-                   Whole.known() ? Whole.trait() : nullptr)};
+                   Whole.known() ? Whole.uncertainty() : nullptr)};
     for (size_t I = 0; I < Value.size(); ++I)
       Value[I] = Text(toText(I), P.Loc);
   } else if (P.Operator == ":") {
@@ -253,9 +254,10 @@ std::optional<int64_t> Evaluator::shiftedIndex(const Text &Expression,
                                                Location Loc) {
   auto ValueAt = [&](int64_t Step) {
     auto Number = [&](const Text &Value) -> std::optional<int64_t> {
-      bool IsIndex =
-          Value.size() == 1 && !Value.known() && Value.trait()->CountsFrom;
-      return IsIndex ? *Value.trait()->CountsFrom + Step : Value.integer();
+      bool IsIndex = Value.size() == 1 && !Value.known() &&
+                     Value.uncertainty()->CountsFrom;
+      return IsIndex ? *Value.uncertainty()->CountsFrom + Step
+                     : Value.integer();
     };
     std::string Chars;
     for (size_t I = 0; I < Expression.size(); ++I) {
@@ -275,24 +277,25 @@ std::optional<int64_t> Evaluator::shiftedIndex(const Text &Expression,
 }
 
 Text Evaluator::compute(const Text &Expression, Location Loc) {
-  const Trait *Why = Expression.trait();
+  const Uncertainty *Why = Expression.uncertainty();
   auto ToText = [&](std::optional<int64_t> Number) {
     if (Number)
       return Text(toText(*Number), Loc,
-                  Why && Why->Level <= Trait::Assumed ? Why : nullptr);
+                  Why && Why->Level <= Uncertainty::Assumed ? Why : nullptr);
     // A sum with an inherited term is a number even if that term is missing.
-    bool Explains = Why && Why->Level > Trait::Assumed;
+    bool Explains = Why && Why->Level > Uncertainty::Assumed;
     return Text::hole(
         Loc,
-        trait({Trait::Unknown,
-               Explains ? Why->Reason : "meshc cannot work out this expression",
-               Explains ? Why->Tag : "", true, std::nullopt,
-               Explains && Why->CountsFrom ? shiftedIndex(Expression, Loc)
-                                           : std::nullopt}));
+        uncertainty(
+            {Uncertainty::Unknown,
+             Explains ? Why->Reason : "meshc cannot work out this expression",
+             Explains ? Why->Tag : "", true, std::nullopt,
+             Explains && Why->CountsFrom ? shiftedIndex(Expression, Loc)
+                                         : std::nullopt}));
   };
   auto Read = [&](StringRef Name) {
     Text Value = join(lookUp(Name, Loc).value_or(Items{inherited(Name, Loc)}));
-    Why = leastKnown(Why, Value.trait());
+    Why = leastKnown(Why, Value.uncertainty());
     return Value.empty() ? 0 : Value.integer();
   };
   auto Write = [&](StringRef Name, std::optional<int64_t> Number) {
@@ -316,11 +319,12 @@ void Evaluator::pinToExpansion(const Part &P, Items &Value) {
                                 : selectsAll(P));
   Text Whole = join(Value);
   bool IsUncertain = Whole.hasWildcard() ||
-                     (Whole.trait() && Whole.trait()->Level > Trait::Certain);
+                     (Whole.uncertainty() &&
+                      Whole.uncertainty()->Level > Uncertainty::Certain);
   if (!DependsOnMachine && !((IsEdited || IsReshaped) && IsUncertain))
     return;
-  const Trait *Why =
-      trait({Trait::Assumed, "that the machine is like this one"});
+  const Uncertainty *Why =
+      uncertainty({Uncertainty::Assumed, "that the machine is like this one"});
   for (Text &Item : Value) {
     Item = Item.relocated(P.Loc).weakened(Why);
     Item.setBare(false);
@@ -352,9 +356,10 @@ Items Evaluator::expandPart(const Part &P) {
     Result = {Printed.slice(Printed.str().rtrim('\n'))};
   } else {
     Result = {Text::hole(
-        P.Loc, trait({.Reason = formatted("{} has no value that meshc can read",
-                                          P.Loc ? P.Loc.text() : "this"),
-                      .IsWord = true}))};
+        P.Loc,
+        uncertainty({.Reason = formatted("{} has no value that meshc can read",
+                                         P.Loc ? P.Loc.text() : "this"),
+                     .IsWord = true}))};
   }
   if (AssumesNothing)
     pinToExpansion(P, Result);

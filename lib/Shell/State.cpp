@@ -55,27 +55,27 @@ static std::optional<std::string> candidatesOf(const Text &Rest) {
   std::string All = Rest.str().str();
   for (const Text &Word : split(Rest)) {
     // A hole inside a word, or after a flag, is a value and hides no flag.
-    const Trait *Why = Word.trait();
+    const Uncertainty *Why = Word.uncertainty();
     if (Word.size() == 1 && !Word.known() && Why->Candidates)
       All += " " + *Why->Candidates;
   }
   bool IsOnlyAHole = Rest.size() == 2 && !Rest.known() &&
-                     Rest.trait()->Level == Trait::Unknown &&
-                     !Rest.trait()->Candidates;
+                     Rest.uncertainty()->Level == Uncertainty::Unknown &&
+                     !Rest.uncertainty()->Candidates;
   return IsOnlyAHole || All.size() > MaxLength ? std::nullopt
                                                : std::optional(All);
 }
 
 static bool isSame(const Text &First, const Text &Second) {
   return First.str() == Second.str() &&
-         (First.known() || First.trait() == Second.trait());
+         (First.known() || First.uncertainty() == Second.uncertainty());
 }
 
 /// Keeps the words with which both start, as after `FLAGS="$FLAGS --more"`.
 static Text mergeText(const Text &First, const Text &Second,
                       HoleMaker MakeHole) {
   if (isSame(First, Second))
-    return First.weakened(First.known() ? Second.trait() : nullptr);
+    return First.weakened(First.known() ? Second.uncertainty() : nullptr);
   std::string Left = First.str().str() + " ", Right = Second.str().str() + " ";
   size_t Common =
       std::mismatch(Left.begin(), Left.end(), Right.begin(), Right.end())

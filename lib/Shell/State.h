@@ -4,7 +4,7 @@
 #define MESHC_SHELL_STATE_H
 
 #include "Shell/Ast.h"
-#include "Shell/Table.h"
+#include "Shell/PersistentMap.h"
 
 namespace meshc::shell {
 
@@ -28,19 +28,19 @@ struct Variable {
 };
 
 using SharedVariable = std::shared_ptr<const Variable>;
-using VariableTable = Table<SharedVariable>;
+using VariableTable = PersistentMap<SharedVariable>;
 
 /// A test that could not be decided.
 struct Condition {
   Location Loc;
   /// Null for the outcome of a command.
-  const Trait *Why;
+  const Uncertainty *Why;
 };
 
 /// Copied for every command, and every branch that cannot be decided.
 struct State {
   VariableTable Variables;
-  Table<const Statement *> Functions;
+  PersistentMap<const Statement *> Functions;
   /// What the script has written to files, by path. A removed one is unset.
   VariableTable Files;
   /// $1 and on, if they are known.

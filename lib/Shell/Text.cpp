@@ -10,9 +10,10 @@
 using namespace meshc;
 using namespace meshc::shell;
 
-const Trait shell::LeftToBash{Trait::Certain};
+const Uncertainty shell::LeftToBash{Uncertainty::Certain};
 
-const Trait *shell::leastKnown(const Trait *First, const Trait *Second) {
+const Uncertainty *shell::leastKnown(const Uncertainty *First,
+                                     const Uncertainty *Second) {
   return !First || (Second && Second->Level > First->Level) ? Second : First;
 }
 
@@ -92,12 +93,13 @@ Text Text::remarked(function_ref<void(Mark &)> Change) const {
   return Result;
 }
 
-Text::Text(StringRef Chars, Location Loc, const Trait *Why) {
+Text::Text(StringRef Chars, Location Loc, const Uncertainty *Why) {
   // Text that was computed from characters alone has lost its holes' reasons.
-  static const Trait Unexplained{Trait::Unknown, "a part of it is not known"};
+  static const Uncertainty Unexplained{Uncertainty::Unknown,
+                                       "a part of it is not known"};
   Mark Known{Loc.File, Why, uint32_t(Loc.Begin), uint32_t(Loc.End)},
       Unknown = Known;
-  if (!Why || Why->Level <= Trait::Assumed)
+  if (!Why || Why->Level <= Uncertainty::Assumed)
     Unknown.Why = &Unexplained;
   reserve(Chars.size());
   while (!Chars.empty()) {
@@ -165,8 +167,8 @@ const SourceFile *Text::wholeFile() const {
   return File && File->text() == str() ? File : nullptr;
 }
 
-const Trait *Text::trait() const {
-  const Trait *Least = nullptr;
+const Uncertainty *Text::uncertainty() const {
+  const Uncertainty *Least = nullptr;
   for (const Span &Next : spans())
     Least = leastKnown(Least, Next.Marked.Why);
   return Least;
@@ -215,7 +217,7 @@ Text &Text::operator+=(const Text &Other) {
   return *this;
 }
 
-Text Text::weakened(const Trait *Why) const {
+Text Text::weakened(const Uncertainty *Why) const {
   return !Why ? *this : remarked([&](Mark &M) {
     M.Why = M.Why && !M.Why->Tag.empty() ? M.Why : leastKnown(M.Why, Why);
   });
@@ -231,8 +233,8 @@ Text Text::relocated(Location Loc) const {
 }
 
 Text Text::reparsed(Reparsing::Quotes Within) const {
-  return !trait() ? *this : remarked([&](Mark &M) {
-    if (M.Why && M.Why->Level > Trait::Certain)
+  return !uncertainty() ? *this : remarked([&](Mark &M) {
+    if (M.Why && M.Why->Level > Uncertainty::Certain)
       M.Reparsed = {uint8_t(M.Reparsed.Times + 1), Within, M.IsBare};
   });
 }

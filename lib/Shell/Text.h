@@ -10,7 +10,7 @@
 namespace meshc::shell {
 
 /// What is special about some text.
-struct Trait {
+struct Uncertainty {
   /// Least known last.
   enum Certainty {
     Certain,
@@ -41,9 +41,10 @@ constexpr StringLiteral CallersTag = "callers";
 
 /// On a tilde or a brace that bash expands. It does so only to those that are
 /// written bare, and not to those in a variable's value.
-extern const Trait LeftToBash;
+extern const Uncertainty LeftToBash;
 
-const Trait *leastKnown(const Trait *First, const Trait *Second);
+const Uncertainty *leastKnown(const Uncertainty *First,
+                              const Uncertainty *Second);
 
 /// How a second shell took text that is known only at run time. Whatever quotes
 /// or variables that text turns out to hold, the second shell will read them.
@@ -71,9 +72,9 @@ public:
 
   Text() = default;
   /// Computed text: each character has the whole of \p Loc.
-  Text(StringRef Chars, Location Loc, const Trait *Why = nullptr);
+  Text(StringRef Chars, Location Loc, const Uncertainty *Why = nullptr);
   static Text of(const SourceFile &File);
-  static Text hole(Location Loc, const Trait *Why) {
+  static Text hole(Location Loc, const Uncertainty *Why) {
     return {StringRef(&Hole, 1), Loc, Why};
   }
 
@@ -98,7 +99,7 @@ public:
   /// The file whose whole text it is, or null.
   const SourceFile *wholeFile() const;
   /// That of its least known character.
-  const Trait *trait() const;
+  const Uncertainty *uncertainty() const;
   bool hasTag(StringRef Tag) const;
   /// Whether it is the very text that \p Other is, and not only spelled alike.
   bool hasSameOrigin(const Text &Other) const;
@@ -112,7 +113,7 @@ public:
   Text slice(StringRef View) const;
   Text &operator+=(const Text &Other);
   /// Puts \p Why on each character that is better known.
-  Text weakened(const Trait *Why) const;
+  Text weakened(const Uncertainty *Why) const;
   Text relocated(Location Loc) const;
   /// Records that a parser has read the characters that are not certain.
   Text reparsed(Reparsing::Quotes Within) const;
@@ -122,7 +123,7 @@ private:
   /// What is known of a run of characters.
   struct Mark {
     const SourceFile *File = nullptr;
-    const Trait *Why = nullptr;
+    const Uncertainty *Why = nullptr;
     uint32_t Begin = 0, End = 0;
     /// Whether each character is one byte of that range, and not all of it.
     bool IsVerbatim = false;

@@ -88,8 +88,9 @@ static Printed count(const Text &Input, StringRef Option, Location Loc) {
   if (Option != "-l" && Option != "-w")
     return std::nullopt;
   size_t Total = Option == "-l" ? Input.str().count('\n') : split(Input).size();
-  return line(Text(toText(Total), Loc, Input.known() ? Input.trait() : nullptr),
-              Loc);
+  return line(
+      Text(toText(Total), Loc, Input.known() ? Input.uncertainty() : nullptr),
+      Loc);
 }
 
 static Printed sequence(ArrayRef<Text> Operands, Location Loc) {
@@ -103,7 +104,7 @@ static Printed sequence(ArrayRef<Text> Operands, Location Loc) {
     return std::nullopt;
   Text Result;
   for (int64_t I = *First; I <= *Last; ++I)
-    Result += Text(formatted("{}\n", I), Loc, join(Operands).trait());
+    Result += Text(formatted("{}\n", I), Loc, join(Operands).uncertainty());
   return Result;
 }
 
@@ -116,8 +117,9 @@ static Printed pathPart(StringRef Name, const Text &Path, Location Loc) {
     return line(Path.slice(Whole.substr(Whole.rfind('/') + 1)), Loc);
   // Folders are kept relative to the start, so there may be no name to drop.
   if (path::filename(Whole) == "." || path::filename(Whole) == "..")
-    return line(Text(Whole.str() + "/..", Loc, Path.trait()), Loc);
-  return line(Text(Parent.empty() ? "." : Parent, Loc, Path.trait()), Loc);
+    return line(Text(Whole.str() + "/..", Loc, Path.uncertainty()), Loc);
+  return line(Text(Parent.empty() ? "." : Parent, Loc, Path.uncertainty()),
+              Loc);
 }
 
 Printed Evaluator::callUtility(const Command &C) {
@@ -136,14 +138,15 @@ Printed Evaluator::callUtility(const Command &C) {
     return pathPart(Name, Files[0], C.Loc);
   if ((Name == "realpath" || (Name == "readlink" && Operands.size() > 1)) &&
       Files.size() == 1 && Files[0].known())
-    return line(Text(Now.resolve(Files[0]), C.Loc, Files[0].trait()), C.Loc);
+    return line(Text(Now.resolve(Files[0]), C.Loc, Files[0].uncertainty()),
+                C.Loc);
   if ((Name == "which" ||
        (Name == "command" && Files.size() < Operands.size())) &&
       Files.size() == 1 && Operands.back().known() && Output)
     return line(
-        Files[0].weakened(trait({Trait::Certain,
-                                 "it is not known which programs are installed",
-                                 IfInstalledTag})),
+        Files[0].weakened(uncertainty(
+            {Uncertainty::Certain,
+             "it is not known which programs are installed", IfInstalledTag})),
         C.Loc);
   if (Name == "seq")
     return sequence(Operands, C.Loc);

@@ -48,13 +48,6 @@ std::string meshc::relativePath(StringRef Path, StringRef Folder) {
   return Up + StringRef(Whole).drop_front(Base.size()).ltrim('/').str();
 }
 
-std::optional<std::string> meshc::repositoryRoot(StringRef Folder) {
-  for (; !Folder.empty(); Folder = path::parent_path(Folder))
-    if (fs::exists(Folder + "/.git"))
-      return Folder.str();
-  return std::nullopt;
-}
-
 std::optional<Format> meshc::formatOf(StringRef Path) {
   std::string Extension = path::extension(Path).lower();
   return llvm::StringSwitch<std::optional<Format>>(Extension)

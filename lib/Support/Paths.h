@@ -13,8 +13,6 @@ std::string absolutePath(StringRef Path, StringRef Base = "");
 std::string shortPath(StringRef Absolute);
 /// \p Path as seen from \p Folder, with `..` where it lies outside.
 std::string relativePath(StringRef Path, StringRef Folder);
-/// The nearest folder, from the absolute \p Folder up, that holds a .git.
-std::optional<std::string> repositoryRoot(StringRef Folder);
 
 enum class Format { Toml, Yaml, Json };
 

@@ -5,8 +5,8 @@
 #include "Support/Text.h"
 
 #include "llvm/Support/ConvertUTF.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 
 using namespace meshc;
 
@@ -68,22 +68,23 @@ Expected<const SourceFile &> SourceManager::open(StringRef Path,
   if (const SourceFile *Known = ByPath.lookup(Path))
     return *Known;
 
-  llvm::sys::fs::file_status Status;
-  if (std::error_code Failure = llvm::sys::fs::status(Path, Status))
-    return llvm::errorCodeToError(Failure);
-  if (is_directory(Status))
+  llvm::ErrorOr<llvm::vfs::Status> Status = Base->status(Path);
+  if (!Status)
+    return llvm::errorCodeToError(Status.getError());
+  if (Status->isDirectory())
     return failure("it is a folder, not a file");
+  if (Status->isSymlink())
+    return failure("it is a link that cannot be followed");
   // Reading a pipe or a device might never end.
-  if (!is_regular_file(Status))
+  if (!Status->isRegularFile())
     return failure("it is not a regular file");
-  if (Status.getSize() > MaxSize)
+  if (Status->getSize() > MaxSize)
     return PastLimit::ofSize(MaxSize);
 
-  const SourceFile *&Same = ByIdentity[{Status.getUniqueID().getDevice(),
-                                        Status.getUniqueID().getFile()}];
+  const SourceFile *&Same = ByIdentity[Status->getUniqueID()];
   if (Same)
     return *Same;
-  auto Buffer = llvm::MemoryBuffer::getFile(Path);
+  auto Buffer = Base->getBufferForFile(Path);
   if (!Buffer)
     return llvm::errorCodeToError(Buffer.getError());
   return *(Same = &add(Path, (*Buffer)->getBuffer()));
@@ -97,9 +98,21 @@ const SourceFile &SourceManager::add(StringRef Path, StringRef Bytes) {
 }
 
 const SourceFile &SourceManager::openStart(StringRef Path, uint64_t Size) {
-  auto Buffer = llvm::MemoryBuffer::getFileSlice(Path, Size, /*Offset=*/0);
+  auto Buffer = map(Path, Size);
   std::lock_guard Guard(Lock);
-  return Files.emplace_back(Path.str(), Buffer ? (*Buffer)->getBuffer() : "");
+  return Files.emplace_back(Path.str(),
+                            Buffer ? Buffer->getBuffer().take_front(Size) : "");
+}
+
+std::unique_ptr<llvm::MemoryBuffer> SourceManager::map(StringRef Path,
+                                                       uint64_t Size) const {
+  llvm::vfs::Status Status = status(Path);
+  if (!Status.isRegularFile())
+    return nullptr;
+  auto Buffer =
+      Base->getBufferForFile(Path, int64_t(std::min(Size, Status.getSize())),
+                             /*RequiresNullTerminator=*/false);
+  return Buffer ? std::move(*Buffer) : nullptr;
 }
 
 std::vector<const SourceFile *> SourceManager::opened() {
@@ -111,9 +124,31 @@ std::vector<const SourceFile *> SourceManager::opened() {
   return All;
 }
 
-void SourceManager::pretend(StringRef Path, StringRef Bytes) {
-  std::lock_guard Guard(Lock);
-  const SourceFile &File = add(Path, Bytes);
-  if (llvm::sys::fs::UniqueID Id; !llvm::sys::fs::getUniqueID(Path, Id))
-    ByIdentity[{Id.getDevice(), Id.getFile()}] = &File;
+llvm::vfs::Status SourceManager::status(StringRef Path) const {
+  llvm::ErrorOr<llvm::vfs::Status> Found = Base->status(Path);
+  return Found ? *Found
+               : llvm::sys::fs::file_status(
+                     llvm::sys::fs::file_type::file_not_found);
+}
+
+bool SourceManager::isSameFile(StringRef First, StringRef Second) const {
+  llvm::vfs::Status Status = status(First);
+  return Status.exists() && Status.equivalent(status(Second));
+}
+
+std::vector<llvm::vfs::directory_entry>
+SourceManager::list(StringRef Folder, std::error_code &Failure) const {
+  std::vector<llvm::vfs::directory_entry> Entries;
+  for (llvm::vfs::directory_iterator It = Base->dir_begin(Folder, Failure), End;
+       !Failure && It != End; It.increment(Failure))
+    Entries.push_back(*It);
+  return Entries;
+}
+
+std::optional<std::string>
+SourceManager::repositoryRoot(StringRef Folder) const {
+  for (; !Folder.empty(); Folder = llvm::sys::path::parent_path(Folder))
+    if (status(Folder.str() + "/.git").exists())
+      return Folder.str();
+  return std::nullopt;
 }

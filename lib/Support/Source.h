@@ -3,12 +3,11 @@
 #ifndef MESHC_SUPPORT_SOURCE_H
 #define MESHC_SUPPORT_SOURCE_H
 
-#include "Support/LLVM.h"
+#include "Support/FileSystem.h"
 
 #include "llvm/ADT/StringMap.h"
 
 #include <deque>
-#include <map>
 #include <mutex>
 
 namespace meshc {
@@ -65,30 +64,46 @@ struct PastLimit : llvm::ErrorInfo<PastLimit, llvm::StringError> {
   static llvm::Error ofSize(uint64_t MaxSize);
 };
 
-/// Owns the files that locations point into. Threads may share it.
+/// The one way to read files, and the owner of those that locations point into.
+/// It reads each file once, so it is a snapshot. Threads may share it.
 class SourceManager {
 public:
   /// Far above any config, and below the data sets that sit beside them.
   static constexpr uint64_t MaxFileSize = 4 << 20;
 
-  /// Reads a regular file, once. Fails with PastLimit past \p MaxSize.
+  explicit SourceManager(FileSystem Base = disk()) : Base(std::move(Base)) {}
+  const FileSystem &fileSystem() const { return Base; }
+
+  /// Reads a regular file. Fails with PastLimit past \p MaxSize.
   Expected<const SourceFile &> open(StringRef Path,
                                     uint64_t MaxSize = MaxFileSize);
   const SourceFile &add(StringRef Path, StringRef Bytes);
-  /// Has every path to the file at \p Path give \p Bytes from now on.
-  void pretend(StringRef Path, StringRef Bytes);
 
   /// The first \p Size bytes of a file that is too large to open.
   const SourceFile &openStart(StringRef Path, uint64_t Size);
-  /// Those that have been read from the disk.
+  /// The first \p Size bytes of a regular file, mapped and not kept. Null if
+  /// there is no such file.
+  std::unique_ptr<llvm::MemoryBuffer> map(StringRef Path, uint64_t Size) const;
+  /// The files that open() has read.
   std::vector<const SourceFile *> opened();
 
+  /// Its type is `file_not_found` if there is nothing at \p Path, and
+  /// `symlink_file` for a link that cannot be followed.
+  llvm::vfs::Status status(StringRef Path) const;
+  bool isSameFile(StringRef First, StringRef Second) const;
+  /// The entries of \p Folder in no order, as far as they can be read.
+  std::vector<llvm::vfs::directory_entry> list(StringRef Folder,
+                                               std::error_code &Failure) const;
+  /// The nearest folder, from the absolute \p Folder up, that holds a .git.
+  std::optional<std::string> repositoryRoot(StringRef Folder) const;
+
 private:
+  FileSystem Base;
   std::recursive_mutex Lock;
   std::deque<SourceFile> Files;
   llvm::StringMap<const SourceFile *> ByPath;
   /// By device and inode, so that two paths to a file give one SourceFile.
-  std::map<std::pair<uint64_t, uint64_t>, const SourceFile *> ByIdentity;
+  std::map<llvm::sys::fs::UniqueID, const SourceFile *> ByIdentity;
 };
 
 } // namespace meshc

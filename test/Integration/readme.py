@@ -38,8 +38,9 @@ for _ in range(20):
     optimizer.zero_grad()
     loss.backward()
     optimizer.step()
+cpus = os.environ["SLURM_CPUS_ON_NODE"]
 with open(f"trained.{dist.get_rank()}", "w") as report:
-    json.dump([model.module.weight[0].tolist(), sys.argv[1:], os.environ["SLURM_CPUS_ON_NODE"]], report)
+    json.dump([model.module.weight[0].tolist(), sys.argv[1:], cpus], report)
 dist.barrier()
 dist.destroy_process_group()
 """,

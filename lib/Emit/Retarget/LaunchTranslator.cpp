@@ -218,7 +218,7 @@ llvm::Error LaunchTranslator::translateAgent(const Layer &Words,
   const Text &Program = Start.Layers.back()[0];
   if (!Given->gaps().empty() && Program.known() && !Given->find("module") &&
       !Program.str().ends_with(".py") &&
-      !Given->gaps().back().Word.trait()->Candidates)
+      !Given->gaps().back().Word.uncertainty()->Candidates)
     return failure("a program that is not known");
 
   StringRef Name = programOf(Words);

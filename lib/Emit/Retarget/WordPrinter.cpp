@@ -3,7 +3,7 @@
 #include "Emit/Retarget/WordPrinter.h"
 
 #include "Emit/Guards.h"
-#include "Frontend/Script/Options.h"
+#include "Frontend/Script/LauncherOptions.h"
 #include "Shell/Parser.h"
 #include "Support/Quoting.h"
 
@@ -17,13 +17,14 @@ using shell::Text;
 constexpr StringLiteral WordSyntax = " \t\n'\"\\";
 
 bool meshc::isCertain(const Text &Written) {
-  return !Written.trait() || Written.trait()->Level == shell::Trait::Certain;
+  return !Written.uncertainty() ||
+         Written.uncertainty()->Level == shell::Uncertainty::Certain;
 }
 
 /// The evaluator leaves globs, braces and tildes to bash.
 static bool isPattern(const Text &Character) {
   return Character.isBare() && (StringRef("*?[]").contains(Character.str()) ||
-                                Character.trait() == &shell::LeftToBash);
+                                Character.uncertainty() == &shell::LeftToBash);
 }
 
 /// Whether \p Written, though it is a single word here, may become several.
@@ -42,7 +43,7 @@ static Reparsing reparsingOf(const Text &Written) {
   for (size_t I = 0; I < Written.size(); ++I) {
     Reparsing Done = Written.reparsingAt(I);
     Text One = Written.slice(I, I + 1);
-    const shell::Trait *Why = One.trait();
+    const shell::Uncertainty *Why = One.uncertainty();
     if (Done.Times == 0 || Why->IsWord ||
         (Why->Candidates && !Why->Default &&
          StringRef(*Why->Candidates).find_first_of("\1'\"\\$`;&|<>(){}~#") ==
@@ -87,7 +88,8 @@ void WordPrinter::index(StringRef Name, const shell::Variable &V) {
   std::vector<Text> Split = shell::split(Whole);
   // Branches that append to a variable leave a hole at its end.
   bool EndsOpen = Split.size() > 1 && Split.back().size() == 1 &&
-                  !Split.back().known() && Split.back().trait()->Candidates;
+                  !Split.back().known() &&
+                  Split.back().uncertainty()->Candidates;
   if (V.IsArray) {
     indexRun(Name, Items, formatted("{}[@]", Name), /*IsQuoted=*/true);
     indexRun(Name, Split, formatted("{}[@]", Name));
@@ -176,12 +178,12 @@ std::optional<WordPrinter::Piece> WordPrinter::takeVariable(Text &Rest) {
 /// script has for it.
 Expected<WordPrinter::Piece> WordPrinter::takeRankNumber(Text &Rest) {
   Text First = Rest.slice(0, 1);
-  StringRef Tag = First.trait()->Tag;
-  if (!tags::isIndex(Tag) || First.trait()->CountsFrom != 0 ||
+  StringRef Tag = First.uncertainty()->Tag;
+  if (!tags::isIndex(Tag) || First.uncertainty()->CountsFrom != 0 ||
       Here == Place::Launch ||
       (!Body.Tasks.AreRanks && Body.Tasks.PerNode != 1))
     return failure(formatted("a value that differs from task to task ({})",
-                             First.trait()->Reason));
+                             First.uncertainty()->Reason));
   Rest = Rest.slice(1);
   if (!Body.Tasks.AreRanks && Tag == tags::LocalRank)
     return Piece{"0"};
@@ -216,7 +218,7 @@ std::string WordPrinter::handOver(StringRef Expansion) {
 
 Expected<WordPrinter::Piece> WordPrinter::takeExpansion(Text &Rest) {
   Text First = Rest.slice(0, 1);
-  if (tags::differsByTask(First.trait()->Tag))
+  if (tags::differsByTask(First.uncertainty()->Tag))
     return takeRankNumber(Rest);
   Location Loc = First.location();
   StringRef Parameter =

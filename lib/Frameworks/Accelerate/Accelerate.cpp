@@ -82,9 +82,9 @@ static std::optional<Binding> bind(const Invocation &Call) {
   if (Call.Program != LauncherProgram)
     return std::nullopt;
   CommandLine Line(Call);
-  Binding Bound{Line.valueOf("--config_file --config-file"), {}, Line.Gaps};
+  Binding Bound{Line.valueOf("--config_file --config-file"), {}, Line.Unseen};
   if (!Bound.Config)
-    Bound.Gaps.Assumption = "that there is no default_config.yaml";
+    Bound.Unseen.Assumption = "that there is no default_config.yaml";
   for (CommandLineFlag Flag : Line.Flags) {
     Flag.Name = keyOfFlag(Flag.Name);
     for (auto [Switch, Kind] : {std::pair{"use_fsdp", "FSDP"},
@@ -311,7 +311,7 @@ static void lowerFsdp(Settings &S, Job &J) {
 }
 
 // utils/dataclasses.py: DeepSpeedPlugin
-static void lowerDeepSpeed(Settings &S, Workspace &Files, Job &J) {
+static void lowerDeepSpeed(Settings &S, ConfigFiles &Files, Job &J) {
   const Entry *File =
       S.root().findEntry("deepspeed_config.deepspeed_config_file");
   if (!File || File->Value->is(Node::Null) || File->Value->Text == "none") {
@@ -344,7 +344,7 @@ static void lowerDeepSpeed(Settings &S, Workspace &Files, Job &J) {
     }
 }
 
-static Job lower(Settings &S, Workspace &Files) {
+static Job lower(Settings &S, ConfigFiles &Files) {
   Job J = replicatedJob();
   Word Kind = S.word("distributed_type");
   StringRef Name = Kind.known() ? StringRef(*Kind) : "";
@@ -371,7 +371,9 @@ static Job lower(Settings &S, Workspace &Files) {
     return Text == "no" ? "fp32" : Text.str();
   });
   if (J.Memory.Weights.unset())
-    lowerState(Name == "DEEPSPEED" ? Keeping::MasterCopy : Keeping::Cast, J);
+    lowerState(Name == "DEEPSPEED" ? WeightStorage::MasterCopy
+                                   : WeightStorage::Cast,
+               J);
   if (J.Program.Wrapper.is("fsdp1"))
     lowerShardingStrategy(S.root(), J.Memory);
   lowerSavings(S.root(), J.Memory);
@@ -388,7 +390,7 @@ static Job lower(Settings &S, Workspace &Files) {
 }
 
 static constexpr Format Formats[] = {Format::Yaml, Format::Json};
-static constexpr StringLiteral Telltales[] = {
+static constexpr StringLiteral SignatureKeys[] = {
     "distributed_type num_processes", "distributed_type compute_environment"};
 static constexpr Check OwnChecks[] = {{Rule::IncompatibleFeatures, checkMesh}};
 
@@ -403,12 +405,12 @@ const Framework hugging_face::Accelerate{
                  Root.hasAny("compute_environment num_processes num_machines "
                              "fsdp_config deepspeed_config");
         },
-    .Telltales = Telltales,
-    .Judge = judgeAsPython,
+    .SignatureKeys = SignatureKeys,
+    .SeverityOf = severityInPython,
     .Bind = bind,
     .Prepare = prepare,
     .Lower = lower,
-    .Splits = splits,
+    .Constraints = constraints,
     .RunsUsersLoop = true,
     .OwnChecks = OwnChecks,
     .OutOfScope = OutOfScope,

@@ -49,7 +49,7 @@ static std::optional<Binding> bind(const Invocation &Call) {
     return std::nullopt;
   CommandLine Line(Call);
   Binding Bound{Call.findConfig(recognizes).value_or(Call.Arguments.front()),
-                Line.Flags, Line.Gaps};
+                Line.Flags, Line.Unseen};
   for (CommandLineFlag &Flag : Bound.Overrides)
     Flag.Name = keyOfFlag(Flag.Name);
   return Bound;
@@ -161,7 +161,7 @@ static void reportRefused(Settings &S, const Job &J) {
     Refuses(Shard.From, {}, "dp_shard_size needs an fsdp_config");
 }
 
-static Job lower(Settings &S, Workspace &Files) {
+static Job lower(Settings &S, ConfigFiles &Files) {
   Job J = Files.Launcher ? *Files.Launcher : replicatedJob();
   lowerTraining(S, Files, "base_model", J);
   // Axolotl chooses a precision itself unless it is told one.
@@ -193,19 +193,21 @@ static Job lower(Settings &S, Workspace &Files) {
 }
 
 static constexpr Format Formats[] = {Format::Yaml};
-static constexpr StringLiteral Telltales[] = {"base_model micro_batch_size"};
+static constexpr StringLiteral SignatureKeys[] = {
+    "base_model micro_batch_size"};
 
 const Framework hugging_face::Axolotl{
     .Name = "axolotl",
     .Keys = keys,
     .Formats = Formats,
     .Recognizes = recognizes,
-    .Telltales = Telltales,
-    .Judge = judgeAsPython,
+    .SignatureKeys = SignatureKeys,
+    .SeverityOf = severityInPython,
     .Bind = bind,
     .Lower = lower,
-    .Splits = splits,
-    .Retune = [](Retuning &R) { return retuneTraining(R, "micro_batch_size"); },
+    .Constraints = constraints,
+    .WriteLayout =
+        [](LayoutWriter &R) { return writeTraining(R, "micro_batch_size"); },
     .OwnChecks = TrainerChecks,
     .OutOfScope = OutOfScope,
 };

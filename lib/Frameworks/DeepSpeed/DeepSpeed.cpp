@@ -4,12 +4,12 @@
 
 #include "Analysis/Infer.h"
 #include "Analysis/Remedy.h"
-#include "Frameworks/Retuning.h"
+#include "Frameworks/LayoutWriter.h"
 #include "Frameworks/SharedRules.h"
 
 using namespace meshc;
 
-void deepspeed::retuneBatch(Retuning &R) {
+void deepspeed::writeBatch(LayoutWriter &R) {
   R.Owner = &Descriptor;
   R.update("train_batch_size", R.globalBatch());
   R.update("train_micro_batch_size_per_gpu", R.To.Micro);
@@ -39,8 +39,8 @@ static std::optional<Binding> bind(const Invocation &Call) {
 }
 
 /// DeepSpeed reads Hjson, but Hugging Face's integration reads strict JSON.
-static std::optional<Consequence> judge(Deviation::Kind What,
-                                        const Document &Doc) {
+static std::optional<Consequence> severityOf(Deviation::Kind What,
+                                             const Document &Doc) {
   bool NeedsHuggingFace = llvm::any_of(Doc.root()->Entries, [](const Entry &E) {
     return E.Value->Text == "auto";
   });
@@ -63,9 +63,9 @@ static std::optional<Consequence> judge(Deviation::Kind What,
                      "DeepSpeed reads the file, but Hugging Face does not"};
 }
 
-static std::vector<Split> splits(const Job &J) {
+static std::vector<Divisibility> constraints(const Job &J) {
   // AutoTP deals uneven heads out unevenly, so only the experts must divide.
-  return {expertSplit(J)};
+  return {expertConstraint(J)};
 }
 
 // utils/groups.py: _create_zero_param_parallel_group, and
@@ -88,7 +88,7 @@ static void checkShardGroups(Checker &C) {
 }
 
 static constexpr Format Formats[] = {Format::Json};
-static constexpr StringLiteral Telltales[] = {
+static constexpr StringLiteral SignatureKeys[] = {
     "zero_optimization", "train_micro_batch_size_per_gpu",
     "train_batch_size gradient_accumulation_steps", "train_batch_size fp16",
     "train_batch_size bf16"};
@@ -101,11 +101,11 @@ const Framework deepspeed::Descriptor{
     .Keys = keys,
     .Formats = Formats,
     .Recognizes = recognizes,
-    .Telltales = Telltales,
-    .Judge = judge,
+    .SignatureKeys = SignatureKeys,
+    .SeverityOf = severityOf,
     .Bind = bind,
     .Lower = lower,
-    .Splits = splits,
+    .Constraints = constraints,
     .RunsUsersLoop = true,
     .OwnChecks = OwnChecks,
     .OutOfScope = OutOfScope,

@@ -15,10 +15,10 @@ namespace meshc::deepspeed {
 extern const Framework Descriptor;
 
 const Schema &keys();
-Job lower(Settings &S, Workspace &Files);
+Job lower(Settings &S, ConfigFiles &Files);
 
 /// Keeps the batch in the config of a job's engine in step with the job's.
-void retuneBatch(Retuning &R);
+void writeBatch(LayoutWriter &R);
 
 } // namespace meshc::deepspeed
 

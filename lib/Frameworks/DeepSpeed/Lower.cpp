@@ -91,7 +91,7 @@ static void lowerPrecision(Settings &S, Job &J) {
 
 static void lowerMemory(Settings &S, Job &J) {
   J.Training.Optimizer = S.word("optimizer.type");
-  lowerState(Keeping::MasterCopy, J);
+  lowerState(WeightStorage::MasterCopy, J);
   Memory &M = J.Memory;
   // runtime/engine.py: _do_optimizer_sanity_check
   if (J.Mesh.Zero.is(0) && !J.Training.Precision.is("fp16") &&
@@ -161,7 +161,7 @@ static void checkAgainstStage(Settings &S, const Count &Stage) {
         "parameters stay on the GPU: offload_param works only at ZeRO stage 3");
 }
 
-Job deepspeed::lower(Settings &S, Workspace &) {
+Job deepspeed::lower(Settings &S, ConfigFiles &) {
   Job J = jobWithStockLoop();
   lowerMesh(S, J);
   lowerBatch(S, J);

@@ -4,8 +4,8 @@
 
 #include "Analysis/Remedy.h"
 #include "Frameworks/Common.h"
+#include "Frameworks/LayoutWriter.h"
 #include "Frameworks/Models.h"
-#include "Frameworks/Retuning.h"
 #include "Frameworks/SharedRules.h"
 #include "Frameworks/State.h"
 
@@ -172,7 +172,7 @@ static void lowerMemory(const Settings &S, Job &J) {
   if (const Node *Kind = S.root().find("optimizer.type"))
     T.Optimizer = {Kind->Text, {Origin::Written, "type", "", Kind->Loc}};
   T.Recompute = recomputeIf(S.isOn("checkpoint_activations"));
-  lowerState(Keeping::MasterCopy, J);
+  lowerState(WeightStorage::MasterCopy, J);
   lowerSavings(S.root(), J.Memory);
   if (!S.root().find("optimizer")) {
     constexpr StringLiteral Elsewhere =
@@ -244,7 +244,7 @@ static constexpr StringLiteral Rank =
     "runpy.run_path('train.py', run_name='__main__')";
 
 // initialize.py: _initialize_distributed
-static Job lower(Settings &S, Workspace &) {
+static Job lower(Settings &S, ConfigFiles &) {
   Job J = jobWithStockLoop();
   J.Cluster = lowerCluster(S);
   auto AtLeastOne = [](int64_t Size) { return std::max<int64_t>(Size, 1); };
@@ -278,13 +278,14 @@ static Job lower(Settings &S, Workspace &) {
 }
 
 // model/transformer.py, model/moe.py, mpu/mappings.py
-static std::vector<Split> splits(const Job &J) {
-  std::vector<Split> Splits;
+static std::vector<Divisibility> constraints(const Job &J) {
+  std::vector<Divisibility> Constraints;
   if (J.Extras.flag("has_attention").is(true))
-    Splits = attentionSplits(J);
-  Splits.push_back(expertSplit(J, Axis::Tp));
-  Splits.push_back(sequenceSplit(J, {Axis::Tp}, 1, J.Mesh.SequenceParallel));
-  return Splits;
+    Constraints = attentionConstraints(J);
+  Constraints.push_back(expertConstraint(J, Axis::Tp));
+  Constraints.push_back(
+      sequenceConstraint(J, {Axis::Tp}, 1, J.Mesh.SequenceParallel));
+  return Constraints;
 }
 
 static void checkShape(Checker &C) {
@@ -310,12 +311,13 @@ static void checkZero(Checker &C) {
 }
 
 /// It reads JSON as YAML too, so comments and trailing commas are fine.
-static std::optional<Consequence> judge(Deviation::Kind What,
-                                        const Document &Doc) {
-  return What >= Deviation::Comment ? std::nullopt : judgeAsPython(What, Doc);
+static std::optional<Consequence> severityOf(Deviation::Kind What,
+                                             const Document &Doc) {
+  return What >= Deviation::Comment ? std::nullopt
+                                    : severityInPython(What, Doc);
 }
 
-static bool retune(Retuning &R) {
+static bool writeLayout(LayoutWriter &R) {
   const Tuning &To = R.To;
   if (To.VirtualStages > 1 || (To.Zero > 1 && !R.keeps({&Tuning::Zero})) ||
       To.Ep > 1 || To.Recompute == Recompute::Selective)
@@ -333,8 +335,8 @@ static bool retune(Retuning &R) {
 }
 
 static constexpr Format Formats[] = {Format::Yaml, Format::Json};
-static constexpr StringLiteral Telltales[] = {"pipe_parallel_size",
-                                              "model_parallel_size num_layers"};
+static constexpr StringLiteral SignatureKeys[] = {
+    "pipe_parallel_size", "model_parallel_size num_layers"};
 static constexpr Check OwnChecks[] = {
     {Rule::HeadsDivisibility, checkShape},
     {Rule::ConfigConflict, checkPositions},
@@ -346,12 +348,12 @@ const Framework gpt_neox::Descriptor{
     .Keys = keys,
     .Formats = Formats,
     .Recognizes = recognizes,
-    .Telltales = Telltales,
-    .Judge = judge,
+    .SignatureKeys = SignatureKeys,
+    .SeverityOf = severityOf,
     .Bind = bind,
     .Prepare = prepare,
     .Lower = lower,
-    .Splits = splits,
-    .Retune = retune,
+    .Constraints = constraints,
+    .WriteLayout = writeLayout,
     .OwnChecks = OwnChecks,
 };

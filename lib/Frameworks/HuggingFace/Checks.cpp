@@ -6,12 +6,12 @@
 using namespace meshc;
 
 /// DeepSpeed's AutoTP deals uneven heads out unevenly.
-std::vector<Split> hugging_face::splits(const Job &J) {
-  std::vector<Split> Splits;
+std::vector<Divisibility> hugging_face::constraints(const Job &J) {
+  std::vector<Divisibility> Constraints;
   if (!J.Extras.flag("engine").is(true))
-    Splits = attentionSplits(J);
-  Splits.push_back(expertSplit(J));
-  return Splits;
+    Constraints = attentionConstraints(J);
+  Constraints.push_back(expertConstraint(J));
+  return Constraints;
 }
 
 /// A flag of the same name may be read by a loop of the user's own.

@@ -24,9 +24,9 @@ void shardBy(Count Stage, Job &J);
 
 void saveThroughEngine(Word Tracker, Job &J);
 /// Makes \p J a DeepSpeed job with the config that \p Named is or names.
-void attachEngine(Settings &S, Workspace &Files, const Node &Named, Job &J);
+void attachEngine(Settings &S, ConfigFiles &Files, const Node &Named, Job &J);
 /// What every trainer has: a model, a clipping limit and a precision.
-void lowerTraining(Settings &S, Workspace &Files, StringRef ModelKey, Job &J);
+void lowerTraining(Settings &S, ConfigFiles &Files, StringRef ModelKey, Job &J);
 
 /// FSDP's strategies that shard over fewer than all ranks.
 void lowerShardingStrategy(const Node &Root, Memory &M);
@@ -39,9 +39,9 @@ std::map<std::string, Word> variablesOf(const Settings &S, StringRef Kind,
 
 /// What every trainer may change: the batch at \p MicroKey, and ZeRO's stage in
 /// a DeepSpeed config. False if more would have to.
-bool retuneTraining(Retuning &R, StringRef MicroKey);
+bool writeTraining(LayoutWriter &R, StringRef MicroKey);
 
-std::vector<Split> splits(const Job &J);
+std::vector<Divisibility> constraints(const Job &J);
 /// Holds a trainer's settings against those of DeepSpeed.
 void checkEngineBatch(Checker &C);
 void checkEngineSettings(Checker &C);

@@ -4,8 +4,8 @@
 #include "Frameworks/Common.h"
 #include "Frameworks/DeepSpeed/DeepSpeed.h"
 #include "Frameworks/HuggingFace/HuggingFace.h"
+#include "Frameworks/LayoutWriter.h"
 #include "Frameworks/Models.h"
-#include "Frameworks/Retuning.h"
 #include "Frameworks/State.h"
 
 using namespace meshc;
@@ -37,7 +37,7 @@ void hugging_face::saveThroughEngine(Word Tracker, Job &J) {
       Value<CheckpointFormat>::fixed(CheckpointFormat::DeepSpeed);
 }
 
-void hugging_face::attachEngine(Settings &S, Workspace &Files,
+void hugging_face::attachEngine(Settings &S, ConfigFiles &Files,
                                 const Node &Named, Job &J) {
   Job Engine = Files.lowerPart(deepspeed::Descriptor, Named);
   const Node *Root =
@@ -72,7 +72,7 @@ void hugging_face::attachEngine(Settings &S, Workspace &Files,
              : Flag::unknown(Engine.Mesh.Zero.From.Reason);
 }
 
-void hugging_face::lowerTraining(Settings &S, Workspace &Files,
+void hugging_face::lowerTraining(Settings &S, ConfigFiles &Files,
                                  StringRef ModelKey, Job &J) {
   J.Model = {};
   J.Memory.TrainsAll = {};
@@ -125,9 +125,9 @@ void hugging_face::lowerMemory(const Settings &S, bool Upcasts, Job &J) {
   const Memory Before = M;
   bool HasEngine = J.Extras.flag("engine").is(true);
   // accelerate/accelerator.py: prepare_model. FSDP gathers weights in 16 bits.
-  lowerState(HasEngine                       ? Keeping::MasterCopy
-             : Upcasts || !J.Mesh.Zero.is(0) ? Keeping::Cast
-                                             : Keeping::Plain,
+  lowerState(HasEngine                       ? WeightStorage::MasterCopy
+             : Upcasts || !J.Mesh.Zero.is(0) ? WeightStorage::Cast
+                                             : WeightStorage::Plain,
              J);
   if (!HasEngine && J.Mesh.Zero.is(2))
     M.Weights.Contents = 2;
@@ -159,7 +159,7 @@ void hugging_face::lowerMemory(const Settings &S, bool Upcasts, Job &J) {
         Flag::assumed(true, "that some samples have the greatest length"));
 }
 
-bool hugging_face::retuneTraining(Retuning &R, StringRef MicroKey) {
+bool hugging_face::writeTraining(LayoutWriter &R, StringRef MicroKey) {
   bool HasConfig = R.J.Extras.flag("omits_clipping").known();
   if (!R.keeps({&Tuning::Pp, &Tuning::Cp, &Tuning::Tp, &Tuning::Ep}) ||
       R.To.SequenceParallel || R.To.Recompute == Recompute::Selective ||
@@ -173,7 +173,7 @@ bool hugging_face::retuneTraining(Retuning &R, StringRef MicroKey) {
              R.To.Recompute == Recompute::None);
   else if (R.changesRecompute())
     R.toggle("gradient_checkpointing", R.To.Recompute == Recompute::Full);
-  deepspeed::retuneBatch(R);
+  deepspeed::writeBatch(R);
   if (!R.keeps({&Tuning::Zero}))
     R.set("zero_optimization.stage", R.To.Zero);
   return true;

@@ -166,7 +166,7 @@ static void lowerBatch(Settings &S, Job &J) {
         .Help = "use --step-batch-size-schedule";
 }
 
-Job megatron::lower(Settings &S, Workspace &) {
+Job megatron::lower(Settings &S, ConfigFiles &) {
   Job J = lowerSharedFlags(S, keys());
   lowerMesh(S, J);
   lowerModel(S, J);

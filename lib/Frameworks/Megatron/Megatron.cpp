@@ -17,7 +17,7 @@ bool megatron::isMegatronCommand(const CommandLine &Line) {
   // themselves.
   if (Line.hasAny("--num-nodes") && Line.hasAny("--devices --num-gpus"))
     return false;
-  return llvm::any_of(Line.Gaps.Candidates, HasShape) ||
+  return llvm::any_of(Line.Unseen.Candidates, HasShape) ||
          Line.hasAny(
              "--tensor-model-parallel-size --pipeline-model-parallel-size "
              "--expert-model-parallel-size") ||
@@ -26,7 +26,7 @@ bool megatron::isMegatronCommand(const CommandLine &Line) {
 }
 
 Binding megatron::bindOwnProgram(const CommandLine &Line) {
-  Binding Bound{std::nullopt, Line.Flags, Line.Gaps, /*IsExtended=*/true};
+  Binding Bound{std::nullopt, Line.Flags, Line.Unseen, /*IsExtended=*/true};
   // Its evaluation is its own, and it may take the model's shape from a
   // checkpoint, passing -1 only to satisfy the parser.
   std::erase_if(Bound.Overrides, [](const CommandLineFlag &F) {
@@ -44,40 +44,41 @@ static std::optional<Binding> bind(const Invocation &Call) {
   CommandLine Line(Call, keys);
   bool IsStock = isOneOf(
       Call.Program, "pretrain_gpt.py pretrain_mamba.py pretrain_hybrid.py");
-  if (!isMegatronCommand(Line) && !(IsStock && !Line.Gaps.Anything.empty()))
+  if (!isMegatronCommand(Line) && !(IsStock && !Line.Unseen.Anything.empty()))
     return std::nullopt;
-  return IsStock ? Binding{std::nullopt, std::move(Line.Flags), Line.Gaps}
+  return IsStock ? Binding{std::nullopt, std::move(Line.Flags), Line.Unseen}
                  : bindOwnProgram(Line);
 }
 
-static std::vector<Split> splits(const Job &J) {
-  std::vector<Split> Splits = attentionSplits(J);
+static std::vector<Divisibility> constraints(const Job &J) {
+  std::vector<Divisibility> Constraints = attentionConstraints(J);
   // From f7dfb99795, ranks can share a key/value head.
   const Count &KvHeads = J.Model.KvHeads, &Tp = J.degree(Axis::Tp);
   if (KvHeads.known() && Tp.known() && *Tp % *KvHeads == 0)
-    Splits.back().Applies = J.Framework.since({0, 16}).map(std::logical_not());
+    Constraints.back().Applies =
+        J.Framework.since({0, 16}).map(std::logical_not());
 
   // core/tensor_parallel/layers.py, when the model is built.
   if (J.Model.Experts.is(0))
-    Splits.push_back({Rule::HeadsDivisibility,
-                      &J.Model.Ffn,
-                      "feed-forward unit",
-                      {Axis::Tp}});
+    Constraints.push_back({Rule::HeadsDivisibility,
+                           &J.Model.Ffn,
+                           "feed-forward unit",
+                           {Axis::Tp}});
   else
-    Splits.push_back({Rule::HeadsDivisibility,
-                      &J.Model.ExpertFfn,
-                      "expert feed-forward unit",
-                      {J.Mesh.EtpFollowsTp ? Axis::Etp : Axis::Tp}});
-  Splits.push_back(expertSplit(J));
+    Constraints.push_back({Rule::HeadsDivisibility,
+                           &J.Model.ExpertFfn,
+                           "expert feed-forward unit",
+                           {J.Mesh.EtpFollowsTp ? Axis::Etp : Axis::Tp}});
+  Constraints.push_back(expertConstraint(J));
 
   if (!J.omits(Axis::Cp))
-    Splits.push_back(
-        sequenceSplit(J, {Axis::Cp}, 2, J.Framework.since({0, 8})));
+    Constraints.push_back(
+        sequenceConstraint(J, {Axis::Cp}, 2, J.Framework.since({0, 8})));
   // core/tensor_parallel/mappings.py, at the first step.
   if (!J.omits(Axis::Tp))
-    Splits.push_back(
-        sequenceSplit(J, {Axis::Cp, Axis::Tp}, 1, J.Mesh.SequenceParallel));
-  return Splits;
+    Constraints.push_back(sequenceConstraint(J, {Axis::Cp, Axis::Tp}, 1,
+                                             J.Mesh.SequenceParallel));
+  return Constraints;
 }
 
 // training/arguments.py: validate_args
@@ -204,7 +205,7 @@ static void checkUnusedGroups(Checker &C) {
 }
 
 static constexpr Format Formats[] = {Format::Yaml};
-static constexpr StringLiteral Telltales[] = {"MODEL_ARGS ENV_VARS"};
+static constexpr StringLiteral SignatureKeys[] = {"MODEL_ARGS ENV_VARS"};
 static constexpr Check OwnChecks[] = {
     {Rule::WorldSize, checkGroups},
     {Rule::BatchDivisibility, checkOtherBatches},
@@ -228,13 +229,13 @@ const Framework megatron::Descriptor{
               "MODEL_ARGS.--micro-batch-size MODEL_ARGS.--num-layers");
         },
     .Section = "MODEL_ARGS",
-    .Telltales = Telltales,
-    .Judge = judgeAsPython,
+    .SignatureKeys = SignatureKeys,
+    .SeverityOf = severityInPython,
     .Bind = bind,
     .Lower = lower,
-    .Splits = splits,
+    .Constraints = constraints,
     .Variables = variables,
-    .Retune = retune,
+    .WriteLayout = writeLayout,
     .ReadsOnlyTorchVariables = true,
     .OwnChecks = OwnChecks,
 };

@@ -20,7 +20,7 @@ constexpr Type Switch = Type::flag();
 extern const Framework Descriptor;
 
 const Schema &keys();
-Job lower(Settings &S, Workspace &Files);
+Job lower(Settings &S, ConfigFiles &Files);
 
 /// Whether \p Line has flags that only Megatron and its forks have.
 bool isMegatronCommand(const CommandLine &Line);
@@ -53,9 +53,9 @@ Count virtualStages(const Job &J);
 /// Says which layers each stage gets.
 void lowerStages(Job &J);
 
-bool retune(Retuning &R);
+bool writeLayout(LayoutWriter &R);
 /// tp, pp, the batch and what is computed again.
-void retuneSharedFlags(Retuning &R);
+void writeSharedFlags(LayoutWriter &R);
 
 void checkStages(Checker &C);
 void checkInterleaving(Checker &C);

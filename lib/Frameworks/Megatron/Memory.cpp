@@ -125,7 +125,7 @@ static void lowerOptimizer(const Settings &S, Job &J) {
                     : S.isOn("--grad-reduce-in-bf16");
   T.GradientPrecision = Narrow.map(
       [&](bool IsNarrow) { return IsNarrow ? toText(T.Precision) : "fp32"; });
-  lowerState(Keeping::MasterCopy, J);
+  lowerState(WeightStorage::MasterCopy, J);
 
   Value<double> &Bytes = J.Memory.Optimizer;
   if (!Bytes.known() || !J.Memory.Weights.is(2))

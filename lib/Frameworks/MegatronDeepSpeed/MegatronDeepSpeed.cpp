@@ -5,8 +5,8 @@
 #include "Analysis/Infer.h"
 #include "Analysis/Remedy.h"
 #include "Frameworks/DeepSpeed/DeepSpeed.h"
+#include "Frameworks/LayoutWriter.h"
 #include "Frameworks/Megatron/Megatron.h"
-#include "Frameworks/Retuning.h"
 #include "Frameworks/SharedRules.h"
 #include "Frameworks/State.h"
 
@@ -22,7 +22,7 @@ static std::optional<Binding> bind(const Invocation &Call) {
       "--ds-inference "
       "--ds-sequence-parallel-size --moe-expert-parallel-size "
       "--num-key-value-heads";
-  bool MayHaveOwn = llvm::any_of(Line.Gaps.Candidates, [](const auto &Gap) {
+  bool MayHaveOwn = llvm::any_of(Line.Unseen.Candidates, [](const auto &Gap) {
     return StringRef(Gap.first).contains("--deepspeed");
   });
   if (!isMegatronCommand(Line) || !(Line.hasAny(OwnFlags) || MayHaveOwn))
@@ -62,7 +62,7 @@ static void resumeThroughEngine(const Settings &S, Job &J) {
 }
 
 // megatron/arguments.py: validate_args, and megatron/core/parallel_state.py
-static Job lowerFlags(Settings &S, Workspace &Files) {
+static Job lowerFlags(Settings &S, ConfigFiles &Files) {
   Job J = lowerSharedFlags(S, megatron_deepspeed::keys());
   J.degree(Axis::Cp) = S.count("--ds-sequence-parallel-size").orDefault(1);
   J.Mesh.ShrinksToFit = Flag::fixed(true);
@@ -116,17 +116,18 @@ static Job lowerFlags(Settings &S, Workspace &Files) {
   return J;
 }
 
-static std::vector<Split> splits(const Job &J) {
-  std::vector<Split> Splits = attentionSplits(J);
-  Splits.push_back(
+static std::vector<Divisibility> constraints(const Job &J) {
+  std::vector<Divisibility> Constraints = attentionConstraints(J);
+  Constraints.push_back(
       {Rule::HeadsDivisibility, &J.Model.Ffn, "feed-forward unit", {Axis::Tp}});
-  Splits.push_back(expertSplit(J));
-  Splits.push_back(sequenceSplit(J, {Axis::Cp}));
-  Splits.push_back(sequenceSplit(J, {Axis::Tp}, 1, J.Mesh.SequenceParallel));
+  Constraints.push_back(expertConstraint(J));
+  Constraints.push_back(sequenceConstraint(J, {Axis::Cp}));
+  Constraints.push_back(
+      sequenceConstraint(J, {Axis::Tp}, 1, J.Mesh.SequenceParallel));
   if (isOff(J, "--deepspeed") && isOff(J, "--standalone-embedding-stage"))
-    Splits.push_back(
+    Constraints.push_back(
         {Rule::LayersDivisibility, &J.Model.Layers, "layer", {Axis::Pp}});
-  return Splits;
+  return Constraints;
 }
 
 static std::vector<VariableNeed> variables(const Job &J) {
@@ -197,7 +198,7 @@ static void checkCombinations(Checker &C) {
         {PerChunk, Pp});
 }
 
-static bool retuneFlags(Retuning &R) {
+static bool writeFlags(LayoutWriter &R) {
   // Its pipeline recomputes by a flag of its own, and so is left as it is.
   if (!R.keeps(
           {&Tuning::Cp, &Tuning::Ep, &Tuning::VirtualStages, &Tuning::Zero}) ||
@@ -206,8 +207,8 @@ static bool retuneFlags(Retuning &R) {
       (R.To.Tp > 1 &&
        R.To.SequenceParallel != R.J.Mesh.SequenceParallel.is(true)))
     return false;
-  retuneSharedFlags(R);
-  deepspeed::retuneBatch(R);
+  writeSharedFlags(R);
+  deepspeed::writeBatch(R);
   return true;
 }
 
@@ -223,8 +224,8 @@ const Framework megatron_deepspeed::Descriptor{
     .Keys = keys,
     .Bind = bind,
     .Lower = lowerFlags,
-    .Splits = splits,
+    .Constraints = constraints,
     .Variables = variables,
-    .Retune = retuneFlags,
+    .WriteLayout = writeFlags,
     .OwnChecks = OwnChecks,
 };

@@ -104,7 +104,9 @@ static void lowerMemory(const Settings &S, Job &J) {
       S.word("optimizer.optimizer_factory.name").orDefault("adamW");
   if (Accumulates.is(true))
     J.Training.GradientPrecision = {"fp32", Accumulates.From};
-  lowerState(Accumulates.is(true) ? Keeping::MasterCopy : Keeping::Plain, J);
+  lowerState(Accumulates.is(true) ? WeightStorage::MasterCopy
+                                  : WeightStorage::Plain,
+             J);
   // Its published runs reserve far more than others; see docs/estimating.md.
   J.Memory.Slack = Value<double>::fixed(1);
 }
@@ -156,7 +158,7 @@ static void lowerDataStages(Settings &S, Job &J) {
              "no data stage has start_training_step: 1");
 }
 
-Job nanotron::lower(Settings &S, Workspace &) {
+Job nanotron::lower(Settings &S, ConfigFiles &) {
   Job J = jobWithStockLoop();
   lowerMesh(S, J);
   lowerModel(S, J);

@@ -3,7 +3,7 @@
 #include "Frameworks/Nanotron/Nanotron.h"
 
 #include "Analysis/Remedy.h"
-#include "Frameworks/Retuning.h"
+#include "Frameworks/LayoutWriter.h"
 #include "Frameworks/SharedRules.h"
 
 using namespace meshc;
@@ -32,20 +32,21 @@ static std::vector<VariableNeed> variables(const Job &J) {
            {J.degree(Axis::Tp), J.Framework.since(March2025)}}};
 }
 
-static std::vector<Split> splits(const Job &J) {
+static std::vector<Divisibility> constraints(const Job &J) {
   // config/config.py and models/llama.py
-  std::vector<Split> Splits = attentionSplits(J);
+  std::vector<Divisibility> Constraints = attentionConstraints(J);
   // parallel/tensor_parallel/nn.py
-  Splits.push_back(
+  Constraints.push_back(
       {Rule::HeadsDivisibility, &J.Model.Ffn, "feed-forward unit", {Axis::Tp}});
   // Reduce-scatter splits the first dimension, which for Llama is the sequence.
   if (J.Model.Family.is("llama"))
-    Splits.push_back(sequenceSplit(J, {Axis::Tp}, 1, J.Mesh.SequenceParallel));
+    Constraints.push_back(
+        sequenceConstraint(J, {Axis::Tp}, 1, J.Mesh.SequenceParallel));
   // models/qwen.py
   if (J.Model.Family.is("qwen2") &&
       J.Extras.word("attention").is("llama3_ring_attention"))
-    Splits.push_back(sequenceSplit(J, {Axis::Cp}, 2));
-  return Splits;
+    Constraints.push_back(sequenceConstraint(J, {Axis::Cp}, 2));
+  return Constraints;
 }
 
 // parallel/pipeline_parallel/engine.py
@@ -121,7 +122,7 @@ static void checkAsyncTp(Checker &C) {
             {Async, J.Extras.word("tp_mode")});
 }
 
-static bool retune(Retuning &R) {
+static bool writeLayout(LayoutWriter &R) {
   const Tuning &To = R.To;
   if (!R.keeps({&Tuning::Cp, &Tuning::Ep, &Tuning::VirtualStages}) ||
       To.Zero > 1 || To.Recompute == Recompute::Selective)
@@ -140,9 +141,9 @@ static bool retune(Retuning &R) {
 }
 
 static constexpr Format Formats[] = {Format::Yaml};
-static constexpr StringLiteral Telltales[] = {"parallelism model_config tp",
-                                              "pp_engine",
-                                              "batch_accumulation_per_replica"};
+static constexpr StringLiteral SignatureKeys[] = {
+    "parallelism model_config tp", "pp_engine",
+    "batch_accumulation_per_replica"};
 static constexpr Check OwnChecks[] = {
     {Rule::WorldSize, checkSmallWorld},
     {Rule::LayersDivisibility, checkEmptyStages},
@@ -157,14 +158,14 @@ const Framework nanotron::Descriptor{
     .Keys = keys,
     .Formats = Formats,
     .Recognizes = recognizes,
-    .Telltales = Telltales,
-    .Judge = judgeAsPython,
+    .SignatureKeys = SignatureKeys,
+    .SeverityOf = severityInPython,
     .Bind = bind,
     .Lower = lower,
-    .Splits = splits,
+    .Constraints = constraints,
     .Microbatches = microbatches,
     .Variables = variables,
-    .Retune = retune,
+    .WriteLayout = writeLayout,
     .ReadsOnlyTorchVariables = true,
     .OwnChecks = OwnChecks,
 };

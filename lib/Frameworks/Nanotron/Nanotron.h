@@ -21,7 +21,7 @@ constexpr Version March2025{2025, 3, 21};
 extern const Framework Descriptor;
 
 const Schema &keys();
-Job lower(Settings &S, Workspace &Files);
+Job lower(Settings &S, ConfigFiles &Files);
 
 } // namespace meshc::nanotron
 

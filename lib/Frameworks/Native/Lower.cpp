@@ -168,7 +168,7 @@ static void lowerCheckpoint(Settings &S, Job &J) {
       Degree.From.Name.insert(0, "saved_mesh.");
 }
 
-Job native::lower(Settings &S, Workspace &Files) {
+Job native::lower(Settings &S, ConfigFiles &Files) {
   SourceManager &Sources = Files.sources();
   Job J;
   J.Cluster = lowerCluster(S, Sources);
@@ -191,8 +191,9 @@ Job native::lower(Settings &S, Workspace &Files) {
       .Dropout = S.flag("training.dropout"),
       .ReplicasStartEqual = wordIs(S.word("training.replica_init"), "same")};
   J.Memory.FusesLoss = S.flag("training.fused_loss");
-  lowerState(S.flag("training.master_weights").is(false) ? Keeping::Plain
-                                                         : Keeping::MasterCopy,
+  lowerState(S.flag("training.master_weights").is(false)
+                 ? WeightStorage::Plain
+                 : WeightStorage::MasterCopy,
              J);
 
   Value<double> MaxNorm = S.number("gradients.max_norm");

@@ -3,7 +3,7 @@
 #include "Frameworks/Native/Native.h"
 
 #include "Analysis/Remedy.h"
-#include "Frameworks/Retuning.h"
+#include "Frameworks/LayoutWriter.h"
 #include "Frameworks/SharedRules.h"
 
 using namespace meshc;
@@ -86,26 +86,27 @@ static bool recognizes(const Node &Root) {
                      "launch.command");
 }
 
-static std::optional<Consequence> judge(Deviation::Kind What,
-                                        const Document &) {
+static std::optional<Consequence> severityOf(Deviation::Kind What,
+                                             const Document &) {
   if (What == Deviation::ByteOrderMark || What == Deviation::Utf16 ||
       What == Deviation::ReturnsAlone)
     return std::nullopt;
   return Consequence{Severity::Error, "a job file cannot have that"};
 }
 
-static std::vector<Split> splits(const Job &J) {
-  std::vector<Split> Splits = attentionSplits(J);
+static std::vector<Divisibility> constraints(const Job &J) {
+  std::vector<Divisibility> Constraints = attentionConstraints(J);
   const Count &KvHeads = J.Model.KvHeads, &Tp = J.degree(Axis::Tp);
   if (KvHeads.known() && Tp.known() && *Tp % *KvHeads == 0)
-    Splits.back().Workaround = "the training loop must keep copies of each";
+    Constraints.back().Workaround =
+        "the training loop must keep copies of each";
 
   Axes SplitsSequence{Axis::Cp};
   if (J.Mesh.SequenceParallel.is(true))
     SplitsSequence.push_back(Axis::Tp);
-  Splits.push_back(sequenceSplit(J, SplitsSequence));
-  Splits.push_back(expertSplit(J));
-  return Splits;
+  Constraints.push_back(sequenceConstraint(J, SplitsSequence));
+  Constraints.push_back(expertConstraint(J));
+  return Constraints;
 }
 
 static void checkLayersFillStages(Checker &C) {
@@ -123,7 +124,7 @@ static void checkLayersFillStages(Checker &C) {
       {tryNearest(C, J.Pipeline.VirtualStages), tryOtherDegrees(C, Axis::Pp)});
 }
 
-static bool retune(Retuning &R) {
+static bool writeLayout(LayoutWriter &R) {
   const Tuning &To = R.To;
   for (auto [Key, Size] : {std::pair{"cluster.nodes", &R.J.Cluster.Nodes},
                            {"cluster.gpus_per_node", &R.J.Cluster.GpusPerNode}})
@@ -143,17 +144,17 @@ static bool retune(Retuning &R) {
 }
 
 static constexpr Format Formats[] = {Format::Toml, Format::Yaml};
-static constexpr StringLiteral Telltales[] = {"[mesh tp",
-                                              "[mesh dp",
-                                              "[mesh pp",
-                                              "[mesh [cluster",
-                                              "[mesh [batch",
-                                              "[cluster nodes",
-                                              "mesh tp",
-                                              "mesh dp",
-                                              "mesh pp",
-                                              "cluster gpus_per_node",
-                                              "[cluster gpus_per_node"};
+static constexpr StringLiteral SignatureKeys[] = {"[mesh tp",
+                                                  "[mesh dp",
+                                                  "[mesh pp",
+                                                  "[mesh [cluster",
+                                                  "[mesh [batch",
+                                                  "[cluster nodes",
+                                                  "mesh tp",
+                                                  "mesh dp",
+                                                  "mesh pp",
+                                                  "cluster gpus_per_node",
+                                                  "[cluster gpus_per_node"};
 static constexpr Check OwnChecks[] = {
     {Rule::LayersDivisibility, checkLayersFillStages}};
 
@@ -162,11 +163,11 @@ const Framework native::Descriptor{
     .Keys = keys,
     .Formats = Formats,
     .Recognizes = recognizes,
-    .Telltales = Telltales,
-    .Judge = judge,
+    .SignatureKeys = SignatureKeys,
+    .SeverityOf = severityOf,
     .Lower = lower,
-    .Splits = splits,
+    .Constraints = constraints,
     .Microbatches = interleavedLimits,
-    .Retune = retune,
+    .WriteLayout = writeLayout,
     .OwnChecks = OwnChecks,
 };

@@ -16,7 +16,7 @@ Cluster lowerCluster(Settings &S, SourceManager &Sources);
 /// \p Named as seen from the file that names it.
 std::string pathOf(const Word &Named);
 
-Job lower(Settings &S, Workspace &Files);
+Job lower(Settings &S, ConfigFiles &Files);
 Launch lowerLaunch(Settings &S);
 Words lowerCommand(Settings &S);
 

@@ -4,8 +4,8 @@
 
 #include "Analysis/Remedy.h"
 #include "Frameworks/Common.h"
+#include "Frameworks/LayoutWriter.h"
 #include "Frameworks/Models.h"
-#include "Frameworks/Retuning.h"
 #include "Frameworks/SharedRules.h"
 #include "Frameworks/State.h"
 
@@ -53,7 +53,7 @@ static bool recognizes(const Node &Root) {
 /// `--config-path FOLDER --config-name NAME section.key=value`
 static std::optional<Binding> bind(const Invocation &Call) {
   CommandLine Line(Call);
-  Binding Bound{Line.valueOf("--config-name -cn"), {}, Line.Gaps};
+  Binding Bound{Line.valueOf("--config-name -cn"), {}, Line.Unseen};
   nemo::addOverrides(Call, keys(), Bound);
   if (Bound.Config) {
     std::optional<Argument> Folder = Line.valueOf("--config-path -cp");
@@ -74,7 +74,7 @@ static std::optional<Binding> bind(const Invocation &Call) {
       }))
     return std::nullopt;
   Bound.Config.reset();
-  Bound.Gaps.Anything = "the program's own config is not here";
+  Bound.Unseen.Anything = "the program's own config is not here";
   return Bound;
 }
 
@@ -165,7 +165,7 @@ static void lowerMemory(const Settings &S, Job &J) {
       Layers.known() &&
       S.word("model.activations_checkpoint_method").is("block"))
     T.RecomputedLayers = Layers;
-  lowerState(Keeping::MasterCopy, J);
+  lowerState(WeightStorage::MasterCopy, J);
   // Apex's optimizer keeps only the bits that a bf16 weight lacks.
   if (T.Optimizer.is("distributed_fused_adam") && T.Precision.is("bf16"))
     J.Memory.Optimizer.Contents = 10;
@@ -183,7 +183,7 @@ static void lowerMemory(const Settings &S, Job &J) {
                                  "model.ub_tp_comm_overlap");
 }
 
-static Job lower(Settings &S, Workspace &) {
+static Job lower(Settings &S, ConfigFiles &) {
   Job J = jobWithStockLoop();
   J.Cluster.Nodes = J.Extras.Counts["nodes"] =
       S.count("trainer.num_nodes").orDefault(1);
@@ -226,10 +226,10 @@ static Job lower(Settings &S, Workspace &) {
   return J;
 }
 
-static std::vector<Split> splits(const Job &J) {
-  std::vector<Split> Splits = attentionSplits(J);
-  Splits.push_back(expertSplit(J));
-  Splits.push_back(
+static std::vector<Divisibility> constraints(const Job &J) {
+  std::vector<Divisibility> Constraints = attentionConstraints(J);
+  Constraints.push_back(expertConstraint(J));
+  Constraints.push_back(
       {Rule::LayersDivisibility,
        &J.Model.Layers,
        "layer",
@@ -237,8 +237,8 @@ static std::vector<Split> splits(const Job &J) {
        J.uses(Axis::Pp) ? J.Pipeline.VirtualStages.Contents.value_or(1) : 1,
        J.Extras.flag("has_even_stages")});
   if (J.uses(Axis::Cp))
-    Splits.push_back(sequenceSplit(J, {Axis::Cp}, 2));
-  return Splits;
+    Constraints.push_back(sequenceConstraint(J, {Axis::Cp}, 2));
+  return Constraints;
 }
 
 // Under Slurm, Lightning starts no process: each task must be one rank.
@@ -273,7 +273,7 @@ static void checkExperts(Checker &C) {
             {J.Mesh.SequenceParallel, J.degree(Axis::Tp), J.Model.Experts});
 }
 
-static bool retune(Retuning &R) {
+static bool writeLayout(LayoutWriter &R) {
   const Tuning &To = R.To;
   if (!R.keeps({&Tuning::Zero}) ||
       *R.J.Model.Layers % (To.Pp * To.VirtualStages) != 0)
@@ -299,18 +299,18 @@ static bool retune(Retuning &R) {
 }
 
 static constexpr Format Formats[] = {Format::Yaml};
-static constexpr StringLiteral Telltales[] = {
+static constexpr StringLiteral SignatureKeys[] = {
     "trainer tensor_model_parallel_size global_batch_size"};
 static constexpr Check OwnChecks[] = {
     {Rule::ProcessCount, checkTasks},
     {Rule::IncompatibleFeatures, checkExperts}};
 
 /// OmegaConf refuses a repeated key.
-static std::optional<Consequence> judge(Deviation::Kind What,
-                                        const Document &Doc) {
+static std::optional<Consequence> severityOf(Deviation::Kind What,
+                                             const Document &Doc) {
   return What == Deviation::DuplicateKey
              ? Consequence{Severity::Error, "Hydra refuses a repeated key"}
-             : judgeAsPython(What, Doc);
+             : severityInPython(What, Doc);
 }
 
 const Framework nemo::Descriptor{
@@ -318,13 +318,13 @@ const Framework nemo::Descriptor{
     .Keys = keys,
     .Formats = Formats,
     .Recognizes = recognizes,
-    .Telltales = Telltales,
-    .Judge = judge,
+    .SignatureKeys = SignatureKeys,
+    .SeverityOf = severityOf,
     .Bind = bind,
     .Prepare = prepare,
     .Lower = lower,
-    .Splits = splits,
+    .Constraints = constraints,
     .Microbatches = interleavedLimits,
-    .Retune = retune,
+    .WriteLayout = writeLayout,
     .OwnChecks = OwnChecks,
 };

@@ -13,7 +13,7 @@ void nemo::addOverrides(const Invocation &Call, const Schema &Keys,
     std::string Doubt;
     // It picks a file of a config group, or merges a table.
     if (Field && Field->isSection())
-      Doubt = Bound.Gaps.Anything =
+      Doubt = Bound.Unseen.Anything =
           formatted("an override changes all of {}", Flag.Name);
     else if (Sweeps && Given.Text.find_first_of(",(") != std::string::npos)
       Doubt = formatted("Hydra sweeps over {}", Flag.Name);

@@ -12,7 +12,7 @@ static const Schema &keys() {
   return All;
 }
 
-static Job lower(Settings &, Workspace &) {
+static Job lower(Settings &, ConfigFiles &) {
   Job J;
   forEachField(J, [](StringRef Section, StringRef, auto &V) {
     if (isOneOf(Section,
@@ -27,6 +27,6 @@ const Framework pytorch::Descriptor{
     .Keys = keys,
     .Bind = [](const Invocation &) { return std::optional(Binding()); },
     .Lower = lower,
-    .Splits = [](const Job &) { return std::vector<Split>(); },
+    .Constraints = [](const Job &) { return std::vector<Divisibility>(); },
     .RunsUsersLoop = true,
 };

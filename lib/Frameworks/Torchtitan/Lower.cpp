@@ -60,8 +60,8 @@ void torchtitan::lowerMesh(Settings &S, Job &J) {
 void torchtitan::lowerMemory(const Settings &S, Job &J) {
   Training &T = J.Training;
   T.Optimizer = S.word("optimizer.name").orDefault("AdamW");
-  lowerState(S.word("training.dtype").is("bfloat16") ? Keeping::Plain
-                                                     : Keeping::Cast,
+  lowerState(S.word("training.dtype").is("bfloat16") ? WeightStorage::Plain
+                                                     : WeightStorage::Cast,
              J);
   // "op" keeps the result of every other matrix product.
   if (Word Option =
@@ -271,7 +271,7 @@ Count torchtitan::stagesFromLayers(const Job &J) {
                         "layers / layers per stage", {PerStage, Layers});
 }
 
-Job torchtitan::lower(Settings &S, Workspace &) {
+Job torchtitan::lower(Settings &S, ConfigFiles &) {
   if (isMain(S.root()))
     return lowerMain(S);
   if (S.release().Label.is("main"))

@@ -4,7 +4,7 @@
 
 #include "Analysis/Infer.h"
 #include "Analysis/Remedy.h"
-#include "Frameworks/Retuning.h"
+#include "Frameworks/LayoutWriter.h"
 #include "Frameworks/SharedRules.h"
 
 using namespace meshc;
@@ -22,7 +22,7 @@ static bool recognizes(const Node &Root) {
 static std::optional<Binding> bind(const Invocation &Call) {
   CommandLine Line(Call);
   Binding Bound{
-      Line.valueOf("--job.config_file --job.config-file"), {}, Line.Gaps};
+      Line.valueOf("--job.config_file --job.config-file"), {}, Line.Unseen};
   if (!Bound.Config &&
       !(Call.Program == "torchtitan.train" && Line.hasAny("--module")))
     return std::nullopt;
@@ -57,24 +57,25 @@ static bool isBuiltInLanguageModel(const Job &J) {
   return !flavorsOf(toText(J.Model.Family)).empty();
 }
 
-static std::vector<Split> splits(const Job &J) {
+static std::vector<Divisibility> constraints(const Job &J) {
   // Nothing checks the heads or the experts; the first forward pass fails.
-  std::vector<Split> Splits = attentionSplits(J);
-  Splits.push_back(expertSplit(J));
+  std::vector<Divisibility> Constraints = attentionConstraints(J);
+  Constraints.push_back(expertConstraint(J));
   if (isOnMain(J)) {
     Axes Over{Axis::Cp};
     if (J.Mesh.SequenceParallel.is(true))
       Over.push_back(Axis::Tp);
-    Splits.push_back({Rule::SequenceDivisibility, &J.Extras.count("tokens"),
-                      "token", Over, J.uses(Axis::Cp) ? 2 : 1});
-    return Splits;
+    Constraints.push_back({Rule::SequenceDivisibility,
+                           &J.Extras.count("tokens"), "token", Over,
+                           J.uses(Axis::Cp) ? 2 : 1});
+    return Constraints;
   }
   // ParallelDims.seq_len_divisor has the 2 of context parallelism's load
   // balancing even when cp is 1.
   if (isBuiltInLanguageModel(J))
-    Splits.push_back(sequenceSplit(J, {Axis::Tp, Axis::Cp}, 2,
-                                   J.Framework.since({2025, 7, 14})));
-  return Splits;
+    Constraints.push_back(sequenceConstraint(J, {Axis::Tp, Axis::Cp}, 2,
+                                             J.Framework.since({2025, 7, 14})));
+  return Constraints;
 }
 
 static MicrobatchLimits microbatches(const Job &J) {
@@ -305,7 +306,7 @@ static void checkGradientScale(Checker &C) {
         .Help = "no setting avoids this; 0.2.1 does not have the defect";
 }
 
-static bool retuneSchedule(Retuning &R) {
+static bool writeSchedule(LayoutWriter &R) {
   const Tuning &To = R.To;
   const PipelineSchedule *Known = findSchedule(R.J.Extras.word("schedule"));
   if (To.Pp == 1 || (Known && R.keeps({&Tuning::VirtualStages})))
@@ -315,13 +316,13 @@ static bool retuneSchedule(Retuning &R) {
   return To.VirtualStages <= 2;
 }
 
-static bool retune(Retuning &R) {
+static bool writeLayout(LayoutWriter &R) {
   const Tuning &To = R.To;
   int64_t Replicas = R.J.degree(Axis::DpReplicate).Contents.value_or(1);
   bool Shards = To.Dp * To.Cp > Replicas;
   if (isOnMain(R.J) || To.Dp % Replicas != 0 ||
       (To.Zero != 3 && (Shards || To.Zero != 0)) ||
-      To.SequenceParallel != (To.Tp > 1) || !retuneSchedule(R))
+      To.SequenceParallel != (To.Tp > 1) || !writeSchedule(R))
     return false;
   R.update("parallelism.data_parallel_shard_degree", To.Dp / Replicas);
   R.set("parallelism.tensor_parallel_degree", To.Tp, 1);
@@ -339,7 +340,7 @@ static bool retune(Retuning &R) {
 }
 
 static constexpr Format Formats[] = {Format::Toml, Format::Json};
-static constexpr StringLiteral Telltales[] = {
+static constexpr StringLiteral SignatureKeys[] = {
     "flavor [training", "flavor [job", "flavor [parallelism",
     "tensor_parallel_degree", "data_parallel_shard_degree"};
 
@@ -370,14 +371,14 @@ const Framework torchtitan::Descriptor{
         [](const Node &Root) { return isMain(Root) ? &mainKeys() : nullptr; },
     .Formats = Formats,
     .Recognizes = recognizes,
-    .Telltales = Telltales,
-    .Judge = judgeAsPython,
+    .SignatureKeys = SignatureKeys,
+    .SeverityOf = severityInPython,
     .Bind = bind,
     .Prepare = applyRegistry,
     .Lower = lower,
-    .Splits = splits,
+    .Constraints = constraints,
     .Microbatches = microbatches,
-    .Retune = retune,
+    .WriteLayout = writeLayout,
     .ReadsOnlyTorchVariables = true,
     .OwnChecks = OwnChecks,
 };

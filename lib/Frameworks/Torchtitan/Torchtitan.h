@@ -19,7 +19,7 @@ constexpr Version LastTomlRelease{2026, 2, 20};
 extern const Framework Descriptor;
 
 const Schema &keys();
-Job lower(Settings &S, Workspace &Files);
+Job lower(Settings &S, ConfigFiles &Files);
 void lowerMesh(Settings &S, Job &J);
 void lowerPipeline(Settings &S, Job &J);
 void lowerMemory(const Settings &S, Job &J);

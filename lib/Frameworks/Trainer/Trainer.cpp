@@ -59,7 +59,7 @@ static bool recognizes(const Node &Root) {
 
 static std::optional<Binding> bind(const Invocation &Call) {
   CommandLine Line(Call);
-  Binding Bound{Call.findConfig(recognizes), {}, Line.Gaps};
+  Binding Bound{Call.findConfig(recognizes), {}, Line.Unseen};
   bool HasFlags =
       Line.hasAny(
           "--per_device_train_batch_size --per-device-train-batch-size") ||
@@ -159,7 +159,7 @@ static void lowerTrainerMemory(const Settings &S, Job &J) {
     trainOnlySome(formatted("finetuning_type is {}", Kind), M);
 }
 
-static Job lower(Settings &S, Workspace &Files) {
+static Job lower(Settings &S, ConfigFiles &Files) {
   const Node &Root = S.root();
   Job J = Files.Launcher ? *Files.Launcher : replicatedJob();
   lowerTraining(S, Files, "model_name_or_path", J);
@@ -210,7 +210,7 @@ static Job lower(Settings &S, Workspace &Files) {
 }
 
 static constexpr Format Formats[] = {Format::Yaml, Format::Json};
-static constexpr StringLiteral Telltales[] = {
+static constexpr StringLiteral SignatureKeys[] = {
     "per_device_train_batch_size output_dir",
     "model_name_or_path finetuning_type"};
 
@@ -219,14 +219,14 @@ const Framework hugging_face::Trainer{
     .Keys = keys,
     .Formats = Formats,
     .Recognizes = recognizes,
-    .Telltales = Telltales,
-    .Judge = judgeAsPython,
+    .SignatureKeys = SignatureKeys,
+    .SeverityOf = severityInPython,
     .Bind = bind,
     .Lower = lower,
-    .Splits = splits,
-    .Retune =
-        [](Retuning &R) {
-          return retuneTraining(R, "per_device_train_batch_size");
+    .Constraints = constraints,
+    .WriteLayout =
+        [](LayoutWriter &R) {
+          return writeTraining(R, "per_device_train_batch_size");
         },
     .RunsUsersLoop = true,
     .OwnChecks = TrainerChecks,

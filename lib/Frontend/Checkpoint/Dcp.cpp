@@ -31,7 +31,7 @@ bool checkpoint::readDcp(const Folder &Step, Saved &Into) {
   Into.Format = Step.states(CheckpointFormat::Dcp);
   if (!Step.require(".metadata", Into.MissingWeights))
     return true;
-  Pickle Metadata(Step.pathOf(".metadata"));
+  Pickle Metadata = Step.unpickle(".metadata");
   const Pickle::Object &Keys = Metadata.root()["state_dict_metadata"];
   if (!Keys.exists()) {
     Into.Format =

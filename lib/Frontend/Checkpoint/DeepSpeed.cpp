@@ -62,9 +62,9 @@ bool checkpoint::readDeepSpeed(const Folder &Step, Saved &Into) {
   std::vector<Numbers> Models = Step.match(Weights);
   if (Models.empty() && Optimizer.empty())
     return false;
-  Pickle First(Step.pathOf(
+  Pickle First = Step.unpickle(
       Models.empty() ? fileName(Weights, 0, 0)
-                     : fileName(Weights, Models[0].front(), Models[0].back())));
+                     : fileName(Weights, Models[0].front(), Models[0].back()));
   const Object &State = First.root();
   bool HasLayers =
       Step.extent(Layer) > 0 || Step.extent("layer_#-model_states.pt") > 0;

@@ -5,35 +5,37 @@
 #include "Support/Arithmetic.h"
 #include "Syntax/Document.h"
 
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace meshc;
 using namespace meshc::checkpoint;
-namespace fs = llvm::sys::fs;
 
-Folder::Folder(std::string Path) : Path(std::move(Path)) {
+Folder::Folder(std::string Path, const SourceManager &Sources)
+    : Path(std::move(Path)), Sources(&Sources) {
   std::error_code Failure;
-  for (fs::directory_iterator
-           It(this->Path, Failure, /*follow_symlinks=*/false),
-       End;
-       !Failure && It != End; It.increment(Failure))
-    Names.insert(llvm::sys::path::filename(It->path()));
+  for (const llvm::vfs::directory_entry &Next :
+       Sources.list(this->Path, Failure))
+    Names.insert(llvm::sys::path::filename(Next.path()));
   Exists = !Failure;
 }
 
 uint64_t Folder::sizeOf(StringRef Name) const {
-  uint64_t Size = 0;
-  return fs::file_size(pathOf(Name), Size) ? 0 : Size;
+  llvm::vfs::Status Status = Sources->status(pathOf(Name));
+  return Status.isSymlink() ? 0 : Status.getSize();
 }
 
 std::string Folder::textOf(StringRef Name) const {
-  SourceManager Sources;
-  Expected<const SourceFile &> File = Sources.open(pathOf(Name));
-  if (File)
-    return File->text().trim().str();
-  llvm::consumeError(File.takeError());
-  return "";
+  auto Bytes = Sources->map(pathOf(Name), SourceManager::MaxFileSize + 1);
+  if (!Bytes || Bytes->getBufferSize() > SourceManager::MaxFileSize)
+    return "";
+  return SourceFile("", Bytes->getBuffer()).text().trim().str();
+}
+
+// The file is mapped, so the tensors behind the pickle are not read.
+Pickle Folder::unpickle(StringRef Name, uint64_t Offset) const {
+  return Pickle(
+      Sources->map(pathOf(Name), llvm::SaturatingAdd(Offset, Pickle::MaxBytes)),
+      Offset);
 }
 
 std::set<std::string> Folder::stringsIn(StringRef Name, StringRef Key) const {
@@ -94,8 +96,9 @@ bool Folder::require(StringRef Name, Word &Missing, uint64_t MinSize) const {
   if (sizeOf(Name) >= MinSize)
     return true;
   if (!Missing.known())
-    Missing =
-        states(formatted("{} is {}", pathOf(Name),
-                         fs::exists(pathOf(Name)) ? "cut short" : "missing"));
+    Missing = states(formatted("{} is {}", pathOf(Name),
+                               Sources->status(pathOf(Name)).exists()
+                                   ? "cut short"
+                                   : "missing"));
   return false;
 }

@@ -16,17 +16,19 @@ using Numbers = SmallVector<int64_t, 4>;
 
 class Folder {
 public:
-  explicit Folder(std::string Path);
+  Folder(std::string Path, const SourceManager &Sources);
 
   const std::string &path() const { return Path; }
   bool exists() const { return Exists; }
   bool has(StringRef Name) const { return Names.contains(Name); }
   std::string pathOf(StringRef Name) const { return Path + "/" + Name.str(); }
-  Folder below(StringRef Name) const { return Folder(pathOf(Name)); }
+  Folder below(StringRef Name) const { return {pathOf(Name), *Sources}; }
   /// 0 if there is no such file.
   uint64_t sizeOf(StringRef Name) const;
   /// Empty unless it is a small file.
   std::string textOf(StringRef Name) const;
+  /// The pickle in a file, from \p Offset on.
+  Pickle unpickle(StringRef Name, uint64_t Offset = 0) const;
   /// The string at \p Key in a JSON file, or the strings of the table there.
   std::set<std::string> stringsIn(StringRef Name, StringRef Key) const;
 
@@ -49,6 +51,7 @@ public:
 
 private:
   std::string Path;
+  const SourceManager *Sources;
   bool Exists;
   llvm::StringSet<> Names;
 };

@@ -58,9 +58,9 @@ bool checkpoint::readMegatronTorch(const Folder &Step, Saved &Into) {
       continue;
     Into.Format = Step.states(CheckpointFormat::MegatronTorch);
     const Numbers &First = Ranks.front();
-    Pickle Model(
-        Step.pathOf(rankFolder(First[0], ArrayRef(First).drop_front()) +
-                    "/model_optim_rng.pt"));
+    Pickle Model =
+        Step.unpickle(rankFolder(First[0], ArrayRef(First).drop_front()) +
+                      "/model_optim_rng.pt");
     const Object &Arguments = Model.root()["args"];
     if (Arguments["tensor_model_parallel_size"].exists()) {
       readArguments(Step, Arguments, Into);
@@ -91,9 +91,9 @@ static Pickle commonState(const Folder &Step, const Object &Metadata) {
   if (!Step.has("common.pt"))
     for (auto [Item, Place] : Metadata["storage_data"].entries())
       if ((*Item)["fqn"].Text.starts_with("common_state/"))
-        return Pickle(Step.pathOf((*Place)["relative_path"].Text),
-                      (*Place)["offset"].Whole);
-  return Pickle(Step.pathOf("common.pt"));
+        return Step.unpickle((*Place)["relative_path"].Text,
+                             (*Place)["offset"].Whole);
+  return Step.unpickle("common.pt");
 }
 
 static bool reshardsOverTheModel(const Object &Common) {
@@ -109,7 +109,7 @@ bool checkpoint::readMegatronDist(const Folder &Step, Saved &Into) {
   if (!Step.has("common.pt") &&
       Step.stringsIn("metadata.json", "sharded_backend").empty())
     return false;
-  Pickle Metadata(Step.pathOf(".metadata"));
+  Pickle Metadata = Step.unpickle(".metadata");
   Step.require("metadata.json", Into.MissingWeights);
   if (Step.extent("__#_#.distcp") > 0)
     Step.require(".metadata", Into.MissingWeights);

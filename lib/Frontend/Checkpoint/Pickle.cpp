@@ -5,14 +5,12 @@
 #include "Support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace meshc;
 using namespace meshc::checkpoint;
 using Object = Pickle::Object;
 
-constexpr uint64_t MaxBytes = 64 << 20;
 constexpr size_t MaxOpcodes = 8 << 20;
 /// Megatron's arguments, the widest record that is searched, are under 1,000.
 constexpr size_t MaxSearchedKeys = 4096;
@@ -206,25 +204,13 @@ const Object *Unpickler::run() {
   return nullptr;
 }
 
-/// The file is mapped, so the tensors behind the pickle are not read.
-static std::unique_ptr<llvm::MemoryBuffer> mapFile(const std::string &Path,
-                                                   uint64_t Offset) {
-  llvm::sys::fs::file_status Status;
-  if (llvm::sys::fs::status(Path, Status) || !is_regular_file(Status) ||
-      Offset >= Status.getSize())
-    return nullptr;
-  auto Mapped = llvm::MemoryBuffer::getFileSlice(
-      Path, std::min(Status.getSize() - Offset, MaxBytes), Offset);
-  return Mapped ? std::move(*Mapped) : nullptr;
-}
-
-Pickle::Pickle(const std::string &Path, uint64_t Offset)
-    : Pickle(mapFile(Path, Offset)) {}
-
-Pickle::Pickle(std::unique_ptr<llvm::MemoryBuffer> Contents)
+Pickle::Pickle(std::unique_ptr<llvm::MemoryBuffer> Contents, uint64_t Offset)
     : Bytes(std::move(Contents)) {
   if (const Object *Read =
-          Bytes ? Unpickler(Bytes->getBuffer(), Objects).run() : nullptr)
+          Bytes
+              ? Unpickler(Bytes->getBuffer().substr(Offset, MaxBytes), Objects)
+                    .run()
+              : nullptr)
     Root = Read;
 }
 

@@ -32,10 +32,12 @@ public:
     bool exists() const { return Type != Other; }
   };
 
+  static constexpr uint64_t MaxBytes = 64 << 20;
+
   /// Reads a plain pickle, or the one in an archive of torch.save, from
   /// \p Offset on. If that fails, the root is Other.
-  explicit Pickle(const std::string &Path, uint64_t Offset = 0);
-  explicit Pickle(std::unique_ptr<llvm::MemoryBuffer> Contents);
+  explicit Pickle(std::unique_ptr<llvm::MemoryBuffer> Contents,
+                  uint64_t Offset = 0);
 
   const Object &root() const { return *Root; }
   static std::string whyUnread(StringRef Path);

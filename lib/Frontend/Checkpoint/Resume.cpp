@@ -130,7 +130,7 @@ static Checkpoint fallbackOf(const Checkpoint &How) {
           .Writes = How.Writes};
 }
 
-void checkpoint::readNamed(Job &J, Finder Find) {
+void checkpoint::readNamed(Job &J, Finder Find, const SourceManager &Sources) {
   const Checkpoint &How = J.Checkpoint;
   if (How.Resume.unset())
     return;
@@ -140,7 +140,7 @@ void checkpoint::readNamed(Job &J, Finder Find) {
   for (const Word *Setting : {&How.Step, &How.Tracker})
     if (Setting->From.Kind == Origin::Unknown)
       Path = *Setting;
-  Folder Run(Path.Contents.value_or(""));
+  Folder Run(Path.Contents.value_or(""), Sources);
   Saved Stated = std::exchange(J.Saved, {});
   bool HasRule = How.Tracker.known() || How.StepPrefix.known();
   if (Run.exists() && (HasRule ? pick(Run, How, J) : pickAnyhow(Run, J)))
@@ -153,7 +153,7 @@ void checkpoint::readNamed(Job &J, Finder Find) {
       Next.Resume.From.Inputs.push_back(Flag::assumed(
           true, "that the job's own folder holds no checkpoint yet"));
     J.Checkpoint = std::move(Next);
-    return readNamed(J, Find);
+    return readNamed(J, Find, Sources);
   }
   if (Run.exists() && HasRule) {
     if (std::string Why = explainAbsence(Run, How); !Why.empty())
@@ -186,10 +186,11 @@ static void resumeFrom(Job &J, const Word &Given) {
   How.Resume = Given;
 }
 
-void checkpoint::readGiven(Job &J, const Word &Path) {
+void checkpoint::readGiven(Job &J, const Word &Path,
+                           const SourceManager &Sources) {
   J.Saved = {};
   resumeFrom(J, Path);
-  if (!pickAnyhow(Folder(*Path), J))
+  if (!pickAnyhow(Folder(*Path, Sources), J))
     giveUp(J.Saved, formatted("meshc finds no checkpoint in {}", Path));
 }
 

@@ -11,10 +11,10 @@ namespace meshc::checkpoint {
 using Finder = function_ref<Word(StringRef)>;
 
 /// Reads the checkpoint that \p J names, the way that its framework picks one.
-void readNamed(Job &J, Finder Find);
+void readNamed(Job &J, Finder Find, const SourceManager &Sources);
 
 /// Reads the checkpoint in or below \p Path, however it is picked.
-void readGiven(Job &J, const Word &Path);
+void readGiven(Job &J, const Word &Path, const SourceManager &Sources);
 
 /// Takes the checkpoint to be what \p Saver, read from \p Path and
 /// inferred, writes.

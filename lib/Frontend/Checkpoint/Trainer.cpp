@@ -16,7 +16,7 @@ void checkpoint::readTrainerState(const Folder &Step, Saved &Into) {
     return;
   // It is written last.
   Step.require("trainer_state.json", Into.MissingWeights);
-  Pickle File(Step.pathOf("training_args.bin"));
+  Pickle File = Step.unpickle("training_args.bin");
   const Pickle::Object &Arguments = File.root();
   // Under a mesh, the ranks are not all replicas.
   if (Arguments["parallelism_config"].Type == Pickle::Object::Record)
@@ -73,7 +73,7 @@ bool checkpoint::readTrainer(const Folder &Step, Saved &Into) {
         {"optimizer_0", &Into.MissingOptimizer}})
     if (Folder Part = Step.below(Name);
         Part.exists() && Part.require(".metadata", *Missing))
-      requireShards(Part, Pickle(Part.pathOf(".metadata")).root(), *Missing);
+      requireShards(Part, Part.unpickle(".metadata").root(), *Missing);
   if (int64_t Ranks = Step.extent("pytorch_model_fsdp_rank#.bin")) {
     Into.Format = Step.states(CheckpointFormat::Sharded);
     Into.Degrees[Axis::Dp] = Step.count(Ranks);

@@ -3,7 +3,7 @@
 #ifndef MESHC_FRONTEND_ENTRY_ENTRYSCRIPT_H
 #define MESHC_FRONTEND_ENTRY_ENTRYSCRIPT_H
 
-#include "Frameworks/Invocation.h"
+#include "Config/Invocation.h"
 #include "IR/Job.h"
 #include "Python/Trace.h"
 

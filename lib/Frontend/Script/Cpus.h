@@ -3,7 +3,7 @@
 #ifndef MESHC_FRONTEND_SCRIPT_CPUS_H
 #define MESHC_FRONTEND_SCRIPT_CPUS_H
 
-#include "Frontend/Script/Options.h"
+#include "Frontend/Script/LauncherOptions.h"
 #include "IR/Launch.h"
 
 namespace meshc {

@@ -2,19 +2,19 @@
 
 #include "Frontend/Script/Exports.h"
 
-#include "Frontend/Script/Options.h"
+#include "Frontend/Script/LauncherOptions.h"
 
 using namespace meshc;
 using shell::Evaluator;
 using shell::Text;
-using shell::Trait;
+using shell::Uncertainty;
 
-static void exportHole(Evaluator &Shell, StringRef Name, Trait Why) {
+static void exportHole(Evaluator &Shell, StringRef Name, Uncertainty Why) {
   if (Why.Reason.empty())
     Why.Reason = formatted("${} is known only at run time", Name);
   Why.IsWord = true;
-  Shell.state().set(Name,
-                    {{Text::hole({}, Shell.trait(std::move(Why)))}, true});
+  Shell.state().set(
+      Name, {{Text::hole({}, Shell.uncertainty(std::move(Why)))}, true});
 }
 
 void meshc::exportRunTimeValue(Evaluator &Shell, StringRef Name,
@@ -29,10 +29,10 @@ void meshc::exportCount(Evaluator &Shell, StringRef Name, const Count &Size) {
   if (!Size.known())
     return exportHole(Shell, Name, {.Reason = Size.From.Reason});
   std::vector<Operand> Leaves = leavesOf({Size});
-  const Trait *Why = nullptr;
+  const Uncertainty *Why = nullptr;
   for (const Operand &Leaf : Leaves)
     if (Leaf.From.isAssumed())
-      Why = Shell.trait({Trait::Assumed, Leaf.From.Reason});
+      Why = Shell.uncertainty({Uncertainty::Assumed, Leaf.From.Reason});
   Shell.state().set(
       Name, {{Text(toText(Size),
                    Leaves.empty() ? Location() : Leaves.front().From.Loc, Why)},

@@ -20,7 +20,7 @@ Hosts meshc::countHosts(const Value<HostList> &Names) {
 
 Value<HostList> meshc::readHosts(const Text &Lines, const Provenance &From) {
   if (!Lines.known())
-    return Value<HostList>::unknown(Lines.trait()->Reason);
+    return Value<HostList>::unknown(Lines.uncertainty()->Reason);
   using Encoding = SourceFile::Encoding;
   if (const SourceFile *File = Lines.wholeFile();
       File && (File->encoding() == Encoding::Utf16 ||

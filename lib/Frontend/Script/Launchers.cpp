@@ -194,7 +194,7 @@ Step meshc::readMpirun(ArrayRef<Text> &Words, const Allocation &Slurm,
   return S;
 }
 
-static void readNodeRank(const LauncherOptions &Options, const Step &Within,
+static void readNodeRank(const LauncherOptions &Options, const Step &OpenStep,
                          Agent &A, Diagnostics &Found) {
   Word Rank = Options.word("node-rank");
   A.NodeRank = countOf(Rank, 0);
@@ -202,15 +202,16 @@ static void readNodeRank(const LauncherOptions &Options, const Step &Within,
   const Option *Given = Options.find("node-rank");
   if (Given && Given->Value.hasTag(tags::BatchRank))
     A.NodeRankIsBatchShells = {true, Rank.From};
-  if (const shell::Trait *Index = Given ? indexIn(Given->Value) : nullptr) {
+  if (const shell::Uncertainty *Index =
+          Given ? indexIn(Given->Value) : nullptr) {
     bool IsLocal = Index->Tag == tags::LocalRank;
     Count First{Index->CountsFrom,
                 {Origin::Written, Rank.From.Name, "", Given->Loc}};
-    if (!IsLocal || Within.TasksPerNode.is(1))
+    if (!IsLocal || OpenStep.TasksPerNode.is(1))
       (IsLocal ? A.NodeRank : A.FirstNodeRank) = First;
     // $SLURM_NODEID counts in Slurm's own order, not in a host file's.
-    if (Index->Tag == tags::Rank && Within.TasksPerNode.is(1))
-      A.Hosts = Within.Hosts;
+    if (Index->Tag == tags::Rank && OpenStep.TasksPerNode.is(1))
+      A.Hosts = OpenStep.Hosts;
   }
   if (Rank.known() && !A.NodeRank.known())
     Found.push_back(
@@ -239,7 +240,7 @@ static void readMeetingPoint(const LauncherOptions &Options, Agent &A) {
 }
 
 // PyTorch's torch/distributed/run.py
-Agent meshc::readTorchrun(ArrayRef<Text> &Words, const Step &Within,
+Agent meshc::readTorchrun(ArrayRef<Text> &Words, const Step &OpenStep,
                           Evaluator &Shell, Diagnostics &Found) {
   LauncherOptions Options(Words, TorchrunSyntax), Defaults;
   Options.reportMisspelt(
@@ -273,10 +274,10 @@ Agent meshc::readTorchrun(ArrayRef<Text> &Words, const Step &Within,
       Options.word("rdzv-backend")
           .orDefault("static")
           .map([](StringRef Backend) { return Backend == "static"; });
-  readNodeRank(Options, Within, A, Found);
+  readNodeRank(Options, OpenStep, A, Found);
   // The other backends ignore the node rank.
   if (A.NeedsNodeRank.is(false)) {
-    A.Hosts = Within.Hosts;
+    A.Hosts = OpenStep.Hosts;
     A.SortsHostsByName = Flag::fixed(Options.word("rdzv-backend").is("c10d") &&
                                      Options.word("local-addr").unset());
   }
@@ -341,11 +342,11 @@ Agent meshc::readDeepSpeed(ArrayRef<Text> &Words, const Allocation &Slurm,
           .StartsOtherNodes = Flag::fixed(true)};
 }
 
-Agent meshc::readAccelerate(ArrayRef<Text> &Words, const Step &Within,
+Agent meshc::readAccelerate(ArrayRef<Text> &Words, const Step &OpenStep,
                             Diagnostics &Found) {
   LauncherOptions Options(Words, AccelerateSyntax);
   Agent A{.Launcher = Word::fixed("accelerate")};
-  readNodeRank(Options, Within, A, Found);
+  readNodeRank(Options, OpenStep, A, Found);
   A.Master = Options.word("master-addr");
   readMeetingPoint(Options, A);
   return A;

@@ -15,18 +15,19 @@ static bool isOfInterest(StringRef Name) {
                        "MASTER_ADDR MASTER_PORT");
 }
 
-Launch meshc::describeLaunch(const Allocation &Slurm, const Step &Within,
-                             const Agent &Under, const shell::State &Shell,
+Launch meshc::describeLaunch(const Allocation &Slurm, const Step &OpenStep,
+                             const Agent &OpenAgent, const shell::State &Shell,
                              Diagnostics &Found) {
-  Launch L{.IsScripted = Flag::fixed(true), .Step = Within, .Agent = Under};
+  Launch L{
+      .IsScripted = Flag::fixed(true), .Step = OpenStep, .Agent = OpenAgent};
   L.AllocatedNodes = Slurm.nodes();
   L.AllocatedTasks = Slurm.options().count("ntasks");
   L.Step.Cpus.infer(Slurm.cpusPerNode());
   L.AllocatedGpus =
-      Within.GpusPerNode.known() ? Within.GpusPerNode : Slurm.gpusPerNode();
+      OpenStep.GpusPerNode.known() ? OpenStep.GpusPerNode : Slurm.gpusPerNode();
   L.EnvIsWhole =
-      Flag::fixed(!Shell.HasHiddenSettings && !Within.InContainer.is(true) &&
-                  Under.Launcher.From.Kind != Origin::Unknown);
+      Flag::fixed(!Shell.HasHiddenSettings && !OpenStep.InContainer.is(true) &&
+                  OpenAgent.Launcher.From.Kind != Origin::Unknown);
 
   for (const auto &[Name, V] : Shell.Variables) {
     if (!isOfInterest(Name) || V->Items.empty())
@@ -53,7 +54,7 @@ Launch meshc::describeLaunch(const Allocation &Slurm, const Step &Within,
         Has.known() && indexIn(Shell.find(Name)->scalar()))
       L.SwapsRanks = Has;
   if (const shell::Variable *Master = Shell.find("MASTER_ADDR");
-      Master && !Under.Launcher.known()) {
+      Master && !OpenAgent.Launcher.known()) {
     L.Agent.MeetingPointVaries = HasTag("MASTER_ADDR", tags::OwnHost);
     L.Agent.MasterIsAHost = namesAHost(Master->scalar(), Master->Loc);
   }

@@ -2,7 +2,7 @@
 
 #include "Frontend/Script/ScriptJobs.h"
 
-#include "Analysis/Overlay.h"
+#include "Analysis/Merge.h"
 #include "Frontend/Assembler.h"
 #include "Frontend/Entry/Entry.h"
 #include "Frontend/Script/Ranks.h"
@@ -107,7 +107,7 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
       Around || (J->Cluster.Nodes.unset() && J->Cluster.GpusPerNode.unset() &&
                  J->Cluster.WorldSize.unset())
           ? Placed
-          : overlay(Placed, J->Cluster),
+          : mergeOver(Placed, J->Cluster),
       *Start.Loc.File);
   J->Launch = std::move(L);
   J->Loc = Start.Loc;

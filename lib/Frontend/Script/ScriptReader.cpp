@@ -16,7 +16,7 @@
 using namespace meshc;
 using llvm::SaveAndRestore;
 using shell::Text;
-using shell::Trait;
+using shell::Uncertainty;
 namespace path = llvm::sys::path;
 
 constexpr size_t MaxLaunches = 1024;
@@ -61,7 +61,7 @@ ScriptReader::ScriptReader(const SourceFile &File, const ScriptOptions &Called,
       Shell(*this, /*AssumesNothing=*/Tracer != nullptr) {
   Shell.state().ScriptName =
       Text(absolutePath(File.path()), {},
-           Shell.trait({Trait::Certain, "", tags::ScriptPath}));
+           Shell.uncertainty({Uncertainty::Certain, "", tags::ScriptPath}));
   if (Slurm.isRequested())
     Slurm.enter(Shell);
   else if (Given.Nodes.known())
@@ -172,7 +172,8 @@ Word ScriptReader::findFolder(const Launched &By, StringRef Path) const {
            (Other.starts_with(Folder) ||
             Folder.starts_with(Other.rtrim("/*").str() + "/"));
   };
-  if (llvm::any_of(ArrayRef(Handed).take_front(By.HandedBefore), Overlaps) ||
+  if (llvm::any_of(ArrayRef(TouchedPaths).take_front(By.PathsTouchedBefore),
+                   Overlaps) ||
       llvm::any_of(llvm::make_first_range(By.Shell.Files),
                    [&](StringRef Written) {
                      return Written.starts_with(Folder + "/latest");
@@ -180,7 +181,7 @@ Word ScriptReader::findFolder(const Launched &By, StringRef Path) const {
     return Word::unknown(formatted("the script may change {} first", Path));
   return StringRef(Folder).contains(Text::Hole)
              ? Word::unknown("the script's working folder is not known")
-             : folderBeside(File, Folder);
+             : folderBeside(File, Folder, Sources);
 }
 
 /// What the commands print that scripts use to learn about their machines.
@@ -190,9 +191,10 @@ std::optional<Text> ScriptReader::probeMachine(const shell::Command &C) {
     if (!Number.known() || *Number > MaxListedHosts)
       return std::nullopt;
     Text Line = Text::hole(
-        C.Loc, Shell.trait({Trait::Unknown,
-                            formatted("{} is known only at run time", What),
-                            Tag, true}));
+        C.Loc,
+        Shell.uncertainty({Uncertainty::Unknown,
+                           formatted("{} is known only at run time", What), Tag,
+                           true}));
     Line += Text("\n", C.Loc);
     return shell::join(std::vector(*Number, Line), "");
   };
@@ -202,7 +204,7 @@ std::optional<Text> ScriptReader::probeMachine(const shell::Command &C) {
   if (Line.starts_with("scontrol show hostname") &&
       (C.Words.size() == 3 || !C.Words[3].known()))
     return Lines(Slurm.nodes(), "a host's name", tags::SomeHost);
-  bool InTask = Within.Launcher.known();
+  bool InTask = OpenStep.Launcher.known();
   // awk is how scripts pick one of the addresses that `hostname -I` prints.
   if (C.Words[0].str() == "hostname" ||
       (C.Words[0].str() == "awk" && C.Input && C.Input->size() == 2 &&
@@ -221,7 +223,7 @@ shell::Truth ScriptReader::perform(const shell::Statement &S,
                                    const shell::Command &C,
                                    function_ref<shell::Truth()> Run) {
   return Tracer ? Tracer->trace(Shell, S, C, !Layers.empty(),
-                                Within.Launcher.known(), Run)
+                                OpenStep.Launcher.known(), Run)
                 : Run();
 }
 
@@ -232,17 +234,17 @@ std::optional<Text> ScriptReader::observe(const shell::Command &C) {
     return Printed;
 
   SaveAndRestore Place(
-      Outermost, Outermost && Within.Launcher.known() ? Outermost : C.Loc);
-  SaveAndRestore OuterStep(Within);
-  SaveAndRestore OuterAgent(Under);
+      Outermost, Outermost && OpenStep.Launcher.known() ? Outermost : C.Loc);
+  SaveAndRestore OuterStep(OpenStep);
+  SaveAndRestore OuterAgent(OpenAgent);
   SaveAndRestore OuterOptions(AgentOptions);
-  SaveAndRestore Wrappers(Peeled, size_t(0));
+  SaveAndRestore Wrappers(LayersUnwrapped, size_t(0));
   SaveAndRestore Piped(Input, C.Input);
   SaveAndRestore OuterLayers(Layers);
   size_t Before = Launches.size();
   Text Printed = Shell.capture([&] {
     return Shell.inSubshell([&] {
-      peel(C.Words);
+      unwrap(C.Words);
       return shell::Truth();
     });
   });
@@ -255,7 +257,7 @@ std::optional<Text> ScriptReader::observe(const shell::Command &C) {
       isOneOf(path::filename(C.Words[0].str()),
               "rm mv cp ln rsync scp tar unzip aws gsutil"))
     for (const Text &Word : llvm::drop_begin(C.Words))
-      Handed.push_back(
+      TouchedPaths.push_back(
           Shell.state().resolve(Word.slice(Word.str().find('=') + 1)));
   // A launcher prints more than any one of its tasks.
   return isOneOf(C.Words[0].str(), "bash sh") && !Printed.empty()
@@ -265,11 +267,11 @@ std::optional<Text> ScriptReader::observe(const shell::Command &C) {
 
 /// A program that is given a config before the training starts may rewrite it.
 void ScriptReader::doubtConfigs(const shell::Command &C) {
-  const Trait *Why =
-      Shell.trait({Trait::Assumed,
-                   formatted("that {} leaves the config as it is",
-                             C.Loc ? formatted("line {}", C.Loc.position().Line)
-                                   : "an earlier command")});
+  const Uncertainty *Why = Shell.uncertainty(
+      {Uncertainty::Assumed,
+       formatted("that {} leaves the config as it is",
+                 C.Loc ? formatted("line {}", C.Loc.position().Line)
+                       : "an earlier command")});
   for (const Text &Word : C.Words)
     if (std::optional<Text> Config =
             formatOf(Word.str()) ? Shell.readFile(Word) : std::nullopt)
@@ -283,11 +285,11 @@ static Argument argumentOf(const Text &Word) {
              provenanceOf(IsFlag ? Word.slice(0, Equals) : Word, "")};
   if (Equals != StringRef::npos)
     A.ValueFrom = provenanceOf(Word.slice(Equals + 1), "", A.From.Loc);
-  if (const Trait *Why = Word.trait();
+  if (const Uncertainty *Why = Word.uncertainty();
       Word.size() == 1 && !Word.known() && !Word.isCountable()) {
-    A.Hides = Why->Candidates                  ? Argument::Candidates
-              : Why->Level == Trait::Inherited ? Argument::LikelyNothing
-                                               : Argument::Anything;
+    A.Hides = Why->Candidates                        ? Argument::Candidates
+              : Why->Level == Uncertainty::Inherited ? Argument::LikelyNothing
+                                                     : Argument::Anything;
     A.CandidateText = Why->Candidates.value_or("");
   }
   return A;
@@ -316,7 +318,7 @@ void ScriptReader::record(Words Command) {
     return;
   }
   if (path::filename(Command[0].str()) == "deepy.py")
-    Under = readDeepy(Command, Slurm, Shell);
+    OpenAgent = readDeepy(Command, Slurm, Shell);
   Launched New{Outermost ? Outermost : Location{&File},
                {path::filename(Command[0].str()).str()}};
   New.Call.Path = Command[0].str();
@@ -340,12 +342,12 @@ void ScriptReader::record(Words Command) {
                      "the program gets all its flags as one word",
                      {},
                      "keep them in an array, or expand them without quotes"});
-  if (Under.Launcher.is("accelerate"))
+  if (OpenAgent.Launcher.is("accelerate"))
     New.LauncherCall.Program = LauncherProgram;
   llvm::append_range(New.LauncherCall.Arguments,
                      llvm::map_range(AgentOptions, argumentOf));
-  if (Under.Launcher.known())
-    Under.Launcher.From = {Origin::Written, "", "", New.Loc};
+  if (OpenAgent.Launcher.known())
+    OpenAgent.Launcher.From = {Origin::Written, "", "", New.Loc};
   auto HasOwnPath = [](const Text &T) { return T.hasTag(tags::ScriptPath); };
   if (Slurm.isRequested() &&
       (HasOwnPath(Shell.state().Folder) || llvm::any_of(Command, HasOwnPath)))
@@ -356,12 +358,12 @@ void ScriptReader::record(Words Command) {
                      "copy in its spool folder",
                      {},
                      "use $SLURM_SUBMIT_DIR"});
-  New.Launch = describeLaunch(Slurm, Within, Under, Shell.state(), Found);
+  New.Launch = describeLaunch(Slurm, OpenStep, OpenAgent, Shell.state(), Found);
   New.Cluster = placeRanks(New.Launch);
   New.Cluster.Gpu = Slurm.gpuKind();
   New.Cluster.Hosts.infer(StatedHosts);
   New.Shell = Shell.state();
-  New.HandedBefore = Handed.size();
+  New.PathsTouchedBefore = TouchedPaths.size();
   New.Layers = separate(Layers, Command);
   if (Tracer) {
     New.Site = Tracer->site();

@@ -3,7 +3,7 @@
 #ifndef MESHC_FRONTEND_SCRIPT_SCRIPTREADER_H
 #define MESHC_FRONTEND_SCRIPT_SCRIPTREADER_H
 
-#include "Frameworks/Invocation.h"
+#include "Config/Invocation.h"
 #include "Frontend/Script/LaunchSite.h"
 #include "Frontend/Script/ScriptFile.h"
 #include "Frontend/Script/Slurm.h"
@@ -28,7 +28,7 @@ struct Launched {
   /// The shell at that moment, with the files that it had written.
   shell::State Shell;
   /// How many paths other commands had been given by then.
-  size_t HandedBefore = 0;
+  size_t PathsTouchedBefore = 0;
   /// The launchers and wrappers with their options, outermost first, and then
   /// the program.
   std::vector<std::vector<shell::Text>> Layers;
@@ -43,7 +43,7 @@ struct Launched {
   }
 };
 
-/// Evaluates a script, and peels the launchers and wrappers off its commands.
+/// Evaluates a script, and takes the launchers and wrappers off its commands.
 class ScriptReader : shell::Host {
 public:
   /// With a \p Tracer, it assumes nothing about how the script is called.
@@ -81,16 +81,16 @@ private:
   void record(Words Command);
   void reportCutCommands();
 
-  // Peel.cpp
-  void peel(Words Command);
-  void peelWorker(Words Command);
-  void peelEnv(Words Command);
-  void peelContainer(Words Command);
-  void peelDocker(Words Command);
-  void peelShell(Words Command);
-  void peelSbatch(Words Command);
-  void peelSsh(Words Command);
-  void peelPython(Words Command);
+  // Unwrap.cpp
+  void unwrap(Words Command);
+  void unwrapWorker(Words Command);
+  void unwrapEnv(Words Command);
+  void unwrapContainer(Words Command);
+  void unwrapDocker(Words Command);
+  void unwrapShell(Words Command);
+  void unwrapSbatch(Words Command);
+  void unwrapSsh(Words Command);
+  void unwrapPython(Words Command);
   void runScript(const shell::Text &Path, Words Arguments);
 
   const SourceFile &File;
@@ -102,22 +102,22 @@ private:
   Value<HostList> StatedHosts;
   Allocation Slurm;
   shell::Evaluator Shell;
-  /// The launchers around the command that is being peeled.
-  Step Within;
-  Agent Under;
+  /// The launchers around the command that is being unwrapped.
+  Step OpenStep;
+  Agent OpenAgent;
   Words AgentOptions;
   Location Outermost;
   /// Each of them, with all the words from there on.
   std::vector<Words> Layers;
   /// Its standard input.
   std::optional<shell::Text> Input;
-  size_t Peeled = 0;
+  size_t LayersUnwrapped = 0;
   std::vector<Launched> Launches;
   /// Set at the first launch that is one too many.
   std::optional<Note> Overflow;
   std::vector<Location> StrayFlags;
   /// The words, as paths, of the commands that may change files.
-  std::vector<std::string> Handed;
+  std::vector<std::string> TouchedPaths;
 };
 
 } // namespace meshc

@@ -12,7 +12,7 @@
 using namespace meshc;
 using shell::Evaluator;
 using shell::Text;
-using shell::Trait;
+using shell::Uncertainty;
 
 // Slurm 26.11's src/common/slurm_opt.c, and Pyxis 0.24's args.c
 const OptionSyntax meshc::SlurmSyntax{
@@ -247,8 +247,8 @@ void Allocation::enter(Evaluator &Shell) const {
   exportTasks(Shell, Tasks, PerNode);
   if (Tasks.unset())
     exportRunTimeValue(Shell, "SLURM_NTASKS", tags::NoTasks);
-  const Trait *InBatchShell =
-      Shell.trait({Trait::Certain, "", tags::BatchRank});
+  const Uncertainty *InBatchShell =
+      Shell.uncertainty({Uncertainty::Certain, "", tags::BatchRank});
   for (StringRef Name : words("SLURM_NODEID SLURM_PROCID SLURM_LOCALID"))
     Shell.state().set(Name, {{Text("0", {}, InBatchShell)}, true});
 }

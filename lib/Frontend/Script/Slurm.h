@@ -3,7 +3,7 @@
 #ifndef MESHC_FRONTEND_SCRIPT_SLURM_H
 #define MESHC_FRONTEND_SCRIPT_SLURM_H
 
-#include "Frontend/Script/Options.h"
+#include "Frontend/Script/LauncherOptions.h"
 #include "IR/Job.h"
 #include "Shell/Evaluator.h"
 

@@ -1,0 +1,41 @@
+//===- Divisibility.cpp - Sizes that degrees must divide ------------------===//
+
+#include "Checks/Divisibility.h"
+
+#include "Analysis/Infer.h"
+#include "Analysis/Remedy.h"
+#include "Analysis/Summary.h"
+#include "Frameworks/Framework.h"
+
+using namespace meshc;
+
+void meshc::checkDivisibility(Checker &C) {
+  const Job &J = C.job();
+  for (const Divisibility &S : frameworkOf(J).Constraints(J)) {
+    if (S.Id != C.rule() || S.Applies.is(false))
+      continue;
+    Count Parts = productOf({degreeProduct(J, S.Over), Count::fixed(S.Factor)},
+                            "the number of parts");
+    const Count &Whole = *S.Dimension;
+    if (Parts.is(1) || !C.needs(Parts, S.Applies, Whole) ||
+        *Whole % *Parts == 0)
+      continue;
+
+    std::string Divisor = spellProduct(J, S.Over);
+    if (S.Factor > 1)
+      Divisor =
+          formatted("{} x {} = {}", S.Factor, joined(S.Over, " x "), Parts);
+    // The model is a given, and so the degree is at fault; a length is a
+    // choice.
+    bool IsChoice = &Whole == &J.Batch.Sequence;
+    Diagnostic &D = C.report(
+        S.Workaround.empty() ? Severity::Error : Severity::Warning,
+        formatted("{} cannot be split evenly by {}{}{}",
+                  counted(*Whole, S.Unit), Divisor,
+                  S.Workaround.empty() ? "" : ", so ", S.Workaround),
+        {IsChoice ? Whole : Parts, IsChoice ? Parts : Whole, S.Applies});
+    D.Help = useOneOf({IsChoice ? tryNearest(C, Whole, *Parts)
+                                : tryOtherDegrees(C, S.Over.front())});
+    return;
+  }
+}

@@ -1,0 +1,100 @@
+//===- Invocation.cpp - A training program's command line -----------------===//
+
+#include "Config/Invocation.h"
+
+#include "Syntax/Document.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace meshc;
+
+static void noteGap(const Argument &Word, UnknownArguments &Into) {
+  if (Word.Hides == Argument::LikelyNothing)
+    Into.Assumption = "that " + Word.From.Reason;
+  else if (Word.Hides == Argument::Candidates)
+    Into.Candidates.emplace_back(Word.CandidateText, Word.From.Reason);
+  else
+    Into.Anything = Word.From.Reason;
+}
+
+CommandLine::CommandLine(const Invocation &Call, const Schema &(*Keys)()) {
+  Flags.reserve(Call.Arguments.size());
+  bool WantsValue = false;
+  for (const Argument &Word : Call.Arguments) {
+    auto [Name, Rest] = StringRef(Word.Text).split('=');
+    if (Name.starts_with("--")) {
+      Flags.push_back({Name.str(), Word.From.Loc});
+      WantsValue = Name == Word.Text;
+      if (Name != Word.Text)
+        Flags.back().Values.push_back({Rest.str(), Word.ValueFrom});
+      // A flag that is there only on an assumption takes its value with it.
+      Flags.back().From = Word.From;
+      continue;
+    }
+    // A short option is no value of the flag before it.
+    if (Name.size() == 2 && Name[0] == '-' && llvm::isAlpha(Name[1])) {
+      Flags.push_back({Name.str(), Word.From.Loc, {}, Word.From});
+      WantsValue = true;
+      continue;
+    }
+    if (WantsValue && Word.Hides != Argument::Nothing && Keys)
+      if (const Schema::Field *Field = Keys().find(Flags.back().Name))
+        WantsValue = Field->Holds.What != Type::Bool;
+    bool HoldsFlags = Word.Hides == Argument::Candidates &&
+                      StringRef(Word.CandidateText).contains("--");
+    if (Word.Hides != Argument::Nothing && (!WantsValue || HoldsFlags))
+      noteGap(Word, Unseen);
+    if (!Flags.empty() && (WantsValue || Word.Hides == Argument::Nothing))
+      Flags.back().Values.push_back(Word);
+    WantsValue = false;
+  }
+}
+
+bool CommandLine::hasAny(StringRef Names) const {
+  return llvm::any_of(
+      Flags, [&](const CommandLineFlag &F) { return isOneOf(F.Name, Names); });
+}
+
+std::optional<Argument> CommandLine::valueOf(StringRef Names) const {
+  for (const CommandLineFlag &F : llvm::reverse(Flags))
+    if (isOneOf(F.Name, Names) && !F.Values.empty())
+      return F.Values.front();
+  return std::nullopt;
+}
+
+std::optional<Argument>
+Invocation::findConfig(bool (*Recognizes)(const Node &)) const {
+  for (Argument Word : Arguments) {
+    if (Word.Text.starts_with("--"))
+      Word = {StringRef(Word.Text).split('=').second.str(), Word.ValueFrom};
+    if (const Node *Root =
+            Peek && formatOf(Word.Text) ? Peek(Word.Text) : nullptr;
+        Root && Recognizes(*Root))
+      return Word;
+  }
+  return std::nullopt;
+}
+
+std::vector<CommandLineFlag> meshc::assignmentsOf(const Invocation &Call) {
+  std::vector<CommandLineFlag> All;
+  for (const Argument &Word : Call.Arguments) {
+    auto [Name, Text] = StringRef(Word.Text).ltrim('+').split('=');
+    if (!Text.empty() && llvm::all_of(Name, [](char C) {
+          return llvm::isAlnum(C) || C == '_' || C == '.';
+        }))
+      All.push_back({Name.str(),
+                     Word.From.Loc,
+                     {{Text.str(), Word.ValueFrom}},
+                     {Origin::Written}});
+  }
+  return All;
+}
+
+std::string meshc::keyOfFlag(StringRef Flag) {
+  return underscored(Flag.ltrim('-'));
+}
+
+bool meshc::namesADegree(StringRef Name) {
+  return Name.contains("parallel") ||
+         mentions(Name, "tp pp mp sp cp pipe pipeline stages ulysses");
+}

@@ -1,0 +1,225 @@
+//===- Schema.cpp - The keys that a config format has ---------------------===//
+
+#include "Config/Schema.h"
+
+#include "Support/Text.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <map>
+
+using namespace meshc;
+
+std::string meshc::joinPath(StringRef Section, StringRef Name) {
+  return Section.empty() ? Name.str() : llvm::join_items('.', Section, Name);
+}
+
+StringRef meshc::sectionOf(StringRef Path) {
+  return Path.contains('.') ? Path.rsplit('.').first : "";
+}
+
+/// Python's int() and float() take an underscore between two digits.
+static std::string withoutSeparators(StringRef Text) {
+  std::string Result;
+  for (size_t I = 0; I < Text.size(); ++I)
+    if (Text[I] != '_' || I == 0 || I + 1 == Text.size() ||
+        !llvm::isDigit(Text[I - 1]) || !llvm::isDigit(Text[I + 1]))
+      Result += Text[I];
+  return Result;
+}
+
+static bool convertNumber(const Type &T, Node &N) {
+  bool ReadsString =
+      T.Takes == Type::Coerced || (T.Takes == Type::Unquoted && !N.Quoted);
+  if (N.is(Node::String) && ReadsString && !N.Text.empty() &&
+      llvm::to_float(withoutSeparators(N.Text), N.Real))
+    N.Type = Node::Float;
+  if (N.is(Node::Bool) && T.Takes == Type::Coerced)
+    N.setInteger(N.Whole);
+  if (!N.is(Node::Integer) && !N.is(Node::Float))
+    return false;
+  if (!(T.Min <= N.Real && N.Real <= T.Max))
+    return false;
+  if (T.What == Type::Number || N.is(Node::Integer))
+    return true;
+  if (T.Takes < Type::WholeFloats || N.Real != std::floor(N.Real))
+    return false;
+  N.setInteger(static_cast<int64_t>(std::clamp(N.Real, -0x1p62, 0x1p62)));
+  return true;
+}
+
+static bool convertBool(const Type &T, Node &N) {
+  if (N.is(Node::Bool) || T.Takes != Type::Coerced)
+    return N.is(Node::Bool);
+  std::string Word = StringRef(N.Text).lower();
+  N.Whole = isOneOf(Word, "1 1.0 true t yes y on");
+  return N.Whole || isOneOf(Word, "0 0.0 false f no n off");
+}
+
+static bool convertChoice(const Type &T, Node &N) {
+  for (StringRef Choice : words(T.Choices))
+    if (T.IgnoresCase ? Choice.equals_insensitive(N.Text) : Choice == N.Text) {
+      N.Text = Choice;
+      return true;
+    }
+  return false;
+}
+
+std::optional<Node> Type::convert(const Node &N) const {
+  if (What != Any && !N.isScalar())
+    return std::nullopt;
+  Node Converted = N;
+  bool Fits = What == Any      ? true
+              : What == Bool   ? convertBool(*this, Converted)
+              : What == String ? N.is(Node::String)
+              : What == Choice ? convertChoice(*this, Converted)
+                               : convertNumber(*this, Converted);
+  return Fits ? std::optional(std::move(Converted)) : std::nullopt;
+}
+
+std::string meshc::describe(const Type &T, const Node &Refused) {
+  if (T.What == Type::Bool)
+    return "true or false";
+  if (T.What == Type::String)
+    return "a string";
+  if (T.What == Type::Choice)
+    return listing(words(T.Choices), "or");
+
+  StringRef Noun = T.What == Type::Integer ? "a whole number" : "a number";
+  // A limit that only keeps the arithmetic safe is news to those who pass it.
+  if (T.Max < MaxDomainSize || Refused.Real > T.Max)
+    return formatted("{} from {} to {}", Noun, T.Min, T.Max);
+  return T.Min > -MaxCount || Refused.Real < T.Min
+             ? formatted("{} of at least {}", Noun, T.Min)
+             : Noun.str();
+}
+
+StringRef Schema::keepPath(StringRef Section, StringRef Name) {
+  return Section.empty()
+             ? Name
+             : StringRef(Paths.emplace_back(joinPath(Section, Name)));
+}
+
+unsigned Schema::add(StringRef Path, const Key &From) {
+  unsigned Place = Places.try_emplace(Path, Fields.size()).first->second;
+  bool IsNew = Place == Fields.size();
+  Field &F = IsNew ? Fields.emplace_back() : Fields[Place];
+  // A section lasts as long as any of its keys.
+  bool Grows = IsNew || From.Since < F.Since || From.Last > F.Last;
+  F.Since = std::min(F.Since, From.Since);
+  F.Last = std::max(F.Last, From.Last);
+  if (Grows && !Path.empty()) {
+    StringRef Section = sectionOf(Path);
+    unsigned Above = add(Section, From);
+    if (IsNew)
+      Fields[Above].Children.push_back(Section.empty() ? Path : lastPart(Path));
+  }
+  return Place;
+}
+
+Schema::Schema(SchemaTraits Traits, std::initializer_list<ArrayRef<Key>> Tables)
+    : SchemaTraits(Traits) {
+  size_t Expected = 1;
+  for (ArrayRef<Key> Table : Tables)
+    for (const Key &K : Table)
+      Expected += K.Names.count(' ') + 1 + !K.Section.empty();
+  Fields.reserve(Expected);
+  Places.reserve(Expected);
+
+  std::map<StringRef, unsigned> Retired;
+  for (ArrayRef<Key> Table : Tables)
+    for (const Key &K : Table)
+      for (StringRef Leaf : words(K.Names)) {
+        StringRef Path = keepPath(K.Section, Leaf);
+        unsigned Place = add(Path, K);
+        Fields[Place].Holds = K.Holds;
+        Fields[Place].Successor = K.Successor.ends_with(".")
+                                      ? keepPath(K.Successor.drop_back(), Leaf)
+                                      : K.Successor;
+        if (!K.Successor.empty())
+          Retired[Path] = Place;
+      }
+
+  for (auto [Path, Place] : Retired) {
+    Field &Next = Fields[Places.find(Fields[Place].Successor)->second];
+    Next.Predecessors.push_back(Path);
+    Fields[Place].Holds = Next.Holds;
+  }
+}
+
+const Schema::Field *Schema::find(StringRef Path) const {
+  auto Found = Places.find(Path);
+  return Found == Places.end() ? nullptr : &Fields[Found->second];
+}
+
+std::vector<std::string> Schema::pathsNamed(StringRef Name) const {
+  std::vector<std::string> Named;
+  for (auto [Path, Place] : Places)
+    if (Path.ends_with(Name) && lastPart(Path) == Name &&
+        Fields[Place].Last == StillCurrent)
+      Named.push_back(Path.str());
+  llvm::sort(Named);
+  return Named;
+}
+
+std::optional<Version> Schema::refusesFrom(StringRef Section) const {
+  for (const Refusal &R : Refusals)
+    if (R.Section == Section)
+      return R.Since;
+  return Section.empty() ? std::nullopt : refusesFrom(sectionOf(Section));
+}
+
+bool Schema::isDated() const { return newestVersion().Major >= 2000; }
+
+Version Schema::newestVersion() const {
+  return Releases.empty() ? Always : Releases.back().At;
+}
+
+Expected<Version> Schema::parseVersion(StringRef Text) const {
+  if (Releases.empty())
+    return failure(formatted("{} has no versions to pin", Name));
+  // A dated table that ends in a release is of a format that ended there.
+  bool HasEnded = isDated() && Releases.back().Name != "main";
+  auto Ended = [&] {
+    return failure(formatted("{} stopped reading this format after {}", Name,
+                             Releases.back().Name));
+  };
+  if (Text == "main")
+    return newestVersion();
+
+  std::string Dotted =
+      Text.drop_front(Text.starts_with("v")).split('+').first.str();
+  bool IsDate = isDated() && Text.size() == 10 && Text.count('-') == 2;
+  if (IsDate)
+    std::replace(Dotted.begin(), Dotted.end(), '-', '.');
+  std::optional<Version> Given = Version::parse(Dotted);
+  if (!Given)
+    return failure(formatted("'{}' is not a version of {}, such as {}{}", Text,
+                             Name, Releases.front().Name,
+                             isDated() ? " or 2025-08-22" : ""));
+  if (IsDate && HasEnded && *Given > newestVersion())
+    return Ended();
+  if (IsDate || !isDated())
+    return *Given;
+
+  std::vector<StringRef> Names;
+  for (const NamedVersion &Release : Releases) {
+    if (Version::parse(Release.Name) == Given)
+      return Release.At;
+    Names.push_back(Release.Name);
+  }
+  return failure(
+      formatted("meshc knows {} {}, not {}; for another commit, give "
+                "its date, as in 2025-08-22",
+                Name, listing(Names), Text));
+}
+
+std::string Schema::versionName(Version V) const {
+  for (const NamedVersion &Release : Releases)
+    if (Release.At == V)
+      return Release.Name.str();
+  if (V.Patch == LastPatch)
+    return formatted("{}.{}", V.Major, V.Minor);
+  return isDated() ? formatted("{}-{:0>2}-{:0>2}", V.Major, V.Minor, V.Patch)
+                   : toText(V);
+}

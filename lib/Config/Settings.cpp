@@ -1,0 +1,135 @@
+//===- Settings.cpp - Reads a config's keys as IR values ------------------===//
+
+#include "Config/Settings.h"
+
+using namespace meshc;
+
+Settings::Settings(const Node &Root, const Schema &Keys,
+                   const LoadContext &Around, Findings &Out)
+    : Root(Root), Keys(Keys), Out(Out), Unseen(Around.Unseen),
+      IsExtended(Around.IsExtended),
+      Validated(validate(Root, Keys, Around, Out)) {}
+
+/// Whether \p Text has the flag that sets \p Path.
+static bool hasFlag(StringRef Text, StringRef Path) {
+  for (size_t At = Text.find(Path); At != StringRef::npos;
+       At = Text.find(Path, At + 1))
+    if (StringRef(" \t\n=").contains(Text.substr(At + Path.size(), 1)))
+      return true;
+  return false;
+}
+
+Value<const Node *> Settings::node(StringRef Path) const {
+  const Schema::Field *Field = Keys.find(Path);
+  // The generations of a framework share code, but not every key.
+  if (!Field)
+    return {};
+  std::vector<StringRef> Spellings{Path};
+  llvm::append_range(Spellings, Field->Predecessors);
+
+  Value<const Node *> Absent;
+  for (StringRef Spelling : Spellings) {
+    if (!Keys.find(Spelling)->existsIn(release().Newest))
+      continue;
+    std::string Name = lastPart(Spelling).str();
+    for (StringRef Part = Spelling; !Part.empty(); Part = sectionOf(Part))
+      if (auto Bad = Validated.Unreadable.find(Part);
+          Bad != Validated.Unreadable.end())
+        return {std::nullopt, {Origin::Unknown, Name, Bad->second}};
+    for (const auto &[Text, Reason] : Unseen.Candidates)
+      if (hasFlag(Text, Spelling))
+        return {std::nullopt, {Origin::Unknown, Name, Reason}};
+    if (const Entry *E = Root.findEntry(Spelling);
+        E && !E->Value->is(Node::Null)) {
+      const Node *N = E->Value;
+      // A file's value stands beside its key; a script's may stand anywhere.
+      bool IsApart = Name.starts_with("--") || !N->Doubt.empty() ||
+                     N->Loc.File != E->KeyLoc.File ||
+                     N->Loc.Begin < E->KeyLoc.Begin;
+      return {N,
+              {N->Doubt.empty() ? Origin::Written : Origin::Assumed,
+               Name,
+               N->Doubt,
+               N->Loc,
+               {},
+               IsApart ? E->KeyLoc : Location()}};
+    }
+    if (Absent.From.Name.empty())
+      Absent.From = {Origin::Unset, Name, formatted("{} is not set", Spelling)};
+  }
+  if (Absent.From.Name.empty())
+    return Absent;
+  if (!Unseen.Anything.empty())
+    return {std::nullopt, {Origin::Unknown, Absent.From.Name, Unseen.Anything}};
+  if (!Unseen.Assumption.empty())
+    Absent.From.Inputs = {Flag::assumed(true, Unseen.Assumption)};
+  return Absent;
+}
+
+template <typename Function>
+auto Settings::read(StringRef Path, Function Extract) const {
+  // Whatever does not convert is unreadable, so it never gets here.
+  return node(Path).map([&](const Node *N) {
+    return Extract(Keys.find(Path)->Holds.convert(*N).value_or(Node()));
+  });
+}
+
+Count Settings::count(StringRef Path) const {
+  return read(Path, [](const Node &N) { return N.Whole; });
+}
+
+Flag Settings::flag(StringRef Path) const {
+  return read(Path, [](const Node &N) { return N.Whole != 0; });
+}
+
+Value<double> Settings::number(StringRef Path) const {
+  return read(Path, [](const Node &N) { return N.Real; });
+}
+
+Word Settings::word(StringRef Path) const {
+  return read(Path, [](const Node &N) { return N.Text; });
+}
+
+Count Settings::size(StringRef Path) const {
+  Value<const Node *> Written = node(Path);
+  if (Written.known() &&
+      (!(*Written)->is(Node::Integer) || (*Written)->Whole < 1 ||
+       (*Written)->Whole > MaxCount))
+    return Count::unknown(formatted("{} is {}", Written.From.Name, **Written));
+  return Written.map([](const Node *N) { return N->Whole; });
+}
+
+Flag Settings::isOn(StringRef Path) const {
+  return node(Path)
+      .map([](const Node *N) {
+        return N->is(Node::Bool)
+                   ? N->Whole != 0
+                   : !StringRef(N->Text).equals_insensitive("false");
+      })
+      .orDefault(false);
+}
+
+Words Settings::list(StringRef Path) {
+  Value<const Node *> List = node(Path);
+  if (List.known() && !(*List)->is(Node::List))
+    return reject<std::vector<std::string>>(
+        List.From, formatted("{} must be a list, not {}", Path, **List));
+  for (const Node *Item :
+       List.known() ? (*List)->Items : std::vector<const Node *>())
+    if (!Item->isScalar() || StringRef(Item->Text).contains('\0'))
+      return reject<std::vector<std::string>>(
+          {Origin::Written, List.From.Name, "", Item->Loc},
+          formatted("each item of {} must be text, not {}", Path, *Item));
+
+  return List.map([](const Node *N) {
+    std::vector<std::string> Items;
+    for (const Node *Item : N->Items)
+      Items.push_back(Item->Text);
+    return Items;
+  });
+}
+
+Diagnostic &Settings::report(Rule Id, Severity Level, Location Loc,
+                             std::string Message) {
+  return Out.Found.emplace_back(Diagnostic{Id, Level, Loc, std::move(Message)});
+}

@@ -1,0 +1,60 @@
+//===- Settings.h - Reads a config's keys as IR values --------------------===//
+
+#ifndef MESHC_CONFIG_SETTINGS_H
+#define MESHC_CONFIG_SETTINGS_H
+
+#include "Config/Validation.h"
+
+namespace meshc {
+
+/// A validated config. A key that is absent reads as unset, one that is bad as
+/// unknown, and an old spelling as the key that replaced it.
+class Settings {
+public:
+  Settings(const Node &Root, const Schema &Keys, const LoadContext &Around,
+           Findings &Out);
+
+  const Node &root() const { return Root; }
+  const Schema &keys() const { return Keys; }
+  const Release &release() const { return Validated.Framework; }
+  /// Whether the program that reads them is the user's own.
+  bool isExtended() const { return IsExtended; }
+
+  /// The value as it is written, for keys whose type the schema leaves open.
+  Value<const Node *> node(StringRef Path) const;
+  Count count(StringRef Path) const;
+  Flag flag(StringRef Path) const;
+  Value<double> number(StringRef Path) const;
+  Word word(StringRef Path) const;
+  /// For keys whose type the schema leaves open, so that no value is an error.
+  /// A size is unknown unless it is a whole number from 1 up.
+  Count size(StringRef Path) const;
+  /// False if it is absent.
+  Flag isOn(StringRef Path) const;
+  /// A list of scalars, each as it is spelled. Reports anything else.
+  Words list(StringRef Path);
+
+  Diagnostic &report(Rule Id, Severity Level, Location Loc,
+                     std::string Message);
+  /// Reports an invalid value, and returns what stands for it from here on.
+  template <typename T>
+  Value<T> reject(const Provenance &From, std::string Message) {
+    report(Rule::InvalidValue, Severity::Error, From.Loc, std::move(Message));
+    return Value<T>::unknown(formatted("{} is invalid", From.Name));
+  }
+
+private:
+  template <typename Function>
+  auto read(StringRef Path, Function Extract) const;
+
+  const Node &Root;
+  const Schema &Keys;
+  Findings &Out;
+  UnknownArguments Unseen;
+  bool IsExtended;
+  Validation Validated;
+};
+
+} // namespace meshc
+
+#endif // MESHC_CONFIG_SETTINGS_H

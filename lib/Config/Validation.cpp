@@ -1,0 +1,374 @@
+//===- Validation.cpp - Holds a config against its schema -----------------===//
+
+#include "Config/Validation.h"
+
+#include "Support/Paths.h"
+
+using namespace meshc;
+
+namespace {
+
+/// A key of the config, with its place in the schema if it has one.
+struct Use {
+  std::string Section;
+  const Node *Table;
+  const Entry *Written;
+  const Schema::Field *Field;
+
+  std::string path() const { return joinPath(Section, Written->Key); }
+};
+
+class Validator {
+public:
+  Validator(const Node &Root, const Schema &Keys, bool IsExtended,
+            Findings &Out)
+      : Root(Root), Keys(Keys), Out(Out),
+        IsExtended(IsExtended || (Keys.IsExtended && Keys.IsExtended(Root))) {}
+
+  Validation run(const std::optional<Pin> &Pinned) &&;
+
+private:
+  void collect(const Node &Table, StringRef Section);
+  void assumeVersion();
+
+  Flag refuses(StringRef Section) const;
+  std::optional<std::string> findIntended(const Use &U) const;
+  void distrust(StringRef Path, const Use &Because);
+  Diagnostic &reportKey(const Use &U, std::string Message);
+
+  void checkUnknown(const Use &U);
+  void checkOutOfVersion(const Use &U);
+  void checkTruth(const Use &U);
+  void checkValue(const Use &U);
+  void remarkOnRetired();
+
+  const Node &Root;
+  const Schema &Keys;
+  Findings &Out;
+  bool IsExtended;
+  std::vector<Use> Uses;
+  Validation Result;
+};
+
+} // namespace
+
+void Validator::collect(const Node &Table, StringRef Section) {
+  for (const Entry &E : Table.Entries) {
+    std::string Path = joinPath(Section, E.Key);
+    bool IsName = !E.Key.empty() && !StringRef(E.Key).contains('.');
+    const Schema::Field *Field = IsName ? Keys.find(Path) : nullptr;
+    Uses.push_back({Section.str(), &Table, &E, Field});
+    if (!Field || !Field->isSection())
+      continue;
+    collect(*E.Value, Path);
+    for (const Node *Item : E.Value->Items)
+      collect(*Item, Path);
+  }
+}
+
+void Validator::assumeVersion() {
+  Release &R = Result.Framework;
+  R.Newest = Keys.newestVersion();
+  for (const Use &U : Uses)
+    if (U.Field)
+      R.Oldest = std::max(R.Oldest, U.Field->Since);
+  R.Newest = std::max(R.Newest, R.Oldest);
+  // A key that was gone before another came is a leftover, not a clue.
+  for (const Use &U : Uses)
+    if (U.Field && U.Field->Last >= R.Oldest)
+      R.Newest = std::min(R.Newest, U.Field->Last);
+  if (!Keys.Releases.empty())
+    R.Label = Word::assumed(Keys.versionName(R.Newest),
+                            "the newest version that the file's keys allow");
+}
+
+Flag Validator::refuses(StringRef Section) const {
+  if (Keys.IsClosed)
+    return Flag::fixed(true);
+  std::optional<Version> First = Keys.refusesFrom(Section);
+  return First && !IsExtended ? Result.Framework.since(*First)
+                              : Flag::fixed(false);
+}
+
+std::optional<std::string> Validator::findIntended(const Use &U) const {
+  StringRef Name = U.Written->Key;
+  // Asking about each of a thousand flags would be slow.
+  std::vector<StringRef> Siblings = ArrayRef(Keys.find(U.Section)->Children);
+  if (!nearMiss(Name, Siblings))
+    Siblings.clear();
+  std::erase_if(Siblings, [&](StringRef Key) {
+    return !Keys.find(joinPath(U.Section, Key))
+                ->existsIn(Result.Framework.Newest);
+  });
+
+  // Beside `beta2`, `beta3` is more likely a fork's own key than a slip.
+  std::vector<StringRef> Absent = Siblings;
+  std::erase_if(Absent, [&](StringRef Key) { return U.Table->find(Key); });
+  std::optional<StringRef> Near = nearMiss(Name, Absent);
+  // Any two-letter name is one edit from most others, and an extension's keys
+  // often resemble the ones that they stand in for.
+  if (Near && (Name.size() > 2 || Near->equals_insensitive(Name)) &&
+      (!IsExtended || Name.edit_distance(*Near) == 1))
+    return joinPath(U.Section, *Near);
+
+  // Short names such as `enable` and `seed` belong in many sections.
+  constexpr size_t DistinctiveLength = 12;
+  if (!IsExtended && (Keys.IsClosed || Name.size() >= DistinctiveLength))
+    if (std::vector<std::string> Elsewhere = Keys.pathsNamed(Name);
+        Elsewhere.size() == 1)
+      return Elsewhere.front();
+  if (Near = nearMiss(Name, Siblings); Near && Keys.IsClosed)
+    return joinPath(U.Section, *Near);
+  return std::nullopt;
+}
+
+/// Keeps a default from standing in for the value that \p Because meant to set.
+void Validator::distrust(StringRef Path, const Use &Because) {
+  if (!Path.empty() && !Root.find(Path))
+    Result.Unreadable[Path] = formatted("{} is not read", Because.path());
+}
+
+Diagnostic &Validator::reportKey(const Use &U, std::string Message) {
+  Flag Refused = refuses(U.Section);
+  Diagnostic D{Rule::UnknownKey, Severity::Warning, U.Written->KeyLoc,
+               std::move(Message)};
+  if (Refused.From.isAssumed())
+    D.Notes.push_back({{}, "this assumes " + Refused.From.Reason});
+  else if (*Refused)
+    D.Level = Severity::Error;
+  if (!Keys.IsClosed && !IsExtended)
+    D.Message += formatted(", so it {}", *Refused ? "refuses to start"
+                                                  : "ignores the setting");
+  return Out.Found.emplace_back(std::move(D));
+}
+
+void Validator::checkUnknown(const Use &U) {
+  std::optional<std::string> Intended = findIntended(U);
+  bool Refused = *refuses(U.Section);
+  bool KnowsEveryKey =
+      Keys.IsClosed || (Result.Framework.isPinned() &&
+                        Result.Framework.Newest <= Keys.newestVersion());
+  if (!Intended && !(Refused && KnowsEveryKey)) {
+    if (Refused && Out.Skipped.empty())
+      Out.Skipped.push_back(
+          {Rule::UnknownKey,
+           formatted(
+               "{} is a fork's key or a mistake (pin the version of {} to "
+               "tell)",
+               U.path(), Keys.Name)});
+    return;
+  }
+
+  Diagnostic &D = reportKey(
+      U, Keys.IsClosed ? formatted("unknown key '{}'", U.path())
+                       : formatted("{} has no key '{}'", Keys.Name, U.path()));
+  if (Intended) {
+    D.Help = formatted("did you mean '{}'?", *Intended);
+    distrust(*Intended, U);
+  } else if (Keys.IsClosed) {
+    D.Help = "the keys here are " + listing(Keys.find(U.Section)->Children);
+    for (StringRef Sibling : Keys.find(U.Section)->Children)
+      if (!U.Section.empty())
+        distrust(joinPath(U.Section, Sibling), U);
+  }
+}
+
+/// Renames a key in its place, or moves its line to another TOML table.
+static std::vector<Edit> renameKey(const Node &Root, const Use &U,
+                                   StringRef Path) {
+  const Location &Key = U.Written->KeyLoc;
+  size_t Offset = Key ? Key.text().rfind(U.Written->Key) : StringRef::npos;
+  if (Offset == StringRef::npos)
+    return {};
+  const SourceFile &File = *Key.File;
+  Location Name{&File, Key.Begin + Offset,
+                Key.Begin + Offset + U.Written->Key.size()};
+  if (sectionOf(Path) == U.Section)
+    return {{Name, lastPart(Path).str()}};
+
+  Location Line = wholeLine(File, Name.Begin);
+  if (formatOf(File.path()) != Format::Toml ||
+      U.Written->Value->Loc.End > Line.End ||
+      !File.text().slice(Line.Begin, Name.Begin).trim().empty())
+    return {};
+  StringRef Break = lineBreakOf(File);
+  Location Whole = withCommentsAbove(Line);
+  std::string Moved = formatted(
+      "{}{}{}{}", File.text().slice(Whole.Begin, Name.Begin), lastPart(Path),
+      File.text().slice(Name.End, Line.End).rtrim("\r\n"), Break);
+  const Entry *Table = Root.findEntry(sectionOf(Path));
+  if (Table && Table->KeyLoc.File != &File)
+    return {};
+  size_t At =
+      Table ? wholeLine(File, Table->KeyLoc.Begin).End : File.text().size();
+  return {{Whole, ""},
+          {{&File, At, At},
+           Table ? Moved
+                 : formatted("{0}[{1}]{0}{2}", Break, sectionOf(Path), Moved)}};
+}
+
+void Validator::checkOutOfVersion(const Use &U) {
+  const Release &R = Result.Framework;
+  distrust(U.Field->Successor, U);
+  if (!Keys.find(U.Section)->existsIn(R.Newest) ||
+      (IsExtended && U.Field->Successor.empty()))
+    return;
+
+  bool IsRetired = U.Field->Last < R.Newest;
+  Diagnostic &D =
+      reportKey(U, formatted("{} {} {} '{}'", Keys.Name, R.Label,
+                             IsRetired ? "no longer has" : "does not yet have",
+                             U.path()));
+  if (!U.Field->Successor.empty())
+    D.Help = formatted("the key is now '{}'", U.Field->Successor);
+  if (R.isPinned()) {
+    if (const Schema::Field *Next = Keys.find(U.Field->Successor);
+        !U.Field->Successor.empty() && Next && Next->existsIn(R.Newest) &&
+        !Root.find(U.Field->Successor))
+      D.Fix = renameKey(Root, U, U.Field->Successor);
+    return;
+  }
+  // The old key may be the one that works, and a newer one the mistake.
+  D.Level = Severity::Warning;
+  const Use &Newer = *llvm::find_if(Uses, [&](const Use &Other) {
+    return Other.Field && Other.Field->Since == R.Oldest;
+  });
+  D.Notes.push_back(
+      {Newer.Written->KeyLoc,
+       formatted("no version has both it and '{}'", Newer.path())});
+}
+
+static bool isPlaceholder(const Node &N) {
+  StringRef Text = N.Text;
+  return N.is(Node::Placeholder) ||
+         (N.is(Node::String) &&
+          (Text.starts_with("$") || Text.starts_with("{{") ||
+           Text.starts_with("<") || Text == "???"));
+}
+
+void Validator::checkTruth(const Use &U) {
+  const Node &N = *U.Written->Value;
+  if (!N.Quoted || !Keys.TestsAsWritten)
+    return;
+  const Type &Holds = U.Field->Holds;
+  bool MeansFalse = Holds.What == Type::Bool
+                        ? !Holds.convert(N)->Whole
+                        : StringRef(N.Text).equals_insensitive("false");
+  if (!MeansFalse || !Keys.TestsAsWritten(U.Section, Result.Framework.Newest))
+    return;
+  Out.Found.push_back(
+      {Rule::InvalidValue,
+       Severity::Warning,
+       N.Loc,
+       formatted("{} is {}, which {} takes for true", U.path(), N, Keys.Name),
+       {},
+       "write false, without quotes"});
+  Result.Unreadable[U.path()] = formatted("{} is invalid", U.path());
+}
+
+void Validator::checkValue(const Use &U) {
+  const Node &N = *U.Written->Value;
+  const Type &Holds = U.Field->Holds;
+  std::string Path = U.path();
+  if (N.is(Node::Null) && (!Keys.IsClosed || U.Field->isSection()))
+    return;
+  if (U.Field->isSection() &&
+      (N.is(Node::Map) || (N.is(Node::List) && !Keys.IsClosed)))
+    return;
+  if (!Keys.IsClosed &&
+      (isPlaceholder(N) ||
+       (N.is(Node::String) && !N.Text.empty() && N.Text == Keys.Deferred))) {
+    Result.Unreadable[Path] =
+        !N.Doubt.empty() ? N.Doubt
+                         : formatted("{} is {}, which another program fills in",
+                                     Path, N.Loc.text());
+    return;
+  }
+  bool NeedsTable = U.Field->isSection() && Holds.What == Type::Any;
+  if (!NeedsTable && Holds.convert(N))
+    return checkTruth(U);
+
+  Diagnostic D{Rule::InvalidValue,
+               N.Doubt.empty() ? Severity::Error : Severity::Warning, N.Loc,
+               formatted("{} must be {}, not {}", Path,
+                         U.Field->isSection() ? "a table" : describe(Holds, N),
+                         N)};
+  if (Holds.What == Type::Choice) {
+    if (std::optional<StringRef> Near = nearMiss(N.Text, words(Holds.Choices)))
+      D.Help = formatted("did you mean \"{}\"?", *Near);
+  } else if (N.is(Node::String) && Holds.taking(Type::Coerced).convert(N)) {
+    if (N.Quoted)
+      D.Help = "remove the quotes";
+    else if (Holds.What == Type::Number)
+      D.Help =
+          "YAML needs a dot and a signed exponent in a number, as in 1.0e-5";
+  }
+  Out.Found.push_back(std::move(D));
+  Result.Unreadable[Path] = formatted("{} is invalid", Path);
+}
+
+void Validator::remarkOnRetired() {
+  const Release &R = Result.Framework;
+  std::optional<Diagnostic> D;
+  for (const Use &U : Uses) {
+    if (!U.Field || U.Field->isSection() || !U.Field->existsIn(R.Newest) ||
+        U.Field->Last >= Keys.newestVersion())
+      continue;
+    std::string Fate =
+        U.Field->Successor.empty()
+            ? formatted("'{}' is retired", U.path())
+            : formatted("'{}' is now '{}'", U.path(), U.Field->Successor);
+    if (D)
+      D->Notes.push_back({U.Written->KeyLoc, Fate});
+    else
+      D = Diagnostic{
+          Rule::UnknownKey,
+          Severity::Remark,
+          U.Written->KeyLoc,
+          formatted("{}, so this file is for {} of {} or earlier", Fate,
+                    Keys.Name, R.Label),
+          {},
+          formatted("update the keys, or pin your version with --framework "
+                    "{}@VERSION or in meshc.toml",
+                    Keys.Name)};
+  }
+  if (D)
+    Out.Found.push_back(std::move(*D));
+}
+
+Validation Validator::run(const std::optional<Pin> &Pinned) && {
+  collect(Root, "");
+  Release &R = Result.Framework;
+  if (Pinned)
+    R = {"", Pinned->Label, Pinned->At, Pinned->At};
+  else
+    assumeVersion();
+  R.Name = Keys.Name;
+
+  // Each is compared with every known key, and a file with more is no config.
+  constexpr unsigned MaxUnknownKeys = 100;
+  unsigned Unknown = 0;
+
+  for (const Use &U : Uses) {
+    if (!U.Field && ++Unknown > MaxUnknownKeys)
+      continue;
+    if (!U.Field)
+      checkUnknown(U);
+    else if (!U.Field->existsIn(R.Newest))
+      checkOutOfVersion(U);
+    else
+      checkValue(U);
+  }
+  if (Unknown > MaxUnknownKeys && refuses("").is(true))
+    Out.Skipped.push_back(
+        {Rule::UnknownKey,
+         formatted("more than {} keys are unknown", MaxUnknownKeys)});
+  if (!Pinned)
+    remarkOnRetired();
+  return std::move(Result);
+}
+
+Validation meshc::validate(const Node &Root, const Schema &Keys,
+                           const LoadContext &Around, Findings &Out) {
+  return Validator(Root, Keys, Around.IsExtended, Out).run(Around.Pinned);
+}

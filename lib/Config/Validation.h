@@ -1,0 +1,39 @@
+//===- Validation.h - Holds a config against its schema -------------------===//
+
+#ifndef MESHC_CONFIG_VALIDATION_H
+#define MESHC_CONFIG_VALIDATION_H
+
+#include "Analysis/Checker.h"
+#include "Config/Invocation.h"
+
+namespace meshc {
+
+/// A framework version that the user gave.
+struct Pin {
+  Word Label;
+  Version At;
+};
+
+/// What a config's reader knows beyond its text.
+struct LoadContext {
+  UnknownArguments Unseen;
+  /// Whether the program that reads it may have keys of its own.
+  bool IsExtended = false;
+  std::optional<Pin> Pinned;
+};
+
+struct Validation {
+  /// The pinned version, or else the range that the config's keys allow.
+  Release Framework;
+  /// The keys and sections whose values cannot be trusted, and why: they are
+  /// refused, left to a template, or were meant to be set by a misspelt key.
+  llvm::StringMap<std::string> Unreadable;
+};
+
+/// Reports unknown, misplaced and retired keys and bad values to \p Out.
+Validation validate(const Node &Root, const Schema &Keys,
+                    const LoadContext &Around, Findings &Out);
+
+} // namespace meshc
+
+#endif // MESHC_CONFIG_VALIDATION_H

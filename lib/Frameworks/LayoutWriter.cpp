@@ -1,0 +1,57 @@
+//===- LayoutWriter.cpp - Spells a layout in settings ---------------------===//
+
+#include "Frameworks/LayoutWriter.h"
+
+#include "Frameworks/Framework.h"
+
+using namespace meshc;
+
+int64_t LayoutWriter::globalBatch() const {
+  int64_t Samples = To.Micro * To.Microbatches * To.Accumulation;
+  for (Axis A : J.Batch.CountedOver.Contents.value_or(Axes{Axis::Dp}))
+    Samples *= To.degree(A);
+  return Samples;
+}
+
+bool LayoutWriter::keeps(std::initializer_list<int64_t Tuning::*> Sizes) const {
+  return llvm::all_of(
+      Sizes, [&](int64_t Tuning::*Size) { return From.*Size == To.*Size; });
+}
+
+void LayoutWriter::set(StringRef Path, int64_t Number,
+                       std::optional<int64_t> Default) {
+  Node N{.Text = toText(Number)};
+  N.setInteger(Number);
+  Changes.push_back({Owner, Path.str(), N, Default == Number});
+}
+
+void LayoutWriter::choose(StringRef Path, StringRef Choice, StringRef Default) {
+  Changes.push_back({Owner,
+                     Path.str(),
+                     {.Type = Node::String, .Text = Choice.str()},
+                     Choice == Default});
+}
+
+void LayoutWriter::toggle(StringRef Path, bool On, bool Default) {
+  Changes.push_back({Owner,
+                     Path.str(),
+                     {.Type = Node::Bool, .Text = toText(On), .Whole = On},
+                     On == Default});
+}
+
+void LayoutWriter::remove(StringRef Paths) {
+  for (StringRef Path : words(Paths))
+    Changes.push_back({Owner, Path.str(), {.Text = "null"}, true});
+}
+
+void LayoutWriter::recompute(StringRef Granularity, StringRef Method,
+                             StringRef Layers) {
+  if (To.Recompute == Recompute::None)
+    remove(Granularity);
+  else
+    choose(Granularity, nameOf(To.Recompute));
+  if (To.Recompute != Recompute::Full)
+    return remove(formatted("{} {}", Method, Layers));
+  choose(Method, "uniform");
+  set(Layers, 1);
+}

@@ -1,0 +1,53 @@
+//===- LayoutWriter.h - Spells a layout in settings -----------------------===//
+
+#ifndef MESHC_FRAMEWORKS_LAYOUTWRITER_H
+#define MESHC_FRAMEWORKS_LAYOUTWRITER_H
+
+#include "Analysis/Cost/Workload.h"
+#include "Syntax/Node.h"
+
+namespace meshc {
+
+struct Framework;
+
+/// A setting's new value.
+struct Assignment {
+  /// The framework whose config or flags hold it.
+  const Framework *Owner;
+  std::string Path;
+  /// Null removes it, as does false for a flag.
+  Node Value;
+  /// Whether it stays out where the config leaves it out, or leaves it to
+  /// another program.
+  bool IsOptional = false;
+};
+
+/// Collects the assignments that take a job from one tuning to another.
+struct LayoutWriter {
+  const Job &J;
+  const Tuning &From, &To;
+  /// Of the assignments from here on.
+  const Framework *Owner;
+  std::vector<Assignment> Changes = {};
+
+  int64_t globalBatch() const;
+  /// Whether none of \p Sizes changes.
+  bool keeps(std::initializer_list<int64_t Tuning::*> Sizes) const;
+  bool changesRecompute() const { return From.Recompute != To.Recompute; }
+
+  /// Adds no setting that would only state \p Default.
+  void set(StringRef Path, int64_t Number,
+           std::optional<int64_t> Default = std::nullopt);
+  /// Changes a number only where it is written.
+  void update(StringRef Path, int64_t Number) { set(Path, Number, Number); }
+  void choose(StringRef Path, StringRef Choice, StringRef Default = "");
+  void toggle(StringRef Path, bool On, bool Default = false);
+  /// The paths are separated by spaces.
+  void remove(StringRef Paths);
+  /// Spells the recomputation in Megatron's three settings.
+  void recompute(StringRef Granularity, StringRef Method, StringRef Layers);
+};
+
+} // namespace meshc
+
+#endif // MESHC_FRAMEWORKS_LAYOUTWRITER_H

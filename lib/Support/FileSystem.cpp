@@ -1,0 +1,103 @@
+//===- FileSystem.cpp - The disk, and edits that lie over it --------------===//
+
+#include "Support/FileSystem.h"
+
+#include "Support/Paths.h"
+
+#include "llvm/Support/Path.h"
+
+using namespace meshc;
+using llvm::ErrorOr;
+using llvm::Twine;
+namespace fs = llvm::sys::fs;
+namespace vfs = llvm::vfs;
+
+namespace {
+/// LLVM's own follows links on file systems whose listings give no types.
+class DiskListing : public vfs::detail::DirIterImpl {
+public:
+  DiskListing(const Twine &Folder, std::error_code &Failure)
+      : Next(Folder, Failure, /*follow_symlinks=*/false) {
+    takeEntry();
+  }
+
+  std::error_code increment() override {
+    std::error_code Failure;
+    Next.increment(Failure);
+    takeEntry();
+    return Failure;
+  }
+
+private:
+  void takeEntry() {
+    CurrentEntry = Next == fs::directory_iterator()
+                       ? vfs::directory_entry()
+                       : vfs::directory_entry(Next->path(), Next->type());
+  }
+
+  fs::directory_iterator Next;
+};
+
+class Disk : public vfs::ProxyFileSystem {
+public:
+  Disk() : ProxyFileSystem(vfs::getRealFileSystem()) {}
+
+  ErrorOr<vfs::Status> status(const Twine &Path) override {
+    ErrorOr<vfs::Status> Target = ProxyFileSystem::status(Path);
+    if (fs::file_status Link;
+        !Target && !fs::status(Path, Link, /*follow=*/false))
+      return vfs::Status::copyWithNewName(Link, Path);
+    return Target;
+  }
+
+  vfs::directory_iterator dir_begin(const Twine &Folder,
+                                    std::error_code &Failure) override {
+    return {std::make_shared<DiskListing>(Folder, Failure)};
+  }
+};
+
+class EditedFiles : public vfs::ProxyFileSystem {
+public:
+  EditedFiles(meshc::FileSystem Base, const Rewritten &Texts)
+      : ProxyFileSystem(std::move(Base)) {
+    for (const auto &[Path, Bytes] : Texts)
+      Edits.addFile(identityOf(Path), /*ModificationTime=*/0,
+                    llvm::MemoryBuffer::getMemBufferCopy(Bytes));
+  }
+
+  ErrorOr<vfs::Status> status(const Twine &Path) override {
+    ErrorOr<vfs::Status> Edited = Edits.status(identityOf(Path));
+    return Edited && Edited->isRegularFile() ? Edited
+                                             : ProxyFileSystem::status(Path);
+  }
+
+  ErrorOr<std::unique_ptr<vfs::File>>
+  openFileForRead(const Twine &Path) override {
+    auto Edited = Edits.openFileForRead(identityOf(Path));
+    return Edited ? std::move(Edited) : ProxyFileSystem::openFileForRead(Path);
+  }
+
+private:
+  /// A name that all paths to one file share: its inode, or else its name in
+  /// the nearest folder that exists.
+  std::string identityOf(const Twine &Path) {
+    if (ErrorOr<vfs::Status> Found = ProxyFileSystem::status(Path))
+      return formatted("/{}-{}", Found->getUniqueID().getDevice(),
+                       Found->getUniqueID().getFile());
+    std::string Whole = absolutePath(Path.str());
+    StringRef Folder = llvm::sys::path::parent_path(Whole);
+    return formatted("{}/{}", Folder.empty() ? "" : identityOf(Folder),
+                     llvm::sys::path::filename(Whole));
+  }
+
+  vfs::InMemoryFileSystem Edits;
+};
+} // namespace
+
+FileSystem meshc::disk() { return llvm::makeIntrusiveRefCnt<Disk>(); }
+
+FileSystem meshc::withEdits(FileSystem Base, const Rewritten &Texts) {
+  if (Texts.empty())
+    return Base;
+  return llvm::makeIntrusiveRefCnt<EditedFiles>(std::move(Base), Texts);
+}

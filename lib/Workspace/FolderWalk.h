@@ -1,0 +1,36 @@
+//===- FolderWalk.h - Finds the files to check ----------------------------===//
+
+#ifndef MESHC_WORKSPACE_FOLDERWALK_H
+#define MESHC_WORKSPACE_FOLDERWALK_H
+
+#include "Support/Source.h"
+
+#include <system_error>
+
+namespace meshc {
+
+struct FoundPath {
+  std::string Path;
+  /// Whether the user chose it, not a folder that has it.
+  bool IsNamed = false;
+  /// Set for a folder that cannot be listed.
+  std::error_code Failure;
+};
+
+/// \p Paths without repeats, each folder replaced by the configs and scripts
+/// below it in sorted order. Hidden folders, installed packages and links to
+/// folders are not entered, and what a .gitignore lists is left out.
+std::vector<FoundPath> findFiles(ArrayRef<std::string> Paths,
+                                 const SourceManager &Sources);
+
+/// The same with Python files, and each as if it were named.
+std::vector<FoundPath> findFilesAsAHook(ArrayRef<std::string> Paths,
+                                        const SourceManager &Sources);
+
+std::vector<std::string> findScriptsAndYaml(const std::string &Folder,
+                                            bool Recurses,
+                                            const SourceManager &Sources);
+
+} // namespace meshc
+
+#endif // MESHC_WORKSPACE_FOLDERWALK_H

@@ -1,0 +1,33 @@
+//===- ReferenceIndex.h - Which files name a file -------------------------===//
+
+#ifndef MESHC_WORKSPACE_REFERENCEINDEX_H
+#define MESHC_WORKSPACE_REFERENCEINDEX_H
+
+#include "Support/Source.h"
+
+namespace meshc {
+
+/// Finds the scripts and YAML files that name a file: in its repository, or
+/// else in its own folder.
+class ReferenceIndex {
+public:
+  explicit ReferenceIndex(SourceManager &Sources) : Sources(Sources) {}
+
+  /// Files that have the same key have the same owners.
+  std::pair<std::string, std::string> keyOf(const SourceFile &File) const;
+  /// A YAML file may name a JSON one, and be named by a script in turn.
+  std::vector<const SourceFile *> ownersOf(const SourceFile &File);
+
+private:
+  /// The files in which each word with a dot stands, and under "" all files.
+  using Index = llvm::StringMap<SmallVector<const SourceFile *, 1>>;
+
+  const Index &indexOf(const std::string &Folder);
+
+  SourceManager &Sources;
+  llvm::StringMap<Index> ByFolder;
+};
+
+} // namespace meshc
+
+#endif // MESHC_WORKSPACE_REFERENCEINDEX_H

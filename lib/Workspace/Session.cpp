@@ -1,0 +1,108 @@
+//===- Session.cpp - Reads and checks files -------------------------------===//
+
+#include "Workspace/Session.h"
+
+#include "Analysis/Infer.h"
+#include "Checks/Checks.h"
+#include "Support/Secrets.h"
+#include "Workspace/Suppressions.h"
+
+using namespace meshc;
+
+CheckedFile Session::read(const SourceFile &File, bool IsNamed) {
+  Input In = Reader.read(File, IsNamed);
+  CheckedFile Checked{
+      {File.path().str(), In.Status, In.Reason, IsNamed, In.Findings},
+      {},
+      In.Findings};
+  Checked.Jobs.reserve(In.Jobs.size());
+  for (const Job &Stated : In.Jobs) {
+    ShownJob &J = Checked.Jobs.emplace_back(ShownJob{infer(Stated)});
+    J.Checked = checkJob(Stated, J.Inferred);
+    for (Diagnostic &D : J.Checked.Found)
+      D.JobFile = &File;
+    Checked.Result.Findings.append(J.Checked);
+  }
+  return Checked;
+}
+
+static void applyLevels(const Project &Settings, Findings &All) {
+  auto IsOff = [&](const auto &Item) {
+    return Settings.Levels.contains(Item.Id) && !Settings.Levels.at(Item.Id);
+  };
+  std::erase_if(All.Found, IsOff);
+  std::erase_if(All.Skipped, IsOff);
+  for (Diagnostic &D : All.Found)
+    if (Settings.Levels.contains(D.Id))
+      D.Level = *Settings.Levels.at(D.Id);
+}
+
+static auto placeOf(const Diagnostic &D) {
+  return std::tuple(D.Loc.File->path(), D.Loc.Begin, D.Id,
+                    StringRef(D.Message));
+}
+
+/// Keeps the most severe. To print a finding may cost as much as its line is
+/// long.
+static void limit(Findings &All) {
+  constexpr size_t MaxFindings = 1000;
+  if (All.Found.size() <= MaxFindings)
+    return;
+  llvm::sort(All.Found, [](const Diagnostic &Left, const Diagnostic &Right) {
+    return std::pair(Right.Level, placeOf(Left)) <
+           std::pair(Left.Level, placeOf(Right));
+  });
+  All.Skipped.push_back(
+      {All.Found[MaxFindings].Id,
+       formatted("it has more than {} findings", MaxFindings)});
+  All.Found.resize(MaxFindings);
+}
+
+/// A message may quote a value without the name that marks it as a secret.
+static void redact(Diagnostic &D) {
+  std::vector<Secret> Nearby = findSecrets(D.Loc.File->lineAt(D.Loc.Begin));
+  D.Message = redacted(D.Message, Nearby);
+  D.Help = redacted(D.Help, Nearby);
+  for (Note &N : D.Notes)
+    N.Message = redacted(N.Message, Nearby);
+}
+
+void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result) {
+  Findings &All = Result.Findings;
+  // A fragment's comments may serve the script that sources it.
+  applySuppressions(All, HasJobs ? &File : nullptr);
+  applyLevels(Reader.projectOf(File.path()), All);
+  RepeatFilter(RepeatFilter::OnceForEachJobFile).apply(All.Found);
+  limit(All);
+  llvm::for_each(All.Found, redact);
+  for (SkippedCheck &Check : All.Skipped)
+    Check.Reason = redacted(Check.Reason);
+  Result.Reason = redacted(Result.Reason);
+  llvm::sort(All.Found, [](const Diagnostic &Left, const Diagnostic &Right) {
+    return placeOf(Left) < placeOf(Right);
+  });
+  if (!All.Skipped.empty()) {
+    Result.Status = FileStatus::Partial;
+    Result.Reason = describeSkipped(All.Skipped);
+  }
+}
+
+FileResult Session::explainUnopened(StringRef Path, llvm::Error Failure) {
+  bool CannotBeOpened = !Failure.isA<PastLimit>();
+  Input In = Reader.explainUnopened(Path, std::move(Failure));
+  FileResult Result{Path.str(), In.Status,   In.Reason,
+                    false,      In.Findings, CannotBeOpened};
+  if (!In.Findings.Found.empty())
+    finish(*In.Findings.Found[0].Loc.File, /*HasJobs=*/false, Result);
+  return Result;
+}
+
+Expected<CheckedFile> Session::check(StringRef Path, bool IsNamed) {
+  Expected<const SourceFile &> File = Sources.open(Path);
+  if (!File)
+    return File.takeError();
+  CheckedFile Checked = read(*File, IsNamed);
+  Checked.Result.Path = Path;
+  finish(*File, !Checked.Jobs.empty(), Checked.Result);
+  return Checked;
+}

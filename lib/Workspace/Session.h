@@ -1,0 +1,73 @@
+//===- Session.h - Reads and checks files ---------------------------------===//
+
+#ifndef MESHC_WORKSPACE_SESSION_H
+#define MESHC_WORKSPACE_SESSION_H
+
+#include "Frontend/Frontend.h"
+#include "Report/CheckReport.h"
+#include "Report/ShowReport.h"
+
+#include <set>
+
+namespace meshc {
+
+struct CheckedFile {
+  FileResult Result;
+  std::vector<ShownJob> Jobs;
+  /// What was found in reading it, before any job was checked.
+  Findings OnReading;
+};
+
+/// Checks each file by itself. Threads may share it.
+class Session {
+public:
+  Session(SourceManager &Sources, JobOptions Options)
+      : Sources(Sources), Reader(Sources, std::move(Options)) {}
+
+  /// Fails if the file cannot be opened.
+  Expected<CheckedFile> check(StringRef Path, bool IsNamed);
+
+  /// \name The steps of that
+  /// @{
+  CheckedFile read(const SourceFile &File, bool IsNamed);
+  /// Applies comments and levels to the findings, and puts them in order.
+  void finish(const SourceFile &File, bool HasJobs, FileResult &Result);
+  /// @}
+
+  SourceManager &sources() { return Sources; }
+  const Project &projectOf(StringRef Path) { return Reader.projectOf(Path); }
+  bool isExcluded(StringRef Path) { return projectOf(Path).matches(Path); }
+  /// The result for a file that SourceManager::open failed on.
+  FileResult explainUnopened(StringRef Path, llvm::Error Failure);
+
+private:
+  SourceManager &Sources;
+  Frontend Reader;
+};
+
+/// Reports a fault in a file that several jobs share only once, or once for
+/// each file that starts such jobs.
+class RepeatFilter {
+public:
+  enum Scope { Once, OnceForEachJobFile };
+  explicit RepeatFilter(Scope Kept) : Kept(Kept) {}
+
+  void apply(Diagnostics &Found) {
+    std::erase_if(Found, [&](const Diagnostic &D) {
+      return !Reported
+                  .emplace(Kept == Once ? nullptr : D.JobFile, D.Loc.File,
+                           D.Loc.Begin, D.Message)
+                  .second;
+    });
+  }
+
+private:
+  Scope Kept;
+  std::set<
+      std::tuple<const SourceFile *, const SourceFile *, size_t, std::string>>
+      Reported;
+};
+
+} // namespace meshc
+
+#endif // MESHC_WORKSPACE_SESSION_H
