@@ -102,6 +102,7 @@ Diagnostic *meshc::reportCrossing(Checker &C, Severity Level, Axis A,
       formatted("{} {} group spans {}", Widest.IsTypical ? "each" : "some",
                 Adjective, counted(Widest.Blocks, domainNoun(J))),
       Operands);
+  D.Numbers.push_back(Widest.Blocks);
   D.Notes.push_back(explainCrossing(J, *On, A, Widest));
   return &D;
 }

@@ -97,12 +97,19 @@ JobOptions LayoutTrial::addNodeChanges(Patch &Changes) const {
                                         Old.From.Kind == Origin::Default);
   if (!Old.known() || *Old == New || IsLeftOpen)
     return Options;
+  if (Counts.empty())
+    Changes.Unplaced.emplace_back("the number of nodes");
+  if (Original.Launch.IsScripted.is(true))
+    for (const Operand &Other : otherNodeCountsIn(File, *Old))
+      if (llvm::none_of(Counts, [&](const Operand &Own) {
+            return Own.From.Loc.File == &File &&
+                   Own.From.Loc.End == Other.From.Loc.End;
+          }))
+        Counts.push_back(Other);
   for (const Operand &Stated : Counts)
     if (int64_t Number = std::stoll(Stated.Text); Number % *Old == 0)
       Changes.Changes.push_back(
           changeOf(Stated, toText(saturatingProduct(Number / *Old, New))));
-  if (Counts.empty())
-    Changes.Unplaced.emplace_back("the number of nodes");
   return Without;
 }
 
@@ -125,6 +132,25 @@ void LayoutTrial::dropNeedless(std::vector<Edit> &Edits, size_t First,
     if (Edits[I].Loc.text().contains('$') && Outcome(Fewer) == Outcome(Edits))
       Edits = std::move(Fewer);
   }
+}
+
+/// Fails if the edits from \p First on, which change the nodes, change more.
+llvm::Error LayoutTrial::verifyNodeEdits(ArrayRef<Edit> Edits, size_t First,
+                                         const JobOptions &Given) const {
+  if (First == Edits.size() || !Original.Launch.IsScripted.is(true))
+    return llvm::Error::success();
+  std::optional<SourceManager> Snapshots[2];
+  std::optional<ScriptReader> Readers[2];
+  for (size_t I : {0, 1}) {
+    Expected<Input> In = readEdited(I == 0 ? Edits.take_front(First) : Edits,
+                                    Given, Snapshots[I]);
+    if (!In)
+      return In.takeError();
+    Readers[I].emplace(llvm::cantFail(Snapshots[I]->open(File.path())),
+                       Given.Script, Given.Cluster, *Snapshots[I]);
+  }
+  return refuseIfArgumentsFollow(Readers[0]->launches(),
+                                 Readers[1]->launches());
 }
 
 llvm::Error LayoutTrial::verify(ArrayRef<Edit> Edits, const JobOptions &Given,
@@ -175,6 +201,8 @@ Expected<std::string> LayoutTrial::diffTo(const Candidate &Goal) const {
     return Edits.takeError();
   dropNeedless(*Edits, OfLayout, Given);
   if (llvm::Error Failure = verify(*Edits, Given, *Changes, Goal))
+    return Failure;
+  if (llvm::Error Failure = verifyNodeEdits(*Edits, OfLayout, Given))
     return Failure;
   std::string Diff;
   for (const FileEdits &Each : llvm::cantFail(groupEdits(*Edits))) {

@@ -37,6 +37,8 @@ private:
   JobOptions addNodeChanges(Patch &Changes) const;
   void dropNeedless(std::vector<Edit> &Edits, size_t First,
                     const JobOptions &Given) const;
+  llvm::Error verifyNodeEdits(ArrayRef<Edit> Edits, size_t First,
+                              const JobOptions &Given) const;
   llvm::Error verify(ArrayRef<Edit> Edits, const JobOptions &Given,
                      const Patch &Changes, const Candidate &Goal) const;
 

@@ -5,6 +5,8 @@
 #include "Support/OutputFile.h"
 #include "Support/Secrets.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace meshc;
 
 static llvm::Error refuseToReplace(Product Made, const Job &J,
@@ -16,6 +18,13 @@ static llvm::Error refuseToReplace(Product Made, const Job &J,
     return llvm::Error::success();
   std::vector<std::string> Inputs =
       J.Launch.Command.Contents.value_or(std::vector<std::string>());
+  for (StringRef Line :
+       J.Launch.Setup.Contents.value_or(std::vector<std::string>())) {
+    SmallVector<StringRef> Named;
+    llvm::SplitString(Line, Named, " \t\n;&|<>()=\"'");
+    llvm::append_range(Inputs,
+                       llvm::map_range(Named, std::mem_fn(&StringRef::str)));
+  }
   for (const SourceFile *File : Sources.opened())
     Inputs.push_back(File->path().str());
   if (llvm::any_of(Inputs, [&](StringRef Input) {

@@ -7,22 +7,28 @@
 #include "Shell/Mentions.h"
 #include "Workspace/ReferenceIndex.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
 
 using namespace meshc;
 using shell::Statement;
 
-std::vector<Operand> meshc::nodeCountsOf(const Job &J) {
-  constexpr StringLiteral Names =
+static bool growsWithNodes(StringRef Name) {
+  return isOneOf(
+      underscored(lastPart(Name).ltrim('-')),
       "nodes N nnodes num_nodes num_machines ntasks n np gpus G num_processes "
-      "global_num_gpus WORLD_SIZE";
+      "global_num_gpus WORLD_SIZE world_size");
+}
+
+std::vector<Operand> meshc::nodeCountsOf(const Job &J) {
   std::vector<Operand> Found;
   forEachValue(J, [&](StringRef, StringRef, const auto &V) {
     for (const Operand &Leaf : V.known() ? leavesOf({V}) : leavesOf({})) {
       const Provenance &From = Leaf.From;
       int64_t Number = 0;
       if (From.Loc && !StringRef(Leaf.Text).getAsInteger(10, Number) &&
-          isOneOf(underscored(lastPart(From.Name).ltrim('-')), Names) &&
+          growsWithNodes(From.Name) &&
           llvm::sys::path::filename(From.Loc.File->path()) != ProjectFileName &&
           llvm::none_of(Found, [&](const Operand &Earlier) {
             return Earlier.From.Loc == From.Loc && Earlier.From.Use == From.Use;
@@ -31,6 +37,81 @@ std::vector<Operand> meshc::nodeCountsOf(const Job &J) {
     }
   });
   return Found;
+}
+
+/// The literal count that \p Line gives to the option \p Spellings, a regular
+/// expression. Nothing if it gives none.
+static std::optional<Operand> countIn(const SourceFile &File, StringRef Line,
+                                      StringRef Spellings) {
+  SmallVector<StringRef> Groups;
+  if (!llvm::Regex(
+           formatted(
+               " ({})[ "
+               "=]?([a-zA-Z][-_a-zA-Z0-9]*:)?([0-9]{{1,9}})([[:space:]]|$)",
+               Spellings))
+           .match(Line, &Groups))
+    return std::nullopt;
+  size_t Begin = Groups[3].begin() - File.text().begin();
+  return Operand{{Origin::Written,
+                  Groups[1].str(),
+                  "",
+                  {&File, Begin, Begin + Groups[3].size()}},
+                 Groups[3].str()};
+}
+
+std::vector<Operand> meshc::otherNodeCountsIn(const SourceFile &Script,
+                                              int64_t Nodes) {
+  std::vector<Operand> Found;
+  auto Add = [&](const std::optional<Operand> &Count) {
+    if (Count)
+      Found.push_back(*Count);
+  };
+  for (StringRef Line : llvm::split(Script.text(), '\n'))
+    if (Line.starts_with("#SBATCH"))
+      Add(countIn(Script, Line.split(" #").first, "--gpus|-G"));
+  // On one node, a step for every node cannot be told from a step for one.
+  if (Nodes == 1)
+    return Found;
+  forEachStatement(
+      shell::parse(shell::Text::of(Script)).Program, [&](const Statement &S) {
+        if (commandNameOf(S) != "srun")
+          return;
+        SmallVector<StringRef> Words = words(S.Span.text());
+        const auto *Program =
+            std::find_if(Words.begin() + 1, Words.end(), [](StringRef Word) {
+              return llvm::isAlpha(Word[0]) ||
+                     StringRef("./").contains(Word[0]);
+            });
+        StringRef Options = S.Span.text();
+        if (Program != Words.end())
+          Options = Options.take_front(Program->begin() - Options.begin());
+        if (auto Own = countIn(Script, Options, "--nodes|-N");
+            Own && Own->Text == toText(Nodes)) {
+          Add(Own);
+          Add(countIn(Script, Options, "--ntasks|-n"));
+        }
+      });
+  return Found;
+}
+
+llvm::Error meshc::refuseIfArgumentsFollow(ArrayRef<Launched> Before,
+                                           ArrayRef<Launched> After) {
+  std::vector<std::string> Following;
+  for (auto [Old, New] : llvm::zip(Before, After)) {
+    StringRef Name = "an argument";
+    for (auto [Was, Is] : llvm::zip(Old.Call.Arguments, New.Call.Arguments)) {
+      if (Was.Text.starts_with("--") || StringRef(Was.Text).contains('='))
+        Name = StringRef(Was.Text).split('=').first;
+      if (Was.Text != Is.Text && Was.known() && !growsWithNodes(Name) &&
+          !llvm::is_contained(Following, Name))
+        Following.push_back(Name.str());
+    }
+  }
+  if (Following.empty())
+    return llvm::Error::success();
+  return failure(formatted("the script computes {} from the number of nodes, "
+                           "so more than the layout would change",
+                           listing(Following)));
 }
 
 /// The variable of \p Script whose value holds \p Loc. Empty if there is none.

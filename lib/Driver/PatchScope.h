@@ -11,6 +11,15 @@ namespace meshc {
 /// with them, such as `--nnodes` and `--ntasks`.
 std::vector<Operand> nodeCountsOf(const Job &J);
 
+/// The counts in \p Script that no job rests on, but that follow its \p Nodes
+/// nodes: sbatch's `--gpus`, and the sizes of other steps on every node.
+std::vector<Operand> otherNodeCountsIn(const SourceFile &Script, int64_t Nodes);
+
+/// Fails if a program in \p Before gets other arguments in \p After, the
+/// launches of the same script with other nodes. Counts of nodes may differ.
+llvm::Error refuseIfArgumentsFollow(ArrayRef<Launched> Before,
+                                    ArrayRef<Launched> After);
+
 /// Chooses where to make each change. A variable of \p Script is edited only if
 /// nothing else in \p Scripts depends on it; else the flag gets the value.
 Expected<std::vector<Edit>> placeChanges(ArrayRef<Change> Changes,

@@ -103,7 +103,9 @@ Input Frontend::lower(Document &Doc, const Framework &F) {
   Assembler Files(
       Lower, First,
       [&](StringRef Path) -> std::optional<shell::Text> {
-        const SourceFile *Named = openBeside(File, Path, Lower.sources());
+        const SourceFile *Named =
+            llvm::expectedToStdOptional(openBeside(File, Path, Lower.sources()))
+                .value_or(nullptr);
         return Named ? std::optional(shell::Text::of(*Named)) : std::nullopt;
       },
       In.Findings);

@@ -37,12 +37,17 @@ bool meshc::isBinary(const SourceFile &File) {
   return File.lineAt(0).contains('\0');
 }
 
-const SourceFile *meshc::openBeside(const SourceFile &Owner, StringRef Path,
-                                    SourceManager &Sources) {
+Expected<const SourceFile *> meshc::openBeside(const SourceFile &Owner,
+                                               StringRef Path,
+                                               SourceManager &Sources) {
   for (const std::string &Place : placesOf(Owner, Path, Sources)) {
     Expected<const SourceFile &> Opened = Sources.open(Place);
     if (Opened && !isBinary(*Opened))
       return &*Opened;
+    constexpr uint64_t Sampled = 4096;
+    if (Opened.errorIsA<PastLimit>() &&
+        !isBinary(Sources.openStart(Place, Sampled)))
+      return failure(formatted("{}: {}", Place, toString(Opened.takeError())));
     llvm::consumeError(Opened.takeError());
   }
   return nullptr;

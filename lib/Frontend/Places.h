@@ -9,8 +9,9 @@ namespace meshc {
 
 /// The file at \p Path for a job that \p Owner describes. Such a job is started
 /// from that file's folder, from one above it in its repository, or from here.
-const SourceFile *openBeside(const SourceFile &Owner, StringRef Path,
-                             SourceManager &Sources);
+/// Null if there is none, and an error if it is text that is too large to read.
+Expected<const SourceFile *> openBeside(const SourceFile &Owner, StringRef Path,
+                                        SourceManager &Sources);
 /// The same for a folder.
 Word folderBeside(const SourceFile &Owner, StringRef Path,
                   const SourceManager &Sources);

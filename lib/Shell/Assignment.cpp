@@ -22,8 +22,9 @@ std::vector<Text> Evaluator::valueOf(const Assignment &A) {
 std::optional<Assignment> Evaluator::asAppending(const Assignment &A) const {
   const Variable *Old = Now.find(A.Name);
   if (!Old || A.Appends || A.Index || A.Values.empty() || Old->IsInteger ||
-      Old->IsArray != A.IsArray || !Old->scalar().slice(0, 1).known() ||
-      Old->scalar().empty())
+      Old->IsArray != A.IsArray ||
+      (!A.IsArray &&
+       (!Old->scalar().slice(0, 1).known() || Old->scalar().empty())))
     return std::nullopt;
   auto StartsWithIt = [&](const RawWord &Word) {
     return !Word.empty() && Word[0].Type == Part::Parameter &&

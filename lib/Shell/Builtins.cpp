@@ -128,7 +128,7 @@ bool shell::onlySetsPaths(StringRef Path) {
 
 Truth Evaluator::source(const Command &C) {
   std::optional<Text> Script =
-      C.Words.size() > 1 ? readFile(C.Words[1]) : std::nullopt;
+      C.Words.size() > 1 ? readScript(C.Words[1]) : std::nullopt;
   if (!Script || (Script->size() == 1 && !Script->known())) {
     if (!onlySetsPaths(C.Words.back().str()))
       admitHiddenSettings(C.Loc);

@@ -39,8 +39,9 @@ public:
   /// Told of each command that the evaluator has no meaning for. Returns what
   /// it would print, if that is known.
   virtual std::optional<Text> observe(const Command &C) = 0;
-  /// A file on disk, given as by State::resolve, or null.
-  virtual const SourceFile *open(StringRef Path) = 0;
+  /// A file on disk, given as by State::resolve. Null if there is none, and an
+  /// error if it is too large to read.
+  virtual Expected<const SourceFile *> open(StringRef Path) = 0;
   /// Gets each command, builtins too, before the assignments in front of it.
   virtual Truth perform(const Statement &S, const Command &C,
                         function_ref<Truth()> Run) = 0;
@@ -82,6 +83,9 @@ public:
   bool inSubstitution() const { return InSubstitution; }
   /// What the script has written to \p Path, or else what is there on disk.
   std::optional<Text> readFile(const Text &Path);
+  /// Like readFile, for text that bash would run. Data that is too large is
+  /// merely unknown, but such a script stops the evaluation.
+  std::optional<Text> readScript(const Text &Path);
   void writeFile(const Text &Path, const Text &Contents, bool Appends);
 
   const Uncertainty *uncertainty(Uncertainty New) {
@@ -126,6 +130,7 @@ private:
 
   // Evaluator.cpp
   bool goesOn() const { return Next == Flow::Normal && !Stopped; }
+  Expected<std::optional<Text>> read(const Text &Path);
   void stop(Location Loc, StringRef Limit);
   void spend(size_t Units, Location Loc);
   bool affords(const Text &Made, Location Loc);

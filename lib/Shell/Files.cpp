@@ -19,18 +19,32 @@ void Evaluator::writeFile(const Text &Path, const Text &Contents,
                               {appended(Old, charge(Contents, Loc), Loc)}}));
 }
 
-std::optional<Text> Evaluator::readFile(const Text &Path) {
+Expected<std::optional<Text>> Evaluator::read(const Text &Path) {
   std::string Resolved = Now.resolve(Path);
   if (auto Written = Now.Files.lookup(Resolved))
     return Written->Items.empty()
                ? std::nullopt
                : std::optional(charge(Written->scalar(), Path.location()));
-  const SourceFile *File = StringRef(Resolved).contains(Text::Hole)
-                               ? nullptr
-                               : Outside.open(Resolved);
-  if (!File)
+  if (StringRef(Resolved).contains(Text::Hole))
     return std::nullopt;
-  return charge(Text::of(*File), Path.location());
+  Expected<const SourceFile *> File = Outside.open(Resolved);
+  if (!File)
+    return File.takeError();
+  if (!*File)
+    return std::nullopt;
+  return charge(Text::of(**File), Path.location());
+}
+
+std::optional<Text> Evaluator::readFile(const Text &Path) {
+  return llvm::expectedToStdOptional(read(Path)).value_or(std::nullopt);
+}
+
+std::optional<Text> Evaluator::readScript(const Text &Path) {
+  Expected<std::optional<Text>> Script = read(Path);
+  if (Script)
+    return *Script;
+  stop(Path.location(), toString(Script.takeError()));
+  return std::nullopt;
 }
 
 std::optional<Text> Evaluator::inputOf(const Command &C, ArrayRef<Text> Files) {

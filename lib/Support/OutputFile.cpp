@@ -2,10 +2,11 @@
 
 #include "Support/OutputFile.h"
 
-#include "Support/Text.h"
+#include "Support/Paths.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 #include <unistd.h>
 
@@ -28,21 +29,30 @@ static std::error_code flush(llvm::raw_fd_ostream &OS, int FD) {
   return Failure;
 }
 
-/// Gives the open file \p Wanted, less what would show it to more people than
-/// \p MadeFrom are shown to.
-static std::error_code restrictTo(int FD, fs::perms Wanted,
+/// Gives \p Path, which is open as \p FD, the permissions \p Wanted, less what
+/// would show it to more people than \p MadeFrom are shown to.
+static std::error_code restrictTo(int FD, StringRef Path, fs::perms Wanted,
                                   ArrayRef<const SourceFile *> MadeFrom) {
-  fs::file_status Own, Source;
+  fs::file_status Own;
   if (std::error_code Failure = fs::status(FD, Own))
     return Failure;
-  for (const SourceFile *File : MadeFrom) {
-    if (fs::status(File->path(), Source) ||
-        (Source.permissions() & fs::others_read))
-      continue;
+  auto Obey = [&](StringRef Source, fs::perms Others, fs::perms Group) {
+    fs::file_status Status;
+    if (fs::status(Source, Status) || (Status.permissions() & Others))
+      return;
     Wanted &= ~fs::others_all;
-    if (!(Source.permissions() & fs::group_read) ||
-        Source.getGroup() != Own.getGroup())
+    if (!(Status.permissions() & Group) || Status.getGroup() != Own.getGroup())
       Wanted &= ~fs::group_all;
+  };
+  std::string Whole = absolutePath(Path);
+  for (const SourceFile *File : MadeFrom) {
+    std::string Source = absolutePath(File->path());
+    Obey(Source, fs::others_read, fs::group_read);
+    // The folders above both files guard both.
+    for (StringRef Folder = llvm::sys::path::parent_path(Source);
+         !Folder.empty() && !Whole.starts_with(Folder.str() + "/");
+         Folder = llvm::sys::path::parent_path(Folder))
+      Obey(Folder, fs::others_exe, fs::group_exe);
   }
   return Wanted == Own.permissions() ? std::error_code()
                                      : fs::setPermissions(FD, Wanted);
@@ -62,7 +72,7 @@ static std::error_code overwrite(StringRef Path, const fs::file_status &Old,
     return flush(OS, FD);
   }
   if (std::error_code Failure =
-          restrictTo(FD, Old.permissions(), Mode.MadeFrom))
+          restrictTo(FD, Path, Old.permissions(), Mode.MadeFrom))
     return Failure;
   OS.seek(Old.getSize());
   OS << Contents.substr(Old.getSize());
@@ -103,7 +113,7 @@ llvm::Error meshc::writeFile(StringRef Path, StringRef Contents,
       (Mode.IsExecutable ? fs::all_all : fs::all_read | fs::all_write) &
       ~fs::perms(fs::getUmask());
   std::error_code Failure = restrictTo(
-      Temporary->FD, Exists ? Old.permissions() : Usual, Mode.MadeFrom);
+      Temporary->FD, Target, Exists ? Old.permissions() : Usual, Mode.MadeFrom);
   llvm::raw_fd_ostream OS(Temporary->FD, /*shouldClose=*/false);
   if (!Failure) {
     OS << Contents;

@@ -8,25 +8,46 @@
 
 using namespace meshc;
 
-bool meshc::namesASecret(StringRef Name) {
+/// Whether a name whose words are \p Pieces ends in the name of a credential.
+static bool endsInSecret(ArrayRef<StringRef> Pieces, bool IsUpperCase) {
   // A tokenizer has tokens too, and a data set has keys.
   constexpr StringLiteral OfData =
       "audio bos cls data end eod eos eot first image input json label last "
       "mask max metric next output pad per placeholder prompt sep sort special "
       "start stop text unk video";
-  std::string Lower = Name.rtrim("0123456789_").lower();
-  SmallVector<StringRef> Pieces;
-  llvm::SplitString(Lower, Pieces, "_-.");
-  if (Pieces.empty() ||
-      (Pieces.size() > 1 && isOneOf(Pieces.end()[-2], OfData)))
+  if (Pieces.size() > 1 && isOneOf(Pieces.end()[-2], OfData))
     return false;
-  if (Name.upper() == Name && isOneOf(Pieces.back(), "key pass pat"))
+  if (IsUpperCase &&
+      (isOneOf(Pieces.back(), "key pass pat") ||
+       (Pieces.size() > 1 && isOneOf(Pieces.back(), "auth pwd"))))
     return true;
   std::string Whole = joined(Pieces, "");
   return llvm::any_of(
       words("token password passwd passphrase secret apikey accesskey "
-            "accountkey authkey licensekey privatekey secretkey wandbkey"),
+            "accountkey authkey licensekey privatekey secretkey wandbkey "
+            "webhook webhookurl"),
       [&](StringRef End) { return StringRef(Whole).ends_with(End); });
+}
+
+bool meshc::namesASecret(StringRef Name) {
+  std::string Lower = Name.rtrim("0123456789_").lower();
+  SmallVector<StringRef> Pieces;
+  llvm::SplitString(Lower, Pieces, "_-.");
+  if (Pieces.empty())
+    return false;
+  if (endsInSecret(Pieces, Name.upper() == Name))
+    return true;
+  // A last word may say which one it is, as in HF_TOKEN_WRITE, unless it says
+  // where it is kept. Most tokens that no service issues are those of text.
+  ArrayRef<StringRef> Stem = ArrayRef(Pieces).drop_back();
+  return !Stem.empty() &&
+         !isOneOf(Pieces.back(), "dir env file id name path") &&
+         endsInSecret(Stem, /*IsUpperCase=*/false) &&
+         (!Stem.back().ends_with("token") ||
+          llvm::any_of(Stem, [](StringRef Piece) {
+            return isOneOf(Piece, "access api auth gh github gitlab hf hub "
+                                  "huggingface ngc slack wandb");
+          }));
 }
 
 static bool isInSettingName(char C) {

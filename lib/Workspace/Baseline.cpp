@@ -45,7 +45,18 @@ std::string Baseline::folder() const {
   return llvm::sys::path::parent_path(absolutePath(Path)).str();
 }
 
+/// A link to a folder leads to the same name as the folder, unless that lies
+/// outside the baseline's own and so may differ from machine to machine.
 std::string Baseline::nameOf(StringRef File) const {
+  namespace path = llvm::sys::path;
+  llvm::vfs::FileSystem &Files = *Sources.fileSystem();
+  llvm::SmallString<128> Top, Real;
+  if (!Files.getRealPath(folder(), Top) &&
+      !Files.getRealPath(path::parent_path(absolutePath(File)), Real)) {
+    path::append(Real, path::filename(File));
+    if (std::string Name = relativePath(Real, Top); !Name.starts_with("../"))
+      return asText(Name);
+  }
   return asText(relativePath(File, folder()));
 }
 
@@ -107,6 +118,9 @@ llvm::Error Baseline::read() {
       for (const Node *Number : Numbers->Items)
         Next.Numbers.push_back(Number->Whole);
     llvm::sort(Next.Numbers);
+    for (std::string *Name : {&Next.Job, &Next.File})
+      if (!Name->empty())
+        *Name = nameOf(absolutePath(*Name, folder()));
     Known.insert(std::move(Next));
   }
   return llvm::Error::success();

@@ -38,6 +38,11 @@ tree = repository("plain", SETTINGS | {"a.toml": BAD, "sub/b.toml": BAD})
 record()
 (tree / "a.toml").write_text("# moved\n\n" + BAD)
 assert "no new findings, 2 in the baseline" in run("meshc", "check", cwd=tree)
+(tree / "link").symlink_to("sub")
+assert found("link/b.toml") == []
+(tree / "a.toml").write_text(BAD.replace("2, gpus_per_node = 8", "8, gpus_per_node = 2"))
+assert found("a.toml") == ["a.toml tp-crosses-nodes"]
+(tree / "a.toml").write_text("# moved\n\n" + BAD)
 assert found(folder="sub") == [] and len(found("--baseline=")) == 2
 (tree / "c.toml").write_text(BAD)
 (tree / "a.toml").write_text(BAD + "batch = { global = 3, micro = 2 }\n")

@@ -46,6 +46,15 @@ for source, mode, expected in (
     for name in ("launch.sh", f"new-{mode}.sh"):
         run(*EMIT, "-o", name)
         assert os.stat(name).st_mode & 0o777 == expected, (name, oct(mode))
+os.mkdir("private", 0o700)
+write("private/job.sh", "torchrun --standalone --nproc-per-node 2 t.py\n")
+run("meshc", "emit", "private/job.sh", "-o", "public.sh")
+assert os.stat("public.sh").st_mode & 0o777 == 0o700
+
+# A file that a line of the set-up names is one that the job reads.
+launch = 'launch = { command = ["python", "t.py"], setup = [". ./env.sh; true"] }'
+write("setup.toml", f"cluster = {{ nodes = 1, gpus_per_node = 2 }}\nmesh.tp = 2\n{launch}\n")
+run("meshc", "emit", "setup.toml", "--force", "-o", "env.sh", statuses=[2])
 
 BROKEN = "torchrun --standalone --nproc-per-node 2 t.py \\ \n  --lr 1\n"
 MENDED = BROKEN.replace("\\ \n", "\\\n")

@@ -105,6 +105,7 @@ assert (arguments[1], seen["MASTER_ADDR"], seen["CUDA_VISIBLE_DEVICES"]) == ("a;
 run("meshc", "emit", old, "--args", "a;touch owned", statuses=[1])
 
 RUN = "torchrun --nproc-per-node=2 probe.py"
+CHOSEN = 'if [ -n "$DEBUG" ]; then RUN=python; else RUN="torchrun --nproc-per-node=2"; fi'
 for text, launcher, named in [
     (f"{RUN}\n{RUN} --again", "slurm", "several jobs, at"),
     (f"DATA=<your data>\n{RUN} $DATA", "slurm", "<your data> is still to be filled in"),
@@ -122,6 +123,8 @@ for text, launcher, named in [
     (f"srun -n1 python prepare.py\nsrun {RUN}", "torchrun", "old.sh:4:1 uses srun, but"),
     (f"{RUN} --id $SLURM_ARRAY_TASK_ID", "torchrun", "uses SLURM_ARRAY_TASK_ID"),
     (f'run() {{ "$@"; }}\nrun date\nrun {RUN}', "slurm", "runs other things too"),
+    ("${START:-torchrun --nproc-per-node=2} probe.py", "slurm", "chosen at run time"),
+    (f"{CHOSEN}\n$RUN probe.py", "slurm", "chosen at run time"),
     (NEW.read_text(), "srun", "meshc wrote this script"),
 ]:
     command = ["meshc", "emit", write("old.sh", HEADER + text + "\n"), "--launcher", launcher]
@@ -147,6 +150,13 @@ _, seen, _ = launch(NEW)
 assert (seen["OMP_NUM_THREADS"], seen["ACCELERATE_MIXED_PRECISION"]) == ("5", "bf16")
 assert "--tee 3" in NEW.read_text() and done.stderr.count("is left out") == 1, done.stderr
 assert "--enable_cpu_affinity is left out" in done.stderr
+
+# torchrun's options keep the values of variables that are not exported.
+A = 'A="--nproc-per-node 2"\n[ -z "$DEBUG" ] || A="$A --max-restarts 3"\nLOGS=$(echo logs | rev)\n'
+run("meshc", "emit", write("old.sh", A + "torchrun $A --log-dir $LOGS probe.py\n"), "-o", NEW)
+launch(NEW, DEBUG="1")
+given = " ".join((SCRATCH / "agent").read_text().split())
+assert "--max-restarts 3" in given and "--log-dir sgol" in given, given
 
 # What served only the old launcher, or is only printed, needs no Slurm.
 MEETING = "export ID=$SLURM_ARRAY_JOB_ID\nHEAD=$(scontrol show hostnames)\necho $HEAD\n"

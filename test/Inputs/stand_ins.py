@@ -18,6 +18,7 @@ exec "$@"
 AGENT = f"""#!{sys.executable}
 import os, string, sys
 words = sys.argv[1:]
+open(os.environ["HOME"] + "/agent", "w").write(" ".join(words))
 first = words.index("--") + 1 if "--no-python" in words else -1
 command = words[first:] if first > 0 else [
     "python3", *words[next(i for i, word in enumerate(words) if word.endswith(".py")):]]

@@ -83,6 +83,8 @@ for old, new in [
     ({"--nnodes 4": "--nnodes $N", "head=": "N=4\nhead="}, ["--nodes=16", "N=16\n", "$N"]),
     ({"srun": "srun -N 4 -n 4", "--gres=gpu:h100:8": "--gpus=h100:32"}, ["-N 16 -n 16", ":128"]),
     ({"srun": "srun -n $((SLURM_NNODES * 1))"}, ["--nodes=16", "$((SLURM_NNODES * 1))"]),
+    ({"# KEEP": "#SBATCH --gpus=32\n#"}, ["--gpus=128"]),
+    ({"head=": "srun -N4 -n 8 mkdir a\nsrun -N1 ls -N4\nhead="}, ["-N16 -n 32", "-N1 ls -N4"]),
 ]:
     text = SCRIPT.format(setup="", flags="--tensor-model-parallel-size 1 " + batch)
     for pair in old.items():
@@ -92,6 +94,10 @@ for old, new in [
     assert show(path)["world_size"] == 128, path.read_text()
     assert all(part in path.read_text() for part in new), path.read_text()
     assert [d for d in check(path) if d["severity"] != "remark"] == []
+# There is no patch if the training would change with the nodes.
+steps = " --train-iters $((1000 / SLURM_NNODES))"
+write("job.sbatch", SCRIPT.format(setup="", flags=batch + steps))
+assert not run(*DIFF, "--nodes", 16, cwd=SCRATCH, statuses=[1])
 
 NATIVE = """# KEEP
 [mesh]

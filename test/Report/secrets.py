@@ -34,9 +34,20 @@ for form in [
     "curl -H 'Authorization: Bearer {}'",
     """echo '{{"apiKey": "{}"}}'""",
     "T=hf_{}",
+    "HF_TOKEN_WRITE={}",
+    "WANDB_API_KEY_PROD={}",
+    "MYSQL_PWD={}",
+    "SLACK_WEBHOOK_URL=https://example.com/{}",
 ]:
     assert SECRET not in excerpt(form.format(SECRET)), form
-for line in ["t --eos_token endoftext", "JSON_KEY=text", "HF_TOKEN=$FROM_HOME", "MAX_TOKENS=4096"]:
+for line in [
+    "t --eos_token endoftext",
+    "JSON_KEY=text",
+    "HF_TOKEN=$FROM_HOME",
+    "MAX_TOKENS=4096",
+    "HF_TOKEN_PATH=/keys/hub",
+    "t --moe-token-dropping probs",
+]:
     assert line in excerpt(line), line
 
 launch = {

@@ -48,12 +48,22 @@ for building, use in [
     (EACH.format(f'D+=" {SHARD}"'), "$D"),
     ("D=()\n" + EACH.format(f"D+=({SHARD})"), '"${D[@]}"'),
     ("D=()\n" + EACH.format(f'D=("${{D[@]}}" {SHARD})'), '"${D[@]}"'),
+    ("unset D\nD=(${MORE:+1})\n" + EACH.format(f'D=("${{D[@]}}" {SHARD})'), '"${D[@]}"'),
     (EACH.format(f"echo {SHARD} >>blend"), "$(cat blend)"),
     (many(10000, 'D="$D 0.1 /data/shard_{n}_text_document"\n'), "$D"),
     ('D="' + many(10000, SHARD.replace("${i}", "{n}") + " \\\n") + '"\n', "$D"),
 ]:
     printed = said("job.sh", f'D=\n{building}CMD="{MEGATRON}{use}"\nbash -c "$CMD"\n')
     assert "[batch-divisibility]" in printed and "not-read" not in printed, (building[:99], printed)
+
+# A sourced file that is too large may hold any setting, but data is merely unknown.
+write("huge.env", "#" * (5 << 20))
+for line, stops in [
+    ("source huge.env", True),
+    ("bash huge.env", True),
+    ("D=$(cat huge.env)", False),
+]:
+    assert ("[not-read]" in said("job.sh", f"{line}\n{MEGATRON}x\n")) == stops, line
 
 # Configs.
 (SCRATCH / "large").mkdir()

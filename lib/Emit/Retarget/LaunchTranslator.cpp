@@ -266,6 +266,10 @@ llvm::Error LaunchTranslator::translateWrapper(ArrayRef<Layer> Outer,
     return failure("a container that gets none of the task's variables");
 
   if (!IsKnown) {
+    if (J.Launch.Agent.Launcher.From.Kind == Origin::Unknown ||
+        llvm::any_of(shell::split(Text(likelyText(Words[0]), {})),
+                     [](const Text &Word) { return isLauncherLayer({Word}); }))
+      return failure("a launcher that is chosen at run time");
     if (llvm::any_of(Inner, isStep) && !likelyText(Words[0]).empty())
       return failure("what some branches put before the launcher");
     Expected<std::string> Source = Printer.printForSearch(Words);
@@ -382,6 +386,10 @@ Expected<std::string> LaunchTranslator::translate() {
   for (const auto &[Name, V] : At.Before.Variables)
     if (llvm::is_contained(Expansions, V->Loc))
       return failure(formatted("the assignment in {}", V->Loc.text()));
+
+  if (llvm::count_if(Start.Layers, isLauncherLayer) !=
+      llvm::count_if(AsChecked.Layers, isLauncherLayer))
+    return failure("a launcher that is chosen at run time");
 
   describeOldTasks();
   findExports();

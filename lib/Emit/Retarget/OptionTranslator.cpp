@@ -47,12 +47,17 @@ void OptionTranslator::leaveOut(const Option &Given, StringRef Why) {
                  Why));
 }
 
+/// torchrun starts inside a task, which gets only the variables that it names.
+static Place placeOf(const OldOption &Kept) {
+  return Kept.Launcher == "torchrun" ? Place::Task : Place::Launch;
+}
+
 llvm::Error OptionTranslator::keep(const Option &Given, OldOption As) {
   As.Name = Given.Name;
   if (isCertain(Given.Value))
     As.Known = Given.Value.str();
   llvm::Error Failure =
-      Printer.print(Given.Words, Place::Launch).moveInto(As.Words);
+      Printer.print(Given.Words, placeOf(As)).moveInto(As.Words);
   if (!Failure)
     Body.Options.push_back(std::move(As));
   else if (As.IsEssential)
@@ -85,7 +90,7 @@ llvm::Error OptionTranslator::keepGap(const LauncherOptions::Gap &Given) {
   Kept.IsEssential =
       !Given.Names || StringRef(*Given.Names).contains("container");
   if (llvm::Error Failure =
-          Printer.print(Given.Word, Place::Launch).moveInto(Kept.Words))
+          Printer.print(Given.Word, placeOf(Kept)).moveInto(Kept.Words))
     return Failure;
   // They come after the new script's own, and would beat them.
   if (Old->Syntax.RunsAnyProgram && (!Kept.Known || MayHave(Old->Replaced)))

@@ -139,8 +139,10 @@ void ScriptReader::reportCutCommands() {
            Argument::Anything});
 }
 
-const SourceFile *ScriptReader::open(StringRef Path) {
-  const SourceFile *Opened = openBeside(File, Path, Sources);
+Expected<const SourceFile *> ScriptReader::open(StringRef Path) {
+  const SourceFile *Opened = nullptr;
+  if (llvm::Error Failure = openBeside(File, Path, Sources).moveInto(Opened))
+    return Failure;
   if (Opened && Opened != &File && isShellScript(*Opened))
     if (std::optional<Diagnostic> Misread = judgeSavedForm(*Opened)) {
       // The job may well get by without what that script does.

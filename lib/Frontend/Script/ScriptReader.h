@@ -72,7 +72,7 @@ private:
   using Words = ArrayRef<shell::Text>;
 
   std::optional<shell::Text> observe(const shell::Command &C) override;
-  const SourceFile *open(StringRef Path) override;
+  Expected<const SourceFile *> open(StringRef Path) override;
   shell::Truth perform(const shell::Statement &S, const shell::Command &C,
                        function_ref<shell::Truth()> Run) override;
 

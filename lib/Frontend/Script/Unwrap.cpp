@@ -168,7 +168,7 @@ void ScriptReader::unwrapShell(Words Command) {
 }
 
 void ScriptReader::runScript(const Text &Path, Words Arguments) {
-  if (std::optional<Text> Contents = Shell.readFile(Path)) {
+  if (std::optional<Text> Contents = Shell.readScript(Path)) {
     const SourceFile *OnDisk = Contents->wholeFile();
     Shell.runChild(*Contents,
                    OnDisk ? Text(absolutePath(OnDisk->path()), {}) : Path,
@@ -184,7 +184,7 @@ void ScriptReader::unwrapSbatch(Words Command) {
   Command = Rest;
   LauncherOptions Options(Command, SlurmSyntax);
   std::optional<Text> Submitted =
-      Command.empty() ? Input : Shell.readFile(Command[0]);
+      Command.empty() ? Input : Shell.readScript(Command[0]);
   // A script that submits itself is already being read as the batch job.
   if (!Submitted || Submitted->str() == Script.str())
     return;
