@@ -18,8 +18,13 @@ Findings meshc::checkJob(const Job &Stated, const Job &Inferred, bool IsTrial) {
   for (const RuleEntry &Entry : allRules()) {
     if (Entry.Info.Run && !llvm::is_contained(F.OutOfScope, Entry.Id))
       Checks.push_back({Entry.Id, Entry.Info.Run});
-    llvm::copy_if(F.OwnChecks, std::back_inserter(Checks),
-                  [&](const Check &Own) { return Own.Id == Entry.Id; });
+    auto Take = [&](ArrayRef<Check> Some) {
+      llvm::copy_if(Some, std::back_inserter(Checks),
+                    [&](const Check &Own) { return Own.Id == Entry.Id; });
+    };
+    for (const Engine *E : F.Engines)
+      Take(E->Checks);
+    Take(F.OwnChecks);
   }
   return Checker::run(Stated, Inferred, Checks, IsTrial);
 }

@@ -9,9 +9,20 @@
 
 using namespace meshc;
 
+static std::vector<Divisibility> constraintsOf(const Job &J) {
+  const Framework &F = frameworkOf(J);
+  std::vector<Divisibility> All;
+  if (F.Constraints)
+    All = F.Constraints(J);
+  for (const Engine *E : F.Engines)
+    if (E->Constraints)
+      llvm::append_range(All, E->Constraints(J));
+  return All;
+}
+
 void meshc::checkDivisibility(Checker &C) {
   const Job &J = C.job();
-  for (const Divisibility &S : frameworkOf(J).Constraints(J)) {
+  for (const Divisibility &S : constraintsOf(J)) {
     if (S.Id != C.rule() || S.Applies.is(false))
       continue;
     Count Parts = productOf({degreeProduct(J, S.Over), Count::fixed(S.Factor)},

@@ -1,6 +1,7 @@
 //===- LayersDivisibility.cpp - The layers-divisibility rule --------------===//
 
 #include "Checks/Checks.h"
+#include "Checks/Divisibility.h"
 
 using namespace meshc;
 
@@ -23,4 +24,5 @@ multiple of pp and that suits the schedule.
  [model]
  layers = 24
 )",
+    .Run = checkDivisibility,
 };

@@ -2,7 +2,7 @@
 
 #include "Driver/JobFlags.h"
 
-#include "Frameworks/Models.h"
+#include "Engines/Models.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -4,7 +4,7 @@
 #include "Driver/LayoutTrial.h"
 #include "Driver/Output.h"
 #include "Driver/PlanFlags.h"
-#include "Frameworks/Models.h"
+#include "Engines/Models.h"
 #include "Frameworks/Native/Native.h"
 #include "Plan/JobFile.h"
 #include "Report/CostReport.h"

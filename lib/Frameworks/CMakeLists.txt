@@ -1,1 +1,1 @@
-add_meshc_library(Frameworks USES Config)
+add_meshc_library(Frameworks USES Engines)

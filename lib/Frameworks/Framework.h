@@ -3,37 +3,12 @@
 #ifndef MESHC_FRAMEWORKS_FRAMEWORK_H
 #define MESHC_FRAMEWORKS_FRAMEWORK_H
 
+#include "Config/Loader.h"
 #include "Config/Settings.h"
-#include "Syntax/Document.h"
+#include "Engines/Engine.h"
+#include "Engines/LayoutWriter.h"
 
 namespace meshc {
-
-/// A dimension that must be a multiple of Factor times some degrees.
-struct Divisibility {
-  Rule Id;
-  const Count *Dimension;
-  /// What it counts, in the singular: "attention head".
-  StringRef Unit;
-  Axes Over;
-  int64_t Factor = 1;
-  Flag Applies = Flag::fixed(true);
-  /// Set if the job can live with the split failing: what it must then do.
-  StringRef Workaround = {};
-};
-
-/// The numbers of microbatches that a job's pipeline schedule takes.
-struct MicrobatchLimits {
-  /// The schedule, in the framework's words.
-  Word Schedule;
-  int64_t Minimum = 1;
-  int64_t MultipleOf = 1;
-};
-
-/// What becomes of a file with some deviation from its format.
-struct Consequence {
-  Severity Level;
-  StringRef Text;
-};
 
 /// An environment variable that a job must have, or must not.
 struct VariableNeed {
@@ -48,30 +23,16 @@ struct VariableNeed {
 };
 
 struct Framework;
-struct LayoutWriter;
 
 /// What a framework may ask of the files around a config.
-class ConfigFiles {
+class ConfigFiles : public FileReader {
 public:
-  virtual ~ConfigFiles() = default;
-  virtual SourceManager &sources() = 0;
-  /// Null unless \p Path, as the job would find it, holds a table.
-  virtual const Node *peek(StringRef Path, Format Language) = 0;
   /// The job in another framework's config, which \p Named is or names. Its
   /// values are unknown if the file is not here.
   virtual Job lowerPart(const Framework &F, const Node &Named) = 0;
 
   /// The job as its launcher's own config has it, if there is one.
   const Job *Launcher = nullptr;
-};
-
-/// A config with its overrides, before it is held against the schema.
-struct Preparation {
-  Document &Doc;
-  /// Further files on the command line.
-  ArrayRef<const Node *> More;
-  UnknownArguments &Unseen;
-  Diagnostics &Found;
 };
 
 /// The general checks never test a framework's name. They consult this.
@@ -97,11 +58,13 @@ struct Framework {
   void (*Prepare)(Preparation &) = nullptr;
   Job (*Lower)(Settings &, ConfigFiles &);
 
-  std::vector<Divisibility> (*Constraints)(const Job &);
+  /// The libraries that it runs on, whose rules apply beside its own.
+  ArrayRef<const Engine *> Engines = {};
+  std::vector<Divisibility> (*Constraints)(const Job &) = nullptr;
   /// Called only when pp and the number of microbatches are known.
   MicrobatchLimits (*Microbatches)(const Job &) = nullptr;
   std::vector<VariableNeed> (*Variables)(const Job &) = nullptr;
-  /// Spells a tuning in its settings. False if they cannot say it.
+  /// Spells a layout in its settings. False if they cannot say it.
   bool (*WriteLayout)(LayoutWriter &) = nullptr;
   /// Whether a rank learns who it is from RANK, LOCAL_RANK and WORLD_SIZE
   /// alone.

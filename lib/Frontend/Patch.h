@@ -3,8 +3,8 @@
 #ifndef MESHC_FRONTEND_PATCH_H
 #define MESHC_FRONTEND_PATCH_H
 
+#include "Engines/LayoutWriter.h"
 #include "Frameworks/Framework.h"
-#include "Frameworks/LayoutWriter.h"
 #include "Support/Edits.h"
 
 namespace meshc {

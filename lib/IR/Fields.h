@@ -200,9 +200,9 @@ void forEachTable(JobT &J, Visitor Visit) {
   Visit("env", J.Launch.Env);
   Visit("extra_env", J.Launch.Implied);
   Visit("slurm", J.Launch.Slurm);
-  Visit("extra_counts", J.Extras.Counts);
-  Visit("extra_flags", J.Extras.Flags);
-  Visit("extra_words", J.Extras.Words);
+  Visit("extra_counts", std::get<0>(J.Extras.Tables));
+  Visit("extra_flags", std::get<1>(J.Extras.Tables));
+  Visit("extra_words", std::get<2>(J.Extras.Tables));
 }
 
 /// Calls \p Visit(Section, Key, Value) on every Value.

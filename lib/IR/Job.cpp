@@ -19,26 +19,10 @@ Flag Release::since(Version First) const {
                       Name, Label));
 }
 
-template <typename T>
-static const T &lookUp(const std::map<std::string, T> &Table,
-                       const std::string &Key) {
-  static const T Unset;
-  auto Found = Table.find(Key);
-  return Found == Table.end() ? Unset : Found->second;
-}
-
-const Count &Extras::count(const std::string &Key) const {
-  return lookUp(Counts, Key);
-}
-const Flag &Extras::flag(const std::string &Key) const {
-  return lookUp(Flags, Key);
-}
-const Word &Extras::word(const std::string &Key) const {
-  return lookUp(Words, Key);
-}
-
 const Word &Launch::variable(const std::string &Name) const {
-  return lookUp(Env, Name);
+  static const Word Unset;
+  auto Found = Env.find(Name);
+  return Found == Env.end() ? Unset : Found->second;
 }
 
 static llvm::Error verifyMesh(const Mesh &M) {

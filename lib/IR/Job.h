@@ -19,7 +19,7 @@
 
 namespace meshc {
 
-/// The framework that runs the job, and the versions of it that may.
+/// A framework or an engine, and the versions of it that may run the job.
 struct Release {
   std::string Name;
   /// Written if the user pinned it, or else assumed.
@@ -195,16 +195,34 @@ struct Program {
   Word RankTest;
 };
 
-/// Settings that only the framework's own rules read.
-struct Extras {
-  std::map<std::string, Count> Counts;
-  std::map<std::string, Flag> Flags;
-  std::map<std::string, Word> Words;
+/// Names a value among a job's Extras. Each is declared once as a constant, so
+/// a misspelt name or a wrong type does not compile.
+template <typename T> struct ExtraKey {
+  StringLiteral Name;
+};
+using CountKey = ExtraKey<int64_t>;
+using FlagKey = ExtraKey<bool>;
+using WordKey = ExtraKey<std::string>;
 
-  /// An absent one is unset.
-  const Count &count(const std::string &Key) const;
-  const Flag &flag(const std::string &Key) const;
-  const Word &word(const std::string &Key) const;
+/// Settings that only the rules of a framework or of its engines read.
+struct Extras {
+  template <typename T> using Table = std::map<std::string, Value<T>>;
+  std::tuple<Table<int64_t>, Table<bool>, Table<std::string>> Tables;
+
+  /// An absent value is unset.
+  template <typename T> const Value<T> &operator[](ExtraKey<T> Key) const {
+    static const Value<T> Unset;
+    const Table<T> &Values = std::get<Table<T>>(Tables);
+    auto Found = Values.find(Key.Name.str());
+    return Found == Values.end() ? Unset : Found->second;
+  }
+  /// The value, which is added if it is absent.
+  template <typename T> Value<T> &at(ExtraKey<T> Key) {
+    return std::get<Table<T>>(Tables)[Key.Name.str()];
+  }
+  template <typename T> void erase(ExtraKey<T> Key) {
+    std::get<Table<T>>(Tables).erase(Key.Name.str());
+  }
 };
 
 struct Job {
@@ -213,6 +231,8 @@ struct Job {
   /// The configs and the entry script that the file names.
   std::vector<Location> Configs;
   Release Framework;
+  /// The library under the framework, if its rules depend on its version.
+  Release Engine;
   meshc::Cluster Cluster;
   meshc::Mesh Mesh;
   meshc::Pipeline Pipeline;
@@ -234,6 +254,9 @@ struct Job {
   bool uses(Axis A) const { return degree(A).exceeds(1); }
   /// Whether it is known not to.
   bool omits(Axis A) const { return degree(A).is(1); }
+  /// Whether a switch is known to be on, or known to be off.
+  bool isOn(FlagKey Switch) const { return Extras[Switch].is(true); }
+  bool isOff(FlagKey Switch) const { return Extras[Switch].is(false); }
   bool reads(const SourceFile *Config) const {
     return llvm::any_of(Configs,
                         [&](Location At) { return At.File == Config; });

@@ -178,6 +178,12 @@ template <> struct yaml::MappingTraits<Job> {
     Io.mapRequired("framework", J.Framework.Name);
     Io.mapOptional("framework.oldest", J.Framework.Oldest, Version());
     Io.mapOptional("framework.newest", J.Framework.Newest, Version());
+    Io.mapOptional("engine", J.Engine.Name, "");
+    if (!J.Engine.Name.empty()) {
+      Io.mapOptional("engine.version", J.Engine.Label);
+      Io.mapOptional("engine.oldest", J.Engine.Oldest, Version());
+      Io.mapOptional("engine.newest", J.Engine.Newest, Version());
+    }
     Io.mapOptional("at", J.Loc, Location());
     Io.mapOptional("configs", J.Configs);
     Io.mapOptional("mesh.etp_follows_tp", J.Mesh.EtpFollowsTp, false);

@@ -3,7 +3,7 @@
 #include "Plan/JobFile.h"
 
 #include "Analysis/Cost/Workload.h"
-#include "Frameworks/Models.h"
+#include "Engines/Models.h"
 #include "Frameworks/Native/Native.h"
 #include "Support/JsonOutput.h"
 

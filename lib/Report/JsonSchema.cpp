@@ -2,7 +2,7 @@
 
 #include "Report/JsonSchema.h"
 
-#include "Frameworks/Models.h"
+#include "Engines/Models.h"
 #include "Support/JsonOutput.h"
 
 #include "llvm/Support/JSON.h"

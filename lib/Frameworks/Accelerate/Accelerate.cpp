@@ -4,12 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Frameworks/Common.h"
+#include "Engines/Fsdp.h"
+#include "Engines/ModelState.h"
+#include "Engines/Models.h"
+#include "Engines/StockLoop.h"
+#include "Engines/Transformer.h"
 #include "Frameworks/DeepSpeed/DeepSpeed.h"
 #include "Frameworks/HuggingFace/HuggingFace.h"
-#include "Frameworks/Models.h"
-#include "Frameworks/SharedRules.h"
-#include "Frameworks/State.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -248,11 +249,10 @@ static void lowerParallelism(Settings &S, Job &J) {
     S.report(Rule::IncompatibleFeatures, Severity::Error, Sp.From.Loc,
              "Accelerate cannot combine sp with cp")
         .Notes.push_back({Cp.From.Loc, "cp is set here"});
-  J.Extras.Counts["torch_cp"] = Cp;
-  J.Extras.Flags["needs_shards"] = S.release().since({1, 15});
-  J.Extras.Counts["torch_shard"] = Degree("dp_shard");
-  J.Extras.Flags["has_block"] = {true,
-                                 {Origin::Written, "", "", Block->KeyLoc}};
+  J.Extras.at(key::TorchCp) = Cp;
+  J.Extras.at(key::NeedsShards) = S.release().since({1, 15});
+  J.Extras.at(key::TorchShard) = Degree("dp_shard");
+  J.Extras.at(key::HasBlock) = {true, {Origin::Written, "", "", Block->KeyLoc}};
 
   J.degree(Axis::Tp) = Degree("tp");
   J.degree(Axis::Cp) = Sp.is(1) ? Cp : Sp;
@@ -263,12 +263,12 @@ static void lowerParallelism(Settings &S, Job &J) {
     return;
   J.degree(Axis::DpReplicate) = Degree("dp_replicate");
   J.degree(Axis::DpShard) = Degree("dp_shard");
-  J.Extras.Flags["builds_mesh"] = Flag::fixed(true);
+  J.Extras.at(key::BuildsMesh) = Flag::fixed(true);
 }
 
 // utils/dataclasses.py: FullyShardedDataParallelPlugin
 static void lowerFsdp(Settings &S, Job &J) {
-  Count Version = J.Extras.Counts["fsdp"] =
+  Count Version = J.Extras.at(key::Fsdp) =
       S.count("fsdp_config.fsdp_version").orDefault(1);
   J.Program.Wrapper =
       Version.map([](int64_t N) { return formatted("fsdp{}", N); });
@@ -317,12 +317,12 @@ static void lowerDeepSpeed(Settings &S, ConfigFiles &Files, Job &J) {
   if (!File || File->Value->is(Node::Null) || File->Value->Text == "none") {
     shardBy(S.count("deepspeed_config.zero_stage").orDefault(2), J);
     saveThroughEngine(Word::fixed("latest"), J);
-    J.Extras.Flags["engine"] = Flag::fixed(true);
-    J.Extras.Counts["engine_microbatches"] =
+    J.Extras.at(deepspeed::key::Enabled) = Flag::fixed(true);
+    J.Extras.at(deepspeed::key::Microbatches) =
         S.count("deepspeed_config.gradient_accumulation_steps");
     if (const Node *Limit = S.root().find("deepspeed_config.gradient_clipping");
         Limit && (Limit->is(Node::Float) || Limit->is(Node::Integer)))
-      J.Extras.Words["engine_clipping"] = {
+      J.Extras.at(deepspeed::key::Clipping) = {
           toText(Limit->Real),
           S.word("deepspeed_config.gradient_clipping").From};
     return;
@@ -375,17 +375,17 @@ static Job lower(Settings &S, ConfigFiles &Files) {
                                    : WeightStorage::Cast,
                J);
   if (J.Program.Wrapper.is("fsdp1"))
-    lowerShardingStrategy(S.root(), J.Memory);
+    fsdp::lowerShardingStrategy(S.root(), J.Memory);
   lowerSavings(S.root(), J.Memory);
   J.Memory.TrainsAll =
       Flag::assumed(true, "that the program trains every weight");
-  J.Extras.Flags["wrapper_recomputes"] =
+  J.Extras.at(key::WrapperRecomputes) =
       S.isOn("fsdp_config.fsdp_activation_checkpointing");
   constexpr StringLiteral Elsewhere =
       "the trainer decides the batch and the model";
   J.Batch.Micro = J.Batch.Microbatches = Count::unknown(Elsewhere.str());
   giveUpOnShape(Elsewhere, J.Model);
-  J.Launch.Implied = variablesOf(S, Name, J.Extras.flag("has_block").known());
+  J.Launch.Implied = variablesOf(S, Name, J.Extras[key::HasBlock].known());
   return J;
 }
 
@@ -410,6 +410,7 @@ const Framework hugging_face::Accelerate{
     .Bind = bind,
     .Prepare = prepare,
     .Lower = lower,
+    .Engines = deepspeed::Engines,
     .Constraints = constraints,
     .RunsUsersLoop = true,
     .OwnChecks = OwnChecks,

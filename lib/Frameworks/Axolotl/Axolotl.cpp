@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Engines/Transformer.h"
 #include "Frameworks/HuggingFace/HuggingFace.h"
-#include "Frameworks/SharedRules.h"
 
 using namespace meshc;
 using namespace meshc::hugging_face;
@@ -94,7 +94,7 @@ static void lowerMesh(Settings &S, Job &J) {
   J.degree(Axis::DpReplicate) = Shard.exceeds(1) && !Replicate.exceeds(1)
                                     ? Count()
                                     : Replicate.orDefault(1);
-  J.Extras.Flags["builds_mesh"] = Flag::fixed(true);
+  J.Extras.at(key::BuildsMesh) = Flag::fixed(true);
   // Each expert-parallel rank reads samples of its own.
   if (J.uses(Axis::Ep)) {
     J.Mesh.Order = Value<Axes>::fixed(
@@ -165,10 +165,10 @@ static Job lower(Settings &S, ConfigFiles &Files) {
   Job J = Files.Launcher ? *Files.Launcher : replicatedJob();
   lowerTraining(S, Files, "base_model", J);
   // Axolotl chooses a precision itself unless it is told one.
-  for (const char *Name : {"bf16", "fp16"})
-    if (S.flag(Name).unset())
-      J.Extras.Flags.erase(Name);
-  J.Extras.Flags["uses_trainer"] = Flag::fixed(true);
+  for (FlagKey Half : {key::Bf16, key::Fp16})
+    if (S.flag(Half.Name).unset())
+      J.Extras.erase(Half);
+  J.Extras.at(key::UsesTrainer) = Flag::fixed(true);
   lowerBatch(S, J);
   // core/builders/base.py turns the averaging of tokens off.
   if (!given(S, "rl") && !given(S, "reward_model"))
@@ -180,8 +180,8 @@ static Job lower(Settings &S, ConfigFiles &Files) {
   else if (const Node *Engine = given(S, "deepspeed"))
     attachEngine(S, Files, *Engine, J);
   lowerMesh(S, J);
-  if (J.Extras.flag("engine").is(true))
-    J.Extras.Flags.erase("builds_mesh");
+  if (J.Extras[deepspeed::key::Enabled].is(true))
+    J.Extras.erase(key::BuildsMesh);
   J.Training.Optimizer = S.word("optimizer").orDefault("adamw_torch_fused");
   // It chooses 16 bits wherever the GPU has them.
   J.Training.Precision.infer(Word::fixed("bf16"));
@@ -205,6 +205,7 @@ const Framework hugging_face::Axolotl{
     .SeverityOf = severityInPython,
     .Bind = bind,
     .Lower = lower,
+    .Engines = deepspeed::Engines,
     .Constraints = constraints,
     .WriteLayout =
         [](LayoutWriter &R) { return writeTraining(R, "micro_batch_size"); },

@@ -2,10 +2,8 @@
 
 #include "Frameworks/DeepSpeed/DeepSpeed.h"
 
-#include "Analysis/Infer.h"
-#include "Analysis/Remedy.h"
-#include "Frameworks/LayoutWriter.h"
-#include "Frameworks/SharedRules.h"
+#include "Engines/LayoutWriter.h"
+#include "Engines/Transformer.h"
 
 using namespace meshc;
 
@@ -68,31 +66,11 @@ static std::vector<Divisibility> constraints(const Job &J) {
   return {expertConstraint(J)};
 }
 
-// utils/groups.py: _create_zero_param_parallel_group, and
-// runtime/zero/mics_utils.py: _generate_mics_config
-static void checkShardGroups(Checker &C) {
-  const Job &J = C.job();
-  const Count &World = J.Cluster.WorldSize, &Hpz = J.Extras.count("hpz");
-  for (const Count *Size : {&Hpz, &J.Extras.count("mics")}) {
-    if (!C.needs(J.Mesh.Zero) || !J.Mesh.Zero.is(3) || !Size->exceeds(1) ||
-        !C.needs(World))
-      continue;
-    // An hpZ group larger than the world is cut down to it.
-    if (*World % **Size == 0 || (Size == &Hpz && *Hpz > *World))
-      continue;
-    Diagnostic &D = C.error(formatted("{} do not divide into groups of {}",
-                                      counted(*World, "rank"), *Size),
-                            {*Size, World});
-    D.Help = useOneOf({tryNearest(C, *Size)});
-  }
-}
-
 static constexpr Format Formats[] = {Format::Json};
 static constexpr StringLiteral SignatureKeys[] = {
     "zero_optimization", "train_micro_batch_size_per_gpu",
     "train_batch_size gradient_accumulation_steps", "train_batch_size fp16",
     "train_batch_size bf16"};
-static constexpr Check OwnChecks[] = {{Rule::WorldSize, checkShardGroups}};
 static constexpr Rule OutOfScope[] = {Rule::LossNormalization,
                                       Rule::DataSharding};
 
@@ -105,8 +83,8 @@ const Framework deepspeed::Descriptor{
     .SeverityOf = severityOf,
     .Bind = bind,
     .Lower = lower,
+    .Engines = Engines,
     .Constraints = constraints,
     .RunsUsersLoop = true,
-    .OwnChecks = OwnChecks,
     .OutOfScope = OutOfScope,
 };

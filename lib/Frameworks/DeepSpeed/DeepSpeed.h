@@ -8,11 +8,14 @@
 #ifndef MESHC_FRAMEWORKS_DEEPSPEED_DEEPSPEED_H
 #define MESHC_FRAMEWORKS_DEEPSPEED_DEEPSPEED_H
 
+#include "Engines/DeepSpeed.h"
 #include "Frameworks/Framework.h"
 
 namespace meshc::deepspeed {
 
 extern const Framework Descriptor;
+/// Framework::Engines, for a framework that may run on DeepSpeed.
+inline constexpr const Engine *Engines[] = {&Rules};
 
 const Schema &keys();
 Job lower(Settings &S, ConfigFiles &Files);

@@ -1,11 +1,12 @@
 //===- Lower.cpp - Lowers a DeepSpeed config to IR ------------------------===//
 
-#include "Frameworks/Common.h"
+#include "Engines/ModelState.h"
+#include "Engines/Models.h"
+#include "Engines/StockLoop.h"
 #include "Frameworks/DeepSpeed/DeepSpeed.h"
-#include "Frameworks/Models.h"
-#include "Frameworks/State.h"
 
 using namespace meshc;
+using namespace meshc::deepspeed;
 
 /// A group size, in which anything below 1 means "off".
 static Count lowerGroupSize(const Settings &S, StringRef Path) {
@@ -30,9 +31,9 @@ static void lowerMesh(Settings &S, Job &J) {
   J.Mesh.Zero = Zero && Zero->is(Node::Bool)
                     ? S.count("zero_optimization")
                     : S.count("zero_optimization.stage").orDefault(0);
-  J.Extras.Counts["hpz"] =
+  J.Extras.at(key::HpzSize) =
       lowerGroupSize(S, "zero_optimization.zero_hpz_partition_size");
-  J.Extras.Counts["mics"] =
+  J.Extras.at(key::MicsSize) =
       lowerGroupSize(S, "zero_optimization.mics_shard_size");
 }
 
@@ -77,7 +78,8 @@ static void lowerPrecision(Settings &S, Job &J) {
   Flag Brain =
       S.flag(S.root().find("bf16") ? "bf16.enabled" : "bfloat16.enabled")
           .orDefault(false);
-  J.Extras.Flags = {{"fp16", Half}, {"bf16", Brain}};
+  J.Extras.at(key::Fp16) = Half;
+  J.Extras.at(key::Bf16) = Brain;
   if (Half.is(true) && Brain.is(true))
     S.report(Rule::ConfigConflict, Severity::Error, Brain.From.Loc,
              "bf16 and fp16 are both enabled")
@@ -109,9 +111,9 @@ static void lowerMemory(Settings &S, Job &J) {
         Value<double>::unknown(J.Mesh.Zero.From.Reason);
   if (const Node *Zero = S.root().find("zero_optimization"))
     lowerSavings(*Zero, M);
-  if (const Count &Mics = J.Extras.count("mics"); Mics.exceeds(1))
+  if (const Count &Mics = J.Extras[key::MicsSize]; Mics.exceeds(1))
     M.ShardRanks = Mics;
-  if (J.Extras.count("hpz").exceeds(1))
+  if (J.Extras[key::HpzSize].exceeds(1))
     M.Undescribed = Word::fixed("hpZ's second copy of the weights");
   M.TrainsAll = Flag::assumed(true, "that the program trains every weight");
 }

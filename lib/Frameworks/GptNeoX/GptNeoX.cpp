@@ -3,13 +3,15 @@
 #include "Frameworks/GptNeoX/GptNeoX.h"
 
 #include "Analysis/Remedy.h"
-#include "Frameworks/Common.h"
-#include "Frameworks/LayoutWriter.h"
-#include "Frameworks/Models.h"
-#include "Frameworks/SharedRules.h"
-#include "Frameworks/State.h"
+#include "Engines/DeepSpeed.h"
+#include "Engines/LayoutWriter.h"
+#include "Engines/ModelState.h"
+#include "Engines/Models.h"
+#include "Engines/StockLoop.h"
+#include "Engines/Transformer.h"
 
 using namespace meshc;
+using namespace meshc::gpt_neox;
 
 static bool recognizes(const Node &Root) {
   auto Has = [&](StringRef Key) {
@@ -203,13 +205,13 @@ static void lowerModel(Settings &S, Job &J) {
   const Node *Blocks = S.root().find("attention_config");
   StringRef Kinds = Blocks && Blocks->Loc ? Blocks->Loc.text() : "";
   bool HasAttention = !Kinds.contains("mamba") && !Kinds.contains("rwkv");
-  J.Extras.Flags["has_attention"] = Flag::fixed(HasAttention);
+  J.Extras.at(key::HasAttention) = Flag::fixed(HasAttention);
   J.Training.FlashAttention = Flag::fixed(!Kinds.empty());
   lowerBlocks(S, M);
   if (!HasAttention || Kinds.contains("gmlp") ||
       S.node("num_unique_layers").known())
     M.Parts = Value<Parts>::unknown("the model is no plain transformer");
-  J.Extras.Counts["positions"] = S.count("max_position_embeddings");
+  J.Extras.at(MaxPositions) = S.count("max_position_embeddings");
 }
 
 // checkpointing.py: load_checkpoint
@@ -248,7 +250,7 @@ static Job lower(Settings &S, ConfigFiles &) {
   Job J = jobWithStockLoop();
   J.Cluster = lowerCluster(S);
   auto AtLeastOne = [](int64_t Size) { return std::max<int64_t>(Size, 1); };
-  Count Pipe = J.Extras.Counts["pipe"] =
+  Count Pipe = J.Extras.at(key::Pipe) =
       S.count("pipe_parallel_size").orDefault(0);
   J.degree(Axis::Pp) = Pipe.map(AtLeastOne);
   J.degree(Axis::Tp) =
@@ -280,7 +282,7 @@ static Job lower(Settings &S, ConfigFiles &) {
 // model/transformer.py, model/moe.py, mpu/mappings.py
 static std::vector<Divisibility> constraints(const Job &J) {
   std::vector<Divisibility> Constraints;
-  if (J.Extras.flag("has_attention").is(true))
+  if (J.Extras[key::HasAttention].is(true))
     Constraints = attentionConstraints(J);
   Constraints.push_back(expertConstraint(J, Axis::Tp));
   Constraints.push_back(
@@ -289,22 +291,20 @@ static std::vector<Divisibility> constraints(const Job &J) {
 }
 
 static void checkShape(Checker &C) {
-  if (C.job().Extras.flag("has_attention").is(true))
+  if (C.job().Extras[key::HasAttention].is(true))
     reportHeadSize(C);
 }
 
 static void checkZero(Checker &C) {
   const Job &J = C.job();
-  const Count &Zero = J.Mesh.Zero, &Pipe = J.Extras.count("pipe");
+  const Count &Zero = J.Mesh.Zero, &Pipe = J.Extras[key::Pipe];
   // Before 2382bd4a, a size of 1 did not choose DeepSpeed's pipeline engine.
   Flag UsesEngine = Pipe.is(1) ? J.Framework.since({2024, 6, 1})
                                : Flag::fixed(Pipe.exceeds(1));
-  if (Zero.exceeds(1) && *UsesEngine)
-    C.error(
-         formatted("DeepSpeed's pipeline cannot be combined with ZeRO stage {}",
-                   Zero),
-         {Zero, Pipe, UsesEngine})
-        .Help = "use stage 1, or a pipe_parallel_size of 0";
+  if (Diagnostic *D =
+          *UsesEngine ? deepspeed::reportPipelineStage(C, {Pipe, UsesEngine})
+                      : nullptr)
+    D->Help = "use stage 1, or a pipe_parallel_size of 0";
   else if (Zero.exceeds(1) && J.Model.Experts.exceeds(0))
     C.error(formatted("experts cannot be combined with ZeRO stage {}", Zero),
             {Zero, J.Model.Experts});

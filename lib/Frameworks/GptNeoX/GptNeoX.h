@@ -14,6 +14,12 @@ namespace meshc::gpt_neox {
 
 extern const Framework Descriptor;
 
+/// The extras that its rules read.
+namespace key {
+constexpr FlagKey HasAttention{"has_attention"};
+constexpr CountKey Pipe{"pipe"};
+} // namespace key
+
 const Schema &keys();
 
 } // namespace meshc::gpt_neox

@@ -1,14 +1,16 @@
 //===- Checks.cpp - What the trainers require -----------------------------===//
 
+#include "Engines/Fsdp.h"
+#include "Engines/Transformer.h"
 #include "Frameworks/HuggingFace/HuggingFace.h"
-#include "Frameworks/SharedRules.h"
 
 using namespace meshc;
+using namespace meshc::hugging_face;
 
 /// DeepSpeed's AutoTP deals uneven heads out unevenly.
 std::vector<Divisibility> hugging_face::constraints(const Job &J) {
   std::vector<Divisibility> Constraints;
-  if (!J.Extras.flag("engine").is(true))
+  if (!J.Extras[deepspeed::key::Enabled].is(true))
     Constraints = attentionConstraints(J);
   Constraints.push_back(expertConstraint(J));
   return Constraints;
@@ -16,7 +18,7 @@ std::vector<Divisibility> hugging_face::constraints(const Job &J) {
 
 /// A flag of the same name may be read by a loop of the user's own.
 static const Flag &usesTrainer(const Job &J) {
-  return J.Extras.flag("uses_trainer");
+  return J.Extras[key::UsesTrainer];
 }
 
 // transformers/integrations/deepspeed.py: fill_match
@@ -34,13 +36,14 @@ static bool reportMismatch(Checker &C, const Value<T> &Engine,
 
 void hugging_face::checkEngineBatch(Checker &C) {
   const Job &J = C.job();
-  const Extras &X = J.Extras;
-  const Count &Steps = J.Batch.Microbatches, &Global = X.count("engine_global");
-  if (!X.flag("engine").is(true))
+  const Count &Steps = J.Batch.Microbatches,
+              &Global = J.Extras[deepspeed::key::GlobalBatch];
+  if (!J.Extras[deepspeed::key::Enabled].is(true))
     return;
-  bool Differs = reportMismatch(C, X.count("engine_micro"), J.Batch.Micro);
-  Differs |= reportMismatch(C, X.count("engine_microbatches"), Steps);
-  if (const Flag &Omits = X.flag("omits_accumulation");
+  bool Differs =
+      reportMismatch(C, J.Extras[deepspeed::key::MicroBatch], J.Batch.Micro);
+  Differs |= reportMismatch(C, J.Extras[deepspeed::key::Microbatches], Steps);
+  if (const Flag &Omits = J.Extras[key::OmitsAccumulation];
       Omits.is(true) && Steps.exceeds(1)) {
     C.report(
          Global.unset() ? Severity::Warning : Severity::Error,
@@ -60,19 +63,20 @@ void hugging_face::checkEngineBatch(Checker &C) {
 
 void hugging_face::checkEngineSettings(Checker &C) {
   const Job &J = C.job();
-  reportMismatch(C, J.Extras.word("engine_clipping"),
+  reportMismatch(C, J.Extras[deepspeed::key::Clipping],
                  J.Gradients.MaxNorm.map([](double N) { return toText(N); }));
-  for (const std::string Name : {"bf16", "fp16"}) {
-    Flag Engine = J.Extras.flag("engine_" + Name);
-    Engine.From.Name = Name + ".enabled";
-    if (reportMismatch(C, Engine, J.Extras.flag(Name)))
+  for (auto [Own, Engines] : {std::pair{key::Bf16, deepspeed::key::Bf16},
+                              {key::Fp16, deepspeed::key::Fp16}}) {
+    Flag Engine = J.Extras[Engines];
+    Engine.From.Name = Own.Name.str() + ".enabled";
+    if (reportMismatch(C, Engine, J.Extras[Own]))
       return;
   }
 }
 
 void hugging_face::checkEngineClipping(Checker &C) {
   const Job &J = C.job();
-  const Flag &Omits = J.Extras.flag("omits_clipping");
+  const Flag &Omits = J.Extras[key::OmitsClipping];
   const Value<double> &Limit = J.Gradients.MaxNorm;
   if (Omits.is(true) && Limit.From.Kind == Origin::Written)
     C.warning("max_grad_norm has no effect, because DeepSpeed's config has no "
@@ -100,18 +104,17 @@ void hugging_face::checkTokenAveraging(Checker &C) {
 // accelerate/parallelism_config.py: _validate_accelerator, and state.py
 static void checkFsdpVersion(Checker &C) {
   const Job &J = C.job();
-  const Flag &Block = J.Extras.flag("has_block");
-  const Count &Version = J.Extras.count("fsdp"),
-              &Cp = J.Extras.count("torch_cp"),
-              &Shard = J.Extras.count("torch_shard");
+  const Flag &Block = J.Extras[key::HasBlock];
+  const Count &Version = J.Extras[key::Fsdp], &Cp = J.Extras[key::TorchCp],
+              &Shard = J.Extras[key::TorchShard];
   if (!Block.is(true))
     return;
-  bool BuildsMesh = J.Extras.flag("builds_mesh").is(true);
+  bool BuildsMesh = J.Extras[key::BuildsMesh].is(true);
   if (Version.is(1) && BuildsMesh)
     C.error("parallelism_config needs fsdp_version 2", {Block, Version});
   else if (Version.unset() && Cp.exceeds(1))
     C.error("context parallelism needs FSDP", {Cp});
-  else if (const Flag &Enforced = J.Extras.flag("needs_shards");
+  else if (const Flag &Enforced = J.Extras[key::NeedsShards];
            BuildsMesh && Version.is(2) && Cp.is(1) && Shard.is(1) && *Enforced)
     C.error("FSDP has nothing to shard over: dp_shard_size and cp_size are 1",
             {Block, Shard, Enforced});
@@ -124,7 +127,7 @@ void hugging_face::checkMesh(Checker &C) {
   Axis Other = J.uses(Axis::Tp) ? Axis::Tp : Axis::Cp;
   const Count &Replicate = J.degree(Axis::DpReplicate),
               &Shard = J.degree(Axis::DpShard);
-  if (J.Extras.flag("builds_mesh").is(true) && J.uses(Other) &&
+  if (J.Extras[key::BuildsMesh].is(true) && J.uses(Other) &&
       Replicate.exceeds(1) && Shard.is(1))
-    reportPlainDdp(C, "Accelerate", Other);
+    fsdp::reportPlainDdp(C, "Accelerate", Other);
 }

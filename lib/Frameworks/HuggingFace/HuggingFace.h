@@ -9,11 +9,21 @@
 #ifndef MESHC_FRAMEWORKS_HUGGINGFACE_HUGGINGFACE_H
 #define MESHC_FRAMEWORKS_HUGGINGFACE_HUGGINGFACE_H
 
-#include "Frameworks/Framework.h"
+#include "Frameworks/DeepSpeed/DeepSpeed.h"
 
 namespace meshc::hugging_face {
 
 extern const Framework Accelerate, Trainer, Axolotl;
+
+/// The extras that its rules read.
+namespace key {
+constexpr FlagKey HasBlock{"has_block"}, NeedsShards{"needs_shards"},
+    BuildsMesh{"builds_mesh"}, WrapperRecomputes{"wrapper_recomputes"},
+    UsesTrainer{"uses_trainer"}, OmitsAccumulation{"omits_accumulation"},
+    OmitsClipping{"omits_clipping"}, Bf16{"bf16"}, Fp16{"fp16"};
+constexpr CountKey TorchCp{"torch_cp"}, TorchShard{"torch_shard"}, Fsdp{"fsdp"},
+    WeightBits{"weight_bits"};
+} // namespace key
 
 using namespace coerced;
 
@@ -28,8 +38,6 @@ void attachEngine(Settings &S, ConfigFiles &Files, const Node &Named, Job &J);
 /// What every trainer has: a model, a clipping limit and a precision.
 void lowerTraining(Settings &S, ConfigFiles &Files, StringRef ModelKey, Job &J);
 
-/// FSDP's strategies that shard over fewer than all ranks.
-void lowerShardingStrategy(const Node &Root, Memory &M);
 /// \p Upcasts says that the trainer keeps weights in 32 bits even without FSDP.
 void lowerMemory(const Settings &S, bool Upcasts, Job &J);
 

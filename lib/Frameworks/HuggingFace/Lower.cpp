@@ -1,14 +1,16 @@
 //===- Lower.cpp - What the trainers lower alike --------------------------===//
 
 #include "Analysis/Infer.h"
-#include "Frameworks/Common.h"
+#include "Engines/Fsdp.h"
+#include "Engines/LayoutWriter.h"
+#include "Engines/ModelState.h"
+#include "Engines/Models.h"
+#include "Engines/StockLoop.h"
 #include "Frameworks/DeepSpeed/DeepSpeed.h"
 #include "Frameworks/HuggingFace/HuggingFace.h"
-#include "Frameworks/LayoutWriter.h"
-#include "Frameworks/Models.h"
-#include "Frameworks/State.h"
 
 using namespace meshc;
+using namespace meshc::hugging_face;
 
 // accelerate/parallelism_config.py: _get_mesh
 Job hugging_face::replicatedJob() {
@@ -50,24 +52,17 @@ void hugging_face::attachEngine(Settings &S, ConfigFiles &Files,
              "zero_optimization")
         .Notes.push_back({Root->Loc, "this is the config"});
   shardBy(Engine.Mesh.Zero, J);
-  keepStateAs(Engine.Memory, J.Memory);
+  deepspeed::embed(Engine, J);
   saveThroughEngine(Engine.Checkpoint.Tracker, J);
   if (Engine.degree(Axis::Tp).exceeds(1))
     J.degree(Axis::Tp) = Engine.degree(Axis::Tp);
 
-  Extras &X = J.Extras;
-  X.Flags["engine"] = {true, {Origin::Written, "", "", Named.Loc}};
-  X.Flags["engine_bf16"] = Engine.Extras.flag("bf16");
-  X.Flags["engine_fp16"] = Engine.Extras.flag("fp16");
-  X.Counts["engine_global"] = Engine.Batch.Global;
-  X.Counts["engine_micro"] = Engine.Batch.Micro;
-  X.Counts["engine_microbatches"] = Engine.Batch.Microbatches;
-  X.Words["engine_clipping"] =
-      Engine.Gradients.MaxNorm.map([](double Limit) { return toText(Limit); });
-  for (auto [Name, Key] :
-       {std::pair{"omits_clipping", "gradient_clipping"},
-        {"omits_accumulation", "gradient_accumulation_steps"}})
-    X.Flags[Name] =
+  J.Extras.at(deepspeed::key::Enabled) = {true,
+                                          {Origin::Written, "", "", Named.Loc}};
+  for (auto [Omits, Key] :
+       {std::pair{key::OmitsClipping, "gradient_clipping"},
+        {key::OmitsAccumulation, "gradient_accumulation_steps"}})
+    J.Extras.at(Omits) =
         Root ? Flag{!Root->find(Key), {Origin::Written, "", "", Root->Loc}}
              : Flag::unknown(Engine.Mesh.Zero.From.Reason);
 }
@@ -80,17 +75,17 @@ void hugging_face::lowerTraining(Settings &S, ConfigFiles &Files,
   if (const Node *Quantised =
           Config ? Config->find("quantization_config") : nullptr) {
     const Node *Bits = Quantised->find("bits");
-    J.Extras.Counts["weight_bits"] =
+    J.Extras.at(key::WeightBits) =
         Count::fixed(Bits ? std::clamp<int64_t>(Bits->Whole, 1, 8) : 4);
   }
   J.Training.Recompute = recomputeIf(S.isOn("gradient_checkpointing"));
   J.Gradients.MaxNorm = S.number("max_grad_norm").orDefault(1.0);
   J.Gradients.NormOver = jobWithStockLoop().Gradients.NormOver;
   J.Gradients.Clipped = clipsAt(J.Gradients.MaxNorm);
-  for (const char *Name : {"bf16", "fp16"})
-    if (Flag On = J.Extras.Flags[Name] = S.flag(Name).orDefault(false);
+  for (FlagKey Half : {key::Bf16, key::Fp16})
+    if (Flag On = J.Extras.at(Half) = S.flag(Half.Name).orDefault(false);
         On.is(true))
-      J.Training.Precision = {Name, On.From};
+      J.Training.Precision = {Half.Name.str(), On.From};
 
   // transformers/trainer.py: train. `true` means the newest in output_dir.
   Checkpoint &C = J.Checkpoint;
@@ -106,24 +101,10 @@ void hugging_face::lowerTraining(Settings &S, ConfigFiles &Files,
   C.Writes.infer(Value<CheckpointFormat>::fixed(CheckpointFormat::Trainer));
 }
 
-void hugging_face::lowerShardingStrategy(const Node &Root, Memory &M) {
-  for (StringRef Path : words("fsdp fsdp_config.sharding_strategy "
-                              "fsdp_config.fsdp_sharding_strategy")) {
-    const Node *N = Root.find(Path);
-    std::string Text = !N              ? ""
-                       : N->isScalar() ? StringRef(N->Text).lower()
-                                       : N->Loc.text().lower();
-    if (StringRef(Text).contains("hybrid_shard"))
-      M.ShardsByNode = Flag::fixed(true);
-    if (StringRef(Text).contains("no_shard"))
-      M.ShardRanks = Count::fixed(1);
-  }
-}
-
 void hugging_face::lowerMemory(const Settings &S, bool Upcasts, Job &J) {
   Memory &M = J.Memory;
   const Memory Before = M;
-  bool HasEngine = J.Extras.flag("engine").is(true);
+  bool HasEngine = J.Extras[deepspeed::key::Enabled].is(true);
   // accelerate/accelerator.py: prepare_model. FSDP gathers weights in 16 bits.
   lowerState(HasEngine                       ? WeightStorage::MasterCopy
              : Upcasts || !J.Mesh.Zero.is(0) ? WeightStorage::Cast
@@ -136,13 +117,13 @@ void hugging_face::lowerMemory(const Settings &S, bool Upcasts, Job &J) {
     if ((Before.*State).From.Kind == Origin::Unknown)
       M.*State = Before.*State;
 
-  lowerShardingStrategy(S.root(), M);
+  fsdp::lowerShardingStrategy(S.root(), M);
   for (StringRef Key : {"rl", "stage"})
     if (const Node *Kind = S.root().find(Key);
         Kind && isOneOf(Kind->Text, "dpo ipo kto ppo grpo gdpo"))
       M.Undescribed = Word::fixed("the reference model");
   lowerSavings(S.root(), M);
-  if (const Count &Bits = J.Extras.count("weight_bits"); Bits.known()) {
+  if (const Count &Bits = J.Extras[key::WeightBits]; Bits.known()) {
     trainOnlySome("the model is quantised", M);
     M.Weights = M.Weights.map([&](double) { return double(*Bits) / 8; });
   }
@@ -152,7 +133,7 @@ void hugging_face::lowerMemory(const Settings &S, bool Upcasts, Job &J) {
   };
   if (IsOn("fsdp_config.activation_checkpointing") ||
       IsOn("fsdp_config.fsdp_activation_checkpointing") ||
-      J.Extras.flag("wrapper_recomputes").is(true))
+      J.Extras[key::WrapperRecomputes].is(true))
     J.Training.Recompute = Word::fixed("full");
   if (!J.Loss.EqualTokens.is(true) && !S.isOn("sample_packing").is(true))
     M.KeepsActivations.infer(
@@ -160,7 +141,7 @@ void hugging_face::lowerMemory(const Settings &S, bool Upcasts, Job &J) {
 }
 
 bool hugging_face::writeTraining(LayoutWriter &R, StringRef MicroKey) {
-  bool HasConfig = R.J.Extras.flag("omits_clipping").known();
+  bool HasConfig = R.J.Extras[key::OmitsClipping].known();
   if (!R.keeps({&Tuning::Pp, &Tuning::Cp, &Tuning::Tp, &Tuning::Ep}) ||
       R.To.SequenceParallel || R.To.Recompute == Recompute::Selective ||
       (!R.keeps({&Tuning::Zero}) && (!HasConfig || R.To.Zero == 0)))

@@ -4,27 +4,27 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Frameworks/Common.h"
+#include "Engines/StockLoop.h"
 #include "Frameworks/Megatron/Megatron.h"
 
 using namespace meshc;
+using namespace meshc::megatron;
 
 Checkpoint megatron::lowerSharedCheckpoint(const Settings &S, const Job &J) {
-  const Flag &Finetunes = J.Extras.flag("--finetune");
+  const Flag &Finetunes = J.Extras[key::Finetune];
   return {.Resume = S.word("--load"),
           .Save = S.word("--save"),
           .Tracker = Word::fixed("latest_checkpointed_iteration.txt"),
-          .StopsIfAbsent = J.Extras.flag("--exit-on-missing-checkpoint"),
-          .LoadsOptimizer =
-              unless(Finetunes.is(false) ? J.Extras.flag("--no-load-optim")
-                                         : Finetunes),
+          .StopsIfAbsent = J.Extras[key::ExitOnMissingCheckpoint],
+          .LoadsOptimizer = unless(
+              Finetunes.is(false) ? J.Extras[key::NoLoadOptim] : Finetunes),
           .LoadsPosition = unless(Finetunes),
           .Writes =
               Value<CheckpointFormat>::fixed(CheckpointFormat::MegatronTorch)};
 }
 
 static Value<CheckpointFormat> writtenFormat(const Settings &S, const Job &J) {
-  const Word &Format = J.Extras.word("format");
+  const Word &Format = J.Extras[key::CkptFormat];
   if (Format.is("torch"))
     return {CheckpointFormat::MegatronTorch, Format.From};
   if (!Format.is("torch_dist"))
@@ -52,7 +52,7 @@ void megatron::completeCheckpoint(const Settings &S, Job &J) {
   if (Word Step = S.word("--ckpt-step"); !Step.is("0"))
     C.Step = Step.map(
         [](StringRef Number) { return formatted("iter_{:0>7}", Number); });
-  if (J.Extras.flag("trains").is(false))
+  if (J.isOn(key::OnlyInfers))
     C.LoadsOptimizer = C.LoadsPosition = Flag::fixed(false);
   if (!C.Resume.unset() &&
       S.root().hasAny(

@@ -4,7 +4,7 @@
 
 #include "Analysis/Infer.h"
 #include "Analysis/Remedy.h"
-#include "Frameworks/SharedRules.h"
+#include "Engines/Transformer.h"
 
 using namespace meshc;
 using namespace meshc::megatron;
@@ -50,43 +50,12 @@ static std::optional<Binding> bind(const Invocation &Call) {
                  : bindOwnProgram(Line);
 }
 
-static std::vector<Divisibility> constraints(const Job &J) {
-  std::vector<Divisibility> Constraints = attentionConstraints(J);
-  // From f7dfb99795, ranks can share a key/value head.
-  const Count &KvHeads = J.Model.KvHeads, &Tp = J.degree(Axis::Tp);
-  if (KvHeads.known() && Tp.known() && *Tp % *KvHeads == 0)
-    Constraints.back().Applies =
-        J.Framework.since({0, 16}).map(std::logical_not());
-
-  // core/tensor_parallel/layers.py, when the model is built.
-  if (J.Model.Experts.is(0))
-    Constraints.push_back({Rule::HeadsDivisibility,
-                           &J.Model.Ffn,
-                           "feed-forward unit",
-                           {Axis::Tp}});
-  else
-    Constraints.push_back({Rule::HeadsDivisibility,
-                           &J.Model.ExpertFfn,
-                           "expert feed-forward unit",
-                           {J.Mesh.EtpFollowsTp ? Axis::Etp : Axis::Tp}});
-  Constraints.push_back(expertConstraint(J));
-
-  if (!J.omits(Axis::Cp))
-    Constraints.push_back(
-        sequenceConstraint(J, {Axis::Cp}, 2, J.Framework.since({0, 8})));
-  // core/tensor_parallel/mappings.py, at the first step.
-  if (!J.omits(Axis::Tp))
-    Constraints.push_back(sequenceConstraint(J, {Axis::Cp, Axis::Tp}, 1,
-                                             J.Mesh.SequenceParallel));
-  return Constraints;
-}
-
 // training/arguments.py: validate_args
 static std::vector<VariableNeed> variables(const Job &J) {
   constexpr StringLiteral Name = "CUDA_DEVICE_MAX_CONNECTIONS";
-  for (const char *Fsdp : {"--use-torch-fsdp2", "--use-megatron-fsdp"})
-    if (isOn(J, Fsdp))
-      return {{Name, "1", "FSDP", {J.Extras.flag(Fsdp)}, /*IsForbidden=*/true}};
+  for (FlagKey Fsdp : {key::UseTorchFsdp2, key::UseMegatronFsdp})
+    if (J.isOn(Fsdp))
+      return {{Name, "1", "FSDP", {J.Extras[Fsdp]}, /*IsForbidden=*/true}};
 
   std::string Gpu = StringRef(J.Cluster.Gpu.Contents.value_or("")).upper();
   bool IsBlackwell = llvm::any_of(words("B100 B200 B300"), [&](StringRef Chip) {
@@ -96,8 +65,8 @@ static std::vector<VariableNeed> variables(const Job &J) {
   bool Applies = *J.Framework.since({0, 12}) ||
                  (J.uses(Axis::Tp) && J.Mesh.SequenceParallel.is(true));
   if (!J.uses(Parallel) || !Applies || IsBlackwell || usesFsdp(J) ||
-      !isOff(J, "--overlap-moe-expert-parallel-comm") ||
-      !isOff(J, "--use-megatron-fsdp"))
+      !J.isOff(key::OverlapMoeExpertParallelComm) ||
+      !J.isOff(key::UseMegatronFsdp))
     return {};
   Flag BeforeBlackwell =
       J.Cluster.Gpu.known()
@@ -111,46 +80,13 @@ static std::vector<VariableNeed> variables(const Job &J) {
            "fsdp"}};
 }
 
-// core/parallel_state.py: initialize_model_parallel
-static void checkGroups(Checker &C) {
-  const Job &J = C.job();
-  if (C.hasFound(Rule::WorldSize) || !J.Mesh.EtpFollowsTp)
-    return;
-  Count Dense = degreeProduct(J, {Axis::Cp, Axis::Tp}),
-        Expert = degreeProduct(J, {Axis::Ep, Axis::Etp});
-  const Flag &DataOutermost = J.Extras.flag("--use-tp-pp-dp-mapping");
-  Flag Enforced = J.Framework.since({0, 11});
-  if (DataOutermost.is(true) && J.uses(Axis::Pp) && *Enforced &&
-      C.needs(Dense, Expert) && *Dense != *Expert)
-    C.error(formatted("with data outermost, a pipeline needs cp x tp = ep x "
-                      "etp, but they are {} and {}",
-                      Dense, Expert),
-            {DataOutermost, Dense, Expert, Enforced});
-
-  const Count &Instances =
-      J.Extras.count("--num-distributed-optimizer-instances");
-  if (!Instances.exceeds(1))
-    return;
-  for (const Count &Copies :
-       {degreeProduct(J, {Axis::Dp, Axis::Cp}),
-        quotientOf(degreeProduct(J, J.Mesh.ExpertsRecut), Expert, "edp")})
-    if (C.needs(Copies) && *Copies % *Instances != 0) {
-      Diagnostic &D =
-          C.error(formatted("{} optimizer instances do not divide {} = {}",
-                            Instances, Copies.From.Reason, Copies),
-                  {Instances, Copies});
-      D.Help = useOneOf({tryNearest(C, Instances)});
-      return;
-    }
-}
-
 // training/arguments.py: validate_args
 static void checkOtherBatches(Checker &C) {
   const Job &J = C.job();
-  const Count &Global = J.Extras.count("--global-batch-size"),
-              &Eval = J.Extras.count("--eval-global-batch-size");
-  const Count &EvalMicro = J.Extras.count("--eval-micro-batch-size");
-  bool Rounds = isOn(J, "--decrease-batch-size-if-needed");
+  const Count &Global = J.Extras[key::GlobalBatchSize],
+              &Eval = J.Extras[key::EvalGlobalBatchSize];
+  const Count &EvalMicro = J.Extras[key::EvalMicroBatchSize];
+  bool Rounds = J.isOn(key::DecreaseBatchSizeIfNeeded);
   if (C.hasFound(Rule::BatchDivisibility) ||
       (!Rounds && Eval.unset() && EvalMicro.unset()))
     return;
@@ -180,39 +116,44 @@ static void checkOtherBatches(Checker &C) {
   D.Help = useOneOf({tryNearest(C, Total, *Unit)});
 }
 
-void megatron::checkHeadSize(Checker &C) {
-  if (C.job().Extras.count("--kv-channels").unset())
-    if (Diagnostic *D = reportHeadSize(C))
-      D->Help = "give the size of a head with --kv-channels";
-}
-
-static void checkHasExperts(Checker &C) {
-  const Job &J = C.job();
-  if (J.uses(Axis::Ep) && J.Model.Experts.is(0))
-    C.error(formatted("ep {} needs --num-experts", J.degree(Axis::Ep)),
-            {J.degree(Axis::Ep), J.Model.Experts});
-}
-
 static void checkUnusedGroups(Checker &C) {
   const Job &J = C.job();
-  const Count &Groups = J.Extras.count("--num-query-groups");
+  const Count &Groups = J.Extras[key::NumQueryGroups];
   if (Groups.known() && J.Model.Heads.known() && *Groups != *J.Model.Heads &&
-      isOff(J, "--group-query-attention") &&
-      isOff(J, "--multi-latent-attention"))
+      J.isOff(key::GroupQueryAttention) && J.isOff(key::MultiLatentAttention))
     C.warning("without --group-query-attention, every head keeps its own keys "
               "and values",
               {Groups});
 }
 
+static bool writeLayout(LayoutWriter &R) {
+  const Tuning &To = R.To;
+  if ((To.Zero > 1 || R.From.Zero > 1) && !R.keeps({&Tuning::Zero}))
+    return false;
+  // Scripts this old are for code that has few of today's flags.
+  if (!*R.J.Framework.since({0, 5}) &&
+      (!R.keeps(
+           {&Tuning::Cp, &Tuning::Ep, &Tuning::VirtualStages, &Tuning::Zero}) ||
+       R.changesRecompute() ||
+       (To.Tp > 1 &&
+        To.SequenceParallel != R.J.Mesh.SequenceParallel.is(true))))
+    return false;
+  if (!megatron_core::writeLayout(R, Spellings))
+    return false;
+  if (R.changesRecompute())
+    R.remove(
+        "--recompute-activations --checkpoint-activations --recompute-modules");
+  if (To.Tp == 1)
+    R.remove(Spellings[key::TpCommOverlap]);
+  if (!R.keeps({&Tuning::Zero}))
+    R.toggle(Spellings[key::UseDistributedOptimizer], To.Zero == 1);
+  return true;
+}
+
 static constexpr Format Formats[] = {Format::Yaml};
 static constexpr StringLiteral SignatureKeys[] = {"MODEL_ARGS ENV_VARS"};
 static constexpr Check OwnChecks[] = {
-    {Rule::WorldSize, checkGroups},
     {Rule::BatchDivisibility, checkOtherBatches},
-    {Rule::PipelineMicrobatches, checkInterleaving},
-    {Rule::HeadsDivisibility, checkHeadSize},
-    {Rule::LayersDivisibility, checkStages},
-    {Rule::ExpertsDivisibility, checkHasExperts},
     {Rule::IgnoredSetting, checkUnusedGroups},
     {Rule::ConfigConflict, checkPositions},
     {Rule::IncompatibleFeatures, checkFeatures},
@@ -233,7 +174,7 @@ const Framework megatron::Descriptor{
     .SeverityOf = severityInPython,
     .Bind = bind,
     .Lower = lower,
-    .Constraints = constraints,
+    .Engines = megatron_core::Engines,
     .Variables = variables,
     .WriteLayout = writeLayout,
     .ReadsOnlyTorchVariables = true,

@@ -8,6 +8,7 @@
 #ifndef MESHC_FRAMEWORKS_MEGATRON_MEGATRON_H
 #define MESHC_FRAMEWORKS_MEGATRON_MEGATRON_H
 
+#include "Engines/MegatronCore/MegatronCore.h"
 #include "Frameworks/Framework.h"
 
 namespace meshc::megatron {
@@ -19,7 +20,15 @@ constexpr Type Switch = Type::flag();
 
 extern const Framework Descriptor;
 
+namespace key {
+using namespace megatron_core::key;
+#define KEY(Type, Constant, Name) constexpr Type##Key Constant{Name};
+#include "Frameworks/Megatron/Keys.def"
+} // namespace key
+
 const Schema &keys();
+constexpr KeyMap Spellings{keys, "--"};
+
 Job lower(Settings &S, ConfigFiles &Files);
 
 /// Whether \p Line has flags that only Megatron and its forks have.
@@ -28,9 +37,8 @@ bool isMegatronCommand(const CommandLine &Line);
 /// For a program of the user's own that is built on Megatron's parser.
 Binding bindOwnProgram(const CommandLine &Line);
 
-/// Lowers the flags that Megatron-DeepSpeed shares. Each flag that has a type
-/// is also among the job's extras, under its own name.
-Job lowerSharedFlags(Settings &S, const Schema &Keys);
+/// Lowers the flags that Megatron-DeepSpeed shares.
+Job lowerSharedFlags(const SettingsView &V);
 
 /// The model beyond its main sizes.
 void lowerBlocks(const Settings &S, Model &M);
@@ -39,28 +47,8 @@ void lowerMemory(const Settings &S, Job &J);
 /// Takes out of the memory whatever the flags may save.
 void lowerWhatIsTrained(const Settings &S, Job &J);
 
-/// Whether a switch is known to be on, or known to be off.
-inline bool isOn(const Job &J, const std::string &Name) {
-  return J.Extras.flag(Name).is(true);
-}
-inline bool isOff(const Job &J, const std::string &Name) {
-  return J.Extras.flag(Name).is(false);
-}
 bool usesFsdp(const Job &J);
-
-/// The pipeline stages that each rank holds.
-Count virtualStages(const Job &J);
-/// Says which layers each stage gets.
-void lowerStages(Job &J);
-
-bool writeLayout(LayoutWriter &R);
-/// tp, pp, the batch and what is computed again.
-void writeSharedFlags(LayoutWriter &R);
-
-void checkStages(Checker &C);
-void checkInterleaving(Checker &C);
 void checkFeatures(Checker &C);
-void checkHeadSize(Checker &C);
 
 /// The part that forks share, and the rest.
 Checkpoint lowerSharedCheckpoint(const Settings &S, const Job &J);

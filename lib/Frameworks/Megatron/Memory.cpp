@@ -4,10 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Frameworks/Common.h"
+#include "Engines/ModelState.h"
+#include "Engines/Models.h"
+#include "Engines/StockLoop.h"
 #include "Frameworks/Megatron/Megatron.h"
-#include "Frameworks/Models.h"
-#include "Frameworks/State.h"
 
 #include "llvm/Support/Regex.h"
 

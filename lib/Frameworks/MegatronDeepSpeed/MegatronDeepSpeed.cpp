@@ -4,16 +4,21 @@
 
 #include "Analysis/Infer.h"
 #include "Analysis/Remedy.h"
+#include "Engines/LayoutWriter.h"
+#include "Engines/Transformer.h"
 #include "Frameworks/DeepSpeed/DeepSpeed.h"
-#include "Frameworks/LayoutWriter.h"
 #include "Frameworks/Megatron/Megatron.h"
-#include "Frameworks/SharedRules.h"
-#include "Frameworks/State.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 using namespace meshc;
 using namespace meshc::megatron;
+
+constexpr KeyMap ForkSpellings{megatron_deepspeed::keys, "--"};
+constexpr FlagKey UsesDeepSpeed{"deepspeed"},
+    NoPipelineParallel{"no_pipeline_parallel"},
+    UniversalCheckpoint{"universal_checkpoint"},
+    EnableExpertTensorParallelism{"enable_expert_tensor_parallelism"};
 
 static std::optional<Binding> bind(const Invocation &Call) {
   CommandLine Line(Call, megatron_deepspeed::keys);
@@ -33,24 +38,21 @@ static std::optional<Binding> bind(const Invocation &Call) {
 /// Whether DeepSpeed's PipelineModule deals the layers out, as evenly as it
 /// can.
 static bool usesPipelineEngine(const Job &J) {
-  return isOn(J, "--deepspeed") && isOff(J, "--no-pipeline-parallel");
+  return J.isOn(UsesDeepSpeed) && J.isOff(NoPipelineParallel);
 }
 
 static void join(Job &J, const Job &Engine) {
   J.Mesh.Zero = Engine.Mesh.Zero;
-  keepStateAs(Engine.Memory, J.Memory);
-  if (isOn(J, "--deepspeed") && !Engine.Checkpoint.Tracker.unset())
+  deepspeed::embed(Engine, J);
+  if (J.isOn(UsesDeepSpeed) && !Engine.Checkpoint.Tracker.unset())
     J.Checkpoint.Tracker = Engine.Checkpoint.Tracker;
-  J.Extras.Counts["engine_global"] = Engine.Batch.Global;
-  J.Extras.Counts["engine_micro"] = Engine.Batch.Micro;
-  J.Extras.Counts["engine_microbatches"] = Engine.Batch.Microbatches;
 }
 
 // megatron/checkpointing.py: load_checkpoint
 static void resumeThroughEngine(const Settings &S, Job &J) {
   Checkpoint &C = J.Checkpoint;
   bool IsUniversal =
-      isOn(J, "--universal-checkpoint") || C.Tracker.is("latest_universal");
+      J.isOn(UniversalCheckpoint) || C.Tracker.is("latest_universal");
   C.Tracker = Word::fixed(IsUniversal ? "latest_universal" : "latest");
   C.StopsIfAbsent = Flag::fixed(IsUniversal);
   C.Step = S.word("--load-tag");
@@ -63,7 +65,11 @@ static void resumeThroughEngine(const Settings &S, Job &J) {
 
 // megatron/arguments.py: validate_args, and megatron/core/parallel_state.py
 static Job lowerFlags(Settings &S, ConfigFiles &Files) {
-  Job J = lowerSharedFlags(S, megatron_deepspeed::keys());
+  SettingsView V{S, ForkSpellings};
+  Job J = lowerSharedFlags(V);
+  for (FlagKey Switch : {UsesDeepSpeed, NoPipelineParallel, UniversalCheckpoint,
+                         EnableExpertTensorParallelism})
+    V.keep(Switch, J);
   J.degree(Axis::Cp) = S.count("--ds-sequence-parallel-size").orDefault(1);
   J.Mesh.ShrinksToFit = Flag::fixed(true);
   J.Mesh.Zero = Count::unknown("the DeepSpeed config is not known");
@@ -77,11 +83,10 @@ static Job lowerFlags(Settings &S, ConfigFiles &Files) {
 
   if (const Node *Named = S.root().find("--deepspeed_config"))
     join(J, Files.lowerPart(deepspeed::Descriptor, *Named));
-  if (isOn(J, "--deepspeed"))
+  if (J.isOn(UsesDeepSpeed))
     resumeThroughEngine(S, J);
-  else if (!isOff(J, "--deepspeed"))
-    J.Checkpoint.Tracker =
-        Word::unknown(J.Extras.flag("--deepspeed").From.Reason);
+  else if (!J.isOff(UsesDeepSpeed))
+    J.Checkpoint.Tracker = Word::unknown(J.Extras[UsesDeepSpeed].From.Reason);
 
   // One number for all layers, or a list with one for each. 1 means dense.
   Word Experts = S.word("--num-experts").orDefault("1");
@@ -96,7 +101,7 @@ static Job lowerFlags(Settings &S, ConfigFiles &Files) {
   if (!J.Model.Experts.is(0)) {
     J.degree(Axis::Ep) = S.count("--moe-expert-parallel-size").orDefault(1);
     J.Mesh.ExpertOrder = {Axis::Edp, Axis::Ep};
-    J.Mesh.ExpertsRecut = isOn(J, "--enable-expert-tensor-parallelism")
+    J.Mesh.ExpertsRecut = J.isOn(EnableExpertTensorParallelism)
                               ? Axes{Axis::Dp}
                               : Axes{Axis::Dp, Axis::Cp, Axis::Tp};
   }
@@ -124,7 +129,7 @@ static std::vector<Divisibility> constraints(const Job &J) {
   Constraints.push_back(sequenceConstraint(J, {Axis::Cp}));
   Constraints.push_back(
       sequenceConstraint(J, {Axis::Tp}, 1, J.Mesh.SequenceParallel));
-  if (isOff(J, "--deepspeed") && isOff(J, "--standalone-embedding-stage"))
+  if (J.isOff(UsesDeepSpeed) && J.isOff(key::StandaloneEmbeddingStage))
     Constraints.push_back(
         {Rule::LayersDivisibility, &J.Model.Layers, "layer", {Axis::Pp}});
   return Constraints;
@@ -142,10 +147,10 @@ static std::vector<VariableNeed> variables(const Job &J) {
 /// Megatron counts samples by its flags, while DeepSpeed steps by its config.
 static void checkEngineBatch(Checker &C) {
   const Job &J = C.job();
-  const Count &Global = J.Extras.count("engine_global"),
-              &Micro = J.Extras.count("engine_micro");
-  const Count &Microbatches = J.Extras.count("engine_microbatches");
-  if (C.hasFound(Rule::BatchDivisibility) || !isOn(J, "--deepspeed"))
+  const Count &Global = J.Extras[deepspeed::key::GlobalBatch],
+              &Micro = J.Extras[deepspeed::key::MicroBatch];
+  const Count &Microbatches = J.Extras[deepspeed::key::Microbatches];
+  if (C.hasFound(Rule::BatchDivisibility) || !J.isOn(UsesDeepSpeed))
     return;
 
   // deepspeed/runtime/config.py: _batch_assertion
@@ -174,24 +179,19 @@ static void checkEngineBatch(Checker &C) {
 static void checkCombinations(Checker &C) {
   const Job &J = C.job();
   const Count &Pp = J.degree(Axis::Pp);
-  if (J.uses(Axis::Pp) && isOn(J, "--no-pipeline-parallel"))
+  if (J.uses(Axis::Pp) && J.isOn(NoPipelineParallel))
     C.error(
         formatted("--no-pipeline-parallel cannot be combined with pp {}", Pp),
-        {J.Extras.flag("--no-pipeline-parallel"), Pp});
-  // deepspeed/runtime/pipe/engine.py
-  else if (J.uses(Axis::Pp) && usesPipelineEngine(J) && J.Mesh.Zero.exceeds(1))
-    C.error(
-        formatted("DeepSpeed's pipeline cannot be combined with ZeRO stage {}",
-                  J.Mesh.Zero),
-        {J.Mesh.Zero, Pp});
+        {J.Extras[NoPipelineParallel], Pp});
+  else if (J.uses(Axis::Pp) && usesPipelineEngine(J))
+    deepspeed::reportPipelineStage(C, {Pp});
   if (Axis Other = J.uses(Axis::Tp) ? Axis::Tp : Axis::Pp;
       J.uses(Axis::Cp) && J.uses(Other))
     C.error(
         formatted("DeepSpeed's sequence parallelism cannot be combined with {}",
                   Other),
         {J.degree(Axis::Cp), J.degree(Other)});
-  if (const Count &PerChunk =
-          J.Extras.count("--num-layers-per-virtual-pipeline-stage");
+  if (const Count &PerChunk = J.Extras[key::NumLayersPerVirtualPipelineStage];
       PerChunk.known() && Pp.known() && *Pp < 3)
     C.error(
         formatted("virtual stages need at least 3 pipeline ranks, not {}", Pp),
@@ -202,19 +202,18 @@ static bool writeFlags(LayoutWriter &R) {
   // Its pipeline recomputes by a flag of its own, and so is left as it is.
   if (!R.keeps(
           {&Tuning::Cp, &Tuning::Ep, &Tuning::VirtualStages, &Tuning::Zero}) ||
-      R.changesRecompute() ||
-      (R.To.Pp > 1 && isOn(R.J, "--no-pipeline-parallel")) ||
+      R.changesRecompute() || (R.To.Pp > 1 && R.J.isOn(NoPipelineParallel)) ||
       (R.To.Tp > 1 &&
        R.To.SequenceParallel != R.J.Mesh.SequenceParallel.is(true)))
     return false;
-  writeSharedFlags(R);
+  megatron_core::writeSizes(R, ForkSpellings);
   deepspeed::writeBatch(R);
   return true;
 }
 
 static constexpr Check OwnChecks[] = {
     {Rule::BatchMismatch, checkEngineBatch},
-    {Rule::HeadsDivisibility, checkHeadSize},
+    {Rule::HeadsDivisibility, megatron_core::checkHeadSize},
     {Rule::ConfigConflict, checkPositions},
     {Rule::IncompatibleFeatures, checkCombinations},
 };
@@ -224,6 +223,7 @@ const Framework megatron_deepspeed::Descriptor{
     .Keys = keys,
     .Bind = bind,
     .Lower = lowerFlags,
+    .Engines = deepspeed::Engines,
     .Constraints = constraints,
     .Variables = variables,
     .WriteLayout = writeFlags,

@@ -1,9 +1,9 @@
 //===- Lower.cpp - Lowers a nanotron config to IR -------------------------===//
 
-#include "Frameworks/Common.h"
-#include "Frameworks/Models.h"
+#include "Engines/ModelState.h"
+#include "Engines/Models.h"
+#include "Engines/StockLoop.h"
 #include "Frameworks/Nanotron/Nanotron.h"
-#include "Frameworks/State.h"
 
 using namespace meshc;
 using namespace meshc::nanotron;
@@ -35,8 +35,8 @@ static void lowerMesh(Settings &S, Job &J) {
 
   Word Mode = S.word("parallelism.tp_mode").orDefault("ALL_REDUCE");
   J.Mesh.SequenceParallel = wordIs(Mode, "REDUCE_SCATTER");
-  J.Extras.Words["tp_mode"] = Mode;
-  J.Extras.Flags["async_tp"] =
+  J.Extras.at(key::TpMode) = Mode;
+  J.Extras.at(key::AsyncTp) =
       S.flag("parallelism.tp_linear_async_communication").orDefault(false);
   J.Pipeline.Kind =
       S.word("parallelism.pp_engine")
@@ -62,7 +62,7 @@ static void lowerModel(Settings &S, Job &J) {
   if (M.Vocab.known() && *M.Vocab < 1)
     M.Vocab = Count::unknown("the data set decides the vocabulary");
   M.Tied = S.flag(Path("tie_word_embeddings"));
-  J.Extras.Words["attention"] = S.word(Path("_attn_implementation"));
+  J.Extras.at(key::Attention) = S.word(Path("_attn_implementation"));
 
   bool IsQwen = S.node(Path("is_qwen2_config")).known();
   if (!IsQwen && !S.node(Path("is_llama_config")).known()) {
@@ -96,7 +96,7 @@ static void lowerModel(Settings &S, Job &J) {
 
 // optim/gradient_accumulator.py holds the 32-bit weights and gradients.
 static void lowerMemory(const Settings &S, Job &J) {
-  Flag Accumulates = J.Extras.Flags["fp32_accumulation"] =
+  Flag Accumulates = J.Extras.at(key::Fp32Accumulation) =
       S.flag("optimizer.accumulate_grad_in_fp32");
   J.Training.Recompute =
       recomputeIf(S.flag("parallelism.recompute_layer").orDefault(false));

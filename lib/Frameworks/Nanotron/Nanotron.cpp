@@ -3,8 +3,8 @@
 #include "Frameworks/Nanotron/Nanotron.h"
 
 #include "Analysis/Remedy.h"
-#include "Frameworks/LayoutWriter.h"
-#include "Frameworks/SharedRules.h"
+#include "Engines/LayoutWriter.h"
+#include "Engines/Transformer.h"
 
 using namespace meshc;
 using namespace meshc::nanotron;
@@ -44,7 +44,7 @@ static std::vector<Divisibility> constraints(const Job &J) {
         sequenceConstraint(J, {Axis::Tp}, 1, J.Mesh.SequenceParallel));
   // models/qwen.py
   if (J.Model.Family.is("qwen2") &&
-      J.Extras.word("attention").is("llama3_ring_attention"))
+      J.Extras[key::Attention].is("llama3_ring_attention"))
     Constraints.push_back(sequenceConstraint(J, {Axis::Cp}, 2));
   return Constraints;
 }
@@ -100,7 +100,7 @@ static void checkFreshContextParallelism(Checker &C) {
 // optim/gradient_accumulator.py: get_fp32_accum_hook
 static void checkZeroWithFp32Accumulation(Checker &C) {
   const Job &J = C.job();
-  const Flag &Accumulates = J.Extras.flag("fp32_accumulation");
+  const Flag &Accumulates = J.Extras[key::Fp32Accumulation];
   if (Flag Broken = J.Framework.since(June2025); *Broken && J.uses(Axis::Dp) &&
                                                  J.Mesh.Zero.exceeds(0) &&
                                                  Accumulates.is(true))
@@ -114,12 +114,12 @@ static void checkZeroWithFp32Accumulation(Checker &C) {
 // parallel/tensor_parallel/nn.py: TensorParallelRowLinear
 static void checkAsyncTp(Checker &C) {
   const Job &J = C.job();
-  const Flag &Async = J.Extras.flag("async_tp");
+  const Flag &Async = J.Extras[key::AsyncTp];
   if (Async.is(true) && J.Mesh.SequenceParallel.is(false) &&
       J.Model.Family.known())
     C.error("asynchronous tensor-parallel communication needs tp_mode: "
             "REDUCE_SCATTER",
-            {Async, J.Extras.word("tp_mode")});
+            {Async, J.Extras[key::TpMode]});
 }
 
 static bool writeLayout(LayoutWriter &R) {

@@ -20,6 +20,12 @@ constexpr Version March2025{2025, 3, 21};
 
 extern const Framework Descriptor;
 
+/// The extras that its rules read.
+namespace key {
+constexpr WordKey TpMode{"tp_mode"}, Attention{"attention"};
+constexpr FlagKey AsyncTp{"async_tp"}, Fp32Accumulation{"fp32_accumulation"};
+} // namespace key
+
 const Schema &keys();
 Job lower(Settings &S, ConfigFiles &Files);
 

@@ -1,9 +1,9 @@
 //===- Lower.cpp - Lowers the job file to IR ------------------------------===//
 
-#include "Frameworks/Common.h"
-#include "Frameworks/Models.h"
+#include "Engines/ModelState.h"
+#include "Engines/Models.h"
+#include "Engines/StockLoop.h"
 #include "Frameworks/Native/Native.h"
-#include "Frameworks/State.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Path.h"

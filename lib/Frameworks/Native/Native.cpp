@@ -3,8 +3,8 @@
 #include "Frameworks/Native/Native.h"
 
 #include "Analysis/Remedy.h"
-#include "Frameworks/LayoutWriter.h"
-#include "Frameworks/SharedRules.h"
+#include "Engines/LayoutWriter.h"
+#include "Engines/Transformer.h"
 
 using namespace meshc;
 

@@ -2,17 +2,15 @@
 
 #include "Frameworks/NeMo/NeMo.h"
 
-#include "Analysis/Remedy.h"
-#include "Frameworks/Common.h"
-#include "Frameworks/LayoutWriter.h"
-#include "Frameworks/Models.h"
-#include "Frameworks/SharedRules.h"
-#include "Frameworks/State.h"
-
-#include "llvm/Support/Path.h"
+#include "Config/Hydra/Hydra.h"
+#include "Engines/MegatronCore/MegatronCore.h"
+#include "Engines/ModelState.h"
+#include "Engines/Models.h"
+#include "Engines/StockLoop.h"
 
 using namespace meshc;
 using namespace meshc::coerced;
+namespace core = meshc::megatron_core::key;
 
 // Each model adds keys, so only those that meshc reads are here.
 // clang-format off
@@ -24,9 +22,10 @@ static constexpr Key Keys[] = {
      "context_parallel_size expert_model_parallel_size micro_batch_size "
      "global_batch_size encoder_seq_length max_position_embeddings num_layers "
      "hidden_size ffn_hidden_size num_attention_heads num_query_groups "
-     "kv_channels", Size},
+     "kv_channels num_layers_in_first_pipeline_stage num_layers_in_last_pipeline_stage", Size},
     {"model", "virtual_pipeline_model_parallel_size num_moe_experts moe_router_topk", Natural},
-    {"model", "sequence_parallel use_tp_pp_dp_mapping fsdp "
+    {"model", "sequence_parallel use_tp_pp_dp_mapping fsdp standalone_embedding_stage "
+     "account_for_embedding_in_pipeline_split account_for_loss_in_pipeline_split "
      "share_embeddings_and_output_weights", Switch},
     {"model", "rampup_batch_size resume_from_checkpoint activation bias normalization "
      "position_embedding_type override_vocab_size make_vocab_size_divisible_by fp8 "
@@ -44,48 +43,43 @@ static const Schema &keys() {
   return All;
 }
 
+static constexpr KeyMap::Rename Renames[] = {
+    {core::SeqLength, "model.encoder_seq_length"},
+    {core::NumExperts, "model.num_moe_experts"},
+    {core::NumVirtualStagesPerPipelineRank,
+     "model.virtual_pipeline_model_parallel_size"},
+    {core::DecoderFirstPipelineNumLayers,
+     "model.num_layers_in_first_pipeline_stage"},
+    {core::DecoderLastPipelineNumLayers,
+     "model.num_layers_in_last_pipeline_stage"},
+    {core::HybridLayerPattern, "model.hybrid_override_pattern"},
+    {core::RecomputeGranularity, "model.activations_checkpoint_granularity"},
+    {core::RecomputeMethod, "model.activations_checkpoint_method"},
+    {core::RecomputeNumLayers, "model.activations_checkpoint_num_layers"},
+};
+constexpr KeyMap Spellings{keys, "model.", Renames};
+constexpr CountKey TrainerNodes{"nodes"}, TrainerDevices{"devices"};
+
+/// A config does not tell which Megatron Core runs it. Later ones add rules, so
+/// it is judged by the first that has today's expert mesh.
+static Release coreRelease() {
+  return {"megatron", Word::fixed("0.10"), {0, 10}, {0, 10}};
+}
+
 static bool recognizes(const Node &Root) {
   return Root.hasAny("trainer.devices trainer.num_nodes") &&
          Root.find("model.tensor_model_parallel_size") &&
          Root.hasAny("model.micro_batch_size model.global_batch_size");
 }
 
-/// `--config-path FOLDER --config-name NAME section.key=value`
 static std::optional<Binding> bind(const Invocation &Call) {
-  CommandLine Line(Call);
-  Binding Bound{Line.valueOf("--config-name -cn"), {}, Line.Unseen};
-  nemo::addOverrides(Call, keys(), Bound);
-  if (Bound.Config) {
-    std::optional<Argument> Folder = Line.valueOf("--config-path -cp");
-    std::string &Path = Bound.Config->Text;
-    Path = formatted("{}/{}{}", Folder ? Folder->Text : "conf", Path,
-                     formatOf(Path) ? "" : ".yaml");
-    // Hydra starts from the program's folder.
-    if (StringRef Home = llvm::sys::path::parent_path(Call.Path);
-        !Home.empty() && !Path.starts_with("/"))
-      Path = formatted("{}/{}", Home, Path);
-    if (const Node *Root = Call.Peek(Path); Root && recognizes(*Root)) {
-      nemo::reportAbsentKeys(*Root, Bound);
-      return Bound;
-    }
-  }
-  if (llvm::none_of(Bound.Overrides, [](const CommandLineFlag &F) {
-        return F.Name == "model.tensor_model_parallel_size";
+  Binding Bound = hydra::bind(Call, keys(), recognizes);
+  if (!Bound.Config &&
+      llvm::none_of(Bound.Overrides, [](const CommandLineFlag &F) {
+        return F.Name == Spellings[core::TensorModelParallelSize];
       }))
     return std::nullopt;
-  Bound.Config.reset();
-  Bound.Unseen.Anything = "the program's own config is not here";
   return Bound;
-}
-
-static void prepare(Preparation &P) {
-  if (const Node *Parts = P.Doc.root()->find("defaults"))
-    for (const Node *Part : Parts->Items)
-      if (Part->Text != "_self_" &&
-          (Part->Entries.empty() ||
-           !Part->Entries[0].Key.starts_with("optional")))
-        P.Unseen.Anything = "Hydra adds the files in `defaults`";
-  nemo::interpolate(P.Doc, keys());
 }
 
 /// A number, a list of devices, or -1 for all.
@@ -98,30 +92,6 @@ static Count lowerDevices(const Settings &S) {
   if (Number < 1 || Number > MaxDomainSize)
     return {};
   return {Number, Devices.From};
-}
-
-static void lowerMesh(Settings &S, Job &J) {
-  J.degree(Axis::Tp) = S.count("model.tensor_model_parallel_size").orDefault(1);
-  J.degree(Axis::Pp) =
-      S.count("model.pipeline_model_parallel_size").orDefault(1);
-  J.degree(Axis::Cp) = S.count("model.context_parallel_size").orDefault(1);
-  J.degree(Axis::Ep) = S.count("model.expert_model_parallel_size").orDefault(1);
-  J.Mesh.Order =
-      Value<Axes>::fixed(S.flag("model.use_tp_pp_dp_mapping").is(true)
-                             ? Axes{Axis::Dp, Axis::Pp, Axis::Cp, Axis::Tp}
-                             : Axes{Axis::Pp, Axis::Dp, Axis::Cp, Axis::Tp});
-  // As in the releases of Megatron Core that these configs run on.
-  J.Mesh.ExpertOrder = {Axis::Edp, Axis::Ep};
-  J.Mesh.ExpertsRecut = {Axis::Dp, Axis::Cp};
-  J.Mesh.SequenceParallel = S.flag("model.sequence_parallel").orDefault(false);
-  bool ShardsState =
-      StringRef(toText(S.word("model.optim.name"))).contains("distributed");
-  J.Mesh.Zero = Count::fixed(S.flag("model.fsdp").is(true) ? 3 : ShardsState);
-  J.Pipeline = {
-      Value<Schedule>::fixed(Schedule::OneFOneB),
-      S.count("model.virtual_pipeline_model_parallel_size")
-          .orDefault(1)
-          .map([](int64_t Stages) { return std::max<int64_t>(Stages, 1); })};
 }
 
 static void lowerBlocks(const Settings &S, Model &M) {
@@ -184,61 +154,33 @@ static void lowerMemory(const Settings &S, Job &J) {
 }
 
 static Job lower(Settings &S, ConfigFiles &) {
-  Job J = jobWithStockLoop();
-  J.Cluster.Nodes = J.Extras.Counts["nodes"] =
+  SettingsView V{S, Spellings};
+  Job J = megatron_core::lowerSizes(V);
+  J.Cluster.Nodes = J.Extras.at(TrainerNodes) =
       S.count("trainer.num_nodes").orDefault(1);
-  J.Cluster.GpusPerNode = J.Extras.Counts["devices"] = lowerDevices(S);
+  J.Cluster.GpusPerNode = J.Extras.at(TrainerDevices) = lowerDevices(S);
   if (!J.Cluster.Nodes.known())
     J.Cluster.Nodes = {};
-  lowerMesh(S, J);
+  bool ShardsState =
+      StringRef(toText(S.word("model.optim.name"))).contains("distributed");
+  J.Mesh.Zero = Count::fixed(S.flag("model.fsdp").is(true) ? 3 : ShardsState);
+  // NeMo takes 0 for no virtual stages.
+  if (J.Extras[core::NumVirtualStagesPerPipelineRank].is(0))
+    J.Extras.erase(core::NumVirtualStagesPerPipelineRank);
 
-  J.Batch.Global = S.count("model.global_batch_size");
-  J.Batch.Micro = S.count("model.micro_batch_size");
-  J.Batch.Accumulation = Count::fixed(1);
-  J.Batch.Sequence = S.count("model.encoder_seq_length");
-  J.Model = {.Layers = S.count("model.num_layers"),
-             .Hidden = S.count("model.hidden_size"),
-             .Heads = S.count("model.num_attention_heads"),
-             .KvHeads = S.count("model.num_query_groups"),
-             .Ffn = S.count("model.ffn_hidden_size"),
-             .Tied = S.flag("model.share_embeddings_and_output_weights"),
-             .Experts = S.count("model.num_moe_experts"),
-             .TopK = S.size("model.moe_router_topk")};
+  J.Model.KvHeads = S.count("model.num_query_groups");
+  J.Model.Tied = S.flag("model.share_embeddings_and_output_weights");
   // A fine-tuning config leaves the shape to the checkpoint.
   if (J.Model.Layers.known())
     J.Model.Experts = J.Model.Experts.orDefault(0);
   lowerBlocks(S, J.Model);
+  megatron_core::complete(V, coreRelease(), J);
   lowerMemory(S, J);
-  J.Extras.Flags["has_even_stages"] = Flag::fixed(llvm::none_of(
-      S.root().find("model") ? ArrayRef(S.root().find("model")->Entries)
-                             : ArrayRef<Entry>(),
-      [](const Entry &E) {
-        StringRef Key = E.Key;
-        return E.Value->Whole != 0 && (Key.starts_with("account_for") ||
-                                       Key.ends_with("pipeline_stage") ||
-                                       Key == "standalone_embedding_stage");
-      }));
 
   J.Gradients.MaxNorm = S.number("trainer.gradient_clip_val");
   J.Gradients.Clipped = clipsAt(J.Gradients.MaxNorm).orDefault(false);
-  J.Loss = {Flag::fixed(false), Flag::fixed(true)};
   J.Checkpoint.Resume = S.word("model.resume_from_checkpoint");
   return J;
-}
-
-static std::vector<Divisibility> constraints(const Job &J) {
-  std::vector<Divisibility> Constraints = attentionConstraints(J);
-  Constraints.push_back(expertConstraint(J));
-  Constraints.push_back(
-      {Rule::LayersDivisibility,
-       &J.Model.Layers,
-       "layer",
-       {Axis::Pp},
-       J.uses(Axis::Pp) ? J.Pipeline.VirtualStages.Contents.value_or(1) : 1,
-       J.Extras.flag("has_even_stages")});
-  if (J.uses(Axis::Cp))
-    Constraints.push_back(sequenceConstraint(J, {Axis::Cp}, 2));
-  return Constraints;
 }
 
 // Under Slurm, Lightning starts no process: each task must be one rank.
@@ -252,66 +194,29 @@ static void checkTasks(Checker &C) {
     return;
   }
   for (auto [Started, Key] :
-       {std::pair{A.Launcher.known() ? &A.Workers : &S.TasksPerNode, "devices"},
-        {A.Launcher.known() ? &A.Nodes : &S.Nodes, "nodes"}})
-    if (const Count &Wanted = J.Extras.count(Key);
+       {std::pair{A.Launcher.known() ? &A.Workers : &S.TasksPerNode,
+                  TrainerDevices},
+        {A.Launcher.known() ? &A.Nodes : &S.Nodes, TrainerNodes}})
+    if (const Count &Wanted = J.Extras[Key];
         C.needs(*Started, Wanted) && **Started != *Wanted)
       C.error(formatted("{} is {}, but the launch has {}", Wanted.From.Name,
                         Wanted,
-                        Key == StringRef("nodes")
+                        Key.Name == TrainerNodes.Name
                             ? counted(**Started, "node")
                             : counted(**Started, "rank") + " on each node"),
               {*Started, Wanted});
 }
 
-// Megatron Core's transformer/moe/moe_layer.py, at the first step.
-static void checkExperts(Checker &C) {
-  const Job &J = C.job();
-  if (J.Model.Experts.exceeds(1) && J.uses(Axis::Tp) &&
-      J.Mesh.SequenceParallel.is(false))
-    C.error("experts with tensor parallelism need sequence_parallel",
-            {J.Mesh.SequenceParallel, J.degree(Axis::Tp), J.Model.Experts});
-}
-
 static bool writeLayout(LayoutWriter &R) {
-  const Tuning &To = R.To;
-  if (!R.keeps({&Tuning::Zero}) ||
-      *R.J.Model.Layers % (To.Pp * To.VirtualStages) != 0)
-    return R.From == To;
-  R.set("model.tensor_model_parallel_size", To.Tp, 1);
-  R.set("model.pipeline_model_parallel_size", To.Pp, 1);
-  R.set("model.context_parallel_size", To.Cp, 1);
-  R.set("model.expert_model_parallel_size", To.Ep, 1);
-  if (To.VirtualStages > 1)
-    R.set("model.virtual_pipeline_model_parallel_size", To.VirtualStages);
-  else
-    R.remove("model.virtual_pipeline_model_parallel_size");
-  R.toggle("model.sequence_parallel", To.SequenceParallel);
-  if (!To.SequenceParallel)
+  if (!R.To.SequenceParallel)
     R.toggle("model.ub_tp_comm_overlap", false);
-  R.set("model.micro_batch_size", To.Micro);
-  R.set("model.global_batch_size", R.globalBatch());
-  if (R.changesRecompute())
-    R.recompute("model.activations_checkpoint_granularity",
-                "model.activations_checkpoint_method",
-                "model.activations_checkpoint_num_layers");
-  return true;
+  return R.keeps({&Tuning::Zero}) && megatron_core::writeLayout(R, Spellings);
 }
 
 static constexpr Format Formats[] = {Format::Yaml};
 static constexpr StringLiteral SignatureKeys[] = {
     "trainer tensor_model_parallel_size global_batch_size"};
-static constexpr Check OwnChecks[] = {
-    {Rule::ProcessCount, checkTasks},
-    {Rule::IncompatibleFeatures, checkExperts}};
-
-/// OmegaConf refuses a repeated key.
-static std::optional<Consequence> severityOf(Deviation::Kind What,
-                                             const Document &Doc) {
-  return What == Deviation::DuplicateKey
-             ? Consequence{Severity::Error, "Hydra refuses a repeated key"}
-             : severityInPython(What, Doc);
-}
+static constexpr Check OwnChecks[] = {{Rule::ProcessCount, checkTasks}};
 
 const Framework nemo::Descriptor{
     .Name = "nemo",
@@ -319,12 +224,11 @@ const Framework nemo::Descriptor{
     .Formats = Formats,
     .Recognizes = recognizes,
     .SignatureKeys = SignatureKeys,
-    .SeverityOf = severityOf,
+    .SeverityOf = hydra::severityOf,
     .Bind = bind,
-    .Prepare = prepare,
+    .Prepare = [](Preparation &P) { hydra::prepare(P, keys()); },
     .Lower = lower,
-    .Constraints = constraints,
-    .Microbatches = interleavedLimits,
+    .Engines = megatron_core::Engines,
     .WriteLayout = writeLayout,
     .OwnChecks = OwnChecks,
 };

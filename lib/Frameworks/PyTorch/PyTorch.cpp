@@ -27,6 +27,5 @@ const Framework pytorch::Descriptor{
     .Keys = keys,
     .Bind = [](const Invocation &) { return std::optional(Binding()); },
     .Lower = lower,
-    .Constraints = [](const Job &) { return std::vector<Divisibility>(); },
     .RunsUsersLoop = true,
 };

@@ -1,7 +1,7 @@
 //===- Lower.cpp - Lowers a torchtitan config to IR -----------------------===//
 
-#include "Frameworks/Common.h"
-#include "Frameworks/State.h"
+#include "Engines/ModelState.h"
+#include "Engines/StockLoop.h"
 #include "Frameworks/Torchtitan/Torchtitan.h"
 
 using namespace meshc;
@@ -86,7 +86,7 @@ void torchtitan::lowerMemory(const Settings &S, Job &J) {
         "that selective recomputation saves no more than whole layers would");
   M.KeepsGathered = Flag::fixed(
       !S.word("parallelism.fsdp_reshard_after_forward").is("always"));
-  J.Mesh.Overlapped = Value<Axes>::fixed(J.Extras.flag("async_tp").is(true)
+  J.Mesh.Overlapped = Value<Axes>::fixed(J.Extras[key::AsyncTp].is(true)
                                              ? Axes{Axis::Dp, Axis::Tp}
                                              : Axes{Axis::Dp});
 }
@@ -139,7 +139,7 @@ static void lowerModel(Settings &S, Job &J) {
       continue;
     applyShape(F->Preset.empty() ? F->Own : *findPreset(F->Preset), Label,
                {Chosen, SameShape}, J.Model);
-    J.Extras.Words["attention"] =
+    J.Extras.at(key::Attention) =
         Word::derived(F->Attention.str(), Label, {Chosen});
     return;
   }
@@ -186,9 +186,8 @@ static Word lowerScheduleName(Settings &S) {
 
 // distributed/pipeline_parallel.py: pipeline_llm
 void torchtitan::lowerPipeline(Settings &S, Job &J) {
-  Word Name = J.Extras.Words["schedule"] = lowerScheduleName(S);
-  auto &Counts = J.Extras.Counts;
-  Counts["layers_per_stage"] =
+  Word Name = J.Extras.at(key::Schedule) = lowerScheduleName(S);
+  J.Extras.at(key::LayersPerStage) =
       S.count("parallelism.pipeline_parallel_layers_per_stage");
   auto IsGiven = [&](StringRef Path) {
     Value<const Node *> Parts = S.node(Path);
@@ -197,11 +196,11 @@ void torchtitan::lowerPipeline(Settings &S, Job &J) {
   };
   bool SplitByHand = IsGiven("parallelism.module_fqns_per_model_part") ||
                      IsGiven("parallelism.pipeline_parallel_split_points");
-  J.Extras.Flags["split_by_hand"] = Flag::fixed(SplitByHand);
+  J.Extras.at(key::SplitByHand) = Flag::fixed(SplitByHand);
   if (Value<const Node *> Parts =
           S.node("parallelism.module_fqns_per_model_part");
       Parts.known() && !(*Parts)->Items.empty())
-    Counts["parts"] = Parts.map([](const Node *List) {
+    J.Extras.at(key::Parts) = Parts.map([](const Node *List) {
       return static_cast<int64_t>(List->Items.size());
     });
 
@@ -217,7 +216,7 @@ void torchtitan::lowerPipeline(Settings &S, Job &J) {
   J.Pipeline.Kind = {Known->Kind, Name.From};
   Count &Stages = J.Pipeline.VirtualStages;
   if (Known->MinStages == Known->MaxStages ||
-      (!SplitByHand && Counts["layers_per_stage"].unset()))
+      (!SplitByHand && J.Extras.at(key::LayersPerStage).unset()))
     Stages = Count::derived(Known->MinStages, "the schedule", {Name});
   else if (SplitByHand)
     Stages = Count::unknown("the model is split by hand");
@@ -229,7 +228,7 @@ static void lowerTraining(Settings &S, Job &J) {
   Word Computes =
       S.word("training.mixed_precision_param").orDefault("bfloat16");
   J.Training.Precision = Computes.map(precisionOf);
-  J.Extras.Words["dtype"] = S.word("training.dtype").orDefault("float32");
+  J.Extras.at(key::Dtype) = S.word("training.dtype").orDefault("float32");
   J.Training.Recompute =
       S.word("activation_checkpoint.mode").orDefault("selective");
   lowerLiteralMaxNorm(S, S.number("training.max_norm").orDefault(1.0), J);
@@ -237,13 +236,12 @@ static void lowerTraining(Settings &S, Job &J) {
   J.Loss = {S.release().since({2026, 1, 26}), Flag::fixed(true)};
   J.Checkpoint = lowerCheckpoint(S, "job.dump_folder");
 
-  auto &Flags = J.Extras.Flags;
-  Flags["async_tp"] =
+  J.Extras.at(key::AsyncTp) =
       S.flag("parallelism.enable_async_tensor_parallel").orDefault(false);
-  Flags["overlaps_experts"] =
+  J.Extras.at(key::OverlapsExperts) =
       S.flag("parallelism.pipeline_parallel_expert_parallel_overlap")
           .orDefault(true);
-  Flag &Compiles = Flags["compiles_model"] =
+  Flag &Compiles = J.Extras.at(key::CompilesModel) =
       S.flag("compile.enable").orDefault(false);
   Value<const Node *> Parts = S.node("compile.components");
   if (Compiles.is(true) && Parts.known())
@@ -263,8 +261,7 @@ Count torchtitan::weightedLayers(const Job &J) {
 }
 
 Count torchtitan::stagesFromLayers(const Job &J) {
-  Count Layers = weightedLayers(J),
-        PerStage = J.Extras.count("layers_per_stage");
+  Count Layers = weightedLayers(J), PerStage = J.Extras[key::LayersPerStage];
   if (!Layers.known() || !PerStage.known())
     return Count::unknown((Layers.known() ? PerStage : Layers).From.Reason);
   return Count::derived(int64_t(llvm::divideCeil(*Layers, *PerStage)),

@@ -6,7 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Infer.h"
-#include "Frameworks/Common.h"
+#include "Engines/StockLoop.h"
 #include "Frameworks/Torchtitan/Torchtitan.h"
 
 using namespace meshc;
@@ -147,7 +147,7 @@ static void lowerDumpedModel(const Node &Spec, Model &M) {
 /// It counts tokens, which are whole samples unless the sizes are odd.
 static void lowerBatchOfMain(Settings &S, Job &J) {
   Batch &B = J.Batch;
-  Count Tokens = J.Extras.Counts["tokens"] =
+  Count Tokens = J.Extras.at(key::Tokens) =
       S.count("training.num_tokens_per_microbatch_per_dp_rank")
           .orDefault(16384);
   Count Step = S.count("training.num_tokens_per_train_step");
@@ -161,7 +161,7 @@ static void lowerBatchOfMain(Settings &S, Job &J) {
     B.Accumulation = Count::fixed(1);
     return;
   }
-  J.Extras.Counts["step_tokens"] = Step;
+  J.Extras.at(key::StepTokens) = Step;
   B.Global = quotientOf(Step, B.Sequence, "tokens / context length");
 }
 
@@ -195,17 +195,17 @@ Job torchtitan::lowerMain(Settings &S) {
   lowerMemory(S, J);
   J.Loss = {Flag::fixed(true), Flag::fixed(true)};
   J.Checkpoint = lowerCheckpoint(S, "dump_folder");
-  J.Extras.Flags["no_graphs"] =
+  J.Extras.at(key::NoGraphs) =
       S.flag("training.disable_cuda_graphs").orDefault(false);
   if (S.root().hasAny("training.local_batch_size training.global_batch_size "
                       "training.seq_len "
                       "parallelism.pipeline_parallel_microbatch_size")) {
     Batch &B = J.Batch;
     B.Global = B.Micro = B.Microbatches = B.Sequence =
-        J.Extras.Counts["tokens"] = Count::unknown(
+        J.Extras.at(key::Tokens) = Count::unknown(
             "the batch keys are from between torchtitan 0.2.2 and the commit "
             "that meshc knows");
-    J.Extras.Flags.erase("no_graphs");
+    J.Extras.erase(key::NoGraphs);
   }
   return J;
 }
@@ -213,9 +213,9 @@ Job torchtitan::lowerMain(Settings &S) {
 // trainer.py: Trainer.__init__
 void torchtitan::checkTokens(Checker &C) {
   const Job &J = C.job();
-  const Count &Step = J.Extras.count("step_tokens");
+  const Count &Step = J.Extras[key::StepTokens];
   Count Unit = productOf(
-      {batchReplicas(J), J.Extras.count("tokens"), J.Batch.Microbatches}, "");
+      {batchReplicas(J), J.Extras[key::Tokens], J.Batch.Microbatches}, "");
   if (!Step.unset() && C.needs(Step, Unit) && *Step % *Unit != 0)
     C.error(formatted("a step of {} tokens is not a multiple of dp x "
                       "microbatches x their tokens = {}",
@@ -226,7 +226,7 @@ void torchtitan::checkTokens(Checker &C) {
 // trainer.py: _validate_cuda_graphs, and models/common/decoder.py
 void torchtitan::checkMainPipeline(Checker &C) {
   const Job &J = C.job();
-  const Flag &NoGraphs = J.Extras.flag("no_graphs");
+  const Flag &NoGraphs = J.Extras[key::NoGraphs];
   if (NoGraphs.unset() || !J.uses(Axis::Pp))
     return;
   if (NoGraphs.is(false))

@@ -4,8 +4,9 @@
 
 #include "Analysis/Infer.h"
 #include "Analysis/Remedy.h"
-#include "Frameworks/LayoutWriter.h"
-#include "Frameworks/SharedRules.h"
+#include "Engines/Fsdp.h"
+#include "Engines/LayoutWriter.h"
+#include "Engines/Transformer.h"
 
 using namespace meshc;
 using namespace meshc::torchtitan;
@@ -65,9 +66,8 @@ static std::vector<Divisibility> constraints(const Job &J) {
     Axes Over{Axis::Cp};
     if (J.Mesh.SequenceParallel.is(true))
       Over.push_back(Axis::Tp);
-    Constraints.push_back({Rule::SequenceDivisibility,
-                           &J.Extras.count("tokens"), "token", Over,
-                           J.uses(Axis::Cp) ? 2 : 1});
+    Constraints.push_back({Rule::SequenceDivisibility, &J.Extras[key::Tokens],
+                           "token", Over, J.uses(Axis::Cp) ? 2 : 1});
     return Constraints;
   }
   // ParallelDims.seq_len_divisor has the 2 of context parallelism's load
@@ -79,7 +79,7 @@ static std::vector<Divisibility> constraints(const Job &J) {
 }
 
 static MicrobatchLimits microbatches(const Job &J) {
-  MicrobatchLimits Limits{J.Extras.word("schedule")};
+  MicrobatchLimits Limits{J.Extras[key::Schedule]};
   const PipelineSchedule *Known = findSchedule(Limits.Schedule);
   int64_t Pp = *J.degree(Axis::Pp);
   if (Known && Known->Microbatches == PipelineSchedule::OnePerStage)
@@ -94,7 +94,7 @@ static bool checkStageCount(Checker &C, const Count &Stages,
                             const PipelineSchedule &Known) {
   const Job &J = C.job();
   const Count &Pp = J.degree(Axis::Pp),
-              &PerStage = J.Extras.count("layers_per_stage");
+              &PerStage = J.Extras[key::LayersPerStage];
   int64_t PerRank = *Stages / *Pp;
   std::string Problem;
   if (*Stages % *Pp != 0)
@@ -109,7 +109,7 @@ static bool checkStageCount(Checker &C, const Count &Stages,
   Diagnostic &D = C.error(formatted("{} to a stage makes {}, {}",
                                     counted(*PerStage, "layer"),
                                     counted(*Stages, "stage"), Problem),
-                          {Stages, Pp, J.Extras.word("schedule")});
+                          {Stages, Pp, J.Extras[key::Schedule]});
   D.Help = useOneOf({tryNearest(C, PerStage)});
   return false;
 }
@@ -118,8 +118,8 @@ static bool checkStageCount(Checker &C, const Count &Stages,
 static void checkStages(Checker &C) {
   const Job &J = C.job();
   const Count &Pp = J.degree(Axis::Pp);
-  const Word &Name = J.Extras.word("schedule");
-  if (const Count &Parts = J.Extras.count("parts");
+  const Word &Name = J.Extras[key::Schedule];
+  if (const Count &Parts = J.Extras[key::Parts];
       Parts.known() && Pp.known() && *Parts % *Pp != 0)
     C.error(formatted("{} of the model do not divide among {} pipeline ranks",
                       counted(*Parts, "part"), Pp),
@@ -130,12 +130,12 @@ static void checkStages(Checker &C) {
 
   Count Stages =
       productOf({Pp, J.Pipeline.VirtualStages}, "pp x stages per rank");
-  if (!J.Extras.count("layers_per_stage").unset()) {
+  if (!J.Extras[key::LayersPerStage].unset()) {
     Stages = stagesFromLayers(J);
     if (!C.needs(Stages) || !checkStageCount(C, Stages, *findSchedule(Name)))
       return;
   }
-  if (J.Extras.flag("split_by_hand").is(true) || !C.needs(Stages))
+  if (J.Extras[key::SplitByHand].is(true) || !C.needs(Stages))
     return;
 
   if (*Stages > *Layers) {
@@ -202,7 +202,7 @@ static void checkPlainDdp(Checker &C) {
   if (!Replicate.exceeds(1) || !J.uses(Other) || J.uses(Axis::Cp) ||
       !isFamily(J, "llama3 llama4") || !C.needs(Shard) || !lacksFsdp(J))
     return;
-  Diagnostic &D = reportPlainDdp(C, "torchtitan", Other);
+  Diagnostic &D = fsdp::reportPlainDdp(C, "torchtitan", Other);
   D.Help = useOneOf({tryTrade(C, Axis::DpReplicate, 1, Axis::DpShard)});
 }
 
@@ -238,7 +238,7 @@ static void checkModelSupport(Checker &C) {
                       J.Model.Family),
             {J.degree(Axis::Pp), J.Model.Family});
 
-  const Word &Attention = J.Extras.word("attention");
+  const Word &Attention = J.Extras[key::Attention];
   if (J.uses(Axis::Cp) && isBuiltInLanguageModel(J) && C.needs(Attention) &&
       !Attention.is("sdpa") && !(Attention.is("flex") && isFamily(J, "llama3")))
     C.error(
@@ -251,8 +251,8 @@ static void checkModelSupport(Checker &C) {
 // distributed/tensor_parallel.py: maybe_enable_async_tp
 static void checkAsyncTp(Checker &C) {
   const Job &J = C.job();
-  const Flag &Async = J.Extras.flag("async_tp"),
-             &Compiles = J.Extras.flag("compiles_model");
+  const Flag &Async = J.Extras[key::AsyncTp],
+             &Compiles = J.Extras[key::CompilesModel];
   Flag Enforced = J.Framework.since({2025, 4, 7});
   if (J.uses(Axis::Tp) && Async.is(true) && Compiles.is(false) && *Enforced &&
       isFamily(J, "llama3 llama4 deepseek_v3"))
@@ -263,17 +263,17 @@ static void checkAsyncTp(Checker &C) {
 // distributed/dual_pipe_v.py: get_dual_pipe_v_flag
 static void checkDualPipe(Checker &C) {
   const Job &J = C.job();
-  const PipelineSchedule *Known = findSchedule(J.Extras.word("schedule"));
+  const PipelineSchedule *Known = findSchedule(J.Extras[key::Schedule]);
   const Word &Recompute = J.Training.Recompute;
   Flag Enforced = J.Framework.since({2025, 12, 12});
   if (Known && Known->Name == "DualPipeV" && J.uses(Axis::Pp) &&
       J.uses(Axis::Ep) && *Enforced &&
-      J.Extras.flag("overlaps_experts").is(true) && C.needs(Recompute) &&
+      J.Extras[key::OverlapsExperts].is(true) && C.needs(Recompute) &&
       !Recompute.is("none"))
     C.error(
         "DualPipeV with expert parallelism needs activation_checkpoint.mode = "
         "\"none\"",
-        {J.Extras.word("schedule"), J.degree(Axis::Ep), Recompute, Enforced});
+        {J.Extras[key::Schedule], J.degree(Axis::Ep), Recompute, Enforced});
 }
 
 // distributed/utils.py: maybe_enable_amp
@@ -281,7 +281,7 @@ static void checkMixedPrecision(Checker &C) {
   const Job &J = C.job();
   Axis Other = J.uses(Axis::Tp) ? Axis::Tp : Axis::Pp;
   if (lacksFsdp(J) && J.omits(Axis::DpReplicate) && J.uses(Other) &&
-      J.Training.Precision.is("bf16") && J.Extras.word("dtype").is("float32"))
+      J.Training.Precision.is("bf16") && J.Extras[key::Dtype].is("float32"))
     C.warning(formatted("with {} but no sharding, torchtitan turns mixed "
                         "precision off and trains in "
                         "float32",
@@ -308,7 +308,7 @@ static void checkGradientScale(Checker &C) {
 
 static bool writeSchedule(LayoutWriter &R) {
   const Tuning &To = R.To;
-  const PipelineSchedule *Known = findSchedule(R.J.Extras.word("schedule"));
+  const PipelineSchedule *Known = findSchedule(R.J.Extras[key::Schedule]);
   if (To.Pp == 1 || (Known && R.keeps({&Tuning::VirtualStages})))
     return true;
   R.choose("parallelism.pipeline_parallel_schedule",

@@ -9,14 +9,24 @@
 #ifndef MESHC_FRAMEWORKS_TORCHTITAN_TORCHTITAN_H
 #define MESHC_FRAMEWORKS_TORCHTITAN_TORCHTITAN_H
 
+#include "Engines/Models.h"
 #include "Frameworks/Framework.h"
-#include "Frameworks/Models.h"
 
 namespace meshc::torchtitan {
 
 constexpr Version LastTomlRelease{2026, 2, 20};
 
 extern const Framework Descriptor;
+
+/// The extras that its rules read.
+namespace key {
+constexpr FlagKey AsyncTp{"async_tp"}, SplitByHand{"split_by_hand"},
+    OverlapsExperts{"overlaps_experts"}, CompilesModel{"compiles_model"},
+    NoGraphs{"no_graphs"};
+constexpr CountKey LayersPerStage{"layers_per_stage"}, Parts{"parts"},
+    StepTokens{"step_tokens"}, Tokens{"tokens"};
+constexpr WordKey Attention{"attention"}, Schedule{"schedule"}, Dtype{"dtype"};
+} // namespace key
 
 const Schema &keys();
 Job lower(Settings &S, ConfigFiles &Files);

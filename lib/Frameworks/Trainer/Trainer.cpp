@@ -1,9 +1,9 @@
 //===- Trainer.cpp - Trainer, LLaMA-Factory and TRL -----------------------===//
 
-#include "Frameworks/Common.h"
+#include "Engines/ModelState.h"
+#include "Engines/StockLoop.h"
+#include "Engines/Transformer.h"
 #include "Frameworks/HuggingFace/HuggingFace.h"
-#include "Frameworks/SharedRules.h"
-#include "Frameworks/State.h"
 
 using namespace meshc;
 using namespace meshc::hugging_face;
@@ -100,7 +100,7 @@ static void reportRefused(Settings &S, const Job &J) {
   };
   if (S.flag("bf16").is(true) && S.flag("fp16").is(true))
     Refuse(S.flag("bf16").From, "fp16", S.flag("fp16").From.Loc);
-  const Flag &Engine = J.Extras.flag("engine");
+  const Flag &Engine = J.Extras[deepspeed::key::Enabled];
   if (!Engine.is(true))
     return;
   if (Word Fsdp = S.word("fsdp"); StringRef(toText(Fsdp)).contains("shard"))
@@ -164,17 +164,17 @@ static Job lower(Settings &S, ConfigFiles &Files) {
   Job J = Files.Launcher ? *Files.Launcher : replicatedJob();
   lowerTraining(S, Files, "model_name_or_path", J);
   bool IsV1 = isLlamaFactoryV1(Root), IsFactory = IsV1 || isLlamaFactory(Root);
-  J.Extras.Flags["uses_trainer"] =
+  J.Extras.at(key::UsesTrainer) =
       IsFactory
           ? Flag::fixed(true)
           : Flag::assumed(true, "that the program uses Hugging Face's Trainer");
-  J.Checkpoint.StopsIfAbsent = J.Extras.flag("uses_trainer");
+  J.Checkpoint.StopsIfAbsent = J.Extras[key::UsesTrainer];
   // TRL's trainers turn bf16 on unless fp16 is.
   if (!IsFactory && S.flag("bf16").unset() && !S.flag("fp16").is(true))
-    J.Extras.Flags.erase("bf16");
-  for (const std::string Name : {"bf16", "fp16"})
-    if (Flag On = S.flag(Name + "_full_eval"); On.is(true))
-      J.Extras.Flags[Name] = On;
+    J.Extras.erase(key::Bf16);
+  for (FlagKey Half : {key::Bf16, key::Fp16})
+    if (Flag On = S.flag(Half.Name.str() + "_full_eval"); On.is(true))
+      J.Extras.at(Half) = On;
 
   Batch &B = J.Batch;
   B.Micro = IsV1 ? S.count("micro_batch_size").orDefault(1)
@@ -223,6 +223,7 @@ const Framework hugging_face::Trainer{
     .SeverityOf = severityInPython,
     .Bind = bind,
     .Lower = lower,
+    .Engines = deepspeed::Engines,
     .Constraints = constraints,
     .WriteLayout =
         [](LayoutWriter &R) {

@@ -1,6 +1,6 @@
-//===- SharedRules.cpp - What several frameworks require alike ------------===//
+//===- Transformer.cpp - What any transformer requires --------------------===//
 
-#include "Frameworks/SharedRules.h"
+#include "Engines/Transformer.h"
 
 using namespace meshc;
 
@@ -25,15 +25,6 @@ Divisibility meshc::sequenceConstraint(const Job &J, Axes Over, int64_t Factor,
           std::move(Applies)};
 }
 
-std::optional<Consequence> meshc::severityInPython(Deviation::Kind What,
-                                                   const Document &Doc) {
-  if (What == Deviation::ByteOrderMark && Doc.format() == Format::Yaml)
-    return std::nullopt;
-  if (What == Deviation::DuplicateKey)
-    return Consequence{Severity::Warning, "only the last value counts"};
-  return Consequence{Severity::Error, "Python's reader refuses the file"};
-}
-
 MicrobatchLimits meshc::interleavedLimits(const Job &J) {
   const Count &Stages = J.Pipeline.VirtualStages;
   Word Schedule = Stages.map(
@@ -52,20 +43,10 @@ Diagnostic *meshc::reportHeadSize(Checker &C) {
 
 void meshc::checkPositions(Checker &C) {
   const Count &Sequence = C.job().Batch.Sequence,
-              &Positions = C.job().Extras.count("positions");
+              &Positions = C.job().Extras[MaxPositions];
   if (Positions.known() && Sequence.exceeds(*Positions))
     C.error(
         formatted("sequences have {} tokens, but the model has {} positions",
                   Sequence, Positions),
         {Sequence, Positions});
-}
-
-Diagnostic &meshc::reportPlainDdp(Checker &C, StringRef Who, Axis Other) {
-  const Job &J = C.job();
-  const Count &Replicate = J.degree(Axis::DpReplicate);
-  return C.error(
-      formatted("{} replicas with a shard degree of 1 mean plain DDP, which "
-                "{} cannot combine with {}",
-                Replicate, Who, Other),
-      {Replicate, J.degree(Axis::DpShard), J.degree(Other)});
 }

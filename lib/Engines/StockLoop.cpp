@@ -1,6 +1,6 @@
-//===- Common.cpp - What several frameworks lower alike -------------------===//
+//===- StockLoop.cpp - What stock training loops share --------------------===//
 
-#include "Frameworks/Common.h"
+#include "Engines/StockLoop.h"
 
 using namespace meshc;
 

@@ -1,6 +1,6 @@
 //===- Models.cpp - Model shapes that meshc can look up -------------------===//
 
-#include "Frameworks/Models.h"
+#include "Engines/Models.h"
 
 using namespace meshc;
 

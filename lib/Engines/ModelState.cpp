@@ -1,6 +1,6 @@
-//===- State.cpp - The bytes that training keeps --------------------------===//
+//===- ModelState.cpp - The bytes that training keeps ---------------------===//
 
-#include "Frameworks/State.h"
+#include "Engines/ModelState.h"
 
 using namespace meshc;
 

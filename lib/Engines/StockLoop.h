@@ -1,9 +1,9 @@
-//===- Common.h - What several frameworks lower alike ---------------------===//
+//===- StockLoop.h - What stock training loops share ----------------------===//
 
-#ifndef MESHC_FRAMEWORKS_COMMON_H
-#define MESHC_FRAMEWORKS_COMMON_H
+#ifndef MESHC_ENGINES_STOCKLOOP_H
+#define MESHC_ENGINES_STOCKLOOP_H
 
-#include "Frameworks/Framework.h"
+#include "Config/Settings.h"
 
 namespace meshc {
 
@@ -34,4 +34,4 @@ Value<Axes> overlapsOf(const Settings &S, StringRef DpKey, StringRef TpKey);
 
 } // namespace meshc
 
-#endif // MESHC_FRAMEWORKS_COMMON_H
+#endif // MESHC_ENGINES_STOCKLOOP_H

@@ -1,9 +1,10 @@
 //===- Models.h - Model shapes that meshc can look up ---------------------===//
 
-#ifndef MESHC_FRAMEWORKS_MODELS_H
-#define MESHC_FRAMEWORKS_MODELS_H
+#ifndef MESHC_ENGINES_MODELS_H
+#define MESHC_ENGINES_MODELS_H
 
-#include "Frameworks/Framework.h"
+#include "Config/Loader.h"
+#include "IR/Job.h"
 
 namespace meshc {
 
@@ -47,7 +48,7 @@ std::optional<Diagnostic> readModelConfig(const SourceFile &File, Model &M);
 /// The same for a model that \p Name gives as a folder, or by its name in the
 /// local cache of the Hugging Face hub. Returns the config, or gives up if it
 /// is in neither place.
-const Node *lookUpModel(const Word &Name, ConfigFiles &Files, Model &M);
+const Node *lookUpModel(const Word &Name, FileReader &Files, Model &M);
 
 /// A preset, a config.json, its folder, or a model in that cache.
 Expected<Model> modelNamed(const Word &Name, SourceManager &Sources);
@@ -60,4 +61,4 @@ constexpr StringLiteral Qwen3 = "head_size=128 head-norms";
 
 } // namespace meshc
 
-#endif // MESHC_FRAMEWORKS_MODELS_H
+#endif // MESHC_ENGINES_MODELS_H

@@ -1,9 +1,10 @@
-//===- State.h - The bytes that training keeps ----------------------------===//
+//===- ModelState.h - The bytes that training keeps -----------------------===//
 
-#ifndef MESHC_FRAMEWORKS_STATE_H
-#define MESHC_FRAMEWORKS_STATE_H
+#ifndef MESHC_ENGINES_MODELSTATE_H
+#define MESHC_ENGINES_MODELSTATE_H
 
-#include "Frameworks/Framework.h"
+#include "IR/Job.h"
+#include "Syntax/Node.h"
 
 namespace meshc {
 
@@ -36,4 +37,4 @@ void keepStateAs(const Memory &Engine, Memory &M);
 
 } // namespace meshc
 
-#endif // MESHC_FRAMEWORKS_STATE_H
+#endif // MESHC_ENGINES_MODELSTATE_H

@@ -1,7 +1,7 @@
 //===- LayoutWriter.h - Spells a layout in settings -----------------------===//
 
-#ifndef MESHC_FRAMEWORKS_LAYOUTWRITER_H
-#define MESHC_FRAMEWORKS_LAYOUTWRITER_H
+#ifndef MESHC_ENGINES_LAYOUTWRITER_H
+#define MESHC_ENGINES_LAYOUTWRITER_H
 
 #include "Analysis/Cost/Workload.h"
 #include "Syntax/Node.h"
@@ -22,11 +22,11 @@ struct Assignment {
   bool IsOptional = false;
 };
 
-/// Collects the assignments that take a job from one tuning to another.
+/// Collects the assignments that take a job from one layout to another.
 struct LayoutWriter {
   const Job &J;
   const Tuning &From, &To;
-  /// Of the assignments from here on.
+  /// The owner of the assignments that are added next.
   const Framework *Owner;
   std::vector<Assignment> Changes = {};
 
@@ -44,10 +44,8 @@ struct LayoutWriter {
   void toggle(StringRef Path, bool On, bool Default = false);
   /// The paths are separated by spaces.
   void remove(StringRef Paths);
-  /// Spells the recomputation in Megatron's three settings.
-  void recompute(StringRef Granularity, StringRef Method, StringRef Layers);
 };
 
 } // namespace meshc
 
-#endif // MESHC_FRAMEWORKS_LAYOUTWRITER_H
+#endif // MESHC_ENGINES_LAYOUTWRITER_H

@@ -1,8 +1,6 @@
 //===- LayoutWriter.cpp - Spells a layout in settings ---------------------===//
 
-#include "Frameworks/LayoutWriter.h"
-
-#include "Frameworks/Framework.h"
+#include "Engines/LayoutWriter.h"
 
 using namespace meshc;
 
@@ -42,16 +40,4 @@ void LayoutWriter::toggle(StringRef Path, bool On, bool Default) {
 void LayoutWriter::remove(StringRef Paths) {
   for (StringRef Path : words(Paths))
     Changes.push_back({Owner, Path.str(), {.Text = "null"}, true});
-}
-
-void LayoutWriter::recompute(StringRef Granularity, StringRef Method,
-                             StringRef Layers) {
-  if (To.Recompute == Recompute::None)
-    remove(Granularity);
-  else
-    choose(Granularity, nameOf(To.Recompute));
-  if (To.Recompute != Recompute::Full)
-    return remove(formatted("{} {}", Method, Layers));
-  choose(Method, "uniform");
-  set(Layers, 1);
 }

@@ -1,6 +1,6 @@
 //===- ModelConfig.cpp - Reads a Hugging Face config.json -----------------===//
 
-#include "Frameworks/Models.h"
+#include "Engines/Models.h"
 #include "IR/Fields.h"
 #include "Support/Arithmetic.h"
 
@@ -162,7 +162,7 @@ static std::string configInHubCache(StringRef Name, SourceManager &Sources) {
   return "";
 }
 
-const Node *meshc::lookUpModel(const Word &Name, ConfigFiles &Files, Model &M) {
+const Node *meshc::lookUpModel(const Word &Name, FileReader &Files, Model &M) {
   if (!Name.known()) {
     giveUpOnShape(Name.From.Reason, M);
     return nullptr;

@@ -7,30 +7,30 @@
 
 #include "Analysis/Infer.h"
 #include "Analysis/Remedy.h"
-#include "Frameworks/Megatron/Megatron.h"
+#include "Engines/MegatronCore/MegatronCore.h"
 
 #include "llvm/ADT/StringExtras.h"
 
 using namespace meshc;
-using namespace meshc::megatron;
+using namespace meshc::megatron_core;
 
 static const Count &perChunk(const Job &J) {
-  return J.Extras.count("--num-layers-per-virtual-pipeline-stage");
+  return J.Extras[key::NumLayersPerVirtualPipelineStage];
 }
 static const Count &chunks(const Job &J) {
-  return J.Extras.count("--num-virtual-stages-per-pipeline-rank");
+  return J.Extras[key::NumVirtualStagesPerPipelineRank];
 }
 static const Count &firstLayers(const Job &J) {
-  return J.Extras.count("--decoder-first-pipeline-num-layers");
+  return J.Extras[key::DecoderFirstPipelineNumLayers];
 }
 static const Count &lastLayers(const Job &J) {
-  return J.Extras.count("--decoder-last-pipeline-num-layers");
+  return J.Extras[key::DecoderLastPipelineNumLayers];
 }
 static const Flag &countsEmbedding(const Job &J) {
-  return J.Extras.flag("--account-for-embedding-in-pipeline-split");
+  return J.Extras[key::AccountForEmbeddingInPipelineSplit];
 }
 static const Flag &countsLoss(const Job &J) {
-  return J.Extras.flag("--account-for-loss-in-pipeline-split");
+  return J.Extras[key::AccountForLossInPipelineSplit];
 }
 
 /// Writes out `t*3` and `(tt|)*2`. Nothing if that is malformed or endless.
@@ -78,7 +78,7 @@ static Count countedLayers(const Job &J) {
 /// The pipeline ranks that get layers.
 static Count layerRanks(const Job &J) {
   const Count &Pp = J.degree(Axis::Pp);
-  return Pp.exceeds(1) && isOn(J, "--standalone-embedding-stage")
+  return Pp.exceeds(1) && J.isOn(key::StandaloneEmbeddingStage)
              ? Count::derived(*Pp - 1, "pp - 1", {Pp})
              : Pp;
 }
@@ -93,9 +93,9 @@ static Count stagesOf(const Word &Layout) {
                         {Layout});
 }
 
-Count megatron::virtualStages(const Job &J) {
-  const Word &Layout = J.Extras.word("layout"),
-             &Pattern = J.Extras.word("pattern");
+Count megatron_core::virtualStages(const Job &J) {
+  const Word &Layout = J.Extras[key::PipelineModelParallelLayout],
+             &Pattern = J.Extras[key::HybridLayerPattern];
   if (Pattern.known() && StringRef(*Pattern).contains('|'))
     return quotientOf(Count::derived(llvm::count(*Pattern, '|') + 1,
                                      "the pattern", {Pattern}),
@@ -126,7 +126,7 @@ static std::vector<int64_t> unevenLayers(const Job &J) {
   return Layers;
 }
 
-void megatron::lowerStages(Job &J) {
+void megatron_core::lowerStages(Job &J) {
   constexpr int64_t MaxStages = 1 << 16;
   Pipeline &P = J.Pipeline;
   auto AsLayers = [](bool Counts) { return int64_t(Counts); };
@@ -135,7 +135,7 @@ void megatron::lowerStages(Job &J) {
   if (countsLoss(J).is(true))
     P.HeadLayers = countsLoss(J).map(AsLayers);
 
-  const Word &Layout = J.Extras.word("layout");
+  const Word &Layout = J.Extras[key::PipelineModelParallelLayout];
   const Count &First = firstLayers(J), &Last = lastLayers(J);
   if (Layout.unset() && First.unset() && Last.unset())
     return;
@@ -158,7 +158,7 @@ void megatron::lowerStages(Job &J) {
 /// Reports two ways of splitting the model that exclude each other.
 static bool checkOneWay(Checker &C) {
   const Job &J = C.job();
-  const Word &Layout = J.Extras.word("layout");
+  const Word &Layout = J.Extras[key::PipelineModelParallelLayout];
   const Count &Uneven = firstLayers(J).known() ? firstLayers(J) : lastLayers(J);
   Flag Counts =
       countsEmbedding(J).is(true) ? countsEmbedding(J) : countsLoss(J);
@@ -242,11 +242,11 @@ static void checkUnevenStages(Checker &C) {
             Operands);
 }
 
-void megatron::checkStages(Checker &C) {
+void megatron_core::checkStages(Checker &C) {
   const Job &J = C.job();
   const Count &Pp = J.degree(Axis::Pp);
-  const Word &Layout = J.Extras.word("layout"),
-             &Pattern = J.Extras.word("pattern");
+  const Word &Layout = J.Extras[key::PipelineModelParallelLayout],
+             &Pattern = J.Extras[key::HybridLayerPattern];
   if (!C.needs(Pp) || !checkOneWay(C))
     return;
   if (Pattern.known()) {
@@ -287,12 +287,12 @@ static bool checkMicrobatches(Checker &C, Severity Level, StringRef Phase,
                               const Count &Global, const Count &Micro) {
   const Job &J = C.job();
   const Count &Pp = J.degree(Axis::Pp),
-              &Chosen = J.Extras.count(
-                  "--microbatch-group-size-per-virtual-pipeline-stage");
+              &Chosen =
+                  J.Extras[key::MicrobatchGroupSizePerVirtualPipelineStage];
   const Count &Group = Chosen.unset() ? Pp : Chosen;
   Count Unit = productOf({batchReplicas(J), Micro}, "");
   if (!C.needs(Unit, Global, Group) ||
-      (*Global % *Unit != 0 && !isOn(J, "--decrease-batch-size-if-needed")))
+      (*Global % *Unit != 0 && !J.isOn(key::DecreaseBatchSizeIfNeeded)))
     return false;
   int64_t Microbatches = *Global / *Unit, Spare = Microbatches % *Group;
   if (*Pp <= *Group && *Group <= Microbatches && (Spare == 0 || Spare >= *Pp))
@@ -308,14 +308,14 @@ static bool checkMicrobatches(Checker &C, Severity Level, StringRef Phase,
   return false;
 }
 
-void megatron::checkInterleaving(Checker &C) {
+void megatron_core::checkInterleaving(Checker &C) {
   const Job &J = C.job();
   const Count &Pp = J.degree(Axis::Pp);
   Count Virtual = virtualStages(J);
   if (!Virtual.exceeds(1) || !C.needs(Pp))
     return;
-  const Flag &Blocking = J.Extras.flag("--no-overlap-p2p-communication");
-  bool NeedsThree = Blocking.is(true) || !*J.Framework.since({0, 8});
+  const Flag &Blocking = J.Extras[key::NoOverlapP2pCommunication];
+  bool NeedsThree = Blocking.is(true) || !*J.Engine.since({0, 8});
   if (*Pp < (NeedsThree ? 3 : 2)) {
     C.error(
         formatted("{} virtual stages need at least {} pipeline ranks{}, and "
@@ -327,14 +327,13 @@ void megatron::checkInterleaving(Checker &C) {
     return;
   }
 
-  const Count &Global = J.Batch.Global.known()
-                            ? J.Batch.Global
-                            : J.Extras.count("--global-batch-size");
-  const Count &EvalGlobal = J.Extras.count("--eval-global-batch-size"),
-              &EvalMicro = J.Extras.count("--eval-micro-batch-size");
+  const Count &Global =
+      J.Batch.Global.known() ? J.Batch.Global : J.Extras[key::GlobalBatchSize];
+  const Count &EvalGlobal = J.Extras[key::EvalGlobalBatchSize],
+              &EvalMicro = J.Extras[key::EvalMicroBatchSize];
   // Evaluation may never come, as when the split leaves no data for it.
   if (checkMicrobatches(C, Severity::Error, "a step", Global, J.Batch.Micro) &&
-      !J.Extras.count("--eval-iters").is(0))
+      !J.Extras[key::EvalIters].is(0))
     checkMicrobatches(C, Severity::Warning, "evaluation",
                       EvalGlobal.unset() ? Global : EvalGlobal,
                       EvalMicro.unset() ? J.Batch.Micro : EvalMicro);

@@ -1,6 +1,6 @@
 //===- Interpolation.cpp - Hydra's ${...} ---------------------------------===//
 
-#include "Frameworks/NeMo/NeMo.h"
+#include "Config/Hydra/Hydra.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -96,6 +96,6 @@ static void interpolateIn(StringRef Section, Document &Doc,
   }
 }
 
-void nemo::interpolate(Document &Doc, const Schema &Keys) {
+void hydra::interpolate(Document &Doc, const Schema &Keys) {
   interpolateIn("", Doc, Keys);
 }

@@ -1,0 +1,51 @@
+//===- MegatronCore.h - Megatron Core's engine ----------------------------===//
+//
+// Mirrors NVIDIA/Megatron-LM from core 0.4 to d98e8a64dd (0.20). Upstream paths
+// in this folder are under megatron/.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef MESHC_ENGINES_MEGATRONCORE_MEGATRONCORE_H
+#define MESHC_ENGINES_MEGATRONCORE_MEGATRONCORE_H
+
+#include "Config/KeyMap.h"
+#include "Engines/Engine.h"
+#include "Engines/LayoutWriter.h"
+
+namespace meshc::megatron_core {
+
+namespace key {
+#define KEY(Type, Constant, Name) constexpr Type##Key Constant{Name};
+#include "Engines/MegatronCore/Keys.def"
+/// Set by a framework whose program may never take a training step.
+constexpr FlagKey OnlyInfers{"only_infers"};
+} // namespace key
+
+extern const Engine Rules;
+/// Framework::Engines, for a framework that runs on Megatron Core.
+inline constexpr const Engine *Engines[] = {&Rules};
+
+/// Lowers tp, pp, the batch and the model's main sizes, which old forks read
+/// too, and keeps every key among the job's extras.
+Job lowerSizes(const SettingsView &V);
+/// Lowers the rest of the mesh, the experts and the stages, as \p Of does. The
+/// framework has filled in its own defaults by now.
+void complete(const SettingsView &V, Release Of, Job &J);
+
+/// Spells what lowerSizes reads, and what is computed again.
+void writeSizes(LayoutWriter &R, const KeyMap &Map);
+/// Spells all of a layout but the sharding. False if the keys cannot say it.
+bool writeLayout(LayoutWriter &R, const KeyMap &Map);
+
+/// The pipeline stages that each rank holds.
+Count virtualStages(const Job &J);
+/// Says which layers each stage gets.
+void lowerStages(Job &J);
+
+void checkStages(Checker &C);
+void checkInterleaving(Checker &C);
+void checkHeadSize(Checker &C);
+
+} // namespace meshc::megatron_core
+
+#endif // MESHC_ENGINES_MEGATRONCORE_MEGATRONCORE_H

@@ -1,0 +1,29 @@
+//===- Transformer.h - What any transformer requires ----------------------===//
+
+#ifndef MESHC_ENGINES_TRANSFORMER_H
+#define MESHC_ENGINES_TRANSFORMER_H
+
+#include "Engines/Engine.h"
+
+namespace meshc {
+
+/// Query heads and key/value heads, each split over tp.
+std::vector<Divisibility> attentionConstraints(const Job &J);
+
+Divisibility expertConstraint(const Job &J, Axis Over = Axis::Ep);
+Divisibility sequenceConstraint(const Job &J, Axes Over, int64_t Factor = 1,
+                                Flag Applies = Flag::fixed(true));
+
+/// Megatron's interleaved schedule takes whole rounds of microbatches.
+MicrobatchLimits interleavedLimits(const Job &J);
+
+/// Null if the heads divide the hidden size.
+Diagnostic *reportHeadSize(Checker &C);
+
+/// The positions that a model has, if a longer sequence stops the job.
+constexpr CountKey MaxPositions{"max_position_embeddings"};
+void checkPositions(Checker &C);
+
+} // namespace meshc
+
+#endif // MESHC_ENGINES_TRANSFORMER_H
