@@ -7,29 +7,47 @@
 
 using namespace meshc;
 
+const Findings &Checker::findingsOf(size_t Index) {
+  if (Finished[Index])
+    return *Finished[Index];
+  const Check &Own = Checks[Index];
+  for (const Cause &Next : Own.YieldsTo)
+    for (size_t I = 0; I < Checks.size(); ++I) {
+      if (Checks[I].Id != Next.Id)
+        continue;
+      if (I != Index && reaches(findingsOf(I).Found, Next.AtLeast))
+        return Finished[Index].emplace();
+      if (Next.Id == Own.Id)
+        break;
+    }
+  Current = Own.Id;
+  Own.Run(*this);
+  return Finished[Index].emplace(std::exchange(Result, {}));
+}
+
 Findings Checker::run(const Job &Stated, const Job &Inferred,
                       ArrayRef<Check> Checks, bool IsTrial) {
   Checker C(Stated, Inferred, Checks, IsTrial);
-  for (const Check &Next : Checks) {
-    C.Current = Next.Id;
-    Next.Run(C);
+  Findings All;
+  for (size_t I = 0; I < Checks.size(); ++I) {
+    const Findings &Own = C.findingsOf(I);
+    llvm::append_range(All.Found, Own.Found);
+    if (All.Skipped.empty() || All.Skipped.back().Id != Checks[I].Id)
+      llvm::append_range(All.Skipped, Own.Skipped);
   }
-  return std::move(C.Result);
+  return All;
 }
 
 bool Checker::skip(StringRef Reason) {
-  if (Result.Skipped.empty() || Result.Skipped.back().Id != Current)
+  if (Result.Skipped.empty())
     Result.Skipped.push_back({Current, Reason.str()});
   return false;
 }
 
 static std::optional<Note> noteFor(const Operand &Op) {
   const Provenance &From = Op.From;
-  if (From.isAssumed()) {
-    const Provenance &Cause = From.cause();
-    return Note{Cause.Loc ? Cause.Loc : From.Loc,
-                "this assumes " + Cause.Reason};
-  }
+  if (From.isAssumed())
+    return std::nullopt;
   // Quoting the setting is exact even where the IR holds what it means.
   if (From.Kind == Origin::Written && !From.Name.empty())
     return Note{From.Loc, formatted("{} is {}", From.Name,
@@ -63,14 +81,12 @@ Diagnostic &Checker::report(Severity Level, std::string Message,
     D.Notes.push_back(
         {Use, formatted("it is used here as {}", Primary->From.Name)});
   for (const Operand &Op : Leaves) {
-    if (Op.From.isAssumed())
-      D.Level = std::min(D.Level, Severity::Warning);
+    noteAssumption(Op.From, D);
     if (int64_t Number = 0; Op.From.Kind == Origin::Written &&
                             !StringRef(Op.Text).getAsInteger(10, Number))
       D.Numbers.push_back(Number);
     std::optional<Note> N = noteFor(Op);
-    if (N && (N->Loc != D.Loc || Op.From.isAssumed()) &&
-        !llvm::is_contained(D.Notes, *N))
+    if (N && N->Loc != D.Loc && !llvm::is_contained(D.Notes, *N))
       D.Notes.push_back(std::move(*N));
   }
   // Several scripts may share a config, so say which one is meant.

@@ -9,10 +9,20 @@ namespace meshc {
 
 class Checker;
 
+/// A finding that would explain another away.
+struct Cause {
+  Rule Id;
+  Severity AtLeast = Severity::Remark;
+};
+
 /// A check reads no file and no option: it is a function of the IR.
 struct Check {
   Rule Id;
   void (*Run)(Checker &);
+  /// One cause gives one finding, so the check does not run where one of these
+  /// is found. Under its own rule, that means by the first check of the rule.
+  /// It is the only way in which one check depends on another.
+  ArrayRef<Cause> YieldsTo = {};
 };
 
 /// A check that could not finish for want of a value.
@@ -70,17 +80,6 @@ public:
     return report(Severity::Remark, std::move(Message), Operands);
   }
 
-  /// Whether an earlier check reported under \p Id.
-  bool hasFound(Rule Id) const {
-    return llvm::any_of(Result.Found,
-                        [&](const Diagnostic &D) { return D.Id == Id; });
-  }
-  bool hasError(Rule Id) const {
-    return llvm::any_of(Result.Found, [&](const Diagnostic &D) {
-      return D.Id == Id && D.Level == Severity::Error;
-    });
-  }
-
   /// Whether \p Edit, made to the job as the user stated it, removes the last
   /// finding without bringing a new error or warning.
   bool isCuredBy(function_ref<void(Job &)> Edit);
@@ -91,14 +90,21 @@ public:
 private:
   Checker(const Job &Stated, const Job &Inferred, ArrayRef<Check> Checks,
           bool IsTrial)
-      : Stated(Stated), Inferred(Inferred), Checks(Checks), IsTrial(IsTrial) {}
+      : Stated(Stated), Inferred(Inferred), Checks(Checks), IsTrial(IsTrial),
+        Finished(Checks.size()) {}
+
+  /// Runs the check at \p Index once, after those that it yields to.
+  const Findings &findingsOf(size_t Index);
 
   const Job &Stated;
   const Job &Inferred;
   ArrayRef<Check> Checks;
   bool IsTrial;
   Rule Current = Rule::Syntax;
+  /// What the running check has found.
   Findings Result;
+  /// What each finished check has found, by its index.
+  std::vector<std::optional<Findings>> Finished;
   /// The findings of all the checks, to compare trials with.
   std::optional<Findings> Baseline;
 };

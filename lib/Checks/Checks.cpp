@@ -2,6 +2,8 @@
 
 #include "Checks/Checks.h"
 
+#include "Checks/Divisibility.h"
+
 using namespace meshc;
 
 ArrayRef<RuleEntry> meshc::allRules() {
@@ -17,11 +19,12 @@ Findings meshc::checkJob(const Job &Stated, const Job &Inferred, bool IsTrial) {
   std::vector<Check> Checks;
   for (const RuleEntry &Entry : allRules()) {
     if (Entry.Info.Run && !llvm::is_contained(F.OutOfScope, Entry.Id))
-      Checks.push_back({Entry.Id, Entry.Info.Run});
+      Checks.push_back({Entry.Id, Entry.Info.Run, Entry.Info.YieldsTo});
     auto Take = [&](ArrayRef<Check> Some) {
       llvm::copy_if(Some, std::back_inserter(Checks),
                     [&](const Check &Own) { return Own.Id == Entry.Id; });
     };
+    Take(divisibilityChecks());
     for (const Engine *E : F.Engines)
       Take(E->Checks);
     Take(F.OwnChecks);

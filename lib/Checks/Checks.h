@@ -14,8 +14,11 @@ struct RuleInfo {
   /// A diff of a TOML config, a launch script or Python, from one that is
   /// reported to one that is not.
   StringLiteral Example;
-  /// Null if only readers and frameworks report under this rule.
+  /// Null if only readers, frameworks and their constraints report under this
+  /// rule.
   void (*Run)(Checker &) = nullptr;
+  /// See Check::YieldsTo.
+  ArrayRef<Cause> YieldsTo = {};
 };
 
 namespace rules {

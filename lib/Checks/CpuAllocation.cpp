@@ -8,8 +8,7 @@ static void checkCpuAllocation(Checker &C) {
   const Launch &L = C.job().Launch;
   const Count &Cpus = L.Step.Cpus, &Ranks = C.job().Cluster.RanksPerNode;
   if (!Cpus.known() || !Ranks.exceeds(*Cpus) ||
-      (!L.Agent.Launcher.known() && !L.Step.Launcher.known()) ||
-      C.hasFound(Rule::ProcessCount))
+      (!L.Agent.Launcher.known() && !L.Step.Launcher.known()))
     return;
   if (Cpus.From.Kind != Origin::Default) {
     C.warning(formatted("the {} ranks of a node share {}", Ranks,
@@ -27,6 +26,8 @@ static void checkCpuAllocation(Checker &C) {
                   ? "give mpirun --bind-to none"
                   : "add #SBATCH --exclusive, or --cpus-per-task";
 }
+
+static constexpr Cause CausesOfCpuAllocation[] = {{Rule::ProcessCount}};
 
 const RuleInfo rules::CpuAllocation{
     .Summary = "The ranks of a node have fewer CPUs than there are ranks",
@@ -48,4 +49,5 @@ sites give whole nodes, or some CPUs with each GPU.
  torchrun --standalone --nproc-per-node=8 train.py
 )",
     .Run = checkCpuAllocation,
+    .YieldsTo = CausesOfCpuAllocation,
 };

@@ -20,9 +20,13 @@ static std::vector<Divisibility> constraintsOf(const Job &J) {
   return All;
 }
 
-void meshc::checkDivisibility(Checker &C) {
+static void checkDivisibility(Checker &C) {
   const Job &J = C.job();
   for (const Divisibility &S : constraintsOf(J)) {
+    assert(llvm::is_contained(
+               llvm::map_range(divisibilityChecks(), std::mem_fn(&Check::Id)),
+               S.Id) &&
+           "no check would read this constraint");
     if (S.Id != C.rule() || S.Applies.is(false))
       continue;
     Count Parts = productOf({degreeProduct(J, S.Over), Count::fixed(S.Factor)},
@@ -49,4 +53,14 @@ void meshc::checkDivisibility(Checker &C) {
                                 : tryOtherDegrees(C, S.Over.front())});
     return;
   }
+}
+
+ArrayRef<Check> meshc::divisibilityChecks() {
+  static constexpr Cause UnevenGroups[] = {{Rule::HeadsDivisibility}};
+  static constexpr Check All[] = {
+      {Rule::HeadsDivisibility, checkDivisibility, UnevenGroups},
+      {Rule::LayersDivisibility, checkDivisibility},
+      {Rule::SequenceDivisibility, checkDivisibility},
+      {Rule::ExpertsDivisibility, checkDivisibility}};
+  return All;
 }

@@ -7,9 +7,9 @@
 
 namespace meshc {
 
-/// Reports the first of the framework's splits under the current rule that
-/// leaves a remainder.
-void checkDivisibility(Checker &C);
+/// A check for each rule that a Divisibility can have. It holds the job to the
+/// constraints of its framework and its engines.
+ArrayRef<Check> divisibilityChecks();
 
 } // namespace meshc
 

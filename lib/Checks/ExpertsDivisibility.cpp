@@ -1,7 +1,6 @@
 //===- ExpertsDivisibility.cpp - The experts-divisibility rule ------------===//
 
 #include "Checks/Checks.h"
-#include "Checks/Divisibility.h"
 
 using namespace meshc;
 
@@ -19,5 +18,4 @@ do not check this at start-up, and fail only once the model is built or run.
  [model]
  experts = 64
 )",
-    .Run = checkDivisibility,
 };

@@ -2,7 +2,6 @@
 
 #include "Analysis/Remedy.h"
 #include "Checks/Checks.h"
-#include "Checks/Divisibility.h"
 
 using namespace meshc;
 
@@ -14,9 +13,7 @@ static void checkHeadsDivisibility(Checker &C) {
                                       counted(*M.KvHeads, "key/value head")),
                             {M.KvHeads, M.Heads});
     D.Help = useOneOf({tryNearest(C, M.KvHeads, 1, /*Divides=*/*M.Heads)});
-    return;
   }
-  checkDivisibility(C);
 }
 
 const RuleInfo rules::HeadsDivisibility{

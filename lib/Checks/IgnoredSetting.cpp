@@ -6,17 +6,18 @@ using namespace meshc;
 
 static void checkIgnoredSetting(Checker &C) {
   const Job &J = C.job();
-  if (J.omits(Axis::Pp) && !C.hasFound(Rule::PipelineMicrobatches) &&
-      J.Pipeline.VirtualStages.exceeds(1))
+  if (J.omits(Axis::Pp) && J.Pipeline.VirtualStages.exceeds(1))
     C.warning(formatted("{} virtual stages do nothing without a pipeline",
                         J.Pipeline.VirtualStages),
               {J.Pipeline.VirtualStages, J.degree(Axis::Pp)});
-  if (J.uses(Axis::Ep) && J.Model.Experts.is(0) &&
-      !C.hasFound(Rule::ExpertsDivisibility))
+  if (J.uses(Axis::Ep) && J.Model.Experts.is(0))
     C.warning(formatted("the model has no experts for ep {} to split",
                         J.degree(Axis::Ep)),
               {J.degree(Axis::Ep), J.Model.Experts});
 }
+
+static constexpr Cause CausesOfIgnoredSetting[] = {{Rule::PipelineMicrobatches},
+                                                   {Rule::ExpertsDivisibility}};
 
 const RuleInfo rules::IgnoredSetting{
     .Summary = "A setting has no effect",
@@ -35,4 +36,5 @@ torchtitan's mixed precision when nothing is sharded.
  virtual_stages = 2
 )",
     .Run = checkIgnoredSetting,
+    .YieldsTo = CausesOfIgnoredSetting,
 };

@@ -1,7 +1,6 @@
 //===- LayersDivisibility.cpp - The layers-divisibility rule --------------===//
 
 #include "Checks/Checks.h"
-#include "Checks/Divisibility.h"
 
 using namespace meshc;
 
@@ -24,5 +23,4 @@ multiple of pp and that suits the schedule.
  [model]
  layers = 24
 )",
-    .Run = checkDivisibility,
 };

@@ -9,7 +9,7 @@ static void reportEarlyExpansion(Checker &C, StringRef Remedy) {
   Diagnostic &D = C.error(formatted("the batch shell expands the node rank, so "
                                     "each of the {} nodes gets {}",
                                     A.Nodes, A.NodeRank),
-                          {A.NodeRankIsBatchShells, A.Nodes});
+                          {A.NodeRankExpandedBeforeLaunch, A.Nodes});
   D.Help = Remedy;
   // A backslash helps only where a second shell reads the word.
   StringRef Text = D.Loc.File->text();
@@ -23,8 +23,7 @@ static void reportEarlyExpansion(Checker &C, StringRef Remedy) {
 static void checkNodeRank(Checker &C) {
   const Launch &L = C.job().Launch;
   const Agent &A = L.Agent;
-  if (!A.NeedsNodeRank.is(true) || A.IsStandalone.is(true) ||
-      !C.needs(A.Nodes) || C.hasFound(Rule::ProcessCount))
+  if (!A.NeedsNodeRank.is(true) || A.IsStandalone.is(true) || !C.needs(A.Nodes))
     return;
   if (A.NodeRank.exceeds(*A.Nodes - 1)) {
     C.error(formatted("the node rank is {}, but with {} the last is {}",
@@ -48,7 +47,7 @@ static void checkNodeRank(Checker &C) {
          {A.Nodes})
         .Help =
         "give each node its own --node-rank, or use --rdzv-backend=c10d";
-  else if (StartsAll && A.NodeRankIsBatchShells.is(true))
+  else if (StartsAll && A.NodeRankExpandedBeforeLaunch.is(true))
     reportEarlyExpansion(C, Remedy);
   else if (StartsAll && A.NodeRank.known())
     C.error(formatted("each of the {} nodes is given the node rank {}", A.Nodes,
@@ -60,6 +59,8 @@ static void checkNodeRank(Checker &C) {
                       A.FirstNodeRank, *A.Nodes - 1),
             {A.FirstNodeRank, A.Nodes});
 }
+
+static constexpr Cause CausesOfNodeRank[] = {{Rule::ProcessCount}};
 
 const RuleInfo rules::NodeRank{
     .Summary = "The nodes do not each get their own node rank",
@@ -80,4 +81,5 @@ expanded by a shell that srun starts on each node, so put the command in `bash
 +srun bash -c "$launch --node-rank=\$SLURM_NODEID train.py"
 )",
     .Run = checkNodeRank,
+    .YieldsTo = CausesOfNodeRank,
 };

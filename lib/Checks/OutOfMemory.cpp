@@ -25,10 +25,8 @@ static std::string rankOf(const Estimate &E, const StageEstimate &S) {
 static std::string help(Checker &C) {
   const Job &J = C.job();
   std::string Cure;
-  // A switch has no stage to name.
-  bool HasStages = !StringRef(J.Mesh.Zero.From.Name).starts_with("--");
   for (int64_t Stage = J.Mesh.Zero.Contents.value_or(3) + 1;
-       HasStages && Cure.empty() && Stage <= 3; ++Stage)
+       frameworkOf(J).TakesZeroStage && Cure.empty() && Stage <= 3; ++Stage)
     Cure = tryChanges(C, {{&J.Mesh.Zero, Stage}});
   return formatted("{}`meshc estimate` shows the sum, and `meshc plan` looks "
                    "for a layout that fits",
@@ -88,11 +86,6 @@ static void checkOutOfMemory(Checker &C) {
       C.skip(explainUnknownGpu(J.Cluster, "gpu_memory_gib"));
     return;
   }
-  // A mesh that cannot start says nothing about memory.
-  for (Rule Earlier : {Rule::WorldSize, Rule::HeadsDivisibility,
-                       Rule::LayersDivisibility, Rule::ExpertsDivisibility})
-    if (C.hasError(Earlier))
-      return;
   Estimate E = estimate(J);
   if (E.Stages.empty()) {
     C.skip(E.WhyNoStages);
@@ -106,6 +99,13 @@ static void checkOutOfMemory(Checker &C) {
   if (!E.Uncounted.empty() && E.Fits != false)
     C.skip("it does not count " + E.Uncounted.front());
 }
+
+/// A mesh that cannot start says nothing about memory.
+static constexpr Cause CausesOfOutOfMemory[] = {
+    {Rule::WorldSize, Severity::Error},
+    {Rule::HeadsDivisibility, Severity::Error},
+    {Rule::LayersDivisibility, Severity::Error},
+    {Rule::ExpertsDivisibility, Severity::Error}};
 
 const RuleInfo rules::OutOfMemory{
     .Summary = "A rank needs more memory than its GPU has",
@@ -135,4 +135,5 @@ shows the sum for each pipeline stage.
  preset = "llama3-8b"
 )",
     .Run = checkOutOfMemory,
+    .YieldsTo = CausesOfOutOfMemory,
 };

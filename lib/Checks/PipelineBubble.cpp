@@ -12,7 +12,6 @@ static void checkPipelineBubble(Checker &C) {
   const Count &Pp = J.degree(Axis::Pp), &Microbatches = J.Batch.Microbatches;
   const Count &Virtual = J.Pipeline.VirtualStages;
   if (Pp.is(1) || J.Pipeline.Kind.is(Schedule::ZeroBubble) ||
-      C.hasFound(Rule::PipelineMicrobatches) ||
       !C.needs(Pp, Microbatches, J.Pipeline.Kind, Virtual))
     return;
   int64_t Idle = *Pp - 1, Busy = saturatingProduct(*Microbatches, *Virtual);
@@ -29,6 +28,9 @@ static void checkPipelineBubble(Checker &C) {
   if (std::string Cure = tryMicrobatches(C, Enough); !Cure.empty())
     D.Help += "; use " + Cure;
 }
+
+static constexpr Cause CausesOfPipelineBubble[] = {
+    {Rule::PipelineMicrobatches}};
 
 const RuleInfo rules::PipelineBubble{
     .Summary = "The pipeline is idle for over a tenth of each step",
@@ -49,4 +51,5 @@ the bubble. Zero-bubble schedules fill it with other work, and get no remark.
 +microbatches = 32
 )",
     .Run = checkPipelineBubble,
+    .YieldsTo = CausesOfPipelineBubble,
 };

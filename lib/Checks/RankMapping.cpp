@@ -45,9 +45,9 @@ static void checkRankMapping(Checker &C) {
   // A program that we do not know may ask the launcher instead.
   Severity Level = frameworkOf(J).ReadsOnlyTorchVariables ? Severity::Error
                                                           : Severity::Warning;
-  if (L.RankIsBatchShells.is(true))
+  if (L.RankExpandedBeforeLaunch.is(true))
     C.report(Level, "RANK comes from the batch shell, so it is 0 in every task",
-             {L.RankIsBatchShells})
+             {L.RankExpandedBeforeLaunch})
         .Help = "export it in a shell that each task runs, from that "
                 "launcher's own variable";
   if (L.SwapsRanks.is(true) && S.Nodes.exceeds(1))

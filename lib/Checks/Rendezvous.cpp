@@ -14,8 +14,7 @@ static void checkRendezvous(Checker &C) {
   const Launch &L = J.Launch;
   const Agent &A = L.Agent;
   const Count &Nodes = J.Cluster.Nodes;
-  if (!Nodes.exceeds(1) || A.StartsOtherNodes.is(true) ||
-      C.hasFound(Rule::ProcessCount))
+  if (!Nodes.exceeds(1) || A.StartsOtherNodes.is(true))
     return;
   // A script that is run by hand on each node may be edited for each.
   bool StartsAll = !L.IsScripted.is(true) ||
@@ -60,6 +59,8 @@ static void checkRendezvous(Checker &C) {
     C.needs(Master);
 }
 
+static constexpr Cause CausesOfRendezvous[] = {{Rule::ProcessCount}};
+
 const RuleInfo rules::Rendezvous{
     .Summary = "The nodes cannot find each other",
     .Explanation = R"(
@@ -80,4 +81,5 @@ torchrun does not read `MASTER_ADDR`; it needs `--master-addr` or
 +  --rdzv-endpoint="$head:29500" train.py
 )",
     .Run = checkRendezvous,
+    .YieldsTo = CausesOfRendezvous,
 };

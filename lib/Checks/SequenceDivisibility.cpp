@@ -1,7 +1,6 @@
 //===- SequenceDivisibility.cpp - The sequence-divisibility rule ----------===//
 
 #include "Checks/Checks.h"
-#include "Checks/Divisibility.h"
 
 using namespace meshc;
 
@@ -26,5 +25,4 @@ parallelism cuts those into tp parts again.
 -sequence = 2050
 +sequence = 2048
 )",
-    .Run = checkDivisibility,
 };

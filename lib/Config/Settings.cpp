@@ -129,7 +129,13 @@ Words Settings::list(StringRef Path) {
   });
 }
 
-Diagnostic &Settings::report(Rule Id, Severity Level, Location Loc,
-                             std::string Message) {
-  return Out.Found.emplace_back(Diagnostic{Id, Level, Loc, std::move(Message)});
+Diagnostic &Settings::report(Rule Id, Severity Level, const Provenance &Setting,
+                             std::string Message, ArrayRef<Provenance> Others) {
+  Diagnostic &D = Out.Found.emplace_back(
+      Diagnostic{Id, Level, Setting.Loc, std::move(Message)});
+  noteAssumption(Setting, D);
+  for (const Provenance &Other : Others)
+    for (const Operand &Leaf : leavesOf({Operand{Other}}))
+      noteAssumption(Leaf.From, D);
+  return D;
 }

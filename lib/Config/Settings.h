@@ -34,12 +34,14 @@ public:
   /// A list of scalars, each as it is spelled. Reports anything else.
   Words list(StringRef Path);
 
-  Diagnostic &report(Rule Id, Severity Level, Location Loc,
-                     std::string Message);
+  /// Reports a finding at \p Setting. As in Checker::report, an error becomes a
+  /// warning if that or one of \p Others is assumed.
+  Diagnostic &report(Rule Id, Severity Level, const Provenance &Setting,
+                     std::string Message, ArrayRef<Provenance> Others = {});
   /// Reports an invalid value, and returns what stands for it from here on.
   template <typename T>
   Value<T> reject(const Provenance &From, std::string Message) {
-    report(Rule::InvalidValue, Severity::Error, From.Loc, std::move(Message));
+    report(Rule::InvalidValue, Severity::Error, From, std::move(Message));
     return Value<T>::unknown(formatted("{} is invalid", From.Name));
   }
 

@@ -288,11 +288,11 @@ void Validator::checkValue(const Use &U) {
   if (!NeedsTable && Holds.convert(N))
     return checkTruth(U);
 
-  Diagnostic D{Rule::InvalidValue,
-               N.Doubt.empty() ? Severity::Error : Severity::Warning, N.Loc,
+  Diagnostic D{Rule::InvalidValue, Severity::Error, N.Loc,
                formatted("{} must be {}, not {}", Path,
                          U.Field->isSection() ? "a table" : describe(Holds, N),
                          N)};
+  noteAssumption(atValue(N), D);
   if (Holds.What == Type::Choice) {
     if (std::optional<StringRef> Near = nearMiss(N.Text, words(Holds.Choices)))
       D.Help = formatted("did you mean \"{}\"?", *Near);
@@ -371,4 +371,15 @@ Validation Validator::run(const std::optional<Pin> &Pinned) && {
 Validation meshc::validate(const Node &Root, const Schema &Keys,
                            const LoadContext &Around, Findings &Out) {
   return Validator(Root, Keys, Around.IsExtended, Out).run(Around.Pinned);
+}
+
+Provenance meshc::atValue(const Node &N) {
+  return {N.Doubt.empty() ? Origin::Written : Origin::Assumed, "", N.Doubt,
+          N.Loc};
+}
+
+Provenance meshc::atKey(const Entry &E) {
+  Provenance From = atValue(*E.Value);
+  From.Loc = E.KeyLoc;
+  return From;
 }

@@ -30,6 +30,10 @@ struct Validation {
   llvm::StringMap<std::string> Unreadable;
 };
 
+/// Where a value of a config, or its key, is written.
+Provenance atValue(const Node &N);
+Provenance atKey(const Entry &E);
+
 /// Reports unknown, misplaced and retired keys and bad values to \p Out.
 Validation validate(const Node &Root, const Schema &Keys,
                     const LoadContext &Around, Findings &Out);

@@ -125,8 +125,9 @@ ExitStatus meshc::runCheck(const Options &Given, SourceManager &Saved,
             readStandardInput().moveInto(Unsaved[Given.Paths.front()]))
       return complain(Err, "cannot read the standard input: " +
                                toString(std::move(Failure)));
-  SourceManager Sources(withEdits(Saved.fileSystem(), Unsaved)),
+  SourceManager Edited(withEdits(Saved.fileSystem(), Unsaved)),
       Mended(Saved.fileSystem());
+  SourceManager &Sources = Given.StandardInput ? Edited : Saved;
   std::vector<FoundPath> Paths = findFiles(Given.Paths, Sources);
   std::vector<FileResult> Files = Workspace(Sources, Given.Job).checkAll(Paths);
 

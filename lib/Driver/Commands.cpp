@@ -36,7 +36,7 @@ ExitStatus meshc::withJobs(Session &S, const Options &Given, raw_ostream &Err,
 Expected<size_t> meshc::trainingJobOf(ArrayRef<ShownJob> Jobs) {
   auto Weight = [](const ShownJob &Each) {
     return std::pair(!Each.Inferred.Cluster.WorldSize.is(1),
-                     &frameworkOf(Each.Inferred) != allFrameworks().back());
+                     !frameworkOf(Each.Inferred).IsFallback);
   };
   const ShownJob *Best = std::ranges::max_element(Jobs, {}, Weight);
   const Job &Chosen = Best->Inferred;

@@ -119,6 +119,18 @@ static llvm::Error readFramework(const cl::opt<std::string> &Flag,
   return Into.Preferred->Keys().parseVersion(Version).moveInto(Pinned.At);
 }
 
+/// The other options describe the new job, so none of them applies here.
+static std::vector<Job> readSavingJobs(StringRef Path,
+                                       const Framework *Preferred,
+                                       SourceManager &Sources) {
+  Expected<const SourceFile &> File = Sources.open(Path);
+  if (llvm::errorToBool(File.takeError()))
+    return {};
+  return Frontend(Sources, {.Preferred = Preferred})
+      .read(*File, /*IsNamed=*/true)
+      .Jobs;
+}
+
 Expected<JobOptions> JobFlags::read(SourceManager &Sources) const {
   JobOptions Result;
   Cluster &On = Result.Cluster;
@@ -144,6 +156,9 @@ Expected<JobOptions> JobFlags::read(SourceManager &Sources) const {
       return failure(formatted("--checkpoint {}: {}", Checkpoint.getValue(),
                                Failure.message()));
     Result.Checkpoint = {Checkpoint.getValue(), givenBy(Checkpoint)};
+    if (!Sources.status(Checkpoint).isDirectory())
+      Result.SavingJobs = std::make_shared<std::vector<Job>>(
+          readSavingJobs(Checkpoint, Result.Preferred, Sources));
   }
   if (Arguments.getNumOccurrences() > 0)
     Result.Script.Arguments = Arguments;

@@ -5,6 +5,7 @@
 #include "Analysis/HostOrder.h"
 #include "Analysis/Placement.h"
 #include "Emit/ScriptWriter.h"
+#include "Frontend/Script/Unwrap.h"
 
 #include "llvm/Support/Path.h"
 

@@ -7,6 +7,7 @@
 #include "Config/Settings.h"
 #include "Engines/Engine.h"
 #include "Engines/LayoutWriter.h"
+#include "Shell/State.h"
 
 namespace meshc {
 
@@ -35,6 +36,15 @@ public:
   const Job *Launcher = nullptr;
 };
 
+/// A command of a framework that calls a launcher, such as `axolotl train`.
+struct FrameworkCommand {
+  /// Each program is followed by one of the verbs. Spaces separate both.
+  StringLiteral Programs, Verbs;
+  /// The launcher's command that it goes on to run.
+  std::vector<shell::Text> (*Expand)(ArrayRef<shell::Text> Command,
+                                     const shell::State &Shell);
+};
+
 /// The general checks never test a framework's name. They consult this.
 struct Framework {
   StringLiteral Name;
@@ -54,6 +64,9 @@ struct Framework {
                                            const Document &) = nullptr;
   /// Nothing if the program is not this framework's.
   std::optional<Binding> (*Bind)(const Invocation &) = nullptr;
+  ArrayRef<FrameworkCommand> Commands = {};
+  /// Words that show that a script starts it, even without a launcher.
+  StringRef ScriptSignature = {};
   /// Does what the framework's loader does: merges, renames, interpolates.
   void (*Prepare)(Preparation &) = nullptr;
   Job (*Lower)(Settings &, ConfigFiles &);
@@ -66,11 +79,16 @@ struct Framework {
   std::vector<VariableNeed> (*Variables)(const Job &) = nullptr;
   /// Spells a layout in its settings. False if they cannot say it.
   bool (*WriteLayout)(LayoutWriter &) = nullptr;
+  /// Whether ZeRO's stage is a number in its settings, and not a set of
+  /// switches.
+  bool TakesZeroStage = true;
   /// Whether a rank learns who it is from RANK, LOCAL_RANK and WORLD_SIZE
   /// alone.
   bool ReadsOnlyTorchVariables = false;
   /// Whether the training loop may be in the entry script, which is then read.
   bool RunsUsersLoop = false;
+  /// Whether it takes any program that no other framework does.
+  bool IsFallback = false;
   /// Rules that only this framework has, under the general names.
   ArrayRef<Check> OwnChecks = {};
   /// Rules about things that the format leaves to the user's code.

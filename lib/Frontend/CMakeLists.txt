@@ -1,1 +1,1 @@
-add_meshc_library(Frontend USES Frameworks Python Shell)
+add_meshc_library(Frontend USES Frameworks Python)

@@ -4,8 +4,8 @@
 
 #include "Analysis/Merge.h"
 #include "Frameworks/PyTorch/PyTorch.h"
-#include "Frontend/Assembler.h"
 #include "Frontend/Entry/Entry.h"
+#include "Frontend/JobBuilder.h"
 #include "Frontend/Places.h"
 #include "Frontend/Script/ScriptJobs.h"
 
@@ -76,7 +76,7 @@ const Framework *Frontend::recognize(const Document &Doc, bool IsNamed) const {
   auto Claims = [&](const Framework *F) {
     return F && reads(*F, Doc.format()) && F->Recognizes(Root);
   };
-  const Framework *Preferred = Lower.options().Preferred;
+  const Framework *Preferred = Context.Options.Preferred;
   if (Claims(Preferred))
     return Preferred;
   for (const Framework *F : allFrameworks())
@@ -99,27 +99,14 @@ const Framework *Frontend::recognize(const Document &Doc, bool IsNamed) const {
 Input Frontend::lower(Document &Doc, const Framework &F) {
   Input In;
   const SourceFile &File = Doc.file();
-  Location First = Doc.root()->Entries.front().KeyLoc;
-  Assembler Files(
-      Lower, First,
-      [&](StringRef Path) -> std::optional<shell::Text> {
-        const SourceFile *Named =
-            llvm::expectedToStdOptional(openBeside(File, Path, Lower.sources()))
-                .value_or(nullptr);
-        return Named ? std::optional(shell::Text::of(*Named)) : std::nullopt;
-      },
-      In.Findings);
-  Job &J = In.Jobs.emplace_back(Files.assemble(F, Doc));
-  J.Loc = First;
-  J.Configs = Files.configs();
+  JobBuilder Builder(Context, Doc.root()->Entries.front().KeyLoc,
+                     JobFiles::beside(File, Context.Sources), In.Findings);
+  Job &J = In.Jobs.emplace_back(Builder.build(F, Doc));
   // Only a script starts an agent.
   J.Launch.Agent = {};
-  J.Cluster = Lower.completeCluster(J.Cluster, Doc.file());
-  J.Launch =
-      mergeOver(Lower.projectOf(Doc.file().path()).Launch, std::move(J.Launch));
-  Lower.readCheckpoint(J, [&](StringRef Path) {
-    return folderBeside(File, Path, Lower.sources());
-  });
+  J.Launch = mergeOver(projectOf(File.path()).Launch, std::move(J.Launch));
+  Builder.place(J, J.Cluster);
+  Builder.readCheckpoint(J);
   return In;
 }
 
@@ -157,23 +144,20 @@ Input Frontend::readEntryScript(const SourceFile &File) {
   if (std::optional<Diagnostic> Misread = entry::judgeEncoding(File))
     return {FileStatus::Unreadable, "it has a syntax error", {}, {{*Misread}}};
   Input In;
-  Location Start{&File};
-  const Framework &F = pytorch::Descriptor;
-  Job J = Assembler(Lower, Start, nullptr, In.Findings).assemble(F, Binding());
-  J.Loc = Start;
-  J.Cluster = Lower.options().Cluster;
+  JobBuilder Builder(Context, {&File}, JobFiles::beside(File, Context.Sources),
+                     In.Findings);
+  Job J = Builder.build(pytorch::Descriptor, Binding());
+  J.Cluster = Context.Options.Cluster;
   CommandLine Line(Invocation{});
   Line.Unseen.Assumption = "that the script's options have their defaults";
-  Expected<bool> Starts = entry::lower(File, Line, J);
+  Expected<bool> Starts = Builder.readEntryScript(File, Line, J);
   if (Starts.errorIsA<PastLimit>())
     return notRead(File, toString(Starts.takeError()));
   if (!Starts)
     return {FileStatus::Unreadable, toString(Starts.takeError())};
   if (!*Starts)
     return skipped(NoEntry);
-  Lower.readCheckpoint(J, [&](StringRef Path) {
-    return folderBeside(File, Path, Lower.sources());
-  });
+  Builder.readCheckpoint(J);
   In.Jobs.push_back(std::move(J));
   return In;
 }
@@ -185,11 +169,11 @@ Input Frontend::explainUnopened(StringRef Path, llvm::Error Failure) {
   if (!IsTooLarge) {
     // A link to a file that only the cluster has is mostly one to data.
     if (!hasScriptExtension(Path) &&
-        !Lower.sources().status(Path).isRegularFile())
+        !Context.Sources.status(Path).isRegularFile())
       return {FileStatus::Unreadable, Why};
-    return notRead(Lower.sources().openStart(Path, 0), Why);
+    return notRead(Context.Sources.openStart(Path, 0), Why);
   }
-  const SourceFile &Start = Lower.sources().openStart(Path, Sampled);
+  const SourceFile &Start = Context.Sources.openStart(Path, Sampled);
   std::optional<Format> Language = formatOf(Path);
   llvm::StringSet<> Keys = likelyKeys(Language ? Start.text() : "");
   // A script with a NUL is an installer, with an archive at its end.
@@ -204,7 +188,7 @@ Input Frontend::explainUnopened(StringRef Path, llvm::Error Failure) {
 
 Input Frontend::read(const SourceFile &File, bool IsNamed) {
   if (llvm::sys::path::filename(File.path()) == ProjectFileName)
-    return {.Findings = {Lower.projectOf(File.path()).Found}};
+    return {.Findings = {Context.Projects.nearest(File.path()).Found}};
   if (File.text().trim().empty())
     return skipped("it is empty");
   if (isBinary(File))
@@ -215,7 +199,7 @@ Input Frontend::read(const SourceFile &File, bool IsNamed) {
   if (File.path().ends_with(".py"))
     return readEntryScript(File);
   if (isShellScript(File))
-    return readScript(File, Lower);
+    return readScript(File, Context);
 
   for (Format Guess : {Format::Json, Format::Toml, Format::Yaml})
     if (Input In = readDocument(File, Guess, /*IsNamed=*/false);

@@ -3,20 +3,22 @@
 #ifndef MESHC_FRONTEND_FRONTEND_H
 #define MESHC_FRONTEND_FRONTEND_H
 
-#include "Frontend/Lowering.h"
+#include "Frontend/Context.h"
 
 namespace meshc {
 
 class Frontend {
 public:
   Frontend(SourceManager &Sources, JobOptions Options)
-      : Lower(Sources, std::move(Options)) {}
+      : Context{Sources, std::move(Options)} {}
 
   /// \p IsNamed says that the user chose this file, not a folder that has it.
   Input read(const SourceFile &File, bool IsNamed);
   /// What to say of a file that SourceManager::open failed on.
   Input explainUnopened(StringRef Path, llvm::Error Failure);
-  const Project &projectOf(StringRef Path) { return Lower.projectOf(Path); }
+  const Project &projectOf(StringRef Path) {
+    return Context.Projects.nearest(Path);
+  }
 
 private:
   const Framework *recognize(const Document &Doc, bool IsNamed) const;
@@ -24,7 +26,7 @@ private:
   Input lower(Document &Doc, const Framework &F);
   Input readEntryScript(const SourceFile &File);
 
-  Lowering Lower;
+  ReadContext Context;
 };
 
 } // namespace meshc

@@ -39,7 +39,7 @@ static Project readTable(Settings &S, StringRef PatternsKey,
   if (Patterns.known() && llvm::any_of(*Patterns, [](StringRef Next) {
         return Next.starts_with("!");
       }))
-    S.report(Rule::InvalidValue, Severity::Error, Patterns.From.Loc,
+    S.report(Rule::InvalidValue, Severity::Error, Patterns.From,
              "a pattern cannot start with !");
   else if (Patterns.known())
     P.Patterns = *Patterns;
@@ -53,7 +53,7 @@ static Project readTable(Settings &S, StringRef PatternsKey,
     if (Expected<Version> At = F->Keys().parseVersion(*Label))
       P.Pins[F->Name] = {Label, *At};
     else
-      S.report(Rule::InvalidValue, Severity::Error, Label.From.Loc,
+      S.report(Rule::InvalidValue, Severity::Error, Label.From,
                toString(At.takeError()));
   }
   return P;
@@ -75,7 +75,7 @@ static Project readProject(const SourceFile &File, SourceManager &Sources) {
           return !N->find("files");
         }))
       S.report(
-          Rule::InvalidValue, Severity::Error, List->Loc,
+          Rule::InvalidValue, Severity::Error, atValue(*List),
           "each override must be an [[overrides]] table with a list of files");
     else
       for (const Node *Item : List->Items) {

@@ -159,7 +159,8 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("launch", "allocated_tasks", J.Launch.AllocatedTasks);
   Visit("launch", "allocated_gpus", J.Launch.AllocatedGpus);
   Visit("launch", "env_is_whole", J.Launch.EnvIsWhole);
-  Visit("launch", "rank_is_batch_shells", J.Launch.RankIsBatchShells);
+  Visit("launch", "rank_is_batch_shells",
+        J.Launch.RankExpandedBeforeLaunch);
   Visit("launch", "picks_gpu_by_local_rank", J.Launch.PicksGpuByLocalRank);
   Visit("launch", "swaps_ranks", J.Launch.SwapsRanks);
 
@@ -187,7 +188,7 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("agent", "sorts_hosts_by_name", J.Launch.Agent.SortsHostsByName);
   Visit("agent", "node_rank", J.Launch.Agent.NodeRank);
   Visit("agent", "node_rank_is_batch_shells",
-        J.Launch.Agent.NodeRankIsBatchShells);
+        J.Launch.Agent.NodeRankExpandedBeforeLaunch);
   Visit("agent", "first_node_rank", J.Launch.Agent.FirstNodeRank);
   Visit("agent", "master", J.Launch.Agent.Master);
   Visit("agent", "master_is_a_host", J.Launch.Agent.MasterIsAHost);

@@ -10,16 +10,6 @@
 
 namespace meshc {
 
-/// The programs that start a step, and those that are an agent.
-constexpr StringLiteral StepPrograms = "srun mpirun mpiexec mpiexec.hydra";
-constexpr StringLiteral AgentPrograms =
-    "torchrun torch.distributed.run torch.distributed.launch deepspeed "
-    "accelerate";
-
-inline bool isLauncher(StringRef Program) {
-  return isOneOf(Program, StepPrograms) || isOneOf(Program, AgentPrograms);
-}
-
 /// One srun or mpirun, which starts tasks on some nodes.
 struct Step {
   Word Launcher;
@@ -62,7 +52,7 @@ struct Agent {
   Flag SortsHostsByName;
   /// Known only if it is the same on every node.
   Count NodeRank;
-  Flag NodeRankIsBatchShells;
+  Flag NodeRankExpandedBeforeLaunch;
   /// Where the tasks' node ranks start, if they count up from task to task.
   Count FirstNodeRank;
   Word Master;
@@ -111,8 +101,7 @@ struct Launch {
   meshc::Agent Agent;
   /// False if a container, or a file that we cannot read, may add to Env.
   Flag EnvIsWhole;
-  /// Whether RANK was expanded before the tasks started.
-  Flag RankIsBatchShells;
+  Flag RankExpandedBeforeLaunch;
   Flag PicksGpuByLocalRank;
   /// Whether RANK is a task's number on its node, or LOCAL_RANK that in the
   /// job.

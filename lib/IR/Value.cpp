@@ -16,10 +16,15 @@ const Provenance &Provenance::cause() const {
   return Inputs.empty() ? *this : Inputs.front().From;
 }
 
-Severity meshc::errorUnlessAssumed(ArrayRef<Provenance> Grounds) {
-  return llvm::any_of(Grounds, std::mem_fn(&Provenance::isAssumed))
-             ? Severity::Warning
-             : Severity::Error;
+void meshc::noteAssumption(const Provenance &Ground, Diagnostic &D) {
+  if (!Ground.isAssumed())
+    return;
+  D.Level = std::min(D.Level, Severity::Warning);
+  const Provenance &Cause = Ground.cause();
+  Note Assumption{Cause.Loc ? Cause.Loc : Ground.Loc,
+                  "this assumes " + Cause.Reason};
+  if (!llvm::is_contained(D.Notes, Assumption))
+    D.Notes.push_back(std::move(Assumption));
 }
 
 std::vector<Operand> meshc::leavesOf(ArrayRef<Operand> Operands) {

@@ -54,8 +54,10 @@ struct Operand {
 /// \p Operands, with each derived one replaced by its inputs.
 std::vector<Operand> leavesOf(ArrayRef<Operand> Operands);
 
-/// An error, or a warning if one of \p Grounds is assumed.
-Severity errorUnlessAssumed(ArrayRef<Provenance> Grounds);
+/// No error rests on an assumption: if \p Ground is assumed, this makes \p D at
+/// most a warning, and adds a note that says what is assumed. Every finding
+/// about values goes through it.
+void noteAssumption(const Provenance &Ground, Diagnostic &D);
 
 template <typename T> struct Value {
   std::optional<T> Contents;

@@ -252,12 +252,12 @@ llvm::Error LaunchTranslator::translateWrapper(ArrayRef<Layer> Outer,
                                                ArrayRef<Layer> Inner) {
   StringRef Name = programOf(Words);
   bool IsKnown = !Name.contains(Text::Hole);
-  bool IsContainer = isOneOf(Name, "singularity apptainer shifter enroot");
+  bool IsContainer = isStarter(Name, StarterProgram::Container);
   bool FitsAnyTask =
       IsContainer || isOneOf(Name, "timeout nice stdbuf uv conda env");
   if (isLauncherLayer(Words) ||
       (IsKnown && !FitsAnyTask && llvm::any_of(Inner, isStep)) ||
-      isOneOf(Name, "docker podman podman-hpc ssh sudo sbatch ft_launcher"))
+      isOneOf(Name, "docker podman podman-hpc ssh sudo sbatch"))
     return failure(Name);
   if (IsContainer && J.Cluster.Nodes.exceeds(1) &&
       llvm::any_of(Words, [](const Text &Word) {

@@ -4,6 +4,7 @@
 
 #include "Emit/Guards.h"
 #include "Frontend/Script/Launchers.h"
+#include "Frontend/Script/Unwrap.h"
 #include "Support/Quoting.h"
 
 #include "llvm/ADT/Sequence.h"
@@ -34,11 +35,11 @@ struct OptionTranslator::OldLauncher {
 };
 
 bool meshc::isStep(const Layer &Words) {
-  return isOneOf(programName(Words[0]), StepPrograms);
+  return isStarter(programName(Words[0]), StarterProgram::Step);
 }
 
 bool meshc::isAgent(const Layer &Words) {
-  return isOneOf(programName(Words[0]), AgentPrograms);
+  return isStarter(programName(Words[0]), StarterProgram::Agent);
 }
 
 void OptionTranslator::leaveOut(const Option &Given, StringRef Why) {
@@ -324,6 +325,8 @@ Expected<LauncherOptions> OptionTranslator::translate(const Layer &Words,
   Old = llvm::find_if(All, [&](const OldLauncher &Next) {
     return isOneOf(programName(Words[0]), Next.Programs);
   });
+  if (Old == std::end(All))
+    return failure(programName(Words[0]));
   auto Parse = [&](Layer Own) {
     // An unknown word at the very end would pass for the program.
     Own.emplace_back("program", Location());

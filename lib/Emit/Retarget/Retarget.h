@@ -4,7 +4,7 @@
 #define MESHC_EMIT_RETARGET_RETARGET_H
 
 #include "Emit/ScriptBody.h"
-#include "Frontend/Lowering.h"
+#include "Frontend/Context.h"
 
 namespace meshc {
 

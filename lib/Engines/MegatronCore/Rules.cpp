@@ -44,7 +44,7 @@ static std::vector<Divisibility> constraints(const Job &J) {
 // core/parallel_state.py: initialize_model_parallel
 static void checkGroups(Checker &C) {
   const Job &J = C.job();
-  if (C.hasFound(Rule::WorldSize) || !J.Mesh.EtpFollowsTp)
+  if (!J.Mesh.EtpFollowsTp)
     return;
   Count Dense = degreeProduct(J, {Axis::Cp, Axis::Tp}),
         Expert = degreeProduct(J, {Axis::Ep, Axis::Etp});
@@ -143,8 +143,9 @@ static void checkFeatures(Checker &C) {
   checkContextSizes(C);
 }
 
+static constexpr Cause BadWorld[] = {{Rule::WorldSize}};
 static constexpr Check Checks[] = {
-    {Rule::WorldSize, checkGroups},
+    {Rule::WorldSize, checkGroups, BadWorld},
     {Rule::PipelineMicrobatches, checkInterleaving},
     {Rule::HeadsDivisibility, checkHeadSize},
     {Rule::LayersDivisibility, checkStages},

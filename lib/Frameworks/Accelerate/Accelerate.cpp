@@ -130,7 +130,7 @@ static ArrayRef<Entry> entriesOf(const Settings &S, StringRef Block) {
 
 static void reportIgnored(Settings &S, StringRef Kind) {
   auto Ignores = [&](const Entry &E, StringRef Why) -> Diagnostic & {
-    return S.report(Rule::IgnoredSetting, Severity::Warning, E.KeyLoc,
+    return S.report(Rule::IgnoredSetting, Severity::Warning, atKey(E),
                     formatted("Accelerate ignores {}{}", E.Key, Why));
   };
   for (const Entry &E : entriesOf(S, "parallelism_config"))
@@ -155,7 +155,7 @@ static void lowerCluster(Settings &S, const Word &Kind, Job &J) {
     Total = {std::nullopt, {Origin::Unset, Total.From.Name}};
   if (Kind.is("NO")) {
     if (Total.exceeds(1))
-      S.report(Rule::IgnoredSetting, Severity::Warning, Total.From.Loc,
+      S.report(Rule::IgnoredSetting, Severity::Warning, Total.From,
                "Accelerate starts one process when distributed_type is 'NO'");
     J.Cluster.Nodes = J.Cluster.GpusPerNode = Count::fixed(1);
     return;
@@ -174,23 +174,21 @@ static void lowerCluster(Settings &S, const Word &Kind, Job &J) {
   int64_t Each = *Total / *Machines;
   if (Each == 0 || *Total % *Machines != 0) {
     Diagnostic &D = S.report(
-        Rule::ProcessCount,
-        Each == 0 ? errorUnlessAssumed({Total.From, Machines.From})
-                  : Severity::Warning,
-        Total.From.Loc,
+        Rule::ProcessCount, Each == 0 ? Severity::Error : Severity::Warning,
+        Total.From,
         formatted("num_processes counts the ranks of all {} machines, so {} "
                   "starts {} on each",
-                  Machines, Total, Each));
+                  Machines, Total, Each),
+        {Machines.From});
     D.Notes.push_back({Machines.From.Loc, "num_machines is set here"});
   }
   if (Word Ids = S.word("gpu_ids");
       Ids.known() && !Ids->empty() && llvm::isDigit(Ids->front()))
     if (int64_t Gpus = llvm::count(*Ids, ',') + 1; Gpus < Each)
-      S.report(Rule::GpuVisibility,
-               errorUnlessAssumed({Total.From, Machines.From, Ids.From}),
-               Ids.From.Loc,
+      S.report(Rule::GpuVisibility, Severity::Error, Ids.From,
                formatted("{} ranks start on a node where they see {}", Each,
-                         counted(Gpus, "GPU")))
+                         counted(Gpus, "GPU")),
+               {Total.From, Machines.From})
           .Notes.push_back({Total.From.Loc, "num_processes is set here"});
   J.Launch.Agent.Workers = J.Cluster.GpusPerNode =
       Each == 0 || Each > MaxDomainSize
@@ -226,11 +224,11 @@ static bool usesParallelism(Settings &S) {
       (!isFlag(Kind) && !isFlag(Block)))
     return true;
   if (isFlag(Block))
-    S.report(Rule::IgnoredSetting, Severity::Warning, Block->KeyLoc,
+    S.report(Rule::IgnoredSetting, Severity::Warning, atKey(*Block),
              "Accelerate ignores the parallelism_config flags")
         .Help = "add --use_parallelism_config";
   else
-    S.report(Rule::IgnoredSetting, Severity::Warning, Kind->KeyLoc,
+    S.report(Rule::IgnoredSetting, Severity::Warning, atKey(*Kind),
              "this flag makes Accelerate drop the file's parallelism_config")
         .Notes.push_back({Block->KeyLoc, "this is dropped"});
   return false;
@@ -246,8 +244,8 @@ static void lowerParallelism(Settings &S, Job &J) {
   Count Cp = Degree("cp"), Sp = Degree("sp");
   const Entry *Block = S.root().findEntry("parallelism_config");
   if (Cp.exceeds(1) && Sp.exceeds(1))
-    S.report(Rule::IncompatibleFeatures, Severity::Error, Sp.From.Loc,
-             "Accelerate cannot combine sp with cp")
+    S.report(Rule::IncompatibleFeatures, Severity::Error, Sp.From,
+             "Accelerate cannot combine sp with cp", {Cp.From})
         .Notes.push_back({Cp.From.Loc, "cp is set here"});
   J.Extras.at(key::TorchCp) = Cp;
   J.Extras.at(key::NeedsShards) = S.release().since({1, 15});
@@ -296,18 +294,18 @@ static void lowerFsdp(Settings &S, Job &J) {
             Choice.is("SHARD_GRAD_OP"));
   };
   if (Version.is(2) && IsOther(Strategy))
-    S.report(Rule::IgnoredSetting, Severity::Warning, Strategy.From.Loc,
+    S.report(Rule::IgnoredSetting, Severity::Warning, Strategy.From,
              formatted("FSDP 2 ignores {}", Strategy))
         .Help =
         "use fsdp_reshard_after_forward, and parallelism_config for replicas";
   if (Version.is(1) && IsOther(Reshards) && !Strategy.is(*Reshards))
-    S.report(Rule::IgnoredSetting, Severity::Warning, Reshards.From.Loc,
+    S.report(Rule::IgnoredSetting, Severity::Warning, Reshards.From,
              formatted("FSDP 1 ignores {} here", Reshards))
         .Help = "give it as fsdp_sharding_strategy";
   if (Word Kind = S.word("fsdp_config.fsdp_state_dict_type");
       Version.is(2) && Kind.is("LOCAL_STATE_DICT"))
-    S.report(Rule::IncompatibleFeatures, Severity::Error, Kind.From.Loc,
-             "FSDP 2 has no LOCAL_STATE_DICT");
+    S.report(Rule::IncompatibleFeatures, Severity::Error, Kind.From,
+             "FSDP 2 has no LOCAL_STATE_DICT", {Version.From});
 }
 
 // utils/dataclasses.py: DeepSpeedPlugin
@@ -336,9 +334,10 @@ static void lowerDeepSpeed(Settings &S, ConfigFiles &Files, Job &J) {
     if (const Entry *E = S.root().findEntry(keys().pathsNamed(Key).front());
         E && !isFlag(E) && !E->Value->is(Node::Null)) {
       Diagnostic &D = S.report(
-          Rule::ConfigConflict, Severity::Error, E->KeyLoc,
+          Rule::ConfigConflict, Severity::Error, atKey(*E),
           formatted("Accelerate refuses {} beside a DeepSpeed config file",
-                    Key));
+                    Key),
+          {atKey(*File)});
       D.Notes.push_back({File->KeyLoc, "the file is named here"});
       D.Help = "remove it, and keep the setting in that file";
     }
@@ -350,7 +349,7 @@ static Job lower(Settings &S, ConfigFiles &Files) {
   StringRef Name = Kind.known() ? StringRef(*Kind) : "";
   if (const Node *Written = S.root().find("mixed_precision");
       Written && Written->is(Node::Bool))
-    S.report(Rule::InvalidValue, Severity::Error, Written->Loc,
+    S.report(Rule::InvalidValue, Severity::Error, atValue(*Written),
              "YAML reads this as a truth value, which Accelerate refuses")
         .Help = "put it in quotes";
   reportIgnored(S, Name);

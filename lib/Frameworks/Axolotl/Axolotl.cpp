@@ -112,8 +112,9 @@ static void lowerBatch(Settings &S, Job &J) {
   Count PerReplica = S.count("batch_size");
   if (PerReplica.known() && B.Microbatches.known())
     S.report(
-         Rule::ConfigConflict, Severity::Error, PerReplica.From.Loc,
-         "Axolotl takes batch_size or gradient_accumulation_steps, not both")
+         Rule::ConfigConflict, Severity::Error, PerReplica.From,
+         "Axolotl takes batch_size or gradient_accumulation_steps, not both",
+         {B.Microbatches.From})
         .Notes.push_back({B.Microbatches.From.Loc, "the other is set here"});
   else if (PerReplica.known() && B.Micro.known())
     B.Microbatches =
@@ -125,8 +126,8 @@ static void lowerBatch(Settings &S, Job &J) {
 static void reportRefused(Settings &S, const Job &J) {
   auto Refuses = [&](const Provenance &First, const Provenance &Second,
                      StringRef Message) {
-    Diagnostic &D = S.report(Rule::IncompatibleFeatures, Severity::Error,
-                             First.Loc, Message.str());
+    Diagnostic &D = S.report(Rule::IncompatibleFeatures, Severity::Error, First,
+                             Message.str(), {Second});
     if (Second.Loc)
       D.Notes.push_back({Second.Loc, formatted("{} is set here", Second.Name)});
   };
@@ -172,8 +173,9 @@ static Job lower(Settings &S, ConfigFiles &Files) {
   lowerBatch(S, J);
   // core/builders/base.py turns the averaging of tokens off.
   if (!given(S, "rl") && !given(S, "reward_model"))
-    J.Loss = {Flag::fixed(false),
-              Flag::fixed(given(S, "pretraining_dataset") != nullptr)};
+    J.Loss = {.WeightsTokens = Flag::fixed(false),
+              .EqualTokens =
+                  Flag::fixed(given(S, "pretraining_dataset") != nullptr)};
 
   if (given(S, "fsdp") || given(S, "fsdp_config"))
     shardBy(Count::fixed(3), J);
@@ -192,6 +194,8 @@ static Job lower(Settings &S, ConfigFiles &Files) {
   return J;
 }
 
+static constexpr FrameworkCommand Commands[] = {
+    {"axolotl", "train", expandAxolotl}};
 static constexpr Format Formats[] = {Format::Yaml};
 static constexpr StringLiteral SignatureKeys[] = {
     "base_model micro_batch_size"};
@@ -204,6 +208,7 @@ const Framework hugging_face::Axolotl{
     .SignatureKeys = SignatureKeys,
     .SeverityOf = severityInPython,
     .Bind = bind,
+    .Commands = Commands,
     .Lower = lower,
     .Engines = deepspeed::Engines,
     .Constraints = constraints,

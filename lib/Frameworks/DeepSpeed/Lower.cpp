@@ -51,9 +51,10 @@ static void lowerBatch(Settings &S, Job &J) {
       if (const Entry *Set = S.root().findEntry(Key);
           Set && !S.flag("elasticity.ignore_non_elastic_batch_info").is(true)) {
         Diagnostic &D = S.report(
-            Rule::ConfigConflict, Severity::Error, Set->KeyLoc,
+            Rule::ConfigConflict, Severity::Error, atKey(*Set),
             formatted("elasticity chooses the batch, so DeepSpeed refuses {}",
-                      Key));
+                      Key),
+            {Elastic.From});
         D.Notes.push_back({Elastic.From.Loc, "elasticity is enabled here"});
         D.Help = "remove the batch keys, or set "
                  "elasticity.ignore_non_elastic_batch_info";
@@ -81,8 +82,8 @@ static void lowerPrecision(Settings &S, Job &J) {
   J.Extras.at(key::Fp16) = Half;
   J.Extras.at(key::Bf16) = Brain;
   if (Half.is(true) && Brain.is(true))
-    S.report(Rule::ConfigConflict, Severity::Error, Brain.From.Loc,
-             "bf16 and fp16 are both enabled")
+    S.report(Rule::ConfigConflict, Severity::Error, Brain.From,
+             "bf16 and fp16 are both enabled", {Half.From})
         .Notes.push_back({Half.From.Loc, "fp16 is enabled here"});
   else if (Half.is(true) || Brain.is(true))
     J.Training.Precision = {Half.is(true) ? "fp16" : "bf16",
@@ -128,7 +129,7 @@ static void lowerClipping(Settings &S, Job &J) {
 
   // runtime/engine.py: _configure_basic_optimizer
   if (const Entry *Wrong = S.root().findEntry("optimizer.params.max_grad_norm"))
-    S.report(Rule::IgnoredSetting, Severity::Warning, Wrong->KeyLoc,
+    S.report(Rule::IgnoredSetting, Severity::Warning, atKey(*Wrong),
              "max_grad_norm clips nothing here, and DeepSpeed refuses it "
              "unless the script brings its own optimizer")
         .Help = "use gradient_clipping at the top level";
@@ -138,7 +139,7 @@ static void lowerClipping(Settings &S, Job &J) {
 static void checkAgainstStage(Settings &S, const Count &Stage) {
   auto Report = [&](Rule Id, Severity Level, const Provenance &Setting,
                     StringRef Message) {
-    S.report(Id, Level, Setting.Loc, Message.str())
+    S.report(Id, Level, Setting, Message.str(), {Stage.From})
         .Notes.push_back(
             {Stage.From.Loc, formatted("the ZeRO stage is {}", Stage)});
   };
@@ -183,7 +184,7 @@ Job deepspeed::lower(Settings &S, ConfigFiles &) {
       Count::unknown("a DeepSpeed config does not give the sequence length");
 
   if (Count Stages = S.count("pipeline.stages"); Stages.exceeds(1))
-    S.report(Rule::IgnoredSetting, Severity::Remark, Stages.From.Loc,
+    S.report(Rule::IgnoredSetting, Severity::Remark, Stages.From,
              "DeepSpeed does not read pipeline.stages; the script's "
              "PipelineModule decides");
   return J;

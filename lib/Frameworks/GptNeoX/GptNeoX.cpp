@@ -122,7 +122,7 @@ static void lowerBatch(Settings &S, Job &J) {
         E && !E->Value->is(Node::Null))
       if (const Node *Real = S.root().find(Instead);
           !Real || Real->Real != E->Value->Real)
-        S.report(Rule::IgnoredSetting, Severity::Warning, E->KeyLoc,
+        S.report(Rule::IgnoredSetting, Severity::Warning, atKey(*E),
                  formatted("GPT-NeoX overwrites {}", Key))
             .Help = formatted("use {}", Instead);
 }
@@ -266,10 +266,11 @@ static Job lower(Settings &S, ConfigFiles &) {
   J.Gradients.MaxNorm = S.number("gradient_clipping").orDefault(1.0);
   J.Gradients.Clipped = clipsAt(J.Gradients.MaxNorm);
   // model/gpt2_model.py: cross_entropy
-  J.Loss = {Flag::fixed(false),
-            Flag::fixed(!S.flag("eod_mask_loss").is(true) &&
-                        S.node("train_label_data_paths").unset() &&
-                        S.word("pack_impl").orDefault("packed").is("packed"))};
+  J.Loss = {.WeightsTokens = Flag::fixed(false),
+            .EqualTokens = Flag::fixed(
+                !S.flag("eod_mask_loss").is(true) &&
+                S.node("train_label_data_paths").unset() &&
+                S.word("pack_impl").orDefault("packed").is("packed"))};
   J.Checkpoint = lowerCheckpoint(S, Pipe);
   if (!S.word("hostfile").unset() && J.Cluster.Nodes.unset())
     J.Launch.Agent.Nodes = J.Launch.Agent.Workers =
@@ -351,6 +352,7 @@ const Framework gpt_neox::Descriptor{
     .SignatureKeys = SignatureKeys,
     .SeverityOf = severityOf,
     .Bind = bind,
+    .ScriptSignature = "deepy.py",
     .Prepare = prepare,
     .Lower = lower,
     .Constraints = constraints,

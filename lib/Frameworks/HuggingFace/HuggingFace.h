@@ -27,6 +27,12 @@ constexpr CountKey TorchCp{"torch_cp"}, TorchShard{"torch_shard"}, Fsdp{"fsdp"},
 
 using namespace coerced;
 
+/// FrameworkCommand::Expand for `axolotl train`, `llamafactory-cli train` and
+/// `trl sft`.
+using CommandExpander =
+    std::remove_pointer_t<decltype(FrameworkCommand::Expand)>;
+CommandExpander expandAxolotl, expandLlamaFactory, expandTrl;
+
 /// Plain data parallelism over however many ranks there are.
 Job replicatedJob();
 /// Has the data-parallel ranks shard as ZeRO's \p Stage does.

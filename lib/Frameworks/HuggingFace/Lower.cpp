@@ -47,7 +47,7 @@ void hugging_face::attachEngine(Settings &S, ConfigFiles &Files,
   // accelerate/utils/dataclasses.py: DeepSpeedPlugin.__post_init__. The
   // autotuner adds the section.
   if (Root && !Root->hasAny("zero_optimization autotuning"))
-    S.report(Rule::ConfigConflict, Severity::Error, Named.Loc,
+    S.report(Rule::ConfigConflict, Severity::Error, atValue(Named),
              "Hugging Face refuses a DeepSpeed config without "
              "zero_optimization")
         .Notes.push_back({Root->Loc, "this is the config"});

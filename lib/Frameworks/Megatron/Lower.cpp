@@ -107,7 +107,7 @@ static void lowerBatch(Settings &S, Job &J) {
     S.report(Rule::IgnoredSetting,
              S.release().since({0, 18}).From.isAssumed() ? Severity::Remark
                                                          : Severity::Warning,
-             Ramp.From.Loc,
+             Ramp.From,
              "from 0.18 on, --rampup-batch-size does nothing, and training "
              "starts at the full batch")
         .Help = "use --step-batch-size-schedule";

@@ -87,8 +87,7 @@ static void checkOtherBatches(Checker &C) {
               &Eval = J.Extras[key::EvalGlobalBatchSize];
   const Count &EvalMicro = J.Extras[key::EvalMicroBatchSize];
   bool Rounds = J.isOn(key::DecreaseBatchSizeIfNeeded);
-  if (C.hasFound(Rule::BatchDivisibility) ||
-      (!Rounds && Eval.unset() && EvalMicro.unset()))
+  if (!Rounds && Eval.unset() && EvalMicro.unset())
     return;
 
   Count Step = productOf({batchReplicas(J), J.Batch.Micro}, "");
@@ -152,8 +151,9 @@ static bool writeLayout(LayoutWriter &R) {
 
 static constexpr Format Formats[] = {Format::Yaml};
 static constexpr StringLiteral SignatureKeys[] = {"MODEL_ARGS ENV_VARS"};
+static constexpr Cause BadBatch[] = {{Rule::BatchDivisibility}};
 static constexpr Check OwnChecks[] = {
-    {Rule::BatchDivisibility, checkOtherBatches},
+    {Rule::BatchDivisibility, checkOtherBatches, BadBatch},
     {Rule::IgnoredSetting, checkUnusedGroups},
     {Rule::ConfigConflict, checkPositions},
     {Rule::IncompatibleFeatures, checkFeatures},
@@ -173,10 +173,12 @@ const Framework megatron::Descriptor{
     .SignatureKeys = SignatureKeys,
     .SeverityOf = severityInPython,
     .Bind = bind,
+    .ScriptSignature = "-model-parallel-size --num-attention-heads",
     .Lower = lower,
     .Engines = megatron_core::Engines,
     .Variables = variables,
     .WriteLayout = writeLayout,
+    .TakesZeroStage = false,
     .ReadsOnlyTorchVariables = true,
     .OwnChecks = OwnChecks,
 };

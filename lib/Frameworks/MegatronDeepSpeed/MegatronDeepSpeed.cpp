@@ -150,7 +150,7 @@ static void checkEngineBatch(Checker &C) {
   const Count &Global = J.Extras[deepspeed::key::GlobalBatch],
               &Micro = J.Extras[deepspeed::key::MicroBatch];
   const Count &Microbatches = J.Extras[deepspeed::key::Microbatches];
-  if (C.hasFound(Rule::BatchDivisibility) || !J.isOn(UsesDeepSpeed))
+  if (!J.isOn(UsesDeepSpeed))
     return;
 
   // deepspeed/runtime/config.py: _batch_assertion
@@ -211,8 +211,9 @@ static bool writeFlags(LayoutWriter &R) {
   return true;
 }
 
+static constexpr Cause BadBatch[] = {{Rule::BatchDivisibility}};
 static constexpr Check OwnChecks[] = {
-    {Rule::BatchMismatch, checkEngineBatch},
+    {Rule::BatchMismatch, checkEngineBatch, BadBatch},
     {Rule::HeadsDivisibility, megatron_core::checkHeadSize},
     {Rule::ConfigConflict, checkPositions},
     {Rule::IncompatibleFeatures, checkCombinations},

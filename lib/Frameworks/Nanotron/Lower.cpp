@@ -117,7 +117,7 @@ static void checkStageKeyIsUnique(Settings &S, const Node &Stages,
   for (const Node *Stage : Stages.Items)
     if (const Node *N = Stage->find(Key))
       if (auto [First, IsNew] = Seen.try_emplace(N->Text, N->Loc); !IsNew) {
-        S.report(Rule::ConfigConflict, Severity::Error, N->Loc,
+        S.report(Rule::ConfigConflict, Severity::Error, atValue(*N),
                  formatted("two data stages have the {} {}", Key, N->Text))
             .Notes.push_back({First->second, "the other is here"});
         return;
@@ -128,7 +128,8 @@ static void checkStageKeyIsUnique(Settings &S, const Node &Stages,
 static void lowerDataStages(Settings &S, Job &J) {
   // The loss is a mean of microbatch means. Pre-training packs its samples, so
   // only masked prompts make the token counts differ.
-  J.Loss = {Flag::fixed(false), Flag::fixed(true)};
+  J.Loss = {.WeightsTokens = Flag::fixed(false),
+            .EqualTokens = Flag::fixed(true)};
   Value<const Node *> Stages = S.node("data_stages");
   if (!Stages.known())
     return;
@@ -147,14 +148,14 @@ static void lowerDataStages(Settings &S, Job &J) {
     const Node *Folder = Stage->find("data.dataset.dataset_folder");
     if (Flag NeedsList = S.release().since({2024, 9, 5});
         Folder && Folder->is(Node::Map) && *NeedsList)
-      S.report(Rule::InvalidValue, errorUnlessAssumed(NeedsList.From),
-               Folder->Loc,
-               "nanotron no longer takes a mapping for dataset_folder")
+      S.report(Rule::InvalidValue, Severity::Error, atValue(*Folder),
+               "nanotron no longer takes a mapping for dataset_folder",
+               {NeedsList.From})
           .Help = "list the folders, and put their weights in dataset_weights";
   }
   if (!MayStartAtOne)
     S.report(Rule::ConfigConflict, Severity::Error,
-             S.root().findEntry("data_stages")->KeyLoc,
+             atKey(*S.root().findEntry("data_stages")),
              "no data stage has start_training_step: 1");
 }
 

@@ -87,7 +87,7 @@ static void lowerPreset(Settings &S, const Word &Name, Model &M) {
     applyShape(*Found, *Name, {Name}, M);
     return;
   }
-  S.report(Rule::InvalidValue, Severity::Error, Name.From.Loc,
+  S.report(Rule::InvalidValue, Severity::Error, Name.From,
            formatted("there is no preset \"{}\"", Name))
       .Help = "the presets are " + listing(presetNames());
   giveUpOnShape("preset is invalid", M);
@@ -107,7 +107,7 @@ static void lowerModelConfig(Settings &S, const Word &Named,
     return;
   }
   if (std::optional<Diagnostic> Error = readModelConfig(*File, M)) {
-    S.report(Error->Id, Error->Level, Error->Loc, Error->Message);
+    S.report(Error->Id, Error->Level, {.Loc = Error->Loc}, Error->Message);
     giveUpOnShape(formatted("{} has a syntax error", Path.str()), M);
   }
 }
@@ -122,7 +122,7 @@ static Model lowerModel(Settings &S, SourceManager &Sources) {
 
   Word Config = S.word("model.config"), Name = S.word("model.preset");
   if (Config.known() && Name.known()) {
-    S.report(Rule::ConfigConflict, Severity::Error, Name.From.Loc,
+    S.report(Rule::ConfigConflict, Severity::Error, Name.From,
              "model.preset and model.config both give the model's shape")
         .Notes.push_back({Config.From.Loc, "config is set here"});
     giveUpOnShape("the model is given twice", M);
@@ -202,8 +202,8 @@ Job native::lower(Settings &S, ConfigFiles &Files) {
                  .NormOver = lowerNormOver(S),
                  .ReduceOver = lowerAxes(S, "gradients.reduce_over", MainAxes),
                  .SyncTied = S.flag("gradients.sync_tied")};
-  J.Loss = {wordIs(S.word("loss.normalize"), "tokens"),
-            S.flag("loss.equal_tokens")};
+  J.Loss = {.WeightsTokens = wordIs(S.word("loss.normalize"), "tokens"),
+            .EqualTokens = S.flag("loss.equal_tokens")};
   lowerCheckpoint(S, J);
   J.Launch = lowerLaunch(S);
   J.Launch.Command = lowerCommand(S);

@@ -41,7 +41,7 @@ static Value<HostList> lowerHosts(Settings &S, SourceManager &Sources) {
   Value<const Node *> Written = S.node("cluster.hosts");
   Word File = S.word("cluster.hostfile");
   if (File.known() && Written.known())
-    S.report(Rule::ConfigConflict, Severity::Error, File.From.Loc,
+    S.report(Rule::ConfigConflict, Severity::Error, File.From,
              "cluster.hosts and cluster.hostfile both give the hosts");
   else if (!File.unset())
     return lowerFile(S, File, Sources, HostList::parseFile);

@@ -23,25 +23,25 @@ static void forEachSetting(Settings &S, StringRef Path,
   if (!Table.known())
     return;
   if (!(*Table)->is(Node::Map))
-    S.report(Rule::InvalidValue, Severity::Error, Table.From.Loc,
+    S.report(Rule::InvalidValue, Severity::Error, Table.From,
              formatted("{} must be a table, not {}", Path, **Table));
   for (const Entry &E : (*Table)->Entries) {
     const Node &N = *E.Value;
     if (N.isScalar() && !N.is(Node::Null) && !StringRef(N.Text).contains('\0'))
       Visit(E, {N.Text, {Origin::Written, E.Key, "", N.Loc}});
     else
-      S.report(Rule::InvalidValue, Severity::Error, N.Loc,
+      S.report(Rule::InvalidValue, Severity::Error, atValue(N),
                formatted("{}.{} must be text, not {}", Path, E.Key, N));
   }
 }
 
 static void lowerVariable(Settings &S, const Entry &E, Word Text, Launch &L) {
   if (!isVariableName(E.Key))
-    S.report(Rule::InvalidValue, Severity::Error, E.KeyLoc,
+    S.report(Rule::InvalidValue, Severity::Error, atKey(E),
              formatted("'{}' is not a variable name", E.Key));
   else if (isOneOf(E.Key, "RANK LOCAL_RANK WORLD_SIZE LOCAL_WORLD_SIZE"))
     S.report(
-        Rule::ConfigConflict, Severity::Error, E.KeyLoc,
+        Rule::ConfigConflict, Severity::Error, atKey(E),
         formatted("{} follows from the mesh, and the launch script sets it",
                   E.Key));
   else
@@ -79,7 +79,7 @@ static void lowerSlurmOption(Settings &S, const Entry &E, Word Text,
   std::string Name = hyphenated(E.Key);
   if (std::optional<native::Objection> Why =
           native::judgeSlurmOption(Name, *Text))
-    S.report(Why->Id, Severity::Error, E.KeyLoc, Why->Message);
+    S.report(Why->Id, Severity::Error, atKey(E), Why->Message);
   else if (!E.Value->is(Node::Bool))
     L.Slurm[Name] = std::move(Text);
   else if (E.Value->Whole)

@@ -12,13 +12,19 @@ static const Schema &keys() {
   return All;
 }
 
+void pytorch::leaveToTheProgram(StringRef Reason, Job &J) {
+  forEachField(J, [&](StringRef Section, StringRef, auto &V) {
+    if (!V.known() &&
+        isOneOf(Section,
+                "mesh pipeline batch model training memory gradients loss"))
+      V = V.unknown(Reason.str());
+  });
+}
+
 static Job lower(Settings &, ConfigFiles &) {
   Job J;
-  forEachField(J, [](StringRef Section, StringRef, auto &V) {
-    if (isOneOf(Section,
-                "mesh pipeline batch model training memory gradients loss"))
-      V = V.unknown(pytorch::LeftToTheProgram.str());
-  });
+  pytorch::leaveToTheProgram(
+      "the program builds its own mesh, so only its launch is checked", J);
   return J;
 }
 
@@ -28,4 +34,5 @@ const Framework pytorch::Descriptor{
     .Bind = [](const Invocation &) { return std::optional(Binding()); },
     .Lower = lower,
     .RunsUsersLoop = true,
+    .IsFallback = true,
 };

@@ -10,9 +10,9 @@ namespace meshc::pytorch {
 /// Takes every launch that no other framework does, so it comes last.
 extern const Framework Descriptor;
 
-/// Why the settings are unknown until the entry script has been read.
-constexpr StringLiteral LeftToTheProgram =
-    "the program builds its own mesh, so only its launch is checked";
+/// Makes unknown, for \p Reason, each value that the program decides and that
+/// is not known yet.
+void leaveToTheProgram(StringRef Reason, Job &J);
 
 } // namespace meshc::pytorch
 

@@ -150,14 +150,15 @@ static void lowerModel(Settings &S, Job &J) {
   if (Chosen.known() && !Names.empty() && S.release().isPinned() &&
       S.release().Newest == LastTomlRelease &&
       !S.word("experimental.custom_import").known())
-    S.report(Rule::InvalidValue, Severity::Error, Chosen.From.Loc,
+    S.report(Rule::InvalidValue, Severity::Error, Chosen.From,
              formatted("torchtitan {} has no flavor \"{}\" of {}",
-                       S.release().Label, Chosen, Name))
+                       S.release().Label, Chosen, Name),
+             {Name.From})
         .Help = "its flavors are " + listing(Names);
   else if (std::optional<StringRef> Near = nearMiss(toText(Chosen), Names);
            Near && Near->equals_insensitive(toText(Chosen)) &&
            !Chosen.is(Near->str()))
-    S.report(Rule::InvalidValue, Severity::Warning, Chosen.From.Loc,
+    S.report(Rule::InvalidValue, Severity::Warning, Chosen.From,
              formatted("torchtitan spells this flavor \"{}\"", *Near));
 }
 
@@ -176,9 +177,9 @@ static Word lowerScheduleName(Settings &S) {
     std::vector<StringRef> Names;
     for (const PipelineSchedule &Known : allSchedules())
       Names.push_back(Known.Name);
-    S.report(Rule::InvalidValue, errorUnlessAssumed(UsesTorchNames.From),
-             Name.From.Loc,
-             formatted("PyTorch has no pipeline schedule \"{}\"", Name))
+    S.report(Rule::InvalidValue, Severity::Error, Name.From,
+             formatted("PyTorch has no pipeline schedule \"{}\"", Name),
+             {UsesTorchNames.From})
         .Help = "the schedules are " + listing(Names);
   }
   return Word::unknown(formatted("meshc does not know the schedule {}", Name));
@@ -233,7 +234,8 @@ static void lowerTraining(Settings &S, Job &J) {
       S.word("activation_checkpoint.mode").orDefault("selective");
   lowerLiteralMaxNorm(S, S.number("training.max_norm").orDefault(1.0), J);
   // Its data loaders pack documents, so every microbatch is full.
-  J.Loss = {S.release().since({2026, 1, 26}), Flag::fixed(true)};
+  J.Loss = {.WeightsTokens = S.release().since({2026, 1, 26}),
+            .EqualTokens = Flag::fixed(true)};
   J.Checkpoint = lowerCheckpoint(S, "job.dump_folder");
 
   J.Extras.at(key::AsyncTp) =
@@ -272,7 +274,7 @@ Job torchtitan::lower(Settings &S, ConfigFiles &) {
   if (isMain(S.root()))
     return lowerMain(S);
   if (S.release().Label.is("main"))
-    S.report(Rule::ConfigConflict, Severity::Error, S.root().Loc,
+    S.report(Rule::ConfigConflict, Severity::Error, atValue(S.root()),
              "torchtitan stopped reading TOML after 0.2.2");
 
   Job J = jobWithStockLoop();

@@ -193,7 +193,8 @@ Job torchtitan::lowerMain(Settings &S) {
   J.Training.Recompute =
       Word::unknown("meshc does not read main's activation checkpointing");
   lowerMemory(S, J);
-  J.Loss = {Flag::fixed(true), Flag::fixed(true)};
+  J.Loss = {.WeightsTokens = Flag::fixed(true),
+            .EqualTokens = Flag::fixed(true)};
   J.Checkpoint = lowerCheckpoint(S, "dump_folder");
   J.Extras.at(key::NoGraphs) =
       S.flag("training.disable_cuda_graphs").orDefault(false);

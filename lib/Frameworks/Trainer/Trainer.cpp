@@ -92,23 +92,24 @@ static void lowerFsdp(const Node &Options, Job &J) {
 // transformers/trainer.py: create_accelerator_and_postprocess, and
 // llamafactory/hparams/parser.py
 static void reportRefused(Settings &S, const Job &J) {
-  auto Refuse = [&](const Provenance &Setting, StringRef With, Location Other) {
-    S.report(Rule::IncompatibleFeatures, errorUnlessAssumed(Setting),
-             Setting.Loc,
-             formatted("{} cannot be combined with {}", Setting.Name, With))
-        .Notes.push_back({Other, "that is chosen here"});
+  auto Refuse = [&](const Provenance &Setting, StringRef With,
+                    const Provenance &Other) {
+    S.report(Rule::IncompatibleFeatures, Severity::Error, Setting,
+             formatted("{} cannot be combined with {}", Setting.Name, With),
+             {Other})
+        .Notes.push_back({Other.Loc, "that is chosen here"});
   };
   if (S.flag("bf16").is(true) && S.flag("fp16").is(true))
-    Refuse(S.flag("bf16").From, "fp16", S.flag("fp16").From.Loc);
+    Refuse(S.flag("bf16").From, "fp16", S.flag("fp16").From);
   const Flag &Engine = J.Extras[deepspeed::key::Enabled];
   if (!Engine.is(true))
     return;
   if (Word Fsdp = S.word("fsdp"); StringRef(toText(Fsdp)).contains("shard"))
-    Refuse(Fsdp.From, "DeepSpeed", Engine.From.Loc);
+    Refuse(Fsdp.From, "DeepSpeed", Engine.From);
   auto Refuses = [&](StringRef Keys, bool Applies, StringRef With) {
     for (StringRef Key : words(Keys))
       if (Flag On = S.flag(Key); Applies && On.is(true))
-        Refuse(On.From, With, Engine.From.Loc);
+        Refuse(On.From, With, Engine.From);
   };
   bool IsStage3 = J.Mesh.Zero.is(3), IsFactory = isLlamaFactory(S.root());
   Refuses("auto_find_batch_size", IsStage3, "ZeRO stage 3");
@@ -186,7 +187,8 @@ static Job lower(Settings &S, ConfigFiles &Files) {
   const Node *Stage = Root.find("stage");
   // Preference training normalises in ways of its own.
   if (!Stage || Stage->Text == "sft")
-    J.Loss = {S.flag("average_tokens_across_devices"), S.flag("packing")};
+    J.Loss = {.WeightsTokens = S.flag("average_tokens_across_devices"),
+              .EqualTokens = S.flag("packing")};
 
   const Node *Engine =
       Root.find(IsV1 ? "dist_config.config_file" : "deepspeed");
@@ -209,6 +211,9 @@ static Job lower(Settings &S, ConfigFiles &Files) {
   return J;
 }
 
+static constexpr FrameworkCommand Commands[] = {
+    {"llamafactory-cli lmf", "train", expandLlamaFactory},
+    {"trl", "sft dpo grpo kto reward rloo", expandTrl}};
 static constexpr Format Formats[] = {Format::Yaml, Format::Json};
 static constexpr StringLiteral SignatureKeys[] = {
     "per_device_train_batch_size output_dir",
@@ -222,6 +227,7 @@ const Framework hugging_face::Trainer{
     .SignatureKeys = SignatureKeys,
     .SeverityOf = severityInPython,
     .Bind = bind,
+    .Commands = Commands,
     .Lower = lower,
     .Engines = deepspeed::Engines,
     .Constraints = constraints,

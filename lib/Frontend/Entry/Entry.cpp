@@ -4,7 +4,6 @@
 
 #include "Analysis/Infer.h"
 #include "Frameworks/PyTorch/PyTorch.h"
-#include "IR/Fields.h"
 
 using namespace meshc;
 using namespace meshc::entry;
@@ -196,12 +195,9 @@ Expected<bool> entry::lower(const SourceFile &File, CommandLine Line, Job &J) {
     return Failure;
   Job Before = J;
   bool HasOwnMesh = !J.Mesh.Order.known();
-  if (HasOwnMesh)
-    forEachField(J, [&](StringRef, StringRef, auto &V) {
-      if (V.From.Reason == pytorch::LeftToTheProgram)
-        V.From.Reason =
-            formatted("meshc could not work these out from {}", File.path());
-    });
+  if (frameworkOf(J).IsFallback)
+    pytorch::leaveToTheProgram(
+        formatted("meshc could not work these out from {}", File.path()), J);
   ScriptMesh Mesh(Script, J);
   lowerClipping(Script, Mesh, J);
   lowerDevice(Script, J);

@@ -93,8 +93,9 @@ bool EntryScript::isSet(StringRef Variable) const {
   if (Variable == "LOCAL_RANK")
     return HasAgent || L.PicksGpuByLocalRank.is(true);
   if (Variable == "RANK" || Variable == "WORLD_SIZE")
-    return HasAgent || (!L.variable(Variable.str()).unset() &&
-                        L.SwapsRanks.unset() && L.RankIsBatchShells.unset());
+    return HasAgent ||
+           (!L.variable(Variable.str()).unset() && L.SwapsRanks.unset() &&
+            L.RankExpandedBeforeLaunch.unset());
   return L.Agent.Launcher.unset() && L.Step.Launcher.known() &&
          Variable.starts_with(L.Step.Launcher.is("srun") ? "SLURM_" : "OMPI_");
 }

@@ -2,6 +2,7 @@
 
 #include "Frontend/Script/LauncherOptions.h"
 
+#include "Frontend/Script/Unwrap.h"
 #include "IR/Launch.h"
 #include "Support/Arithmetic.h"
 
@@ -178,7 +179,7 @@ void LauncherOptions::takeOption(ArrayRef<Text> &Words,
   StringRef Program = llvm::sys::path::filename(Following);
   bool PrecedesProgram = !IsIn(Syntax.TakeOne) && !IsIn(Syntax.TakeTwo) &&
                          Syntax.RunsAnyProgram &&
-                         (isOneOf(Program, AgentPrograms) ||
+                         (isStarter(Program, StarterProgram::Agent) ||
                           isOneOf(Program, "bash python python3"));
   if (Spelled.size() == Word.size() && !IsIn(Syntax.Switches) &&
       !Following.starts_with("--") && !PrecedesProgram) {

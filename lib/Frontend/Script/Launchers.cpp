@@ -194,24 +194,24 @@ Step meshc::readMpirun(ArrayRef<Text> &Words, const Allocation &Slurm,
   return S;
 }
 
-static void readNodeRank(const LauncherOptions &Options, const Step &OpenStep,
+static void readNodeRank(const LauncherOptions &Options, const Step &InStep,
                          Agent &A, Diagnostics &Found) {
   Word Rank = Options.word("node-rank");
   A.NodeRank = countOf(Rank, 0);
   A.FirstNodeRank = {std::nullopt, Rank.known() ? Provenance() : Rank.From};
   const Option *Given = Options.find("node-rank");
   if (Given && Given->Value.hasTag(tags::BatchRank))
-    A.NodeRankIsBatchShells = {true, Rank.From};
+    A.NodeRankExpandedBeforeLaunch = {true, Rank.From};
   if (const shell::Uncertainty *Index =
           Given ? indexIn(Given->Value) : nullptr) {
     bool IsLocal = Index->Tag == tags::LocalRank;
     Count First{Index->CountsFrom,
                 {Origin::Written, Rank.From.Name, "", Given->Loc}};
-    if (!IsLocal || OpenStep.TasksPerNode.is(1))
+    if (!IsLocal || InStep.TasksPerNode.is(1))
       (IsLocal ? A.NodeRank : A.FirstNodeRank) = First;
     // $SLURM_NODEID counts in Slurm's own order, not in a host file's.
-    if (Index->Tag == tags::Rank && OpenStep.TasksPerNode.is(1))
-      A.Hosts = OpenStep.Hosts;
+    if (Index->Tag == tags::Rank && InStep.TasksPerNode.is(1))
+      A.Hosts = InStep.Hosts;
   }
   if (Rank.known() && !A.NodeRank.known())
     Found.push_back(
@@ -240,7 +240,7 @@ static void readMeetingPoint(const LauncherOptions &Options, Agent &A) {
 }
 
 // PyTorch's torch/distributed/run.py
-Agent meshc::readTorchrun(ArrayRef<Text> &Words, const Step &OpenStep,
+Agent meshc::readTorchrun(ArrayRef<Text> &Words, const Step &InStep,
                           Evaluator &Shell, Diagnostics &Found) {
   LauncherOptions Options(Words, TorchrunSyntax), Defaults;
   Options.reportMisspelt(
@@ -274,10 +274,10 @@ Agent meshc::readTorchrun(ArrayRef<Text> &Words, const Step &OpenStep,
       Options.word("rdzv-backend")
           .orDefault("static")
           .map([](StringRef Backend) { return Backend == "static"; });
-  readNodeRank(Options, OpenStep, A, Found);
+  readNodeRank(Options, InStep, A, Found);
   // The other backends ignore the node rank.
   if (A.NeedsNodeRank.is(false)) {
-    A.Hosts = OpenStep.Hosts;
+    A.Hosts = InStep.Hosts;
     A.SortsHostsByName = Flag::fixed(Options.word("rdzv-backend").is("c10d") &&
                                      Options.word("local-addr").unset());
   }
@@ -342,11 +342,11 @@ Agent meshc::readDeepSpeed(ArrayRef<Text> &Words, const Allocation &Slurm,
           .StartsOtherNodes = Flag::fixed(true)};
 }
 
-Agent meshc::readAccelerate(ArrayRef<Text> &Words, const Step &OpenStep,
+Agent meshc::readAccelerate(ArrayRef<Text> &Words, const Step &InStep,
                             Diagnostics &Found) {
   LauncherOptions Options(Words, AccelerateSyntax);
   Agent A{.Launcher = Word::fixed("accelerate")};
-  readNodeRank(Options, OpenStep, A, Found);
+  readNodeRank(Options, InStep, A, Found);
   A.Master = Options.word("master-addr");
   readMeetingPoint(Options, A);
   return A;

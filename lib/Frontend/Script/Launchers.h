@@ -18,12 +18,12 @@ extern const OptionSyntax MpiSyntax, TorchrunSyntax, DeepSpeedSyntax,
 Step readMpirun(ArrayRef<shell::Text> &Words, const Allocation &Slurm,
                 shell::Evaluator &Shell, Diagnostics &Found);
 
-Agent readTorchrun(ArrayRef<shell::Text> &Words, const Step &OpenStep,
+Agent readTorchrun(ArrayRef<shell::Text> &Words, const Step &InStep,
                    shell::Evaluator &Shell, Diagnostics &Found);
 Agent readDeepSpeed(ArrayRef<shell::Text> &Words, const Allocation &Slurm,
                     shell::Evaluator &Shell);
 /// Only what differs from node to node. Its config gives the rest.
-Agent readAccelerate(ArrayRef<shell::Text> &Words, const Step &OpenStep,
+Agent readAccelerate(ArrayRef<shell::Text> &Words, const Step &InStep,
                      Diagnostics &Found);
 /// GPT-NeoX's deepy.py, which calls deepspeed.
 Agent readDeepy(ArrayRef<shell::Text> Command, const Allocation &Slurm,

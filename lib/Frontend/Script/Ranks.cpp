@@ -15,19 +15,18 @@ static bool isOfInterest(StringRef Name) {
                        "MASTER_ADDR MASTER_PORT");
 }
 
-Launch meshc::describeLaunch(const Allocation &Slurm, const Step &OpenStep,
-                             const Agent &OpenAgent, const shell::State &Shell,
+Launch meshc::describeLaunch(const Allocation &Slurm, const Step &InStep,
+                             const Agent &ByAgent, const shell::State &Shell,
                              Diagnostics &Found) {
-  Launch L{
-      .IsScripted = Flag::fixed(true), .Step = OpenStep, .Agent = OpenAgent};
+  Launch L{.IsScripted = Flag::fixed(true), .Step = InStep, .Agent = ByAgent};
   L.AllocatedNodes = Slurm.nodes();
   L.AllocatedTasks = Slurm.options().count("ntasks");
   L.Step.Cpus.infer(Slurm.cpusPerNode());
   L.AllocatedGpus =
-      OpenStep.GpusPerNode.known() ? OpenStep.GpusPerNode : Slurm.gpusPerNode();
+      InStep.GpusPerNode.known() ? InStep.GpusPerNode : Slurm.gpusPerNode();
   L.EnvIsWhole =
-      Flag::fixed(!Shell.HasHiddenSettings && !OpenStep.InContainer.is(true) &&
-                  OpenAgent.Launcher.From.Kind != Origin::Unknown);
+      Flag::fixed(!Shell.HasHiddenSettings && !InStep.InContainer.is(true) &&
+                  ByAgent.Launcher.From.Kind != Origin::Unknown);
 
   for (const auto &[Name, V] : Shell.Variables) {
     if (!isOfInterest(Name) || V->Items.empty())
@@ -46,7 +45,7 @@ Launch meshc::describeLaunch(const Allocation &Slurm, const Step &OpenStep,
                ? Flag{true, {Origin::Written, Name.str(), "", V->Loc}}
                : Flag();
   };
-  L.RankIsBatchShells = HasTag("RANK", tags::BatchRank);
+  L.RankExpandedBeforeLaunch = HasTag("RANK", tags::BatchRank);
   L.PicksGpuByLocalRank = HasTag("LOCAL_RANK", tags::LocalRank);
   for (auto [Name, Wrong] :
        {std::pair{"RANK", tags::LocalRank}, {"LOCAL_RANK", tags::Rank}})
@@ -54,7 +53,7 @@ Launch meshc::describeLaunch(const Allocation &Slurm, const Step &OpenStep,
         Has.known() && indexIn(Shell.find(Name)->scalar()))
       L.SwapsRanks = Has;
   if (const shell::Variable *Master = Shell.find("MASTER_ADDR");
-      Master && !OpenAgent.Launcher.known()) {
+      Master && !ByAgent.Launcher.known()) {
     L.Agent.MeetingPointVaries = HasTag("MASTER_ADDR", tags::OwnHost);
     L.Agent.MasterIsAHost = namesAHost(Master->scalar(), Master->Loc);
   }

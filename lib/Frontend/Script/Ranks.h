@@ -8,8 +8,8 @@
 namespace meshc {
 
 /// Gathers what is around a program as it starts.
-Launch describeLaunch(const Allocation &Slurm, const Step &OpenStep,
-                      const Agent &OpenAgent, const shell::State &Shell,
+Launch describeLaunch(const Allocation &Slurm, const Step &InStep,
+                      const Agent &ByAgent, const shell::State &Shell,
                       Diagnostics &Found);
 
 /// The nodes and ranks of the training step, which need not fill the

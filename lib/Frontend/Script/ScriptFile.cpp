@@ -2,6 +2,7 @@
 
 #include "Frontend/Script/ScriptFile.h"
 
+#include "Frontend/Script/Unwrap.h"
 #include "Support/Paths.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -17,16 +18,9 @@ bool meshc::isShellScript(const SourceFile &File) {
 }
 
 bool meshc::mayLaunch(const SourceFile &File) {
-  SmallVector<StringRef> Marks =
-      words("deepy.py torchrun ft_launcher torch.distributed. deepspeed srun "
-            "mpirun mpiexec "
-            "-model-parallel-size "
-            "--num-attention-heads");
-  Marks.append(
-      {"accelerate launch", "axolotl train", "llamafactory-cli train"});
   return llvm::any_of(llvm::split(File.text(), '\n'), [&](StringRef Line) {
     return !Line.ltrim().starts_with("#") &&
-           llvm::any_of(Marks,
+           llvm::any_of(launchSignatures(),
                         [&](StringRef Mark) { return Line.contains(Mark); });
   });
 }

@@ -3,8 +3,8 @@
 #include "Frontend/Script/ScriptJobs.h"
 
 #include "Analysis/Merge.h"
-#include "Frontend/Assembler.h"
 #include "Frontend/Entry/Entry.h"
+#include "Frontend/JobBuilder.h"
 #include "Frontend/Script/Ranks.h"
 
 using namespace meshc;
@@ -41,25 +41,24 @@ static void completeAgent(Agent &A, const Agent &Stated) {
 
 static std::optional<Job> lowerCall(const Invocation &Call,
                                     ArrayRef<const Framework *> Candidates,
-                                    Assembler &Files) {
+                                    JobBuilder &Builder) {
   for (const Framework *F : Candidates)
     if (std::optional<Binding> Bound = F->Bind ? F->Bind(Call) : std::nullopt)
-      return Files.assemble(*F, std::move(*Bound));
+      return Builder.build(*F, std::move(*Bound));
   return std::nullopt;
 }
 
-static void readEntryScript(ScriptReader &Reader, const Launched &Start, Job &J,
-                            Findings &Out) {
+static void readEntryScript(ScriptReader &Reader, const Launched &Start,
+                            JobBuilder &Builder, Job &J, Findings &Out) {
   const Framework &F = frameworkOf(J);
   const SourceFile *File =
       F.RunsUsersLoop ? Reader.openProgram(Start) : nullptr;
   if (!File)
     return;
-  J.Configs.push_back({File});
   if (std::optional<Diagnostic> Misread = entry::judgeEncoding(*File))
     Out.Found.push_back(std::move(*Misread));
   Expected<bool> Starts =
-      entry::lower(*File, CommandLine(Start.Call, F.Keys), J);
+      Builder.readEntryScript(*File, CommandLine(Start.Call, F.Keys), J);
   if (Starts.errorIsA<PastLimit>())
     Out.stopAt({File}, toString(Starts.takeError()));
   else if (!Starts)
@@ -73,25 +72,29 @@ static void readEntryScript(ScriptReader &Reader, const Launched &Start, Job &J,
 }
 
 static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
-                                Lowering &Lower, Findings &Out) {
-  Assembler Files(
-      Lower, Start.Loc,
-      [&](StringRef Path) { return Reader.readFile(Start, Path); }, Out);
-  std::vector<const Framework *> Candidates = allFrameworks().drop_back();
-  std::optional<Job> Around = lowerCall(Start.LauncherCall, Candidates, Files);
-  Files.Launcher = Around ? &*Around : nullptr;
-  if (const Framework *Preferred = Lower.options().Preferred;
-      Preferred && Preferred != allFrameworks().back())
-    Candidates.insert(Candidates.begin(), Preferred);
-  // The last framework takes any program, so only a launcher makes that a job.
+                                ReadContext &Context, Findings &Out) {
+  JobBuilder Builder(
+      Context, Start.Loc,
+      {[&](StringRef Path) { return Reader.readFile(Start, Path); },
+       [&](StringRef Path) { return Reader.findFolder(Start, Path); }},
+      Out);
+  std::vector<const Framework *> Candidates = allFrameworks();
+  if (Context.Options.Preferred)
+    Candidates.insert(Candidates.begin(), Context.Options.Preferred);
+  std::erase_if(Candidates, std::mem_fn(&Framework::IsFallback));
+  std::optional<Job> Around =
+      lowerCall(Start.LauncherCall, Candidates, Builder);
+  Builder.Launcher = Around ? &*Around : nullptr;
+  // The fallback takes any program, so only a launcher makes that a job.
   if (Start.hasLauncher() && !Around)
-    Candidates.push_back(allFrameworks().back());
+    llvm::copy_if(allFrameworks(), std::back_inserter(Candidates),
+                  std::mem_fn(&Framework::IsFallback));
 
   Invocation Call = Start.Call;
   Call.Peek = [&](StringRef Path) {
-    return Files.peek(Path, formatOf(Path).value_or(Format::Yaml));
+    return Builder.peek(Path, formatOf(Path).value_or(Format::Yaml));
   };
-  std::optional<Job> J = lowerCall(Call, Candidates, Files);
+  std::optional<Job> J = lowerCall(Call, Candidates, Builder);
   if (!J && !Around)
     return std::nullopt;
   J = J ? J : Around;
@@ -103,22 +106,18 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
   Cluster Placed = placeRanks(L);
   Placed.Gpu = Start.Cluster.Gpu;
   Placed.Hosts.infer(Start.Cluster.Hosts);
-  J->Cluster = Lower.completeCluster(
-      Around || (J->Cluster.Nodes.unset() && J->Cluster.GpusPerNode.unset() &&
-                 J->Cluster.WorldSize.unset())
-          ? Placed
-          : mergeOver(Placed, J->Cluster),
-      *Start.Loc.File);
+  Builder.place(*J, Around || (J->Cluster.Nodes.unset() &&
+                               J->Cluster.GpusPerNode.unset() &&
+                               J->Cluster.WorldSize.unset())
+                        ? Placed
+                        : mergeOver(Placed, J->Cluster));
   J->Launch = std::move(L);
-  J->Loc = Start.Loc;
-  J->Configs = Files.configs();
-  readEntryScript(Reader, Start, *J, Out);
-  Lower.readCheckpoint(
-      *J, [&](StringRef Path) { return Reader.findFolder(Start, Path); });
+  readEntryScript(Reader, Start, Builder, *J, Out);
+  Builder.readCheckpoint(*J);
   return J;
 }
 
-Input meshc::readScript(const SourceFile &File, Lowering &Lower) {
+Input meshc::readScript(const SourceFile &File, ReadContext &Context) {
   if (StringRef Shell = foreignShell(File); !Shell.empty())
     return {FileStatus::Skipped,
             formatted("it is a {} script, and meshc reads only bash and sh",
@@ -129,8 +128,8 @@ Input meshc::readScript(const SourceFile &File, Lowering &Lower) {
   if (Misread && Misread->Level == Severity::Error)
     return {FileStatus::Unreadable, "it has a syntax error", {}, {{*Misread}}};
 
-  ScriptReader Reader(File, Lower.options().Script, Lower.options().Cluster,
-                      Lower.sources());
+  ScriptReader Reader(File, Context.Options.Script, Context.Options.Cluster,
+                      Context.Sources);
   Input In{.Findings = {Reader.diagnostics()}};
   if (Misread)
     In.Findings.Found.push_back(*Misread);
@@ -139,7 +138,7 @@ Input meshc::readScript(const SourceFile &File, Lowering &Lower) {
     if (std::none_of(All.begin(), &Start, [&](const Launched &Earlier) {
           return isSame(Earlier, Start);
         }))
-      if (std::optional<Job> J = jobOf(Reader, Start, Lower, In.Findings))
+      if (std::optional<Job> J = jobOf(Reader, Start, Context, In.Findings))
         In.Jobs.push_back(std::move(*J));
 
   if (In.Jobs.empty() && !MayLaunch)

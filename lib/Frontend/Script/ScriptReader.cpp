@@ -206,7 +206,7 @@ std::optional<Text> ScriptReader::probeMachine(const shell::Command &C) {
   if (Line.starts_with("scontrol show hostname") &&
       (C.Words.size() == 3 || !C.Words[3].known()))
     return Lines(Slurm.nodes(), "a host's name", tags::SomeHost);
-  bool InTask = OpenStep.Launcher.known();
+  bool InTask = Open.Step.Launcher.known();
   // awk is how scripts pick one of the addresses that `hostname -I` prints.
   if (C.Words[0].str() == "hostname" ||
       (C.Words[0].str() == "awk" && C.Input && C.Input->size() == 2 &&
@@ -224,8 +224,8 @@ std::optional<Text> ScriptReader::probeMachine(const shell::Command &C) {
 shell::Truth ScriptReader::perform(const shell::Statement &S,
                                    const shell::Command &C,
                                    function_ref<shell::Truth()> Run) {
-  return Tracer ? Tracer->trace(Shell, S, C, !Layers.empty(),
-                                OpenStep.Launcher.known(), Run)
+  return Tracer ? Tracer->trace(Shell, S, C, !Open.Layers.empty(),
+                                Open.Step.Launcher.known(), Run)
                 : Run();
 }
 
@@ -236,17 +236,15 @@ std::optional<Text> ScriptReader::observe(const shell::Command &C) {
     return Printed;
 
   SaveAndRestore Place(
-      Outermost, Outermost && OpenStep.Launcher.known() ? Outermost : C.Loc);
-  SaveAndRestore OuterStep(OpenStep);
-  SaveAndRestore OuterAgent(OpenAgent);
-  SaveAndRestore OuterOptions(AgentOptions);
-  SaveAndRestore Wrappers(LayersUnwrapped, size_t(0));
-  SaveAndRestore Piped(Input, C.Input);
-  SaveAndRestore OuterLayers(Layers);
+      Outermost, Outermost && Open.Step.Launcher.known() ? Outermost : C.Loc);
+  SaveAndRestore Outer(Open);
   size_t Before = Launches.size();
   Text Printed = Shell.capture([&] {
     return Shell.inSubshell([&] {
-      unwrap(C.Words);
+      Unwrapper{Shell,   Slurm,    Given,
+                Script,  Found,    Open,
+                C.Input, Launches, [&](Words Program) { record(Program); }}
+          .unwrap(C.Words);
       return shell::Truth();
     });
   });
@@ -320,7 +318,7 @@ void ScriptReader::record(Words Command) {
     return;
   }
   if (path::filename(Command[0].str()) == "deepy.py")
-    OpenAgent = readDeepy(Command, Slurm, Shell);
+    Open.Agent = readDeepy(Command, Slurm, Shell);
   Launched New{Outermost ? Outermost : Location{&File},
                {path::filename(Command[0].str()).str()}};
   New.Call.Path = Command[0].str();
@@ -344,12 +342,12 @@ void ScriptReader::record(Words Command) {
                      "the program gets all its flags as one word",
                      {},
                      "keep them in an array, or expand them without quotes"});
-  if (OpenAgent.Launcher.is("accelerate"))
+  if (Open.Agent.Launcher.is("accelerate"))
     New.LauncherCall.Program = LauncherProgram;
   llvm::append_range(New.LauncherCall.Arguments,
-                     llvm::map_range(AgentOptions, argumentOf));
-  if (OpenAgent.Launcher.known())
-    OpenAgent.Launcher.From = {Origin::Written, "", "", New.Loc};
+                     llvm::map_range(Open.AgentOptions, argumentOf));
+  if (Open.Agent.Launcher.known())
+    Open.Agent.Launcher.From = {Origin::Written, "", "", New.Loc};
   auto HasOwnPath = [](const Text &T) { return T.hasTag(tags::ScriptPath); };
   if (Slurm.isRequested() &&
       (HasOwnPath(Shell.state().Folder) || llvm::any_of(Command, HasOwnPath)))
@@ -360,13 +358,14 @@ void ScriptReader::record(Words Command) {
                      "copy in its spool folder",
                      {},
                      "use $SLURM_SUBMIT_DIR"});
-  New.Launch = describeLaunch(Slurm, OpenStep, OpenAgent, Shell.state(), Found);
+  New.Launch =
+      describeLaunch(Slurm, Open.Step, Open.Agent, Shell.state(), Found);
   New.Cluster = placeRanks(New.Launch);
   New.Cluster.Gpu = Slurm.gpuKind();
   New.Cluster.Hosts.infer(StatedHosts);
   New.Shell = Shell.state();
   New.PathsTouchedBefore = TouchedPaths.size();
-  New.Layers = separate(Layers, Command);
+  New.Layers = separate(Open.Layers, Command);
   if (Tracer) {
     New.Site = Tracer->site();
     New.CallsBefore = New.Site ? New.Site->Calls.size() : 0;

@@ -3,10 +3,8 @@
 #ifndef MESHC_FRONTEND_SCRIPT_SCRIPTREADER_H
 #define MESHC_FRONTEND_SCRIPT_SCRIPTREADER_H
 
-#include "Config/Invocation.h"
-#include "Frontend/Script/LaunchSite.h"
 #include "Frontend/Script/ScriptFile.h"
-#include "Frontend/Script/Slurm.h"
+#include "Frontend/Script/Unwrap.h"
 
 namespace meshc {
 
@@ -17,33 +15,7 @@ struct ScriptOptions {
   std::optional<std::string> Arguments;
 };
 
-/// A program that a script starts.
-struct Launched {
-  Location Loc;
-  Invocation Call;
-  /// Of a launcher that has a config of its own.
-  Invocation LauncherCall;
-  meshc::Launch Launch;
-  meshc::Cluster Cluster;
-  /// The shell at that moment, with the files that it had written.
-  shell::State Shell;
-  /// How many paths other commands had been given by then.
-  size_t PathsTouchedBefore = 0;
-  /// The launchers and wrappers with their options, outermost first, and then
-  /// the program.
-  std::vector<std::vector<shell::Text>> Layers;
-
-  /// Kept only under a tracer.
-  std::shared_ptr<const LaunchSite> Site;
-  /// How many of the site's calls had begun.
-  size_t CallsBefore = 0;
-
-  bool hasLauncher() const {
-    return Launch.Step.Launcher.known() || Launch.Agent.Launcher.known();
-  }
-};
-
-/// Evaluates a script, and takes the launchers and wrappers off its commands.
+/// Evaluates a script, and records each program that it starts.
 class ScriptReader : shell::Host {
 public:
   /// With a \p Tracer, it assumes nothing about how the script is called.
@@ -81,18 +53,6 @@ private:
   void record(Words Command);
   void reportCutCommands();
 
-  // Unwrap.cpp
-  void unwrap(Words Command);
-  void unwrapWorker(Words Command);
-  void unwrapEnv(Words Command);
-  void unwrapContainer(Words Command);
-  void unwrapDocker(Words Command);
-  void unwrapShell(Words Command);
-  void unwrapSbatch(Words Command);
-  void unwrapSsh(Words Command);
-  void unwrapPython(Words Command);
-  void runScript(const shell::Text &Path, Words Arguments);
-
   const SourceFile &File;
   SourceManager &Sources;
   const Cluster &Given;
@@ -102,16 +62,9 @@ private:
   Value<HostList> StatedHosts;
   Allocation Slurm;
   shell::Evaluator Shell;
-  /// The launchers around the command that is being unwrapped.
-  Step OpenStep;
-  Agent OpenAgent;
-  Words AgentOptions;
+  LaunchContext Open;
+  /// The command in which the outermost launcher of Open stands.
   Location Outermost;
-  /// Each of them, with all the words from there on.
-  std::vector<Words> Layers;
-  /// Its standard input.
-  std::optional<shell::Text> Input;
-  size_t LayersUnwrapped = 0;
   std::vector<Launched> Launches;
   /// Set at the first launch that is one too many.
   std::optional<Note> Overflow;

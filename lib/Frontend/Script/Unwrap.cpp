@@ -1,11 +1,11 @@
 //===- Unwrap.cpp - Takes launchers and wrappers off a command ------------===//
 
+#include "Frontend/Script/Unwrap.h"
+
+#include "Frameworks/Framework.h"
 #include "Frontend/Script/Cpus.h"
 #include "Frontend/Script/Exports.h"
-#include "Frontend/Script/FrontDoors.h"
 #include "Frontend/Script/Launchers.h"
-#include "Frontend/Script/Ranks.h"
-#include "Frontend/Script/ScriptReader.h"
 #include "Support/Paths.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -14,129 +14,207 @@ using namespace meshc;
 using llvm::SaveAndRestore;
 using shell::Text;
 
-constexpr size_t MaxWrappers = 64;
-constexpr StringLiteral Containers = "singularity apptainer shifter enroot";
+// clang-format off
+static constexpr StarterProgram Starters[] = {
+    {"srun", StarterProgram::Step, &Unwrapper::unwrapSrun},
+    {"mpirun mpiexec mpiexec.hydra", StarterProgram::Step, &Unwrapper::unwrapMpirun},
+    {"torchrun ft_launcher torch.distributed.run torch.distributed.launch",
+     StarterProgram::Agent, &Unwrapper::unwrapTorchrun},
+    {"deepspeed", StarterProgram::Agent, &Unwrapper::unwrapDeepSpeed},
+    {"accelerate", StarterProgram::Agent, &Unwrapper::unwrapAccelerate, "launch"},
+    {"singularity apptainer shifter enroot", StarterProgram::Container,
+     &Unwrapper::unwrapContainer},
+    {"bash sh", StarterProgram::Interpreter, &Unwrapper::unwrapShell},
+    {"env", StarterProgram::Interpreter, &Unwrapper::unwrapEnv},
+    {"sbatch", StarterProgram::Wrapper, &Unwrapper::unwrapSbatch},
+    {"ssh", StarterProgram::Wrapper, &Unwrapper::unwrapSsh},
+    {"docker podman podman-hpc", StarterProgram::Wrapper, &Unwrapper::unwrapDocker},
+    {"exec nohup time timeout stdbuf numactl taskset nsys nice uv conda sudo command",
+     StarterProgram::Wrapper, &Unwrapper::unwrapWrapper},
+};
+// clang-format on
+
+static const StarterProgram *findStarter(StringRef Program) {
+  const StarterProgram *Row =
+      llvm::find_if(Starters, [&](const StarterProgram &Next) {
+        return isOneOf(Program, Next.Names);
+      });
+  return Row == std::end(Starters) ? nullptr : Row;
+}
+
+static const FrameworkCommand *findFrameworkCommand(StringRef Program) {
+  for (const Framework *F : allFrameworks())
+    for (const FrameworkCommand &Next : F->Commands)
+      if (isOneOf(Program, Next.Programs))
+        return &Next;
+  return nullptr;
+}
+
+bool meshc::isStarter(StringRef Program, StarterProgram::Kind Kind) {
+  const StarterProgram *Row = findStarter(Program);
+  return Row && Row->Is == Kind;
+}
+
+ArrayRef<std::string> meshc::launchSignatures() {
+  static const std::vector<std::string> All = [] {
+    std::vector<std::string> Found;
+    auto Add = [&](StringRef Programs, StringRef Verbs) {
+      for (StringRef Program : words(Programs)) {
+        if (Verbs.empty())
+          Found.push_back(Program.str());
+        for (StringRef Verb : words(Verbs))
+          Found.push_back(formatted("{} {}", Program, Verb));
+      }
+    };
+    for (const StarterProgram &Row : Starters)
+      if (Row.Is == StarterProgram::Step || Row.Is == StarterProgram::Agent)
+        Add(Row.Names, Row.Verb);
+    for (const Framework *F : allFrameworks()) {
+      Add(F->ScriptSignature, "");
+      for (const FrameworkCommand &Next : F->Commands)
+        Add(Next.Programs, Next.Verbs);
+    }
+    return Found;
+  }();
+  return All;
+}
 
 /// Whether \p Word names a program that may lead to a training job.
 static bool isProgram(const Text &Word) {
   StringRef Name = programName(Word);
+  const StarterProgram *Row = findStarter(Name);
   return !Word.str().contains('=') &&
-         (isLauncher(Name) || isOneOf(Name, Containers) ||
-          isOneOf(Name,
-                  "bash sh env ft_launcher axolotl llamafactory-cli lmf trl") ||
+         ((Row && Row->Is != StarterProgram::Wrapper) ||
+          findFrameworkCommand(Name) ||
           (Name.starts_with("python") &&
            Name.drop_front(6).ltrim("0123456789.").empty()) ||
           Name.ends_with(".py") || hasScriptExtension(Name));
 }
 
-void ScriptReader::unwrap(Words Command) {
-  if (Command.empty() || ++LayersUnwrapped > MaxWrappers)
+void Unwrapper::unwrap(Words Command) {
+  constexpr size_t MaxDepth = 64;
+  if (Command.empty() || ++Depth > MaxDepth)
     return;
+  StringRef Name = programName(Command[0]),
+            Verb = Command.size() > 1 ? Command[1].str() : "";
+  if (const FrameworkCommand *Own = findFrameworkCommand(Name);
+      Own && Command.size() > 2 && isOneOf(Verb, Own->Verbs))
+    return unwrap(Own->Expand(Command, Shell.state()));
+  Open.Layers.push_back(Command);
+  if (const StarterProgram *Row = findStarter(Name);
+      Row && (Row->Verb.empty() || Row->Verb == Verb))
+    return (this->*Row->Unwrap)(Command);
+  unwrapOther(Command);
+}
+
+/// \p Command starts with a program that is in no table.
+void Unwrapper::unwrapOther(Words Command) {
   StringRef Name = programName(Command[0]);
   Words Rest = Command.drop_front();
-  Layers.push_back(Command);
-  if (Name == "sbatch")
-    return unwrapSbatch(Rest);
-  if (Name == "srun") {
-    OpenStep = Slurm.startStep(Rest, Shell, Found);
-  } else if (isOneOf(Name, StepPrograms)) {
-    Rest = Command;
-    OpenStep = readMpirun(Rest, Slurm, Shell, Found);
-  } else if (isOneOf(Name, "torchrun ft_launcher torch.distributed.run "
-                           "torch.distributed.launch")) {
-    OpenAgent = readTorchrun(Rest, OpenStep, Shell, Found);
-    return unwrapWorker(Rest);
-  } else if (Name == "deepspeed") {
-    OpenAgent = readDeepSpeed(Rest, Slurm, Shell);
-    return unwrapWorker(Rest);
-  } else if (Name == "accelerate" && !Rest.empty() &&
-             Rest[0].str() == "launch") {
-    AgentOptions = Rest = Rest.drop_front();
-    OpenAgent = readAccelerate(Rest, OpenStep, Found);
-    AgentOptions = AgentOptions.drop_back(Rest.size());
-    return unwrapWorker(Rest);
-  } else if (std::vector<Text> Behind = launcherBehind(Command, Shell.state());
-             !Behind.empty()) {
-    Layers.pop_back();
-    return unwrap(Behind);
-  } else if (Name == "ssh") {
-    return unwrapSsh(Rest);
-  } else if (Name == "env") {
-    return unwrapEnv(Rest);
-  } else if (isOneOf(Name, Containers)) {
-    return unwrapContainer(Rest);
-  } else if (isOneOf(Name, "docker podman podman-hpc")) {
-    return unwrapDocker(Rest);
-  } else if (isOneOf(Name, "bash sh")) {
-    return unwrapShell(Rest);
-  } else if (Name.starts_with("python") ||
-             (Name.size() == 1 && !Command[0].known() && !Rest.empty() &&
-              isOneOf(Rest[0].str(), "-m -u"))) {
+  bool IsUnknown = Name.size() == 1 && !Command[0].known();
+  if (Name.starts_with("python") ||
+      (IsUnknown && !Rest.empty() && isOneOf(Rest[0].str(), "-m -u")))
     return unwrapPython(Rest);
-  } else if (hasScriptExtension(Name)) {
+  if (hasScriptExtension(Name))
     return runScript(Command[0], Rest);
-  } else if (Name.ends_with(".py")) {
-    return record(Command);
-  } else if (Name == "exec" &&
-             (OpenAgent.Launcher.known() ||
-              (OpenStep.Launcher.known() && Shell.state().find("RANK")))) {
-    return unwrapWorker(
-        Rest.drop_while([](const Text &Word) { return Word.str() == "--"; }));
-  } else if (Name.size() == 1 && !Command[0].known()) {
+  if (Name.ends_with(".py"))
+    return Record(Command);
+  if (IsUnknown) {
     Rest = Rest.drop_until(isProgram);
     if (!Rest.empty() && Rest[0].str().ends_with(".py") &&
-        !OpenAgent.Launcher.known() && !OpenStep.TasksPerNode.exceeds(1))
-      OpenAgent.Launcher =
+        !Open.Agent.Launcher.known() && !Open.Step.TasksPerNode.exceeds(1))
+      Open.Agent.Launcher =
           Word::unknown("an unknown word may start more ranks; " +
                         Command[0].uncertainty()->Reason);
     return unwrap(Rest);
-  } else if (isOneOf(Name, "exec nohup time timeout stdbuf numactl taskset "
-                           "nsys nice uv conda sudo command")) {
-    // These have options of their own before a program that we know.
-    if (Count Bound = cpusUnderWrapper(Name, Rest.take_until(isProgram));
-        !Bound.unset())
-      OpenStep.Cpus = Bound;
-    return unwrap(Rest.drop_until(isProgram));
-  } else {
-    // What a step starts with a launcher among its arguments is a wrapper.
-    if (LayersUnwrapped > 1)
-      unwrap(Rest.drop_until([](const Text &Word) {
-        return isOneOf(Word.str(), "torchrun deepspeed");
-      }));
-    return;
   }
+  // What a step starts with a launcher among its arguments is a wrapper.
+  if (Depth > 1)
+    unwrap(Rest.drop_until([](const Text &Word) {
+      return isOneOf(Word.str(), "torchrun deepspeed");
+    }));
+}
+
+void Unwrapper::unwrapWrapper(Words Command) {
+  StringRef Name = programName(Command[0]);
+  Words Rest = Command.drop_front();
+  if (Name == "exec" &&
+      (Open.Agent.Launcher.known() ||
+       (Open.Step.Launcher.known() && Shell.state().find("RANK"))))
+    return unwrapWorker(
+        Rest.drop_while([](const Text &Word) { return Word.str() == "--"; }));
+  if (Count Bound = cpusUnderWrapper(Name, Rest.take_until(isProgram));
+      !Bound.unset())
+    Open.Step.Cpus = Bound;
+  unwrap(Rest.drop_until(isProgram));
+}
+
+void Unwrapper::unwrapSrun(Words Command) {
+  Words Rest = Command.drop_front();
+  Open.Step = Slurm.startStep(Rest, Shell, Found);
+  unwrapTask(Rest, Command[0].location());
+}
+
+void Unwrapper::unwrapMpirun(Words Command) {
+  Words Rest = Command;
+  Open.Step = readMpirun(Rest, Slurm, Shell, Found);
+  unwrapTask(Rest, Command[0].location());
+}
+
+/// \p Command is what each task of the step at \p Step runs.
+void Unwrapper::unwrapTask(Words Command, Location Step) {
+  Open.Step.Launcher.From = {Origin::Written, "", "", Step};
+  Open.Step.InBackground = Flag::fixed(Shell.inBackground());
   // Each task has a host of its own, and draws its own random numbers.
-  OpenStep.Launcher.From = {Origin::Written, "", "", Command[0].location()};
-  OpenStep.InBackground = Flag::fixed(Shell.inBackground());
   exportRunTimeValue(Shell, "HOSTNAME", tags::OwnHost);
   exportRunTimeValue(Shell, "RANDOM", tags::TaskRandom);
-  unwrap(Rest);
+  unwrap(Command);
+}
+
+void Unwrapper::unwrapTorchrun(Words Command) {
+  Words Rest = Command.drop_front();
+  Open.Agent = readTorchrun(Rest, Open.Step, Shell, Found);
+  unwrapWorker(Rest);
+}
+
+void Unwrapper::unwrapDeepSpeed(Words Command) {
+  Words Rest = Command.drop_front();
+  Open.Agent = readDeepSpeed(Rest, Slurm, Shell);
+  unwrapWorker(Rest);
+}
+
+void Unwrapper::unwrapAccelerate(Words Command) {
+  Words Rest = Command.drop_front(2);
+  Open.Agent = readAccelerate(Rest, Open.Step, Found);
+  Open.AgentOptions = Command.drop_front(2).drop_back(Rest.size());
+  unwrapWorker(Rest);
 }
 
 /// \p Command is a rank, even if it is no program that we know.
-void ScriptReader::unwrapWorker(Words Command) {
+void Unwrapper::unwrapWorker(Words Command) {
   size_t Before = Launches.size();
   if (!Command.empty() && isProgram(Command[0]))
     unwrap(Command);
   if (Launches.size() == Before)
-    record(Command);
+    Record(Command);
 }
 
-void ScriptReader::unwrapEnv(Words Command) {
-  for (; !Command.empty() && !isProgram(Command[0]);
+void Unwrapper::unwrapEnv(Words Command) {
+  for (Command = Command.drop_front();
+       !Command.empty() && !isProgram(Command[0]);
        Command = Command.drop_front())
     Shell.state().exportPair(Command[0]);
   unwrap(Command);
 }
 
-void ScriptReader::unwrapContainer(Words Command) {
-  OpenStep.InContainer = Flag::fixed(true);
+void Unwrapper::unwrapContainer(Words Command) {
+  Open.Step.InContainer = Flag::fixed(true);
   unwrapEnv(Command);
 }
 
 /// Docker passes on only the variables that it is told to.
-void ScriptReader::unwrapDocker(Words Command) {
-  Words Options = Command.take_until(isProgram);
+void Unwrapper::unwrapDocker(Words Command) {
+  Words Options = Command.drop_front().take_until(isProgram);
   auto IsNamed = [&](StringRef Name) {
     return llvm::any_of(Options, [&](const Text &Word) {
       return !Word.known() || Word.str() == Name ||
@@ -150,9 +228,10 @@ void ScriptReader::unwrapDocker(Words Command) {
   unwrapContainer(Command);
 }
 
-void ScriptReader::unwrapShell(Words Command) {
+void Unwrapper::unwrapShell(Words Command) {
   bool IsInline = false;
-  for (; !Command.empty() && Command[0].str().starts_with("-");
+  for (Command = Command.drop_front();
+       !Command.empty() && Command[0].str().starts_with("-");
        Command = Command.drop_front())
     IsInline |=
         !Command[0].str().starts_with("--") && Command[0].str().contains('c');
@@ -167,7 +246,7 @@ void ScriptReader::unwrapShell(Words Command) {
                  Command.drop_front(std::min<size_t>(Command.size(), 2)).vec());
 }
 
-void ScriptReader::runScript(const Text &Path, Words Arguments) {
+void Unwrapper::runScript(const Text &Path, Words Arguments) {
   if (std::optional<Text> Contents = Shell.readScript(Path)) {
     const SourceFile *OnDisk = Contents->wholeFile();
     Shell.runChild(*Contents,
@@ -176,9 +255,9 @@ void ScriptReader::runScript(const Text &Path, Words Arguments) {
   }
 }
 
-void ScriptReader::unwrapSbatch(Words Command) {
+void Unwrapper::unwrapSbatch(Words Command) {
   // For sbatch, unlike srun, --wait takes no value.
-  std::vector<Text> Rest = Command;
+  std::vector<Text> Rest = Command.drop_front();
   std::erase_if(
       Rest, [](const Text &Word) { return isOneOf(Word.str(), "--wait -W"); });
   Command = Rest;
@@ -189,7 +268,7 @@ void ScriptReader::unwrapSbatch(Words Command) {
   if (!Submitted || Submitted->str() == Script.str())
     return;
   SaveAndRestore Job(Slurm, Allocation(*Submitted, Given, Found, Options));
-  SaveAndRestore OuterStep(OpenStep, Step());
+  SaveAndRestore OuterStep(Open.Step, Step());
   Slurm.enter(Shell);
   Shell.runChild(*Submitted,
                  Shell.unknown({}, "sbatch runs a copy of the script"),
@@ -197,21 +276,22 @@ void ScriptReader::unwrapSbatch(Words Command) {
 }
 
 /// A loop over hosts starts one part of the job on each.
-void ScriptReader::unwrapSsh(Words Command) {
+void Unwrapper::unwrapSsh(Words Command) {
+  Command = Command.drop_front();
   LauncherOptions Ignored(Command, {.Switches = "f n q t tt T v A x X"});
   if (Command.size() < 2)
     return;
   Count Unknown = Count::unknown("ssh starts the job's parts one by one");
-  OpenStep = {.Launcher = Word::fixed("ssh"),
-              .Nodes = Unknown,
-              .Tasks = Unknown,
-              .InBackground = Flag::fixed(true),
-              .InContainer = Flag::fixed(true)};
+  Open.Step = {.Launcher = Word::fixed("ssh"),
+               .Nodes = Unknown,
+               .Tasks = Unknown,
+               .InBackground = Flag::fixed(true),
+               .InContainer = Flag::fixed(true)};
   Shell.runChild(shell::join(Command.drop_front()), Text("bash", {}),
                  std::vector<Text>());
 }
 
-void ScriptReader::unwrapPython(Words Command) {
+void Unwrapper::unwrapPython(Words Command) {
   for (; !Command.empty() && Command[0].str().starts_with("-");
        Command = Command.drop_front()) {
     if (Command[0].str() == "-c")
@@ -222,5 +302,5 @@ void ScriptReader::unwrapPython(Words Command) {
   if (!Command.empty() && Command[0].str().starts_with("torch.distributed."))
     unwrap(Command);
   else
-    record(Command);
+    Record(Command);
 }

@@ -1,10 +1,6 @@
-//===- FrontDoors.cpp - Commands that call a launcher ---------------------===//
+//===- Commands.cpp - The trainers' own commands --------------------------===//
 
-#include "Frontend/Script/FrontDoors.h"
-
-#include "Syntax/Document.h"
-
-#include "llvm/Support/Path.h"
+#include "Frameworks/HuggingFace/HuggingFace.h"
 
 using namespace meshc;
 using shell::Text;
@@ -40,7 +36,9 @@ static Line compose(StringRef Launcher, ArrayRef<Text> Options,
 }
 
 // axolotl/cli/utils/train.py
-static Line behindAxolotl(ArrayRef<Text> Rest, Location Loc) {
+Line hugging_face::expandAxolotl(ArrayRef<Text> Command, const shell::State &) {
+  ArrayRef<Text> Rest = Command.drop_front(2);
+  Location Loc = Command[0].location();
   Line Own =
       Rest.take_until([](const Text &Word) { return Word.str() == "--"; });
   ArrayRef<Text> Options =
@@ -58,8 +56,10 @@ static Line behindAxolotl(ArrayRef<Text> Rest, Location Loc) {
 }
 
 // llamafactory/launcher.py
-static Line behindLlamaFactory(ArrayRef<Text> Rest, const shell::State &Shell,
-                               Location Loc) {
+Line hugging_face::expandLlamaFactory(ArrayRef<Text> Command,
+                                      const shell::State &Shell) {
+  ArrayRef<Text> Rest = Command.drop_front(2);
+  Location Loc = Command[0].location();
   Line Options = wordsAt("--nproc-per-node gpu", Loc);
   for (auto [Name, Option] : {std::pair{"NNODES", "--nnodes"},
                               {"NODE_RANK", "--node-rank"},
@@ -73,7 +73,9 @@ static Line behindLlamaFactory(ArrayRef<Text> Rest, const shell::State &Shell,
 }
 
 // trl/cli/accelerate_config.py. Its named configs are not on disk here.
-static Line behindTrl(StringRef Method, Line Rest, Location Loc) {
+Line hugging_face::expandTrl(ArrayRef<Text> Command, const shell::State &) {
+  Line Rest = Command.drop_front(2);
+  Location Loc = Command[0].location();
   Line Options = takeOptions(Rest, "--accelerate_config");
   if (!Options.empty())
     Options = {Text("--config_file", Options[0].location()),
@@ -82,22 +84,6 @@ static Line behindTrl(StringRef Method, Line Rest, Location Loc) {
       Options,
       takeOptions(Rest, "--num_processes --num_machines --machine_rank "
                         "--main_process_ip --main_process_port"));
-  return compose("accelerate launch", Options, "trl.scripts." + Method.str(),
-                 Rest, Loc);
-}
-
-Line meshc::launcherBehind(ArrayRef<Text> Command, const shell::State &Shell) {
-  if (Command.size() < 3)
-    return {};
-  StringRef Name = llvm::sys::path::filename(Command[0].str()),
-            Verb = Command[1].str();
-  ArrayRef<Text> Rest = Command.drop_front(2);
-  Location Loc = Command[0].location();
-  if (Name == "axolotl" && Verb == "train")
-    return behindAxolotl(Rest, Loc);
-  if ((Name == "llamafactory-cli" || Name == "lmf") && Verb == "train")
-    return behindLlamaFactory(Rest, Shell, Loc);
-  if (Name == "trl" && isOneOf(Verb, "sft dpo grpo kto reward rloo"))
-    return behindTrl(Verb, Rest, Loc);
-  return {};
+  return compose("accelerate launch", Options,
+                 "trl.scripts." + Command[1].str().str(), Rest, Loc);
 }

@@ -1,0 +1,174 @@
+//===- JobBuilder.cpp - Makes one job of several files --------------------===//
+
+#include "Frontend/JobBuilder.h"
+
+#include "Analysis/Infer.h"
+#include "Analysis/Merge.h"
+#include "Frontend/ConfigDocument.h"
+#include "Frontend/Entry/Entry.h"
+#include "Frontend/Places.h"
+
+using namespace meshc;
+using shell::Text;
+
+JobFiles JobFiles::beside(const SourceFile &Owner, SourceManager &Sources) {
+  return {[&](StringRef Path) -> std::optional<Text> {
+            const SourceFile *Named =
+                llvm::expectedToStdOptional(openBeside(Owner, Path, Sources))
+                    .value_or(nullptr);
+            return Named ? std::optional(Text::of(*Named)) : std::nullopt;
+          },
+          [&](StringRef Path) { return folderBeside(Owner, Path, Sources); }};
+}
+
+Document *JobBuilder::open(const Argument &Path, Format Language,
+                           std::string &Missing) {
+  std::optional<Text> Contents = Around.Read(Path.Text);
+  if (!Contents || Contents->empty()) {
+    Missing = Path.known() ? formatted("{} is not here", Path.Text)
+                           : Path.From.Reason;
+    return nullptr;
+  }
+  Document &Doc = *Documents.emplace_back(
+      parseConfig(*Contents, Language, Context.Sources));
+  if (Doc.root() && Doc.root()->is(Node::Map)) {
+    Configs.push_back(Doc.root()->Loc);
+    return &Doc;
+  }
+  Missing = Contents->known() ? "its config does not parse"
+                              : Contents->uncertainty()->Reason;
+  if (Contents->known() && Doc.error() && Doc.error()->Loc)
+    Out.Found.push_back(*Doc.error());
+  return nullptr;
+}
+
+const Node *JobBuilder::peek(StringRef Path, Format Language) {
+  auto [Place, IsNew] = Peeked.try_emplace({Path.str(), Language});
+  const Node *&Root = Place->second;
+  if (std::optional<Text> Contents = IsNew ? Around.Read(Path) : std::nullopt;
+      Contents && !Contents->empty())
+    Root = Documents
+               .emplace_back(parseConfig(*Contents, Language, Context.Sources))
+               ->root();
+  return Root && Root->is(Node::Map) ? Root : nullptr;
+}
+
+Job JobBuilder::lower(const Framework &F, Document &Doc,
+                      ArrayRef<const Node *> More, LoadContext Load) {
+  const JobOptions &Options = Context.Options;
+  if (F.Prepare) {
+    Preparation Step{Doc, More, Load.Unseen, Out.Found};
+    F.Prepare(Step);
+  }
+  if (Options.Patch)
+    Options.Patch->applyTo(Doc, F);
+  const Project &Nearest = Context.Projects.nearest(Loc.File->path());
+  llvm::append_range(Out.Found, Nearest.Found);
+  if (Options.Preferred == &F)
+    Load.Pinned = Options.Pinned;
+  if (!Load.Pinned && Nearest.Pins.count(F.Name))
+    Load.Pinned = Nearest.Pins.lookup(F.Name);
+
+  reportDeviations(Doc, F, Out.Found);
+  const Node *Table = F.Section.empty() ? nullptr : Doc.root()->find(F.Section);
+  const Schema &Keys = F.keysFor(*Doc.root());
+  // A pin is of the framework's usual schema.
+  if (&Keys != &F.Keys())
+    Load.Pinned.reset();
+  Settings S(Table ? *Table : *Doc.root(), Keys, Load, Out);
+  Job J = F.Lower(S, *this);
+  J.Framework = S.release();
+  J.Loc = Loc;
+  if (Options.Model) {
+    Model Own = std::exchange(J.Model, *Options.Model);
+    J.Model.Family = Own.Family;
+    J.Model.VocabMultiple = Own.VocabMultiple;
+  }
+  if (Options.Vocab.known())
+    J.Model.Vocab = Options.Vocab;
+  if (Options.Sequence.known())
+    J.Batch.Sequence = Options.Sequence;
+  return J;
+}
+
+Job JobBuilder::build(const Framework &F, Document &Doc) {
+  return lower(F, Doc, {}, {});
+}
+
+Job JobBuilder::build(const Framework &F, Binding Bound) {
+  llvm::append_range(Out.Found, Bound.Found);
+  std::string Missing;
+  auto Open = [&](const Argument &Path) {
+    std::optional<Format> Named = formatOf(Path.Text);
+    return open(Path,
+                Named && llvm::is_contained(F.Formats, *Named)
+                    ? *Named
+                    : F.Formats.front(),
+                Missing);
+  };
+  Document *Doc = Bound.Config ? Open(*Bound.Config) : nullptr;
+  std::vector<const Node *> More;
+  for (const Argument &Path : Bound.MoreConfigs)
+    if (const Document *Next = Open(Path))
+      More.push_back(Next->root());
+  // Each override searches the table that it goes into.
+  constexpr size_t MaxOverrides = 2000;
+  if (Bound.Overrides.size() > MaxOverrides) {
+    Missing = formatted("the program has more than {} flags", MaxOverrides);
+    Bound.Overrides.clear();
+    Out.stopAt(Loc, Missing);
+  }
+  if (!Missing.empty()) {
+    Bound.Unseen.Anything = Missing;
+    Out.Skipped.push_back({Rule::InvalidValue, Missing});
+  }
+  if (!Doc)
+    Doc = Documents.emplace_back(std::make_unique<Document>(Loc)).get();
+  for (const CommandLineFlag &Flag : Bound.Overrides)
+    if (Flag.From.Kind != Origin::Unknown)
+      Doc->set(Flag.Name, Flag.Loc ? Flag.Loc : Loc,
+               nodeOf(Flag, F.keysFor(*Doc->root()), *Doc));
+  return lower(F, *Doc, More, {Bound.Unseen, Bound.IsExtended});
+}
+
+Job JobBuilder::lowerPart(const Framework &F, const Node &Named) {
+  if (Named.is(Node::Map)) {
+    Document &Doc =
+        *Documents.emplace_back(std::make_unique<Document>(Named.Loc));
+    Doc.setRoot(Doc.copy(Named));
+    return build(F, Doc);
+  }
+  return build(F,
+               Binding{Argument{Named.Text,
+                                {Named.is(Node::Placeholder) ? Origin::Unknown
+                                                             : Origin::Written,
+                                 "", Named.Doubt}}});
+}
+
+void JobBuilder::place(Job &J, const Cluster &Stated) {
+  const Project &Nearest = Context.Projects.nearest(Loc.File->path());
+  J.Cluster =
+      mergeOver(mergeOver(Nearest.Cluster, Stated), Context.Options.Cluster);
+  J.Configs = Configs;
+}
+
+Expected<bool> JobBuilder::readEntryScript(const SourceFile &File,
+                                           CommandLine Line, Job &J) {
+  if (&File != Loc.File)
+    J.Configs.push_back({&File});
+  return entry::lower(File, std::move(Line), J);
+}
+
+void JobBuilder::readCheckpoint(Job &J) {
+  const Word &Given = Context.Options.Checkpoint;
+  const std::vector<Job> *Savers = Context.Options.SavingJobs.get();
+  if (Given.unset())
+    checkpoint::readNamed(J, Around.FindFolder, Context.Sources);
+  else if (!Savers)
+    checkpoint::readGiven(J, Given, Context.Sources);
+  else if (Savers->size() == 1)
+    checkpoint::assumeSavedBy(J, Given, infer(Savers->front()));
+  else
+    J.Saved = {Value<CheckpointFormat>::unknown(
+        formatted("{} holds {}", Given, counted(std::ssize(*Savers), "job")))};
+}

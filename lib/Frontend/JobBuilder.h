@@ -1,0 +1,64 @@
+//===- JobBuilder.h - Makes one job of several files ----------------------===//
+
+#ifndef MESHC_FRONTEND_JOBBUILDER_H
+#define MESHC_FRONTEND_JOBBUILDER_H
+
+#include "Frontend/Checkpoint/Resume.h"
+#include "Frontend/Context.h"
+
+namespace meshc {
+
+/// The files around a job, as the job would find them.
+struct JobFiles {
+  std::function<std::optional<shell::Text>(StringRef)> Read;
+  std::function<Word(StringRef)> FindFolder;
+
+  /// The files of a job that no script starts, and that \p Owner describes.
+  static JobFiles beside(const SourceFile &Owner, SourceManager &Sources);
+};
+
+/// Makes one job, whether it comes from a config, a script or an entry script.
+/// The steps are build, place, readEntryScript and readCheckpoint.
+class JobBuilder : public ConfigFiles {
+public:
+  /// \p Loc is that of the launch, or of the config if there is no script.
+  JobBuilder(ReadContext &Context, Location Loc, JobFiles Around, Findings &Out)
+      : Context(Context), Loc(Loc), Around(std::move(Around)), Out(Out) {}
+
+  /// Loads the config, applies the overrides, validates and lowers.
+  Job build(const Framework &F, Binding Bound);
+  Job build(const Framework &F, Document &Doc);
+  /// Puts \p J on the cluster that it states, completed by meshc.toml and
+  /// overridden by the options.
+  void place(Job &J, const Cluster &Stated);
+  /// Adds what the Python script \p File shows. Returns whether it joins a
+  /// process group.
+  Expected<bool> readEntryScript(const SourceFile &File, CommandLine Line,
+                                 Job &J);
+  void readCheckpoint(Job &J);
+
+  /// Null unless \p Path names a table in \p Language.
+  const Node *peek(StringRef Path, Format Language) override;
+  SourceManager &sources() override { return Context.Sources; }
+  Job lowerPart(const Framework &F, const Node &Named) override;
+
+private:
+  /// Sets \p Missing if the config cannot be had.
+  Document *open(const Argument &Path, Format Language, std::string &Missing);
+  Job lower(const Framework &F, Document &Doc, ArrayRef<const Node *> More,
+            LoadContext Load);
+
+  ReadContext &Context;
+  Location Loc;
+  JobFiles Around;
+  Findings &Out;
+  std::vector<std::unique_ptr<Document>> Documents;
+  /// The roots of the configs that have been lowered.
+  std::vector<Location> Configs;
+  /// Each framework in turn asks about the same files.
+  std::map<std::pair<std::string, Format>, const Node *> Peeked;
+};
+
+} // namespace meshc
+
+#endif // MESHC_FRONTEND_JOBBUILDER_H
