@@ -46,7 +46,7 @@ public:
   /// The rank at \p Coordinate in the group of \p Rank along \p A.
   int64_t member(int64_t Rank, Axis A, int64_t Coordinate) const;
   std::vector<int64_t> group(int64_t Rank, Axis A) const;
-  /// In the order of their first ranks.
+  /// The groups along \p A, in the order of their first ranks.
   std::vector<std::vector<int64_t>> groups(Axis A) const;
   /// Whether moving along \p A can change the coordinate on \p B.
   bool overlaps(Axis A, Axis B) const;

@@ -24,7 +24,7 @@ public:
   /// Set if the ranks are cut into parts of one size.
   std::optional<int64_t> equalSize() const { return Size; }
   int64_t partOf(int64_t Rank) const;
-  /// Of the ranks on a node, where the parts are nodes.
+  /// The lowest rank on \p Node, where the parts are nodes.
   int64_t firstRankOf(int64_t Node) const;
   /// Whether widestGroup would visit no more than MaxEnumerated ranks.
   bool canPlace(const Layout &L, Axis A) const;
@@ -33,7 +33,7 @@ public:
 
 private:
   std::optional<int64_t> Size;
-  /// Otherwise: the first rank and the part of each node.
+  /// Where the parts are unequal, the first rank and the part of each node.
   std::vector<int64_t> Starts, Parts;
 };
 

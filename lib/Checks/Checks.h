@@ -3,7 +3,7 @@
 #ifndef MESHC_CHECKS_CHECKS_H
 #define MESHC_CHECKS_CHECKS_H
 
-#include "Frameworks/Framework.h"
+#include "Frameworks/Registry.h"
 
 namespace meshc {
 

@@ -5,7 +5,7 @@
 #include "Analysis/Infer.h"
 #include "Analysis/Remedy.h"
 #include "Analysis/Summary.h"
-#include "Frameworks/Framework.h"
+#include "Frameworks/Registry.h"
 
 using namespace meshc;
 

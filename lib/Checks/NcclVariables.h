@@ -95,7 +95,7 @@ constexpr StringLiteral Integers =
     "NCCL_UNPACK_DOUBLE_NCHANNELS NCCL_WIN_ENABLE NCCL_WIN_STRIDE "
     "NCCL_WORK_ARGS_BYTES NCCL_WORK_FIFO_BYTES";
 
-/// The rest, with those that only older releases read.
+/// The other variables, with those that only older releases read.
 constexpr StringLiteral Others =
     "NCCL_AGG_ALLOC_MODE NCCL_AGG_CHANNEL_SIZE NCCL_ALGO "
     "NCCL_ASYNC_ERROR_HANDLING NCCL_BLOCKING_WAIT NCCL_CHECKS_DISABLE "
@@ -143,7 +143,7 @@ constexpr StringLiteral Others =
     "TORCH_NCCL_USE_TENSOR_REGISTER_ALLOCATOR_HOOK "
     "TORCH_NCCL_WAIT_TIMEOUT_DUMP_MILSEC";
 
-/// Of plugins and forks, whose names we do not know.
+/// The prefixes of plugins and forks, whose names we do not know.
 constexpr StringLiteral ForeignPrefixes =
     "NCCL_CHECKPOINT_ NCCL_EP_ NCCL_FASTRAK_ NCCL_GPUDIRECTTCPX_ "
     "NCCL_INSPECTOR_ NCCL_MSCCL NCCL_NET_PLUGIN_TELEMETRY_ NCCL_PROFILER_CE_ "

@@ -18,7 +18,7 @@ struct Argument {
   /// If it is nothing but an unknown stretch of text, the flags that it hides.
   enum Hiding { Nothing, LikelyNothing, Candidates, Anything } Hides = Nothing;
   std::string CandidateText = {};
-  /// Of what follows the `=` in `--flag=value`.
+  /// The origin of what follows the `=` in `--flag=value`.
   Provenance ValueFrom = {};
 
   bool known() const { return From.Kind != Origin::Unknown; }

@@ -24,7 +24,7 @@ struct Type {
   double Min = -HUGE_VAL;
   double Max = HUGE_VAL;
   Leniency Takes = Exact;
-  /// Separated by spaces.
+  /// The values of a Choice, separated by spaces.
   StringRef Choices;
   bool IgnoresCase = false;
 
@@ -72,7 +72,7 @@ struct Key {
   /// A dotted path, empty for the top level. A list of tables counts as a
   /// table.
   StringRef Section;
-  /// Separated by spaces.
+  /// The keys' names, separated by spaces.
   StringRef Names;
   Type Holds = {};
   /// The first and last versions that have them.
@@ -147,7 +147,7 @@ public:
   Version newestVersion() const;
 
 private:
-  /// The same as the free function, but the result lasts.
+  /// Like joinPath, but the schema keeps the result alive.
   StringRef keepPath(StringRef Section, StringRef Name);
   /// Returns its place in Fields.
   unsigned add(StringRef Path, const Key &From);
@@ -159,7 +159,7 @@ private:
   std::deque<std::string> Paths;
 };
 
-/// For TestsAsWritten.
+/// A TestsAsWritten that holds for every section and version.
 inline bool everySection(StringRef, Version) { return true; }
 
 std::string joinPath(StringRef Section, StringRef Name);

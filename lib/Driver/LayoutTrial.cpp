@@ -18,7 +18,7 @@ std::optional<Patch> LayoutTrial::patchFor(const Tuning &To) const {
 
 bool LayoutTrial::isPossible() const {
   return frameworkOf(Original).WriteLayout &&
-         fromName<Recompute>(toText(Original.Training.Recompute));
+         Original.Training.Recompute.known();
 }
 
 /// A new degree may need a variable that the script had no reason to export.

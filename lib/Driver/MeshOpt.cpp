@@ -12,6 +12,7 @@
 #include "Driver/Expectations.h"
 #include "Driver/JobFlags.h"
 #include "IR/TextForm.h"
+#include "IR/Verifier.h"
 #include "Syntax/PrintTree.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -59,7 +60,8 @@ static std::vector<std::string> splitParts(StringRef Text) {
 
 static Expected<Input> readInput(const SourceFile &File, SourceManager &Sources,
                                  Frontend &Reader) {
-  if (formatOf(File.path()) || isShellScript(File)) {
+  if (formatOf(File.path()) || isShellScript(File) ||
+      File.path().ends_with(".py")) {
     Input In = Reader.read(File, /*IsNamed=*/true);
     if (In.Jobs.empty() && In.Findings.Found.empty())
       return failure(In.Reason);

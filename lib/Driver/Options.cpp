@@ -268,8 +268,8 @@ static llvm::Error readLaunch(const Flags &F, Launch &Into) {
     Into.Container.Mounts = Words::fixed({F.Mounts.begin(), F.Mounts.end()});
   if (F.Runtime.getNumOccurrences() == 0)
     return llvm::Error::success();
-  Into.Container.Runtime = Word::fixed(F.Runtime);
-  if (F.Runtime == "pyxis" || F.Runtime == "apptainer")
+  Into.Container.Runtime = asEnum<ContainerRuntime>(Word::fixed(F.Runtime));
+  if (Into.Container.Runtime.known())
     return llvm::Error::success();
   return failure(formatted("--container takes pyxis or apptainer, not '{}'",
                            F.Runtime.getValue()));

@@ -90,7 +90,7 @@ struct ScriptBody {
   std::string Torchrun = "torchrun";
   /// What each rank runs before the command.
   std::vector<std::string> RankLines;
-  /// Those of RANK, LOCAL_RANK and NODE_RANK that the command or the lines use.
+  /// Which of RANK, LOCAL_RANK and NODE_RANK the command or the lines use.
   std::set<std::string> RankVariables;
 
   /// Where the rest uses a command or a variable of Slurm's, by name.

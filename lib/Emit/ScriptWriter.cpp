@@ -5,7 +5,7 @@
 #include "Analysis/Summary.h"
 #include "Emit/Container.h"
 #include "Emit/Guards.h"
-#include "Frameworks/Framework.h"
+#include "Frameworks/Registry.h"
 #include "Support/Secrets.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -297,7 +297,8 @@ llvm::Error ScriptWriter::standInForSlurm(bool RunsOnEachNode) {
 
 Expected<Emitted> ScriptWriter::finish() && {
   const Container &Box = J.Launch.Container;
-  if (Box.Image.known() && Box.Runtime.is("pyxis") && !StartsImage)
+  if (Box.Image.known() && Box.Runtime.is(ContainerRuntime::Pyxis) &&
+      !StartsImage)
     return failure("only srun starts a Pyxis container; use --container "
                    "apptainer, or a Slurm launcher");
   if (Body.RankVariables.contains("NODE_RANK") && !TasksPerNode)

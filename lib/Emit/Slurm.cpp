@@ -68,7 +68,7 @@ static void writeStep(ScriptWriter &S) {
 
   const Container &Box = S.J.Launch.Container;
   S.StartsImage = Box.Image.known() &&
-                  (Box.Runtime.known() ? Box.Runtime.is("pyxis")
+                  (Box.Runtime.known() ? Box.Runtime.is(ContainerRuntime::Pyxis)
                                        : !Box.Image->ends_with(".sif"));
   if (S.StartsImage)
     llvm::append_range(Srun.Words,

@@ -45,9 +45,9 @@ std::optional<int64_t> numberAfter(StringRef Key, StringRef Assignments);
 /// why Hugging Face cannot read it.
 std::optional<Diagnostic> readModelConfig(const SourceFile &File, Model &M);
 
-/// The same for a model that \p Name gives as a folder, or by its name in the
-/// local cache of the Hugging Face hub. Returns the config, or gives up if it
-/// is in neither place.
+/// Like readModelConfig, for a model that \p Name gives as a folder, or by its
+/// name in the local cache of the Hugging Face hub. Returns the config, or
+/// gives up if it is in neither place.
 const Node *lookUpModel(const Word &Name, FileReader &Files, Model &M);
 
 /// A preset, a config.json, its folder, or a model in that cache.

@@ -8,8 +8,9 @@ Flag meshc::wordIs(const Word &Setting, StringRef Choice) {
   return Setting.map([&](StringRef Text) { return Text == Choice; });
 }
 
-Word meshc::recomputeIf(const Flag &Switch) {
-  return Switch.map([](bool On) { return std::string(On ? "full" : "none"); });
+Value<Recompute> meshc::recomputeIf(const Flag &Switch) {
+  return Switch.map(
+      [](bool On) { return On ? Recompute::Full : Recompute::None; });
 }
 
 Job meshc::jobWithStockLoop() {

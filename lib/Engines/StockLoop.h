@@ -9,8 +9,8 @@ namespace meshc {
 
 Flag wordIs(const Word &Setting, StringRef Choice);
 
-/// "full" if \p Switch is on, and else "none".
-Word recomputeIf(const Flag &Switch);
+/// Full recomputation if \p Switch is on, and else none.
+Value<Recompute> recomputeIf(const Flag &Switch);
 
 /// "bf16" for "bfloat16", and so on.
 std::string precisionOf(StringRef Dtype);

@@ -100,11 +100,6 @@ struct Framework {
   }
 };
 
-ArrayRef<const Framework *> allFrameworks();
-std::vector<StringRef> frameworkNames();
-const Framework *findFramework(StringRef Name);
-const Framework &frameworkOf(const Job &J);
-
 } // namespace meshc
 
 #endif // MESHC_FRAMEWORKS_FRAMEWORK_H

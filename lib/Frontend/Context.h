@@ -3,7 +3,7 @@
 #ifndef MESHC_FRONTEND_CONTEXT_H
 #define MESHC_FRONTEND_CONTEXT_H
 
-#include "Frameworks/Framework.h"
+#include "Frameworks/Registry.h"
 #include "Frontend/Patch.h"
 #include "Frontend/Project.h"
 #include "Frontend/Script/ScriptReader.h"

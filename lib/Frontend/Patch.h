@@ -4,7 +4,7 @@
 #define MESHC_FRONTEND_PATCH_H
 
 #include "Engines/LayoutWriter.h"
-#include "Frameworks/Framework.h"
+#include "Frameworks/Registry.h"
 #include "Support/Edits.h"
 
 namespace meshc {
@@ -24,7 +24,8 @@ Change changeOf(const Operand &Old, std::string Text);
 /// its files say the same.
 struct Patch {
   std::vector<Assignment> Assignments;
-  /// Of the framework that runs the job. It decides among a key's spellings.
+  /// The version of the framework that runs the job. It decides among a key's
+  /// spellings.
   Version At;
 
   std::vector<Change> Changes = {};

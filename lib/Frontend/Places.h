@@ -12,7 +12,7 @@ namespace meshc {
 /// Null if there is none, and an error if it is text that is too large to read.
 Expected<const SourceFile *> openBeside(const SourceFile &Owner, StringRef Path,
                                         SourceManager &Sources);
-/// The same for a folder.
+/// The folder at \p Path, looked for as openBeside does.
 Word folderBeside(const SourceFile &Owner, StringRef Path,
                   const SourceManager &Sources);
 

@@ -12,7 +12,7 @@ constexpr StringLiteral ProjectFileName = "meshc.toml";
 struct Project {
   meshc::Cluster Cluster;
   meshc::Launch Launch;
-  /// By the framework's name.
+  /// The pinned versions, by the framework's name.
   llvm::StringMap<Pin> Pins;
   /// Nothing for a rule that is off.
   std::map<Rule, std::optional<Severity>> Levels;
@@ -23,7 +23,7 @@ struct Project {
 
   /// The patterns are from here.
   std::string Folder;
-  /// Of the top level, the files to leave out; of an override, those it is for.
+  /// The files to leave out, or in an override the files that it is for.
   std::vector<std::string> Patterns;
   std::vector<Project> Overrides;
 

@@ -18,7 +18,7 @@ enum class Axis {
   Ep,
   DpReplicate,
   DpShard,
-  /// In the expert mesh: copies of an expert, and slices of one.
+  /// The expert mesh's own axes: copies of an expert, and slices of one.
   Edp,
   Etp
 };

@@ -58,7 +58,8 @@ struct Checkpoint {
   Word Step;
   /// Whether Resume may be the folder of one step itself.
   Flag TakesStepFolder;
-  /// Otherwise it starts from scratch.
+  /// Whether the job stops without a checkpoint, and does not start from
+  /// scratch.
   Flag StopsIfAbsent;
   /// Each has the name of the setting that turns it off, if one does.
   Flag LoadsOptimizer;

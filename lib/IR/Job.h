@@ -1,7 +1,7 @@
 //===- Job.h - The mesh IR ------------------------------------------------===//
 //
 // A job is plain data. It may describe a mesh that cannot exist, or no check
-// could explain why; the invariants that code may rely on are in verify().
+// could explain why; the invariants that code may rely on are in Verifier.h.
 //
 //===----------------------------------------------------------------------===//
 
@@ -24,7 +24,8 @@ struct Release {
   std::string Name;
   /// Written if the user pinned it, or else assumed.
   Word Label;
-  /// Both inclusive. They differ unless the version is pinned.
+  /// The range of versions, inclusive. Its ends differ unless the version is
+  /// pinned.
   Version Oldest;
   Version Newest;
 
@@ -46,7 +47,8 @@ struct Cluster {
   Value<double> HbmBandwidth;
   Value<double> FabricBandwidth;
   Value<double> NetworkBandwidth;
-  /// In rank order. Their slots count only if GpusPerNode is not stated.
+  /// The hosts, in rank order. Their slots count only if GpusPerNode is not
+  /// stated.
   Value<HostList> Hosts;
   Value<meshc::Topology> Topology;
   /// Fewer than the GPUs only if the whole job fits in part of a node.
@@ -87,8 +89,8 @@ struct Pipeline {
   Count VirtualStages;
   /// The layers of each stage, if the job spells them out.
   Value<std::vector<int64_t>> StageLayers;
-  /// Otherwise they are dealt evenly, with the embedding and the head counting
-  /// as this many.
+  /// Without StageLayers, the layers are dealt evenly, with the embedding and
+  /// the head counting as this many.
   Count EmbeddingLayers;
   Count HeadLayers;
   /// Whether spare layers go to the first stages, and not to the middle ones.
@@ -110,12 +112,18 @@ struct Batch {
   Value<Axes> CountedOver;
 };
 
+/// Which activations are computed again in the backward pass.
+enum class Recompute { None, Selective, Full };
+
+template <> struct Spelling<Recompute> {
+  static constexpr StringLiteral Names[] = {"none", "selective", "full"};
+};
+
 struct Training {
   Word Precision;
   Word GradientPrecision;
   Word Optimizer;
-  /// "none", "selective" or "full".
-  Word Recompute;
+  Value<meshc::Recompute> Recompute;
   /// The share of each layer that "selective" computes again, beyond the
   /// attention scores.
   Value<double> SelectiveShare;
@@ -184,10 +192,16 @@ template <> struct Spelling<RankKind> {
   static constexpr StringLiteral Names[] = {"rank", "local-rank"};
 };
 
+enum class FsdpVersion { One, Two };
+
+template <> struct Spelling<FsdpVersion> {
+  static constexpr StringLiteral Names[] = {"fsdp1", "fsdp2"};
+};
+
 /// What only the entry script and its libraries decide.
 struct Program {
-  /// What a launcher's config wraps the model in: "fsdp1" or "fsdp2".
-  Word Wrapper;
+  /// What a launcher's config wraps the model in.
+  Value<FsdpVersion> Wrapper;
   /// The number by which a rank picks its GPU.
   Value<RankKind> Device;
   /// A call that needs every rank, and the test that keeps some from it.
@@ -262,9 +276,6 @@ struct Job {
                         [&](Location At) { return At.File == Config; });
   }
 };
-
-/// Checks what every producer of IR must ensure, whatever the user wrote.
-llvm::Error verify(const Job &J);
 
 } // namespace meshc
 

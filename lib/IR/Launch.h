@@ -18,7 +18,7 @@ struct Step {
   Count TasksPerNode;
   /// The tasks that each of the named hosts takes.
   Count Slots;
-  /// In the order of the tasks.
+  /// The hosts, in the order of the tasks.
   Value<HostList> Hosts;
   Count GpusPerNode;
   Count GpusPerTask;
@@ -40,33 +40,39 @@ struct Agent {
   Word Launcher;
   Count Nodes;
   Count Workers;
-  /// In the order of the node ranks.
+  /// The hosts, in the order of the node ranks.
   Value<HostList> Hosts;
   /// Whether it reaches the other nodes by itself.
   Flag StartsOtherNodes;
   Flag IsStandalone;
-  /// Whether each must be told its place, as under static rendezvous.
+  /// Whether each agent must be told its place, as under static rendezvous.
   Flag NeedsNodeRank;
-  /// Otherwise, whether the rendezvous numbers the hosts by their names as
-  /// text, as c10d does. Others go by address, or by who comes first.
+  /// Without node ranks, whether the rendezvous numbers the hosts by their
+  /// names as text, as c10d does. Others go by address, or by who comes first.
   Flag SortsHostsByName;
-  /// Known only if it is the same on every node.
+  /// The node rank, which is known only if it is the same on every node.
   Count NodeRank;
   Flag NodeRankExpandedBeforeLaunch;
   /// Where the tasks' node ranks start, if they count up from task to task.
   Count FirstNodeRank;
   Word Master;
-  /// Whether that is some host of the job, though its name is not known.
+  /// Whether the master is some host of the job, though its name is not known.
   Flag MasterIsAHost;
   /// Whether the address, the port or the id differs between nodes.
   Flag MeetingPointVaries;
 };
 
+enum class ContainerRuntime { Pyxis, Apptainer };
+
+template <> struct Spelling<ContainerRuntime> {
+  static constexpr StringLiteral Names[] = {"pyxis", "apptainer"};
+};
+
 struct Container {
   Word Image;
-  /// "pyxis" or "apptainer". If unset, the image and the launcher decide.
-  Word Runtime;
-  /// Each is SOURCE[:TARGET[:ro]].
+  /// If the runtime is unset, the image and the launcher decide.
+  Value<ContainerRuntime> Runtime;
+  /// Each mount is SOURCE[:TARGET[:ro]].
   Words Mounts;
 
   ArrayRef<std::string> mounts() const {
@@ -95,7 +101,7 @@ struct Launch {
   Flag IsScripted;
   Count AllocatedNodes;
   Count AllocatedTasks;
-  /// On each node.
+  /// The GPUs that the allocation has on each node.
   Count AllocatedGpus;
   meshc::Step Step;
   meshc::Agent Agent;

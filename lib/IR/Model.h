@@ -53,14 +53,14 @@ struct Model {
   /// @{
   /// Without RopeSize.
   Count HeadSize;
-  /// Of a learned position embedding.
+  /// The rows of a learned position embedding.
   Count Positions;
   /// The width of the experts that every token visits.
   Count SharedFfn;
   /// After the first DenseLayers, every ExpertPeriod-th layer has experts.
   Count DenseLayers;
   Count ExpertPeriod;
-  /// Of latent attention.
+  /// Low-rank sizes of multi-head latent attention (MLA).
   Count QueryRank;
   Count KvRank;
   Count RopeSize;

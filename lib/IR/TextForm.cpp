@@ -3,6 +3,7 @@
 #include "IR/TextForm.h"
 
 #include "IR/Fields.h"
+#include "IR/Verifier.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/YAMLTraits.h"

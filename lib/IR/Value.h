@@ -12,7 +12,7 @@ enum class Origin {
   Unset,
   /// Something decides it that we cannot read. It is never inferred.
   Unknown,
-  /// In a file, or by an option if there is no location.
+  /// Stated in a file, or by an option if there is no location.
   Written,
   Default,
   Derived,
@@ -41,7 +41,7 @@ struct Provenance {
   Location Use;
 
   bool isAssumed() const;
-  /// Of an assumed value, what states the assumption.
+  /// The provenance that states the assumption behind an assumed value.
   const Provenance &cause() const;
 };
 
@@ -125,6 +125,16 @@ using Count = Value<int64_t>;
 using Flag = Value<bool>;
 using Word = Value<std::string>;
 using Words = Value<std::vector<std::string>>;
+
+/// The member of a closed set that \p Name spells. Unknown if it spells none.
+template <SpelledEnum E> Value<E> asEnum(const Word &Name) {
+  std::optional<E> Member = Name.known() ? fromName<E>(*Name) : std::nullopt;
+  if (Member || !Name.known())
+    return {Member, Name.From};
+  return {std::nullopt,
+          {Origin::Unknown, Name.From.Name,
+           formatted("meshc does not know {} {}", Name.From.Name, Name)}};
+}
 
 /// Unknown if a factor is, or if the product overflows.
 Count productOf(ArrayRef<Count> Factors, StringRef How);

@@ -5,6 +5,7 @@
 #include "Analysis/Cost/Workload.h"
 #include "Engines/Models.h"
 #include "Frameworks/Native/Native.h"
+#include "Frameworks/Registry.h"
 #include "Support/JsonOutput.h"
 
 using namespace meshc;
@@ -35,7 +36,10 @@ public:
   }
 
   template <typename T> void put(StringRef Key, const T &Contents) {
-    line(Key, literal(Contents));
+    if constexpr (SpelledEnum<T>)
+      line(Key, literal(toText(Contents)));
+    else
+      line(Key, literal(Contents));
   }
   template <typename T> void put(StringRef Key, const Value<T> &V) {
     if (V.known())
@@ -134,8 +138,7 @@ static void writeTraining(const Job &J, Writer &Out) {
     Out.put("master_weights", false);
   if (T.Optimizer.is("sgd"))
     Out.put("optimizer", T.Optimizer);
-  if (fromName<Recompute>(toText(T.Recompute)))
-    Out.put("recompute", T.Recompute);
+  Out.put("recompute", T.Recompute);
   Out.put("selective_share", T.SelectiveShare);
   Out.put("flash_attention", T.FlashAttention);
   Out.put("dropout", T.Dropout);

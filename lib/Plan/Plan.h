@@ -66,7 +66,7 @@ struct Plan {
 
 Plan planFor(const Job &Inferred, const PlanRequest &Request);
 
-/// Those on reading, and those of the checks.
+/// The findings from reading the job, and those of the checks.
 Diagnostics findingsOf(const TrialJob &Read);
 
 /// The errors and warnings of \p Found that are not to be put up with: all but

@@ -17,7 +17,7 @@ struct Pins {
 
 struct Costed {
   meshc::Tuning Tuning;
-  /// On the worst rank, with the headroom.
+  /// The bytes on the worst rank, with the headroom.
   double Needed = 0;
   double Seconds = 0;
 };

@@ -91,7 +91,7 @@ private:
 /// assignment, `match` a chain of `if`, and `try` is its body.
 struct Statement {
   enum Kind {
-    /// Of Value to each of Targets, if there are any.
+    /// An assignment of Value to each of Targets, if there are any.
     Assign,
     If,
     /// `for Targets in Value`, or `while Value` if there is no target.

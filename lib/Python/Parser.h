@@ -38,7 +38,7 @@ private:
     if (!accept(Wanted))
       fail();
   }
-  /// From here on, every token is End.
+  /// Gives up, so that every further token is End.
   void fail();
   /// An expression that reaches from \p First to the last token taken.
   const Expr *make(Expr::Kind Type, Location First, StringRef Text = "",

@@ -29,7 +29,7 @@ struct Part {
   Kind Type = Literal;
   bool Quoted = false;
   Location Loc;
-  /// Of a literal.
+  /// The text of a literal.
   Text Chars = {};
 
   /// ${#Name[Index]Operator Operand/Replacement}, with Prefix '#' or '!'.
@@ -37,11 +37,11 @@ struct Part {
   char Prefix = 0;
   std::optional<RawWord> Index = std::nullopt;
   std::string Operator = {};
-  /// Also the expression of an arithmetic part.
+  /// The operand of an operator, or the expression of an arithmetic part.
   RawWord Operand = {};
   RawWord Replacement = {};
 
-  /// Also of an opaque `<(...)`.
+  /// The commands of a substitution, or of an opaque `<(...)`.
   std::shared_ptr<const Statement> Body = nullptr;
 };
 
@@ -52,7 +52,7 @@ struct Assignment {
   bool IsArray = false;
   /// One, unless it is an array.
   std::vector<RawWord> Values;
-  /// Of the name, and of the whole.
+  /// The places of the name and of the whole assignment.
   Location Loc, Span;
 };
 
@@ -105,10 +105,10 @@ struct Statement {
   std::vector<Assignment> Declared = {};
   std::vector<Redirection> Redirections = {};
   bool InBackground = false;
-  /// Of a function's body, as it is written.
+  /// A function's body, as it is written.
   Text Source = {};
-  /// Of a simple command's assignments and words, unless a redirection lies
-  /// among them.
+  /// The place of a simple command's assignments and words, unless a
+  /// redirection lies among them.
   Location Span = {};
 };
 

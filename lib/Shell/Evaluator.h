@@ -51,7 +51,8 @@ class Evaluator {
 public:
   static constexpr unsigned MaxSteps = 500000;
   static constexpr unsigned MaxCalls = 32;
-  /// Of statements and branches, across calls. It guards the stack.
+  /// The deepest nesting of statements and branches, across calls. It guards
+  /// the stack.
   static constexpr unsigned MaxNesting = 1000;
   /// A unit is about 8 bytes of text that is made, or one step over a
   /// character or a variable. The limit bounds both memory and time.
@@ -109,7 +110,8 @@ private:
       "it depends on the files that match a pattern";
 
   static constexpr StringLiteral DefaultSeparators = " \t\n";
-  /// On what `which` prints, which is nothing where the program is missing.
+  /// The tag on what `which` prints, which is nothing where the program is
+  /// missing.
   static constexpr StringLiteral IfInstalledTag = "if-installed";
 
   /// Ordered by how much they leave. Those of outer loops follow Break.

@@ -19,7 +19,8 @@ namespace meshc::shell {
 /// Goes through \p S and the statements in it, but not into substitutions.
 void forEachStatement(const Statement &S,
                       function_ref<void(const Statement &)> Visit);
-/// Those of \p S itself, without its redirections or the statements in it.
+/// Visits the words of \p S itself, without its redirections or the statements
+/// in it.
 void forEachWord(const Statement &S, function_ref<void(const RawWord &)> Visit);
 /// Empty unless \p S is a simple command whose first word is written out.
 StringRef commandNameOf(const Statement &S);

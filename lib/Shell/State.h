@@ -12,7 +12,7 @@ struct Variable {
   /// One for a scalar, and none once it is unset.
   TextList Items;
   bool IsExported = false;
-  /// Of its name, where it was last set.
+  /// The place of the variable's name, where it was last set.
   Location Loc = {};
   /// Whether subscripts are names. Such an array is not evaluated.
   bool IsAssociative = false;

@@ -9,7 +9,7 @@
 
 namespace meshc::shell {
 
-/// What is special about some text.
+/// How far some text can be trusted, and why.
 struct Uncertainty {
   /// Least known last.
   enum Certainty {
@@ -24,7 +24,7 @@ struct Uncertainty {
   Certainty Level = Unknown;
   /// What is assumed, or why the text is not known.
   std::string Reason;
-  /// For whoever runs the shell, to know its own values again.
+  /// A tag by which whoever runs the shell knows its own values again.
   StringRef Tag = {};
   /// Whether unknown text is exactly one word.
   bool IsWord = false;
@@ -39,8 +39,8 @@ struct Uncertainty {
 /// The tag on the value of a variable or an argument of the script's caller.
 constexpr StringLiteral CallersTag = "callers";
 
-/// On a tilde or a brace that bash expands. It does so only to those that are
-/// written bare, and not to those in a variable's value.
+/// Marks a tilde or a brace that bash expands. It does so only to those that
+/// are written bare, and not to those in a variable's value.
 extern const Uncertainty LeftToBash;
 
 const Uncertainty *leastKnown(const Uncertainty *First,
@@ -98,7 +98,7 @@ public:
   Location location(size_t Begin = 0, size_t End = StringRef::npos) const;
   /// The file whose whole text it is, or null.
   const SourceFile *wholeFile() const;
-  /// That of its least known character.
+  /// The uncertainty of its least known character.
   const Uncertainty *uncertainty() const;
   bool hasTag(StringRef Tag) const;
   /// Whether it is the very text that \p Other is, and not only spelled alike.

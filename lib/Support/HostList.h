@@ -31,7 +31,7 @@ public:
   std::string operator[](int64_t Index) const;
   std::vector<Host> expand() const;
 
-  /// Of all the hosts together.
+  /// The slots of all the hosts together.
   int64_t totalSlots() const;
   /// The slots of each host, if they are the same.
   std::optional<int64_t> equalSlots() const;

@@ -10,7 +10,7 @@ namespace meshc {
 /// One bash word that stands for exactly \p Text, and that ShellCheck accepts.
 std::string quoteForBash(StringRef Text);
 
-/// The same for an #SBATCH line, which sbatch splits by rules of its own.
+/// Quotes a word for an #SBATCH line, which sbatch splits by rules of its own.
 /// \p Text has no line break.
 std::string quoteForSbatch(StringRef Text);
 

@@ -11,14 +11,14 @@ namespace meshc {
 /// and `--api-key` do; `eos_token` and `--json-key` do not.
 bool namesASecret(StringRef Name);
 
-/// Both are pieces of the text that was searched.
+/// A secret and its name, as pieces of the text that was searched.
 struct Secret {
   /// Empty if the value gives itself away, as a password in a URL does.
   StringRef Name;
   StringRef Value;
 };
 
-/// Those that are written out in \p Text, which may be shell, a config or
+/// The secrets that are written out in \p Text, which may be shell, a config or
 /// Python. A reference such as `$HF_TOKEN` is none.
 std::vector<Secret> findSecrets(StringRef Text);
 

@@ -12,7 +12,7 @@
 
 namespace meshc {
 
-/// Both count from 1. Columns count code points.
+/// Lines and columns count from 1. Columns count code points.
 struct Position {
   unsigned Line = 1;
   unsigned Column = 1;
@@ -102,7 +102,8 @@ private:
   std::recursive_mutex Lock;
   std::deque<SourceFile> Files;
   llvm::StringMap<const SourceFile *> ByPath;
-  /// By device and inode, so that two paths to a file give one SourceFile.
+  /// The files by device and inode, so that two paths to a file give one
+  /// SourceFile.
   std::map<llvm::sys::fs::UniqueID, const SourceFile *> ByIdentity;
 };
 

@@ -35,12 +35,12 @@ struct Node {
   /// A string's contents, or the spelling of any other scalar.
   std::string Text;
   bool Quoted = false;
-  /// Of a Bool or an Integer. An integer beyond this type saturates.
+  /// The value of a Bool or an Integer. An integer beyond this type saturates.
   int64_t Whole = 0;
-  /// Of an Integer or a Float.
+  /// The value of an Integer or a Float.
   double Real = 0;
   std::vector<const Node *> Items;
-  /// In the file's order, with distinct keys.
+  /// A table's entries in the file's order, with distinct keys.
   std::vector<Entry> Entries;
   /// If a script computed it: what it assumes, or why it is a placeholder.
   std::string Doubt;

@@ -16,7 +16,8 @@ public:
   size_t offset() const { return Offset; }
   StringRef rest() const { return Text.substr(Offset); }
   Location here() const { return Doc.range(Offset, Offset + 1); }
-  /// From \p Begin to the end of the last token; empty if none was taken.
+  /// The text from \p Begin to the end of the last token; empty if none was
+  /// taken.
   Location since(size_t Begin) const {
     return Doc.range(Begin, std::max(Begin, PreviousEnd));
   }

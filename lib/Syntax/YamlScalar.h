@@ -17,7 +17,7 @@ std::optional<std::string> decodeFlowScalar(StringRef Written);
 
 struct BlockScalar {
   std::string Contents;
-  /// Of the text that it takes up.
+  /// The length of the scalar as it is written.
   size_t Length = 0;
 };
 

@@ -23,7 +23,8 @@ struct FoundPath {
 std::vector<FoundPath> findFiles(ArrayRef<std::string> Paths,
                                  const SourceManager &Sources);
 
-/// The same with Python files, and each as if it were named.
+/// Like findFiles, but with Python files too, and each as if the user had named
+/// it.
 std::vector<FoundPath> findFilesAsAHook(ArrayRef<std::string> Paths,
                                         const SourceManager &Sources);
 

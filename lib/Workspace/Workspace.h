@@ -18,7 +18,7 @@ public:
         IsGivenCheckpoint(!Options.Checkpoint.unset()) {}
 
   FileResult check(const FoundPath &Found);
-  /// On every core.
+  /// Checks the files in parallel, on every core.
   std::vector<FileResult> checkAll(ArrayRef<FoundPath> Paths);
 
 private:

@@ -57,7 +57,7 @@ static void leaveOutUnknown(const Job &J, const Tuning &T, Workload &W,
   if (T.Pp > 1)
     lacks(J.Batch.Microbatches, "more than one microbatch in flight",
           Uncounted);
-  if (!fromName<Recompute>(toText(J.Training.Recompute)))
+  if (!J.Training.Recompute.known())
     Uncounted.emplace_back(
         "most activations, as meshc cannot tell which are computed again");
   if (W.Model.Experts > 0)
@@ -74,7 +74,7 @@ std::string meshc::findObstacleToSpeed(const Job &J, const Workload &W) {
        {&J.Memory.Weights, &J.Memory.Gradients, &J.Memory.Optimizer})
     if (!State->known())
       return State->From.Reason;
-  if (!fromName<Recompute>(toText(J.Training.Recompute)))
+  if (!J.Training.Recompute.known())
     return "meshc cannot tell which activations are computed again";
   return "";
 }

@@ -47,7 +47,7 @@ struct Estimate {
   double aggregate(double (Bytes::*Measure)() const) const;
 };
 
-/// Of an inferred job.
+/// The memory and the step time of an inferred job.
 Estimate estimate(const Job &J);
 
 /// Why no tuning of the job can be timed. Empty if nothing stands in the way.

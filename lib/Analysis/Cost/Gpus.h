@@ -23,7 +23,7 @@ struct Gpu {
   double Fabric = 0;
   double Network = 0;
   bool HasFp8 = false;
-  /// In the usual node.
+  /// The GPUs in the usual node.
   int64_t PerNode = 8;
   /// Where the fabric has no switch: to each peer.
   double FabricPerPeer = 0;

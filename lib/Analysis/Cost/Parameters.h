@@ -17,7 +17,7 @@ struct Architecture {
   double Hidden, Heads, KvHeads, Ffn, Vocab, Positions;
   double HeadSize, RopeSize, ValueSize, QueryRank, KvRank;
   double Experts, TopK, ExpertFfn, SharedFfn;
-  /// Of a feed-forward block: 3 if it is gated, or else 2.
+  /// The matrices in a feed-forward block: 3 if it is gated, or else 2.
   double Matrices;
   double VocabMultiple;
   bool Tied;

@@ -30,7 +30,7 @@ struct Sharded {
   double Tp, Etp;
   /// The ranks that hold the same parameters, of the dense and the routed ones.
   double DenseCopies, RoutedCopies;
-  /// Of a microbatch on one rank; and of those, outside tp's regions.
+  /// A microbatch's tokens on one rank, inside and outside tp's regions.
   double Tokens, OuterTokens;
   /// The bytes that a layer keeps of a microbatch, before any recomputation.
   double PlainActivations, ExpertActivations;

@@ -21,8 +21,8 @@ struct StepTime {
 /// Needs the GPU's speeds, the fast domain and the length of a sequence.
 StepTime timeOf(const Sharded &On);
 
-/// Of one token's forward and backward pass, without recomputation, and with
-/// the half of attention that a causal mask leaves.
+/// The FLOPs of one token's forward and backward pass, without recomputation,
+/// and with the half of attention that a causal mask leaves.
 double modelFlops(const Workload &W);
 
 } // namespace meshc

@@ -23,8 +23,7 @@ Tuning Tuning::of(const Job &J) {
           .SequenceParallel = J.uses(Axis::Tp) &&
                               !J.Mesh.SequenceParallel.is(false) &&
                               !J.Mesh.SequenceParallel.unset(),
-          .Recompute = fromName<meshc::Recompute>(toText(J.Training.Recompute))
-                           .value_or(Recompute::Full)};
+          .Recompute = J.Training.Recompute.Contents.value_or(Recompute::Full)};
 }
 
 int64_t Tuning::degree(Axis A) const {

@@ -13,12 +13,6 @@
 
 namespace meshc {
 
-enum class Recompute { None, Selective, Full };
-
-template <> struct Spelling<Recompute> {
-  static constexpr StringLiteral Names[] = {"none", "selective", "full"};
-};
-
 /// What a user may change without changing what is trained.
 struct Tuning {
   int64_t Dp = 1, Pp = 1, Cp = 1, Tp = 1, Ep = 1;
@@ -35,7 +29,7 @@ struct Tuning {
   auto operator<=>(const Tuning &) const = default;
 };
 
-/// The rest. A figure that is not known is 0.
+/// Cost inputs that no layout changes. Unknown ones are 0.
 struct Workload {
   Architecture Model;
   Gpu Card;
@@ -55,9 +49,9 @@ struct Workload {
   int64_t EmbeddingLayers = 0, HeadLayers = 0;
   bool SparesGoFirst = false;
 
-  /// For each parameter.
+  /// The bytes of state for each parameter.
   double WeightBytes = 0, GradientBytes = 0, OptimizerBytes = 0;
-  /// Of a number in the computation.
+  /// The bytes of one number in the computation.
   double ElementBytes = 2;
   bool UsesFp8 = false, Flash = true, Dropout = false;
   bool FusesLoss = true, KeepsGathered = false;

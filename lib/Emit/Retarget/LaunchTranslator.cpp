@@ -4,7 +4,7 @@
 
 #include "Emit/Guards.h"
 #include "Emit/Retarget/ScriptRewriter.h"
-#include "Frameworks/Framework.h"
+#include "Frameworks/Registry.h"
 #include "Support/Paths.h"
 #include "Support/Quoting.h"
 

@@ -9,7 +9,7 @@
 
 #include "Emit/Retarget/OptionTranslator.h"
 
-#include "Frameworks/Framework.h"
+#include "Frameworks/Registry.h"
 #include "Frontend/Script/Cpus.h"
 #include "Support/Arithmetic.h"
 #include "Support/Quoting.h"

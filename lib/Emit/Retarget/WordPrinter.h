@@ -41,7 +41,7 @@ public:
 
   /// Fails, naming the text, if some of \p Words cannot be written there.
   Expected<std::string> print(ArrayRef<shell::Text> Words, Place At);
-  /// For the value of an assignment, which is never split.
+  /// Prints the value of an assignment, which is never split.
   Expected<std::string> printValue(const shell::Text &Value, Place At);
   /// Words for a guard to search: \p Words, or else a variable that has them
   /// among others.

@@ -268,8 +268,8 @@ static void lowerParallelism(Settings &S, Job &J) {
 static void lowerFsdp(Settings &S, Job &J) {
   Count Version = J.Extras.at(key::Fsdp) =
       S.count("fsdp_config.fsdp_version").orDefault(1);
-  J.Program.Wrapper =
-      Version.map([](int64_t N) { return formatted("fsdp{}", N); });
+  J.Program.Wrapper = Version.map(
+      [](int64_t N) { return N == 1 ? FsdpVersion::One : FsdpVersion::Two; });
   if (!Version.is(2)) {
     const char *Reason = "under FSDP 1, it matters how the script clips";
     J.Gradients.Clipped = Flag::unknown(Reason);
@@ -373,7 +373,7 @@ static Job lower(Settings &S, ConfigFiles &Files) {
     lowerState(Name == "DEEPSPEED" ? WeightStorage::MasterCopy
                                    : WeightStorage::Cast,
                J);
-  if (J.Program.Wrapper.is("fsdp1"))
+  if (J.Program.Wrapper.is(FsdpVersion::One))
     fsdp::lowerShardingStrategy(S.root(), J.Memory);
   lowerSavings(S.root(), J.Memory);
   J.Memory.TrainsAll =

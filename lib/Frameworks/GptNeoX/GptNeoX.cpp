@@ -180,7 +180,7 @@ static void lowerMemory(const Settings &S, Job &J) {
     constexpr StringLiteral Elsewhere =
         "another config says how the model is trained";
     trainOnlySome(Elsewhere, J.Memory);
-    T.Recompute = Word::unknown(Elsewhere.str());
+    T.Recompute = Value<Recompute>::unknown(Elsewhere.str());
   }
   if (S.isOn("use_bnb_optimizer").is(true) ||
       S.node("soft_prompt_tuning").known())

@@ -134,7 +134,7 @@ void hugging_face::lowerMemory(const Settings &S, bool Upcasts, Job &J) {
   if (IsOn("fsdp_config.activation_checkpointing") ||
       IsOn("fsdp_config.fsdp_activation_checkpointing") ||
       J.Extras[key::WrapperRecomputes].is(true))
-    J.Training.Recompute = Word::fixed("full");
+    J.Training.Recompute = Value<Recompute>::fixed(Recompute::Full);
   if (!J.Loss.EqualTokens.is(true) && !S.isOn("sample_packing").is(true))
     M.KeepsActivations.infer(
         Flag::assumed(true, "that some samples have the greatest length"));

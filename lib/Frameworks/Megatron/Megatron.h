@@ -34,7 +34,7 @@ Job lower(Settings &S, ConfigFiles &Files);
 /// Whether \p Line has flags that only Megatron and its forks have.
 bool isMegatronCommand(const CommandLine &Line);
 
-/// For a program of the user's own that is built on Megatron's parser.
+/// Binds a program of the user's own that is built on Megatron's parser.
 Binding bindOwnProgram(const CommandLine &Line);
 
 /// Lowers the flags that Megatron-DeepSpeed shares.

@@ -95,9 +95,10 @@ void megatron::lowerBlocks(const Settings &S, Model &M) {
 
 static void lowerRecompute(const Settings &S, Job &J) {
   Training &T = J.Training;
-  T.Recompute = S.word("--recompute-granularity").orDefault("none");
+  T.Recompute =
+      asEnum<Recompute>(S.word("--recompute-granularity").orDefault("none"));
   if (Flag On = S.isOn("--recompute-activations"); On.is(true))
-    T.Recompute = {"selective", On.From};
+    T.Recompute = {Recompute::Selective, On.From};
   if (Flag On = S.isOn("--checkpoint-activations"); !On.is(false))
     T.Recompute = recomputeIf(On);
   if (S.word("--recompute-method").is("block"))
@@ -175,7 +176,7 @@ static void allowForOtherFlags(const Settings &S, Job &J) {
         E.Value->Whole > 1)
       J.Model.Parts = Value<Parts>::unknown(Unread);
     if (mentions(E.Key, "recompute activations"))
-      J.Training.Recompute = Word::unknown(Unread);
+      J.Training.Recompute = Value<Recompute>::unknown(Unread);
     if (mentions(E.Key, "provider vision vlm image"))
       J.Memory.TrainsAll =
           Flag::assumed(true, "that no part of the model is frozen");

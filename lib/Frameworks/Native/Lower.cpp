@@ -185,7 +185,8 @@ Job native::lower(Settings &S, ConfigFiles &Files) {
       .GradientPrecision =
           S.word("training.gradient_precision").orDefault("fp32"),
       .Optimizer = S.word("training.optimizer").orDefault("adam"),
-      .Recompute = S.word("training.recompute").orDefault("none"),
+      .Recompute =
+          asEnum<Recompute>(S.word("training.recompute").orDefault("none")),
       .SelectiveShare = S.number("training.selective_share"),
       .FlashAttention = S.flag("training.flash_attention").orDefault(true),
       .Dropout = S.flag("training.dropout"),

@@ -99,7 +99,8 @@ Words native::lowerCommand(Settings &S) {
 
 Launch native::lowerLaunch(Settings &S) {
   Launch L{.Setup = S.list("launch.setup"),
-           .Container = {S.word("launch.image"), S.word("launch.container"),
+           .Container = {S.word("launch.image"),
+                         asEnum<ContainerRuntime>(S.word("launch.container")),
                          S.list("launch.mounts")},
            .CpusPerGpu = S.count("launch.cpus_per_gpu"),
            .MemoryPerGpuGiB = S.count("launch.memory_per_gpu_gib"),

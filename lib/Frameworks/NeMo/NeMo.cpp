@@ -129,8 +129,8 @@ static void lowerMemory(const Settings &S, Job &J) {
   T.Optimizer = S.word("model.optim.name").map([](StringRef Name) {
     return Name == "mcore_distributed_optim" ? "adam" : Name.str();
   });
-  T.Recompute =
-      S.word("model.activations_checkpoint_granularity").orDefault("none");
+  T.Recompute = asEnum<Recompute>(
+      S.word("model.activations_checkpoint_granularity").orDefault("none"));
   if (Count Layers = S.size("model.activations_checkpoint_num_layers");
       Layers.known() &&
       S.word("model.activations_checkpoint_method").is("block"))

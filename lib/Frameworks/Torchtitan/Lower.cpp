@@ -80,7 +80,7 @@ void torchtitan::lowerMemory(const Settings &S, Job &J) {
     M.Weights = M.Gradients = M.Optimizer =
         Value<double>::unknown("enable_cpu_offload may move state off the GPU");
   M.FusesLoss = Flag::fixed(false);
-  if (T.Recompute.is("selective"))
+  if (T.Recompute.is(Recompute::Selective))
     M.KeepsActivations = Flag::assumed(
         true,
         "that selective recomputation saves no more than whole layers would");
@@ -230,8 +230,9 @@ static void lowerTraining(Settings &S, Job &J) {
       S.word("training.mixed_precision_param").orDefault("bfloat16");
   J.Training.Precision = Computes.map(precisionOf);
   J.Extras.at(key::Dtype) = S.word("training.dtype").orDefault("float32");
-  J.Training.Recompute =
+  J.Extras.at(key::RecomputeMode) =
       S.word("activation_checkpoint.mode").orDefault("selective");
+  J.Training.Recompute = asEnum<Recompute>(J.Extras[key::RecomputeMode]);
   lowerLiteralMaxNorm(S, S.number("training.max_norm").orDefault(1.0), J);
   // Its data loaders pack documents, so every microbatch is full.
   J.Loss = {.WeightsTokens = S.release().since({2026, 1, 26}),

@@ -190,8 +190,9 @@ Job torchtitan::lowerMain(Settings &S) {
                              .orDefault("bfloat16")
                              .map(precisionOf);
   lowerLiteralMaxNorm(S, S.number("training.max_norm").orDefault(1.0), J);
-  J.Training.Recompute =
+  J.Extras.at(key::RecomputeMode) =
       Word::unknown("meshc does not read main's activation checkpointing");
+  J.Training.Recompute = asEnum<Recompute>(J.Extras[key::RecomputeMode]);
   lowerMemory(S, J);
   J.Loss = {.WeightsTokens = Flag::fixed(true),
             .EqualTokens = Flag::fixed(true)};

@@ -264,7 +264,7 @@ static void checkAsyncTp(Checker &C) {
 static void checkDualPipe(Checker &C) {
   const Job &J = C.job();
   const PipelineSchedule *Known = findSchedule(J.Extras[key::Schedule]);
-  const Word &Recompute = J.Training.Recompute;
+  const Word &Recompute = J.Extras[key::RecomputeMode];
   Flag Enforced = J.Framework.since({2025, 12, 12});
   if (Known && Known->Name == "DualPipeV" && J.uses(Axis::Pp) &&
       J.uses(Axis::Ep) && *Enforced &&

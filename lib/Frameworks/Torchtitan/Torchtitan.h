@@ -25,7 +25,8 @@ constexpr FlagKey AsyncTp{"async_tp"}, SplitByHand{"split_by_hand"},
     NoGraphs{"no_graphs"};
 constexpr CountKey LayersPerStage{"layers_per_stage"}, Parts{"parts"},
     StepTokens{"step_tokens"}, Tokens{"tokens"};
-constexpr WordKey Attention{"attention"}, Schedule{"schedule"}, Dtype{"dtype"};
+constexpr WordKey Attention{"attention"}, Schedule{"schedule"}, Dtype{"dtype"},
+    RecomputeMode{"recompute_mode"};
 } // namespace key
 
 const Schema &keys();

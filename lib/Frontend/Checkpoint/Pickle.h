@@ -21,7 +21,8 @@ public:
     Kind Type = Other;
     int64_t Whole = 0;
     StringRef Text = {};
-    /// In a record, which is a dictionary or an instance, keys and values.
+    /// The items. A record, which is a dictionary or an instance, has keys and
+    /// values by turns.
     SmallVector<Object *, 0> Items = {};
     /// The record that holds an instance's attributes.
     const Object *State = nullptr;

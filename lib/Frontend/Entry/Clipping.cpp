@@ -129,7 +129,7 @@ Count ClipReader::stageOf(const Expr &Wrapper) const {
 /// Whether \p Module is under FSDP 1, whose gradients are plain local tensors.
 bool ClipReader::isFlatSharded(const Expr &Module) {
   if (isPrepared(Module))
-    return J.Program.Wrapper.is("fsdp1");
+    return J.Program.Wrapper.is(FsdpVersion::One);
   if (!Module.calls("torch", Fsdp1))
     return false;
   J.Mesh.Zero = stageOf(Module);
@@ -260,7 +260,7 @@ void ClipReader::readTorchCall(const Event &Clip) {
 void ClipReader::readMethod(const Event &Clip, const Expr &Object) {
   const Expr *Parameters = Clip.What->argument(0, "parameters");
   if (isAccelerator(Object)) {
-    if (!J.Program.Wrapper.is("fsdp1") || !Parameters)
+    if (!J.Program.Wrapper.is(FsdpVersion::One) || !Parameters)
       return;
     if (isSubset(*Parameters))
       record(Clip, {Axis::Dp});

@@ -4,6 +4,7 @@
 
 #include "Analysis/Infer.h"
 #include "Frameworks/PyTorch/PyTorch.h"
+#include "Frameworks/Registry.h"
 
 using namespace meshc;
 using namespace meshc::entry;

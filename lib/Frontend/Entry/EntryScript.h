@@ -49,7 +49,8 @@ public:
   bool isExhausted() const { return Searched > MaxSearched; }
   std::vector<const Event *> callsOf(StringRef Package, StringRef Names) const;
 
-  /// On \p Rank, or else as far as it does not depend on the rank.
+  /// The value of \p E on \p Rank, or else as far as it does not depend on the
+  /// rank.
   Value<Scalar> valueOf(const Expr &E, std::optional<int64_t> Rank = {}) const;
   Word wordOf(const Expr &E) const;
   /// Nothing if it rests on an assumption.

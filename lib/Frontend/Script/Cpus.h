@@ -11,7 +11,7 @@ namespace meshc {
 /// The count that --tres-per-task gives to \p Resource, which is `cpu` or
 /// `gres/gpu`. It may start with a kind of GPU, as in `a100:2`.
 Word resourcePerTask(const LauncherOptions &Options, StringRef Resource);
-/// By --cpus-per-task or --tres-per-task.
+/// The CPUs of a task, by --cpus-per-task or --tres-per-task.
 Count cpusPerTask(const LauncherOptions &Options);
 
 /// Each of these is what Step::Cpus holds, or unset if the options leave that
@@ -20,7 +20,7 @@ Count cpusUnderSrun(const LauncherOptions &Own, const LauncherOptions &Header,
                     const Step &S);
 Count cpusUnderMpirun(const LauncherOptions &Options, bool IsOpenMpi,
                       const Step &S);
-/// For taskset and numactl.
+/// The CPUs that taskset or numactl leave to the command.
 Count cpusUnderWrapper(StringRef Program, ArrayRef<shell::Text> Words);
 
 } // namespace meshc

@@ -58,10 +58,10 @@ StringRef programName(const shell::Text &Word);
 
 /// How a launcher spells its options. The lists are separated by spaces.
 struct OptionSyntax {
-  /// Those that take no value as a separate word.
+  /// The options that take no value as a separate word.
   StringRef Switches;
-  /// Those that take one. If they are listed, the start of a name stands for
-  /// the whole, as in getopt and argparse.
+  /// The options that take one value. If they are listed, the start of a name
+  /// stands for the whole, as in getopt and argparse.
   StringRef TakeOne = {};
   StringRef TakeTwo = {};
   /// Pairs such as "N:nodes".

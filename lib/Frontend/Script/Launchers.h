@@ -14,7 +14,8 @@ namespace meshc {
 extern const OptionSyntax MpiSyntax, TorchrunSyntax, DeepSpeedSyntax,
     AccelerateSyntax;
 
-/// Also gives the shell the variables that the ranks get.
+/// Reads mpirun's options, and gives the shell the variables that the ranks
+/// get.
 Step readMpirun(ArrayRef<shell::Text> &Words, const Allocation &Slurm,
                 shell::Evaluator &Shell, Diagnostics &Found);
 

@@ -9,7 +9,7 @@
 
 namespace meshc {
 
-/// Of sbatch and srun.
+/// The options of sbatch and srun.
 extern const OptionSyntax SlurmSyntax;
 
 /// What a batch script asks Slurm for.
@@ -25,10 +25,11 @@ public:
   const LauncherOptions &options() const { return Header; }
   const Count &nodes() const { return Nodes; }
   const Count &gpusPerNode() const { return Gpus; }
-  /// On each node, by the script's own lines.
+  /// The GPUs on each node that the script's own lines ask for.
   Count requestedGpus() const;
   Word gpuKind() const;
-  /// Those that the job asks for, which is one unless it says otherwise.
+  /// The tasks on each node that the job asks for, which is one unless it says
+  /// otherwise.
   Count tasksPerNode() const;
   /// As Step::Cpus, for a program that the batch shell starts.
   Count cpusPerNode() const;

@@ -2,7 +2,7 @@
 
 #include "Frontend/Script/Unwrap.h"
 
-#include "Frameworks/Framework.h"
+#include "Frameworks/Registry.h"
 #include "Frontend/Script/Cpus.h"
 #include "Frontend/Script/Exports.h"
 #include "Frontend/Script/Launchers.h"

@@ -1,6 +1,6 @@
-//===- Framework.cpp - The table of frameworks ----------------------------===//
+//===- Registry.cpp - The table of frameworks -----------------------------===//
 
-#include "Frameworks/Framework.h"
+#include "Frameworks/Registry.h"
 
 #include "Frameworks/DeepSpeed/DeepSpeed.h"
 #include "Frameworks/GptNeoX/GptNeoX.h"
