@@ -159,8 +159,7 @@ void forEachField(JobT &J, Visitor Visit) {
   Visit("launch", "allocated_tasks", J.Launch.AllocatedTasks);
   Visit("launch", "allocated_gpus", J.Launch.AllocatedGpus);
   Visit("launch", "env_is_whole", J.Launch.EnvIsWhole);
-  Visit("launch", "rank_is_batch_shells",
-        J.Launch.RankExpandedBeforeLaunch);
+  Visit("launch", "rank_is_batch_shells", J.Launch.RankExpandedBeforeLaunch);
   Visit("launch", "picks_gpu_by_local_rank", J.Launch.PicksGpuByLocalRank);
   Visit("launch", "swaps_ranks", J.Launch.SwapsRanks);
 

@@ -96,9 +96,8 @@ bool Folder::require(StringRef Name, Word &Missing, uint64_t MinSize) const {
   if (sizeOf(Name) >= MinSize)
     return true;
   if (!Missing.known())
-    Missing = states(formatted("{} is {}", pathOf(Name),
-                               Sources->status(pathOf(Name)).exists()
-                                   ? "cut short"
-                                   : "missing"));
+    Missing = states(formatted(
+        "{} is {}", pathOf(Name),
+        Sources->status(pathOf(Name)).exists() ? "cut short" : "missing"));
   return false;
 }
