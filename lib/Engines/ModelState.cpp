@@ -2,6 +2,8 @@
 
 #include "Engines/ModelState.h"
 
+#include "Config/Schema.h"
+
 using namespace meshc;
 
 using Size = Value<double>;

@@ -4,6 +4,7 @@
 
 #include "Analysis/Merge.h"
 #include "Frameworks/Native/Native.h"
+#include "Frameworks/Registry.h"
 #include "Support/Glob.h"
 #include "Support/Paths.h"
 

@@ -46,7 +46,8 @@ void Parser::giveUp(std::string Limit) {
 }
 
 void Parser::countParts(size_t More) {
-  if ((Result.Parts += More) > MaxParts)
+  Result.Parts += More;
+  if (Result.Parts > MaxParts)
     giveUp(formatted("the script has more than {} words", MaxParts));
 }
 

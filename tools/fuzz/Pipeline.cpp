@@ -35,7 +35,8 @@ static std::vector<std::string> writeFiles(StringRef Bytes, StringRef Folder) {
 static void runCommand(decltype(runCheck) Command, const Options &Given) {
   std::string Printed;
   Terminal OS(Printed);
-  Command(Given, OS, OS);
+  SourceManager Sources;
+  Command(Given, Sources, OS, OS);
   fuzz::require(llvm::all_of(Printed,
                              [](char C) {
                                return !llvm::isASCII(C) || llvm::isPrint(C) ||

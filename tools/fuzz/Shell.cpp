@@ -15,7 +15,7 @@ public:
       fuzz::requireInFile(Word.location());
     return std::nullopt;
   }
-  const SourceFile *open(StringRef) override { return nullptr; }
+  Expected<const SourceFile *> open(StringRef) override { return nullptr; }
   Truth perform(const Statement &, const Command &,
                 function_ref<Truth()> Run) override {
     return Run();

@@ -137,7 +137,7 @@ void WordPrinter::read(StringRef Variable) {
 }
 
 /// \p Expansion gives \p Value.
-WordPrinter::Piece WordPrinter::pieceOf(std::string Expansion,
+WordPrinter::Piece WordPrinter::pieceOf(const std::string &Expansion,
                                         const Text &Value, bool IsQuoted) {
   return {IsQuoted ? '"' + Expansion + '"' : Expansion,
           isCertain(Value) ? "" : Expansion, reparsingOf(Value)};
@@ -343,7 +343,9 @@ WordPrinter::takeAll(ArrayRef<Text> Words, Place At, bool TakesCode) {
   Here = At;
   for (LastCopied = {}; !Words.empty();) {
     std::optional<Piece> Several = takeWholeWords(Words);
-    if (Several || (TakesCode && (Several = takeCode(Words)))) {
+    if (!Several && TakesCode)
+      Several = takeCode(Words);
+    if (Several) {
       All.push_back({std::move(*Several)});
       LastCopied = {};
       continue;

@@ -82,7 +82,7 @@ private:
       Start, std::map<size_t, llvm::StringMap<std::vector<T>>, std::greater<>>>;
 
   static Start startOf(const shell::Text &Written, size_t Offset = 0);
-  static Piece pieceOf(std::string Expansion, const shell::Text &Value,
+  static Piece pieceOf(const std::string &Expansion, const shell::Text &Value,
                        bool IsQuoted);
   static std::string forEval(const Word &Pieces);
   void index(StringRef Name, const shell::Variable &V);
