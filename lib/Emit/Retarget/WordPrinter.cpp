@@ -248,7 +248,7 @@ Expected<WordPrinter::Piece> WordPrinter::takeExpansion(Text &Rest) {
     // What follows might lengthen the name.
     Expansion = formatted("${{{}}}", Loc.text().drop_front());
   }
-  return pieceOf(std::move(Expansion), Value, !First.isBare());
+  return pieceOf(Expansion, Value, !First.isBare());
 }
 
 Expected<WordPrinter::Word> WordPrinter::takeWord(Text Rest) {
