@@ -158,10 +158,10 @@ static bool isRead(StringRef Variable, ArrayRef<Statement> Scripts,
 }
 
 Expected<std::vector<Edit>>
-meshc::placeChanges(ArrayRef<Change> Changes, const SourceFile &Script,
+meshc::placeChanges(ArrayRef<PossibleEdits> Changes, const SourceFile &Script,
                     ArrayRef<const SourceFile *> Scripts) {
   std::vector<Edit> AtUses;
-  for (const Change &Next : Changes)
+  for (const PossibleEdits &Next : Changes)
     if (Next.AtUse)
       AtUses.push_back(*Next.AtUse);
   Expected<std::vector<FileEdits>> Files = groupEdits(AtUses);
@@ -179,11 +179,11 @@ meshc::placeChanges(ArrayRef<Change> Changes, const SourceFile &Script,
   Statement Original = shell::parse(shell::Text::of(Script)).Program;
 
   std::vector<Edit> Edits;
-  for (const Change &Next : Changes) {
+  for (const PossibleEdits &Next : Changes) {
     std::string Variable =
         Next.AtSource ? variableAt(Original, Next.AtSource->Loc) : "";
     bool Agrees = true, FillsTemplate = false;
-    for (const Change &Other : Changes)
+    for (const PossibleEdits &Other : Changes)
       if (Next.AtSource && Other.AtSource &&
           Other.AtSource->Loc == Next.AtSource->Loc) {
         Agrees &= Other.AtSource == Next.AtSource;

@@ -22,7 +22,7 @@ llvm::Error refuseIfArgumentsFollow(ArrayRef<Launched> Before,
 
 /// Chooses where to make each change. A variable of \p Script is edited only if
 /// nothing else in \p Scripts depends on it; else the flag gets the value.
-Expected<std::vector<Edit>> placeChanges(ArrayRef<Change> Changes,
+Expected<std::vector<Edit>> placeChanges(ArrayRef<PossibleEdits> Changes,
                                          const SourceFile &Script,
                                          ArrayRef<const SourceFile *> Scripts);
 

@@ -72,13 +72,13 @@ static Edit write(const Location &Place, const Node &Value) {
 }
 
 /// \p Old is the text of the value of \p Key, and comes from \p Source.
-static Change replaceValue(const Location &Key, const Location &Source,
-                           StringRef Old, const Node &Value) {
+static PossibleEdits replaceValue(const Location &Key, const Location &Source,
+                                  StringRef Old, const Node &Value) {
   bool IsPlain = Source && Source != Key && Source.text().trim("\"'") == Old;
   bool IsInConfig = formatOf(Key.File->path()).has_value();
   if (IsInConfig && Source.File == Key.File)
     return {write(IsPlain ? Source : valueAfter(Key), Value)};
-  Change Made;
+  PossibleEdits Made;
   // Other scripts may fill in the same template.
   if (!IsInConfig)
     Made.AtUse = write(valueAfter(Key), Value);
@@ -87,7 +87,7 @@ static Change replaceValue(const Location &Key, const Location &Source,
   return Made;
 }
 
-Change meshc::changeOf(const Operand &Old, std::string Text) {
+PossibleEdits meshc::changeOf(const Operand &Old, std::string Text) {
   Node Value{.Type = Node::Integer, .Text = std::move(Text)};
   const Provenance &From = Old.From;
   // Slurm writes a kind of GPU before the count.
@@ -96,10 +96,10 @@ Change meshc::changeOf(const Operand &Old, std::string Text) {
     return {write({From.Loc.File, From.Loc.End - Old.Text.size(), From.Loc.End},
                   Value)};
   return From.Use ? replaceValue(From.Use, From.Loc, Old.Text, Value)
-                  : Change{write(From.Loc, Value)};
+                  : PossibleEdits{write(From.Loc, Value)};
 }
 
-static Change replace(const Entry &E, const Node &Value) {
+static PossibleEdits replace(const Entry &E, const Node &Value) {
   const Node &Old = *E.Value;
   if (!isLiteral(E))
     return {};
@@ -261,9 +261,9 @@ void Patch::applyTo(Document &Doc, const Framework &F) {
     const Entry *Old = Root.findEntry(Path);
     if (needsNoChange(Old ? Old->Value : nullptr, *Next))
       continue;
-    Change Made =
-        Old ? replace(*Old, Next->Value)
-            : Change{insert(Root, Path, Next->Value, Assignments, Opened)};
+    PossibleEdits Made = Old ? replace(*Old, Next->Value)
+                             : PossibleEdits{insert(Root, Path, Next->Value,
+                                                    Assignments, Opened)};
     if (Made.AtUse || Made.AtSource)
       Changes.push_back(std::move(Made));
     else

@@ -10,7 +10,7 @@
 namespace meshc {
 
 /// One change to a job's files, which a script may let be made in two places.
-struct Change {
+struct PossibleEdits {
   /// At the flag or key itself. Absent if that is in a template.
   std::optional<Edit> AtUse;
   /// Where the value is written, if a variable brings it from there.
@@ -18,7 +18,7 @@ struct Change {
 };
 
 /// Gives \p Text to the option or key that \p Old is the value of.
-Change changeOf(const Operand &Old, std::string Text);
+PossibleEdits changeOf(const Operand &Old, std::string Text);
 
 /// Assignments to apply while a job is read, and the changes that would make
 /// its files say the same.
@@ -28,7 +28,7 @@ struct Patch {
   /// spellings.
   Version At;
 
-  std::vector<Change> Changes = {};
+  std::vector<PossibleEdits> Changes = {};
   /// The settings for which no place was found.
   std::vector<std::string> Unplaced = {};
 
