@@ -7,34 +7,60 @@
 
 using namespace meshc;
 
-const Findings &Checker::findingsOf(size_t Index) {
-  if (Finished[Index])
-    return *Finished[Index];
+namespace {
+enum class Scope { Role, Pool, Job };
+} // namespace
+
+static Scope scopeOf(Rule Id) {
+  constexpr Scope Scopes[] = {
+#define RULE(Id, Name, Area, Of) Scope::Of,
+#include "Support/Rules.def"
+  };
+  return Scopes[static_cast<size_t>(Id)];
+}
+
+/// The role whose run of the rule \p Id covers the role at \p Index.
+static size_t representative(Rule Id, ArrayRef<Role> Roles, size_t Index) {
+  if (scopeOf(Id) != Scope::Pool)
+    return scopeOf(Id) == Scope::Role ? Index : 0;
+  return std::ranges::find(Roles, Roles[Index].Pool, &Role::Pool) -
+         Roles.begin();
+}
+
+const Findings &Checker::findingsOf(size_t Index, size_t ForRole) {
   const Check &Own = Checks[Index];
+  ForRole = representative(Own.Id, Inferred.Roles, ForRole);
+  std::optional<Findings> &Done = Finished[ForRole * Checks.size() + Index];
+  if (Done)
+    return *Done;
   for (const Cause &Next : Own.YieldsTo)
     for (size_t I = 0; I < Checks.size(); ++I) {
       if (Checks[I].Id != Next.Id)
         continue;
-      if (I != Index && reaches(findingsOf(I).Found, Next.AtLeast))
-        return Finished[Index].emplace();
+      if (I != Index && reaches(findingsOf(I, ForRole).Found, Next.AtLeast))
+        return Done.emplace();
       if (Next.Id == Own.Id)
         break;
     }
   Current = Own.Id;
+  CurrentRole = ForRole;
   Own.Run(*this);
-  return Finished[Index].emplace(std::exchange(Result, {}));
+  return Done.emplace(std::exchange(Result, {}));
 }
 
 Findings Checker::run(const Job &Stated, const Job &Inferred,
                       ArrayRef<Check> Checks, bool IsTrial) {
   Checker C(Stated, Inferred, Checks, IsTrial);
   Findings All;
-  for (size_t I = 0; I < Checks.size(); ++I) {
-    const Findings &Own = C.findingsOf(I);
-    llvm::append_range(All.Found, Own.Found);
-    if (All.Skipped.empty() || All.Skipped.back().Id != Checks[I].Id)
-      llvm::append_range(All.Skipped, Own.Skipped);
-  }
+  for (size_t I = 0; I < Checks.size(); ++I)
+    for (size_t R = 0; R < Inferred.Roles.size(); ++R) {
+      if (representative(Checks[I].Id, Inferred.Roles, R) != R)
+        continue;
+      const Findings &Own = C.findingsOf(I, R);
+      llvm::append_range(All.Found, Own.Found);
+      if (All.Skipped.empty() || All.Skipped.back().Id != Checks[I].Id)
+        llvm::append_range(All.Skipped, Own.Skipped);
+    }
   return All;
 }
 
@@ -74,6 +100,8 @@ Diagnostic &Checker::report(Severity Level, std::string Message,
                Primary == Leaves.end() ? Inferred.Loc : Primary->From.Loc,
                std::move(Message)};
 
+  if (!role().Name.empty() && scopeOf(Current) == Scope::Role)
+    D.Message = formatted("in the {}, {}", role().Name, D.Message);
   if (Location Use = Primary == Leaves.end() ? Location() : Primary->From.Use;
       Use && Inferred.Launch.IsScripted.is(true) &&
       Use.File->lineAt(Use.Begin).data() !=
@@ -108,13 +136,13 @@ static bool isTooLargeToTry(const Cluster &On) {
          (hasUnequalNodes(On) && On.WorldSize.exceeds(MaxListed));
 }
 
-bool Checker::isCuredBy(function_ref<void(Job &)> Edit) {
-  if (IsTrial || isTooLargeToTry(Inferred.Cluster))
+bool Checker::isCuredBy(function_ref<void(Role &)> Edit) {
+  if (IsTrial || isTooLargeToTry(role().Cluster))
     return false;
   if (!Baseline)
     Baseline = run(Stated, Inferred, Checks, /*IsTrial=*/true);
   Job Edited = Stated;
-  Edit(Edited);
+  Edit(Edited.Roles[CurrentRole]);
   Findings After = run(Edited, infer(Edited), Checks, /*IsTrial=*/true);
 
   const Diagnostic &Fault = Result.Found.back();

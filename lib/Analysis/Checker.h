@@ -56,6 +56,9 @@ public:
                       ArrayRef<Check> Checks, bool IsTrial);
 
   const Job &job() const { return Inferred; }
+  /// The role that is being checked: the trained one under a rule about the
+  /// job, and the first of the pool under a rule about a pool.
+  const Role &role() const { return Inferred.Roles[CurrentRole]; }
   Rule rule() const { return Current; }
 
   /// Whether all of \p Values are known. If not, the check counts as skipped.
@@ -80,30 +83,31 @@ public:
     return report(Severity::Remark, std::move(Message), Operands);
   }
 
-  /// Whether \p Edit, made to the job as the user stated it, removes the last
+  /// Whether \p Edit, made to the role as the user stated it, removes the last
   /// finding without bringing a new error or warning.
-  bool isCuredBy(function_ref<void(Job &)> Edit);
+  bool isCuredBy(function_ref<void(Role &)> Edit);
   /// During a trial nobody reads the findings, so no remedy is worth seeking.
   bool isTrial() const { return IsTrial; }
-  const Job &stated() const { return Stated; }
+  const Role &stated() const { return Stated.Roles[CurrentRole]; }
 
 private:
   Checker(const Job &Stated, const Job &Inferred, ArrayRef<Check> Checks,
           bool IsTrial)
       : Stated(Stated), Inferred(Inferred), Checks(Checks), IsTrial(IsTrial),
-        Finished(Checks.size()) {}
+        Finished(Checks.size() * Inferred.Roles.size()) {}
 
   /// Runs the check at \p Index once, after those that it yields to.
-  const Findings &findingsOf(size_t Index);
+  const Findings &findingsOf(size_t Index, size_t ForRole);
 
   const Job &Stated;
   const Job &Inferred;
   ArrayRef<Check> Checks;
   bool IsTrial;
   Rule Current = Rule::Syntax;
+  size_t CurrentRole = 0;
   /// What the running check has found.
   Findings Result;
-  /// What each finished check has found, by its index.
+  /// What each finished check has found, by role and then by its index.
   std::vector<std::optional<Findings>> Finished;
   /// The findings of all the checks, to compare trials with.
   std::optional<Findings> Baseline;

@@ -10,14 +10,14 @@
 
 using namespace meshc;
 
-NodeSets meshc::busiestNodeSets(const Job &J) {
-  std::optional<Layout> L = llvm::expectedToStdOptional(Layout::of(J));
-  if (!L || !J.Cluster.RanksPerNode.known())
+NodeSets meshc::busiestNodeSets(const Role &R) {
+  std::optional<Layout> L = llvm::expectedToStdOptional(Layout::of(R));
+  if (!L || !R.Cluster.RanksPerNode.known())
     return {};
-  int64_t PerNode = *J.Cluster.RanksPerNode;
+  int64_t PerNode = *R.Cluster.RanksPerNode;
   // Of pp and dp, the inner one gains more from being close.
   Axes ByTraffic{Axis::Tp, Axis::Ep, Axis::Cp};
-  llvm::append_range(ByTraffic, llvm::reverse(*J.Mesh.Order));
+  llvm::append_range(ByTraffic, llvm::reverse(*R.Mesh.Order));
   for (Axis A : ByTraffic) {
     if (L->widestGroup(A, PerNode).Blocks == 1)
       continue;
@@ -31,8 +31,8 @@ NodeSets meshc::busiestNodeSets(const Job &J) {
 }
 
 // Emit/Hosts.cpp writes the same steps in bash.
-void meshc::orderHosts(Job &J) {
-  Cluster &On = J.Cluster;
+void meshc::orderHosts(Role &R) {
+  Cluster &On = R.Cluster;
   if (!On.Topology.known() || !On.Hosts.known() ||
       !On.Nodes.is(On.Hosts->size()))
     return;
@@ -50,7 +50,7 @@ void meshc::orderHosts(Job &J) {
       Unplaced.erase(Next.Name);
     }
   };
-  NodeSets Sets = busiestNodeSets(J);
+  NodeSets Sets = busiestNodeSets(R);
   for (const HostList &Group : On.Topology->Groups)
     TakeSets(Group, Sets.Size);
   TakeSets(On.Topology->Groups.back(), 1);

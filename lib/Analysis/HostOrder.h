@@ -21,11 +21,11 @@ struct NodeSets {
   }
 };
 
-NodeSets busiestNodeSets(const Job &J);
+NodeSets busiestNodeSets(const Role &R);
 
 /// Reorders the hosts of an inferred job so that as many of those sets as
 /// possible lie under one switch or in one block, the lowest first.
-void orderHosts(Job &J);
+void orderHosts(Role &R);
 
 } // namespace meshc
 

@@ -10,39 +10,39 @@
 
 using namespace meshc;
 
-int64_t meshc::knownProduct(const Job &J, ArrayRef<Axis> Over) {
+int64_t meshc::knownProduct(const Role &R, ArrayRef<Axis> Over) {
   int64_t Product = 1;
   for (Axis A : Over)
-    Product = saturatingProduct(Product, J.degree(A).Contents.value_or(1));
+    Product = saturatingProduct(Product, R.degree(A).Contents.value_or(1));
   return Product;
 }
 
-Count meshc::degreeProduct(const Job &J, ArrayRef<Axis> Over) {
+Count meshc::degreeProduct(const Role &R, ArrayRef<Axis> Over) {
   std::vector<Count> Degrees;
   for (Axis A : Over)
-    Degrees.push_back(J.degree(A));
+    Degrees.push_back(R.degree(A));
   // A degree of 1 explains nothing beside a larger one.
-  if (knownProduct(J, Over) > 1)
+  if (knownProduct(R, Over) > 1)
     std::erase_if(Degrees, [](const Count &Degree) {
       return Degree.is(1) && !Degree.From.isAssumed();
     });
   return productOf(Degrees, joined(Over, " x "));
 }
 
-bool meshc::meshMissesWorld(const Job &J) {
-  return J.Mesh.Order.known() && J.Cluster.WorldSize.known() &&
-         llvm::all_of(*J.Mesh.Order,
-                      [&](Axis A) { return J.degree(A).known(); }) &&
-         knownProduct(J, *J.Mesh.Order) != *J.Cluster.WorldSize;
+bool meshc::meshMissesWorld(const Role &R) {
+  return R.Mesh.Order.known() && R.Cluster.WorldSize.known() &&
+         llvm::all_of(*R.Mesh.Order,
+                      [&](Axis A) { return R.degree(A).known(); }) &&
+         knownProduct(R, *R.Mesh.Order) != *R.Cluster.WorldSize;
 }
 
-Count meshc::batchReplicas(const Job &J) {
-  if (meshMissesWorld(J))
+Count meshc::batchReplicas(const Role &R) {
+  if (meshMissesWorld(R))
     return Count::unknown("the mesh does not fit the cluster");
-  const Value<Axes> &Over = J.Batch.CountedOver;
+  const Value<Axes> &Over = R.Batch.CountedOver;
   if (!Over.known())
     return Count::unknown(Over.From.Reason);
-  Count Replicas = degreeProduct(J, *Over);
+  Count Replicas = degreeProduct(R, *Over);
   if (Over.From.isAssumed())
     Replicas.From.Inputs.push_back(Over);
   return Replicas;
@@ -56,14 +56,16 @@ static void explainUnset(Job &J) {
         (Size.From.Reason.empty() || !J.Launch.IsScripted.is(true)))
       Size.From.Reason = Reason;
   };
-  Explain(
-      J.Cluster.Nodes,
-      J.Cluster.GpusPerNode.unset()
-          ? "the cluster is not given (--nodes, --gpus-per-node or meshc.toml)"
-          : "the number of nodes is not given (--nodes or meshc.toml)");
-  Explain(J.Cluster.GpusPerNode,
-          "the GPUs per node are not given (--gpus-per-node or meshc.toml)");
-  forEachValue(J, [](StringRef, StringRef Key, auto &V) {
+  for (Role &R : J.Roles) {
+    Explain(R.Cluster.Nodes,
+            R.Cluster.GpusPerNode.unset()
+                ? "the cluster is not given (--nodes, --gpus-per-node or "
+                  "meshc.toml)"
+                : "the number of nodes is not given (--nodes or meshc.toml)");
+    Explain(R.Cluster.GpusPerNode,
+            "the GPUs per node are not given (--gpus-per-node or meshc.toml)");
+  }
+  forEachJobValue(J, [](StringRef, StringRef Key, auto &V) {
     if (V.unset() && V.From.Reason.empty())
       V.From.Reason = llvm::join_items(
           "", V.From.Name.empty() ? Key : V.From.Name, " is not set");
@@ -71,15 +73,15 @@ static void explainUnset(Job &J) {
 }
 
 /// Derives the one degree of \p Order that is unset, if there is just one.
-static void fillMesh(Job &J, ArrayRef<Axis> Order, const Count &Ranks,
+static void fillMesh(Role &R, ArrayRef<Axis> Order, const Count &Ranks,
                      StringRef RanksName) {
   Axes Unset, Others;
   for (Axis A : Order)
-    (J.degree(A).unset() ? Unset : Others).push_back(A);
+    (R.degree(A).unset() ? Unset : Others).push_back(A);
   if (Unset.size() == 1)
-    J.degree(Unset.front())
+    R.degree(Unset.front())
         .infer(quotientOf(
-            Ranks, degreeProduct(J, Others),
+            Ranks, degreeProduct(R, Others),
             formatted("{} / ({})", RanksName, joined(Others, " x "))));
 }
 
@@ -95,8 +97,8 @@ static void inferFromSlots(Cluster &C) {
       Count::derived(C.Hosts->totalSlots(), "the hosts' slots", {C.Hosts}));
 }
 
-static void inferCluster(Job &J) {
-  Cluster &C = J.Cluster;
+static void inferCluster(Role &R) {
+  Cluster &C = R.Cluster;
   if (C.Hosts.known())
     C.Nodes.infer(
         Count::derived(C.Hosts->size(), "the number of hosts", {C.Hosts}));
@@ -105,7 +107,7 @@ static void inferCluster(Job &J) {
   // A mesh with every degree stated implies the part of the cluster that is
   // not.
   Count Needed =
-      J.Mesh.Order.known() ? degreeProduct(J, *J.Mesh.Order) : Count();
+      R.Mesh.Order.known() ? degreeProduct(R, *R.Mesh.Order) : Count();
   if (C.WorldSize.known())
     Needed = C.WorldSize;
   if (Needed.known() && (C.Nodes.unset() || C.GpusPerNode.unset())) {
@@ -125,29 +127,29 @@ static void inferCluster(Job &J) {
   C.FastDomain.infer(productOf({C.RanksPerNode}, "one node"));
 }
 
-static void inferMesh(Job &J) {
-  if (!J.Mesh.Order.known())
+static void inferMesh(Role &R) {
+  if (!R.Mesh.Order.known())
     return;
-  const Axes &Order = *J.Mesh.Order;
-  fillMesh(J, Order, J.Cluster.WorldSize, "world size");
+  const Axes &Order = *R.Mesh.Order;
+  fillMesh(R, Order, R.Cluster.WorldSize, "world size");
   if (llvm::is_contained(Order, Axis::DpShard))
-    J.degree(Axis::Dp).infer(
-        degreeProduct(J, {Axis::DpReplicate, Axis::DpShard}));
-  if (J.Mesh.EtpFollowsTp)
-    J.degree(Axis::Etp).infer(productOf({J.degree(Axis::Tp)}, "tp"));
-  if (J.uses(Axis::Ep))
-    fillMesh(J, J.Mesh.ExpertOrder, degreeProduct(J, J.Mesh.ExpertsRecut),
-             joined(J.Mesh.ExpertsRecut, " x "));
+    R.degree(Axis::Dp).infer(
+        degreeProduct(R, {Axis::DpReplicate, Axis::DpShard}));
+  if (R.Mesh.EtpFollowsTp)
+    R.degree(Axis::Etp).infer(productOf({R.degree(Axis::Tp)}, "tp"));
+  if (R.uses(Axis::Ep))
+    fillMesh(R, R.Mesh.ExpertOrder, degreeProduct(R, R.Mesh.ExpertsRecut),
+             joined(R.Mesh.ExpertsRecut, " x "));
 }
 
-static void inferBatch(Job &J) {
-  Batch &B = J.Batch;
+static void inferBatch(Role &R) {
+  Batch &B = R.Batch;
   if (!B.Local.unset()) {
     B.Microbatches.infer(quotientOf(B.Local, B.Micro, "local / micro"));
     B.Micro.infer(quotientOf(B.Local, B.Microbatches, "local / microbatches"));
   }
 
-  Count Replicas = batchReplicas(J);
+  Count Replicas = batchReplicas(R);
   auto Solve = [&](Count &Wanted, const Count &First, const Count &Second,
                    StringRef Others) {
     if (!B.Global.unset() && !First.unset() && !Second.unset())
@@ -165,28 +167,32 @@ static void inferBatch(Job &J) {
 }
 
 /// An axis that is in neither mesh has one rank.
-static void fixAbsentAxes(Job &J) {
-  if (!J.Mesh.Order.known())
+static void fixAbsentAxes(Role &R) {
+  if (!R.Mesh.Order.known())
     return;
   for (Axis A : MainAxes) {
     Axis Part = A == Axis::Dp ? Axis::DpShard : A;
-    if (!llvm::is_contained(*J.Mesh.Order, A) &&
-        !llvm::is_contained(*J.Mesh.Order, Part) &&
-        !llvm::is_contained(J.Mesh.ExpertOrder, A))
-      J.degree(A).infer(Count::fixed(1));
+    if (!llvm::is_contained(*R.Mesh.Order, A) &&
+        !llvm::is_contained(*R.Mesh.Order, Part) &&
+        !llvm::is_contained(R.Mesh.ExpertOrder, A))
+      R.degree(A).infer(Count::fixed(1));
   }
 }
 
 Job meshc::infer(Job J) {
   explainUnset(J);
-  fixAbsentAxes(J);
-  J.Batch.CountedOver.infer(Value<Axes>::fixed({Axis::Dp}));
-  J.Model.KvHeads.infer(productOf({J.Model.Heads}, "heads"));
-  inferCluster(J);
-  inferMesh(J);
-  inferBatch(J);
-  // A script has put its hosts in order already, well or badly.
-  if (!J.Launch.IsScripted.is(true))
-    orderHosts(J);
+  for (Role &R : J.Roles) {
+    fixAbsentAxes(R);
+    R.Batch.CountedOver.infer(Value<Axes>::fixed({Axis::Dp}));
+    R.Model.KvHeads.infer(productOf({R.Model.Heads}, "heads"));
+    inferCluster(R);
+    inferMesh(R);
+    inferBatch(R);
+    // A script has put its hosts in order already, well or badly.
+    if (!J.Launch.IsScripted.is(true))
+      orderHosts(R);
+  }
   return J;
 }
+
+Role meshc::infer(Role R) { return infer(Job::of(std::move(R))).trained(); }

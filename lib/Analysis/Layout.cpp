@@ -19,16 +19,16 @@ static void extend(Layout::Dims &Dims, Layout::Dim Outer) {
     Dims.push_back(Outer);
 }
 
-void Layout::cutExpertMesh(const Job &J) {
+void Layout::cutExpertMesh(const Role &R) {
   Dims Left;
-  for (Axis A : llvm::reverse(*J.Mesh.Order))
-    if (llvm::is_contained(J.Mesh.ExpertsRecut, A))
+  for (Axis A : llvm::reverse(*R.Mesh.Order))
+    if (llvm::is_contained(R.Mesh.ExpertsRecut, A))
       for (Dim D : AxisDims[A])
         extend(Left, D);
 
   // Each expert axis takes the innermost ranks that are left.
-  for (Axis A : llvm::reverse(J.Mesh.ExpertOrder)) {
-    int64_t Wanted = *J.degree(A);
+  for (Axis A : llvm::reverse(R.Mesh.ExpertOrder)) {
+    int64_t Wanted = *R.degree(A);
     for (Dim &D : Left) {
       int64_t Taken = std::gcd(Wanted, D.Size);
       extend(AxisDims[A], {D.Stride, Taken});
@@ -38,52 +38,52 @@ void Layout::cutExpertMesh(const Job &J) {
   }
 }
 
-Expected<Layout> Layout::build(const Job &J) {
-  if (!J.Mesh.Order.known())
-    return failure(J.Mesh.Order.From.Reason);
-  Axes Used = *J.Mesh.Order;
-  if (!J.omits(Axis::Ep))
-    llvm::append_range(Used, llvm::reverse(J.Mesh.ExpertOrder));
+Expected<Layout> Layout::build(const Role &R) {
+  if (!R.Mesh.Order.known())
+    return failure(R.Mesh.Order.From.Reason);
+  Axes Used = *R.Mesh.Order;
+  if (!R.omits(Axis::Ep))
+    llvm::append_range(Used, llvm::reverse(R.Mesh.ExpertOrder));
   for (Axis A : Used)
-    if (!J.degree(A).known())
-      return failure(J.degree(A).From.Reason);
-  if (knownProduct(J, *J.Mesh.Order) > MaxCount)
+    if (!R.degree(A).known())
+      return failure(R.degree(A).From.Reason);
+  if (knownProduct(R, *R.Mesh.Order) > MaxCount)
     return failure(formatted("the mesh has more than {} ranks", MaxCount));
 
   Layout L;
-  for (Axis A : llvm::reverse(*J.Mesh.Order)) {
-    Dim Run{L.World, *J.degree(A)};
+  for (Axis A : llvm::reverse(*R.Mesh.Order)) {
+    Dim Run{L.World, *R.degree(A)};
     extend(L.AxisDims[A], Run);
     if (A == Axis::DpReplicate || A == Axis::DpShard)
       extend(L.AxisDims[Axis::Dp], Run);
     L.World = Run.extent();
   }
-  if (!J.omits(Axis::Ep))
-    L.cutExpertMesh(J);
+  if (!R.omits(Axis::Ep))
+    L.cutExpertMesh(R);
   for (Axis A : Used)
     if (!llvm::is_contained(L.Present, A))
       L.Present.push_back(A);
   return L;
 }
 
-Expected<Layout> Layout::of(const Job &J) {
-  if (meshMissesWorld(J))
+Expected<Layout> Layout::of(const Role &R) {
+  if (meshMissesWorld(R))
     return failure("the mesh does not fit the cluster");
-  return build(J);
+  return build(R);
 }
 
-Expected<Layout> Layout::smallest(const Job &J) {
-  if (J.Cluster.WorldSize.known() || !J.Mesh.Order.known())
-    return of(J);
+Expected<Layout> Layout::smallest(const Role &R) {
+  if (R.Cluster.WorldSize.known() || !R.Mesh.Order.known())
+    return of(R);
 
   // Only the data axis can wait for the world size. It must make up whatever
   // the expert mesh needs beyond the other axes.
-  Job Small = J;
+  Role Small = R;
   Axis Data =
-      llvm::is_contained(*J.Mesh.Order, Axis::Dp) ? Axis::Dp : Axis::DpShard;
-  int64_t Experts = J.uses(Axis::Ep) ? knownProduct(J, J.Mesh.ExpertOrder) : 1;
-  int64_t Others = knownProduct(J, J.Mesh.ExpertsRecut);
-  if (!J.degree(Data).known())
+      llvm::is_contained(*R.Mesh.Order, Axis::Dp) ? Axis::Dp : Axis::DpShard;
+  int64_t Experts = R.uses(Axis::Ep) ? knownProduct(R, R.Mesh.ExpertOrder) : 1;
+  int64_t Others = knownProduct(R, R.Mesh.ExpertsRecut);
+  if (!R.degree(Data).known())
     Small.degree(Data) = Count::fixed(Experts / std::gcd(Experts, Others));
   Small.degree(Axis::Edp) = Count();
   return build(infer(std::move(Small)));
@@ -194,7 +194,7 @@ Layout::Spread Layout::widestGroup(Axis A, int64_t BlockSize) const {
   return Widest;
 }
 
-std::optional<int64_t> meshc::rankMultiple(const Job &J) {
-  std::optional<Layout> L = llvm::expectedToStdOptional(Layout::smallest(J));
+std::optional<int64_t> meshc::rankMultiple(const Role &R) {
+  std::optional<Layout> L = llvm::expectedToStdOptional(Layout::smallest(R));
   return L ? std::optional(L->worldSize()) : std::nullopt;
 }

@@ -31,10 +31,10 @@ public:
   };
 
   /// Fails, with the reason, unless the mesh is known and can exist.
-  static Expected<Layout> of(const Job &J);
+  static Expected<Layout> of(const Role &R);
   /// The layout in the smallest world that the known degrees allow. A group
   /// that crosses a boundary there crosses it in every larger world.
-  static Expected<Layout> smallest(const Job &J);
+  static Expected<Layout> smallest(const Role &R);
 
   int64_t worldSize() const { return World; }
   /// The axes that it holds: the main ones, then any others.
@@ -56,8 +56,8 @@ public:
   Spread widestGroup(Axis A, int64_t BlockSize) const;
 
 private:
-  static Expected<Layout> build(const Job &J);
-  void cutExpertMesh(const Job &J);
+  static Expected<Layout> build(const Role &R);
+  void cutExpertMesh(const Role &R);
   Spread spreadFrom(int64_t FirstRank, Axis A, int64_t BlockSize) const;
 
   int64_t World = 1;
@@ -66,7 +66,7 @@ private:
 };
 
 /// The number of ranks in the smallest layout, if there is one.
-std::optional<int64_t> rankMultiple(const Job &J);
+std::optional<int64_t> rankMultiple(const Role &R);
 
 } // namespace meshc
 

@@ -63,6 +63,7 @@ Launch meshc::mergeOver(const Launch &Base, Launch Over) {
   Inherit(Over.BindsCpus, Base.BindsCpus);
   Inherit(Over.AllocatedGpus, Base.AllocatedGpus);
   Over.Env.insert(Base.Env.begin(), Base.Env.end());
-  Over.Slurm.insert(Base.Slurm.begin(), Base.Slurm.end());
+  Over.SchedulerOptions.insert(Base.SchedulerOptions.begin(),
+                               Base.SchedulerOptions.end());
   return Over;
 }

@@ -92,7 +92,7 @@ Layout::Spread Partition::widestGroup(const Layout &L, Axis A) const {
 }
 
 HostList meshc::hostsInRankOrder(const Job &J) {
-  const Value<HostList> &Named = J.Cluster.Hosts;
+  const Value<HostList> &Named = J.trained().Cluster.Hosts;
   const Agent &A = J.Launch.Agent;
   if (!Named.known())
     return {};
@@ -107,7 +107,7 @@ HostList meshc::hostsInRankOrder(const Job &J) {
 }
 
 std::optional<Place> meshc::placeOf(const Job &J, int64_t Rank) {
-  const Cluster &On = J.Cluster;
+  const Cluster &On = J.trained().Cluster;
   std::optional<Partition> Nodes = Partition::intoNodes(On);
   if (!Nodes || (J.Launch.Step.RoundRobin.is(true) &&
                  !J.Launch.Step.TasksPerNode.is(1) && !On.Nodes.is(1)))

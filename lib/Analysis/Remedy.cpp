@@ -11,19 +11,19 @@ using namespace meshc;
 /// How many candidates a search tries in each direction.
 constexpr int64_t MaxTrials = 64;
 
-template <typename JobT> static auto countsOf(JobT &J) {
-  std::vector<decltype(&J.Mesh.Zero)> Counts;
-  forEachValue(J, [&](StringRef, StringRef, auto &V) {
-    if constexpr (std::same_as<decltype(&V), decltype(&J.Mesh.Zero)>)
+template <typename RoleT> static auto countsOf(RoleT &R) {
+  std::vector<decltype(&R.Mesh.Zero)> Counts;
+  forEachValue(R, [&](StringRef, StringRef, auto &V) {
+    if constexpr (std::same_as<decltype(&V), decltype(&R.Mesh.Zero)>)
       Counts.push_back(&V);
   });
   return Counts;
 }
 
-/// The value of \p Other that is to it what \p Setting is to Checker::job().
-template <typename JobT>
-static auto &counterpart(const Checker &C, const Count &Setting, JobT &Other) {
-  auto Counts = countsOf(C.job());
+/// The value of \p Other that is to it what \p Setting is to Checker::role().
+template <typename RoleT>
+static auto &counterpart(const Checker &C, const Count &Setting, RoleT &Other) {
+  auto Counts = countsOf(C.role());
   return *countsOf(Other).at(llvm::find(Counts, &Setting) - Counts.begin());
 }
 
@@ -52,9 +52,9 @@ std::string meshc::tryChanges(Checker &C, ArrayRef<Change> Changes) {
       return "";
     Assignments.push_back(assignment(C, Next.Setting->From, toText(Next.To)));
   }
-  bool Cures = !Changes.empty() && C.isCuredBy([&](Job &J) {
+  bool Cures = !Changes.empty() && C.isCuredBy([&](Role &R) {
     for (const Change &Next : Changes) {
-      Count &Setting = counterpart(C, *Next.Setting, J);
+      Count &Setting = counterpart(C, *Next.Setting, R);
       Setting.Contents = Next.To;
       Setting.From.Kind = Origin::Written;
     }
@@ -82,21 +82,21 @@ std::string meshc::tryNearest(Checker &C, const Count &Setting, int64_t Step,
 }
 
 std::string meshc::tryTrade(Checker &C, Axis A, int64_t To, Axis Other) {
-  const Job &J = C.job();
-  if (Other == Axis::Dp && !J.degree(Axis::DpShard).unset())
+  const Role &R = C.role();
+  if (Other == Axis::Dp && !R.degree(Axis::DpShard).unset())
     Other = Axis::DpShard;
   if (C.stated().degree(Other).unset() ||
-      llvm::is_contained(J.Mesh.ExpertOrder, A))
-    return tryChanges(C, {{&J.degree(A), To}});
+      llvm::is_contained(R.Mesh.ExpertOrder, A))
+    return tryChanges(C, {{&R.degree(A), To}});
 
-  Count Ranks = productOf({J.degree(A), J.degree(Other)}, "");
+  Count Ranks = productOf({R.degree(A), R.degree(Other)}, "");
   if (!Ranks.known() || *Ranks % To != 0)
     return "";
-  return tryChanges(C, {{&J.degree(A), To}, {&J.degree(Other), *Ranks / To}});
+  return tryChanges(C, {{&R.degree(A), To}, {&R.degree(Other), *Ranks / To}});
 }
 
 std::string meshc::tryOtherDegrees(Checker &C, Axis A) {
-  const Count &Degree = C.job().degree(A);
+  const Count &Degree = C.role().degree(A);
   if (!Degree.known() || !isAdjustable(C, Degree))
     return "";
   // Smaller degrees first: they are the ones that keep fitting a node.
@@ -120,9 +120,9 @@ std::string meshc::tryOtherDegrees(Checker &C, Axis A) {
 }
 
 std::string meshc::tryOrder(Checker &C, const Axes &Order) {
-  const Provenance &From = C.job().Mesh.Order.From;
+  const Provenance &From = C.role().Mesh.Order.From;
   if (From.Name.empty() ||
-      !C.isCuredBy([&](Job &J) { J.Mesh.Order.Contents = Order; }))
+      !C.isCuredBy([&](Role &R) { R.Mesh.Order.Contents = Order; }))
     return "";
   return assignment(C, From, formatted("[\"{}\"]", joined(Order, "\", \"")));
 }

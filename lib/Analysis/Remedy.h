@@ -13,7 +13,7 @@
 namespace meshc {
 
 struct Change {
-  /// A value of Checker::job().
+  /// A value of Checker::role().
   const Count *Setting;
   int64_t To;
 };

@@ -8,11 +8,11 @@
 
 using namespace meshc;
 
-std::string meshc::spellProduct(const Job &J, ArrayRef<Axis> Over) {
+std::string meshc::spellProduct(const Role &R, ArrayRef<Axis> Over) {
   std::vector<std::string> Terms;
   for (Axis A : Over)
-    if (J.uses(A))
-      Terms.push_back(formatted("{} {}", A, J.degree(A)));
+    if (R.uses(A))
+      Terms.push_back(formatted("{} {}", A, R.degree(A)));
   return Terms.empty() ? "every degree is 1" : joined(Terms, " x ");
 }
 
@@ -30,12 +30,12 @@ std::string meshc::spellGroup(const Layout &L, int64_t Rank, Axis A) {
   return formatted("{}..., {}", Text, Last);
 }
 
-std::string meshc::describeSize(const Job &J) {
-  const Cluster &On = J.Cluster;
+std::string meshc::describeSize(const Role &R) {
+  const Cluster &On = R.Cluster;
   std::string Text = "an unknown number of ranks";
   if (On.WorldSize.known())
     Text = counted(*On.WorldSize, "rank");
-  else if (std::optional<int64_t> Unit = rankMultiple(J); Unit > 1)
+  else if (std::optional<int64_t> Unit = rankMultiple(R); Unit > 1)
     Text = formatted("a multiple of {} ranks", *Unit);
   if (On.Nodes.known())
     Text += " on " + counted(*On.Nodes, "node");
@@ -47,14 +47,14 @@ std::string meshc::describeSize(const Job &J) {
 }
 
 static std::vector<std::string>
-describeAxis(const Job &J, const std::optional<Layout> &L, Axis A) {
-  std::vector<std::string> Row{toText(A), toText(J.degree(A)), "-", "-"};
+describeAxis(const Role &R, const std::optional<Layout> &L, Axis A) {
+  std::vector<std::string> Row{toText(A), toText(R.degree(A)), "-", "-"};
   if (!L || L->degree(A) == 1)
     return Row;
   Row[2] = joined(
       llvm::map_range(L->dims(A), [](Layout::Dim D) { return D.Stride; }),
       ", ");
-  if (std::optional<Partition> Nodes = Partition::intoNodes(J.Cluster);
+  if (std::optional<Partition> Nodes = Partition::intoNodes(R.Cluster);
       Nodes && Nodes->canPlace(*L, A)) {
     Layout::Spread Widest = Nodes->widestGroup(*L, A);
     Row[3] = formatted("{}{}", Widest.IsTypical ? "" : "up to ", Widest.Blocks);
@@ -62,38 +62,38 @@ describeAxis(const Job &J, const std::optional<Layout> &L, Axis A) {
   return Row;
 }
 
-static std::string describeBatch(const Job &J) {
-  const Batch &B = J.Batch;
+static std::string describeBatch(const Role &R) {
+  const Batch &B = R.Batch;
   std::string Text = formatted("global batch {} =", B.Global);
   for (Axis A : B.CountedOver.Contents.value_or(Axes()))
-    Text += formatted(" {} {} x", A, J.degree(A));
+    Text += formatted(" {} {} x", A, R.degree(A));
   Text += formatted(" micro {} x microbatches {}", B.Micro, B.Microbatches);
   return B.Accumulation.is(1)
              ? Text
              : formatted("{} x accumulation {}", Text, B.Accumulation);
 }
 
-std::vector<std::string> meshc::summarize(const Job &J) {
-  std::vector<std::string> Lines{describeSize(J), ""};
-  if (J.Mesh.Order.known()) {
-    std::optional<Layout> L = llvm::expectedToStdOptional(Layout::of(J));
+std::vector<std::string> meshc::summarize(const Role &R) {
+  std::vector<std::string> Lines{describeSize(R), ""};
+  if (R.Mesh.Order.known()) {
+    std::optional<Layout> L = llvm::expectedToStdOptional(Layout::of(R));
     Table Rows{{"axis", "degree", "stride", "nodes in a group"}};
-    for (Axis A : *J.Mesh.Order)
-      Rows.push_back(describeAxis(J, L, A));
-    bool HasExpertMesh = J.uses(Axis::Ep) && !J.Mesh.ExpertOrder.empty();
-    for (Axis A : HasExpertMesh ? J.Mesh.ExpertOrder : Axes())
-      Rows.push_back(describeAxis(J, L, A));
+    for (Axis A : *R.Mesh.Order)
+      Rows.push_back(describeAxis(R, L, A));
+    bool HasExpertMesh = R.uses(Axis::Ep) && !R.Mesh.ExpertOrder.empty();
+    for (Axis A : HasExpertMesh ? R.Mesh.ExpertOrder : Axes())
+      Rows.push_back(describeAxis(R, L, A));
     llvm::append_range(Lines, alignColumns(Rows));
 
     Lines.insert(Lines.end(), {"", "order, outermost first: " +
-                                       joined(*J.Mesh.Order, ", ")});
+                                       joined(*R.Mesh.Order, ", ")});
     if (HasExpertMesh)
       Lines.push_back(formatted("experts cut {} again as {}",
-                                joined(J.Mesh.ExpertsRecut, " x "),
-                                joined(J.Mesh.ExpertOrder, ", ")));
+                                joined(R.Mesh.ExpertsRecut, " x "),
+                                joined(R.Mesh.ExpertOrder, ", ")));
   }
-  if (J.Batch.Global.known() || J.Batch.Micro.known() ||
-      J.Batch.Microbatches.known())
-    Lines.push_back(describeBatch(J));
+  if (R.Batch.Global.known() || R.Batch.Micro.known() ||
+      R.Batch.Microbatches.known())
+    Lines.push_back(describeBatch(R));
   return Lines;
 }

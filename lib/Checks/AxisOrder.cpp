@@ -7,7 +7,7 @@
 using namespace meshc;
 
 static void checkAxisOrder(Checker &C) {
-  const Job &J = C.job();
+  const Role &R = C.role();
   std::optional<Placed> On = placeGroups(C, Axis::Cp);
   auto Crosses = [&](Axis A) { return On->widestGroup(A).Blocks > 1; };
   // If tp crosses too, tp-crosses-nodes has the larger fault to report.
@@ -20,9 +20,9 @@ static void checkAxisOrder(Checker &C) {
     Diagnostic &D =
         C.remark(formatted("context-parallel groups span {}s while the quieter "
                            "{} groups stay inside one",
-                           domainNoun(J), Quiet),
-                 {J.Mesh.Order, J.degree(Axis::Cp), J.Cluster.FastDomain});
-    Axes BusyLast = *J.Mesh.Order;
+                           domainNoun(R), Quiet),
+                 {R.Mesh.Order, R.degree(Axis::Cp), R.Cluster.FastDomain});
+    Axes BusyLast = *R.Mesh.Order;
     std::erase_if(BusyLast,
                   [](Axis A) { return A == Axis::Cp || A == Axis::Tp; });
     BusyLast.insert(BusyLast.end(), {Axis::Cp, Axis::Tp});

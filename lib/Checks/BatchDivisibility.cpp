@@ -8,8 +8,8 @@
 using namespace meshc;
 
 static void checkBatchDivisibility(Checker &C) {
-  const Batch &B = C.job().Batch;
-  if (std::optional<BatchFault> Fault = findUnevenBatch(C.job())) {
+  const Batch &B = C.role().Batch;
+  if (std::optional<BatchFault> Fault = findUnevenBatch(C.role())) {
     Diagnostic &D =
         C.error(formatted("the {} batch of {} is not a multiple of {}",
                           Fault->Total == &B.Global ? "global" : "local",
@@ -23,7 +23,7 @@ static void checkBatchDivisibility(Checker &C) {
   }
   // With no global batch stated, any dp will do.
   if (!C.stated().Batch.Global.unset())
-    C.needs(B.Global, batchReplicas(C.job()));
+    C.needs(B.Global, batchReplicas(C.role()));
   C.needs(B.Micro, B.Microbatches);
 }
 

@@ -8,10 +8,10 @@
 
 using namespace meshc;
 
-std::vector<Factor> meshc::knownFactors(const Job &J) {
-  const Batch &B = J.Batch;
+std::vector<Factor> meshc::knownFactors(const Role &R) {
+  const Batch &B = R.Batch;
   std::vector<Factor> Factors;
-  if (Count Replicas = batchReplicas(J); Replicas.known())
+  if (Count Replicas = batchReplicas(R); Replicas.known())
     Factors.push_back(
         {B.CountedOver->size() == 1 ? "dp" : "(" + Replicas.From.Reason + ")",
          Replicas});
@@ -46,8 +46,8 @@ std::string meshc::spell(ArrayRef<Factor> Factors) {
              : Text;
 }
 
-std::optional<BatchFault> meshc::findUnevenBatch(const Job &J) {
-  const Batch &B = J.Batch;
+std::optional<BatchFault> meshc::findUnevenBatch(const Role &R) {
+  const Batch &B = R.Batch;
   std::vector<BatchFault> Divisions;
   if (B.Micro.known())
     Divisions.push_back({&B.Local, {{"micro", B.Micro}}});
@@ -56,7 +56,7 @@ std::optional<BatchFault> meshc::findUnevenBatch(const Job &J) {
 
   // With both micro and microbatches stated, each must divide by itself. That
   // they do so together is for batch-mismatch to see.
-  std::vector<Factor> Factors = knownFactors(J);
+  std::vector<Factor> Factors = knownFactors(R);
   for (StringRef LeftOut : {"micro", "microbatches"}) {
     BatchFault &Division =
         Divisions.emplace_back(BatchFault{&B.Global, Factors});
@@ -81,11 +81,11 @@ std::vector<Operand> meshc::operandsOf(const BatchFault &Fault) {
 
 std::string meshc::tryMatchingGlobal(Checker &C) {
   return tryChanges(
-      C, {{&C.job().Batch.Global, productOf(knownFactors(C.job()))}});
+      C, {{&C.role().Batch.Global, productOf(knownFactors(C.role()))}});
 }
 
 std::string meshc::tryMicrobatches(Checker &C, int64_t AtLeast) {
-  const Batch &B = C.job().Batch;
+  const Batch &B = C.role().Batch;
   if (C.isTrial())
     return "";
   // Cutting the same samples another way leaves the training as it was.

@@ -17,7 +17,7 @@ struct Factor {
 };
 
 /// The right-hand side of the equation, as far as it is known without it.
-std::vector<Factor> knownFactors(const Job &J);
+std::vector<Factor> knownFactors(const Role &R);
 int64_t productOf(ArrayRef<Factor> Factors);
 /// "dp 16 x microbatches 64 = 1024".
 std::string spell(ArrayRef<Factor> Factors);
@@ -28,7 +28,7 @@ struct BatchFault {
 };
 
 /// A stated batch that is not a multiple of what it is divided by.
-std::optional<BatchFault> findUnevenBatch(const Job &J);
+std::optional<BatchFault> findUnevenBatch(const Role &R);
 std::vector<Operand> operandsOf(const BatchFault &Fault);
 
 /// A remedy that sets the global batch to what its factors make.

@@ -8,23 +8,23 @@
 using namespace meshc;
 
 static void checkBatchMismatch(Checker &C) {
-  const Job &J = C.job();
-  const Batch &B = J.Batch;
-  std::vector<Factor> Factors = knownFactors(J);
+  const Role &R = C.role();
+  const Batch &B = R.Batch;
+  std::vector<Factor> Factors = knownFactors(R);
   // A factor that is left open takes whatever value the equation needs.
   bool NoneIsOpen =
       B.Accumulation.stated() &&
       (B.Local.stated() || (B.Micro.stated() && B.Microbatches.stated()));
-  if (!NoneIsOpen || findUnevenBatch(J))
+  if (!NoneIsOpen || findUnevenBatch(R))
     return;
   int64_t Product = productOf(Factors);
   if (Product == INT64_MAX) {
     C.error("the batch numbers multiply to more than 64 bits can hold",
-            {B.Micro, B.Microbatches, batchReplicas(J)});
+            {B.Micro, B.Microbatches, batchReplicas(R)});
     return;
   }
 
-  bool IsComplete = batchReplicas(J).known();
+  bool IsComplete = batchReplicas(R).known();
   if (!B.Global.stated() ||
       (IsComplete ? *B.Global == Product : *B.Global % Product == 0))
     return;

@@ -85,14 +85,14 @@ static StringRef conversionOf(CheckpointFormat Format) {
   }
 }
 
-static const Count &savedZero(const Job &J) {
-  return J.Saved.Zero.unset() ? J.Mesh.Zero : J.Saved.Zero;
+static const Count &savedZero(const Role &R) {
+  return R.Saved.Zero.unset() ? R.Mesh.Zero : R.Saved.Zero;
 }
 
-static Comparison compare(const Job &J, Aspect What) {
-  const PerAxis<Count> &Before = J.Saved.Degrees;
+static Comparison compare(const Role &R, Aspect What) {
+  const PerAxis<Count> &Before = R.Saved.Degrees;
   auto OfAxis = [&](Axis A) {
-    return Comparison{toText(A), Before[A], J.degree(A)};
+    return Comparison{toText(A), Before[A], R.degree(A)};
   };
   switch (What) {
   case Tp:
@@ -105,30 +105,30 @@ static Comparison compare(const Job &J, Aspect What) {
   case Shards:
   case MoreShards:
     if (!Before[Axis::Dp].unset() &&
-        (Before[Axis::Cp].exceeds(1) || !J.omits(Axis::Cp)))
+        (Before[Axis::Cp].exceeds(1) || !R.omits(Axis::Cp)))
       return {"dp x cp",
               productOf({Before[Axis::Dp], Before[Axis::Cp].orDefault(1)}, ""),
-              degreeProduct(J, {Axis::Dp, Axis::Cp})};
+              degreeProduct(R, {Axis::Dp, Axis::Cp})};
     [[fallthrough]];
   case Dp:
     return OfAxis(Axis::Dp);
   case VirtualStages:
-    return {"virtual stages", J.Saved.VirtualStages, J.Pipeline.VirtualStages};
+    return {"virtual stages", R.Saved.VirtualStages, R.Pipeline.VirtualStages};
   case LosesZero:
-    if (!J.Saved.Format.is(Nanotron) && J.Saved.Zero.exceeds(0) &&
-        J.Mesh.Zero.is(0) && !J.Training.Precision.is("fp16") &&
-        !J.Training.Precision.is("fp32"))
+    if (!R.Saved.Format.is(Nanotron) && R.Saved.Zero.exceeds(0) &&
+        R.Mesh.Zero.is(0) && !R.Training.Precision.is("fp16") &&
+        !R.Training.Precision.is("fp32"))
       return {
           "",
           Count::unknown(
               "in bf16, DeepSpeed may partition the optimizer at stage 0 too"),
-          J.Mesh.Zero};
+          R.Mesh.Zero};
     [[fallthrough]];
   case GainsZero:
   case HasZero3:
-    return {"ZeRO stage", J.Saved.Zero, J.Mesh.Zero};
+    return {"ZeRO stage", R.Saved.Zero, R.Mesh.Zero};
   case GlobalBatch:
-    return {"a global batch of", J.Saved.GlobalBatch, J.Batch.Global};
+    return {"a global batch of", R.Saved.GlobalBatch, R.Batch.Global};
   }
   llvm_unreachable("every aspect is handled");
 }
@@ -149,12 +149,12 @@ struct Outcome {
   std::vector<Comparison> Causes;
 
   void weigh(Checker &C, Aspect What, Part Tied);
-  std::string describe(const Job &J) const;
+  std::string describe(const Role &R) const;
 };
 } // namespace
 
 void Outcome::weigh(Checker &C, Aspect What, Part Tied) {
-  Comparison Both = compare(C.job(), What);
+  Comparison Both = compare(C.role(), What);
   if (!Wanted[Tied] || Both.Before.unset() || !C.needs(Both.Before, Both.Now) ||
       !differs(What, *Both.Before, *Both.Now))
     return;
@@ -165,11 +165,11 @@ void Outcome::weigh(Checker &C, Aspect What, Part Tied) {
     Causes.push_back(std::move(Both));
 }
 
-std::string Outcome::describe(const Job &J) const {
+std::string Outcome::describe(const Role &R) const {
   bool KnowsPosition =
-      J.Checkpoint.CountsSteps.is(true)
-          ? J.Saved.GlobalBatch.known() && J.Batch.Global.known()
-          : J.Checkpoint.LoadsPosition.known();
+      R.Checkpoint.CountsSteps.is(true)
+          ? R.Saved.GlobalBatch.known() && R.Batch.Global.known()
+          : R.Checkpoint.LoadsPosition.known();
   auto Fate = [&](Part P, StringRef Kept, StringRef Gone) {
     return !Wanted[P] ? "is not wanted" : Lost[P] ? Gone : Kept;
   };
@@ -181,13 +181,13 @@ std::string Outcome::describe(const Job &J) const {
 }
 
 static std::string waysOut(Checker &C, const Outcome &O) {
-  const Job &J = C.job();
+  const Role &R = C.role();
   std::vector<std::string> Ways, Switches;
-  if (StringRef How = conversionOf(*J.Saved.Format);
+  if (StringRef How = conversionOf(*R.Saved.Format);
       !How.empty() && (O.Lost[Weights] || O.Lost[Optimizer]))
     Ways.push_back(How.str());
-  for (auto [P, Loads] : {std::pair{Optimizer, &J.Checkpoint.LoadsOptimizer},
-                          {Data, &J.Checkpoint.LoadsPosition}})
+  for (auto [P, Loads] : {std::pair{Optimizer, &R.Checkpoint.LoadsOptimizer},
+                          {Data, &R.Checkpoint.LoadsPosition}})
     if (O.Lost[P] && !llvm::is_contained(Switches, Loads->From.Name))
       Switches.push_back(Loads->From.Name);
   if (!O.Lost[Weights] && !llvm::is_contained(Switches, ""))
@@ -195,7 +195,7 @@ static std::string waysOut(Checker &C, const Outcome &O) {
 
   std::vector<Change> Restore;
   for (Axis A : MainAxes)
-    if (const Count &Before = J.Saved.Degrees[A], &Now = J.degree(A);
+    if (const Count &Before = R.Saved.Degrees[A], &Now = R.degree(A);
         Before.known() && Now.stated() && *Before != *Now)
       Restore.push_back({&Now, *Before});
   if (std::string Cure = Restore.empty() ? "" : tryChanges(C, Restore);
@@ -205,26 +205,26 @@ static std::string waysOut(Checker &C, const Outcome &O) {
 }
 
 static void checkLayout(Checker &C) {
-  const Job &J = C.job();
-  const Checkpoint &How = J.Checkpoint;
+  const Role &R = C.role();
+  const Checkpoint &How = R.Checkpoint;
   Outcome O{
       {true, !How.LoadsOptimizer.is(false), !How.LoadsPosition.is(false)}};
   bool NeedsZero = false;
   for (const Tie &T : ties())
     for (Aspect What : T.Aspects)
-      if (T.Format == *J.Saved.Format &&
+      if (T.Format == *R.Saved.Format &&
           (T.FromZero == 0 ||
-           (C.needs(savedZero(J)) && *savedZero(J) >= T.FromZero))) {
+           (C.needs(savedZero(R)) && *savedZero(R) >= T.FromZero))) {
         size_t Before = O.Causes.size();
         O.weigh(C, What, T.Lost);
         NeedsZero |= T.FromZero > 0 && O.Causes.size() > Before;
       }
   // What a loop of the user's own does about the position is not known.
   bool Fails = O.Lost[Weights] || O.Lost[Optimizer] ||
-               (O.Lost[Data] && !J.Saved.Format.is(Sharded));
+               (O.Lost[Data] && !R.Saved.Format.is(Sharded));
   size_t OfLayout = O.Causes.size();
   O.weigh(C, GlobalBatch, Data);
-  if (O.Causes.empty() || meshMissesWorld(J))
+  if (O.Causes.empty() || meshMissesWorld(R))
     return;
 
   std::vector<std::string> Before, Now;
@@ -234,9 +234,9 @@ static void checkLayout(Checker &C) {
     Now.push_back(formatted("{} {}", Cause.Name, Cause.Now));
     Operands.insert(Operands.end(), {Cause.Before, Cause.Now});
   }
-  Operands.insert(Operands.end(), {How.Resume, J.Saved.Format});
+  Operands.insert(Operands.end(), {How.Resume, R.Saved.Format});
   if (NeedsZero)
-    Operands.insert(Operands.end(), {savedZero(J), J.Mesh.Zero});
+    Operands.insert(Operands.end(), {savedZero(R), R.Mesh.Zero});
   for (const Flag *Loads : {&How.LoadsOptimizer, &How.LoadsPosition})
     if (!O.Lost[Weights] && Loads->From.isAssumed())
       Operands.push_back(*Loads);
@@ -245,7 +245,7 @@ static void checkLayout(Checker &C) {
       : O.Causes.size() > OfLayout ? Severity::Warning
                                    : Severity::Remark,
       formatted("the checkpoint was saved with {}, but the job has {}: {}",
-                listing(Before), listing(Now), O.describe(J)),
+                listing(Before), listing(Now), O.describe(R)),
       Operands);
   if (Fails)
     D.Help = waysOut(C, O);
@@ -262,8 +262,8 @@ static bool isForeign(const Value<CheckpointFormat> &Found,
 }
 
 static void checkCheckpointMesh(Checker &C) {
-  const Checkpoint &How = C.job().Checkpoint;
-  const Saved &Found = C.job().Saved;
+  const Checkpoint &How = C.role().Checkpoint;
+  const Saved &Found = C.role().Saved;
   const Flag &Wanted = How.LoadsOptimizer;
   const Word &Missing = Found.MissingWeights.known() || Wanted.is(false)
                             ? Found.MissingWeights

@@ -8,7 +8,7 @@ using namespace meshc;
 
 ArrayRef<RuleEntry> meshc::allRules() {
   static const RuleEntry All[] = {
-#define RULE(Id, Name, Area) {Rule::Id, Area, rules::Id},
+#define RULE(Id, Name, Area, Scope) {Rule::Id, Area, rules::Id},
 #include "Support/Rules.def"
   };
   return All;

@@ -22,7 +22,7 @@ struct RuleInfo {
 };
 
 namespace rules {
-#define RULE(Id, Name, Area) extern const RuleInfo Id;
+#define RULE(Id, Name, Area, Scope) extern const RuleInfo Id;
 #include "Support/Rules.def"
 } // namespace rules
 

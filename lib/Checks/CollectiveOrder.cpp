@@ -5,9 +5,9 @@
 using namespace meshc;
 
 static void checkCollectiveOrder(Checker &C) {
-  const Job &J = C.job();
-  const Program &P = J.Program;
-  const Count &World = J.Cluster.WorldSize;
+  const Role &R = C.role();
+  const Program &P = R.Program;
+  const Count &World = R.Cluster.WorldSize;
   if (!P.LoneCall.known() || World.is(1))
     return;
   C.error(formatted("only some ranks call {}, and they wait for the others",

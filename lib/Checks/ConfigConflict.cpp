@@ -5,14 +5,14 @@
 using namespace meshc;
 
 static void checkConfigConflict(Checker &C) {
-  const Cluster &On = C.job().Cluster;
+  const Cluster &On = C.role().Cluster;
   if (On.Hosts.known() && On.Nodes.known() && On.Hosts->size() != *On.Nodes)
     C.error(formatted("the list names {} for {}",
                       counted(On.Hosts->size(), "host"),
                       counted(*On.Nodes, "node")),
             {On.Hosts, On.Nodes});
 
-  const Model &M = C.job().Model;
+  const Model &M = C.role().Model;
   if (M.Experts.exceeds(0) && M.TopK.exceeds(*M.Experts))
     C.error(formatted("each token goes to {} experts, but the model has {}",
                       M.TopK, M.Experts),

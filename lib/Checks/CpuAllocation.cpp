@@ -6,7 +6,7 @@ using namespace meshc;
 
 static void checkCpuAllocation(Checker &C) {
   const Launch &L = C.job().Launch;
-  const Count &Cpus = L.Step.Cpus, &Ranks = C.job().Cluster.RanksPerNode;
+  const Count &Cpus = L.Step.Cpus, &Ranks = C.role().Cluster.RanksPerNode;
   if (!Cpus.known() || !Ranks.exceeds(*Cpus) ||
       (!L.Agent.Launcher.known() && !L.Step.Launcher.known()))
     return;

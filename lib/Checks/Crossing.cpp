@@ -26,56 +26,58 @@ static std::string doubtAboutDomains(const Cluster &On, int64_t Degree) {
 }
 
 std::optional<Placed> meshc::placeGroups(Checker &C, Axis A) {
-  const Job &J = C.job();
-  std::optional<Partition> Domains = Partition::intoDomains(J.Cluster);
-  if (J.omits(A) || !C.needs(J.degree(A)) ||
-      (!Domains && !C.needs(J.Cluster.FastDomain)))
+  const Role &R = C.role();
+  std::optional<Partition> Domains = Partition::intoDomains(R.Cluster);
+  if (R.omits(A) || !C.needs(R.degree(A)) ||
+      (!Domains && !C.needs(R.Cluster.FastDomain)))
     return std::nullopt;
   // The smallest world can show a crossing, but cannot rule one out.
-  C.needs(J.Cluster.WorldSize);
-  Expected<Layout> L = Layout::smallest(J);
+  C.needs(R.Cluster.WorldSize);
+  Expected<Layout> L = Layout::smallest(R);
   std::string Doubt = L ? "" : toString(L.takeError());
   if (L && !Domains->canPlace(*L, A))
     Doubt = formatted("placing its groups would visit more than {} ranks",
                       MaxEnumerated);
   else if (L && Domains->widestGroup(*L, A).Blocks > 1)
-    Doubt = doubtAboutDomains(J.Cluster, *J.degree(A));
+    Doubt = doubtAboutDomains(R.Cluster, *R.degree(A));
   if (Doubt.empty())
     return Placed{std::move(*L), std::move(*Domains)};
   C.skip(Doubt);
   return std::nullopt;
 }
 
-StringRef meshc::domainNoun(const Job &J) {
-  const Cluster &On = J.Cluster;
+StringRef meshc::domainNoun(const Role &R) {
+  const Cluster &On = R.Cluster;
   if (hasBlockDomains(On) && On.Hosts.known())
     return "block";
   return On.FastDomain.Contents == On.RanksPerNode.Contents ? "node"
                                                             : "fast domain";
 }
 
-static Note explainCrossing(const Job &J, const Placed &On, Axis A,
+static Note explainCrossing(const Checker &C, const Placed &On, Axis A,
                             Layout::Spread Widest) {
+  const Role &R = C.role();
   std::string Ranks = spellGroup(On.Ranks, Widest.FirstRank, A);
-  StringRef Noun = domainNoun(J), Link = Widest.Blocks == 2 ? "and" : "to";
+  StringRef Noun = domainNoun(R), Link = Widest.Blocks == 2 ? "and" : "to";
   std::optional<int64_t> Size = On.Domains.equalSize();
   std::vector<Operand> Sources =
-      Size ? leavesOf({J.Cluster.FastDomain}) : leavesOf({J.Cluster.Hosts});
+      Size ? leavesOf({R.Cluster.FastDomain}) : leavesOf({R.Cluster.Hosts});
   Location Loc = Sources.empty() ? Location() : Sources.back().From.Loc;
   if (Size)
-    return {Loc,
-            formatted("a {0} has {1}{2}, so ranks {3} are on {0}s {4} {5} {6}",
-                      Noun, counted(*Size, "GPU"),
-                      J.Launch.AllocatedGpus.exceeds(*Size) ? " in use" : "",
-                      Ranks, Widest.FirstRank / *Size, Link,
-                      Widest.LastRank / *Size)};
+    return {
+        Loc,
+        formatted("a {0} has {1}{2}, so ranks {3} are on {0}s {4} {5} {6}",
+                  Noun, counted(*Size, "GPU"),
+                  C.job().Launch.AllocatedGpus.exceeds(*Size) ? " in use" : "",
+                  Ranks, Widest.FirstRank / *Size, Link,
+                  Widest.LastRank / *Size)};
 
   std::vector<int64_t> Group = On.Ranks.group(Widest.FirstRank, A);
   int64_t Other = *llvm::find_if(Group, [&](int64_t Rank) {
     return On.Domains.partOf(Rank) != On.Domains.partOf(Group.front());
   });
   auto HostOf = [&](int64_t Rank) {
-    return (*J.Cluster.Hosts)[Partition::intoNodes(J.Cluster)->partOf(Rank)];
+    return (*R.Cluster.Hosts)[Partition::intoNodes(R.Cluster)->partOf(Rank)];
   };
   return {Loc,
           formatted("of ranks {}, {} is on {} and {} on {}{}", Ranks,
@@ -88,21 +90,21 @@ Diagnostic *meshc::reportCrossing(Checker &C, Severity Level, Axis A,
   std::optional<Placed> On = placeGroups(C, A);
   if (!On)
     return nullptr;
-  const Job &J = C.job();
+  const Role &R = C.role();
   Layout::Spread Widest = On->widestGroup(A);
   if (Widest.Blocks == 1)
     return nullptr;
 
-  std::vector<Operand> Operands{J.degree(A)};
+  std::vector<Operand> Operands{R.degree(A)};
   if (On->Ranks.dims(A).front().Stride > 1 &&
-      J.Mesh.Order.From.Kind == Origin::Written)
-    Operands.push_back(J.Mesh.Order);
+      R.Mesh.Order.From.Kind == Origin::Written)
+    Operands.push_back(R.Mesh.Order);
   Diagnostic &D = C.report(
       Level,
       formatted("{} {} group spans {}", Widest.IsTypical ? "each" : "some",
-                Adjective, counted(Widest.Blocks, domainNoun(J))),
+                Adjective, counted(Widest.Blocks, domainNoun(R))),
       Operands);
   D.Numbers.push_back(Widest.Blocks);
-  D.Notes.push_back(explainCrossing(J, *On, A, Widest));
+  D.Notes.push_back(explainCrossing(C, *On, A, Widest));
   return &D;
 }

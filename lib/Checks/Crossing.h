@@ -22,7 +22,7 @@ struct Placed {
 std::optional<Placed> placeGroups(Checker &C, Axis A);
 
 /// "node", or "fast domain" where that is something else.
-StringRef domainNoun(const Job &J);
+StringRef domainNoun(const Role &R);
 
 /// Reports the widest group of \p A if it spans fast domains. \p Adjective
 /// names the axis in the message.

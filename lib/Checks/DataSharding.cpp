@@ -6,18 +6,18 @@
 using namespace meshc;
 
 static void checkDataSharding(Checker &C) {
-  const Job &J = C.job();
-  const Value<Axes> &Split = J.Batch.SplitOver;
+  const Role &R = C.role();
+  const Value<Axes> &Split = R.Batch.SplitOver;
   for (Axis A : {Axis::Tp, Axis::Cp, Axis::Pp, Axis::Dp}) {
-    if (J.omits(A) || !C.needs(Split) ||
+    if (R.omits(A) || !C.needs(Split) ||
         llvm::is_contained(*Split, A) == (A == Axis::Dp) ||
-        !C.needs(J.degree(A)))
+        !C.needs(R.degree(A)))
       continue;
-    C.error(formatted("the ranks along {} {}", spellProduct(J, A),
+    C.error(formatted("the ranks along {} {}", spellProduct(R, A),
                       A == Axis::Dp ? "all read the same samples"
                                     : "compute one forward pass together, but "
                                       "read different samples"),
-            {Split, J.degree(A)})
+            {Split, R.degree(A)})
         .Help = "split the samples by the dp coordinate alone";
     return;
   }

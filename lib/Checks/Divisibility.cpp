@@ -9,40 +9,40 @@
 
 using namespace meshc;
 
-static std::vector<Divisibility> constraintsOf(const Job &J) {
-  const Framework &F = frameworkOf(J);
+static std::vector<Divisibility> constraintsOf(const Framework &F,
+                                               const Role &R) {
   std::vector<Divisibility> All;
   if (F.Constraints)
-    All = F.Constraints(J);
+    All = F.Constraints(R);
   for (const Engine *E : F.Engines)
     if (E->Constraints)
-      llvm::append_range(All, E->Constraints(J));
+      llvm::append_range(All, E->Constraints(R));
   return All;
 }
 
 static void checkDivisibility(Checker &C) {
-  const Job &J = C.job();
-  for (const Divisibility &S : constraintsOf(J)) {
+  const Role &R = C.role();
+  for (const Divisibility &S : constraintsOf(frameworkOf(C.job()), R)) {
     assert(llvm::is_contained(
                llvm::map_range(divisibilityChecks(), std::mem_fn(&Check::Id)),
                S.Id) &&
            "no check would read this constraint");
     if (S.Id != C.rule() || S.Applies.is(false))
       continue;
-    Count Parts = productOf({degreeProduct(J, S.Over), Count::fixed(S.Factor)},
+    Count Parts = productOf({degreeProduct(R, S.Over), Count::fixed(S.Factor)},
                             "the number of parts");
     const Count &Whole = *S.Dimension;
     if (Parts.is(1) || !C.needs(Parts, S.Applies, Whole) ||
         *Whole % *Parts == 0)
       continue;
 
-    std::string Divisor = spellProduct(J, S.Over);
+    std::string Divisor = spellProduct(R, S.Over);
     if (S.Factor > 1)
       Divisor =
           formatted("{} x {} = {}", S.Factor, joined(S.Over, " x "), Parts);
     // The model is a given, and so the degree is at fault; a length is a
     // choice.
-    bool IsChoice = &Whole == &J.Batch.Sequence;
+    bool IsChoice = &Whole == &R.Batch.Sequence;
     Diagnostic &D = C.report(
         S.Workaround.empty() ? Severity::Error : Severity::Warning,
         formatted("{} cannot be split evenly by {}{}{}",

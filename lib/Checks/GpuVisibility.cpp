@@ -6,11 +6,11 @@
 using namespace meshc;
 
 static void checkGpuVisibility(Checker &C) {
-  const Job &J = C.job();
-  const Launch &L = J.Launch;
+  const Role &R = C.role();
+  const Launch &L = C.job().Launch;
   const Agent &A = L.Agent;
-  const Value<RankKind> &Device = J.Program.Device;
-  bool IsSure = frameworkOf(J).ReadsOnlyTorchVariables || Device.known();
+  const Value<RankKind> &Device = R.Program.Device;
+  bool IsSure = frameworkOf(C.job()).ReadsOnlyTorchVariables || Device.known();
   bool PicksByRank = L.PicksGpuByLocalRank.is(true) || Device.known();
   bool RanksUseGpus = !L.IsScripted.is(true) || IsSure || PicksByRank;
   // deepspeed sets CUDA_VISIBLE_DEVICES itself.
@@ -18,7 +18,7 @@ static void checkGpuVisibility(Checker &C) {
       A.StartsOtherNodes.is(true) ? L.AllocatedGpus : visibleGpus(L);
   const Count &Ranks = A.Launcher.known() && A.Workers.known()
                            ? A.Workers
-                           : J.Cluster.RanksPerNode;
+                           : R.Cluster.RanksPerNode;
   if (!A.Launcher.known() && !RanksUseGpus)
     return;
 

@@ -6,20 +6,20 @@
 using namespace meshc;
 
 static void checkGradientReduction(Checker &C) {
-  const Job &J = C.job();
-  const Value<Axes> &Reduced = J.Gradients.ReduceOver;
+  const Role &R = C.role();
+  const Value<Axes> &Reduced = R.Gradients.ReduceOver;
   Axes Wanted;
   llvm::copy_if(Axes{Axis::Dp, Axis::Cp}, std::back_inserter(Wanted),
-                [&](Axis A) { return !J.omits(A); });
+                [&](Axis A) { return !R.omits(A); });
 
   for (Axis A : MainAxes) {
-    if (J.omits(A) || !C.needs(Reduced))
+    if (R.omits(A) || !C.needs(Reduced))
       continue;
     bool HoldsCopies = llvm::is_contained(Wanted, A);
     auto Times = llvm::count(*Reduced, A);
-    if (Times == (HoldsCopies ? 1 : 0) || !C.needs(J.degree(A)))
+    if (Times == (HoldsCopies ? 1 : 0) || !C.needs(R.degree(A)))
       continue;
-    std::string Over = spellProduct(J, A);
+    std::string Over = spellProduct(R, A);
     C.error(!HoldsCopies ? formatted("gradients are reduced over {}, whose "
                                      "ranks hold different weights",
                                      Over)
@@ -28,7 +28,7 @@ static void checkGradientReduction(Checker &C) {
                                      Over)
                          : formatted("gradients are reduced {} times over {}",
                                      Times, Over),
-            {Reduced, J.degree(A)})
+            {Reduced, R.degree(A)})
         .Help = Wanted.empty()
                     ? "this mesh needs no reduction"
                     : formatted("reduce once over {}, and over nothing else",

@@ -6,7 +6,7 @@
 using namespace meshc;
 
 static void checkHeadsDivisibility(Checker &C) {
-  const Model &M = C.job().Model;
+  const Model &M = C.role().Model;
   if (M.Heads.known() && M.KvHeads.known() && *M.Heads % *M.KvHeads != 0) {
     Diagnostic &D = C.error(formatted("{} do not divide among {}",
                                       counted(*M.Heads, "attention head"),

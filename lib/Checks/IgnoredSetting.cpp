@@ -5,15 +5,15 @@
 using namespace meshc;
 
 static void checkIgnoredSetting(Checker &C) {
-  const Job &J = C.job();
-  if (J.omits(Axis::Pp) && J.Pipeline.VirtualStages.exceeds(1))
+  const Role &R = C.role();
+  if (R.omits(Axis::Pp) && R.Pipeline.VirtualStages.exceeds(1))
     C.warning(formatted("{} virtual stages do nothing without a pipeline",
-                        J.Pipeline.VirtualStages),
-              {J.Pipeline.VirtualStages, J.degree(Axis::Pp)});
-  if (J.uses(Axis::Ep) && J.Model.Experts.is(0))
+                        R.Pipeline.VirtualStages),
+              {R.Pipeline.VirtualStages, R.degree(Axis::Pp)});
+  if (R.uses(Axis::Ep) && R.Model.Experts.is(0))
     C.warning(formatted("the model has no experts for ep {} to split",
-                        J.degree(Axis::Ep)),
-              {J.degree(Axis::Ep), J.Model.Experts});
+                        R.degree(Axis::Ep)),
+              {R.degree(Axis::Ep), R.Model.Experts});
 }
 
 static constexpr Cause CausesOfIgnoredSetting[] = {{Rule::PipelineMicrobatches},

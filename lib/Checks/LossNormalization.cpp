@@ -5,12 +5,12 @@
 using namespace meshc;
 
 static void checkLossNormalization(Checker &C) {
-  const Job &J = C.job();
-  const Loss &L = J.Loss;
+  const Role &R = C.role();
+  const Loss &L = R.Loss;
   if (L.WeightsTokens.is(true) || L.EqualTokens.is(true))
     return;
-  const Count *Parts[] = {&J.degree(Axis::Dp), &J.degree(Axis::Cp),
-                          &J.Batch.Microbatches, &J.Batch.Accumulation};
+  const Count *Parts[] = {&R.degree(Axis::Dp), &R.degree(Axis::Cp),
+                          &R.Batch.Microbatches, &R.Batch.Accumulation};
   const auto *Many =
       llvm::find_if(Parts, [](const Count *N) { return N->exceeds(1); });
   if (Many == std::end(Parts)) {

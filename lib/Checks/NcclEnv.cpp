@@ -66,7 +66,7 @@ static bool checkName(Checker &C, StringRef Name, const Word &Setting) {
 }
 
 static void checkValue(Checker &C, StringRef Name, const Word &Setting) {
-  const Count &Nodes = C.job().Cluster.Nodes;
+  const Count &Nodes = C.role().Cluster.Nodes;
   StringRef Text = *Setting, Rest = Text;
   int64_t Number = 0;
   bool HasDigits = !Rest.consumeInteger(0, Number);

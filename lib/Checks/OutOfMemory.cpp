@@ -7,10 +7,10 @@
 using namespace meshc;
 
 /// \p Causes, the GPU, and the assumptions among \p Inputs.
-static std::vector<Operand> operandsOf(const Job &J, ArrayRef<Operand> Causes,
+static std::vector<Operand> operandsOf(const Role &R, ArrayRef<Operand> Causes,
                                        ArrayRef<Operand> Inputs) {
   std::vector<Operand> Operands = Causes;
-  const Cluster &On = J.Cluster;
+  const Cluster &On = R.Cluster;
   Operands.push_back(On.GpuMemoryGiB.known() ? Operand(On.GpuMemoryGiB)
                                              : On.Gpu);
   llvm::append_range(Operands, Inputs);
@@ -23,18 +23,19 @@ static std::string rankOf(const Estimate &E, const StageEstimate &S) {
 }
 
 static std::string help(Checker &C) {
-  const Job &J = C.job();
+  const Role &R = C.role();
   std::string Cure;
-  for (int64_t Stage = J.Mesh.Zero.Contents.value_or(3) + 1;
-       frameworkOf(J).TakesZeroStage && Cure.empty() && Stage <= 3; ++Stage)
-    Cure = tryChanges(C, {{&J.Mesh.Zero, Stage}});
+  for (int64_t Stage = R.Mesh.Zero.Contents.value_or(3) + 1;
+       frameworkOf(C.job()).TakesZeroStage && Cure.empty() && Stage <= 3;
+       ++Stage)
+    Cure = tryChanges(C, {{&R.Mesh.Zero, Stage}});
   return formatted("{}`meshc estimate` shows the sum, and `meshc plan` looks "
                    "for a layout that fits",
                    Cure.empty() ? "" : "use " + Cure + "; ");
 }
 
 static void reportState(Checker &C, const Estimate &E) {
-  const Job &J = C.job();
+  const Role &R = C.role();
   const StageEstimate &S = E.worst(&Bytes::state);
   std::vector<std::string> Terms;
   for (auto [Size, Name] : {std::pair{S.Size.Weights, "weights"},
@@ -48,16 +49,18 @@ static void reportState(Checker &C, const Estimate &E) {
                 E.Uncounted.empty() ? "" : "at least ",
                 spellBytes(S.Size.state()), rankOf(E, S),
                 spellBytes(E.Capacity)),
-      operandsOf(J, {J.Mesh.Zero, J.degree(Axis::Tp), J.degree(Axis::Pp)},
-                 assumptionsOf(J, /*OfStateAlone=*/true)));
-  D.Notes.push_back({{},
-                     formatted("{} parameters need {}",
-                               grouped(S.Holds.parameters()), listing(Terms))});
+      operandsOf(R, {R.Mesh.Zero, R.degree(Axis::Tp), R.degree(Axis::Pp)},
+                 assumptionsOf(R, /*OfStateAlone=*/true)));
+  D.Notes.push_back(
+      {{},
+       formatted("{} parameters{}{} need {}", grouped(S.Holds.parameters()),
+                 E.Sharers.empty() ? "" : " and ", listing(E.Sharers),
+                 listing(Terms))});
   D.Help = help(C);
 }
 
 static void reportPeak(Checker &C, const Estimate &E) {
-  const Job &J = C.job();
+  const Role &R = C.role();
   bool Overflows = E.peak() > E.Capacity;
   const StageEstimate &S =
       E.worst(Overflows ? &Bytes::allocated : &Bytes::needed);
@@ -69,8 +72,8 @@ static void reportPeak(Checker &C, const Estimate &E) {
                 Overflows ? "and the GPU has"
                           : "which leaves little room on a GPU of",
                 spellBytes(E.Capacity)),
-      operandsOf(J, {J.Batch.Micro, J.Batch.Sequence, J.Training.Recompute},
-                 assumptionsOf(J)));
+      operandsOf(R, {R.Batch.Micro, R.Batch.Sequence, R.Training.Recompute},
+                 assumptionsOf(R)));
   D.Notes.push_back(
       {{},
        formatted("{} is the model's state, and {} is activations",
@@ -79,14 +82,14 @@ static void reportPeak(Checker &C, const Estimate &E) {
 }
 
 static void checkOutOfMemory(Checker &C) {
-  const Job &J = C.job();
-  if (gpuOf(J.Cluster).MemoryGiB == 0) {
+  const Role &R = C.role();
+  if (gpuOf(R.Cluster).MemoryGiB == 0) {
     // A job that names neither a GPU nor a model does not raise the question.
-    if (J.Cluster.Gpu.known() || J.Model.Layers.known())
-      C.skip(explainUnknownGpu(J.Cluster, "gpu_memory_gib"));
+    if (R.Cluster.Gpu.known() || R.Model.Layers.known())
+      C.skip(explainUnknownGpu(R.Cluster, "gpu_memory_gib"));
     return;
   }
-  Estimate E = estimate(J);
+  Estimate E = estimate(R, C.job().Roles);
   if (E.Stages.empty()) {
     C.skip(E.WhyNoStages);
     return;

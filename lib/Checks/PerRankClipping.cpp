@@ -7,19 +7,19 @@
 using namespace meshc;
 
 /// Expert groups are made of other axes' ranks, so summing over those will do.
-static bool coversExperts(const Job &J, const Axes &Summed) {
-  std::optional<Layout> L = llvm::expectedToStdOptional(Layout::of(J));
-  return !J.Mesh.ExpertsRecut.empty() &&
-         llvm::all_of(J.Mesh.ExpertsRecut, [&](Axis A) {
-           return llvm::is_contained(Summed, A) || J.omits(A) ||
+static bool coversExperts(const Role &R, const Axes &Summed) {
+  std::optional<Layout> L = llvm::expectedToStdOptional(Layout::of(R));
+  return !R.Mesh.ExpertsRecut.empty() &&
+         llvm::all_of(R.Mesh.ExpertsRecut, [&](Axis A) {
+           return llvm::is_contained(Summed, A) || R.omits(A) ||
                   (L && !L->overlaps(Axis::Ep, A));
          });
 }
 
 static void checkTime(Checker &C) {
-  const Job &J = C.job();
-  const Value<ClipTime> &When = J.Gradients.ClippedWhen;
-  const Count &Dp = J.degree(Axis::Dp), &Zero = J.Mesh.Zero;
+  const Role &R = C.role();
+  const Value<ClipTime> &When = R.Gradients.ClippedWhen;
+  const Count &Dp = R.degree(Axis::Dp), &Zero = R.Mesh.Zero;
   if (When.is(ClipTime::Unreduced) && C.needs(Dp) && *Dp > 1)
     C.error(formatted("each of the {} replicas clips its own gradient, before "
                       "they are averaged",
@@ -27,7 +27,7 @@ static void checkTime(Checker &C) {
             {When, Dp})
         .Help = "clip once, after the reduction";
   if (When.is(ClipTime::Released) && C.needs(Zero) && *Zero > 0)
-    C.report(J.Gradients.Clipped.is(true) ? Severity::Remark
+    C.report(R.Gradients.Clipped.is(true) ? Severity::Remark
                                           : Severity::Warning,
              formatted("this clips nothing: at ZeRO stage {}, the engine has "
                        "taken the gradients off the parameters",
@@ -38,8 +38,8 @@ static void checkTime(Checker &C) {
 
 static void checkPerRankClipping(Checker &C) {
   checkTime(C);
-  const Job &J = C.job();
-  const Gradients &G = J.Gradients;
+  const Role &R = C.role();
+  const Gradients &G = R.Gradients;
   if (G.Clipped.is(false))
     return;
   Axes Summed = G.NormOver.Contents.value_or(Axes());
@@ -47,18 +47,18 @@ static void checkPerRankClipping(Checker &C) {
   Axes Missed;
   std::vector<Operand> Operands{G.NormOver, G.MaxNorm};
   for (Axis A : MainAxes) {
-    if (J.omits(A) || llvm::is_contained(Summed, A) ||
-        (A == Axis::Ep && coversExperts(J, Summed)))
+    if (R.omits(A) || llvm::is_contained(Summed, A) ||
+        (A == Axis::Ep && coversExperts(R, Summed)))
       continue;
     bool NeedsZero = A == Axis::Dp || A == Axis::Cp;
-    if (NeedsZero && (!C.needs(J.Mesh.Zero) || *J.Mesh.Zero < 2))
+    if (NeedsZero && (!C.needs(R.Mesh.Zero) || *R.Mesh.Zero < 2))
       continue;
-    if (!C.needs(G.Clipped, G.NormOver, J.degree(A)))
+    if (!C.needs(G.Clipped, G.NormOver, R.degree(A)))
       continue;
     Missed.push_back(A);
-    Operands.push_back(J.degree(A));
+    Operands.push_back(R.degree(A));
     if (NeedsZero)
-      Operands.push_back(J.Mesh.Zero);
+      Operands.push_back(R.Mesh.Zero);
   }
   if (Missed.empty())
     return;
@@ -66,7 +66,7 @@ static void checkPerRankClipping(Checker &C) {
   C.error(formatted("gradients are sharded over {}, which the norm leaves out, "
                     "so each shard is "
                     "clipped by a different factor",
-                    spellProduct(J, Missed)),
+                    spellProduct(R, Missed)),
           Operands)
       .Help =
       formatted("sum the squared norms over {}{} before clipping{}",

@@ -8,11 +8,11 @@
 using namespace meshc;
 
 static void checkPipelineBubble(Checker &C) {
-  const Job &J = C.job();
-  const Count &Pp = J.degree(Axis::Pp), &Microbatches = J.Batch.Microbatches;
-  const Count &Virtual = J.Pipeline.VirtualStages;
-  if (Pp.is(1) || J.Pipeline.Kind.is(Schedule::ZeroBubble) ||
-      !C.needs(Pp, Microbatches, J.Pipeline.Kind, Virtual))
+  const Role &R = C.role();
+  const Count &Pp = R.degree(Axis::Pp), &Microbatches = R.Batch.Microbatches;
+  const Count &Virtual = R.Pipeline.VirtualStages;
+  if (Pp.is(1) || R.Pipeline.Kind.is(Schedule::ZeroBubble) ||
+      !C.needs(Pp, Microbatches, R.Pipeline.Kind, Virtual))
     return;
   int64_t Idle = *Pp - 1, Busy = saturatingProduct(*Microbatches, *Virtual);
   if (Busy >= enoughMicrobatches(*Pp))

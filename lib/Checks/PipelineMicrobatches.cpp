@@ -7,13 +7,13 @@
 using namespace meshc;
 
 static void checkPipelineMicrobatches(Checker &C) {
-  const Job &J = C.job();
-  const Count &Pp = J.degree(Axis::Pp), &Microbatches = J.Batch.Microbatches;
-  const Framework &F = frameworkOf(J);
+  const Role &R = C.role();
+  const Count &Pp = R.degree(Axis::Pp), &Microbatches = R.Batch.Microbatches;
+  const Framework &F = frameworkOf(C.job());
   if (Pp.is(1) || !F.Microbatches ||
-      !C.needs(Pp, Microbatches, J.Pipeline.Kind))
+      !C.needs(Pp, Microbatches, R.Pipeline.Kind))
     return;
-  MicrobatchLimits Limits = F.Microbatches(J);
+  MicrobatchLimits Limits = F.Microbatches(R);
   bool IsTooFew = *Microbatches < Limits.Minimum;
   if (!IsTooFew && *Microbatches % Limits.MultipleOf == 0)
     return;

@@ -7,7 +7,7 @@
 using namespace meshc;
 
 static void checkTopologyHasHosts(Checker &C) {
-  const Cluster &On = C.job().Cluster;
+  const Cluster &On = C.role().Cluster;
   if (On.Topology.unset() || !On.Hosts.known() || !C.needs(On.Topology))
     return;
   llvm::StringSet<> Known;
@@ -22,9 +22,9 @@ static void checkTopologyHasHosts(Checker &C) {
 }
 
 static void checkDevice(Checker &C) {
-  const Job &J = C.job();
-  const Value<RankKind> &Device = J.Program.Device;
-  const Count &Nodes = J.Cluster.Nodes;
+  const Role &R = C.role();
+  const Value<RankKind> &Device = R.Program.Device;
+  const Count &Nodes = R.Cluster.Nodes;
   if (Device.is(RankKind::Global) && C.needs(Nodes) && *Nodes > 1)
     C.error(formatted("the GPU is chosen by the global rank, which runs past "
                       "the GPUs on "
@@ -37,14 +37,15 @@ static void checkDevice(Checker &C) {
 static void checkRankMapping(Checker &C) {
   checkTopologyHasHosts(C);
   checkDevice(C);
-  const Job &J = C.job();
-  const Launch &L = J.Launch;
+  const Role &R = C.role();
+  const Launch &L = C.job().Launch;
   const Step &S = L.Step;
   if (!S.Launcher.known() || L.Agent.Launcher.known() || S.Tasks.is(1))
     return;
   // A program that we do not know may ask the launcher instead.
-  Severity Level = frameworkOf(J).ReadsOnlyTorchVariables ? Severity::Error
-                                                          : Severity::Warning;
+  Severity Level = frameworkOf(C.job()).ReadsOnlyTorchVariables
+                       ? Severity::Error
+                       : Severity::Warning;
   if (L.RankExpandedBeforeLaunch.is(true))
     C.report(Level, "RANK comes from the batch shell, so it is 0 in every task",
              {L.RankExpandedBeforeLaunch})
@@ -63,14 +64,14 @@ static void checkRankMapping(Checker &C) {
   if (!S.Nodes.exceeds(1) || S.TasksPerNode.is(1))
     return;
 
-  Axis Busy = J.uses(Axis::Tp) ? Axis::Tp : Axis::Cp;
+  Axis Busy = R.uses(Axis::Tp) ? Axis::Tp : Axis::Cp;
   if (S.RoundRobin.is(true))
-    C.report(J.uses(Busy) ? Severity::Warning : Severity::Remark,
+    C.report(R.uses(Busy) ? Severity::Warning : Severity::Remark,
              formatted("consecutive ranks go to different nodes{}",
-                       J.uses(Busy)
+                       R.uses(Busy)
                            ? formatted(", which scatters every {} group", Busy)
                            : ""),
-             {S.RoundRobin, J.degree(Busy)})
+             {S.RoundRobin, R.degree(Busy)})
         .Help = S.Launcher.is("srun")
                     ? "use --distribution=block"
                     : "fill each host in turn: --map-by slot, or Hydra's -ppn";

@@ -10,10 +10,10 @@ static bool isLoopback(StringRef Address) {
 }
 
 static void checkRendezvous(Checker &C) {
-  const Job &J = C.job();
-  const Launch &L = J.Launch;
+  const Role &R = C.role();
+  const Launch &L = C.job().Launch;
   const Agent &A = L.Agent;
-  const Count &Nodes = J.Cluster.Nodes;
+  const Count &Nodes = R.Cluster.Nodes;
   if (!Nodes.exceeds(1) || A.StartsOtherNodes.is(true))
     return;
   // A script that is run by hand on each node may be edited for each.

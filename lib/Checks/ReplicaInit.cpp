@@ -6,16 +6,16 @@
 using namespace meshc;
 
 static void checkReplicaInit(Checker &C) {
-  const Job &J = C.job();
-  const Flag &Equal = J.Training.ReplicasStartEqual;
-  Axis Copied = J.uses(Axis::Cp) && !J.uses(Axis::Dp) ? Axis::Cp : Axis::Dp;
-  if (Equal.is(true) || J.Mesh.Zero.is(3) || J.omits(Copied) ||
-      !C.needs(Equal, J.Mesh.Zero, J.degree(Copied)))
+  const Role &R = C.role();
+  const Flag &Equal = R.Training.ReplicasStartEqual;
+  Axis Copied = R.uses(Axis::Cp) && !R.uses(Axis::Dp) ? Axis::Cp : Axis::Dp;
+  if (Equal.is(true) || R.Mesh.Zero.is(3) || R.omits(Copied) ||
+      !C.needs(Equal, R.Mesh.Zero, R.degree(Copied)))
     return;
   C.error(formatted("the copies of each weight along {} start unequal, and "
                     "equal updates keep them so",
-                    spellProduct(J, Copied)),
-          {Equal, J.degree(Copied)})
+                    spellProduct(R, Copied)),
+          {Equal, R.degree(Copied)})
       .Help =
       "seed the copies alike, or broadcast the weights from one of them";
 }

@@ -38,13 +38,13 @@ static void checkNeed(Checker &C, const VariableNeed &Need) {
 }
 
 static void checkRequiredEnv(Checker &C) {
-  const Job &J = C.job();
-  const Launch &L = J.Launch;
-  const Framework &F = frameworkOf(J);
+  const Role &R = C.role();
+  const Launch &L = C.job().Launch;
+  const Framework &F = frameworkOf(C.job());
   if (!L.IsScripted.is(true))
     return;
   for (const VariableNeed &Need :
-       F.Variables ? F.Variables(J) : std::vector<VariableNeed>())
+       F.Variables ? F.Variables(R) : std::vector<VariableNeed>())
     checkNeed(C, Need);
 
   if (!F.ReadsOnlyTorchVariables || !L.Step.Launcher.known() ||

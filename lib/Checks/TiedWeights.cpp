@@ -5,17 +5,17 @@
 using namespace meshc;
 
 static void checkTiedWeights(Checker &C) {
-  const Job &J = C.job();
-  const Count &Pp = J.degree(Axis::Pp);
-  const Flag &Synced = J.Gradients.SyncTied;
-  if (Pp.is(1) || J.Model.Tied.is(false) || Synced.is(true) ||
-      !C.needs(Pp, J.Model.Tied, Synced))
+  const Role &R = C.role();
+  const Count &Pp = R.degree(Axis::Pp);
+  const Flag &Synced = R.Gradients.SyncTied;
+  if (Pp.is(1) || R.Model.Tied.is(false) || Synced.is(true) ||
+      !C.needs(Pp, R.Model.Tied, Synced))
     return;
   C.error(formatted("the embedding on stage 0 and the head on stage {} are "
                     "tied, but do not "
                     "exchange gradients",
                     *Pp - 1),
-          {Synced, J.Model.Tied, Pp})
+          {Synced, R.Model.Tied, Pp})
       .Help = "sum that weight's gradient between the first and the last "
               "stage, or untie it";
 }

@@ -8,7 +8,7 @@
 using namespace meshc;
 
 static std::string otherOrder(Checker &C) {
-  const Value<Axes> &Order = C.job().Mesh.Order;
+  const Value<Axes> &Order = C.role().Mesh.Order;
   Axes TpLast = *Order;
   std::erase(TpLast, Axis::Tp);
   TpLast.push_back(Axis::Tp);
@@ -16,17 +16,18 @@ static std::string otherOrder(Checker &C) {
 }
 
 static std::string otherDegree(Checker &C) {
-  int64_t Tp = *C.job().degree(Axis::Tp);
+  int64_t Tp = *C.role().degree(Axis::Tp);
   std::vector<int64_t> Divisors = divisorsOf(Tp);
   // Deepening a pipeline is a setting; starting one is a new training loop.
   for (int64_t Smaller : llvm::reverse(Divisors))
-    if (std::string Cure = C.job().uses(Axis::Pp) && Smaller > 1 && Smaller < Tp
-                               ? tryTrade(C, Axis::Tp, Smaller, Axis::Pp)
-                               : "";
+    if (std::string Cure =
+            C.role().uses(Axis::Pp) && Smaller > 1 && Smaller < Tp
+                ? tryTrade(C, Axis::Tp, Smaller, Axis::Pp)
+                : "";
         !Cure.empty())
       return formatted("{} keeps the same {}-way split of the model inside {}s",
-                       Cure, knownProduct(C.job(), {Axis::Tp, Axis::Pp}),
-                       domainNoun(C.job()));
+                       Cure, knownProduct(C.role(), {Axis::Tp, Axis::Pp}),
+                       domainNoun(C.role()));
   return useOneOf({tryOtherDegrees(C, Axis::Tp)});
 }
 

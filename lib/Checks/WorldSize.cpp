@@ -10,11 +10,11 @@
 
 using namespace meshc;
 
-static std::vector<Operand> degreesOf(const Job &J, ArrayRef<Axis> Over) {
+static std::vector<Operand> degreesOf(const Role &R, ArrayRef<Axis> Over) {
   std::vector<Operand> Degrees;
   for (Axis A : Over)
-    if (J.uses(A))
-      Degrees.push_back(J.degree(A));
+    if (R.uses(A))
+      Degrees.push_back(R.degree(A));
   return Degrees;
 }
 
@@ -23,22 +23,22 @@ static bool needsDegrees(Checker &C, ArrayRef<Axis> Over) {
   bool MayFill = true;
   for (Axis A : Over)
     if (!(C.stated().degree(A).unset() && std::exchange(MayFill, false)) &&
-        !C.needs(C.job().degree(A)))
+        !C.needs(C.role().degree(A)))
       return false;
   return true;
 }
 
 static std::string otherDegrees(Checker &C, int64_t Product, int64_t World) {
-  const Job &J = C.job();
+  const Role &R = C.role();
   for (Axis A : {Axis::DpShard, Axis::Dp, Axis::DpReplicate, Axis::Pp, Axis::Cp,
                  Axis::Tp}) {
-    const Count &Degree = J.degree(A);
+    const Count &Degree = R.degree(A);
     bool IsData = A == Axis::Dp || A == Axis::DpShard;
-    if (!Degree.stated() || !(IsData || J.uses(A)) ||
+    if (!Degree.stated() || !(IsData || R.uses(A)) ||
         World % (Product / *Degree) != 0)
       continue;
     std::string Cure =
-        meshMissesWorld(J)
+        meshMissesWorld(R)
             ? tryChanges(C, {{&Degree, World / (Product / *Degree)}})
             : tryOtherDegrees(C, A);
     if (!Cure.empty())
@@ -48,7 +48,7 @@ static std::string otherDegrees(Checker &C, int64_t Product, int64_t World) {
 }
 
 static void checkFilledNodes(Checker &C) {
-  const Cluster &On = C.job().Cluster;
+  const Cluster &On = C.role().Cluster;
   if (hasUnequalNodes(On))
     return;
   if (On.Nodes.stated() && *On.WorldSize % *On.Nodes != 0) {
@@ -66,40 +66,40 @@ static void checkFilledNodes(Checker &C) {
 }
 
 static void checkExpertMesh(Checker &C) {
-  const Job &J = C.job();
-  const Mesh &M = J.Mesh;
-  if ((J.omits(Axis::Ep) && !J.degree(Axis::Etp).stated()) ||
+  const Role &R = C.role();
+  const Mesh &M = R.Mesh;
+  if ((R.omits(Axis::Ep) && !R.degree(Axis::Etp).stated()) ||
       M.ExpertOrder.empty() || !needsDegrees(C, M.ExpertOrder))
     return;
-  Count Ranks = degreeProduct(J, M.ExpertsRecut);
-  if (!C.needs(Ranks) || *Ranks % knownProduct(J, M.ExpertOrder) == 0)
+  Count Ranks = degreeProduct(R, M.ExpertsRecut);
+  if (!C.needs(Ranks) || *Ranks % knownProduct(R, M.ExpertOrder) == 0)
     return;
-  std::vector<Operand> Operands = degreesOf(J, M.ExpertOrder);
+  std::vector<Operand> Operands = degreesOf(R, M.ExpertOrder);
   Operands.push_back(Ranks);
   Diagnostic &D = C.error(
       formatted("{} does not divide {} = {}, the ranks that share the experts",
-                spellProduct(J, M.ExpertOrder), Ranks.From.Reason, Ranks),
+                spellProduct(R, M.ExpertOrder), Ranks.From.Reason, Ranks),
       Operands);
   D.Help = useOneOf({tryOtherDegrees(C, Axis::Ep)});
 }
 
 static void reportMisfit(Checker &C, int64_t Product,
                          std::vector<Operand> Operands) {
-  const Job &J = C.job();
-  const Cluster &On = J.Cluster;
-  bool IsExact = meshMissesWorld(J),
+  const Role &R = C.role();
+  const Cluster &On = R.Cluster;
+  bool IsExact = meshMissesWorld(R),
        HasNodes = On.Nodes.known() && On.GpusPerNode.known();
-  bool MayShrink = Product > *On.WorldSize && J.Mesh.ShrinksToFit.known();
-  bool Shrinks = MayShrink && *J.Mesh.ShrinksToFit;
+  bool MayShrink = Product > *On.WorldSize && R.Mesh.ShrinksToFit.known();
+  bool Shrinks = MayShrink && *R.Mesh.ShrinksToFit;
   Operands.push_back(On.WorldSize);
   if (MayShrink)
-    Operands.push_back(J.Mesh.ShrinksToFit);
+    Operands.push_back(R.Mesh.ShrinksToFit);
   Diagnostic &D = C.report(
       Shrinks ? Severity::Warning : Severity::Error,
       formatted("the mesh needs {}{} ({}), but the {} has {}{}{}",
                 IsExact ? "" : "a multiple of ", counted(Product, "rank"),
-                spellProduct(J, *J.Mesh.Order),
-                J.Launch.IsScripted.is(true) ? "launch" : "cluster",
+                spellProduct(R, *R.Mesh.Order),
+                C.job().Launch.IsScripted.is(true) ? "launch" : "cluster",
                 On.WorldSize,
                 HasNodes ? formatted(" ({} x {})", counted(*On.Nodes, "node"),
                                      counted(*On.GpusPerNode, "GPU"))
@@ -115,13 +115,13 @@ static void reportMisfit(Checker &C, int64_t Product,
 }
 
 static void checkWorldSize(Checker &C) {
-  const Job &J = C.job();
-  const Cluster &On = J.Cluster;
-  if (!C.needs(J.Mesh.Order) || !needsDegrees(C, *J.Mesh.Order))
+  const Role &R = C.role();
+  const Cluster &On = R.Cluster;
+  if (!C.needs(R.Mesh.Order) || !needsDegrees(C, *R.Mesh.Order))
     return;
-  const Axes &Order = *J.Mesh.Order;
-  std::vector<Operand> Operands = degreesOf(J, Order);
-  int64_t Product = knownProduct(J, Order);
+  const Axes &Order = *R.Mesh.Order;
+  std::vector<Operand> Operands = degreesOf(R, Order);
+  int64_t Product = knownProduct(R, Order);
   if (Product > MaxCount || On.WorldSize.exceeds(MaxCount)) {
     Operands.push_back(On.WorldSize);
     C.error(formatted(
@@ -134,7 +134,7 @@ static void checkWorldSize(Checker &C) {
     return;
 
   int64_t World = *On.WorldSize;
-  if (World % Product == 0 && !meshMissesWorld(J)) {
+  if (World % Product == 0 && !meshMissesWorld(R)) {
     checkFilledNodes(C);
     checkExpertMesh(C);
     return;

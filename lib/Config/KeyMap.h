@@ -53,10 +53,10 @@ struct SettingsView {
   }
   Word operator[](WordKey Key) const { return S.word(Map[Key]); }
 
-  /// Keeps a setting among the extras of \p J, for the rules to read.
-  template <typename T> void keep(ExtraKey<T> Key, Job &J) const {
+  /// Keeps a setting among the extras of \p R, for the rules to read.
+  template <typename T> void keep(ExtraKey<T> Key, Role &R) const {
     if (Value<T> Read = (*this)[Key]; !Read.unset())
-      J.Extras.at(Key) = std::move(Read);
+      R.Extras.at(Key) = std::move(Read);
   }
 };
 

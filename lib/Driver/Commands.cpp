@@ -35,7 +35,7 @@ ExitStatus meshc::withJobs(Session &S, const Options &Given, raw_ostream &Err,
 
 Expected<size_t> meshc::trainingJobOf(ArrayRef<ShownJob> Jobs) {
   auto Weight = [](const ShownJob &Each) {
-    return std::pair(!Each.Inferred.Cluster.WorldSize.is(1),
+    return std::pair(!Each.Inferred.trained().Cluster.WorldSize.is(1),
                      !frameworkOf(Each.Inferred).IsFallback);
   };
   const ShownJob *Best = std::ranges::max_element(Jobs, {}, Weight);
@@ -44,7 +44,8 @@ Expected<size_t> meshc::trainingJobOf(ArrayRef<ShownJob> Jobs) {
     if (const Job &J = Each.Inferred;
         Weight(Each) == Weight(*Best) &&
         (J.Loc != Chosen.Loc ||
-         J.Cluster.WorldSize.Contents != Chosen.Cluster.WorldSize.Contents))
+         J.trained().Cluster.WorldSize.Contents !=
+             Chosen.trained().Cluster.WorldSize.Contents))
       return failure(formatted("the script launches several jobs, at {} and {}",
                                Chosen.Loc, J.Loc));
   return Best - Jobs.begin();
@@ -56,9 +57,9 @@ ExitStatus meshc::runShow(const Options &Given, SourceManager &Sources,
   return withJobs(S, Given, Err, [&](const CheckedFile &File) {
     bool IsJson = Given.Format == OutputFormat::Json;
     for (const ShownJob &Each : File.Jobs) {
-      Count World = Each.Inferred.Cluster.WorldSize;
+      Count World = Each.Inferred.trained().Cluster.WorldSize;
       if (std::optional<Layout> L =
-              llvm::expectedToStdOptional(Layout::of(Each.Inferred)))
+              llvm::expectedToStdOptional(Layout::of(Each.Inferred.trained())))
         World = Count::fixed(L->worldSize());
       for (int64_t Rank : Given.Shown.Ranks)
         if (World.known() && Rank >= *World)

@@ -16,7 +16,7 @@ static Expected<Emitted> emit(const CheckedFile &File, const Options &Given,
     return failure(
         formatted("the launch is at {}; emit from that file", J.Loc));
   Launch Wanted = mergeOver(J.Launch, Given.Launched);
-  J.Launch.Slurm = Wanted.Slurm;
+  J.Launch.SchedulerOptions = Wanted.SchedulerOptions;
   J.Launch.Container = Wanted.Container;
   J.Launch.CpusPerGpu = Wanted.CpusPerGpu;
   J.Launch.MemoryPerGpuGiB = Wanted.MemoryPerGpuGiB;

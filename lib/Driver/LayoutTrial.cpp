@@ -10,15 +10,15 @@ using namespace meshc;
 
 std::optional<Patch> LayoutTrial::patchFor(const Tuning &To) const {
   const Framework &F = frameworkOf(Original);
-  LayoutWriter R{Original, From, To, &F};
-  if (!F.WriteLayout || !F.WriteLayout(R))
+  LayoutWriter W{Original.trained(), From, To, &F};
+  if (!F.WriteLayout || !F.WriteLayout(W))
     return std::nullopt;
-  return Patch{std::move(R.Changes), Original.Framework.Newest};
+  return Patch{std::move(W.Changes), Original.Framework.Newest};
 }
 
 bool LayoutTrial::isPossible() const {
   return frameworkOf(Original).WriteLayout &&
-         Original.Training.Recompute.known();
+         Original.trained().Training.Recompute.known();
 }
 
 /// A new degree may need a variable that the script had no reason to export.
@@ -26,7 +26,7 @@ static void exportNeeded(Job &Stated, Patch &Changes) {
   const Framework &F = frameworkOf(Stated);
   if (!F.Variables || !Stated.Launch.IsScripted.is(true))
     return;
-  for (const VariableNeed &Need : F.Variables(infer(Stated)))
+  for (const VariableNeed &Need : F.Variables(infer(Stated).trained()))
     if (!Need.IsForbidden && Stated.Launch.variable(Need.Name.str()).unset()) {
       Stated.Launch.Env[Need.Name.str()] = Word::fixed(Need.Text.str());
       Changes.Changes.push_back(
@@ -90,7 +90,7 @@ JobOptions LayoutTrial::addNodeChanges(Patch &Changes) const {
                                         : std::nullopt;
   if (!Written)
     return Options;
-  Count Old = infer(Written->Stated).Cluster.Nodes;
+  Count Old = infer(Written->Stated).trained().Cluster.Nodes;
   int64_t New = *Options.Cluster.Nodes;
   std::vector<Operand> Counts = nodeCountsOf(Written->Stated);
   bool IsLeftOpen = Counts.empty() && !(Original.Launch.IsScripted.is(true) &&
@@ -163,16 +163,17 @@ llvm::Error LayoutTrial::verify(ArrayRef<Edit> Edits, const JobOptions &Given,
   Expected<Input> After = readEdited(Edits, Given, Edited);
   if (!After)
     return After.takeError();
-  Job New = infer(After->Jobs[Index]);
+  Role New = infer(After->Jobs[Index]).trained();
   if (Tuning::of(New) != Goal.Tuning ||
-      New.Cluster.Nodes.Contents != Goal.Inferred.Cluster.Nodes.Contents)
+      New.Cluster.Nodes.Contents !=
+          Goal.Inferred.trained().Cluster.Nodes.Contents)
     return failure(Changes.Unplaced.empty()
                        ? "the edited files would not give that layout"
                        : "meshc finds no place to write " +
                              listing(Changes.Unplaced));
   for (auto [Old, Now] : llvm::zip(Before->Jobs, After->Jobs))
     if (Old.Loc != Before->Jobs[Index].Loc &&
-        Tuning::of(infer(Old)) != Tuning::of(infer(Now)))
+        Tuning::of(infer(Old).trained()) != Tuning::of(infer(Now).trained()))
       return failure(formatted("it would also change the job at {}", Old.Loc));
   Diagnostics Faults =
       newFaults(findingsOf({After->Jobs[Index], After->Findings.Found}),

@@ -16,7 +16,7 @@ public:
   LayoutTrial(SourceManager &Sources, const SourceFile &File, size_t Index,
               const Job &Inferred, const JobOptions &Options)
       : Sources(Sources), File(File), Index(Index), Original(Inferred),
-        From(Tuning::of(Inferred)), Options(Options) {}
+        From(Tuning::of(Inferred.trained())), Options(Options) {}
 
   /// Whether the framework's settings can say even the job's own tuning.
   bool isPossible() const;

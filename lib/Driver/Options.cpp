@@ -253,8 +253,9 @@ static llvm::Error readLaunch(const Flags &F, Launch &Into) {
     if (std::optional<native::Objection> Why =
             native::judgeSlurmOption(Name, Text))
       return failure("--slurm: " + Why->Message);
-    Into.Slurm[Name.str()] = Text == "false" ? Word::unknown("it is turned off")
-                                             : Word::fixed(Text.str());
+    Into.SchedulerOptions[Name.str()] = Text == "false"
+                                            ? Word::unknown("it is turned off")
+                                            : Word::fixed(Text.str());
   }
   for (auto [Given, Share] : {std::pair{&F.CpusPerGpu, &Into.CpusPerGpu},
                               {&F.MemoryPerGpu, &Into.MemoryPerGpuGiB}})

@@ -23,7 +23,7 @@ static bool growsWithNodes(StringRef Name) {
 
 std::vector<Operand> meshc::nodeCountsOf(const Job &J) {
   std::vector<Operand> Found;
-  forEachValue(J, [&](StringRef, StringRef, const auto &V) {
+  forEachJobValue(J, [&](StringRef, StringRef, const auto &V) {
     for (const Operand &Leaf : V.known() ? leavesOf({V}) : leavesOf({})) {
       const Provenance &From = Leaf.From;
       int64_t Number = 0;

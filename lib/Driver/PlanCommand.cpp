@@ -118,7 +118,7 @@ static ExitStatus plan(Session &S, const CheckedFile &File,
                      llvm::cantFail(S.sources().open(Given.Paths.front())),
                      *Index, J, Given.Job);
   if (!Reader.isPossible() && &frameworkOf(J) != &native::Descriptor &&
-      estimate(J).Parameters > 0) {
+      estimate(J.trained()).Parameters > 0) {
     std::string Why =
         formatted("meshc cannot change the layout in these settings of {}",
                   J.Framework.Name);
@@ -133,10 +133,11 @@ static ExitStatus plan(Session &S, const CheckedFile &File,
         });
   }
 
-  if (J.Checkpoint.Resume.known() && !J.Saved.Format.known())
+  if (J.trained().Checkpoint.Resume.known() &&
+      !J.trained().Saved.Format.known())
     printNote(Err, formatted("meshc read no checkpoint in {}; if there is one, "
                              "another layout may not load it (--checkpoint)",
-                             J.Checkpoint.Resume));
+                             J.trained().Checkpoint.Resume));
   PlanRequest Request = Given.Planned;
   Request.Read = std::bind_front(&LayoutTrial::read, &Reader);
   Plan P = planFor(J, Request);

@@ -69,7 +69,8 @@ std::vector<std::string> meshc::pyxisOptions(const Container &Box,
 std::vector<std::string> meshc::apptainerCommand(const Job &J) {
   const Container &Box = J.Launch.Container;
   std::vector<std::string> Words{
-      "apptainer exec", isAmdGpu(toText(J.Cluster.Gpu)) ? "--rocm" : "--nv"};
+      "apptainer exec",
+      isAmdGpu(toText(J.trained().Cluster.Gpu)) ? "--rocm" : "--nv"};
   for (const std::string &Mount : Box.mounts())
     Words.push_back("--bind=" + quoteForBash(Mount));
   std::optional<std::string> Name = registryName(*Box.Image);

@@ -71,7 +71,7 @@ Expected<ScriptBody> meshc::scriptBodyOf(const Job &J) {
   llvm::append_range(Call, llvm::map_range(*L.Command, quoteForBash));
   Call.emplace_back("\"$@\"");
   Body.Text += wrapWords(Call, "", " \\");
-  Body.Tasks.PerNode = J.Cluster.RanksPerNode.Contents;
+  Body.Tasks.PerNode = J.trained().Cluster.RanksPerNode.Contents;
   Body.BindsRanks =
       isOneOf(llvm::sys::path::filename(L.Command->front()), "numactl taskset");
   return Body;
@@ -84,7 +84,8 @@ static bool signalsRanks(const Job &J, const ScriptBody &Body) {
   for (const OldOption &Next : Body.Options)
     if (Next.Name == "signal")
       Asked = Next.Known.value_or("?");
-  if (auto Given = J.Launch.Slurm.find("signal"); Given != J.Launch.Slurm.end())
+  if (auto Given = J.Launch.SchedulerOptions.find("signal");
+      Given != J.Launch.SchedulerOptions.end())
     Asked = Given->second.Contents.value_or("");
   StringRef Name =
       StringRef(Asked).substr(Asked.find(':') + 1).split('@').first;
@@ -139,10 +140,11 @@ chooseLauncher(const Launcher *Asked, const Job &J, ScriptBody &Body) {
 
 Expected<Emitted> meshc::emitScript(Job J, ScriptBody Body,
                                     const EmitRequest &Request) {
+  Role &R = J.trained();
   Expected<const Launcher &> With = chooseLauncher(Request.With, J, Body);
   if (!With)
     return With.takeError();
-  const Cluster &On = J.Cluster;
+  const Cluster &On = R.Cluster;
   if (hasUnequalNodes(On) && !With->TakesUnequalNodes)
     return failure("the hosts have unequal slots, which only --launcher "
                    "openmpi and mpich can fill");
@@ -158,8 +160,8 @@ Expected<Emitted> meshc::emitScript(Job J, ScriptBody Body,
       return failure(Value.From.Reason);
   // A script's own command says what the mesh is, whether or not we can tell.
   if (Body.IsRetargeted)
-    orderHosts(J);
-  else if (llvm::Error Failure = Layout::of(J).takeError())
+    orderHosts(R);
+  else if (llvm::Error Failure = Layout::of(R).takeError())
     return Failure;
 
   ScriptWriter S(J, Body, *With, Request.GpusInNode);

@@ -58,7 +58,7 @@ bool meshc::ordersHosts(const Cluster &On) {
 
 // The steps of orderHosts, for hosts that are known only at run time.
 static void writeOrdering(ScriptWriter &S) {
-  NodeSets Sets = busiestNodeSets(S.J);
+  NodeSets Sets = busiestNodeSets(S.J.trained());
   S << formatted(R"(
 # Keep {} in one {} where possible.
 declare -A mesh_free

@@ -15,10 +15,11 @@ using namespace meshc;
 /// A DNS label, with room for the index that each pod adds.
 static std::string labelOf(const Job &J) {
   constexpr size_t MaxLength = 50;
-  auto Given = J.Launch.Slurm.find("job-name");
-  std::string Name = Given != J.Launch.Slurm.end() && Given->second.known()
-                         ? StringRef(*Given->second).lower()
-                         : llvm::sys::path::stem(J.Loc.File->path()).lower();
+  auto Given = J.Launch.SchedulerOptions.find("job-name");
+  std::string Name =
+      Given != J.Launch.SchedulerOptions.end() && Given->second.known()
+          ? StringRef(*Given->second).lower()
+          : llvm::sys::path::stem(J.Loc.File->path()).lower();
   std::replace_if(Name.begin(), Name.end(), std::not_fn(llvm::isAlnum), '-');
   if (Name.empty() || !llvm::isAlpha(Name.front()))
     Name.insert(0, "job-");
@@ -77,7 +78,7 @@ static Expected<std::string> withoutSecrets(StringRef Script, StringRef Name,
 /// Without a request, a pod may use whatever its node has to spare.
 static std::string requestsOf(const Job &J) {
   std::vector<std::string> Requests;
-  int64_t Gpus = *J.Cluster.RanksPerNode;
+  int64_t Gpus = *J.trained().Cluster.RanksPerNode;
   if (J.Launch.CpusPerGpu.known())
     Requests.push_back(formatted("cpu: {}", *J.Launch.CpusPerGpu * Gpus));
   if (J.Launch.MemoryPerGpuGiB.known())

@@ -52,7 +52,7 @@ static llvm::Error writeMpiOpening(ScriptWriter &S) {
       : On.Nodes.is(1)
           ? "Run it on the node, or submit it with sbatch."
           : "Submit it with sbatch, or run it inside a Slurm allocation.");
-  bool HasOptions = !S.J.Launch.Slurm.empty() ||
+  bool HasOptions = !S.J.Launch.SchedulerOptions.empty() ||
                     S.Body.Tasks.AllocatedPerNode ||
                     llvm::any_of(S.Body.Options, [](const OldOption &Next) {
                       return Next.Launcher == "sbatch";

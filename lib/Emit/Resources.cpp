@@ -44,9 +44,10 @@ bool ScriptWriter::fillsNodes() const {
   // A user's script may ask for one or two GPUs on each of several large nodes.
   constexpr int64_t SmallestNode = 4;
   int64_t Ranks = *On.RanksPerNode;
-  auto Exclusive = J.Launch.Slurm.find("exclusive");
+  auto Exclusive = J.Launch.SchedulerOptions.find("exclusive");
   if (On.GpusPerNode.exceeds(Ranks) ||
-      (Exclusive != J.Launch.Slurm.end() && !Exclusive->second.known()))
+      (Exclusive != J.Launch.SchedulerOptions.end() &&
+       !Exclusive->second.known()))
     return false;
   if (GpusInNode.known())
     return Ranks >= *GpusInNode;
@@ -60,7 +61,7 @@ void ScriptWriter::requestCpusAndMemory(std::vector<OldOption> &Options) {
   const Launch &L = J.Launch;
   int64_t Ranks = *On.RanksPerNode;
   auto IsGiven = [&](StringRef Names) {
-    return llvm::any_of(L.Slurm, [&](const auto &Given) {
+    return llvm::any_of(L.SchedulerOptions, [&](const auto &Given) {
       return Given.second.known() && isOneOf(Given.first, Names);
     });
   };
@@ -119,7 +120,7 @@ void ScriptWriter::requestCpusAndMemory(std::vector<OldOption> &Options) {
 
 void ScriptWriter::writeSbatchOptions() {
   HasSbatchOptions = true;
-  const std::map<std::string, Word> &Given = J.Launch.Slurm;
+  const std::map<std::string, Word> &Given = J.Launch.SchedulerOptions;
   std::vector<OldOption> Own;
   for (const OldOption &Next : Body.Options) {
     if (Next.Launcher != "sbatch" || Given.contains(Next.Name) ||

@@ -14,7 +14,7 @@ using namespace meshc;
 
 ScriptWriter::ScriptWriter(const Job &J, const ScriptBody &Body,
                            const Launcher &With, const Count &GpusInNode)
-    : J(J), On(J.Cluster), Body(Body), With(With),
+    : J(J), On(J.trained().Cluster), Body(Body), With(With),
       TasksPerNode(With.TasksAreRanks ? On.RanksPerNode.Contents : 1),
       GpusInNode(GpusInNode), Notes(Body.Notes), LaunchLines(Body.LaunchLines) {
 }
@@ -23,7 +23,7 @@ void ScriptWriter::writeHeader(StringRef HowToRun) {
   std::vector<std::string> Lines{formatted("{}{} from {}.", ScriptSignature,
                                            With.Name, J.Loc.File->path()),
                                  HowToRun.str(), ""};
-  llvm::append_range(Lines, summarize(J));
+  llvm::append_range(Lines, summarize(J.trained()));
   Lines.push_back(
       On.RanksPerNode.known()
           ? formatted("rank r runs on host r / {0}, as local rank r % {0}",
@@ -82,7 +82,7 @@ std::vector<std::string> ScriptWriter::variables() const {
       Settings.emplace_back("OMP_NUM_THREADS=${OMP_NUM_THREADS:-1}");
   }
   if (const Framework &F = frameworkOf(J); F.Variables)
-    for (const VariableNeed &Need : F.Variables(J))
+    for (const VariableNeed &Need : F.Variables(J.trained()))
       if (!Need.IsForbidden && !J.Launch.Env.contains(Need.Name.str()))
         Settings.push_back(formatted("{}={}", Need.Name, Need.Text));
   for (const auto &[Name, Value] : J.Launch.Implied)
@@ -305,7 +305,7 @@ Expected<Emitted> ScriptWriter::finish() && {
     return failure("the script uses its node's number, which hosts of unequal "
                    "size do not get");
 
-  bool HadSbatchOptions = !J.Launch.Slurm.empty();
+  bool HadSbatchOptions = !J.Launch.SchedulerOptions.empty();
   for (const OldOption &Next : Body.Options) {
     HadSbatchOptions |= Next.Launcher == "sbatch";
     if (Next.Launcher == "sbatch" ||

@@ -27,7 +27,7 @@ static bool choosesThreads(const ScriptWriter &S) {
                       [&](const OldOption &Next) {
                         return isOneOf(Next.Name, Names);
                       }) ||
-         llvm::any_of(S.J.Launch.Slurm, [&](const auto &Given) {
+         llvm::any_of(S.J.Launch.SchedulerOptions, [&](const auto &Given) {
            return isOneOf(Given.first, Names);
          });
 }

@@ -8,24 +8,24 @@
 using namespace meshc;
 using namespace meshc::deepspeed;
 
-void deepspeed::embed(const Job &Config, Job &J) {
-  keepStateAs(Config.Memory, J.Memory);
-  J.Extras.at(key::GlobalBatch) = Config.Batch.Global;
-  J.Extras.at(key::MicroBatch) = Config.Batch.Micro;
-  J.Extras.at(key::Microbatches) = Config.Batch.Microbatches;
-  J.Extras.at(key::Clipping) =
+void deepspeed::embed(const Role &Config, Role &R) {
+  keepStateAs(Config.Memory, R.Memory);
+  R.Extras.at(key::GlobalBatch) = Config.Batch.Global;
+  R.Extras.at(key::MicroBatch) = Config.Batch.Micro;
+  R.Extras.at(key::Microbatches) = Config.Batch.Microbatches;
+  R.Extras.at(key::Clipping) =
       Config.Gradients.MaxNorm.map([](double Limit) { return toText(Limit); });
   for (FlagKey Precision : {key::Bf16, key::Fp16})
-    J.Extras.at(Precision) = Config.Extras[Precision];
+    R.Extras.at(Precision) = Config.Extras[Precision];
   for (CountKey Size : {key::HpzSize, key::MicsSize})
     if (Config.Extras[Size].exceeds(1))
-      J.Extras.at(Size) = Config.Extras[Size];
+      R.Extras.at(Size) = Config.Extras[Size];
 }
 
 // runtime/pipe/engine.py
 Diagnostic *deepspeed::reportPipelineStage(Checker &C,
                                            ArrayRef<Operand> Because) {
-  const Count &Zero = C.job().Mesh.Zero;
+  const Count &Zero = C.role().Mesh.Zero;
   if (!Zero.exceeds(1))
     return nullptr;
   std::vector<Operand> Operands{Zero};
@@ -39,10 +39,10 @@ Diagnostic *deepspeed::reportPipelineStage(Checker &C,
 // utils/groups.py: _create_zero_param_parallel_group, and
 // runtime/zero/mics_utils.py: _generate_mics_config
 static void checkShardGroups(Checker &C) {
-  const Job &J = C.job();
-  const Count &World = J.Cluster.WorldSize, &Hpz = J.Extras[key::HpzSize];
-  for (const Count *Size : {&Hpz, &J.Extras[key::MicsSize]}) {
-    if (Size->unset() || !C.needs(J.Mesh.Zero) || !J.Mesh.Zero.is(3) ||
+  const Role &R = C.role();
+  const Count &World = R.Cluster.WorldSize, &Hpz = R.Extras[key::HpzSize];
+  for (const Count *Size : {&Hpz, &R.Extras[key::MicsSize]}) {
+    if (Size->unset() || !C.needs(R.Mesh.Zero) || !R.Mesh.Zero.is(3) ||
         !Size->exceeds(1) || !C.needs(World))
       continue;
     // An hpZ group larger than the world is cut down to it.

@@ -27,7 +27,7 @@ extern const Engine Rules;
 
 /// Has \p J run on the engine that \p Config, the job of a DeepSpeed config,
 /// describes.
-void embed(const Job &Config, Job &J);
+void embed(const Role &Config, Role &R);
 
 /// Reports a ZeRO stage that the pipeline engine refuses, if the job has one.
 /// \p Because says why the job uses that engine.

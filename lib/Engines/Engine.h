@@ -31,7 +31,7 @@ struct MicrobatchLimits {
 /// The rules of a library such as Megatron Core or DeepSpeed, which hold under
 /// any framework that embeds it. They read the IR and canonical keys alone.
 struct Engine {
-  std::vector<Divisibility> (*Constraints)(const Job &) = nullptr;
+  std::vector<Divisibility> (*Constraints)(const Role &) = nullptr;
   ArrayRef<Check> Checks = {};
 };
 

@@ -30,20 +30,20 @@ inline Condition both(std::string Name, const Condition &First,
 }
 
 /// States which features need or exclude which, and from which version of the
-/// job's engine on.
+/// role's engine on.
 class Features {
 public:
-  explicit Features(Checker &C) : C(C), J(C.job()) {}
+  explicit Features(Checker &C) : C(C), R(C.role()) {}
 
   Condition flag(FlagKey Switch) const {
-    return {J.Extras[Switch].From.Name, J.Extras[Switch]};
+    return {R.Extras[Switch].From.Name, R.Extras[Switch]};
   }
   Condition axis(Axis A) const {
-    return when(formatted("{} above 1", A), J.degree(A),
+    return when(formatted("{} above 1", A), R.degree(A),
                 [](int64_t Degree) { return Degree > 1; });
   }
   Condition choice(WordKey Setting, StringRef Choices) const {
-    const Word &Given = J.Extras[Setting];
+    const Word &Given = R.Extras[Setting];
     return when(
         formatted("{} {}", Given.From.Name, listing(words(Choices), "or")),
         Given, [&](StringRef Chosen) { return isOneOf(Chosen, Choices); });
@@ -61,7 +61,7 @@ public:
 private:
   void report(const Condition &Feature, StringRef Verb, const Condition &Other,
               bool Fault, Version Since) {
-    Flag Enforced = J.Engine.since(Since);
+    Flag Enforced = R.Engine.since(Since);
     if (Feature.Holds.is(true) && *Enforced && !Other.Holds.unset() &&
         C.needs(Other.Holds) && *Other.Holds == Fault)
       C.error(formatted("{} {} {}", Feature.Name, Verb, Other.Name),
@@ -69,7 +69,7 @@ private:
   }
 
   Checker &C;
-  const Job &J;
+  const Role &R;
 };
 
 } // namespace meshc

@@ -19,11 +19,11 @@ void fsdp::lowerShardingStrategy(const Node &Root, Memory &M) {
 }
 
 Diagnostic &fsdp::reportPlainDdp(Checker &C, StringRef Who, Axis Other) {
-  const Job &J = C.job();
-  const Count &Replicate = J.degree(Axis::DpReplicate);
+  const Role &R = C.role();
+  const Count &Replicate = R.degree(Axis::DpReplicate);
   return C.error(
       formatted("{} replicas with a shard degree of 1 mean plain DDP, which "
                 "{} cannot combine with {}",
                 Replicate, Who, Other),
-      {Replicate, J.degree(Axis::DpShard), J.degree(Other)});
+      {Replicate, R.degree(Axis::DpShard), R.degree(Other)});
 }

@@ -6,7 +6,7 @@ using namespace meshc;
 
 int64_t LayoutWriter::globalBatch() const {
   int64_t Samples = To.Micro * To.Microbatches * To.Accumulation;
-  for (Axis A : J.Batch.CountedOver.Contents.value_or(Axes{Axis::Dp}))
+  for (Axis A : R.Batch.CountedOver.Contents.value_or(Axes{Axis::Dp}))
     Samples *= To.degree(A);
   return Samples;
 }

@@ -24,7 +24,7 @@ struct Assignment {
 
 /// Collects the assignments that take a job from one layout to another.
 struct LayoutWriter {
-  const Job &J;
+  const Role &R;
   const Tuning &From, &To;
   /// The owner of the assignments that are added next.
   const Framework *Owner;

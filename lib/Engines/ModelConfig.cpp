@@ -190,7 +190,7 @@ Expected<Model> meshc::modelNamed(const Word &Name, SourceManager &Sources) {
     Expected<const SourceFile &> File = Sources.open(Path);
     if (llvm::errorToBool(File.takeError()))
       continue;
-    Job Holder;
+    Role Holder;
     if (std::optional<Diagnostic> Error = readModelConfig(*File, Holder.Model))
       return failure(formatted("{}: {}", Error->Loc, Error->Message));
     // A finding belongs to the job, and not to a file that an option names.

@@ -20,8 +20,8 @@ static std::optional<double> momentsOf(const Word &Optimizer) {
   return Name == "sgd" ? std::optional(0.0) : std::nullopt;
 }
 
-void meshc::lowerState(WeightStorage How, Job &J) {
-  const Training &T = J.Training;
+void meshc::lowerState(WeightStorage How, Role &R) {
+  const Training &T = R.Training;
   Word Precision =
       T.Precision.known()
           ? T.Precision
@@ -32,7 +32,7 @@ void meshc::lowerState(WeightStorage How, Job &J) {
   double Weight = Precision.is("fp32") || How == WeightStorage::Cast ? 4 : 2;
   bool HasCopy = How == WeightStorage::MasterCopy && Weight == 2;
 
-  Memory &M = J.Memory;
+  Memory &M = R.Memory;
   M.Weights = Size::derived(Weight, "the precision", {Precision});
   M.Gradients = HasCopy && T.GradientPrecision.is("fp32")
                     ? Size::derived(4, "the precision", {T.GradientPrecision})
@@ -47,9 +47,9 @@ void meshc::lowerState(WeightStorage How, Job &J) {
             : Optimizer.From.Reason);
 }
 
-void meshc::computeInFp8(const Provenance &Setting, Job &J) {
-  J.Training.Precision = {"fp8", Setting};
-  J.Memory.KeepsActivations.infer(
+void meshc::computeInFp8(const Provenance &Setting, Role &R) {
+  R.Training.Precision = {"fp8", Setting};
+  R.Memory.KeepsActivations.infer(
       Flag::assumed(true, "that nothing is kept in 8 bits"));
 }
 

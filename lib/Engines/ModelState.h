@@ -19,7 +19,7 @@ enum class WeightStorage {
 };
 
 /// Fills the bytes for each parameter from the precisions and the optimizer.
-void lowerState(WeightStorage How, Job &J);
+void lowerState(WeightStorage How, Role &R);
 
 /// Leaves out of \p M whatever a setting under \p Root may save: by training
 /// adapters, by freezing, quantising or offloading. Forks and plug-ins add such
@@ -27,7 +27,7 @@ void lowerState(WeightStorage How, Job &J);
 void lowerSavings(const Node &Root, Memory &M);
 
 /// As Transformer Engine does, which may keep weights and inputs in 8 bits too.
-void computeInFp8(const Provenance &Setting, Job &J);
+void computeInFp8(const Provenance &Setting, Role &R);
 
 /// Leaves out the gradients and the optimizer.
 void trainOnlySome(StringRef Reason, Memory &M);

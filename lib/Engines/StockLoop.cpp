@@ -13,26 +13,26 @@ Value<Recompute> meshc::recomputeIf(const Flag &Switch) {
       [](bool On) { return On ? Recompute::Full : Recompute::None; });
 }
 
-Job meshc::jobWithStockLoop() {
-  Job J;
-  J.Batch.SplitOver = Value<Axes>::fixed({Axis::Dp});
-  J.Training.ReplicasStartEqual = Flag::fixed(true);
-  J.Gradients.NormOver = Value<Axes>::fixed(ArrayRef(MainAxes));
-  J.Gradients.ReduceOver = Value<Axes>::fixed({Axis::Dp, Axis::Cp});
-  J.Gradients.SyncTied = Flag::fixed(true);
-  return J;
+Role meshc::roleWithStockLoop() {
+  Role R;
+  R.Batch.SplitOver = Value<Axes>::fixed({Axis::Dp});
+  R.Training.ReplicasStartEqual = Flag::fixed(true);
+  R.Gradients.NormOver = Value<Axes>::fixed(ArrayRef(MainAxes));
+  R.Gradients.ReduceOver = Value<Axes>::fixed({Axis::Dp, Axis::Cp});
+  R.Gradients.SyncTied = Flag::fixed(true);
+  return R;
 }
 
-void meshc::lowerLiteralMaxNorm(Settings &S, Value<double> MaxNorm, Job &J) {
+void meshc::lowerLiteralMaxNorm(Settings &S, Value<double> MaxNorm, Role &R) {
   if (MaxNorm.known() && *MaxNorm <= 0)
     MaxNorm = S.reject<double>(
         MaxNorm.From,
         formatted("{} = {} does not turn clipping off: it {} every gradient",
                   MaxNorm.From.Name, MaxNorm,
                   *MaxNorm == 0 ? "zeroes" : "reverses"));
-  J.Gradients.Clipped =
+  R.Gradients.Clipped =
       MaxNorm.map([](double) { return true; }).orDefault(false);
-  J.Gradients.MaxNorm = std::move(MaxNorm);
+  R.Gradients.MaxNorm = std::move(MaxNorm);
 }
 
 std::string meshc::precisionOf(StringRef Dtype) {

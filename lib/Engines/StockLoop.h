@@ -17,11 +17,11 @@ std::string precisionOf(StringRef Dtype);
 
 /// A job whose framework brings its own training loop, and so reduces, clips,
 /// shards data and initialises replicas correctly whatever the config says.
-Job jobWithStockLoop();
+Role roleWithStockLoop();
 
 /// Reads a clipping limit that the framework applies as it is, so that 0 does
 /// not mean "off".
-void lowerLiteralMaxNorm(Settings &S, Value<double> MaxNorm, Job &J);
+void lowerLiteralMaxNorm(Settings &S, Value<double> MaxNorm, Role &R);
 
 /// Whether a limit clips, where 0 means "off".
 Flag clipsAt(const Value<double> &MaxNorm);

@@ -4,36 +4,36 @@
 
 using namespace meshc;
 
-std::vector<Divisibility> meshc::attentionConstraints(const Job &J) {
+std::vector<Divisibility> meshc::attentionConstraints(const Role &R) {
   return {
-      {Rule::HeadsDivisibility, &J.Model.Heads, "attention head", {Axis::Tp}},
-      {Rule::HeadsDivisibility, &J.Model.KvHeads, "key/value head", {Axis::Tp}},
+      {Rule::HeadsDivisibility, &R.Model.Heads, "attention head", {Axis::Tp}},
+      {Rule::HeadsDivisibility, &R.Model.KvHeads, "key/value head", {Axis::Tp}},
   };
 }
 
-Divisibility meshc::expertConstraint(const Job &J, Axis Over) {
-  return {Rule::ExpertsDivisibility, &J.Model.Experts, "expert", {Over}};
+Divisibility meshc::expertConstraint(const Role &R, Axis Over) {
+  return {Rule::ExpertsDivisibility, &R.Model.Experts, "expert", {Over}};
 }
 
-Divisibility meshc::sequenceConstraint(const Job &J, Axes Over, int64_t Factor,
+Divisibility meshc::sequenceConstraint(const Role &R, Axes Over, int64_t Factor,
                                        Flag Applies) {
   return {Rule::SequenceDivisibility,
-          &J.Batch.Sequence,
+          &R.Batch.Sequence,
           "token",
           std::move(Over),
           Factor,
           std::move(Applies)};
 }
 
-MicrobatchLimits meshc::interleavedLimits(const Job &J) {
-  const Count &Stages = J.Pipeline.VirtualStages;
+MicrobatchLimits meshc::interleavedLimits(const Role &R) {
+  const Count &Stages = R.Pipeline.VirtualStages;
   Word Schedule = Stages.map(
       [](int64_t) { return std::string("an interleaved pipeline"); });
-  return {Schedule, 1, Stages.exceeds(1) ? *J.degree(Axis::Pp) : 1};
+  return {Schedule, 1, Stages.exceeds(1) ? *R.degree(Axis::Pp) : 1};
 }
 
 Diagnostic *meshc::reportHeadSize(Checker &C) {
-  const Model &M = C.job().Model;
+  const Model &M = C.role().Model;
   if (!C.needs(M.Hidden, M.Heads) || *M.Hidden % *M.Heads == 0)
     return nullptr;
   return &C.error(formatted("a hidden size of {} does not divide among {}",
@@ -42,8 +42,8 @@ Diagnostic *meshc::reportHeadSize(Checker &C) {
 }
 
 void meshc::checkPositions(Checker &C) {
-  const Count &Sequence = C.job().Batch.Sequence,
-              &Positions = C.job().Extras[MaxPositions];
+  const Count &Sequence = C.role().Batch.Sequence,
+              &Positions = C.role().Extras[MaxPositions];
   if (Positions.known() && Sequence.exceeds(*Positions))
     C.error(
         formatted("sequences have {} tokens, but the model has {} positions",

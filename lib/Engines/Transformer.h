@@ -8,14 +8,14 @@
 namespace meshc {
 
 /// Query heads and key/value heads, each split over tp.
-std::vector<Divisibility> attentionConstraints(const Job &J);
+std::vector<Divisibility> attentionConstraints(const Role &R);
 
-Divisibility expertConstraint(const Job &J, Axis Over = Axis::Ep);
-Divisibility sequenceConstraint(const Job &J, Axes Over, int64_t Factor = 1,
+Divisibility expertConstraint(const Role &R, Axis Over = Axis::Ep);
+Divisibility sequenceConstraint(const Role &R, Axes Over, int64_t Factor = 1,
                                 Flag Applies = Flag::fixed(true));
 
 /// Megatron's interleaved schedule takes whole rounds of microbatches.
-MicrobatchLimits interleavedLimits(const Job &J);
+MicrobatchLimits interleavedLimits(const Role &R);
 
 /// Null if the heads divide the hidden size.
 Diagnostic *reportHeadSize(Checker &C);

@@ -28,9 +28,9 @@ struct Framework;
 /// What a framework may ask of the files around a config.
 class ConfigFiles : public FileReader {
 public:
-  /// The job in another framework's config, which \p Named is or names. Its
+  /// The role in another framework's config, which \p Named is or names. Its
   /// values are unknown if the file is not here.
-  virtual Job lowerPart(const Framework &F, const Node &Named) = 0;
+  virtual Role lowerPart(const Framework &F, const Node &Named) = 0;
 
   /// The job as its launcher's own config has it, if there is one.
   const Job *Launcher = nullptr;
@@ -73,10 +73,10 @@ struct Framework {
 
   /// The libraries that it runs on, whose rules apply beside its own.
   ArrayRef<const Engine *> Engines = {};
-  std::vector<Divisibility> (*Constraints)(const Job &) = nullptr;
+  std::vector<Divisibility> (*Constraints)(const Role &) = nullptr;
   /// Called only when pp and the number of microbatches are known.
-  MicrobatchLimits (*Microbatches)(const Job &) = nullptr;
-  std::vector<VariableNeed> (*Variables)(const Job &) = nullptr;
+  MicrobatchLimits (*Microbatches)(const Role &) = nullptr;
+  std::vector<VariableNeed> (*Variables)(const Role &) = nullptr;
   /// Spells a layout in its settings. False if they cannot say it.
   bool (*WriteLayout)(LayoutWriter &) = nullptr;
   /// Whether ZeRO's stage is a number in its settings, and not a set of

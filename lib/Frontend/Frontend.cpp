@@ -105,7 +105,7 @@ Input Frontend::lower(Document &Doc, const Framework &F) {
   // Only a script starts an agent.
   J.Launch.Agent = {};
   J.Launch = mergeOver(projectOf(File.path()).Launch, std::move(J.Launch));
-  Builder.place(J, J.Cluster);
+  Builder.place(J, J.trained().Cluster);
   Builder.readCheckpoint(J);
   return In;
 }
@@ -147,7 +147,7 @@ Input Frontend::readEntryScript(const SourceFile &File) {
   JobBuilder Builder(Context, {&File}, JobFiles::beside(File, Context.Sources),
                      In.Findings);
   Job J = Builder.build(pytorch::Descriptor, Binding());
-  J.Cluster = Context.Options.Cluster;
+  J.trained().Cluster = Context.Options.Cluster;
   CommandLine Line(Invocation{});
   Line.Unseen.Assumption = "that the script's options have their defaults";
   Expected<bool> Starts = Builder.readEntryScript(File, Line, J);

@@ -79,15 +79,17 @@ Job JobBuilder::lower(const Framework &F, Document &Doc,
   Job J = F.Lower(S, *this);
   J.Framework = S.release();
   J.Loc = Loc;
+
+  Role &R = J.trained();
   if (Options.Model) {
-    Model Own = std::exchange(J.Model, *Options.Model);
-    J.Model.Family = Own.Family;
-    J.Model.VocabMultiple = Own.VocabMultiple;
+    Model Own = std::exchange(R.Model, *Options.Model);
+    R.Model.Family = Own.Family;
+    R.Model.VocabMultiple = Own.VocabMultiple;
   }
   if (Options.Vocab.known())
-    J.Model.Vocab = Options.Vocab;
+    R.Model.Vocab = Options.Vocab;
   if (Options.Sequence.known())
-    J.Batch.Sequence = Options.Sequence;
+    R.Batch.Sequence = Options.Sequence;
   return J;
 }
 
@@ -131,23 +133,24 @@ Job JobBuilder::build(const Framework &F, Binding Bound) {
   return lower(F, *Doc, More, {Bound.Unseen, Bound.IsExtended});
 }
 
-Job JobBuilder::lowerPart(const Framework &F, const Node &Named) {
+Role JobBuilder::lowerPart(const Framework &F, const Node &Named) {
   if (Named.is(Node::Map)) {
     Document &Doc =
         *Documents.emplace_back(std::make_unique<Document>(Named.Loc));
     Doc.setRoot(Doc.copy(Named));
-    return build(F, Doc);
+    return build(F, Doc).trained();
   }
   return build(F,
                Binding{Argument{Named.Text,
                                 {Named.is(Node::Placeholder) ? Origin::Unknown
                                                              : Origin::Written,
-                                 "", Named.Doubt}}});
+                                 "", Named.Doubt}}})
+      .trained();
 }
 
 void JobBuilder::place(Job &J, const Cluster &Stated) {
   const Project &Nearest = Context.Projects.nearest(Loc.File->path());
-  J.Cluster =
+  J.trained().Cluster =
       mergeOver(mergeOver(Nearest.Cluster, Stated), Context.Options.Cluster);
   J.Configs = Configs;
 }
@@ -160,15 +163,16 @@ Expected<bool> JobBuilder::readEntryScript(const SourceFile &File,
 }
 
 void JobBuilder::readCheckpoint(Job &J) {
+  Role &R = J.trained();
   const Word &Given = Context.Options.Checkpoint;
   const std::vector<Job> *Savers = Context.Options.SavingJobs.get();
   if (Given.unset())
-    checkpoint::readNamed(J, Around.FindFolder, Context.Sources);
+    checkpoint::readNamed(R, Around.FindFolder, Context.Sources);
   else if (!Savers)
-    checkpoint::readGiven(J, Given, Context.Sources);
+    checkpoint::readGiven(R, Given, Context.Sources);
   else if (Savers->size() == 1)
-    checkpoint::assumeSavedBy(J, Given, infer(Savers->front()));
+    checkpoint::assumeSavedBy(R, Given, infer(Savers->front()));
   else
-    J.Saved = {Value<CheckpointFormat>::unknown(
+    R.Saved = {Value<CheckpointFormat>::unknown(
         formatted("{} holds {}", Given, counted(std::ssize(*Savers), "job")))};
 }

@@ -40,7 +40,7 @@ public:
   /// Null unless \p Path names a table in \p Language.
   const Node *peek(StringRef Path, Format Language) override;
   SourceManager &sources() override { return Context.Sources; }
-  Job lowerPart(const Framework &F, const Node &Named) override;
+  Role lowerPart(const Framework &F, const Node &Named) override;
 
 private:
   /// Sets \p Missing if the config cannot be had.

@@ -209,7 +209,7 @@ struct Program {
   Word RankTest;
 };
 
-/// Names a value among a job's Extras. Each is declared once as a constant, so
+/// Names a value among a role's Extras. Each is declared once as a constant, so
 /// a misspelt name or a wrong type does not compile.
 template <typename T> struct ExtraKey {
   StringLiteral Name;
@@ -239,13 +239,23 @@ struct Extras {
   }
 };
 
-struct Job {
-  /// Where a finding goes when none of its operands is written in this file.
-  Location Loc;
-  /// The configs and the entry script that the file names.
-  std::vector<Location> Configs;
-  Release Framework;
-  /// The library under the framework, if its rules depend on its version.
+enum class RoleKind { Trains, Scores, Generates };
+
+template <> struct Spelling<RoleKind> {
+  static constexpr StringLiteral Names[] = {"trains", "scores", "generates"};
+};
+
+/// One model at work in a job, such as the actor, the reference or the rollout
+/// engine of reinforcement learning. Plain training has one role.
+struct Role {
+  /// Empty if the role is the job's only one.
+  std::string Name;
+  RoleKind Kind = RoleKind::Trains;
+  /// Roles with the same pool number run on the same GPUs. Each states its own
+  /// size in Cluster, since frameworks give each role its own keys for that.
+  unsigned Pool = 0;
+  /// The library whose version decides the role's rules. A framework that
+  /// embeds none may be its own engine.
   Release Engine;
   meshc::Cluster Cluster;
   meshc::Mesh Mesh;
@@ -259,7 +269,6 @@ struct Job {
   meshc::Checkpoint Checkpoint;
   meshc::Saved Saved;
   meshc::Program Program;
-  meshc::Launch Launch;
   meshc::Extras Extras;
 
   Count &degree(Axis A) { return Mesh.Degrees[A]; }
@@ -271,6 +280,24 @@ struct Job {
   /// Whether a switch is known to be on, or known to be off.
   bool isOn(FlagKey Switch) const { return Extras[Switch].is(true); }
   bool isOff(FlagKey Switch) const { return Extras[Switch].is(false); }
+};
+
+struct Job {
+  /// Where a finding goes when none of its operands is written in this file.
+  Location Loc;
+  /// The configs and the entry script that the file names.
+  std::vector<Location> Configs;
+  Release Framework;
+  meshc::Launch Launch;
+  /// Never empty. The first is the role that the job trains.
+  std::vector<Role> Roles{1};
+
+  static Job of(Role Trained) { return {.Roles = {std::move(Trained)}}; }
+
+  /// The role whose ranks the launcher starts, and whose mesh and batch stand
+  /// for the job's own.
+  Role &trained() { return Roles.front(); }
+  const Role &trained() const { return Roles.front(); }
   bool reads(const SourceFile *Config) const {
     return llvm::any_of(Configs,
                         [&](Location At) { return At.File == Config; });

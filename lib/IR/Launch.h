@@ -89,7 +89,7 @@ struct Launch {
   std::map<std::string, Word> Implied;
   /// Long options of sbatch. One that takes no value has an empty one, and one
   /// that is turned off has none.
-  std::map<std::string, Word> Slurm;
+  std::map<std::string, Word> SchedulerOptions;
   meshc::Container Container;
   /// What an emitted script asks for, in place of its default share.
   Count CpusPerGpu;

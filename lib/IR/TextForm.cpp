@@ -15,6 +15,7 @@ LLVM_YAML_IS_FLOW_SEQUENCE_VECTOR(meshc::Axis)
 LLVM_YAML_IS_FLOW_SEQUENCE_VECTOR(meshc::Part)
 LLVM_YAML_IS_FLOW_SEQUENCE_VECTOR(meshc::Operand)
 LLVM_YAML_IS_FLOW_SEQUENCE_VECTOR(meshc::Location)
+LLVM_YAML_IS_SEQUENCE_VECTOR(meshc::Role)
 
 namespace {
 /// Mapped as a string, through \p Traits::print and \p Traits::parse.
@@ -174,32 +175,56 @@ template <typename T>
 struct yaml::CustomMappingTraits<std::map<std::string, Value<T>>>
     : yaml::StdMapStringCustomMappingTraitsImpl<Value<T>> {};
 
+static auto fieldMapper(yaml::IO &Io) {
+  return [&Io](StringRef Section, StringRef Key, auto &V) {
+    if (!Io.outputting() || !V.unset() || !V.From.Name.empty() ||
+        !V.From.Reason.empty())
+      Io.mapOptional(formatted("{}.{}", Section, Key).c_str(), V);
+  };
+}
+
+static auto tableMapper(yaml::IO &Io) {
+  return [&Io](const char *Section, auto &Table) {
+    if (!Io.outputting() || !Table.empty())
+      Io.mapOptional(Section, Table);
+  };
+}
+
+template <> struct yaml::MappingTraits<Role> {
+  static void mapping(IO &Io, Role &R) {
+    Io.mapOptional("role", R.Name, "");
+    Io.mapOptional("kind", R.Kind, RoleKind::Trains);
+    Io.mapOptional("pool", R.Pool, 0U);
+    Io.mapOptional("engine", R.Engine.Name, "");
+    if (!R.Engine.Name.empty()) {
+      Io.mapOptional("engine.version", R.Engine.Label);
+      Io.mapOptional("engine.oldest", R.Engine.Oldest, Version());
+      Io.mapOptional("engine.newest", R.Engine.Newest, Version());
+    }
+    Io.mapOptional("mesh.etp_follows_tp", R.Mesh.EtpFollowsTp, false);
+    Io.mapOptional("mesh.expert_order", R.Mesh.ExpertOrder);
+    Io.mapOptional("mesh.experts_recut", R.Mesh.ExpertsRecut);
+    forEachField(R, fieldMapper(Io));
+    forEachTable(R, tableMapper(Io));
+  }
+};
+
+/// The trained role's values stand beside the job's own.
 template <> struct yaml::MappingTraits<Job> {
   static void mapping(IO &Io, Job &J) {
     Io.mapRequired("framework", J.Framework.Name);
     Io.mapOptional("framework.oldest", J.Framework.Oldest, Version());
     Io.mapOptional("framework.newest", J.Framework.Newest, Version());
-    Io.mapOptional("engine", J.Engine.Name, "");
-    if (!J.Engine.Name.empty()) {
-      Io.mapOptional("engine.version", J.Engine.Label);
-      Io.mapOptional("engine.oldest", J.Engine.Oldest, Version());
-      Io.mapOptional("engine.newest", J.Engine.Newest, Version());
-    }
     Io.mapOptional("at", J.Loc, Location());
     Io.mapOptional("configs", J.Configs);
-    Io.mapOptional("mesh.etp_follows_tp", J.Mesh.EtpFollowsTp, false);
-    Io.mapOptional("mesh.expert_order", J.Mesh.ExpertOrder);
-    Io.mapOptional("mesh.experts_recut", J.Mesh.ExpertsRecut);
-
-    forEachField(J, [&](StringRef Section, StringRef Key, auto &V) {
-      if (!Io.outputting() || !V.unset() || !V.From.Name.empty() ||
-          !V.From.Reason.empty())
-        Io.mapOptional(formatted("{}.{}", Section, Key).c_str(), V);
-    });
-    forEachTable(J, [&](const char *Section, auto &Table) {
-      if (!Io.outputting() || !Table.empty())
-        Io.mapOptional(Section, Table);
-    });
+    fieldMapper(Io)("framework", "version", J.Framework.Label);
+    MappingTraits<Role>::mapping(Io, J.trained());
+    forEachLaunchField(J.Launch, fieldMapper(Io));
+    forEachJobTable(J, tableMapper(Io));
+    std::vector<Role> Others(J.Roles.begin() + 1, J.Roles.end());
+    Io.mapOptional("other_roles", Others);
+    J.Roles.resize(1);
+    llvm::append_range(J.Roles, Others);
   }
 };
 

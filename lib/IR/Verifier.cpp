@@ -26,8 +26,8 @@ static llvm::Error verifyMesh(const Mesh &M) {
 
 llvm::Error meshc::verify(const Job &J) {
   std::string Fault;
-  forEachValue(J, [&]<typename T>(StringRef Section, StringRef Key,
-                                  const Value<T> &V) {
+  forEachJobValue(J, [&]<typename T>(StringRef Section, StringRef Key,
+                                     const Value<T> &V) {
     if (V.known() == (V.unset() || V.From.Kind == Origin::Unknown))
       Fault = formatted("{}.{} contradicts its origin", Section, Key);
     if constexpr (std::same_as<T, int64_t>) {
@@ -39,5 +39,10 @@ llvm::Error meshc::verify(const Job &J) {
         Fault = formatted("{}.{} cannot be {}", Section, Key, V);
     }
   });
-  return Fault.empty() ? verifyMesh(J.Mesh) : failure(Fault);
+  if (!Fault.empty())
+    return failure(Fault);
+  for (const Role &R : J.Roles)
+    if (llvm::Error Failure = verifyMesh(R.Mesh))
+      return Failure;
+  return llvm::Error::success();
 }

@@ -89,26 +89,26 @@ static void writeCluster(const Cluster &On, Writer &Out) {
           On.Hosts.map([](const HostList &Hosts) { return Hosts.str(); }));
 }
 
-static void writeMesh(const Job &J, Writer &Out) {
+static void writeMesh(const Role &R, Writer &Out) {
   Out.section("mesh");
   for (Axis A : MainAxes)
-    if (A != Axis::Ep || J.uses(A))
-      Out.put(nameOf(A), J.degree(A));
+    if (A != Axis::Ep || R.uses(A))
+      Out.put(nameOf(A), R.degree(A));
   Axes Order;
-  for (Axis A : J.Mesh.Order.Contents.value_or(Axes()))
+  for (Axis A : R.Mesh.Order.Contents.value_or(Axes()))
     if (A != Axis::DpReplicate && A != Axis::Ep)
       Order.push_back(A == Axis::DpShard ? Axis::Dp : A);
   for (Axis A : {Axis::Cp, Axis::Pp})
     if (!llvm::is_contained(Order, A))
       Order.insert(llvm::find(Order, A == Axis::Cp ? Axis::Tp : Axis::Cp), A);
-  if (J.Mesh.Order.known())
+  if (R.Mesh.Order.known())
     Out.put("order", Order);
-  Tuning T = Tuning::of(J);
-  Out.put("zero", J.Mesh.Zero);
+  Tuning T = Tuning::of(R);
+  Out.put("zero", R.Mesh.Zero);
   Out.put("sequence_parallel", T.SequenceParallel);
-  Out.put("overlap", J.Mesh.Overlapped.orDefault({}));
-  if (J.Pipeline.Kind.is(Schedule::GPipe))
-    Out.put("schedule", J.Pipeline.Kind);
+  Out.put("overlap", R.Mesh.Overlapped.orDefault({}));
+  if (R.Pipeline.Kind.is(Schedule::GPipe))
+    Out.put("schedule", R.Pipeline.Kind);
   Out.put("virtual_stages", T.VirtualStages);
 }
 
@@ -123,18 +123,18 @@ static void writeModel(const Model &M, Writer &Out) {
     Out.put("parts", M.Parts);
 }
 
-static void writeTraining(const Job &J, Writer &Out) {
-  const Training &T = J.Training;
+static void writeTraining(const Role &R, Writer &Out) {
+  const Training &T = R.Training;
   Out.section("training");
   if (isOneOf(toText(T.Precision), "bf16 fp16 fp32 fp8"))
     Out.put("precision", T.Precision);
   // 32-bit weights that are cast for each use take as much as these.
-  if (J.Memory.Gradients.is(2) ||
-      (J.Memory.Weights.is(4) && !T.Precision.is("fp32")))
+  if (R.Memory.Gradients.is(2) ||
+      (R.Memory.Weights.is(4) && !T.Precision.is("fp32")))
     Out.put("gradient_precision",
             StringRef(T.Precision.is("fp16") ? "fp16" : "bf16"));
-  if (J.Memory.Weights.is(2) &&
-      J.Memory.Optimizer.is(T.Optimizer.is("sgd") ? 0 : 4))
+  if (R.Memory.Weights.is(2) &&
+      R.Memory.Optimizer.is(T.Optimizer.is("sgd") ? 0 : 4))
     Out.put("master_weights", false);
   if (T.Optimizer.is("sgd"))
     Out.put("optimizer", T.Optimizer);
@@ -142,7 +142,7 @@ static void writeTraining(const Job &J, Writer &Out) {
   Out.put("selective_share", T.SelectiveShare);
   Out.put("flash_attention", T.FlashAttention);
   Out.put("dropout", T.Dropout);
-  Out.put("fused_loss", J.Memory.FusesLoss);
+  Out.put("fused_loss", R.Memory.FusesLoss);
   Out.put("replica_init", T.ReplicasStartEqual.map([](bool Same) {
     return StringRef(Same ? "same" : "per-rank");
   }));
@@ -150,22 +150,23 @@ static void writeTraining(const Job &J, Writer &Out) {
 
 /// What a job file declares of its own loop and its launch.
 static void writeDeclarations(const Job &J, Writer &Out) {
+  const Role &R = J.trained();
   Out.section("gradients");
-  Out.put("max_norm", J.Gradients.MaxNorm);
-  Out.put("norm_over", J.Gradients.NormOver);
-  Out.put("reduce_over", J.Gradients.ReduceOver);
-  Out.put("sync_tied", J.Gradients.SyncTied);
+  Out.put("max_norm", R.Gradients.MaxNorm);
+  Out.put("norm_over", R.Gradients.NormOver);
+  Out.put("reduce_over", R.Gradients.ReduceOver);
+  Out.put("sync_tied", R.Gradients.SyncTied);
   Out.section("loss");
-  Out.put("normalize", J.Loss.WeightsTokens.map([](bool Weights) {
+  Out.put("normalize", R.Loss.WeightsTokens.map([](bool Weights) {
     return StringRef(Weights ? "tokens" : "ranks");
   }));
-  Out.put("equal_tokens", J.Loss.EqualTokens);
+  Out.put("equal_tokens", R.Loss.EqualTokens);
   const Launch &L = J.Launch;
   Out.section("launch");
   Out.put("command", L.Command);
   Out.put("setup", L.Setup);
   Out.put("env", L.Env, /*ForEmpty=*/"\"\"");
-  Out.put("slurm", L.Slurm, /*ForEmpty=*/"true");
+  Out.put("slurm", L.SchedulerOptions, /*ForEmpty=*/"true");
   Out.put("cpus_per_gpu", L.CpusPerGpu);
   Out.put("memory_per_gpu_gib", L.MemoryPerGpuGiB);
   Out.put("bind_cpus", L.BindsCpus);
@@ -175,16 +176,17 @@ static void writeDeclarations(const Job &J, Writer &Out) {
 }
 
 std::string meshc::jobFileOf(const Job &J, Format Language) {
+  const Role &R = J.trained();
   Writer Out(Language);
-  writeCluster(J.Cluster, Out);
-  writeMesh(J, Out);
+  writeCluster(R.Cluster, Out);
+  writeMesh(R, Out);
   Out.section("batch");
-  Out.put("global", J.Batch.Global);
-  Out.put("micro", J.Batch.Micro);
-  Out.put("sequence", J.Batch.Sequence);
-  Out.put("split_over", J.Batch.SplitOver);
-  writeModel(J.Model, Out);
-  writeTraining(J, Out);
+  Out.put("global", R.Batch.Global);
+  Out.put("micro", R.Batch.Micro);
+  Out.put("sequence", R.Batch.Sequence);
+  Out.put("split_over", R.Batch.SplitOver);
+  writeModel(R.Model, Out);
+  writeTraining(R, Out);
   // Another framework's command would run that framework's own config.
   if (&frameworkOf(J) == &native::Descriptor)
     writeDeclarations(J, Out);

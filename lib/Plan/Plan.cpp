@@ -41,8 +41,8 @@ Diagnostics meshc::findingsOf(const TrialJob &Read) {
 }
 
 static Candidate candidateOf(Job Inferred) {
-  Tuning T = Tuning::of(Inferred);
-  Estimate E = estimate(Inferred);
+  Tuning T = Tuning::of(Inferred.trained());
+  Estimate E = estimate(Inferred.trained(), Inferred.Roles);
   return {std::move(Inferred), T, std::move(E)};
 }
 
@@ -91,7 +91,8 @@ static bool realises(const Candidate &Got, const Tuning &Asked,
   return meshOf(T) == meshOf(Asked) && T.Micro == Asked.Micro &&
          T.Zero == Asked.Zero && T.VirtualStages == Asked.VirtualStages &&
          T.Recompute == Asked.Recompute &&
-         Got.Inferred.Batch.Global.is(GlobalBatch) && Got.Estimate.Speed;
+         Got.Inferred.trained().Batch.Global.is(GlobalBatch) &&
+         Got.Estimate.Speed;
 }
 
 std::vector<Candidate> Judge::firstOf(ArrayRef<Costed> Layouts, size_t Wanted,
@@ -129,22 +130,22 @@ std::vector<Candidate> Judge::firstOf(ArrayRef<Costed> Layouts, size_t Wanted,
   return Passed;
 }
 
-static std::string findObstacle(const Job &J, const Workload &W,
+static std::string findObstacle(const Role &R, const Workload &W,
                                 const PlanRequest &Request) {
-  for (auto [Needed, Hint] : {std::pair{&J.Cluster.WorldSize, ""},
-                              {&J.Cluster.FastDomain, ""},
-                              {&J.Batch.Sequence, " (--sequence)"}})
+  for (auto [Needed, Hint] : {std::pair{&R.Cluster.WorldSize, ""},
+                              {&R.Cluster.FastDomain, ""},
+                              {&R.Batch.Sequence, " (--sequence)"}})
     if (!Needed->known())
       return Needed->From.Reason + Hint;
-  if (!Request.GlobalBatch && !J.Batch.Global.known())
-    return J.Batch.Global.From.Reason + " (--global-batch)";
-  if (J.Cluster.WorldSize.exceeds(MaxEnumerated))
+  if (!Request.GlobalBatch && !R.Batch.Global.known())
+    return R.Batch.Global.From.Reason + " (--global-batch)";
+  if (R.Cluster.WorldSize.exceeds(MaxEnumerated))
     return formatted("meshc plans for up to {} ranks", MaxEnumerated);
-  if (!Request.GlobalBatch && J.Batch.Global.exceeds(MaxCount))
+  if (!Request.GlobalBatch && R.Batch.Global.exceeds(MaxCount))
     return formatted("meshc plans for a global batch of up to {}", MaxCount);
   if (W.Card.MemoryGiB == 0)
-    return explainUnknownGpu(J.Cluster, "gpu_memory_gib");
-  return findObstacleToSpeed(J, W);
+    return explainUnknownGpu(R.Cluster, "gpu_memory_gib");
+  return findObstacleToSpeed(R, W);
 }
 
 /// Those that fit, the fastest first.
@@ -167,16 +168,17 @@ static int64_t nextSize(int64_t Nodes) {
 }
 
 Plan meshc::planFor(const Job &J, const PlanRequest &Request) {
+  const Role &R = J.trained();
   Plan P;
   std::vector<std::string> Uncounted;
-  Expected<Workload> W = Workload::of(J, Uncounted);
-  P.Obstacle = W ? findObstacle(J, *W, Request) : toString(W.takeError());
+  Expected<Workload> W = Workload::of(R, Uncounted);
+  P.Obstacle = W ? findObstacle(R, *W, Request) : toString(W.takeError());
   if (!P.Obstacle.empty())
     return P;
 
-  int64_t Global = Request.GlobalBatch ? *Request.GlobalBatch : *J.Batch.Global;
+  int64_t Global = Request.GlobalBatch ? *Request.GlobalBatch : *R.Batch.Global;
   bool EpReads = llvm::is_contained(
-      J.Batch.CountedOver.Contents.value_or(Axes()), Axis::Ep);
+      R.Batch.CountedOver.Contents.value_or(Axes()), Axis::Ep);
   auto CostsOn = [&](int64_t Ranks) {
     return costLayouts(*W, Ranks, Global, EpReads, Request.Pinned);
   };
@@ -186,7 +188,7 @@ Plan meshc::planFor(const Job &J, const PlanRequest &Request) {
   P.CurrentHasFaults = !newFaults(Checks.Before, Checks.Before).empty();
 
   std::vector<Costed> All;
-  if (llvm::Error Failure = CostsOn(*J.Cluster.WorldSize).moveInto(All))
+  if (llvm::Error Failure = CostsOn(*R.Cluster.WorldSize).moveInto(All))
     return {.Obstacle = toString(std::move(Failure))};
   std::vector<Costed> Fitting = ranked(All, *W);
   P.Evaluated = std::ssize(All);
@@ -213,20 +215,20 @@ Plan meshc::planFor(const Job &J, const PlanRequest &Request) {
       : All.empty()
           ? formatted("no layout divides the model and a batch of {} among {} "
                       "ranks{}",
-                      Global, J.Cluster.WorldSize,
+                      Global, R.Cluster.WorldSize,
                       Request.Pinned == Pins() ? "" : " with those pins")
       : Checks.FirstObjection.empty()
           ? formatted("the settings of {} can say no such layout",
                       J.Framework.Name)
           : "no layout passes the checks: " + Checks.FirstObjection;
-  if (!J.Cluster.Nodes.known() || !J.Cluster.RanksPerNode.known() ||
+  if (!R.Cluster.Nodes.known() || !R.Cluster.RanksPerNode.known() ||
       (!P.Nearest && !All.empty()))
     return P;
-  for (int64_t Nodes = nextSize(*J.Cluster.Nodes);
-       !P.EnoughNodes && Nodes * *J.Cluster.RanksPerNode <= MaxEnumerated;
+  for (int64_t Nodes = nextSize(*R.Cluster.Nodes);
+       !P.EnoughNodes && Nodes * *R.Cluster.RanksPerNode <= MaxEnumerated;
        Nodes = nextSize(Nodes)) {
     if (llvm::errorToBool(
-            CostsOn(Nodes * *J.Cluster.RanksPerNode).moveInto(All)))
+            CostsOn(Nodes * *R.Cluster.RanksPerNode).moveInto(All)))
       break;
     if (Fitting = ranked(All, *W);
         !Fitting.empty() &&

@@ -63,7 +63,7 @@ static void writeStage(OStream &Out, const StageEstimate &S) {
 }
 
 static void writeEstimate(OStream &Out, const Job &J) {
-  Estimate E = estimate(J);
+  Estimate E = estimate(J.trained(), J.Roles);
   Out.attribute("file", toJson(J.Loc.File->path()));
   Out.attribute("framework", J.Framework.Name);
   Out.attribute("parameters", whole(E.Parameters, E.CountsAllParameters));
@@ -77,7 +77,7 @@ static void writeEstimate(OStream &Out, const Job &J) {
       Out.object([&] { writeStage(Out, S); });
   });
   std::vector<std::string> Assumed;
-  for (const Operand &Op : assumptionsOf(J))
+  for (const Operand &Op : assumptionsOf(J.trained()))
     Assumed.push_back(Op.From.Reason);
   writeTexts(Out, "assumptions", Assumed);
   Out.attribute("reason", textOrNull(E.WhyNoSpeed));
@@ -98,7 +98,7 @@ static void writeLayout(OStream &Out, const Candidate &C) {
     for (Axis A : MainAxes)
       Out.attribute(nameOf(A), T.degree(A));
   });
-  writeBatch(Out, C.Inferred.Batch);
+  writeBatch(Out, C.Inferred.trained().Batch);
   Out.attribute("virtual_stages", T.VirtualStages);
   Out.attribute("zero", T.Zero);
   Out.attribute("sequence_parallel", T.SequenceParallel);

@@ -32,9 +32,9 @@ static std::string barOf(const Bytes &Size, double Capacity) {
                    rounded(100 * Size.needed() / Capacity, 0));
 }
 
-static std::string verdictOf(const Job &J, const Estimate &E) {
+static std::string verdictOf(const Role &R, const Estimate &E) {
   if (E.Capacity == 0)
-    return "; " + explainUnknownGpu(J.Cluster, "gpu_memory_gib");
+    return "; " + explainUnknownGpu(R.Cluster, "gpu_memory_gib");
   bool IsOver = E.needed() > E.Capacity;
   StringRef Verdict = !E.Fits
                           ? (IsOver ? "it may not fit" : "what is counted fits")
@@ -77,12 +77,12 @@ static void printSpeed(const Speed &S, raw_ostream &OS) {
              Rows, OS);
 }
 
-static void printCaveats(const Job &J, ArrayRef<std::string> Uncounted,
+static void printCaveats(const Role &R, ArrayRef<std::string> Uncounted,
                          raw_ostream &OS) {
   Table Left, Assumed;
   for (const std::string &What : Uncounted)
     Left.push_back({What});
-  for (const Operand &Op : assumptionsOf(J))
+  for (const Operand &Op : assumptionsOf(R))
     Assumed.push_back({Op.From.Reason});
   printTable("Not counted", Left, OS);
   printTable("This assumes", Assumed, OS);
@@ -90,7 +90,7 @@ static void printCaveats(const Job &J, ArrayRef<std::string> Uncounted,
 
 static void printEstimate(const ShownJob &Shown, raw_ostream &OS) {
   const Job &J = Shown.Inferred;
-  Estimate E = estimate(J);
+  Estimate E = estimate(J.trained(), J.Roles);
   OS << printable(headlineOf(J)) << '\n';
   StringRef Floor = E.Uncounted.empty() ? "" : "at least ";
   Table Totals;
@@ -99,8 +99,8 @@ static void printEstimate(const ShownJob &Shown, raw_ostream &OS) {
                                         grouped(E.Parameters)});
   if (!E.Stages.empty())
     Totals.push_back(
-        {"on the worst rank",
-         formatted("{}{}{}", Floor, spellBytes(E.peak()), verdictOf(J, E))});
+        {"on the worst rank", formatted("{}{}{}", Floor, spellBytes(E.peak()),
+                                        verdictOf(J.trained(), E))});
   if (E.RanksPerStage > 0)
     Totals.push_back({"over the cluster",
                       formatted("{}{}, of which {} is the model's state", Floor,
@@ -116,7 +116,7 @@ static void printEstimate(const ShownJob &Shown, raw_ostream &OS) {
     printSpeed(*E.Speed, OS);
   else if (!E.Stages.empty())
     OS << "\nThe step time is not known: " << printable(E.WhyNoSpeed) << '\n';
-  printCaveats(J, E.Uncounted, OS);
+  printCaveats(J.trained(), E.Uncounted, OS);
   if (reaches(Shown.Checked.Found, Severity::Warning))
     OS << "\n`meshc check` finds problems in this job.\n";
 }
@@ -189,10 +189,10 @@ void meshc::printPlanText(const Job &J, const Plan &P, raw_ostream &OS) {
   if (First)
     printTable(formatted("Of {} layouts for a global batch of {}",
                          grouped(double(P.Evaluated)),
-                         First->Inferred.Batch.Global),
+                         First->Inferred.trained().Batch.Global),
                Rows, OS);
   if (P.Candidates.empty())
     printShortfall(P, OS);
   if (First)
-    printCaveats(J, First->Estimate.Uncounted, OS);
+    printCaveats(J.trained(), First->Estimate.Uncounted, OS);
 }

@@ -48,9 +48,10 @@ static void printAxes(const Layout &L, const std::optional<Partition> &Domains,
 }
 
 static void printMesh(const Job &J, raw_ostream &OS) {
-  Expected<Layout> L = Layout::of(J);
-  std::optional<Partition> Nodes = Partition::intoNodes(J.Cluster),
-                           Domains = Partition::intoDomains(J.Cluster);
+  const Role &R = J.trained();
+  Expected<Layout> L = Layout::of(R);
+  std::optional<Partition> Nodes = Partition::intoNodes(R.Cluster),
+                           Domains = Partition::intoDomains(R.Cluster);
   std::string Obstacle =
       !L                         ? toString(L.takeError())
       : !Nodes || !placeOf(J, 0) ? "the ranks on each node are not known"
@@ -100,7 +101,7 @@ static void printFindings(ArrayRef<Diagnostic> Found, const Findings &Checked,
 }
 
 static void printMemory(const Job &J, raw_ostream &OS) {
-  Estimate E = estimate(J);
+  Estimate E = estimate(J.trained(), J.Roles);
   OS << "<h2>Memory on each rank</h2>\n";
   if (E.Stages.empty()) {
     OS << formatted("<p>It is not known: {}.</p>\n", escaped(E.WhyNoStages));
@@ -135,7 +136,7 @@ void meshc::printShowHtml(ArrayRef<ShownJob> Jobs, ArrayRef<Diagnostic> Found,
     const Job &J = Each.Inferred;
     OS << formatted(
         "<article>\n<header><h1>{}</h1><p>{}</p></header>\n<section>",
-        escaped(headlineOf(J)), escaped(summarize(J).back()));
+        escaped(headlineOf(J)), escaped(summarize(J.trained()).back()));
     printMesh(J, OS);
     OS << "</section>\n<aside>";
     printFindings(Found, Each.Checked, OS);

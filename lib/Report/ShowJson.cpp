@@ -31,27 +31,27 @@ static void writePerAxis(OStream &Out, StringRef Key, const Layout *L,
   });
 }
 
-static void writeMesh(OStream &Out, const Job &J, const Layout *L) {
-  const Count &PerNode = J.Cluster.RanksPerNode;
-  Out.attribute("world_size", toJson(J.Cluster.WorldSize));
-  Out.attribute("world_size_multiple_of", rankMultiple(J));
-  Out.attribute("nodes", toJson(J.Cluster.Nodes));
+static void writeMesh(OStream &Out, const Role &R, const Layout *L) {
+  const Count &PerNode = R.Cluster.RanksPerNode;
+  Out.attribute("world_size", toJson(R.Cluster.WorldSize));
+  Out.attribute("world_size_multiple_of", rankMultiple(R));
+  Out.attribute("nodes", toJson(R.Cluster.Nodes));
   Out.attribute(
       "gpus_per_node",
-      toJson(J.Cluster.GpusPerNode.known() ? J.Cluster.GpusPerNode : PerNode));
+      toJson(R.Cluster.GpusPerNode.known() ? R.Cluster.GpusPerNode : PerNode));
   Out.attributeObject("degrees", [&] {
     for (Axis A : L ? L->axes() : MainAxes)
-      Out.attribute(nameOf(A), toJson(J.degree(A)));
+      Out.attribute(nameOf(A), toJson(R.degree(A)));
   });
   auto NameOf = [](Axis A) { return nameOf(A); };
-  Out.attribute("order", J.Mesh.Order.known()
+  Out.attribute("order", R.Mesh.Order.known()
                              ? Json(llvm::json::Array(
-                                   llvm::map_range(*J.Mesh.Order, NameOf)))
+                                   llvm::map_range(*R.Mesh.Order, NameOf)))
                              : nullptr);
   writePerAxis(Out, "strides", L, [&](Axis A) {
     Out.value(L->dims(A).empty() ? Json(nullptr) : L->dims(A).front().Stride);
   });
-  std::optional<Partition> Nodes = Partition::intoNodes(J.Cluster);
+  std::optional<Partition> Nodes = Partition::intoNodes(R.Cluster);
   writePerAxis(Out, "nodes_spanned", Nodes ? L : nullptr, [&](Axis A) {
     Out.value(Nodes->canPlace(*L, A) ? Json(Nodes->widestGroup(*L, A).Blocks)
                                      : nullptr);
@@ -72,7 +72,7 @@ static void writeRank(OStream &Out, const Job &J, const Layout *L,
 }
 
 static void writeSources(OStream &Out, const Job &J) {
-  forEachField(J, [&](StringRef Section, StringRef Key, const auto &V) {
+  forEachJobField(J, [&](StringRef Section, StringRef Key, const auto &V) {
     if (V.unset())
       return;
     Out.attributeObject(formatted("{}.{}", Section, Key), [&] {
@@ -86,13 +86,14 @@ static void writeSources(OStream &Out, const Job &J) {
 
 static void writeJob(OStream &Out, const Job &J, const Findings &Checked,
                      const ShowRequest &Request) {
-  std::optional<Layout> Known = llvm::expectedToStdOptional(Layout::of(J));
+  const Role &R = J.trained();
+  std::optional<Layout> Known = llvm::expectedToStdOptional(Layout::of(R));
   const Layout *L = Known ? &*Known : nullptr;
   Out.attribute("file", toJson(J.Loc.File->path()));
   Out.attribute("framework", J.Framework.Name);
   Out.attribute("framework_version", toJson(J.Framework.Label));
-  writeMesh(Out, J, L);
-  writeBatch(Out, J.Batch);
+  writeMesh(Out, R, L);
+  writeBatch(Out, R.Batch);
   if (Request.Groups)
     writePerAxis(Out, "groups", L, [&](Axis A) {
       Out.array([&] {

@@ -31,7 +31,7 @@ static std::string describeOrigin(const Provenance &From) {
 static void printSources(const Job &J, const Findings &Checked,
                          raw_ostream &OS) {
   Table Values, Skipped;
-  forEachValue(J, [&](StringRef Section, StringRef Key, const auto &V) {
+  forEachJobValue(J, [&](StringRef Section, StringRef Key, const auto &V) {
     // What no setting affects would only be noise.
     bool IsFixed = V.From.Kind == Origin::Default && V.From.Name.empty();
     bool IsMoot = !V.known() && V.From.Name.empty();
@@ -48,9 +48,10 @@ static void printSources(const Job &J, const Findings &Checked,
 
 /// The first nodes and the last, with the coordinates that each holds.
 static void printGrid(const Job &J, raw_ostream &OS) {
+  const Role &R = J.trained();
   constexpr int64_t Leading = 4, MaxRanks = 16;
-  std::optional<Layout> L = llvm::expectedToStdOptional(Layout::of(J));
-  std::optional<Partition> Nodes = Partition::intoNodes(J.Cluster);
+  std::optional<Layout> L = llvm::expectedToStdOptional(Layout::of(R));
+  std::optional<Partition> Nodes = Partition::intoNodes(R.Cluster);
   if (!L || !Nodes || !placeOf(J, 0))
     return;
   int64_t World = L->worldSize(), Last = Nodes->partOf(World - 1);
@@ -67,7 +68,7 @@ static void printGrid(const Job &J, raw_ostream &OS) {
     for (int64_t Rank = First; Rank < std::min(End, First + MaxRanks); ++Rank)
       Line += std::string(Width + 1 - toText(Rank).size(), ' ') + toText(Rank);
     Line += End > First + MaxRanks ? " ... ]" : " ]";
-    for (Axis A : *J.Mesh.Order) {
+    for (Axis A : *R.Mesh.Order) {
       int64_t From = L->coordinate(First, A), To = L->coordinate(End - 1, A);
       if (L->degree(A) > 1)
         Line += formatted("  {} {}{}", A, From,
@@ -80,7 +81,7 @@ static void printGrid(const Job &J, raw_ostream &OS) {
 
 static void printRank(const Job &J, const Layout &L, int64_t Rank,
                       raw_ostream &OS) {
-  Axes Order = *J.Mesh.Order;
+  Axes Order = *J.trained().Mesh.Order;
   auto Coordinates =
       llvm::map_range(Order, [&](Axis A) { return L.coordinate(Rank, A); });
   std::string Heading =
@@ -118,20 +119,21 @@ std::string meshc::headlineOf(const Job &J) {
   return formatted("{}: {}{}, {}",
                    J.Launch.IsScripted.is(true) ? toText(J.Loc)
                                                 : J.Loc.File->path().str(),
-                   R.Name, Version, describeSize(J));
+                   R.Name, Version, describeSize(J.trained()));
 }
 
 static void printJob(const Job &J, const Findings &Checked,
                      const ShowRequest &Request, raw_ostream &OS) {
+  const Role &R = J.trained();
   OS << printable(headlineOf(J)) << '\n';
-  std::vector<std::string> Summary = summarize(J);
+  std::vector<std::string> Summary = summarize(R);
   for (const std::string &Line : llvm::drop_begin(Summary))
     OS << printable(Line) << '\n';
 
   if (!Request.Groups && Request.Ranks.empty()) {
     printGrid(J, OS);
     printSources(J, Checked, OS);
-  } else if (Expected<Layout> L = Layout::of(J)) {
+  } else if (Expected<Layout> L = Layout::of(R)) {
     for (int64_t Rank : Request.Ranks)
       printRank(J, *L, Rank, OS);
     if (Request.Groups)

@@ -9,13 +9,13 @@
 namespace meshc {
 
 enum class Rule {
-#define RULE(Id, Name, Area) Id,
+#define RULE(Id, Name, Area, Scope) Id,
 #include "Support/Rules.def"
 };
 
 template <> struct Spelling<Rule> {
   static constexpr StringLiteral Names[] = {
-#define RULE(Id, Name, Area) Name,
+#define RULE(Id, Name, Area, Scope) Name,
 #include "Support/Rules.def"
   };
 };

@@ -23,14 +23,14 @@ double Estimate::aggregate(double (Bytes::*Measure)() const) const {
 }
 
 /// Why the model cannot be dealt out to the ranks, if it cannot.
-static std::string findFaultInMesh(const Job &J, const Workload &W,
+static std::string findFaultInMesh(const Role &R, const Workload &W,
                                    const Tuning &T) {
   for (Axis A : {Axis::Tp, Axis::Pp, Axis::Cp, Axis::Ep})
-    if (!J.degree(A).known())
-      return J.degree(A).From.Reason;
-  if (J.Pipeline.StageLayers.From.Kind == Origin::Unknown && T.Pp > 1)
-    return J.Pipeline.StageLayers.From.Reason;
-  if (meshMissesWorld(J) || knownProduct(J, *J.Mesh.Order) > MaxCount)
+    if (!R.degree(A).known())
+      return R.degree(A).From.Reason;
+  if (R.Pipeline.StageLayers.From.Kind == Origin::Unknown && T.Pp > 1)
+    return R.Pipeline.StageLayers.From.Reason;
+  if (meshMissesWorld(R) || knownProduct(R, *R.Mesh.Order) > MaxCount)
     return "the mesh does not fit the cluster";
   // The embedding and the head may each have a stage to themselves.
   if (W.StageLayers.empty() && T.Pp * T.VirtualStages > W.Model.Layers + 2)
@@ -39,42 +39,42 @@ static std::string findFaultInMesh(const Job &J, const Workload &W,
 }
 
 /// Takes out of \p W what rests on values that are not known.
-static void leaveOutUnknown(const Job &J, const Tuning &T, Workload &W,
+static void leaveOutUnknown(const Role &R, const Tuning &T, Workload &W,
                             std::vector<std::string> &Uncounted) {
-  lacks(J.Mesh.Zero, "state that is not sharded", Uncounted);
-  if (T.Zero > 0 && lacks(J.degree(Axis::Dp), "the sharded state", Uncounted)) {
+  lacks(R.Mesh.Zero, "state that is not sharded", Uncounted);
+  if (T.Zero > 0 && lacks(R.degree(Axis::Dp), "the sharded state", Uncounted)) {
     W.OptimizerBytes = 0;
     W.GradientBytes = T.Zero < 2 ? W.GradientBytes : 0;
     W.WeightBytes = T.Zero < 3 ? W.WeightBytes : 0;
   }
-  if (const Flag &Keeps = J.Memory.KeepsActivations;
-      lacks(J.Batch.Sequence, "the activations", Uncounted) ||
+  if (const Flag &Keeps = R.Memory.KeepsActivations;
+      lacks(R.Batch.Sequence, "the activations", Uncounted) ||
       (!Keeps.unset() && lacks(Keeps, "the activations", Uncounted))) {
     W.Sequence = 0;
     return;
   }
-  lacks(J.Batch.Micro, "more than one sample in a microbatch", Uncounted);
+  lacks(R.Batch.Micro, "more than one sample in a microbatch", Uncounted);
   if (T.Pp > 1)
-    lacks(J.Batch.Microbatches, "more than one microbatch in flight",
+    lacks(R.Batch.Microbatches, "more than one microbatch in flight",
           Uncounted);
-  if (!J.Training.Recompute.known())
+  if (!R.Training.Recompute.known())
     Uncounted.emplace_back(
         "most activations, as meshc cannot tell which are computed again");
   if (W.Model.Experts > 0)
-    lacks(J.Model.TopK, "more than one expert for each token", Uncounted);
+    lacks(R.Model.TopK, "more than one expert for each token", Uncounted);
 }
 
-std::string meshc::findObstacleToSpeed(const Job &J, const Workload &W) {
+std::string meshc::findObstacleToSpeed(const Role &R, const Workload &W) {
   if (!W.Card.hasSpeeds())
     return explainUnknownGpu(
-        J.Cluster,
+        R.Cluster,
         "gpu_tflops, hbm_gb_per_s, fabric_gb_per_s and network_gb_per_s");
   // Frozen weights save products, and offloading costs transfers.
   for (const Value<double> *State :
-       {&J.Memory.Weights, &J.Memory.Gradients, &J.Memory.Optimizer})
+       {&R.Memory.Weights, &R.Memory.Gradients, &R.Memory.Optimizer})
     if (!State->known())
       return State->From.Reason;
-  if (!J.Training.Recompute.known())
+  if (!R.Training.Recompute.known())
     return "meshc cannot tell which activations are computed again";
   return "";
 }
@@ -89,20 +89,41 @@ static Speed speedOf(const Sharded &On) {
           OnEachGpu * modelFlops(On.W) / (On.W.Card.Tflops * 1e12)};
 }
 
-static std::optional<bool> decideFit(const Job &J, const Estimate &E) {
+static std::optional<bool> decideFit(const Role &R, const Estimate &E) {
   if (E.Capacity == 0)
     return std::nullopt;
   if (E.needed() <= E.Capacity)
     return E.Uncounted.empty() ? std::optional(true) : std::nullopt;
-  bool TrainsAll = !J.Memory.TrainsAll.From.isAssumed();
-  bool IsSure = TrainsAll && (!J.Memory.KeepsActivations.From.isAssumed() ||
+  bool TrainsAll = !R.Memory.TrainsAll.From.isAssumed();
+  bool IsSure = TrainsAll && (!R.Memory.KeepsActivations.From.isAssumed() ||
                               E.worst(&Bytes::state).Size.state() > E.Capacity);
   return IsSure ? std::optional(false) : std::nullopt;
 }
 
-Estimate meshc::estimate(const Job &J) {
-  Estimate E{.Capacity = gpuOf(J.Cluster).MemoryGiB * GiB};
-  if (Expected<Architecture> Shape = Architecture::of(J.Model, E.Uncounted)) {
+/// Adds the state that the other roles of its pool keep on each GPU of \p R.
+static void addSharers(const Role &R, ArrayRef<Role> Roles, Estimate &E) {
+  for (const Role &Other : Roles) {
+    if (&Other == &R || Other.Pool != R.Pool)
+      continue;
+    Estimate Own = estimate(Other);
+    if (Own.Stages.empty() || !Own.Uncounted.empty())
+      E.Uncounted.push_back(formatted("all of the {}", Other.Name));
+    if (Own.Stages.empty())
+      continue;
+    E.Sharers.push_back("the " + Other.Name);
+    // Any stage may share a GPU with any other, so the smallest is a floor.
+    Bytes Least = std::ranges::min(Own.Stages, {}, [](const StageEstimate &S) {
+                    return S.Size.state();
+                  }).Size;
+    for (StageEstimate &S : E.Stages)
+      for (auto Part : {&Bytes::Weights, &Bytes::Gradients, &Bytes::Optimizer})
+        S.Size.*Part += Least.*Part;
+  }
+}
+
+Estimate meshc::estimate(const Role &R, ArrayRef<Role> Roles) {
+  Estimate E{.Capacity = gpuOf(R.Cluster).MemoryGiB * GiB};
+  if (Expected<Architecture> Shape = Architecture::of(R.Model, E.Uncounted)) {
     E.Parameters = logicalParameters(*Shape);
     E.CountsAllParameters = E.Uncounted.empty();
   } else {
@@ -111,25 +132,26 @@ Estimate meshc::estimate(const Job &J) {
   }
 
   std::vector<std::string> Uncounted;
-  Expected<Workload> W = Workload::of(J, Uncounted);
-  Tuning T = Tuning::of(J);
+  Expected<Workload> W = Workload::of(R, Uncounted);
+  Tuning T = Tuning::of(R);
   E.WhyNoStages = E.WhyNoSpeed =
-      W ? findFaultInMesh(J, *W, T) : toString(W.takeError());
+      W ? findFaultInMesh(R, *W, T) : toString(W.takeError());
   if (!E.WhyNoStages.empty())
     return E;
   E.Uncounted = std::move(Uncounted);
-  leaveOutUnknown(J, T, *W, E.Uncounted);
+  leaveOutUnknown(R, T, *W, E.Uncounted);
 
   Sharded On(*W, T);
   for (const Stage &S : On.Stages)
     E.Stages.push_back({S, bytesOf(On, S)});
-  E.RanksPerStage = J.degree(Axis::Dp).known() ? W->ranksPerStage(T) : 0;
-  E.Fits = decideFit(J, E);
-  E.WhyNoSpeed = findObstacleToSpeed(J, *W);
-  const Batch &B = J.Batch;
+  addSharers(R, Roles, E);
+  E.RanksPerStage = R.degree(Axis::Dp).known() ? W->ranksPerStage(T) : 0;
+  E.Fits = decideFit(R, E);
+  E.WhyNoSpeed = findObstacleToSpeed(R, *W);
+  const Batch &B = R.Batch;
   for (const Count *Needed :
-       {&J.degree(Axis::Dp), &B.Sequence, &B.Micro, &B.Microbatches,
-        &B.Accumulation, &J.Cluster.FastDomain, &J.Mesh.Zero})
+       {&R.degree(Axis::Dp), &B.Sequence, &B.Micro, &B.Microbatches,
+        &B.Accumulation, &R.Cluster.FastDomain, &R.Mesh.Zero})
     if (!Needed->known() && E.WhyNoSpeed.empty())
       E.WhyNoSpeed = Needed->From.Reason;
   if (E.WhyNoSpeed.empty())
@@ -137,10 +159,10 @@ Estimate meshc::estimate(const Job &J) {
   return E;
 }
 
-std::vector<Operand> meshc::assumptionsOf(const Job &J, bool OfStateAlone) {
+std::vector<Operand> meshc::assumptionsOf(const Role &R, bool OfStateAlone) {
   std::vector<Operand> Assumed;
   llvm::StringSet<> Reasons;
-  forEachField(J, [&](StringRef Section, StringRef Key, const auto &V) {
+  forEachField(R, [&](StringRef Section, StringRef Key, const auto &V) {
     bool OfActivations =
         isOneOf(Section, "batch training") || Key == "keeps_activations";
     bool Matters = OfActivations

@@ -28,6 +28,8 @@ struct Estimate {
   /// Empty if the model or its degrees are not known.
   std::vector<StageEstimate> Stages;
   std::string WhyNoStages;
+  /// The other roles whose state is included.
+  std::vector<std::string> Sharers;
   /// Each says what is left out, and why.
   std::vector<std::string> Uncounted;
   /// 0 if it is not known.
@@ -47,14 +49,15 @@ struct Estimate {
   double aggregate(double (Bytes::*Measure)() const) const;
 };
 
-/// The memory and the step time of an inferred job.
-Estimate estimate(const Job &J);
+/// The memory and the step time of an inferred role. The memory includes the
+/// state of those of \p Roles that run on the same GPUs.
+Estimate estimate(const Role &R, ArrayRef<Role> Roles = {});
 
 /// Why no tuning of the job can be timed. Empty if nothing stands in the way.
-std::string findObstacleToSpeed(const Job &J, const Workload &W);
+std::string findObstacleToSpeed(const Role &R, const Workload &W);
 
 /// The assumed values behind an estimate, one for each reason.
-std::vector<Operand> assumptionsOf(const Job &J, bool OfStateAlone = false);
+std::vector<Operand> assumptionsOf(const Role &R, bool OfStateAlone = false);
 
 } // namespace meshc
 

@@ -7,23 +7,23 @@ using namespace meshc;
 /// Memory.Slack, unless the framework is known to need more.
 constexpr double UsualSlack = 0.25;
 
-Tuning Tuning::of(const Job &J) {
+Tuning Tuning::of(const Role &R) {
   auto AtLeastOne = [](const Count &Size) { return Size.Contents.value_or(1); };
-  return {.Dp = AtLeastOne(J.degree(Axis::Dp)),
-          .Pp = AtLeastOne(J.degree(Axis::Pp)),
-          .Cp = AtLeastOne(J.degree(Axis::Cp)),
-          .Tp = AtLeastOne(J.degree(Axis::Tp)),
-          .Ep = AtLeastOne(J.degree(Axis::Ep)),
+  return {.Dp = AtLeastOne(R.degree(Axis::Dp)),
+          .Pp = AtLeastOne(R.degree(Axis::Pp)),
+          .Cp = AtLeastOne(R.degree(Axis::Cp)),
+          .Tp = AtLeastOne(R.degree(Axis::Tp)),
+          .Ep = AtLeastOne(R.degree(Axis::Ep)),
           .VirtualStages =
-              J.uses(Axis::Pp) ? AtLeastOne(J.Pipeline.VirtualStages) : 1,
-          .Micro = AtLeastOne(J.Batch.Micro),
-          .Microbatches = AtLeastOne(J.Batch.Microbatches),
-          .Accumulation = AtLeastOne(J.Batch.Accumulation),
-          .Zero = J.Mesh.Zero.Contents.value_or(3),
-          .SequenceParallel = J.uses(Axis::Tp) &&
-                              !J.Mesh.SequenceParallel.is(false) &&
-                              !J.Mesh.SequenceParallel.unset(),
-          .Recompute = J.Training.Recompute.Contents.value_or(Recompute::Full)};
+              R.uses(Axis::Pp) ? AtLeastOne(R.Pipeline.VirtualStages) : 1,
+          .Micro = AtLeastOne(R.Batch.Micro),
+          .Microbatches = AtLeastOne(R.Batch.Microbatches),
+          .Accumulation = AtLeastOne(R.Batch.Accumulation),
+          .Zero = R.Mesh.Zero.Contents.value_or(3),
+          .SequenceParallel = R.uses(Axis::Tp) &&
+                              !R.Mesh.SequenceParallel.is(false) &&
+                              !R.Mesh.SequenceParallel.unset(),
+          .Recompute = R.Training.Recompute.Contents.value_or(Recompute::Full)};
 }
 
 int64_t Tuning::degree(Axis A) const {
@@ -32,21 +32,21 @@ int64_t Tuning::degree(Axis A) const {
   return Degrees[static_cast<size_t>(A)];
 }
 
-static void readMesh(const Job &J, Workload &W) {
-  const Mesh &M = J.Mesh;
+static void readMesh(const Role &R, Workload &W) {
+  const Mesh &M = R.Mesh;
   for (Axis A : llvm::reverse(*M.Order))
     if (A != Axis::DpReplicate)
       W.Order.push_back(A == Axis::DpShard ? Axis::Dp : A);
   // Replicas that fill the mesh beside no shards are plain dp.
-  if (J.degree(Axis::DpReplicate).stated() || J.uses(Axis::DpShard))
-    W.Replicas = J.degree(Axis::DpReplicate).Contents.value_or(1);
+  if (R.degree(Axis::DpReplicate).stated() || R.uses(Axis::DpShard))
+    W.Replicas = R.degree(Axis::DpReplicate).Contents.value_or(1);
 
-  W.Replicas = J.Memory.ShardGroups.Contents.value_or(W.Replicas);
-  W.MaxShards = (J.Memory.ShardsByNode.is(true) ? J.Cluster.RanksPerNode
-                                                : J.Memory.ShardRanks)
+  W.Replicas = R.Memory.ShardGroups.Contents.value_or(W.Replicas);
+  W.MaxShards = (R.Memory.ShardsByNode.is(true) ? R.Cluster.RanksPerNode
+                                                : R.Memory.ShardRanks)
                     .Contents.value_or(W.MaxShards);
 
-  const Count &Etp = J.degree(Axis::Etp);
+  const Count &Etp = R.degree(Axis::Etp);
   if (M.EtpFollowsTp)
     W.EtpAlone = W.EtpWithEp = Etp.stated() ? *Etp : 0;
   else if (!llvm::is_contained(M.ExpertsRecut, Axis::Tp))
@@ -67,9 +67,9 @@ static void readPipeline(const Pipeline &P, Workload &W) {
   W.SparesGoFirst = P.SparesGoFirst.is(true);
 }
 
-static void readTraining(const Job &J, Workload &W,
+static void readTraining(const Role &R, Workload &W,
                          std::vector<std::string> &Uncounted) {
-  const Memory &M = J.Memory;
+  const Memory &M = R.Memory;
   auto Bytes = [&](const Value<double> &Each, StringRef What) {
     return lacks(Each, What, Uncounted) ? 0 : *Each;
   };
@@ -82,7 +82,7 @@ static void readTraining(const Job &J, Workload &W,
   W.KeepsGathered = M.KeepsGathered.is(true);
   W.Slack = M.Slack.Contents.value_or(UsualSlack);
 
-  const Training &T = J.Training;
+  const Training &T = R.Training;
   W.ElementBytes = T.Precision.is("fp32") ? 4 : 2;
   W.UsesFp8 = T.Precision.is("fp8") && W.Card.HasFp8;
   W.Flash = !T.FlashAttention.is(false);
@@ -91,21 +91,21 @@ static void readTraining(const Job &J, Workload &W,
   W.RecomputedLayers = T.RecomputedLayers.Contents.value_or(W.RecomputedLayers);
 }
 
-Expected<Workload> Workload::of(const Job &J,
+Expected<Workload> Workload::of(const Role &R,
                                 std::vector<std::string> &Uncounted) {
-  Expected<Architecture> Shape = Architecture::of(J.Model, Uncounted);
+  Expected<Architecture> Shape = Architecture::of(R.Model, Uncounted);
   if (!Shape)
     return Shape.takeError();
-  if (!J.Mesh.Order.known())
-    return failure(J.Mesh.Order.From.Reason);
+  if (!R.Mesh.Order.known())
+    return failure(R.Mesh.Order.From.Reason);
   Workload W{.Model = *Shape,
-             .Card = gpuOf(J.Cluster),
-             .FastDomain = J.Cluster.FastDomain.Contents.value_or(0),
+             .Card = gpuOf(R.Cluster),
+             .FastDomain = R.Cluster.FastDomain.Contents.value_or(0),
              .Sequence =
-                 static_cast<double>(J.Batch.Sequence.Contents.value_or(0))};
-  readMesh(J, W);
-  readPipeline(J.Pipeline, W);
-  readTraining(J, W, Uncounted);
+                 static_cast<double>(R.Batch.Sequence.Contents.value_or(0))};
+  readMesh(R, W);
+  readPipeline(R.Pipeline, W);
+  readTraining(R, W, Uncounted);
   return W;
 }
 

@@ -23,7 +23,7 @@ struct Tuning {
   meshc::Recompute Recompute = Recompute::None;
 
   /// A value that is not known is taken at what needs the least memory.
-  static Tuning of(const Job &J);
+  static Tuning of(const Role &R);
 
   int64_t degree(Axis A) const;
   auto operator<=>(const Tuning &) const = default;
@@ -60,7 +60,7 @@ struct Workload {
   double Slack = 0;
 
   /// Fails without the size of a layer. \p Uncounted gets what is left out.
-  static Expected<Workload> of(const Job &J,
+  static Expected<Workload> of(const Role &R,
                                std::vector<std::string> &Uncounted);
 
   int64_t etp(const Tuning &T) const;

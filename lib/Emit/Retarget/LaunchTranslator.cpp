@@ -46,7 +46,7 @@ void LaunchTranslator::describeOldTasks() {
   const Launch &L = J.Launch;
   OldTasks &Old = Result.Tasks;
   Old.AreRanks = llvm::none_of(Start.Layers, isAgent);
-  Old.PerNode = Old.AreRanks ? J.Cluster.RanksPerNode.Contents
+  Old.PerNode = Old.AreRanks ? J.trained().Cluster.RanksPerNode.Contents
                              : L.Step.TasksPerNode.Contents.value_or(1);
   auto Step = llvm::find_if(Start.Layers, isStep);
   if (Step == Start.Layers.end())
@@ -259,7 +259,7 @@ llvm::Error LaunchTranslator::translateWrapper(ArrayRef<Layer> Outer,
       (IsKnown && !FitsAnyTask && llvm::any_of(Inner, isStep)) ||
       isOneOf(Name, "docker podman podman-hpc ssh sudo sbatch"))
     return failure(Name);
-  if (IsContainer && J.Cluster.Nodes.exceeds(1) &&
+  if (IsContainer && J.trained().Cluster.Nodes.exceeds(1) &&
       llvm::any_of(Words, [](const Text &Word) {
         return isOneOf(Word.str(), "-e --cleanenv -C --containall");
       }))
@@ -345,7 +345,7 @@ void LaunchTranslator::guardVisibleGpus() {
   Result.LaunchLines.push_back(
       "[[ -z ${CUDA_VISIBLE_DEVICES:-} ]] ||\n    " +
       expectOption(
-          "GPUs", toText(J.Cluster.RanksPerNode),
+          "GPUs", toText(J.trained().Cluster.RanksPerNode),
           R"sh("GPUs=$(tr , '\n' <<<"$CUDA_VISIBLE_DEVICES" | wc -l)")sh"));
 }
 

@@ -106,7 +106,7 @@ llvm::Error OptionTranslator::keepGap(const LauncherOptions::Gap &Given) {
 /// The values of an option with which the old script would have started the
 /// mesh of the new one, as a regular expression.
 std::string OptionTranslator::allowedFor(const Fixed &Setting) const {
-  const Cluster &On = J.Cluster;
+  const Cluster &On = J.trained().Cluster;
   bool StartsAgents = Old->Syntax.RunsAnyProgram && !Body.Tasks.AreRanks;
   Count Size = Setting.Gives == Fixed::Nodes ? On.Nodes
                : Setting.Gives == Fixed::PerNode
@@ -161,7 +161,7 @@ llvm::Error OptionTranslator::guard(const Fixed &Setting) {
 llvm::Error OptionTranslator::translateMpi(const Option &Given) {
   StringRef Value = Given.Value.str();
   if (isOneOf(Given.Name, "host hostfile")) {
-    if (!J.Cluster.Hosts.known())
+    if (!J.trained().Cluster.Hosts.known())
       leaveOut(Given, "the new script takes the hosts that Slurm gives it");
   } else if (isOneOf(Given.Name, "map-by rank-by bind-to bynode")) {
     if (!isOneOf(Value, "none slot") &&
@@ -176,6 +176,7 @@ llvm::Error OptionTranslator::translateMpi(const Option &Given) {
 
 /// DeepSpeed's `host:0,1@other:0,1`.
 llvm::Error OptionTranslator::translateInclusion(const Option &Given) {
+  const Role &R = J.trained();
   std::vector<Text> Gpus;
   for (const Text &Host : shell::split(Given.Value, "@"))
     Gpus.push_back(Host.slice(Host.str().split(':').second));
@@ -183,7 +184,7 @@ llvm::Error OptionTranslator::translateInclusion(const Option &Given) {
       (!Given.Value.str().contains(':') && !Given.Value.known()) ||
       !llvm::all_equal(llvm::map_range(Gpus, std::mem_fn(&Text::str))))
     return failure("a choice of GPUs that may differ from host to host");
-  if (!J.Cluster.Hosts.known() && J.Cluster.Nodes.exceeds(1))
+  if (!R.Cluster.Hosts.known() && R.Cluster.Nodes.exceeds(1))
     leaveOut(Given, "the new script names no hosts");
   if (Gpus[0].empty())
     return llvm::Error::success();
@@ -192,7 +193,7 @@ llvm::Error OptionTranslator::translateInclusion(const Option &Given) {
     return List.takeError();
   if (!isCertain(Gpus[0]))
     Body.LaunchLines.push_back(
-        expectOption("GPUs", toText(J.Cluster.RanksPerNode),
+        expectOption("GPUs", toText(R.Cluster.RanksPerNode),
                      formatted("\"GPUs=$(tr , '\\n' <<<{} | wc -l)\"", *List)));
   // Where Slurm chooses the GPUs, it numbers them anew.
   Body.TaskLines.push_back(formatted(
@@ -214,7 +215,8 @@ llvm::Error OptionTranslator::translateAgent(const Option &Given) {
   } else if (Given.Name == "exclude") {
     return failure("deepspeed's --exclude");
   } else if (Given.Name == "hostfile") {
-    if (!J.Cluster.Hosts.known() && J.Cluster.Nodes.exceeds(1))
+    if (!J.trained().Cluster.Hosts.known() &&
+        J.trained().Cluster.Nodes.exceeds(1))
       leaveOut(Given, "the new script names no hosts");
   } else if (Old->Name == "deepspeed") {
     leaveOut(Given);
@@ -254,7 +256,7 @@ llvm::Error OptionTranslator::translateAccelerate(const Option &Given) {
 
 // DeepSpeed's launcher/runner.py and launcher/launch.py
 void OptionTranslator::addDeepSpeedVariables() {
-  const Cluster &On = J.Cluster;
+  const Cluster &On = J.trained().Cluster;
   if (On.RanksPerNode.known()) {
     Body.RankLines.push_back(formatted(
         "export CROSS_RANK=$((RANK / {0})) CROSS_SIZE={1} LOCAL_SIZE={0}",

@@ -26,8 +26,10 @@ constexpr StringLiteral GpuRequests = "gres gpus gpus-per-node gpus-per-socket";
 bool OptionTranslator::needsGpusByTask() const {
   const Launch &L = J.Launch;
   return Body.Tasks.AreRanks && L.Step.Launcher.is("srun") &&
-         J.Cluster.RanksPerNode.exceeds(1) && !L.PicksGpuByLocalRank.is(true) &&
-         !J.Program.Device.known() && !frameworkOf(J).ReadsOnlyTorchVariables;
+         J.trained().Cluster.RanksPerNode.exceeds(1) &&
+         !L.PicksGpuByLocalRank.is(true) &&
+         !J.trained().Program.Device.known() &&
+         !frameworkOf(J).ReadsOnlyTorchVariables;
 }
 
 void OptionTranslator::addDirective(StringRef Name, StringRef Value) {
@@ -41,7 +43,7 @@ void OptionTranslator::addDirective(StringRef Name, StringRef Value) {
 
 /// Keeps a request for GPUs by node, and makes one of any other request.
 void OptionTranslator::requestGpus(const LauncherOptions &Asked) {
-  const Count &Ranks = J.Cluster.RanksPerNode;
+  const Count &Ranks = J.trained().Cluster.RanksPerNode;
   Word ByTask = Asked.word("gpus-per-task");
   ByTask.infer(resourcePerTask(Asked, "gres/gpu"));
   if (Asked.count("ntasks-per-gpu").is(1))
@@ -98,7 +100,7 @@ std::optional<OldOption> OptionTranslator::translatePerTask(const Option &Given,
     Body.Tasks.Launcher = "srun";
     Body.Tasks.NeedsLauncher = true;
   } else if (BindsGpus && Body.Tasks.AreRanks &&
-             J.Cluster.RanksPerNode.exceeds(1)) {
+             J.trained().Cluster.RanksPerNode.exceeds(1)) {
     note(formatted("--{} is left out, so each rank sees all of its node's GPUs",
                    Name));
   }

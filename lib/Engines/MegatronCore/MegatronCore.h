@@ -27,20 +27,20 @@ inline constexpr const Engine *Engines[] = {&Rules};
 
 /// Lowers tp, pp, the batch and the model's main sizes, which old forks read
 /// too, and keeps every key among the job's extras.
-Job lowerSizes(const SettingsView &V);
+Role lowerSizes(const SettingsView &V);
 /// Lowers the rest of the mesh, the experts and the stages, as \p Of does. The
 /// framework has filled in its own defaults by now.
-void complete(const SettingsView &V, Release Of, Job &J);
+void complete(const SettingsView &V, Release Of, Role &R);
 
 /// Spells what lowerSizes reads, and what is computed again.
-void writeSizes(LayoutWriter &R, const KeyMap &Map);
+void writeSizes(LayoutWriter &W, const KeyMap &Map);
 /// Spells all of a layout but the sharding. False if the keys cannot say it.
-bool writeLayout(LayoutWriter &R, const KeyMap &Map);
+bool writeLayout(LayoutWriter &W, const KeyMap &Map);
 
 /// The pipeline stages that each rank holds.
-Count virtualStages(const Job &J);
+Count virtualStages(const Role &R);
 /// Says which layers each stage gets.
-void lowerStages(Job &J);
+void lowerStages(Role &R);
 
 void checkStages(Checker &C);
 void checkInterleaving(Checker &C);

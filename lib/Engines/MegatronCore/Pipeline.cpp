@@ -14,23 +14,23 @@
 using namespace meshc;
 using namespace meshc::megatron_core;
 
-static const Count &perChunk(const Job &J) {
-  return J.Extras[key::NumLayersPerVirtualPipelineStage];
+static const Count &perChunk(const Role &R) {
+  return R.Extras[key::NumLayersPerVirtualPipelineStage];
 }
-static const Count &chunks(const Job &J) {
-  return J.Extras[key::NumVirtualStagesPerPipelineRank];
+static const Count &chunks(const Role &R) {
+  return R.Extras[key::NumVirtualStagesPerPipelineRank];
 }
-static const Count &firstLayers(const Job &J) {
-  return J.Extras[key::DecoderFirstPipelineNumLayers];
+static const Count &firstLayers(const Role &R) {
+  return R.Extras[key::DecoderFirstPipelineNumLayers];
 }
-static const Count &lastLayers(const Job &J) {
-  return J.Extras[key::DecoderLastPipelineNumLayers];
+static const Count &lastLayers(const Role &R) {
+  return R.Extras[key::DecoderLastPipelineNumLayers];
 }
-static const Flag &countsEmbedding(const Job &J) {
-  return J.Extras[key::AccountForEmbeddingInPipelineSplit];
+static const Flag &countsEmbedding(const Role &R) {
+  return R.Extras[key::AccountForEmbeddingInPipelineSplit];
 }
-static const Flag &countsLoss(const Job &J) {
-  return J.Extras[key::AccountForLossInPipelineSplit];
+static const Flag &countsLoss(const Role &R) {
+  return R.Extras[key::AccountForLossInPipelineSplit];
 }
 
 /// Writes out `t*3` and `(tt|)*2`. Nothing if that is malformed or endless.
@@ -63,22 +63,22 @@ static std::optional<std::string> expandLayout(StringRef Layout) {
 }
 
 /// The layers, plus the embedding and the loss if they count as one each.
-static Count countedLayers(const Job &J) {
-  const Count &Layers = J.Model.Layers;
+static Count countedLayers(const Role &R) {
+  const Count &Layers = R.Model.Layers;
   for (const Operand &Needed :
-       {Operand(Layers), Operand(countsEmbedding(J)), Operand(countsLoss(J))})
+       {Operand(Layers), Operand(countsEmbedding(R)), Operand(countsLoss(R))})
     if (Needed.From.Kind == Origin::Unknown ||
         Needed.From.Kind == Origin::Unset)
       return Count::unknown(Needed.From.Reason);
-  return Count::derived(*Layers + *countsEmbedding(J) + *countsLoss(J),
+  return Count::derived(*Layers + *countsEmbedding(R) + *countsLoss(R),
                         "the layers",
-                        {Layers, countsEmbedding(J), countsLoss(J)});
+                        {Layers, countsEmbedding(R), countsLoss(R)});
 }
 
 /// The pipeline ranks that get layers.
-static Count layerRanks(const Job &J) {
-  const Count &Pp = J.degree(Axis::Pp);
-  return Pp.exceeds(1) && J.isOn(key::StandaloneEmbeddingStage)
+static Count layerRanks(const Role &R) {
+  const Count &Pp = R.degree(Axis::Pp);
+  return Pp.exceeds(1) && R.isOn(key::StandaloneEmbeddingStage)
              ? Count::derived(*Pp - 1, "pp - 1", {Pp})
              : Pp;
 }
@@ -93,28 +93,28 @@ static Count stagesOf(const Word &Layout) {
                         {Layout});
 }
 
-Count megatron_core::virtualStages(const Job &J) {
-  const Word &Layout = J.Extras[key::PipelineModelParallelLayout],
-             &Pattern = J.Extras[key::HybridLayerPattern];
+Count megatron_core::virtualStages(const Role &R) {
+  const Word &Layout = R.Extras[key::PipelineModelParallelLayout],
+             &Pattern = R.Extras[key::HybridLayerPattern];
   if (Pattern.known() && StringRef(*Pattern).contains('|'))
     return quotientOf(Count::derived(llvm::count(*Pattern, '|') + 1,
                                      "the pattern", {Pattern}),
-                      J.degree(Axis::Pp), "stages / pp");
+                      R.degree(Axis::Pp), "stages / pp");
   if (!Layout.unset())
-    return quotientOf(stagesOf(Layout), J.degree(Axis::Pp), "stages / pp");
-  if (!perChunk(J).unset())
-    return quotientOf(countedLayers(J),
-                      productOf({layerRanks(J), perChunk(J)}, ""),
+    return quotientOf(stagesOf(Layout), R.degree(Axis::Pp), "stages / pp");
+  if (!perChunk(R).unset())
+    return quotientOf(countedLayers(R),
+                      productOf({layerRanks(R), perChunk(R)}, ""),
                       "layers / (pp x layers per stage)");
-  return chunks(J).unset() ? Count::fixed(1)
-                           : productOf({chunks(J)}, "the stages per rank");
+  return chunks(R).unset() ? Count::fixed(1)
+                           : productOf({chunks(R)}, "the stages per rank");
 }
 
-static std::vector<int64_t> unevenLayers(const Job &J) {
-  int64_t Pp = *J.degree(Axis::Pp), Virtual = *J.Pipeline.VirtualStages;
-  const Count &First = firstLayers(J), &Last = lastLayers(J);
+static std::vector<int64_t> unevenLayers(const Role &R) {
+  int64_t Pp = *R.degree(Axis::Pp), Virtual = *R.Pipeline.VirtualStages;
+  const Count &First = firstLayers(R), &Last = lastLayers(R);
   int64_t Middle = Pp - First.known() - Last.known(),
-          Left = *J.Model.Layers - First.Contents.value_or(0) -
+          Left = *R.Model.Layers - First.Contents.value_or(0) -
                  Last.Contents.value_or(0);
   std::vector<int64_t> Layers;
   for (int64_t I = 0; I < Pp * Virtual; ++I)
@@ -126,23 +126,23 @@ static std::vector<int64_t> unevenLayers(const Job &J) {
   return Layers;
 }
 
-void megatron_core::lowerStages(Job &J) {
+void megatron_core::lowerStages(Role &R) {
   constexpr int64_t MaxStages = 1 << 16;
-  Pipeline &P = J.Pipeline;
+  Pipeline &P = R.Pipeline;
   auto AsLayers = [](bool Counts) { return int64_t(Counts); };
-  if (countsEmbedding(J).is(true))
-    P.EmbeddingLayers = countsEmbedding(J).map(AsLayers);
-  if (countsLoss(J).is(true))
-    P.HeadLayers = countsLoss(J).map(AsLayers);
+  if (countsEmbedding(R).is(true))
+    P.EmbeddingLayers = countsEmbedding(R).map(AsLayers);
+  if (countsLoss(R).is(true))
+    P.HeadLayers = countsLoss(R).map(AsLayers);
 
-  const Word &Layout = J.Extras[key::PipelineModelParallelLayout];
-  const Count &First = firstLayers(J), &Last = lastLayers(J);
+  const Word &Layout = R.Extras[key::PipelineModelParallelLayout];
+  const Count &First = firstLayers(R), &Last = lastLayers(R);
   if (Layout.unset() && First.unset() && Last.unset())
     return;
   P.StageLayers =
       P.StageLayers.unknown("meshc cannot tell which layers each stage has");
-  Count Stages = productOf({J.degree(Axis::Pp), P.VirtualStages}, "");
-  if (!Stages.known() || *Stages > MaxStages || !J.Model.Layers.known())
+  Count Stages = productOf({R.degree(Axis::Pp), P.VirtualStages}, "");
+  if (!Stages.known() || *Stages > MaxStages || !R.Model.Layers.known())
     return;
   if (std::optional<std::string> Expanded =
           Layout.known() ? expandLayout(*Layout) : std::nullopt) {
@@ -151,22 +151,22 @@ void megatron_core::lowerStages(Job &J) {
       P.StageLayers.Contents->push_back(llvm::count(Stage, 't'));
   } else if (Layout.unset() && First.From.Kind != Origin::Unknown &&
              Last.From.Kind != Origin::Unknown) {
-    P.StageLayers = {unevenLayers(J), (First.known() ? First : Last).From};
+    P.StageLayers = {unevenLayers(R), (First.known() ? First : Last).From};
   }
 }
 
 /// Reports two ways of splitting the model that exclude each other.
 static bool checkOneWay(Checker &C) {
-  const Job &J = C.job();
-  const Word &Layout = J.Extras[key::PipelineModelParallelLayout];
-  const Count &Uneven = firstLayers(J).known() ? firstLayers(J) : lastLayers(J);
+  const Role &R = C.role();
+  const Word &Layout = R.Extras[key::PipelineModelParallelLayout];
+  const Count &Uneven = firstLayers(R).known() ? firstLayers(R) : lastLayers(R);
   Flag Counts =
-      countsEmbedding(J).is(true) ? countsEmbedding(J) : countsLoss(J);
+      countsEmbedding(R).is(true) ? countsEmbedding(R) : countsLoss(R);
   if (!Counts.is(true))
     Counts = Flag::unknown("");
   const std::pair<Operand, Operand> Exclusive[] = {
-      {perChunk(J), chunks(J)}, {Layout, perChunk(J)}, {Layout, chunks(J)},
-      {Layout, Uneven},         {Layout, Counts},      {Uneven, perChunk(J)},
+      {perChunk(R), chunks(R)}, {Layout, perChunk(R)}, {Layout, chunks(R)},
+      {Layout, Uneven},         {Layout, Counts},      {Uneven, perChunk(R)},
       {Uneven, Counts}};
   for (const auto &[One, Other] : Exclusive)
     if (One.From.Loc && Other.From.Loc && One.From.Kind != Origin::Unknown &&
@@ -181,7 +181,7 @@ static bool checkOneWay(Checker &C) {
 
 // core/transformer/pipeline_parallel_layer_layout.py: validate_layer_layout
 static void checkLayout(Checker &C, const Word &Layout) {
-  const Count &Pp = C.job().degree(Axis::Pp), &Layers = C.job().Model.Layers;
+  const Count &Pp = C.role().degree(Axis::Pp), &Layers = C.role().Model.Layers;
   Count Stages = stagesOf(Layout);
   if (!C.needs(Stages, Layers))
     return;
@@ -201,15 +201,15 @@ static void checkLayout(Checker &C, const Word &Layout) {
 }
 
 static void checkUnevenStages(Checker &C) {
-  const Job &J = C.job();
-  const Count &Pp = J.degree(Axis::Pp), &Layers = J.Model.Layers;
-  Count Virtual = virtualStages(J);
+  const Role &R = C.role();
+  const Count &Pp = R.degree(Axis::Pp), &Layers = R.Model.Layers;
+  Count Virtual = virtualStages(R);
   if (!C.needs(Layers, Virtual))
     return;
   int64_t Left = *Layers, Middle = *Pp;
   std::vector<Operand> Operands;
   std::vector<int64_t> Sizes;
-  for (const Count *End : {&firstLayers(J), &lastLayers(J)}) {
+  for (const Count *End : {&firstLayers(R), &lastLayers(R)}) {
     if (End->unset())
       continue;
     if (!C.needs(*End))
@@ -243,14 +243,14 @@ static void checkUnevenStages(Checker &C) {
 }
 
 void megatron_core::checkStages(Checker &C) {
-  const Job &J = C.job();
-  const Count &Pp = J.degree(Axis::Pp);
-  const Word &Layout = J.Extras[key::PipelineModelParallelLayout],
-             &Pattern = J.Extras[key::HybridLayerPattern];
+  const Role &R = C.role();
+  const Count &Pp = R.degree(Axis::Pp);
+  const Word &Layout = R.Extras[key::PipelineModelParallelLayout],
+             &Pattern = R.Extras[key::HybridLayerPattern];
   if (!C.needs(Pp) || !checkOneWay(C))
     return;
   if (Pattern.known()) {
-    if (Count Virtual = virtualStages(J);
+    if (Count Virtual = virtualStages(R);
         !Virtual.known() && StringRef(*Pattern).contains('|'))
       C.error(
           formatted(
@@ -258,22 +258,22 @@ void megatron_core::checkStages(Checker &C) {
           {Pattern, Pp});
   } else if (!Layout.unset()) {
     checkLayout(C, Layout);
-  } else if (!firstLayers(J).unset() || !lastLayers(J).unset()) {
+  } else if (!firstLayers(R).unset() || !lastLayers(R).unset()) {
     checkUnevenStages(C);
   } else {
-    const Count &Finer = perChunk(J).unset() ? chunks(J) : perChunk(J);
-    Count Layers = countedLayers(J),
-          Parts = Finer.unset() ? layerRanks(J)
-                                : productOf({layerRanks(J), Finer}, "");
+    const Count &Finer = perChunk(R).unset() ? chunks(R) : perChunk(R);
+    Count Layers = countedLayers(R),
+          Parts = Finer.unset() ? layerRanks(R)
+                                : productOf({layerRanks(R), Finer}, "");
     if (Parts.is(1) || !C.needs(Parts, Layers) || *Layers % *Parts == 0)
       return;
     Diagnostic &D = C.error(
         formatted(
             "{}{} cannot be split evenly over {}{}", counted(*Layers, "layer"),
-            *Layers == *J.Model.Layers
+            *Layers == *R.Model.Layers
                 ? ""
                 : ", counting the embedding or the loss,",
-            counted(*layerRanks(J), "pipeline rank"),
+            counted(*layerRanks(R), "pipeline rank"),
             Finer.unset() ? ""
                           : formatted(" with {} {}", Finer.From.Name, Finer)),
         {Parts, Layers});
@@ -285,14 +285,14 @@ void megatron_core::checkStages(Checker &C) {
 // forward_backward_pipelining_with_interleaving
 static bool checkMicrobatches(Checker &C, Severity Level, StringRef Phase,
                               const Count &Global, const Count &Micro) {
-  const Job &J = C.job();
-  const Count &Pp = J.degree(Axis::Pp),
+  const Role &R = C.role();
+  const Count &Pp = R.degree(Axis::Pp),
               &Chosen =
-                  J.Extras[key::MicrobatchGroupSizePerVirtualPipelineStage];
+                  R.Extras[key::MicrobatchGroupSizePerVirtualPipelineStage];
   const Count &Group = Chosen.unset() ? Pp : Chosen;
-  Count Unit = productOf({batchReplicas(J), Micro}, "");
+  Count Unit = productOf({batchReplicas(R), Micro}, "");
   if (!C.needs(Unit, Global, Group) ||
-      (*Global % *Unit != 0 && !J.isOn(key::DecreaseBatchSizeIfNeeded)))
+      (*Global % *Unit != 0 && !R.isOn(key::DecreaseBatchSizeIfNeeded)))
     return false;
   int64_t Microbatches = *Global / *Unit, Spare = Microbatches % *Group;
   if (*Pp <= *Group && *Group <= Microbatches && (Spare == 0 || Spare >= *Pp))
@@ -303,19 +303,19 @@ static bool checkMicrobatches(Checker &C, Severity Level, StringRef Phase,
                          "of {} on {} pipeline "
                          "ranks, but {} has {}",
                          Group, Pp, Phase, Microbatches),
-               {Global, Unit, Group, virtualStages(J)});
+               {Global, Unit, Group, virtualStages(R)});
   D.Help = useOneOf({tryNearest(C, Global, *Unit)});
   return false;
 }
 
 void megatron_core::checkInterleaving(Checker &C) {
-  const Job &J = C.job();
-  const Count &Pp = J.degree(Axis::Pp);
-  Count Virtual = virtualStages(J);
+  const Role &R = C.role();
+  const Count &Pp = R.degree(Axis::Pp);
+  Count Virtual = virtualStages(R);
   if (!Virtual.exceeds(1) || !C.needs(Pp))
     return;
-  const Flag &Blocking = J.Extras[key::NoOverlapP2pCommunication];
-  bool NeedsThree = Blocking.is(true) || !*J.Engine.since({0, 8});
+  const Flag &Blocking = R.Extras[key::NoOverlapP2pCommunication];
+  bool NeedsThree = Blocking.is(true) || !*R.Engine.since({0, 8});
   if (*Pp < (NeedsThree ? 3 : 2)) {
     C.error(
         formatted("{} virtual stages need at least {} pipeline ranks{}, and "
@@ -328,13 +328,13 @@ void megatron_core::checkInterleaving(Checker &C) {
   }
 
   const Count &Global =
-      J.Batch.Global.known() ? J.Batch.Global : J.Extras[key::GlobalBatchSize];
-  const Count &EvalGlobal = J.Extras[key::EvalGlobalBatchSize],
-              &EvalMicro = J.Extras[key::EvalMicroBatchSize];
+      R.Batch.Global.known() ? R.Batch.Global : R.Extras[key::GlobalBatchSize];
+  const Count &EvalGlobal = R.Extras[key::EvalGlobalBatchSize],
+              &EvalMicro = R.Extras[key::EvalMicroBatchSize];
   // Evaluation may never come, as when the split leaves no data for it.
-  if (checkMicrobatches(C, Severity::Error, "a step", Global, J.Batch.Micro) &&
-      !J.Extras[key::EvalIters].is(0))
+  if (checkMicrobatches(C, Severity::Error, "a step", Global, R.Batch.Micro) &&
+      !R.Extras[key::EvalIters].is(0))
     checkMicrobatches(C, Severity::Warning, "evaluation",
                       EvalGlobal.unset() ? Global : EvalGlobal,
-                      EvalMicro.unset() ? J.Batch.Micro : EvalMicro);
+                      EvalMicro.unset() ? R.Batch.Micro : EvalMicro);
 }

@@ -10,59 +10,59 @@
 using namespace meshc;
 using namespace meshc::megatron_core;
 
-static std::vector<Divisibility> constraints(const Job &J) {
-  std::vector<Divisibility> Constraints = attentionConstraints(J);
+static std::vector<Divisibility> constraints(const Role &R) {
+  std::vector<Divisibility> Constraints = attentionConstraints(R);
   // From f7dfb99795, ranks can share a key/value head.
-  const Count &KvHeads = J.Model.KvHeads, &Tp = J.degree(Axis::Tp);
+  const Count &KvHeads = R.Model.KvHeads, &Tp = R.degree(Axis::Tp);
   if (KvHeads.known() && Tp.known() && *Tp % *KvHeads == 0)
     Constraints.back().Applies =
-        J.Engine.since({0, 16}).map(std::logical_not());
+        R.Engine.since({0, 16}).map(std::logical_not());
 
   // core/tensor_parallel/layers.py, when the model is built.
-  if (J.Model.Experts.is(0))
+  if (R.Model.Experts.is(0))
     Constraints.push_back({Rule::HeadsDivisibility,
-                           &J.Model.Ffn,
+                           &R.Model.Ffn,
                            "feed-forward unit",
                            {Axis::Tp}});
   else
     Constraints.push_back({Rule::HeadsDivisibility,
-                           &J.Model.ExpertFfn,
+                           &R.Model.ExpertFfn,
                            "expert feed-forward unit",
-                           {J.Mesh.EtpFollowsTp ? Axis::Etp : Axis::Tp}});
-  Constraints.push_back(expertConstraint(J));
+                           {R.Mesh.EtpFollowsTp ? Axis::Etp : Axis::Tp}});
+  Constraints.push_back(expertConstraint(R));
 
-  if (!J.omits(Axis::Cp))
+  if (!R.omits(Axis::Cp))
     Constraints.push_back(
-        sequenceConstraint(J, {Axis::Cp}, 2, J.Engine.since({0, 8})));
+        sequenceConstraint(R, {Axis::Cp}, 2, R.Engine.since({0, 8})));
   // core/tensor_parallel/mappings.py, at the first step.
-  if (!J.omits(Axis::Tp))
-    Constraints.push_back(sequenceConstraint(J, {Axis::Cp, Axis::Tp}, 1,
-                                             J.Mesh.SequenceParallel));
+  if (!R.omits(Axis::Tp))
+    Constraints.push_back(sequenceConstraint(R, {Axis::Cp, Axis::Tp}, 1,
+                                             R.Mesh.SequenceParallel));
   return Constraints;
 }
 
 // core/parallel_state.py: initialize_model_parallel
 static void checkGroups(Checker &C) {
-  const Job &J = C.job();
-  if (!J.Mesh.EtpFollowsTp)
+  const Role &R = C.role();
+  if (!R.Mesh.EtpFollowsTp)
     return;
-  Count Dense = degreeProduct(J, {Axis::Cp, Axis::Tp}),
-        Expert = degreeProduct(J, {Axis::Ep, Axis::Etp});
-  const Flag &DataOutermost = J.Extras[key::UseTpPpDpMapping];
-  Flag Enforced = J.Engine.since({0, 11});
-  if (DataOutermost.is(true) && J.uses(Axis::Pp) && *Enforced &&
+  Count Dense = degreeProduct(R, {Axis::Cp, Axis::Tp}),
+        Expert = degreeProduct(R, {Axis::Ep, Axis::Etp});
+  const Flag &DataOutermost = R.Extras[key::UseTpPpDpMapping];
+  Flag Enforced = R.Engine.since({0, 11});
+  if (DataOutermost.is(true) && R.uses(Axis::Pp) && *Enforced &&
       C.needs(Dense, Expert) && *Dense != *Expert)
     C.error(formatted("with data outermost, a pipeline needs cp x tp = ep x "
                       "etp, but they are {} and {}",
                       Dense, Expert),
             {DataOutermost, Dense, Expert, Enforced});
 
-  const Count &Instances = J.Extras[key::NumDistributedOptimizerInstances];
+  const Count &Instances = R.Extras[key::NumDistributedOptimizerInstances];
   if (!Instances.exceeds(1))
     return;
   for (const Count &Copies :
-       {degreeProduct(J, {Axis::Dp, Axis::Cp}),
-        quotientOf(degreeProduct(J, J.Mesh.ExpertsRecut), Expert, "edp")})
+       {degreeProduct(R, {Axis::Dp, Axis::Cp}),
+        quotientOf(degreeProduct(R, R.Mesh.ExpertsRecut), Expert, "edp")})
     if (C.needs(Copies) && *Copies % *Instances != 0) {
       Diagnostic &D =
           C.error(formatted("{} optimizer instances do not divide {} = {}",
@@ -74,33 +74,33 @@ static void checkGroups(Checker &C) {
 }
 
 void megatron_core::checkHeadSize(Checker &C) {
-  if (const Count &Size = C.job().Extras[key::KvChannels]; Size.unset())
+  if (const Count &Size = C.role().Extras[key::KvChannels]; Size.unset())
     if (Diagnostic *D = reportHeadSize(C))
       D->Help = "give the size of a head with " + Size.From.Name;
 }
 
 static void checkHasExperts(Checker &C) {
-  const Job &J = C.job();
-  if (J.uses(Axis::Ep) && J.Model.Experts.is(0))
-    C.error(formatted("ep {} needs {}", J.degree(Axis::Ep),
-                      J.Model.Experts.From.Name),
-            {J.degree(Axis::Ep), J.Model.Experts});
+  const Role &R = C.role();
+  if (R.uses(Axis::Ep) && R.Model.Experts.is(0))
+    C.error(formatted("ep {} needs {}", R.degree(Axis::Ep),
+                      R.Model.Experts.From.Name),
+            {R.degree(Axis::Ep), R.Model.Experts});
 }
 
-static void checkExperts(Features &F, const Job &J) {
-  const Count &Experts = J.Model.Experts;
+static void checkExperts(Features &F, const Role &R) {
+  const Count &Experts = R.Model.Experts;
   Condition Mixture = when("", Experts, [](int64_t N) { return N > 0; });
   F.needs(
       both("a mixture of experts with etp above 1", Mixture, F.axis(Axis::Etp)),
       F.flag(key::DisableBiasLinear), {0, 15});
   // core/transformer/moe/moe_layer.py, at the first step.
-  if (!J.isOn(key::OnlyInfers))
+  if (!R.isOn(key::OnlyInfers))
     F.needs(
         both("a mixture of experts with tp above 1", Mixture, F.axis(Axis::Tp)),
         F.flag(key::SequenceParallel), {0, 7});
 
   Condition Overlap = F.flag(key::OverlapMoeExpertParallelComm);
-  Count Virtual = virtualStages(J);
+  Count Virtual = virtualStages(R);
   F.needs(Overlap, F.axis(Axis::Ep));
   F.needs(Overlap, F.choice(key::MoeTokenDispatcherType, "alltoall flex"));
   F.needs(both(Overlap.Name + " with a pipeline", Overlap, F.axis(Axis::Pp)),
@@ -108,13 +108,13 @@ static void checkExperts(Features &F, const Job &J) {
 }
 
 static void checkContextSizes(Checker &C) {
-  const Job &J = C.job();
-  const Word &Sizes = J.Extras[key::HierarchicalContextParallelSizes],
-             &Kind = J.Extras[key::CpCommType];
+  const Role &R = C.role();
+  const Word &Sizes = R.Extras[key::HierarchicalContextParallelSizes],
+             &Kind = R.Extras[key::CpCommType];
   if (Sizes.unset() && Kind.known() && StringRef(*Kind).contains("a2a+p2p"))
     C.error(formatted("{} a2a+p2p needs {}", Kind.From.Name, Sizes.From.Name),
             {Kind, Sizes});
-  if (!Sizes.known() || !C.needs(J.degree(Axis::Cp)))
+  if (!Sizes.known() || !C.needs(R.degree(Axis::Cp)))
     return;
   int64_t Product = 1;
   for (StringRef Level : words(StringRef(*Sizes).trim("[]"))) {
@@ -123,11 +123,11 @@ static void checkContextSizes(Checker &C) {
       return;
     Product = saturatingProduct(Product, Ranks);
   }
-  if (Product != *J.degree(Axis::Cp))
+  if (Product != *R.degree(Axis::Cp))
     C.error(
         formatted("the context-parallel levels multiply to {}, but cp is {}",
-                  Product, J.degree(Axis::Cp)),
-        {Sizes, J.degree(Axis::Cp)});
+                  Product, R.degree(Axis::Cp)),
+        {Sizes, R.degree(Axis::Cp)});
 }
 
 // The __post_init__ methods in core/transformer/transformer_config.py and
@@ -139,7 +139,7 @@ static void checkFeatures(Checker &C) {
   F.needs(F.flag(key::DeferEmbeddingWgradCompute), F.axis(Axis::Pp));
   F.excludes(F.flag(key::DeferEmbeddingWgradCompute),
              F.flag(key::NoGradientAccumulationFusion));
-  checkExperts(F, C.job());
+  checkExperts(F, C.role());
   checkContextSizes(C);
 }
 

@@ -5,62 +5,62 @@
 using namespace meshc;
 using namespace meshc::megatron_core;
 
-static void writeRecompute(LayoutWriter &R, const KeyMap &Map) {
-  if (R.To.Recompute == Recompute::None)
-    R.remove(Map[key::RecomputeGranularity]);
+static void writeRecompute(LayoutWriter &W, const KeyMap &Map) {
+  if (W.To.Recompute == Recompute::None)
+    W.remove(Map[key::RecomputeGranularity]);
   else
-    R.choose(Map[key::RecomputeGranularity], nameOf(R.To.Recompute));
-  if (R.To.Recompute == Recompute::Full) {
-    R.choose(Map[key::RecomputeMethod], "uniform");
-    R.set(Map[key::RecomputeNumLayers], 1);
+    W.choose(Map[key::RecomputeGranularity], nameOf(W.To.Recompute));
+  if (W.To.Recompute == Recompute::Full) {
+    W.choose(Map[key::RecomputeMethod], "uniform");
+    W.set(Map[key::RecomputeNumLayers], 1);
   } else {
-    R.remove(Map[key::RecomputeMethod]);
-    R.remove(Map[key::RecomputeNumLayers]);
+    W.remove(Map[key::RecomputeMethod]);
+    W.remove(Map[key::RecomputeNumLayers]);
   }
 }
 
-void megatron_core::writeSizes(LayoutWriter &R, const KeyMap &Map) {
-  const Tuning &To = R.To;
-  R.set(Map[key::TensorModelParallelSize], To.Tp, 1);
-  R.set(Map[key::PipelineModelParallelSize], To.Pp, 1);
-  R.set(Map[key::MicroBatchSize], To.Micro);
-  R.set(Map[key::GlobalBatchSize], R.globalBatch(), To.Dp * To.Micro);
-  if (R.changesRecompute())
-    writeRecompute(R, Map);
+void megatron_core::writeSizes(LayoutWriter &W, const KeyMap &Map) {
+  const Tuning &To = W.To;
+  W.set(Map[key::TensorModelParallelSize], To.Tp, 1);
+  W.set(Map[key::PipelineModelParallelSize], To.Pp, 1);
+  W.set(Map[key::MicroBatchSize], To.Micro);
+  W.set(Map[key::GlobalBatchSize], W.globalBatch(), To.Dp * To.Micro);
+  if (W.changesRecompute())
+    writeRecompute(W, Map);
 }
 
 /// Layers that do not divide may do so with the embedding and the loss.
-static bool writeStages(LayoutWriter &R, const KeyMap &Map) {
-  const Pipeline &P = R.J.Pipeline;
+static bool writeStages(LayoutWriter &W, const KeyMap &Map) {
+  const Pipeline &P = W.R.Pipeline;
   if (!P.StageLayers.unset())
-    return R.keeps({&Tuning::Pp, &Tuning::VirtualStages});
-  int64_t Stages = R.To.Pp * R.To.VirtualStages, Own = *R.J.Model.Layers;
+    return W.keeps({&Tuning::Pp, &Tuning::VirtualStages});
+  int64_t Stages = W.To.Pp * W.To.VirtualStages, Own = *W.R.Model.Layers;
   int64_t Layers = Own + P.EmbeddingLayers.known() + P.HeadLayers.known();
   if (Layers % Stages != 0) {
     Layers = Own % Stages == 0 ? Own : Own + 2;
-    if (Layers % Stages != 0 || !*R.J.Engine.since({0, 11}))
+    if (Layers % Stages != 0 || !*W.R.Engine.since({0, 11}))
       return false;
-    R.toggle(Map[key::AccountForEmbeddingInPipelineSplit], Layers > Own);
-    R.toggle(Map[key::AccountForLossInPipelineSplit], Layers > Own);
+    W.toggle(Map[key::AccountForEmbeddingInPipelineSplit], Layers > Own);
+    W.toggle(Map[key::AccountForLossInPipelineSplit], Layers > Own);
   }
   constexpr CountKey PerStage = key::NumLayersPerVirtualPipelineStage,
                      PerRank = key::NumVirtualStagesPerPipelineRank;
-  if (R.To.VirtualStages == 1)
-    R.remove(Map[PerStage] + " " + Map[PerRank]);
-  else if (R.J.Extras[PerRank].known() || !Map.has(PerStage))
-    R.set(Map[PerRank], R.To.VirtualStages);
+  if (W.To.VirtualStages == 1)
+    W.remove(Map[PerStage] + " " + Map[PerRank]);
+  else if (W.R.Extras[PerRank].known() || !Map.has(PerStage))
+    W.set(Map[PerRank], W.To.VirtualStages);
   else
-    R.set(Map[PerStage], Layers / Stages);
+    W.set(Map[PerStage], Layers / Stages);
   return true;
 }
 
-bool megatron_core::writeLayout(LayoutWriter &R, const KeyMap &Map) {
-  if (!writeStages(R, Map))
+bool megatron_core::writeLayout(LayoutWriter &W, const KeyMap &Map) {
+  if (!writeStages(W, Map))
     return false;
-  writeSizes(R, Map);
-  R.set(Map[key::ContextParallelSize], R.To.Cp, 1);
-  R.set(Map[key::ExpertModelParallelSize], R.To.Ep, 1);
-  if (R.To.Tp > 1)
-    R.toggle(Map[key::SequenceParallel], R.To.SequenceParallel);
+  writeSizes(W, Map);
+  W.set(Map[key::ContextParallelSize], W.To.Cp, 1);
+  W.set(Map[key::ExpertModelParallelSize], W.To.Ep, 1);
+  if (W.To.Tp > 1)
+    W.toggle(Map[key::SequenceParallel], W.To.SequenceParallel);
   return true;
 }

@@ -149,6 +149,7 @@ static void reportIgnored(Settings &S, StringRef Kind) {
 
 // utils/launch.py: prepare_multi_gpu_env
 static void lowerCluster(Settings &S, const Word &Kind, Job &J) {
+  Role &R = J.trained();
   Count Total = S.count("num_processes");
   Count Machines = S.count("num_machines").orDefault(1);
   if (Total.known() && *Total < 1)
@@ -157,13 +158,13 @@ static void lowerCluster(Settings &S, const Word &Kind, Job &J) {
     if (Total.exceeds(1))
       S.report(Rule::IgnoredSetting, Severity::Warning, Total.From,
                "Accelerate starts one process when distributed_type is 'NO'");
-    J.Cluster.Nodes = J.Cluster.GpusPerNode = Count::fixed(1);
+    R.Cluster.Nodes = R.Cluster.GpusPerNode = Count::fixed(1);
     return;
   }
-  J.Cluster.Nodes = Machines;
+  R.Cluster.Nodes = Machines;
   if (!Total.known() || !Machines.known()) {
     if (!Total.unset() || !Machines.is(1))
-      J.Cluster.GpusPerNode.From.Reason =
+      R.Cluster.GpusPerNode.From.Reason =
           (Total.known() ? Machines : Total).From.Reason;
     J.Launch.Agent.Workers = Count::unknown(Total.From.Reason);
     if (Total.unset() && Machines.is(1))
@@ -190,7 +191,7 @@ static void lowerCluster(Settings &S, const Word &Kind, Job &J) {
                          counted(Gpus, "GPU")),
                {Total.From, Machines.From})
           .Notes.push_back({Total.From.Loc, "num_processes is set here"});
-  J.Launch.Agent.Workers = J.Cluster.GpusPerNode =
+  J.Launch.Agent.Workers = R.Cluster.GpusPerNode =
       Each == 0 || Each > MaxDomainSize
           ? Count::unknown("num_processes does not fit the machines")
           : Count::derived(Each, "num_processes / num_machines",
@@ -199,7 +200,7 @@ static void lowerCluster(Settings &S, const Word &Kind, Job &J) {
 
 static void lowerAgent(Settings &S, const Word &Kind, Job &J) {
   Agent &A = J.Launch.Agent;
-  A.Nodes = J.Cluster.Nodes;
+  A.Nodes = J.trained().Cluster.Nodes;
   // Any other launcher is DeepSpeed's, which reaches the nodes by itself.
   Word Launcher = S.word("deepspeed_config.deepspeed_multinode_launcher");
   bool Spreads = Kind.is("DEEPSPEED") && !A.Nodes.is(1) &&
@@ -235,7 +236,7 @@ static bool usesParallelism(Settings &S) {
 }
 
 // parallelism_config.py
-static void lowerParallelism(Settings &S, Job &J) {
+static void lowerParallelism(Settings &S, Role &R) {
   auto Degree = [&](StringRef Name) {
     return S
         .count(formatted("parallelism_config.parallelism_config_{}_size", Name))
@@ -247,33 +248,33 @@ static void lowerParallelism(Settings &S, Job &J) {
     S.report(Rule::IncompatibleFeatures, Severity::Error, Sp.From,
              "Accelerate cannot combine sp with cp", {Cp.From})
         .Notes.push_back({Cp.From.Loc, "cp is set here"});
-  J.Extras.at(key::TorchCp) = Cp;
-  J.Extras.at(key::NeedsShards) = S.release().since({1, 15});
-  J.Extras.at(key::TorchShard) = Degree("dp_shard");
-  J.Extras.at(key::HasBlock) = {true, {Origin::Written, "", "", Block->KeyLoc}};
+  R.Extras.at(key::TorchCp) = Cp;
+  R.Extras.at(key::NeedsShards) = S.release().since({1, 15});
+  R.Extras.at(key::TorchShard) = Degree("dp_shard");
+  R.Extras.at(key::HasBlock) = {true, {Origin::Written, "", "", Block->KeyLoc}};
 
-  J.degree(Axis::Tp) = Degree("tp");
-  J.degree(Axis::Cp) = Sp.is(1) ? Cp : Sp;
+  R.degree(Axis::Tp) = Degree("tp");
+  R.degree(Axis::Cp) = Sp.is(1) ? Cp : Sp;
   // Under sp DeepSpeed makes the groups, and degrees of 1 mean plain replicas.
   if (!Sp.is(1) ||
       llvm::all_of(words("dp_replicate dp_shard cp tp"),
                    [&](StringRef Name) { return Degree(Name).is(1); }))
     return;
-  J.degree(Axis::DpReplicate) = Degree("dp_replicate");
-  J.degree(Axis::DpShard) = Degree("dp_shard");
-  J.Extras.at(key::BuildsMesh) = Flag::fixed(true);
+  R.degree(Axis::DpReplicate) = Degree("dp_replicate");
+  R.degree(Axis::DpShard) = Degree("dp_shard");
+  R.Extras.at(key::BuildsMesh) = Flag::fixed(true);
 }
 
 // utils/dataclasses.py: FullyShardedDataParallelPlugin
-static void lowerFsdp(Settings &S, Job &J) {
-  Count Version = J.Extras.at(key::Fsdp) =
+static void lowerFsdp(Settings &S, Role &R) {
+  Count Version = R.Extras.at(key::Fsdp) =
       S.count("fsdp_config.fsdp_version").orDefault(1);
-  J.Program.Wrapper = Version.map(
+  R.Program.Wrapper = Version.map(
       [](int64_t N) { return N == 1 ? FsdpVersion::One : FsdpVersion::Two; });
   if (!Version.is(2)) {
     const char *Reason = "under FSDP 1, it matters how the script clips";
-    J.Gradients.Clipped = Flag::unknown(Reason);
-    J.Gradients.NormOver = Value<Axes>::unknown(Reason);
+    R.Gradients.Clipped = Flag::unknown(Reason);
+    R.Gradients.NormOver = Value<Axes>::unknown(Reason);
   }
   Word Strategy = S.word("fsdp_config.fsdp_sharding_strategy");
   Word Reshards = S.word("fsdp_config.fsdp_reshard_after_forward");
@@ -286,7 +287,7 @@ static void lowerFsdp(Settings &S, Job &J) {
   shardBy(Count::fixed(Name == "NO_SHARD" || Name == "3" ? 0
                        : KeepsWeights                    ? 2
                                                          : 3),
-          J);
+          R);
 
   auto IsOther = [](const Word &Choice) {
     return Choice.known() &&
@@ -309,23 +310,23 @@ static void lowerFsdp(Settings &S, Job &J) {
 }
 
 // utils/dataclasses.py: DeepSpeedPlugin
-static void lowerDeepSpeed(Settings &S, ConfigFiles &Files, Job &J) {
+static void lowerDeepSpeed(Settings &S, ConfigFiles &Files, Role &R) {
   const Entry *File =
       S.root().findEntry("deepspeed_config.deepspeed_config_file");
   if (!File || File->Value->is(Node::Null) || File->Value->Text == "none") {
-    shardBy(S.count("deepspeed_config.zero_stage").orDefault(2), J);
-    saveThroughEngine(Word::fixed("latest"), J);
-    J.Extras.at(deepspeed::key::Enabled) = Flag::fixed(true);
-    J.Extras.at(deepspeed::key::Microbatches) =
+    shardBy(S.count("deepspeed_config.zero_stage").orDefault(2), R);
+    saveThroughEngine(Word::fixed("latest"), R);
+    R.Extras.at(deepspeed::key::Enabled) = Flag::fixed(true);
+    R.Extras.at(deepspeed::key::Microbatches) =
         S.count("deepspeed_config.gradient_accumulation_steps");
     if (const Node *Limit = S.root().find("deepspeed_config.gradient_clipping");
         Limit && (Limit->is(Node::Float) || Limit->is(Node::Integer)))
-      J.Extras.at(deepspeed::key::Clipping) = {
+      R.Extras.at(deepspeed::key::Clipping) = {
           toText(Limit->Real),
           S.word("deepspeed_config.gradient_clipping").From};
     return;
   }
-  attachEngine(S, Files, *File->Value, J);
+  attachEngine(S, Files, *File->Value, R);
   for (StringRef Key :
        words("mixed_precision zero_stage gradient_accumulation_steps "
              "gradient_clipping offload_optimizer_device offload_param_device "
@@ -344,7 +345,8 @@ static void lowerDeepSpeed(Settings &S, ConfigFiles &Files, Job &J) {
 }
 
 static Job lower(Settings &S, ConfigFiles &Files) {
-  Job J = replicatedJob();
+  Job J = Job::of(replicatedRole());
+  Role &R = J.trained();
   Word Kind = S.word("distributed_type");
   StringRef Name = Kind.known() ? StringRef(*Kind) : "";
   if (const Node *Written = S.root().find("mixed_precision");
@@ -356,35 +358,35 @@ static Job lower(Settings &S, ConfigFiles &Files) {
   lowerCluster(S, Kind, J);
   lowerAgent(S, Kind, J);
   if (Name == "FSDP")
-    lowerFsdp(S, J);
+    lowerFsdp(S, R);
   else if (Name == "DEEPSPEED")
-    lowerDeepSpeed(S, Files, J);
+    lowerDeepSpeed(S, Files, R);
   if (Name == "MEGATRON_LM" || Kind.From.Kind == Origin::Unknown)
-    J.Mesh.Order = Value<Axes>::unknown(
+    R.Mesh.Order = Value<Axes>::unknown(
         Kind.known() ? "meshc does not read megatron_lm_config"
                      : Kind.From.Reason);
   else if (Name != "NO" && usesParallelism(S))
-    lowerParallelism(S, J);
+    lowerParallelism(S, R);
 
-  J.Training.Precision = S.word("mixed_precision").map([](StringRef Text) {
+  R.Training.Precision = S.word("mixed_precision").map([](StringRef Text) {
     return Text == "no" ? "fp32" : Text.str();
   });
-  if (J.Memory.Weights.unset())
+  if (R.Memory.Weights.unset())
     lowerState(Name == "DEEPSPEED" ? WeightStorage::MasterCopy
                                    : WeightStorage::Cast,
-               J);
-  if (J.Program.Wrapper.is(FsdpVersion::One))
-    fsdp::lowerShardingStrategy(S.root(), J.Memory);
-  lowerSavings(S.root(), J.Memory);
-  J.Memory.TrainsAll =
+               R);
+  if (R.Program.Wrapper.is(FsdpVersion::One))
+    fsdp::lowerShardingStrategy(S.root(), R.Memory);
+  lowerSavings(S.root(), R.Memory);
+  R.Memory.TrainsAll =
       Flag::assumed(true, "that the program trains every weight");
-  J.Extras.at(key::WrapperRecomputes) =
+  R.Extras.at(key::WrapperRecomputes) =
       S.isOn("fsdp_config.fsdp_activation_checkpointing");
   constexpr StringLiteral Elsewhere =
       "the trainer decides the batch and the model";
-  J.Batch.Micro = J.Batch.Microbatches = Count::unknown(Elsewhere.str());
-  giveUpOnShape(Elsewhere, J.Model);
-  J.Launch.Implied = variablesOf(S, Name, J.Extras[key::HasBlock].known());
+  R.Batch.Micro = R.Batch.Microbatches = Count::unknown(Elsewhere.str());
+  giveUpOnShape(Elsewhere, R.Model);
+  J.Launch.Implied = variablesOf(S, Name, R.Extras[key::HasBlock].known());
   return J;
 }
 

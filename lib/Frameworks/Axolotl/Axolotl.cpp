@@ -70,7 +70,7 @@ static Count degree(const Settings &S, StringRef Key) {
 }
 
 // utils/distributed.py: _get_parallel_config_kwargs
-static void lowerMesh(Settings &S, Job &J) {
+static void lowerMesh(Settings &S, Role &R) {
   Count Cp = degree(S, "context_parallel_size");
   Count Shard = degree(S, "dp_shard_size"),
         Replicate = degree(S, "dp_replicate_size");
@@ -81,31 +81,31 @@ static void lowerMesh(Settings &S, Job &J) {
   bool HasMesh = Shard.exceeds(1) || Replicate.exceeds(1);
   for (auto &[A, Size] : Others)
     if (!Size.unset() && !Size.is(1)) {
-      J.degree(A) = Size;
+      R.degree(A) = Size;
       HasMesh = true;
-    } else if (Size.is(1) && J.omits(A)) {
-      J.degree(A) = Size;
+    } else if (Size.is(1) && R.omits(A)) {
+      R.degree(A) = Size;
     }
   if (!HasMesh)
     return;
-  J.degree(Axis::DpShard) =
+  R.degree(Axis::DpShard) =
       Shard.exceeds(1) || (Shard.is(1) && Replicate.exceeds(1)) ? Shard
                                                                 : Count();
-  J.degree(Axis::DpReplicate) = Shard.exceeds(1) && !Replicate.exceeds(1)
+  R.degree(Axis::DpReplicate) = Shard.exceeds(1) && !Replicate.exceeds(1)
                                     ? Count()
                                     : Replicate.orDefault(1);
-  J.Extras.at(key::BuildsMesh) = Flag::fixed(true);
+  R.Extras.at(key::BuildsMesh) = Flag::fixed(true);
   // Each expert-parallel rank reads samples of its own.
-  if (J.uses(Axis::Ep)) {
-    J.Mesh.Order = Value<Axes>::fixed(
+  if (R.uses(Axis::Ep)) {
+    R.Mesh.Order = Value<Axes>::fixed(
         {Axis::Ep, Axis::DpReplicate, Axis::DpShard, Axis::Cp, Axis::Tp});
-    J.Batch.CountedOver = Value<Axes>::fixed({Axis::Ep, Axis::Dp});
+    R.Batch.CountedOver = Value<Axes>::fixed({Axis::Ep, Axis::Dp});
   }
 }
 
 // utils/schemas/validation.py, utils/config/__init__.py: normalize_config
-static void lowerBatch(Settings &S, Job &J) {
-  Batch &B = J.Batch;
+static void lowerBatch(Settings &S, Role &R) {
+  Batch &B = R.Batch;
   B.Micro = S.count("micro_batch_size");
   B.Microbatches = S.count("gradient_accumulation_steps");
   B.Sequence = S.count("sequence_len");
@@ -123,7 +123,7 @@ static void lowerBatch(Settings &S, Job &J) {
 }
 
 // utils/schemas/validation.py
-static void reportRefused(Settings &S, const Job &J) {
+static void reportRefused(Settings &S, const Role &R) {
   auto Refuses = [&](const Provenance &First, const Provenance &Second,
                      StringRef Message) {
     Diagnostic &D = S.report(Rule::IncompatibleFeatures, Severity::Error, First,
@@ -131,7 +131,7 @@ static void reportRefused(Settings &S, const Job &J) {
     if (Second.Loc)
       D.Notes.push_back({Second.Loc, formatted("{} is set here", Second.Name)});
   };
-  const Count &Cp = J.degree(Axis::Cp), &Tp = J.degree(Axis::Tp);
+  const Count &Cp = R.degree(Axis::Cp), &Tp = R.degree(Axis::Tp);
   Word Optimizer = S.word("optimizer"),
        Attention = S.word("attn_implementation");
   bool HasFsdp = given(S, "fsdp") || given(S, "fsdp_config");
@@ -147,8 +147,8 @@ static void reportRefused(Settings &S, const Job &J) {
     Refuses(Cp.From, Attention.From,
             "context parallelism needs flash attention");
   if (SplitsSequence && S.flag("sample_packing").is(true) &&
-      J.Batch.Micro.exceeds(1))
-    Refuses(J.Batch.Micro.From, Cp.From,
+      R.Batch.Micro.exceeds(1))
+    Refuses(R.Batch.Micro.From, Cp.From,
             "with packing and context parallelism, micro_batch_size must be 1");
   if (Tp.exceeds(1) && Optimizer.known() &&
       isOneOf(*Optimizer, "adamw_8bit adamw_bnb_8bit paged_adamw_8bit"))
@@ -163,32 +163,33 @@ static void reportRefused(Settings &S, const Job &J) {
 }
 
 static Job lower(Settings &S, ConfigFiles &Files) {
-  Job J = Files.Launcher ? *Files.Launcher : replicatedJob();
-  lowerTraining(S, Files, "base_model", J);
+  Job J = Files.Launcher ? *Files.Launcher : Job::of(replicatedRole());
+  Role &R = J.trained();
+  lowerTraining(S, Files, "base_model", R);
   // Axolotl chooses a precision itself unless it is told one.
   for (FlagKey Half : {key::Bf16, key::Fp16})
     if (S.flag(Half.Name).unset())
-      J.Extras.erase(Half);
-  J.Extras.at(key::UsesTrainer) = Flag::fixed(true);
-  lowerBatch(S, J);
+      R.Extras.erase(Half);
+  R.Extras.at(key::UsesTrainer) = Flag::fixed(true);
+  lowerBatch(S, R);
   // core/builders/base.py turns the averaging of tokens off.
   if (!given(S, "rl") && !given(S, "reward_model"))
-    J.Loss = {.WeightsTokens = Flag::fixed(false),
+    R.Loss = {.WeightsTokens = Flag::fixed(false),
               .EqualTokens =
                   Flag::fixed(given(S, "pretraining_dataset") != nullptr)};
 
   if (given(S, "fsdp") || given(S, "fsdp_config"))
-    shardBy(Count::fixed(3), J);
+    shardBy(Count::fixed(3), R);
   else if (const Node *Engine = given(S, "deepspeed"))
-    attachEngine(S, Files, *Engine, J);
-  lowerMesh(S, J);
-  if (J.Extras[deepspeed::key::Enabled].is(true))
-    J.Extras.erase(key::BuildsMesh);
-  J.Training.Optimizer = S.word("optimizer").orDefault("adamw_torch_fused");
+    attachEngine(S, Files, *Engine, R);
+  lowerMesh(S, R);
+  if (R.Extras[deepspeed::key::Enabled].is(true))
+    R.Extras.erase(key::BuildsMesh);
+  R.Training.Optimizer = S.word("optimizer").orDefault("adamw_torch_fused");
   // It chooses 16 bits wherever the GPU has them.
-  J.Training.Precision.infer(Word::fixed("bf16"));
-  lowerMemory(S, /*Upcasts=*/false, J);
-  reportRefused(S, J);
+  R.Training.Precision.infer(Word::fixed("bf16"));
+  lowerMemory(S, /*Upcasts=*/false, R);
+  reportRefused(S, R);
   J.Launch.Command = Words::fixed(
       {"python", "-m", "axolotl.cli.train", S.root().Loc.File->path().str()});
   return J;
@@ -213,7 +214,7 @@ const Framework hugging_face::Axolotl{
     .Engines = deepspeed::Engines,
     .Constraints = constraints,
     .WriteLayout =
-        [](LayoutWriter &R) { return writeTraining(R, "micro_batch_size"); },
+        [](LayoutWriter &W) { return writeTraining(W, "micro_batch_size"); },
     .OwnChecks = TrainerChecks,
     .OutOfScope = OutOfScope,
 };

@@ -7,11 +7,11 @@
 
 using namespace meshc;
 
-void deepspeed::writeBatch(LayoutWriter &R) {
-  R.Owner = &Descriptor;
-  R.update("train_batch_size", R.globalBatch());
-  R.update("train_micro_batch_size_per_gpu", R.To.Micro);
-  R.update("gradient_accumulation_steps", R.To.Microbatches);
+void deepspeed::writeBatch(LayoutWriter &W) {
+  W.Owner = &Descriptor;
+  W.update("train_batch_size", W.globalBatch());
+  W.update("train_micro_batch_size_per_gpu", W.To.Micro);
+  W.update("gradient_accumulation_steps", W.To.Microbatches);
 }
 
 static bool recognizes(const Node &Root) {
@@ -61,9 +61,9 @@ static std::optional<Consequence> severityOf(Deviation::Kind What,
                      "DeepSpeed reads the file, but Hugging Face does not"};
 }
 
-static std::vector<Divisibility> constraints(const Job &J) {
+static std::vector<Divisibility> constraints(const Role &R) {
   // AutoTP deals uneven heads out unevenly, so only the experts must divide.
-  return {expertConstraint(J)};
+  return {expertConstraint(R)};
 }
 
 static constexpr Format Formats[] = {Format::Json};

@@ -21,7 +21,7 @@ const Schema &keys();
 Job lower(Settings &S, ConfigFiles &Files);
 
 /// Keeps the batch in the config of a job's engine in step with the job's.
-void writeBatch(LayoutWriter &R);
+void writeBatch(LayoutWriter &W);
 
 } // namespace meshc::deepspeed
 

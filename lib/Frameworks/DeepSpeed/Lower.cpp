@@ -16,30 +16,30 @@ static Count lowerGroupSize(const Settings &S, StringRef Path) {
 
 // utils/groups.py. A pipeline is built in the user's code, never from the
 // config.
-static void lowerMesh(Settings &S, Job &J) {
-  J.degree(Axis::Cp) = lowerGroupSize(S, "sequence_parallel_size");
+static void lowerMesh(Settings &S, Role &R) {
+  R.degree(Axis::Cp) = lowerGroupSize(S, "sequence_parallel_size");
   // __init__.py builds a mesh only from both sizes.
   if (S.count("sequence_parallel_size").known())
-    J.degree(Axis::Dp) = S.count("data_parallel_size");
-  J.degree(Axis::Tp) = lowerGroupSize(S, "tensor_parallel.autotp_size");
-  J.degree(Axis::Ep) = lowerGroupSize(S, "expert_parallel.autoep_size");
-  J.Mesh.Order = Value<Axes>::fixed({Axis::Dp, Axis::Cp, Axis::Tp});
-  J.Mesh.ExpertOrder = {Axis::Edp, Axis::Ep};
-  J.Mesh.ExpertsRecut = *J.Mesh.Order;
+    R.degree(Axis::Dp) = S.count("data_parallel_size");
+  R.degree(Axis::Tp) = lowerGroupSize(S, "tensor_parallel.autotp_size");
+  R.degree(Axis::Ep) = lowerGroupSize(S, "expert_parallel.autoep_size");
+  R.Mesh.Order = Value<Axes>::fixed({Axis::Dp, Axis::Cp, Axis::Tp});
+  R.Mesh.ExpertOrder = {Axis::Edp, Axis::Ep};
+  R.Mesh.ExpertsRecut = *R.Mesh.Order;
 
   const Node *Zero = S.root().find("zero_optimization");
-  J.Mesh.Zero = Zero && Zero->is(Node::Bool)
+  R.Mesh.Zero = Zero && Zero->is(Node::Bool)
                     ? S.count("zero_optimization")
                     : S.count("zero_optimization.stage").orDefault(0);
-  J.Extras.at(key::HpzSize) =
+  R.Extras.at(key::HpzSize) =
       lowerGroupSize(S, "zero_optimization.zero_hpz_partition_size");
-  J.Extras.at(key::MicsSize) =
+  R.Extras.at(key::MicsSize) =
       lowerGroupSize(S, "zero_optimization.mics_shard_size");
 }
 
 // runtime/config.py: _set_batch_related_parameters
-static void lowerBatch(Settings &S, Job &J) {
-  Batch &B = J.Batch;
+static void lowerBatch(Settings &S, Role &R) {
+  Batch &B = R.Batch;
   B.Accumulation = Count::fixed(1);
   Flag Elastic = S.flag("elasticity.enabled");
   if (Elastic.is(true)) {
@@ -68,37 +68,37 @@ static void lowerBatch(Settings &S, Job &J) {
   B.Microbatches = S.count("gradient_accumulation_steps");
   if (B.Global.unset() != B.Micro.unset())
     B.Microbatches = B.Microbatches.orDefault(1);
-  if (J.uses(Axis::Tp))
+  if (R.uses(Axis::Tp))
     B.CountedOver = Value<Axes>::assumed(
         {Axis::Dp, Axis::Tp}, "that the script gives DeepSpeed no mpu, so that "
                               "it counts tensor-parallel ranks as replicas");
 }
 
-static void lowerPrecision(Settings &S, Job &J) {
+static void lowerPrecision(Settings &S, Role &R) {
   Flag Half = S.flag("fp16.enabled").orDefault(false);
   Flag Brain =
       S.flag(S.root().find("bf16") ? "bf16.enabled" : "bfloat16.enabled")
           .orDefault(false);
-  J.Extras.at(key::Fp16) = Half;
-  J.Extras.at(key::Bf16) = Brain;
+  R.Extras.at(key::Fp16) = Half;
+  R.Extras.at(key::Bf16) = Brain;
   if (Half.is(true) && Brain.is(true))
     S.report(Rule::ConfigConflict, Severity::Error, Brain.From,
              "bf16 and fp16 are both enabled", {Half.From})
         .Notes.push_back({Half.From.Loc, "fp16 is enabled here"});
   else if (Half.is(true) || Brain.is(true))
-    J.Training.Precision = {Half.is(true) ? "fp16" : "bf16",
+    R.Training.Precision = {Half.is(true) ? "fp16" : "bf16",
                             (Half.is(true) ? Half : Brain).From};
   else if (Half.known() && Brain.known())
-    J.Training.Precision = Word::fixed("fp32");
+    R.Training.Precision = Word::fixed("fp32");
 }
 
-static void lowerMemory(Settings &S, Job &J) {
-  J.Training.Optimizer = S.word("optimizer.type");
-  lowerState(WeightStorage::MasterCopy, J);
-  Memory &M = J.Memory;
+static void lowerMemory(Settings &S, Role &R) {
+  R.Training.Optimizer = S.word("optimizer.type");
+  lowerState(WeightStorage::MasterCopy, R);
+  Memory &M = R.Memory;
   // runtime/engine.py: _do_optimizer_sanity_check
-  if (J.Mesh.Zero.is(0) && !J.Training.Precision.is("fp16") &&
-      !J.Training.Precision.is("fp32"))
+  if (R.Mesh.Zero.is(0) && !R.Training.Precision.is("fp16") &&
+      !R.Training.Precision.is("fp32"))
     M.Optimizer = Value<double>::unknown(
         "under bf16 DeepSpeed may shard it even at stage 0");
   for (StringRef Key :
@@ -107,25 +107,25 @@ static void lowerMemory(Settings &S, Job &J) {
     if (S.isOn(Key).is(true))
       M.Optimizer =
           Value<double>::unknown(formatted("{} keeps it in fewer bits", Key));
-  if (!J.Mesh.Zero.known())
+  if (!R.Mesh.Zero.known())
     M.Weights = M.Gradients = M.Optimizer =
-        Value<double>::unknown(J.Mesh.Zero.From.Reason);
+        Value<double>::unknown(R.Mesh.Zero.From.Reason);
   if (const Node *Zero = S.root().find("zero_optimization"))
     lowerSavings(*Zero, M);
-  if (const Count &Mics = J.Extras[key::MicsSize]; Mics.exceeds(1))
+  if (const Count &Mics = R.Extras[key::MicsSize]; Mics.exceeds(1))
     M.ShardRanks = Mics;
-  if (J.Extras[key::HpzSize].exceeds(1))
+  if (R.Extras[key::HpzSize].exceeds(1))
     M.Undescribed = Word::fixed("hpZ's second copy of the weights");
   M.TrainsAll = Flag::assumed(true, "that the program trains every weight");
 }
 
-static void lowerClipping(Settings &S, Job &J) {
-  Value<double> &MaxNorm = J.Gradients.MaxNorm = S.number("gradient_clipping");
+static void lowerClipping(Settings &S, Role &R) {
+  Value<double> &MaxNorm = R.Gradients.MaxNorm = S.number("gradient_clipping");
   // runtime/constants.py: the default was 0, which is off, before 0.19.3.
   MaxNorm.infer(S.release().since({0, 19, 3}).map([](bool IsRecent) {
     return IsRecent ? 1.0 : 0.0;
   }));
-  J.Gradients.Clipped = clipsAt(MaxNorm);
+  R.Gradients.Clipped = clipsAt(MaxNorm);
 
   // runtime/engine.py: _configure_basic_optimizer
   if (const Entry *Wrong = S.root().findEntry("optimizer.params.max_grad_norm"))
@@ -165,27 +165,27 @@ static void checkAgainstStage(Settings &S, const Count &Stage) {
 }
 
 Job deepspeed::lower(Settings &S, ConfigFiles &) {
-  Job J = jobWithStockLoop();
-  lowerMesh(S, J);
-  lowerBatch(S, J);
-  lowerPrecision(S, J);
-  lowerMemory(S, J);
-  lowerClipping(S, J);
-  checkAgainstStage(S, J.Mesh.Zero);
-  J.Checkpoint = {
+  Role R = roleWithStockLoop();
+  lowerMesh(S, R);
+  lowerBatch(S, R);
+  lowerPrecision(S, R);
+  lowerMemory(S, R);
+  lowerClipping(S, R);
+  checkAgainstStage(S, R.Mesh.Zero);
+  R.Checkpoint = {
       .Tracker = Word::fixed(S.flag("checkpoint.load_universal").is(true)
                                  ? "latest_universal"
                                  : "latest"),
       .LoadsOptimizer =
           Flag::assumed(true, "that the script loads the optimizer state"),
       .Writes = Value<CheckpointFormat>::fixed(CheckpointFormat::DeepSpeed)};
-  giveUpOnShape("a DeepSpeed config does not describe the model", J.Model);
-  J.Batch.Sequence =
+  giveUpOnShape("a DeepSpeed config does not describe the model", R.Model);
+  R.Batch.Sequence =
       Count::unknown("a DeepSpeed config does not give the sequence length");
 
   if (Count Stages = S.count("pipeline.stages"); Stages.exceeds(1))
     S.report(Rule::IgnoredSetting, Severity::Remark, Stages.From,
              "DeepSpeed does not read pipeline.stages; the script's "
              "PipelineModule decides");
-  return J;
+  return Job::of(std::move(R));
 }

@@ -104,8 +104,8 @@ static Cluster lowerCluster(Settings &S) {
   return On;
 }
 
-static void lowerBatch(Settings &S, Job &J) {
-  Batch &B = J.Batch;
+static void lowerBatch(Settings &S, Role &R) {
+  Batch &B = R.Batch;
   B.Global = S.count("train_batch_size");
   B.Micro = S.count("train_micro_batch_size_per_gpu");
   // Unlike DeepSpeed, it infers the accumulation only from an explicit null.
@@ -164,8 +164,8 @@ static void lowerBlocks(const Settings &S, Model &M) {
     M.ExpertPeriod = S.size("moe_expert_interval").orDefault(2);
 }
 
-static void lowerMemory(const Settings &S, Job &J) {
-  Training &T = J.Training;
+static void lowerMemory(const Settings &S, Role &R) {
+  Training &T = R.Training;
   T.Precision = S.word("precision").map(precisionOf);
   for (const char *Name : {"fp16", "bf16"})
     if (const Node *On = S.root().find(formatted("{}.enabled", Name));
@@ -174,25 +174,25 @@ static void lowerMemory(const Settings &S, Job &J) {
   if (const Node *Kind = S.root().find("optimizer.type"))
     T.Optimizer = {Kind->Text, {Origin::Written, "type", "", Kind->Loc}};
   T.Recompute = recomputeIf(S.isOn("checkpoint_activations"));
-  lowerState(WeightStorage::MasterCopy, J);
-  lowerSavings(S.root(), J.Memory);
+  lowerState(WeightStorage::MasterCopy, R);
+  lowerSavings(S.root(), R.Memory);
   if (!S.root().find("optimizer")) {
     constexpr StringLiteral Elsewhere =
         "another config says how the model is trained";
-    trainOnlySome(Elsewhere, J.Memory);
+    trainOnlySome(Elsewhere, R.Memory);
     T.Recompute = Value<Recompute>::unknown(Elsewhere.str());
   }
   if (S.isOn("use_bnb_optimizer").is(true) ||
       S.node("soft_prompt_tuning").known())
-    trainOnlySome("the optimizer's state may be small", J.Memory);
+    trainOnlySome("the optimizer's state may be small", R.Memory);
   if (S.isOn("partition_activations").is(true) ||
       S.isOn("checkpoint_in_cpu").is(true))
-    J.Memory.KeepsActivations =
+    R.Memory.KeepsActivations =
         Flag::assumed(true, "that each rank keeps whole activations");
 }
 
-static void lowerModel(Settings &S, Job &J) {
-  Model &M = J.Model;
+static void lowerModel(Settings &S, Role &R) {
+  Model &M = R.Model;
   M.Layers = S.count("num_layers");
   M.Hidden = S.count("hidden_size");
   M.Heads = S.count("num_attention_heads");
@@ -205,13 +205,13 @@ static void lowerModel(Settings &S, Job &J) {
   const Node *Blocks = S.root().find("attention_config");
   StringRef Kinds = Blocks && Blocks->Loc ? Blocks->Loc.text() : "";
   bool HasAttention = !Kinds.contains("mamba") && !Kinds.contains("rwkv");
-  J.Extras.at(key::HasAttention) = Flag::fixed(HasAttention);
-  J.Training.FlashAttention = Flag::fixed(!Kinds.empty());
+  R.Extras.at(key::HasAttention) = Flag::fixed(HasAttention);
+  R.Training.FlashAttention = Flag::fixed(!Kinds.empty());
   lowerBlocks(S, M);
   if (!HasAttention || Kinds.contains("gmlp") ||
       S.node("num_unique_layers").known())
     M.Parts = Value<Parts>::unknown("the model is no plain transformer");
-  J.Extras.at(MaxPositions) = S.count("max_position_embeddings");
+  R.Extras.at(MaxPositions) = S.count("max_position_embeddings");
 }
 
 // checkpointing.py: load_checkpoint
@@ -247,32 +247,33 @@ static constexpr StringLiteral Rank =
 
 // initialize.py: _initialize_distributed
 static Job lower(Settings &S, ConfigFiles &) {
-  Job J = jobWithStockLoop();
-  J.Cluster = lowerCluster(S);
+  Job J = Job::of(roleWithStockLoop());
+  Role &R = J.trained();
+  R.Cluster = lowerCluster(S);
   auto AtLeastOne = [](int64_t Size) { return std::max<int64_t>(Size, 1); };
-  Count Pipe = J.Extras.at(key::Pipe) =
+  Count Pipe = R.Extras.at(key::Pipe) =
       S.count("pipe_parallel_size").orDefault(0);
-  J.degree(Axis::Pp) = Pipe.map(AtLeastOne);
-  J.degree(Axis::Tp) =
+  R.degree(Axis::Pp) = Pipe.map(AtLeastOne);
+  R.degree(Axis::Tp) =
       S.count("model_parallel_size").orDefault(1).map(AtLeastOne);
-  J.Mesh.Order = Value<Axes>::fixed({Axis::Pp, Axis::Dp, Axis::Tp});
-  J.Mesh.Zero = S.count("zero_optimization.stage").orDefault(0);
-  J.Mesh.SequenceParallel = S.flag("sequence_parallel").orDefault(false);
-  J.Pipeline = {Value<Schedule>::fixed(Schedule::OneFOneB), Count::fixed(1)};
-  lowerBatch(S, J);
-  lowerModel(S, J);
+  R.Mesh.Order = Value<Axes>::fixed({Axis::Pp, Axis::Dp, Axis::Tp});
+  R.Mesh.Zero = S.count("zero_optimization.stage").orDefault(0);
+  R.Mesh.SequenceParallel = S.flag("sequence_parallel").orDefault(false);
+  R.Pipeline = {Value<Schedule>::fixed(Schedule::OneFOneB), Count::fixed(1)};
+  lowerBatch(S, R);
+  lowerModel(S, R);
 
-  lowerMemory(S, J);
-  J.Gradients.MaxNorm = S.number("gradient_clipping").orDefault(1.0);
-  J.Gradients.Clipped = clipsAt(J.Gradients.MaxNorm);
+  lowerMemory(S, R);
+  R.Gradients.MaxNorm = S.number("gradient_clipping").orDefault(1.0);
+  R.Gradients.Clipped = clipsAt(R.Gradients.MaxNorm);
   // model/gpt2_model.py: cross_entropy
-  J.Loss = {.WeightsTokens = Flag::fixed(false),
+  R.Loss = {.WeightsTokens = Flag::fixed(false),
             .EqualTokens = Flag::fixed(
                 !S.flag("eod_mask_loss").is(true) &&
                 S.node("train_label_data_paths").unset() &&
                 S.word("pack_impl").orDefault("packed").is("packed"))};
-  J.Checkpoint = lowerCheckpoint(S, Pipe);
-  if (!S.word("hostfile").unset() && J.Cluster.Nodes.unset())
+  R.Checkpoint = lowerCheckpoint(S, Pipe);
+  if (!S.word("hostfile").unset() && R.Cluster.Nodes.unset())
     J.Launch.Agent.Nodes = J.Launch.Agent.Workers =
         Count::unknown("the config names a host file (--hostfile)");
   J.Launch.Command = Words::fixed(
@@ -281,34 +282,34 @@ static Job lower(Settings &S, ConfigFiles &) {
 }
 
 // model/transformer.py, model/moe.py, mpu/mappings.py
-static std::vector<Divisibility> constraints(const Job &J) {
+static std::vector<Divisibility> constraints(const Role &R) {
   std::vector<Divisibility> Constraints;
-  if (J.Extras[key::HasAttention].is(true))
-    Constraints = attentionConstraints(J);
-  Constraints.push_back(expertConstraint(J, Axis::Tp));
+  if (R.Extras[key::HasAttention].is(true))
+    Constraints = attentionConstraints(R);
+  Constraints.push_back(expertConstraint(R, Axis::Tp));
   Constraints.push_back(
-      sequenceConstraint(J, {Axis::Tp}, 1, J.Mesh.SequenceParallel));
+      sequenceConstraint(R, {Axis::Tp}, 1, R.Mesh.SequenceParallel));
   return Constraints;
 }
 
 static void checkShape(Checker &C) {
-  if (C.job().Extras[key::HasAttention].is(true))
+  if (C.role().Extras[key::HasAttention].is(true))
     reportHeadSize(C);
 }
 
 static void checkZero(Checker &C) {
-  const Job &J = C.job();
-  const Count &Zero = J.Mesh.Zero, &Pipe = J.Extras[key::Pipe];
+  const Role &R = C.role();
+  const Count &Zero = R.Mesh.Zero, &Pipe = R.Extras[key::Pipe];
   // Before 2382bd4a, a size of 1 did not choose DeepSpeed's pipeline engine.
-  Flag UsesEngine = Pipe.is(1) ? J.Framework.since({2024, 6, 1})
+  Flag UsesEngine = Pipe.is(1) ? C.job().Framework.since({2024, 6, 1})
                                : Flag::fixed(Pipe.exceeds(1));
   if (Diagnostic *D =
           *UsesEngine ? deepspeed::reportPipelineStage(C, {Pipe, UsesEngine})
                       : nullptr)
     D->Help = "use stage 1, or a pipe_parallel_size of 0";
-  else if (Zero.exceeds(1) && J.Model.Experts.exceeds(0))
+  else if (Zero.exceeds(1) && R.Model.Experts.exceeds(0))
     C.error(formatted("experts cannot be combined with ZeRO stage {}", Zero),
-            {Zero, J.Model.Experts});
+            {Zero, R.Model.Experts});
 }
 
 /// It reads JSON as YAML too, so comments and trailing commas are fine.
@@ -318,20 +319,20 @@ static std::optional<Consequence> severityOf(Deviation::Kind What,
                                     : severityInPython(What, Doc);
 }
 
-static bool writeLayout(LayoutWriter &R) {
-  const Tuning &To = R.To;
-  if (To.VirtualStages > 1 || (To.Zero > 1 && !R.keeps({&Tuning::Zero})) ||
+static bool writeLayout(LayoutWriter &W) {
+  const Tuning &To = W.To;
+  if (To.VirtualStages > 1 || (To.Zero > 1 && !W.keeps({&Tuning::Zero})) ||
       To.Ep > 1 || To.Recompute == Recompute::Selective)
     return false;
-  if (!R.keeps({&Tuning::Pp}))
-    R.set("pipe_parallel_size", To.Pp);
-  R.set("model_parallel_size", To.Tp, 1);
-  R.toggle("sequence_parallel", To.SequenceParallel);
-  R.set("zero_optimization.stage", To.Zero, 0);
-  R.toggle("checkpoint_activations", To.Recompute == Recompute::Full);
-  R.update("train_batch_size", R.globalBatch());
-  R.set("train_micro_batch_size_per_gpu", To.Micro);
-  R.set("gradient_accumulation_steps", To.Microbatches, 1);
+  if (!W.keeps({&Tuning::Pp}))
+    W.set("pipe_parallel_size", To.Pp);
+  W.set("model_parallel_size", To.Tp, 1);
+  W.toggle("sequence_parallel", To.SequenceParallel);
+  W.set("zero_optimization.stage", To.Zero, 0);
+  W.toggle("checkpoint_activations", To.Recompute == Recompute::Full);
+  W.update("train_batch_size", W.globalBatch());
+  W.set("train_micro_batch_size_per_gpu", To.Micro);
+  W.set("gradient_accumulation_steps", To.Microbatches, 1);
   return true;
 }
 

@@ -34,18 +34,19 @@ using CommandExpander =
 CommandExpander expandAxolotl, expandLlamaFactory, expandTrl;
 
 /// Plain data parallelism over however many ranks there are.
-Job replicatedJob();
+Role replicatedRole();
 /// Has the data-parallel ranks shard as ZeRO's \p Stage does.
-void shardBy(Count Stage, Job &J);
+void shardBy(Count Stage, Role &R);
 
-void saveThroughEngine(Word Tracker, Job &J);
+void saveThroughEngine(Word Tracker, Role &R);
 /// Makes \p J a DeepSpeed job with the config that \p Named is or names.
-void attachEngine(Settings &S, ConfigFiles &Files, const Node &Named, Job &J);
+void attachEngine(Settings &S, ConfigFiles &Files, const Node &Named, Role &R);
 /// What every trainer has: a model, a clipping limit and a precision.
-void lowerTraining(Settings &S, ConfigFiles &Files, StringRef ModelKey, Job &J);
+void lowerTraining(Settings &S, ConfigFiles &Files, StringRef ModelKey,
+                   Role &R);
 
 /// \p Upcasts says that the trainer keeps weights in 32 bits even without FSDP.
-void lowerMemory(const Settings &S, bool Upcasts, Job &J);
+void lowerMemory(const Settings &S, bool Upcasts, Role &R);
 
 /// The variables by which `accelerate launch` hands its config to the ranks.
 std::map<std::string, Word> variablesOf(const Settings &S, StringRef Kind,
@@ -53,9 +54,9 @@ std::map<std::string, Word> variablesOf(const Settings &S, StringRef Kind,
 
 /// What every trainer may change: the batch at \p MicroKey, and ZeRO's stage in
 /// a DeepSpeed config. False if more would have to.
-bool writeTraining(LayoutWriter &R, StringRef MicroKey);
+bool writeTraining(LayoutWriter &W, StringRef MicroKey);
 
-std::vector<Divisibility> constraints(const Job &J);
+std::vector<Divisibility> constraints(const Role &R);
 /// Holds a trainer's settings against those of DeepSpeed.
 void checkEngineBatch(Checker &C);
 void checkEngineSettings(Checker &C);

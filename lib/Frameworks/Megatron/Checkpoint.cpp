@@ -10,21 +10,21 @@
 using namespace meshc;
 using namespace meshc::megatron;
 
-Checkpoint megatron::lowerSharedCheckpoint(const Settings &S, const Job &J) {
-  const Flag &Finetunes = J.Extras[key::Finetune];
+Checkpoint megatron::lowerSharedCheckpoint(const Settings &S, const Role &R) {
+  const Flag &Finetunes = R.Extras[key::Finetune];
   return {.Resume = S.word("--load"),
           .Save = S.word("--save"),
           .Tracker = Word::fixed("latest_checkpointed_iteration.txt"),
-          .StopsIfAbsent = J.Extras[key::ExitOnMissingCheckpoint],
+          .StopsIfAbsent = R.Extras[key::ExitOnMissingCheckpoint],
           .LoadsOptimizer = unless(
-              Finetunes.is(false) ? J.Extras[key::NoLoadOptim] : Finetunes),
+              Finetunes.is(false) ? R.Extras[key::NoLoadOptim] : Finetunes),
           .LoadsPosition = unless(Finetunes),
           .Writes =
               Value<CheckpointFormat>::fixed(CheckpointFormat::MegatronTorch)};
 }
 
-static Value<CheckpointFormat> writtenFormat(const Settings &S, const Job &J) {
-  const Word &Format = J.Extras[key::CkptFormat];
+static Value<CheckpointFormat> writtenFormat(const Settings &S, const Role &R) {
+  const Word &Format = R.Extras[key::CkptFormat];
   if (Format.is("torch"))
     return {CheckpointFormat::MegatronTorch, Format.From};
   if (!Format.is("torch_dist"))
@@ -32,7 +32,7 @@ static Value<CheckpointFormat> writtenFormat(const Settings &S, const Job &J) {
   Flag ByRank = S.release().since({0, 15});
   if (!*ByRank)
     ByRank = S.flag("--no-ckpt-fully-parallel-save").orDefault(false);
-  if (!J.Mesh.Zero.is(1) ||
+  if (!R.Mesh.Zero.is(1) ||
       S.root().find("--dist-ckpt-optim-fully-reshardable"))
     ByRank = Flag::fixed(false);
   return ByRank.map([](bool Is) {
@@ -41,9 +41,9 @@ static Value<CheckpointFormat> writtenFormat(const Settings &S, const Job &J) {
   });
 }
 
-void megatron::completeCheckpoint(const Settings &S, Job &J) {
-  Checkpoint &C = J.Checkpoint;
-  C.Writes = writtenFormat(S, J);
+void megatron::completeCheckpoint(const Settings &S, Role &R) {
+  Checkpoint &C = R.Checkpoint;
+  C.Writes = writtenFormat(S, R);
   C.Fallback = S.word("--pretrained-checkpoint");
   if (C.Resume.unset() && !C.Fallback.unset()) {
     C.Resume = std::exchange(C.Fallback, {});
@@ -52,7 +52,7 @@ void megatron::completeCheckpoint(const Settings &S, Job &J) {
   if (Word Step = S.word("--ckpt-step"); !Step.is("0"))
     C.Step = Step.map(
         [](StringRef Number) { return formatted("iter_{:0>7}", Number); });
-  if (J.isOn(key::OnlyInfers))
+  if (R.isOn(key::OnlyInfers))
     C.LoadsOptimizer = C.LoadsPosition = Flag::fixed(false);
   if (!C.Resume.unset() &&
       S.root().hasAny(

@@ -10,12 +10,12 @@
 using namespace meshc;
 using namespace meshc::megatron;
 
-bool megatron::usesFsdp(const Job &J) {
-  return J.isOn(key::UseTorchFsdp2) || J.isOn(key::UseMegatronFsdp) ||
-         J.isOn(key::UseCustomFsdp);
+bool megatron::usesFsdp(const Role &R) {
+  return R.isOn(key::UseTorchFsdp2) || R.isOn(key::UseMegatronFsdp) ||
+         R.isOn(key::UseCustomFsdp);
 }
 
-static void checkSharding(Features &F, const Job &J) {
+static void checkSharding(Features &F, const Role &R) {
   Condition Fsdp2 = F.flag(key::UseTorchFsdp2),
             OwnFsdp = F.flag(key::UseMegatronFsdp);
   for (const Condition &Other :
@@ -33,21 +33,21 @@ static void checkSharding(Features &F, const Job &J) {
   F.needs(OwnFsdp, Dtensor, {0, 15});
   F.needs(Dtensor, OwnFsdp);
 
-  if (!usesFsdp(J) || J.isOn(key::UseTorchFsdp2))
+  if (!usesFsdp(R) || R.isOn(key::UseTorchFsdp2))
     F.needs(F.flag(key::OverlapParamGather),
             F.flag(key::UseDistributedOptimizer));
   F.needs(F.flag(key::OverlapParamGather), F.flag(key::OverlapGradReduce));
 }
 
 void megatron::checkFeatures(Checker &C) {
-  const Job &J = C.job();
+  const Role &R = C.role();
   Features F(C);
   F.excludes(F.flag(key::Fp16), F.flag(key::Bf16));
   F.excludes(F.flag(key::MultiLatentAttention),
              F.flag(key::GroupQueryAttention), {0, 12});
   // With tp at 1, Megatron switches sequence parallelism off.
-  F.needs(F.flag(key::TpCommOverlap), J.isOn(key::SequenceParallel)
+  F.needs(F.flag(key::TpCommOverlap), R.isOn(key::SequenceParallel)
                                           ? F.axis(Axis::Tp)
                                           : F.flag(key::SequenceParallel));
-  checkSharding(F, J);
+  checkSharding(F, R);
 }

@@ -19,64 +19,64 @@ static Count defaultFfn(const Count &Hidden, const Flag &Gated) {
                         "the hidden size", {Hidden, Gated});
 }
 
-Job megatron::lowerSharedFlags(const SettingsView &V) {
+Role megatron::lowerSharedFlags(const SettingsView &V) {
   const Settings &S = V.S;
-  Job J = megatron_core::lowerSizes(V);
-#define KEY(Type, Constant, Name) V.keep(key::Constant, J);
+  Role R = megatron_core::lowerSizes(V);
+#define KEY(Type, Constant, Name) V.keep(key::Constant, R);
 #include "Frameworks/Megatron/Keys.def"
-  J.Extras.at(MaxPositions) = V[MaxPositions];
-  if (J.Batch.Global.unset()) {
-    J.Batch.Microbatches = Count::fixed(1);
-    if (J.Batch.Global.From.isAssumed())
-      J.Batch.Microbatches =
-          Count::assumed(1, J.Batch.Global.From.cause().Reason);
+  R.Extras.at(MaxPositions) = V[MaxPositions];
+  if (R.Batch.Global.unset()) {
+    R.Batch.Microbatches = Count::fixed(1);
+    if (R.Batch.Global.From.isAssumed())
+      R.Batch.Microbatches =
+          Count::assumed(1, R.Batch.Global.From.cause().Reason);
   }
 
-  Model &M = J.Model;
+  Model &M = R.Model;
   M.Vocab = S.count("--vocab-size");
-  M.Gated = J.Extras[key::Swiglu];
+  M.Gated = R.Extras[key::Swiglu];
   M.Ffn.infer(defaultFfn(M.Hidden, M.Gated));
   M.Tied =
-      J.Extras[key::UntieEmbeddingsAndOutputWeights].map(std::logical_not());
+      R.Extras[key::UntieEmbeddingsAndOutputWeights].map(std::logical_not());
 
-  lowerMemory(S, J);
-  J.Gradients.MaxNorm = S.number("--clip-grad").orDefault(1.0);
-  J.Gradients.Clipped = clipsAt(J.Gradients.MaxNorm);
-  J.Checkpoint = lowerSharedCheckpoint(S, J);
-  return J;
+  lowerMemory(S, R);
+  R.Gradients.MaxNorm = S.number("--clip-grad").orDefault(1.0);
+  R.Gradients.Clipped = clipsAt(R.Gradients.MaxNorm);
+  R.Checkpoint = lowerSharedCheckpoint(S, R);
+  return R;
 }
 
-static void lowerMesh(Settings &S, Job &J) {
-  J.Mesh.ShrinksToFit = S.release().since({0, 9}).map(std::logical_not());
+static void lowerMesh(Settings &S, Role &R) {
+  R.Mesh.ShrinksToFit = S.release().since({0, 9}).map(std::logical_not());
   for (StringRef Name : words("--tensor-parallel-num-weight-shards "
                               "--encoder-pipeline-model-parallel-size "
                               "--encoder-tensor-model-parallel-size"))
     if (Word Given = S.word(Name); Given.known() && !Given.is("0"))
-      J.degree(Axis::Dp) = Count::unknown(
+      R.degree(Axis::Dp) = Count::unknown(
           formatted("meshc does not lay out the ranks that {} takes", Name));
 
-  J.Mesh.Zero =
-      usesFsdp(J) ? S.word("--data-parallel-sharding-strategy")
+  R.Mesh.Zero =
+      usesFsdp(R) ? S.word("--data-parallel-sharding-strategy")
                         .orDefault("optim_grads_params")
                         .map([&](StringRef Strategy) {
                           return llvm::StringSwitch<int64_t>(
-                                     J.isOn(key::UseTorchFsdp2) ? "" : Strategy)
+                                     R.isOn(key::UseTorchFsdp2) ? "" : Strategy)
                               .Case("no_shard", 0)
                               .Case("optim", 1)
                               .Case("optim_grads", 2)
                               .Default(3);
                         })
-                  : J.Extras[key::UseDistributedOptimizer].map(
+                  : R.Extras[key::UseDistributedOptimizer].map(
                         [](bool On) { return int64_t(On); });
   if (Word Optimizer = S.word("--optimizer");
-      Optimizer.is("dist_muon") && J.Mesh.Zero.is(0))
-    J.Mesh.Zero = {1, Optimizer.From};
+      Optimizer.is("dist_muon") && R.Mesh.Zero.is(0))
+    R.Mesh.Zero = {1, Optimizer.From};
 }
 
-static void lowerModel(Settings &S, Job &J) {
-  Model &M = J.Model;
+static void lowerModel(Settings &S, Role &R) {
+  Model &M = R.Model;
   // training/argument_utils.py: core_transformer_config_from_args
-  const Flag &Grouped = J.Extras[key::GroupQueryAttention];
+  const Flag &Grouped = R.Extras[key::GroupQueryAttention];
   if (!Grouped.is(false))
     M.KvHeads = Grouped.known() ? S.count("--num-query-groups").orDefault(1)
                                 : Count::unknown(Grouped.From.Reason);
@@ -85,7 +85,7 @@ static void lowerModel(Settings &S, Job &J) {
   M.Experts = M.Experts.orDefault(0);
 
   Word Pattern = S.word("--hybrid-layer-pattern");
-  J.Extras.at(key::HybridLayerPattern) = Pattern =
+  R.Extras.at(key::HybridLayerPattern) = Pattern =
       Pattern.unset() ? S.word("--hybrid-override-pattern") : Pattern;
   if (Pattern.known() && !Pattern->empty())
     M.Layers = Count::derived(
@@ -95,12 +95,12 @@ static void lowerModel(Settings &S, Job &J) {
         "the layer pattern", {Pattern});
 }
 
-static void lowerBatch(Settings &S, Job &J) {
-  Batch &B = J.Batch;
+static void lowerBatch(Settings &S, Role &R) {
+  Batch &B = R.Batch;
   if (!S.word("--step-batch-size-schedule").unset() && B.Global.unset())
     B.Global = B.Microbatches = Count::unknown("the batch follows a schedule");
   // core/num_microbatches_calculator.py
-  if (!J.isOff(key::DecreaseBatchSizeIfNeeded) && !B.Global.unset())
+  if (!R.isOff(key::DecreaseBatchSizeIfNeeded) && !B.Global.unset())
     B.Global = Count::unknown("Megatron may round the global batch down");
   if (Word Ramp = S.word("--rampup-batch-size");
       Ramp.known() && *S.release().since({0, 18}))
@@ -115,24 +115,24 @@ static void lowerBatch(Settings &S, Job &J) {
 
 Job megatron::lower(Settings &S, ConfigFiles &) {
   SettingsView V{S, Spellings};
-  Job J = lowerSharedFlags(V);
-  lowerModel(S, J);
-  megatron_core::complete(V, S.release(), J);
-  lowerBlocks(S, J.Model);
-  lowerMesh(S, J);
-  lowerBatch(S, J);
-  J.Extras.at(key::OnlyInfers) =
+  Role R = lowerSharedFlags(V);
+  lowerModel(S, R);
+  megatron_core::complete(V, S.release(), R);
+  lowerBlocks(S, R.Model);
+  lowerMesh(S, R);
+  lowerBatch(S, R);
+  R.Extras.at(key::OnlyInfers) =
       Flag::fixed(llvm::any_of(S.root().Entries, [](const Entry &E) {
         return E.Key.starts_with("--inference-") || E.Key == "--skip-train";
       }));
-  J.Extras.at(key::CkptFormat) = V[key::CkptFormat].orDefault("torch_dist");
+  R.Extras.at(key::CkptFormat) = V[key::CkptFormat].orDefault("torch_dist");
   // Transformer Engine, the default, chooses a fused kernel where it can.
   if (Word Backend = S.word("--attention-backend");
       Backend.is("unfused") || Backend.is("local"))
-    J.Training.FlashAttention = {false, Backend.From};
-  lowerWhatIsTrained(S, J);
-  completeCheckpoint(S, J);
-  J.Loss = {.WeightsTokens = J.Extras[key::CalculatePerTokenLoss],
-            .EqualTokens = J.Extras[key::Sft].map(std::logical_not())};
-  return J;
+    R.Training.FlashAttention = {false, Backend.From};
+  lowerWhatIsTrained(S, R);
+  completeCheckpoint(S, R);
+  R.Loss = {.WeightsTokens = R.Extras[key::CalculatePerTokenLoss],
+            .EqualTokens = R.Extras[key::Sft].map(std::logical_not())};
+  return Job::of(std::move(R));
 }

@@ -51,46 +51,46 @@ static std::optional<Binding> bind(const Invocation &Call) {
 }
 
 // training/arguments.py: validate_args
-static std::vector<VariableNeed> variables(const Job &J) {
+static std::vector<VariableNeed> variables(const Role &R) {
   constexpr StringLiteral Name = "CUDA_DEVICE_MAX_CONNECTIONS";
   for (FlagKey Fsdp : {key::UseTorchFsdp2, key::UseMegatronFsdp})
-    if (J.isOn(Fsdp))
-      return {{Name, "1", "FSDP", {J.Extras[Fsdp]}, /*IsForbidden=*/true}};
+    if (R.isOn(Fsdp))
+      return {{Name, "1", "FSDP", {R.Extras[Fsdp]}, /*IsForbidden=*/true}};
 
-  std::string Gpu = StringRef(J.Cluster.Gpu.Contents.value_or("")).upper();
+  std::string Gpu = StringRef(R.Cluster.Gpu.Contents.value_or("")).upper();
   bool IsBlackwell = llvm::any_of(words("B100 B200 B300"), [&](StringRef Chip) {
     return StringRef(Gpu).contains(Chip);
   });
-  Axis Parallel = J.uses(Axis::Tp) ? Axis::Tp : Axis::Cp;
-  bool Applies = *J.Framework.since({0, 12}) ||
-                 (J.uses(Axis::Tp) && J.Mesh.SequenceParallel.is(true));
-  if (!J.uses(Parallel) || !Applies || IsBlackwell || usesFsdp(J) ||
-      !J.isOff(key::OverlapMoeExpertParallelComm) ||
-      !J.isOff(key::UseMegatronFsdp))
+  Axis Parallel = R.uses(Axis::Tp) ? Axis::Tp : Axis::Cp;
+  bool Applies = *R.Engine.since({0, 12}) ||
+                 (R.uses(Axis::Tp) && R.Mesh.SequenceParallel.is(true));
+  if (!R.uses(Parallel) || !Applies || IsBlackwell || usesFsdp(R) ||
+      !R.isOff(key::OverlapMoeExpertParallelComm) ||
+      !R.isOff(key::UseMegatronFsdp))
     return {};
   Flag BeforeBlackwell =
-      J.Cluster.Gpu.known()
+      R.Cluster.Gpu.known()
           ? Flag::fixed(true)
           : Flag::assumed(true, "GPUs older than Blackwell (--gpu)");
   return {{Name,
            "1",
            formatted("{} above 1", Parallel),
-           {J.degree(Parallel), BeforeBlackwell},
+           {R.degree(Parallel), BeforeBlackwell},
            /*IsForbidden=*/false,
            "fsdp"}};
 }
 
 // training/arguments.py: validate_args
 static void checkOtherBatches(Checker &C) {
-  const Job &J = C.job();
-  const Count &Global = J.Extras[key::GlobalBatchSize],
-              &Eval = J.Extras[key::EvalGlobalBatchSize];
-  const Count &EvalMicro = J.Extras[key::EvalMicroBatchSize];
-  bool Rounds = J.isOn(key::DecreaseBatchSizeIfNeeded);
+  const Role &R = C.role();
+  const Count &Global = R.Extras[key::GlobalBatchSize],
+              &Eval = R.Extras[key::EvalGlobalBatchSize];
+  const Count &EvalMicro = R.Extras[key::EvalMicroBatchSize];
+  bool Rounds = R.isOn(key::DecreaseBatchSizeIfNeeded);
   if (!Rounds && Eval.unset() && EvalMicro.unset())
     return;
 
-  Count Step = productOf({batchReplicas(J), J.Batch.Micro}, "");
+  Count Step = productOf({batchReplicas(R), R.Batch.Micro}, "");
   if (Rounds && Global.known() && Step.exceeds(*Global)) {
     C.error(
         formatted(
@@ -101,10 +101,11 @@ static void checkOtherBatches(Checker &C) {
   }
   // Evaluation inherits the batch as it was before it was rounded.
   const Count &Total =
-      Eval.unset() ? (Global.unset() ? J.Batch.Global : Global) : Eval;
+      Eval.unset() ? (Global.unset() ? R.Batch.Global : Global) : Eval;
   Count Unit =
-      EvalMicro.unset() ? Step : productOf({batchReplicas(J), EvalMicro}, "");
-  Flag Enforced = Eval.unset() ? J.Framework.since({0, 18}) : Flag::fixed(true);
+      EvalMicro.unset() ? Step : productOf({batchReplicas(R), EvalMicro}, "");
+  Flag Enforced =
+      Eval.unset() ? C.role().Engine.since({0, 18}) : Flag::fixed(true);
   if (!*Enforced || !C.needs(Total, Unit) || *Total % *Unit == 0)
     return;
   Diagnostic &D = C.error(
@@ -116,36 +117,36 @@ static void checkOtherBatches(Checker &C) {
 }
 
 static void checkUnusedGroups(Checker &C) {
-  const Job &J = C.job();
-  const Count &Groups = J.Extras[key::NumQueryGroups];
-  if (Groups.known() && J.Model.Heads.known() && *Groups != *J.Model.Heads &&
-      J.isOff(key::GroupQueryAttention) && J.isOff(key::MultiLatentAttention))
+  const Role &R = C.role();
+  const Count &Groups = R.Extras[key::NumQueryGroups];
+  if (Groups.known() && R.Model.Heads.known() && *Groups != *R.Model.Heads &&
+      R.isOff(key::GroupQueryAttention) && R.isOff(key::MultiLatentAttention))
     C.warning("without --group-query-attention, every head keeps its own keys "
               "and values",
               {Groups});
 }
 
-static bool writeLayout(LayoutWriter &R) {
-  const Tuning &To = R.To;
-  if ((To.Zero > 1 || R.From.Zero > 1) && !R.keeps({&Tuning::Zero}))
+static bool writeLayout(LayoutWriter &W) {
+  const Tuning &To = W.To;
+  if ((To.Zero > 1 || W.From.Zero > 1) && !W.keeps({&Tuning::Zero}))
     return false;
   // Scripts this old are for code that has few of today's flags.
-  if (!*R.J.Framework.since({0, 5}) &&
-      (!R.keeps(
+  if (!*W.R.Engine.since({0, 5}) &&
+      (!W.keeps(
            {&Tuning::Cp, &Tuning::Ep, &Tuning::VirtualStages, &Tuning::Zero}) ||
-       R.changesRecompute() ||
+       W.changesRecompute() ||
        (To.Tp > 1 &&
-        To.SequenceParallel != R.J.Mesh.SequenceParallel.is(true))))
+        To.SequenceParallel != W.R.Mesh.SequenceParallel.is(true))))
     return false;
-  if (!megatron_core::writeLayout(R, Spellings))
+  if (!megatron_core::writeLayout(W, Spellings))
     return false;
-  if (R.changesRecompute())
-    R.remove(
+  if (W.changesRecompute())
+    W.remove(
         "--recompute-activations --checkpoint-activations --recompute-modules");
   if (To.Tp == 1)
-    R.remove(Spellings[key::TpCommOverlap]);
-  if (!R.keeps({&Tuning::Zero}))
-    R.toggle(Spellings[key::UseDistributedOptimizer], To.Zero == 1);
+    W.remove(Spellings[key::TpCommOverlap]);
+  if (!W.keeps({&Tuning::Zero}))
+    W.toggle(Spellings[key::UseDistributedOptimizer], To.Zero == 1);
   return true;
 }
 

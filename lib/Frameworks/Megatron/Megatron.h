@@ -38,21 +38,21 @@ bool isMegatronCommand(const CommandLine &Line);
 Binding bindOwnProgram(const CommandLine &Line);
 
 /// Lowers the flags that Megatron-DeepSpeed shares.
-Job lowerSharedFlags(const SettingsView &V);
+Role lowerSharedFlags(const SettingsView &V);
 
 /// The model beyond its main sizes.
 void lowerBlocks(const Settings &S, Model &M);
 /// The precision, the optimizer and what is computed again.
-void lowerMemory(const Settings &S, Job &J);
+void lowerMemory(const Settings &S, Role &R);
 /// Takes out of the memory whatever the flags may save.
-void lowerWhatIsTrained(const Settings &S, Job &J);
+void lowerWhatIsTrained(const Settings &S, Role &R);
 
-bool usesFsdp(const Job &J);
+bool usesFsdp(const Role &R);
 void checkFeatures(Checker &C);
 
 /// The part that forks share, and the rest.
-Checkpoint lowerSharedCheckpoint(const Settings &S, const Job &J);
-void completeCheckpoint(const Settings &S, Job &J);
+Checkpoint lowerSharedCheckpoint(const Settings &S, const Role &R);
+void completeCheckpoint(const Settings &S, Role &R);
 
 } // namespace meshc::megatron
 

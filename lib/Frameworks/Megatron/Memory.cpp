@@ -93,8 +93,8 @@ void megatron::lowerBlocks(const Settings &S, Model &M) {
   lowerExpertLayers(S, M);
 }
 
-static void lowerRecompute(const Settings &S, Job &J) {
-  Training &T = J.Training;
+static void lowerRecompute(const Settings &S, Role &R) {
+  Training &T = R.Training;
   T.Recompute =
       asEnum<Recompute>(S.word("--recompute-granularity").orDefault("none"));
   if (Flag On = S.isOn("--recompute-activations"); On.is(true))
@@ -107,13 +107,13 @@ static void lowerRecompute(const Settings &S, Job &J) {
        words("--recompute-modules --moe-layer-recompute --checkpoint-in-cpu "
              "--distribute-saved-activations --partition-activations"))
     if (S.node(Name).known())
-      J.Memory.KeepsActivations =
+      R.Memory.KeepsActivations =
           Flag::assumed(true, formatted("that {} saves nothing", Name));
 }
 
 // core/optimizer/__init__.py, core/optimizer/distrib_optimizer.py
-static void lowerOptimizer(const Settings &S, Job &J) {
-  Training &T = J.Training;
+static void lowerOptimizer(const Settings &S, Role &R) {
+  Training &T = R.Training;
   T.Optimizer = S.word("--optimizer").orDefault("adam").map([](StringRef Name) {
     return Name == "sgd" ? "sgd-momentum" : Name.str();
   });
@@ -126,10 +126,10 @@ static void lowerOptimizer(const Settings &S, Job &J) {
                     : S.isOn("--grad-reduce-in-bf16");
   T.GradientPrecision = Narrow.map(
       [&](bool IsNarrow) { return IsNarrow ? toText(T.Precision) : "fp32"; });
-  lowerState(WeightStorage::MasterCopy, J);
+  lowerState(WeightStorage::MasterCopy, R);
 
-  Value<double> &Bytes = J.Memory.Optimizer;
-  if (!Bytes.known() || !J.Memory.Weights.is(2))
+  Value<double> &Bytes = R.Memory.Optimizer;
+  if (!Bytes.known() || !R.Memory.Weights.is(2))
     return;
   auto BytesOf = [&](StringRef Name) {
     Word Dtype = S.word(Name);
@@ -145,15 +145,15 @@ static void lowerOptimizer(const Settings &S, Job &J) {
     Bytes.Contents = *Bytes + 4;
 }
 
-void megatron::lowerMemory(const Settings &S, Job &J) {
-  Training &T = J.Training;
+void megatron::lowerMemory(const Settings &S, Role &R) {
+  Training &T = R.Training;
   Flag Half = anyOn(S, "--bf16 --fp16");
   T.Precision =
       Half.map([&](bool On) { return On ? Half.From.Name.substr(2) : "fp32"; });
-  lowerRecompute(S, J);
-  lowerOptimizer(S, J);
+  lowerRecompute(S, R);
+  lowerOptimizer(S, R);
   if (Word Format = S.word("--fp8-format"); Format.known())
-    computeInFp8(Format.From, J);
+    computeInFp8(Format.From, R);
   T.Dropout = S.node("--hidden-dropout")
                   .map([](const Node *N) {
                     return StringRef(N->Text).find_first_of("123456789") !=
@@ -161,12 +161,12 @@ void megatron::lowerMemory(const Settings &S, Job &J) {
                   })
                   .orDefault(true);
 
-  J.Mesh.Overlapped =
+  R.Mesh.Overlapped =
       overlapsOf(S, "--overlap-grad-reduce", "--tp-comm-overlap");
 }
 
 /// Flags of forks and of old releases may do what the known ones do.
-static void allowForOtherFlags(const Settings &S, Job &J) {
+static void allowForOtherFlags(const Settings &S, Role &R) {
   for (const Entry &E : S.root().Entries) {
     if (const Schema::Field *Field = S.keys().find(E.Key);
         Field && Field->existsIn(S.release().Newest))
@@ -174,18 +174,18 @@ static void allowForOtherFlags(const Settings &S, Job &J) {
     std::string Unread = formatted("meshc does not read {}", E.Key);
     if (mentions(E.Key, "parallel pipe") && E.Key.ends_with("size") &&
         E.Value->Whole > 1)
-      J.Model.Parts = Value<Parts>::unknown(Unread);
+      R.Model.Parts = Value<Parts>::unknown(Unread);
     if (mentions(E.Key, "recompute activations"))
-      J.Training.Recompute = Value<Recompute>::unknown(Unread);
+      R.Training.Recompute = Value<Recompute>::unknown(Unread);
     if (mentions(E.Key, "provider vision vlm image"))
-      J.Memory.TrainsAll =
+      R.Memory.TrainsAll =
           Flag::assumed(true, "that no part of the model is frozen");
   }
 }
 
-void megatron::lowerWhatIsTrained(const Settings &S, Job &J) {
-  Memory &M = J.Memory;
-  allowForOtherFlags(S, J);
+void megatron::lowerWhatIsTrained(const Settings &S, Role &R) {
+  Memory &M = R.Memory;
+  allowForOtherFlags(S, R);
   if (S.isExtended() && M.Optimizer.known())
     M.Optimizer.From.Inputs.push_back(
         Flag::assumed(true, "that the program builds the model and the "

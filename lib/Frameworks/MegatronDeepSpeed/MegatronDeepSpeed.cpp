@@ -37,125 +37,125 @@ static std::optional<Binding> bind(const Invocation &Call) {
 
 /// Whether DeepSpeed's PipelineModule deals the layers out, as evenly as it
 /// can.
-static bool usesPipelineEngine(const Job &J) {
-  return J.isOn(UsesDeepSpeed) && J.isOff(NoPipelineParallel);
+static bool usesPipelineEngine(const Role &R) {
+  return R.isOn(UsesDeepSpeed) && R.isOff(NoPipelineParallel);
 }
 
-static void join(Job &J, const Job &Engine) {
-  J.Mesh.Zero = Engine.Mesh.Zero;
-  deepspeed::embed(Engine, J);
-  if (J.isOn(UsesDeepSpeed) && !Engine.Checkpoint.Tracker.unset())
-    J.Checkpoint.Tracker = Engine.Checkpoint.Tracker;
+static void join(Role &R, const Role &Engine) {
+  R.Mesh.Zero = Engine.Mesh.Zero;
+  deepspeed::embed(Engine, R);
+  if (R.isOn(UsesDeepSpeed) && !Engine.Checkpoint.Tracker.unset())
+    R.Checkpoint.Tracker = Engine.Checkpoint.Tracker;
 }
 
 // megatron/checkpointing.py: load_checkpoint
-static void resumeThroughEngine(const Settings &S, Job &J) {
-  Checkpoint &C = J.Checkpoint;
+static void resumeThroughEngine(const Settings &S, Role &R) {
+  Checkpoint &C = R.Checkpoint;
   bool IsUniversal =
-      J.isOn(UniversalCheckpoint) || C.Tracker.is("latest_universal");
+      R.isOn(UniversalCheckpoint) || C.Tracker.is("latest_universal");
   C.Tracker = Word::fixed(IsUniversal ? "latest_universal" : "latest");
   C.StopsIfAbsent = Flag::fixed(IsUniversal);
   C.Step = S.word("--load-tag");
   // The engine never hears of --no-load-optim.
   C.LoadsOptimizer = C.LoadsPosition;
   C.Writes = Value<CheckpointFormat>::fixed(
-      usesPipelineEngine(J) ? CheckpointFormat::DeepSpeedPipeline
+      usesPipelineEngine(R) ? CheckpointFormat::DeepSpeedPipeline
                             : CheckpointFormat::DeepSpeed);
 }
 
 // megatron/arguments.py: validate_args, and megatron/core/parallel_state.py
 static Job lowerFlags(Settings &S, ConfigFiles &Files) {
   SettingsView V{S, ForkSpellings};
-  Job J = lowerSharedFlags(V);
+  Role R = lowerSharedFlags(V);
   for (FlagKey Switch : {UsesDeepSpeed, NoPipelineParallel, UniversalCheckpoint,
                          EnableExpertTensorParallelism})
-    V.keep(Switch, J);
-  J.degree(Axis::Cp) = S.count("--ds-sequence-parallel-size").orDefault(1);
-  J.Mesh.ShrinksToFit = Flag::fixed(true);
-  J.Mesh.Zero = Count::unknown("the DeepSpeed config is not known");
-  J.Model.KvHeads = S.count("--num-key-value-heads");
-  J.Pipeline.VirtualStages = Count::fixed(1);
+    V.keep(Switch, R);
+  R.degree(Axis::Cp) = S.count("--ds-sequence-parallel-size").orDefault(1);
+  R.Mesh.ShrinksToFit = Flag::fixed(true);
+  R.Mesh.Zero = Count::unknown("the DeepSpeed config is not known");
+  R.Model.KvHeads = S.count("--num-key-value-heads");
+  R.Pipeline.VirtualStages = Count::fixed(1);
   if (Count PerChunk = S.count("--num-layers-per-virtual-pipeline-stage");
       !PerChunk.unset())
-    J.Pipeline.VirtualStages = quotientOf(
-        J.Model.Layers, productOf({J.degree(Axis::Pp), PerChunk}, ""),
+    R.Pipeline.VirtualStages = quotientOf(
+        R.Model.Layers, productOf({R.degree(Axis::Pp), PerChunk}, ""),
         "layers / (pp x layers per stage)");
 
   if (const Node *Named = S.root().find("--deepspeed_config"))
-    join(J, Files.lowerPart(deepspeed::Descriptor, *Named));
-  if (J.isOn(UsesDeepSpeed))
-    resumeThroughEngine(S, J);
-  else if (!J.isOff(UsesDeepSpeed))
-    J.Checkpoint.Tracker = Word::unknown(J.Extras[UsesDeepSpeed].From.Reason);
+    join(R, Files.lowerPart(deepspeed::Descriptor, *Named));
+  if (R.isOn(UsesDeepSpeed))
+    resumeThroughEngine(S, R);
+  else if (!R.isOff(UsesDeepSpeed))
+    R.Checkpoint.Tracker = Word::unknown(R.Extras[UsesDeepSpeed].From.Reason);
 
   // One number for all layers, or a list with one for each. 1 means dense.
   Word Experts = S.word("--num-experts").orDefault("1");
   int64_t Number = 0;
   if (!Experts.known() || !llvm::to_integer(*Experts, Number, 10) ||
       Number > MaxCount)
-    J.Model.Experts = Count::unknown(
+    R.Model.Experts = Count::unknown(
         Experts.known() ? "the layers have their own numbers of experts"
                         : Experts.From.Reason);
   else
-    J.Model.Experts = {Number > 1 ? Number : 0, Experts.From};
-  if (!J.Model.Experts.is(0)) {
-    J.degree(Axis::Ep) = S.count("--moe-expert-parallel-size").orDefault(1);
-    J.Mesh.ExpertOrder = {Axis::Edp, Axis::Ep};
-    J.Mesh.ExpertsRecut = J.isOn(EnableExpertTensorParallelism)
+    R.Model.Experts = {Number > 1 ? Number : 0, Experts.From};
+  if (!R.Model.Experts.is(0)) {
+    R.degree(Axis::Ep) = S.count("--moe-expert-parallel-size").orDefault(1);
+    R.Mesh.ExpertOrder = {Axis::Edp, Axis::Ep};
+    R.Mesh.ExpertsRecut = R.isOn(EnableExpertTensorParallelism)
                               ? Axes{Axis::Dp}
                               : Axes{Axis::Dp, Axis::Cp, Axis::Tp};
   }
-  lowerBlocks(S, J.Model);
-  if (!J.Model.Experts.is(0)) {
-    J.Model.TopK = S.size("--topk").orDefault(1);
-    J.Model.ExpertPeriod = S.size("--expert-interval").orDefault(2);
+  lowerBlocks(S, R.Model);
+  if (!R.Model.Experts.is(0)) {
+    R.Model.TopK = S.size("--topk").orDefault(1);
+    R.Model.ExpertPeriod = S.size("--expert-interval").orDefault(2);
   }
-  J.Training.FlashAttention =
+  R.Training.FlashAttention =
       Flag::fixed(llvm::any_of(S.root().Entries, [](const Entry &E) {
         return E.Key.starts_with("--use-flash-attn");
       }));
-  lowerWhatIsTrained(S, J);
+  lowerWhatIsTrained(S, R);
   if (S.root().find("--cpu-optimizer"))
-    J.Memory.Optimizer =
+    R.Memory.Optimizer =
         Value<double>::unknown("--cpu-optimizer moves it off the GPU");
-  return J;
+  return Job::of(std::move(R));
 }
 
-static std::vector<Divisibility> constraints(const Job &J) {
-  std::vector<Divisibility> Constraints = attentionConstraints(J);
+static std::vector<Divisibility> constraints(const Role &R) {
+  std::vector<Divisibility> Constraints = attentionConstraints(R);
   Constraints.push_back(
-      {Rule::HeadsDivisibility, &J.Model.Ffn, "feed-forward unit", {Axis::Tp}});
-  Constraints.push_back(expertConstraint(J));
-  Constraints.push_back(sequenceConstraint(J, {Axis::Cp}));
+      {Rule::HeadsDivisibility, &R.Model.Ffn, "feed-forward unit", {Axis::Tp}});
+  Constraints.push_back(expertConstraint(R));
+  Constraints.push_back(sequenceConstraint(R, {Axis::Cp}));
   Constraints.push_back(
-      sequenceConstraint(J, {Axis::Tp}, 1, J.Mesh.SequenceParallel));
-  if (J.isOff(UsesDeepSpeed) && J.isOff(key::StandaloneEmbeddingStage))
+      sequenceConstraint(R, {Axis::Tp}, 1, R.Mesh.SequenceParallel));
+  if (R.isOff(UsesDeepSpeed) && R.isOff(key::StandaloneEmbeddingStage))
     Constraints.push_back(
-        {Rule::LayersDivisibility, &J.Model.Layers, "layer", {Axis::Pp}});
+        {Rule::LayersDivisibility, &R.Model.Layers, "layer", {Axis::Pp}});
   return Constraints;
 }
 
-static std::vector<VariableNeed> variables(const Job &J) {
-  if (!J.uses(Axis::Tp) || !J.Mesh.SequenceParallel.is(true))
+static std::vector<VariableNeed> variables(const Role &R) {
+  if (!R.uses(Axis::Tp) || !R.Mesh.SequenceParallel.is(true))
     return {};
   return {{"CUDA_DEVICE_MAX_CONNECTIONS",
            "1",
            "sequence parallelism",
-           {J.Mesh.SequenceParallel}}};
+           {R.Mesh.SequenceParallel}}};
 }
 
 /// Megatron counts samples by its flags, while DeepSpeed steps by its config.
 static void checkEngineBatch(Checker &C) {
-  const Job &J = C.job();
-  const Count &Global = J.Extras[deepspeed::key::GlobalBatch],
-              &Micro = J.Extras[deepspeed::key::MicroBatch];
-  const Count &Microbatches = J.Extras[deepspeed::key::Microbatches];
-  if (!J.isOn(UsesDeepSpeed))
+  const Role &R = C.role();
+  const Count &Global = R.Extras[deepspeed::key::GlobalBatch],
+              &Micro = R.Extras[deepspeed::key::MicroBatch];
+  const Count &Microbatches = R.Extras[deepspeed::key::Microbatches];
+  if (!R.isOn(UsesDeepSpeed))
     return;
 
   // deepspeed/runtime/config.py: _batch_assertion
   Count Step =
-      productOf({batchReplicas(J), Micro,
+      productOf({batchReplicas(R), Micro,
                  Microbatches.unset() ? Count::fixed(1) : Microbatches},
                 "");
   if (Global.known() && Step.known() &&
@@ -169,7 +169,7 @@ static void checkEngineBatch(Checker &C) {
     return;
   }
   for (auto [Engine, Flags] :
-       {std::pair(&Global, &J.Batch.Global), {&Micro, &J.Batch.Micro}})
+       {std::pair(&Global, &R.Batch.Global), {&Micro, &R.Batch.Micro}})
     if (Engine->known() && Flags->stated() && **Engine != **Flags)
       C.warning(formatted("{} is {}, but {} is {}", Engine->From.Name, *Engine,
                           Flags->From.Name, *Flags),
@@ -177,37 +177,37 @@ static void checkEngineBatch(Checker &C) {
 }
 
 static void checkCombinations(Checker &C) {
-  const Job &J = C.job();
-  const Count &Pp = J.degree(Axis::Pp);
-  if (J.uses(Axis::Pp) && J.isOn(NoPipelineParallel))
+  const Role &R = C.role();
+  const Count &Pp = R.degree(Axis::Pp);
+  if (R.uses(Axis::Pp) && R.isOn(NoPipelineParallel))
     C.error(
         formatted("--no-pipeline-parallel cannot be combined with pp {}", Pp),
-        {J.Extras[NoPipelineParallel], Pp});
-  else if (J.uses(Axis::Pp) && usesPipelineEngine(J))
+        {R.Extras[NoPipelineParallel], Pp});
+  else if (R.uses(Axis::Pp) && usesPipelineEngine(R))
     deepspeed::reportPipelineStage(C, {Pp});
-  if (Axis Other = J.uses(Axis::Tp) ? Axis::Tp : Axis::Pp;
-      J.uses(Axis::Cp) && J.uses(Other))
+  if (Axis Other = R.uses(Axis::Tp) ? Axis::Tp : Axis::Pp;
+      R.uses(Axis::Cp) && R.uses(Other))
     C.error(
         formatted("DeepSpeed's sequence parallelism cannot be combined with {}",
                   Other),
-        {J.degree(Axis::Cp), J.degree(Other)});
-  if (const Count &PerChunk = J.Extras[key::NumLayersPerVirtualPipelineStage];
+        {R.degree(Axis::Cp), R.degree(Other)});
+  if (const Count &PerChunk = R.Extras[key::NumLayersPerVirtualPipelineStage];
       PerChunk.known() && Pp.known() && *Pp < 3)
     C.error(
         formatted("virtual stages need at least 3 pipeline ranks, not {}", Pp),
         {PerChunk, Pp});
 }
 
-static bool writeFlags(LayoutWriter &R) {
+static bool writeFlags(LayoutWriter &W) {
   // Its pipeline recomputes by a flag of its own, and so is left as it is.
-  if (!R.keeps(
+  if (!W.keeps(
           {&Tuning::Cp, &Tuning::Ep, &Tuning::VirtualStages, &Tuning::Zero}) ||
-      R.changesRecompute() || (R.To.Pp > 1 && R.J.isOn(NoPipelineParallel)) ||
-      (R.To.Tp > 1 &&
-       R.To.SequenceParallel != R.J.Mesh.SequenceParallel.is(true)))
+      W.changesRecompute() || (W.To.Pp > 1 && W.R.isOn(NoPipelineParallel)) ||
+      (W.To.Tp > 1 &&
+       W.To.SequenceParallel != W.R.Mesh.SequenceParallel.is(true)))
     return false;
-  megatron_core::writeSizes(R, ForkSpellings);
-  deepspeed::writeBatch(R);
+  megatron_core::writeSizes(W, ForkSpellings);
+  deepspeed::writeBatch(W);
   return true;
 }
 

@@ -20,39 +20,39 @@ static Count lowerRequiredDegree(Settings &S, StringRef Path) {
 }
 
 // parallel/context.py
-static void lowerMesh(Settings &S, Job &J) {
+static void lowerMesh(Settings &S, Role &R) {
   for (Axis A : {Axis::Dp, Axis::Pp, Axis::Tp})
-    J.degree(A) = lowerRequiredDegree(S, joinPath("parallelism", nameOf(A)));
-  J.degree(Axis::Cp) =
+    R.degree(A) = lowerRequiredDegree(S, joinPath("parallelism", nameOf(A)));
+  R.degree(Axis::Cp) =
       S.count("parallelism.context_parallel_size").orDefault(1);
-  J.degree(Axis::Ep) = S.count("parallelism.expert_parallel_size").orDefault(1);
-  J.Mesh.Order =
+  R.degree(Axis::Ep) = S.count("parallelism.expert_parallel_size").orDefault(1);
+  R.Mesh.Order =
       Value<Axes>::fixed({Axis::Ep, Axis::Pp, Axis::Dp, Axis::Cp, Axis::Tp});
   // Every stage above 0 is ZeRO-1.
-  J.Mesh.Zero = S.count("optimizer.zero_stage").map([](int64_t Stage) {
+  R.Mesh.Zero = S.count("optimizer.zero_stage").map([](int64_t Stage) {
     return std::min<int64_t>(Stage, 1);
   });
 
   Word Mode = S.word("parallelism.tp_mode").orDefault("ALL_REDUCE");
-  J.Mesh.SequenceParallel = wordIs(Mode, "REDUCE_SCATTER");
-  J.Extras.at(key::TpMode) = Mode;
-  J.Extras.at(key::AsyncTp) =
+  R.Mesh.SequenceParallel = wordIs(Mode, "REDUCE_SCATTER");
+  R.Extras.at(key::TpMode) = Mode;
+  R.Extras.at(key::AsyncTp) =
       S.flag("parallelism.tp_linear_async_communication").orDefault(false);
-  J.Pipeline.Kind =
+  R.Pipeline.Kind =
       S.word("parallelism.pp_engine")
           .orDefault("afab")
           .map([](StringRef Engine) {
             return Engine == "afab" ? Schedule::GPipe : Schedule::OneFOneB;
           });
-  J.Pipeline.VirtualStages = Count::fixed(1);
+  R.Pipeline.VirtualStages = Count::fixed(1);
 }
 
 // config/models_config.py
-static void lowerModel(Settings &S, Job &J) {
+static void lowerModel(Settings &S, Role &R) {
   auto Path = [](StringRef Name) {
     return joinPath("model.model_config", Name);
   };
-  Model &M = J.Model;
+  Model &M = R.Model;
   M.Layers = S.count(Path("num_hidden_layers"));
   M.Hidden = S.count(Path("hidden_size"));
   M.Heads = S.count(Path("num_attention_heads"));
@@ -62,7 +62,7 @@ static void lowerModel(Settings &S, Job &J) {
   if (M.Vocab.known() && *M.Vocab < 1)
     M.Vocab = Count::unknown("the data set decides the vocabulary");
   M.Tied = S.flag(Path("tie_word_embeddings"));
-  J.Extras.at(key::Attention) = S.word(Path("_attn_implementation"));
+  R.Extras.at(key::Attention) = S.word(Path("_attn_implementation"));
 
   bool IsQwen = S.node(Path("is_qwen2_config")).known();
   if (!IsQwen && !S.node(Path("is_llama_config")).known()) {
@@ -95,20 +95,20 @@ static void lowerModel(Settings &S, Job &J) {
 }
 
 // optim/gradient_accumulator.py holds the 32-bit weights and gradients.
-static void lowerMemory(const Settings &S, Job &J) {
-  Flag Accumulates = J.Extras.at(key::Fp32Accumulation) =
+static void lowerMemory(const Settings &S, Role &R) {
+  Flag Accumulates = R.Extras.at(key::Fp32Accumulation) =
       S.flag("optimizer.accumulate_grad_in_fp32");
-  J.Training.Recompute =
+  R.Training.Recompute =
       recomputeIf(S.flag("parallelism.recompute_layer").orDefault(false));
-  J.Training.Optimizer =
+  R.Training.Optimizer =
       S.word("optimizer.optimizer_factory.name").orDefault("adamW");
   if (Accumulates.is(true))
-    J.Training.GradientPrecision = {"fp32", Accumulates.From};
+    R.Training.GradientPrecision = {"fp32", Accumulates.From};
   lowerState(Accumulates.is(true) ? WeightStorage::MasterCopy
                                   : WeightStorage::Plain,
-             J);
+             R);
   // Its published runs reserve far more than others; see docs/estimating.md.
-  J.Memory.Slack = Value<double>::fixed(1);
+  R.Memory.Slack = Value<double>::fixed(1);
 }
 
 static void checkStageKeyIsUnique(Settings &S, const Node &Stages,
@@ -125,10 +125,10 @@ static void checkStageKeyIsUnique(Settings &S, const Node &Stages,
 }
 
 // config/config.py: Config.__post_init__, NanosetDatasetsArgs
-static void lowerDataStages(Settings &S, Job &J) {
+static void lowerDataStages(Settings &S, Role &R) {
   // The loss is a mean of microbatch means. Pre-training packs its samples, so
   // only masked prompts make the token counts differ.
-  J.Loss = {.WeightsTokens = Flag::fixed(false),
+  R.Loss = {.WeightsTokens = Flag::fixed(false),
             .EqualTokens = Flag::fixed(true)};
   Value<const Node *> Stages = S.node("data_stages");
   if (!Stages.known())
@@ -142,7 +142,7 @@ static void lowerDataStages(Settings &S, Job &J) {
     MayStartAtOne |= !Start || !Start->is(Node::Integer) || Start->Whole == 1;
     if (const Node *Sft = Stage->find("data.dataset.sft_dataloader");
         Sft && Sft->Whole)
-      J.Loss.EqualTokens = {false,
+      R.Loss.EqualTokens = {false,
                             {Origin::Written, "sft_dataloader", "", Sft->Loc}};
 
     const Node *Folder = Stage->find("data.dataset.dataset_folder");
@@ -160,22 +160,24 @@ static void lowerDataStages(Settings &S, Job &J) {
 }
 
 Job nanotron::lower(Settings &S, ConfigFiles &) {
-  Job J = jobWithStockLoop();
-  lowerMesh(S, J);
-  lowerModel(S, J);
-  lowerDataStages(S, J);
-  J.Batch.Micro = S.count("tokens.micro_batch_size");
-  J.Batch.Microbatches = S.count("tokens.batch_accumulation_per_replica");
-  J.Batch.Accumulation = Count::fixed(1);
-  J.Batch.Sequence = S.count("tokens.sequence_length");
+  Job J = Job::of(roleWithStockLoop());
+  Role &R = J.trained();
+  R.Engine = S.release();
+  lowerMesh(S, R);
+  lowerModel(S, R);
+  lowerDataStages(S, R);
+  R.Batch.Micro = S.count("tokens.micro_batch_size");
+  R.Batch.Microbatches = S.count("tokens.batch_accumulation_per_replica");
+  R.Batch.Accumulation = Count::fixed(1);
+  R.Batch.Sequence = S.count("tokens.sequence_length");
 
-  J.Training.Precision =
+  R.Training.Precision =
       S.word("model.dtype").orDefault("bfloat16").map(precisionOf);
-  lowerMemory(S, J);
-  lowerLiteralMaxNorm(S, S.number("optimizer.clip_grad"), J);
+  lowerMemory(S, R);
+  lowerLiteralMaxNorm(S, S.number("optimizer.clip_grad"), R);
 
   // serialize/main.py: parse_ckpt_path. The scheduler's file brings the step.
-  J.Checkpoint = {
+  R.Checkpoint = {
       .Resume = S.word("checkpoints.resume_checkpoint_path"),
       .Save = S.word("checkpoints.checkpoints_path"),
       .Tracker = Word::fixed("latest.txt"),

@@ -23,43 +23,43 @@ static std::optional<Binding> bind(const Invocation &Call) {
 }
 
 // parallel/tensor_parallel/nn.py: TensorParallelColumnLinear
-static std::vector<VariableNeed> variables(const Job &J) {
-  if (!J.uses(Axis::Tp))
+static std::vector<VariableNeed> variables(const Role &R) {
+  if (!R.uses(Axis::Tp))
     return {};
   return {{"CUDA_DEVICE_MAX_CONNECTIONS",
            "1",
            "tp above 1",
-           {J.degree(Axis::Tp), J.Framework.since(March2025)}}};
+           {R.degree(Axis::Tp), R.Engine.since(March2025)}}};
 }
 
-static std::vector<Divisibility> constraints(const Job &J) {
+static std::vector<Divisibility> constraints(const Role &R) {
   // config/config.py and models/llama.py
-  std::vector<Divisibility> Constraints = attentionConstraints(J);
+  std::vector<Divisibility> Constraints = attentionConstraints(R);
   // parallel/tensor_parallel/nn.py
   Constraints.push_back(
-      {Rule::HeadsDivisibility, &J.Model.Ffn, "feed-forward unit", {Axis::Tp}});
+      {Rule::HeadsDivisibility, &R.Model.Ffn, "feed-forward unit", {Axis::Tp}});
   // Reduce-scatter splits the first dimension, which for Llama is the sequence.
-  if (J.Model.Family.is("llama"))
+  if (R.Model.Family.is("llama"))
     Constraints.push_back(
-        sequenceConstraint(J, {Axis::Tp}, 1, J.Mesh.SequenceParallel));
+        sequenceConstraint(R, {Axis::Tp}, 1, R.Mesh.SequenceParallel));
   // models/qwen.py
-  if (J.Model.Family.is("qwen2") &&
-      J.Extras[key::Attention].is("llama3_ring_attention"))
-    Constraints.push_back(sequenceConstraint(J, {Axis::Cp}, 2));
+  if (R.Model.Family.is("qwen2") &&
+      R.Extras[key::Attention].is("llama3_ring_attention"))
+    Constraints.push_back(sequenceConstraint(R, {Axis::Cp}, 2));
   return Constraints;
 }
 
 // parallel/pipeline_parallel/engine.py
-static MicrobatchLimits microbatches(const Job &J) {
-  Word Engine = J.Pipeline.Kind.map([](Schedule Kind) { return toText(Kind); });
+static MicrobatchLimits microbatches(const Role &R) {
+  Word Engine = R.Pipeline.Kind.map([](Schedule Kind) { return toText(Kind); });
   return {Engine,
-          J.Pipeline.Kind.is(Schedule::OneFOneB) ? *J.degree(Axis::Pp) - 1 : 1};
+          R.Pipeline.Kind.is(Schedule::OneFOneB) ? *R.degree(Axis::Pp) - 1 : 1};
 }
 
 // parallel/context.py: ParallelContext.__init__
 static void checkSmallWorld(Checker &C) {
-  const Cluster &On = C.job().Cluster;
-  Flag Enforced = C.job().Framework.since(June2025);
+  const Cluster &On = C.role().Cluster;
+  Flag Enforced = C.role().Engine.since(June2025);
   if (*Enforced && On.Nodes.exceeds(1) && On.WorldSize.known() &&
       *On.WorldSize <= 8)
     C.error(formatted("nanotron takes a world of up to 8 ranks to be one node, "
@@ -71,7 +71,7 @@ static void checkSmallWorld(Checker &C) {
 // models/base.py: build_model deals blocks out without seeing that each stage
 // gets one.
 static void checkEmptyStages(Checker &C) {
-  const Count &Pp = C.job().degree(Axis::Pp), &Layers = C.job().Model.Layers;
+  const Count &Pp = C.role().degree(Axis::Pp), &Layers = C.role().Model.Layers;
   // The embedding and the head can each fill a stage.
   if (!Pp.is(1) && C.needs(Pp, Layers) && *Pp > *Layers + 2)
     C.warning(formatted("{} leave some of the {} pipeline stages empty",
@@ -81,62 +81,63 @@ static void checkEmptyStages(Checker &C) {
 
 // parallel/context.py leaves ep out of its product check but not its reshape.
 static void checkExpertParallelism(Checker &C) {
-  const Job &J = C.job();
-  if (Flag Broken = J.Framework.since(March2025); *Broken && J.uses(Axis::Ep))
+  const Role &R = C.role();
+  if (Flag Broken = C.role().Engine.since(March2025);
+      *Broken && R.uses(Axis::Ep))
     C.error("nanotron cannot start with expert parallelism at any world size",
-            {J.degree(Axis::Ep), Broken});
+            {R.degree(Axis::Ep), Broken});
 }
 
 // trainer.py: _load_model_checkpoint
 static void checkFreshContextParallelism(Checker &C) {
-  const Job &J = C.job();
-  if (Flag Enforced = J.Framework.since(June2025);
-      *Enforced && J.uses(Axis::Cp) && J.Checkpoint.Resume.unset())
+  const Role &R = C.role();
+  if (Flag Enforced = C.role().Engine.since(June2025);
+      *Enforced && R.uses(Axis::Cp) && R.Checkpoint.Resume.unset())
     C.error("nanotron cannot initialise weights under context parallelism",
-            {J.degree(Axis::Cp), Enforced})
+            {R.degree(Axis::Cp), Enforced})
         .Help = "start from checkpoints.resume_checkpoint_path";
 }
 
 // optim/gradient_accumulator.py: get_fp32_accum_hook
 static void checkZeroWithFp32Accumulation(Checker &C) {
-  const Job &J = C.job();
-  const Flag &Accumulates = J.Extras[key::Fp32Accumulation];
-  if (Flag Broken = J.Framework.since(June2025); *Broken && J.uses(Axis::Dp) &&
-                                                 J.Mesh.Zero.exceeds(0) &&
-                                                 Accumulates.is(true))
+  const Role &R = C.role();
+  const Flag &Accumulates = R.Extras[key::Fp32Accumulation];
+  if (Flag Broken = C.role().Engine.since(June2025);
+      *Broken && R.uses(Axis::Dp) && R.Mesh.Zero.exceeds(0) &&
+      Accumulates.is(true))
     C.error("nanotron has not implemented ZeRO with fp32 gradient "
             "accumulation, so the first "
             "backward pass fails",
-            {J.Mesh.Zero, Accumulates, J.degree(Axis::Dp), Broken})
+            {R.Mesh.Zero, Accumulates, R.degree(Axis::Dp), Broken})
         .Help = "use zero_stage: 0, or accumulate_grad_in_fp32: false";
 }
 
 // parallel/tensor_parallel/nn.py: TensorParallelRowLinear
 static void checkAsyncTp(Checker &C) {
-  const Job &J = C.job();
-  const Flag &Async = J.Extras[key::AsyncTp];
-  if (Async.is(true) && J.Mesh.SequenceParallel.is(false) &&
-      J.Model.Family.known())
+  const Role &R = C.role();
+  const Flag &Async = R.Extras[key::AsyncTp];
+  if (Async.is(true) && R.Mesh.SequenceParallel.is(false) &&
+      R.Model.Family.known())
     C.error("asynchronous tensor-parallel communication needs tp_mode: "
             "REDUCE_SCATTER",
-            {Async, J.Extras[key::TpMode]});
+            {Async, R.Extras[key::TpMode]});
 }
 
-static bool writeLayout(LayoutWriter &R) {
-  const Tuning &To = R.To;
-  if (!R.keeps({&Tuning::Cp, &Tuning::Ep, &Tuning::VirtualStages}) ||
+static bool writeLayout(LayoutWriter &W) {
+  const Tuning &To = W.To;
+  if (!W.keeps({&Tuning::Cp, &Tuning::Ep, &Tuning::VirtualStages}) ||
       To.Zero > 1 || To.Recompute == Recompute::Selective)
     return false;
   for (Axis A : {Axis::Dp, Axis::Pp, Axis::Tp})
-    R.set(joinPath("parallelism", nameOf(A)), To.degree(A));
-  if (To.Tp > 1 && To.SequenceParallel != R.J.Mesh.SequenceParallel.is(true))
-    R.choose("parallelism.tp_mode",
+    W.set(joinPath("parallelism", nameOf(A)), To.degree(A));
+  if (To.Tp > 1 && To.SequenceParallel != W.R.Mesh.SequenceParallel.is(true))
+    W.choose("parallelism.tp_mode",
              To.SequenceParallel ? "REDUCE_SCATTER" : "ALL_REDUCE");
-  R.toggle("parallelism.recompute_layer", To.Recompute == Recompute::Full);
-  if (!R.keeps({&Tuning::Zero}))
-    R.set("optimizer.zero_stage", To.Zero);
-  R.set("tokens.micro_batch_size", To.Micro);
-  R.set("tokens.batch_accumulation_per_replica", To.Microbatches);
+  W.toggle("parallelism.recompute_layer", To.Recompute == Recompute::Full);
+  if (!W.keeps({&Tuning::Zero}))
+    W.set("optimizer.zero_stage", To.Zero);
+  W.set("tokens.micro_batch_size", To.Micro);
+  W.set("tokens.batch_accumulation_per_replica", To.Microbatches);
   return true;
 }
 

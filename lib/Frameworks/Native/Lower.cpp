@@ -66,20 +66,20 @@ static void lowerDegrees(Settings &S, StringRef Section,
   }
 }
 
-static void lowerMesh(Settings &S, Job &J) {
-  lowerDegrees(S, "mesh", J.Mesh.Degrees);
-  J.Mesh.Order = lowerOrder(S, J.Mesh);
-  J.Mesh.ExpertOrder = {Axis::Edp, Axis::Ep};
-  J.Mesh.ExpertsRecut = {Axis::Dp, Axis::Cp, Axis::Tp};
-  J.Mesh.Zero = S.count("mesh.zero").orDefault(0);
-  J.Mesh.SequenceParallel = S.flag("mesh.sequence_parallel").orDefault(false);
-  J.Mesh.Overlapped =
+static void lowerMesh(Settings &S, Role &R) {
+  lowerDegrees(S, "mesh", R.Mesh.Degrees);
+  R.Mesh.Order = lowerOrder(S, R.Mesh);
+  R.Mesh.ExpertOrder = {Axis::Edp, Axis::Ep};
+  R.Mesh.ExpertsRecut = {Axis::Dp, Axis::Cp, Axis::Tp};
+  R.Mesh.Zero = S.count("mesh.zero").orDefault(0);
+  R.Mesh.SequenceParallel = S.flag("mesh.sequence_parallel").orDefault(false);
+  R.Mesh.Overlapped =
       lowerAxes(S, "mesh.overlap", {Axis::Dp, Axis::Tp}).orDefault({Axis::Dp});
-  J.Pipeline.Kind =
+  R.Pipeline.Kind =
       S.word("mesh.schedule").orDefault("1f1b").map([](StringRef Name) {
         return Name == "gpipe" ? Schedule::GPipe : Schedule::OneFOneB;
       });
-  J.Pipeline.VirtualStages = S.count("mesh.virtual_stages").orDefault(1);
+  R.Pipeline.VirtualStages = S.count("mesh.virtual_stages").orDefault(1);
 }
 
 static void lowerPreset(Settings &S, const Word &Name, Model &M) {
@@ -147,23 +147,23 @@ static Value<Axes> lowerNormOver(Settings &S) {
                 **S.node("gradients.norm_over")));
 }
 
-static void lowerCheckpoint(Settings &S, Job &J) {
-  J.Checkpoint.Resume = S.word("checkpoint.resume");
-  J.Checkpoint.Writes = J.Saved.Format =
+static void lowerCheckpoint(Settings &S, Role &R) {
+  R.Checkpoint.Resume = S.word("checkpoint.resume");
+  R.Checkpoint.Writes = R.Saved.Format =
       S.word("checkpoint.format").map([](StringRef Name) {
         return *fromName<CheckpointFormat>(Name);
       });
   if (S.node("checkpoint.saved_mesh").unset())
     return;
-  if (J.Saved.Format.unset())
-    J.Saved.Format =
+  if (R.Saved.Format.unset())
+    R.Saved.Format =
         Value<CheckpointFormat>::unknown("checkpoint.format is not set");
-  lowerDegrees(S, "checkpoint.saved_mesh", J.Saved.Degrees);
+  lowerDegrees(S, "checkpoint.saved_mesh", R.Saved.Degrees);
   for (Axis A : MainAxes)
-    if (J.Saved.Degrees[A].unset())
-      J.Saved.Degrees[A] =
+    if (R.Saved.Degrees[A].unset())
+      R.Saved.Degrees[A] =
           Count::unknown(formatted("saved_mesh.{} is not set", A));
-  for (Count &Degree : J.Saved.Degrees.Slots)
+  for (Count &Degree : R.Saved.Degrees.Slots)
     if (!Degree.From.Name.empty())
       Degree.From.Name.insert(0, "saved_mesh.");
 }
@@ -171,16 +171,17 @@ static void lowerCheckpoint(Settings &S, Job &J) {
 Job native::lower(Settings &S, ConfigFiles &Files) {
   SourceManager &Sources = Files.sources();
   Job J;
-  J.Cluster = lowerCluster(S, Sources);
-  lowerMesh(S, J);
-  J.Batch = {.Global = S.count("batch.global"),
+  Role &R = J.trained();
+  R.Cluster = lowerCluster(S, Sources);
+  lowerMesh(S, R);
+  R.Batch = {.Global = S.count("batch.global"),
              .Micro = S.count("batch.micro"),
              .Microbatches = S.count("batch.microbatches"),
              .Accumulation = Count::fixed(1),
              .Sequence = S.count("batch.sequence"),
              .SplitOver = lowerAxes(S, "batch.split_over", MainAxes)};
-  J.Model = lowerModel(S, Sources);
-  J.Training = {
+  R.Model = lowerModel(S, Sources);
+  R.Training = {
       .Precision = S.word("training.precision").orDefault("bf16"),
       .GradientPrecision =
           S.word("training.gradient_precision").orDefault("fp32"),
@@ -191,21 +192,21 @@ Job native::lower(Settings &S, ConfigFiles &Files) {
       .FlashAttention = S.flag("training.flash_attention").orDefault(true),
       .Dropout = S.flag("training.dropout"),
       .ReplicasStartEqual = wordIs(S.word("training.replica_init"), "same")};
-  J.Memory.FusesLoss = S.flag("training.fused_loss");
+  R.Memory.FusesLoss = S.flag("training.fused_loss");
   lowerState(S.flag("training.master_weights").is(false)
                  ? WeightStorage::Plain
                  : WeightStorage::MasterCopy,
-             J);
+             R);
 
   Value<double> MaxNorm = S.number("gradients.max_norm");
-  J.Gradients = {.Clipped = clipsAt(MaxNorm),
+  R.Gradients = {.Clipped = clipsAt(MaxNorm),
                  .MaxNorm = MaxNorm,
                  .NormOver = lowerNormOver(S),
                  .ReduceOver = lowerAxes(S, "gradients.reduce_over", MainAxes),
                  .SyncTied = S.flag("gradients.sync_tied")};
-  J.Loss = {.WeightsTokens = wordIs(S.word("loss.normalize"), "tokens"),
+  R.Loss = {.WeightsTokens = wordIs(S.word("loss.normalize"), "tokens"),
             .EqualTokens = S.flag("loss.equal_tokens")};
-  lowerCheckpoint(S, J);
+  lowerCheckpoint(S, R);
   J.Launch = lowerLaunch(S);
   J.Launch.Command = lowerCommand(S);
   return J;

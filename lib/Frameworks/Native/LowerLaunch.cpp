@@ -81,12 +81,12 @@ static void lowerSlurmOption(Settings &S, const Entry &E, Word Text,
           native::judgeSlurmOption(Name, *Text))
     S.report(Why->Id, Severity::Error, atKey(E), Why->Message);
   else if (!E.Value->is(Node::Bool))
-    L.Slurm[Name] = std::move(Text);
+    L.SchedulerOptions[Name] = std::move(Text);
   else if (E.Value->Whole)
-    L.Slurm[Name] = {"", Text.From};
+    L.SchedulerOptions[Name] = {"", Text.From};
   else
-    L.Slurm[Name] = {std::nullopt,
-                     {Origin::Unknown, E.Key, "it is turned off"}};
+    L.SchedulerOptions[Name] = {std::nullopt,
+                                {Origin::Unknown, E.Key, "it is turned off"}};
 }
 
 Words native::lowerCommand(Settings &S) {
@@ -112,9 +112,9 @@ Launch native::lowerLaunch(Settings &S) {
     lowerSlurmOption(S, E, std::move(Text), L);
   });
   // "gpu:8" or "gpu:h100:8".
-  if (auto Gres = L.Slurm.find("gres"); Gres != L.Slurm.end() &&
-                                        Gres->second.known() &&
-                                        Gres->second->starts_with("gpu:"))
+  if (auto Gres = L.SchedulerOptions.find("gres");
+      Gres != L.SchedulerOptions.end() && Gres->second.known() &&
+      Gres->second->starts_with("gpu:"))
     if (uint16_t Gpus = 0;
         llvm::to_integer(StringRef(*Gres->second).rsplit(':').second, Gpus,
                          10) &&

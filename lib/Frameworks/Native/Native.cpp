@@ -94,52 +94,52 @@ static std::optional<Consequence> severityOf(Deviation::Kind What,
   return Consequence{Severity::Error, "a job file cannot have that"};
 }
 
-static std::vector<Divisibility> constraints(const Job &J) {
-  std::vector<Divisibility> Constraints = attentionConstraints(J);
-  const Count &KvHeads = J.Model.KvHeads, &Tp = J.degree(Axis::Tp);
+static std::vector<Divisibility> constraints(const Role &R) {
+  std::vector<Divisibility> Constraints = attentionConstraints(R);
+  const Count &KvHeads = R.Model.KvHeads, &Tp = R.degree(Axis::Tp);
   if (KvHeads.known() && Tp.known() && *Tp % *KvHeads == 0)
     Constraints.back().Workaround =
         "the training loop must keep copies of each";
 
   Axes SplitsSequence{Axis::Cp};
-  if (J.Mesh.SequenceParallel.is(true))
+  if (R.Mesh.SequenceParallel.is(true))
     SplitsSequence.push_back(Axis::Tp);
-  Constraints.push_back(sequenceConstraint(J, SplitsSequence));
-  Constraints.push_back(expertConstraint(J));
+  Constraints.push_back(sequenceConstraint(R, SplitsSequence));
+  Constraints.push_back(expertConstraint(R));
   return Constraints;
 }
 
 static void checkLayersFillStages(Checker &C) {
-  const Job &J = C.job();
-  Count Stages = productOf({J.degree(Axis::Pp), J.Pipeline.VirtualStages},
+  const Role &R = C.role();
+  Count Stages = productOf({R.degree(Axis::Pp), R.Pipeline.VirtualStages},
                            "pp x virtual_stages");
-  if (Stages.is(1) || !C.needs(Stages, J.Model.Layers) ||
-      *J.Model.Layers >= *Stages)
+  if (Stages.is(1) || !C.needs(Stages, R.Model.Layers) ||
+      *R.Model.Layers >= *Stages)
     return;
   Diagnostic &D =
-      C.error(formatted("{} cannot fill {}", counted(*J.Model.Layers, "layer"),
+      C.error(formatted("{} cannot fill {}", counted(*R.Model.Layers, "layer"),
                         counted(*Stages, "pipeline stage")),
-              {Stages, J.Model.Layers});
+              {Stages, R.Model.Layers});
   D.Help = useOneOf(
-      {tryNearest(C, J.Pipeline.VirtualStages), tryOtherDegrees(C, Axis::Pp)});
+      {tryNearest(C, R.Pipeline.VirtualStages), tryOtherDegrees(C, Axis::Pp)});
 }
 
-static bool writeLayout(LayoutWriter &R) {
-  const Tuning &To = R.To;
-  for (auto [Key, Size] : {std::pair{"cluster.nodes", &R.J.Cluster.Nodes},
-                           {"cluster.gpus_per_node", &R.J.Cluster.GpusPerNode}})
+static bool writeLayout(LayoutWriter &W) {
+  const Tuning &To = W.To;
+  for (auto [Key, Size] : {std::pair{"cluster.nodes", &W.R.Cluster.Nodes},
+                           {"cluster.gpus_per_node", &W.R.Cluster.GpusPerNode}})
     if (Size->known())
-      R.update(Key, **Size);
-  R.update("mesh.dp", To.Dp);
+      W.update(Key, **Size);
+  W.update("mesh.dp", To.Dp);
   for (Axis A : ArrayRef(MainAxes).drop_front())
-    R.set(joinPath("mesh", nameOf(A)), To.degree(A), 1);
-  R.set("mesh.virtual_stages", To.VirtualStages, 1);
-  R.set("mesh.zero", To.Zero, 0);
-  R.toggle("mesh.sequence_parallel", To.SequenceParallel);
-  R.set("batch.global", R.globalBatch());
-  R.set("batch.micro", To.Micro);
-  R.update("batch.microbatches", To.Microbatches);
-  R.choose("training.recompute", nameOf(To.Recompute), "none");
+    W.set(joinPath("mesh", nameOf(A)), To.degree(A), 1);
+  W.set("mesh.virtual_stages", To.VirtualStages, 1);
+  W.set("mesh.zero", To.Zero, 0);
+  W.toggle("mesh.sequence_parallel", To.SequenceParallel);
+  W.set("batch.global", W.globalBatch());
+  W.set("batch.micro", To.Micro);
+  W.update("batch.microbatches", To.Microbatches);
+  W.choose("training.recompute", nameOf(To.Recompute), "none");
   return true;
 }
 

@@ -118,8 +118,8 @@ static void lowerBlocks(const Settings &S, Model &M) {
                                                             : "norm-bias")));
 }
 
-static void lowerMemory(const Settings &S, Job &J) {
-  Training &T = J.Training;
+static void lowerMemory(const Settings &S, Role &R) {
+  Training &T = R.Training;
   T.Precision = S.word("trainer.precision").map([](StringRef Name) {
     return std::string(Name.starts_with("bf16") ? "bf16"
                        : Name.starts_with("16") ? "fp16"
@@ -135,61 +135,61 @@ static void lowerMemory(const Settings &S, Job &J) {
       Layers.known() &&
       S.word("model.activations_checkpoint_method").is("block"))
     T.RecomputedLayers = Layers;
-  lowerState(WeightStorage::MasterCopy, J);
+  lowerState(WeightStorage::MasterCopy, R);
   // Apex's optimizer keeps only the bits that a bf16 weight lacks.
   if (T.Optimizer.is("distributed_fused_adam") && T.Precision.is("bf16"))
-    J.Memory.Optimizer.Contents = 10;
+    R.Memory.Optimizer.Contents = 10;
   if (const Node *Model = S.root().find("model"))
-    lowerSavings(*Model, J.Memory);
+    lowerSavings(*Model, R.Memory);
   if (Flag Fp8 = S.isOn("model.fp8"); Fp8.is(true))
-    computeInFp8(Fp8.From, J);
+    computeInFp8(Fp8.From, R);
   if (const Node *Length = S.root().find("model.data.seq_length");
       Length && Length->is(Node::Integer) &&
-      J.Batch.Sequence.exceeds(Length->Whole))
-    J.Memory.KeepsActivations =
+      R.Batch.Sequence.exceeds(Length->Whole))
+    R.Memory.KeepsActivations =
         Flag::assumed(true, "that samples are longer than data.seq_length");
 
-  J.Mesh.Overlapped = overlapsOf(S, "model.optim.overlap_grad_sync",
+  R.Mesh.Overlapped = overlapsOf(S, "model.optim.overlap_grad_sync",
                                  "model.ub_tp_comm_overlap");
 }
 
 static Job lower(Settings &S, ConfigFiles &) {
   SettingsView V{S, Spellings};
-  Job J = megatron_core::lowerSizes(V);
-  J.Cluster.Nodes = J.Extras.at(TrainerNodes) =
+  Role R = megatron_core::lowerSizes(V);
+  R.Cluster.Nodes = R.Extras.at(TrainerNodes) =
       S.count("trainer.num_nodes").orDefault(1);
-  J.Cluster.GpusPerNode = J.Extras.at(TrainerDevices) = lowerDevices(S);
-  if (!J.Cluster.Nodes.known())
-    J.Cluster.Nodes = {};
+  R.Cluster.GpusPerNode = R.Extras.at(TrainerDevices) = lowerDevices(S);
+  if (!R.Cluster.Nodes.known())
+    R.Cluster.Nodes = {};
   bool ShardsState =
       StringRef(toText(S.word("model.optim.name"))).contains("distributed");
-  J.Mesh.Zero = Count::fixed(S.flag("model.fsdp").is(true) ? 3 : ShardsState);
+  R.Mesh.Zero = Count::fixed(S.flag("model.fsdp").is(true) ? 3 : ShardsState);
   // NeMo takes 0 for no virtual stages.
-  if (J.Extras[core::NumVirtualStagesPerPipelineRank].is(0))
-    J.Extras.erase(core::NumVirtualStagesPerPipelineRank);
+  if (R.Extras[core::NumVirtualStagesPerPipelineRank].is(0))
+    R.Extras.erase(core::NumVirtualStagesPerPipelineRank);
 
-  J.Model.KvHeads = S.count("model.num_query_groups");
-  J.Model.Tied = S.flag("model.share_embeddings_and_output_weights");
+  R.Model.KvHeads = S.count("model.num_query_groups");
+  R.Model.Tied = S.flag("model.share_embeddings_and_output_weights");
   // A fine-tuning config leaves the shape to the checkpoint.
-  if (J.Model.Layers.known())
-    J.Model.Experts = J.Model.Experts.orDefault(0);
-  lowerBlocks(S, J.Model);
-  megatron_core::complete(V, coreRelease(), J);
-  lowerMemory(S, J);
+  if (R.Model.Layers.known())
+    R.Model.Experts = R.Model.Experts.orDefault(0);
+  lowerBlocks(S, R.Model);
+  megatron_core::complete(V, coreRelease(), R);
+  lowerMemory(S, R);
 
-  J.Gradients.MaxNorm = S.number("trainer.gradient_clip_val");
-  J.Gradients.Clipped = clipsAt(J.Gradients.MaxNorm).orDefault(false);
-  J.Checkpoint.Resume = S.word("model.resume_from_checkpoint");
-  return J;
+  R.Gradients.MaxNorm = S.number("trainer.gradient_clip_val");
+  R.Gradients.Clipped = clipsAt(R.Gradients.MaxNorm).orDefault(false);
+  R.Checkpoint.Resume = S.word("model.resume_from_checkpoint");
+  return Job::of(std::move(R));
 }
 
 // Under Slurm, Lightning starts no process: each task must be one rank.
 static void checkTasks(Checker &C) {
-  const Job &J = C.job();
-  const Step &S = J.Launch.Step;
-  const Agent &A = J.Launch.Agent;
+  const Role &R = C.role();
+  const Step &S = C.job().Launch.Step;
+  const Agent &A = C.job().Launch.Agent;
   if (!A.Launcher.known() && !S.Launcher.is("srun")) {
-    if (J.Launch.AllocatedNodes.known() && J.Cluster.WorldSize.exceeds(1))
+    if (C.job().Launch.AllocatedNodes.known() && R.Cluster.WorldSize.exceeds(1))
       C.skip("under Slurm, Lightning expects srun to start the ranks");
     return;
   }
@@ -197,7 +197,7 @@ static void checkTasks(Checker &C) {
        {std::pair{A.Launcher.known() ? &A.Workers : &S.TasksPerNode,
                   TrainerDevices},
         {A.Launcher.known() ? &A.Nodes : &S.Nodes, TrainerNodes}})
-    if (const Count &Wanted = J.Extras[Key];
+    if (const Count &Wanted = R.Extras[Key];
         C.needs(*Started, Wanted) && **Started != *Wanted)
       C.error(formatted("{} is {}, but the launch has {}", Wanted.From.Name,
                         Wanted,
@@ -207,10 +207,10 @@ static void checkTasks(Checker &C) {
               {*Started, Wanted});
 }
 
-static bool writeLayout(LayoutWriter &R) {
-  if (!R.To.SequenceParallel)
-    R.toggle("model.ub_tp_comm_overlap", false);
-  return R.keeps({&Tuning::Zero}) && megatron_core::writeLayout(R, Spellings);
+static bool writeLayout(LayoutWriter &W) {
+  if (!W.To.SequenceParallel)
+    W.toggle("model.ub_tp_comm_overlap", false);
+  return W.keeps({&Tuning::Zero}) && megatron_core::writeLayout(W, Spellings);
 }
 
 static constexpr Format Formats[] = {Format::Yaml};

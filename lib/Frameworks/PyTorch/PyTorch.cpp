@@ -12,8 +12,8 @@ static const Schema &keys() {
   return All;
 }
 
-void pytorch::leaveToTheProgram(StringRef Reason, Job &J) {
-  forEachField(J, [&](StringRef Section, StringRef, auto &V) {
+void pytorch::leaveToTheProgram(StringRef Reason, Role &R) {
+  forEachField(R, [&](StringRef Section, StringRef, auto &V) {
     if (!V.known() &&
         isOneOf(Section,
                 "mesh pipeline batch model training memory gradients loss"))
@@ -22,10 +22,10 @@ void pytorch::leaveToTheProgram(StringRef Reason, Job &J) {
 }
 
 static Job lower(Settings &, ConfigFiles &) {
-  Job J;
+  Role R;
   pytorch::leaveToTheProgram(
-      "the program builds its own mesh, so only its launch is checked", J);
-  return J;
+      "the program builds its own mesh, so only its launch is checked", R);
+  return Job::of(std::move(R));
 }
 
 const Framework pytorch::Descriptor{

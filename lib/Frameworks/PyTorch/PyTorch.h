@@ -12,7 +12,7 @@ extern const Framework Descriptor;
 
 /// Makes unknown, for \p Reason, each value that the program decides and that
 /// is not known yet.
-void leaveToTheProgram(StringRef Reason, Job &J);
+void leaveToTheProgram(StringRef Reason, Role &R);
 
 } // namespace meshc::pytorch
 

@@ -19,50 +19,50 @@ static Count lowerFillingDegree(Settings &S, StringRef Path) {
 }
 
 // distributed/parallel_dims.py
-void torchtitan::lowerMesh(Settings &S, Job &J) {
+void torchtitan::lowerMesh(Settings &S, Role &R) {
   auto Degree = [&](StringRef Name) {
     return S.count(formatted("parallelism.{}_degree", Name)).orDefault(1);
   };
-  J.degree(Axis::Pp) = Degree("pipeline_parallel");
-  J.degree(Axis::Cp) = Degree("context_parallel");
-  J.degree(Axis::Tp) = Degree("tensor_parallel");
-  J.degree(Axis::Ep) = Degree("expert_parallel");
+  R.degree(Axis::Pp) = Degree("pipeline_parallel");
+  R.degree(Axis::Cp) = Degree("context_parallel");
+  R.degree(Axis::Tp) = Degree("tensor_parallel");
+  R.degree(Axis::Ep) = Degree("expert_parallel");
   // Experts followed tp until they got a degree of their own.
-  J.degree(Axis::Etp) = *S.release().since({2025, 8, 13})
+  R.degree(Axis::Etp) = *S.release().since({2025, 8, 13})
                             ? Degree("expert_tensor_parallel")
-                            : productOf({J.degree(Axis::Tp)}, "tp");
-  J.degree(Axis::DpReplicate) = Degree("data_parallel_replicate");
-  J.degree(Axis::DpShard) =
+                            : productOf({R.degree(Axis::Tp)}, "tp");
+  R.degree(Axis::DpReplicate) = Degree("data_parallel_replicate");
+  R.degree(Axis::DpShard) =
       lowerFillingDegree(S, "parallelism.data_parallel_shard_degree");
   // One degree and a type once stood for both.
   if (S.word("training.data_parallel_type").is("ddp"))
-    J.degree(Axis::DpReplicate) =
-        std::exchange(J.degree(Axis::DpShard), Count::fixed(1));
+    R.degree(Axis::DpReplicate) =
+        std::exchange(R.degree(Axis::DpShard), Count::fixed(1));
 
-  J.Mesh.Order = Value<Axes>::fixed(
+  R.Mesh.Order = Value<Axes>::fixed(
       {Axis::Pp, Axis::DpReplicate, Axis::DpShard, Axis::Cp, Axis::Tp});
-  J.Mesh.ExpertOrder = {Axis::Edp, Axis::Ep, Axis::Etp};
-  J.Mesh.ExpertsRecut = {Axis::DpShard, Axis::Cp, Axis::Tp};
-  J.Mesh.Zero =
-      Count::fixed(J.omits(Axis::DpShard) && J.omits(Axis::Cp) ? 0 : 3);
-  J.Mesh.SequenceParallel = Flag::fixed(true);
+  R.Mesh.ExpertOrder = {Axis::Edp, Axis::Ep, Axis::Etp};
+  R.Mesh.ExpertsRecut = {Axis::DpShard, Axis::Cp, Axis::Tp};
+  R.Mesh.Zero =
+      Count::fixed(R.omits(Axis::DpShard) && R.omits(Axis::Cp) ? 0 : 3);
+  R.Mesh.SequenceParallel = Flag::fixed(true);
 
-  J.Pipeline.EmbeddingLayers =
+  R.Pipeline.EmbeddingLayers =
       S.count("parallelism.pipeline_parallel_first_stage_less_layers")
           .orDefault(1);
-  J.Pipeline.HeadLayers =
+  R.Pipeline.HeadLayers =
       S.count("parallelism.pipeline_parallel_last_stage_less_layers")
           .orDefault(1);
-  J.Pipeline.SparesGoFirst = Flag::fixed(true);
+  R.Pipeline.SparesGoFirst = Flag::fixed(true);
 }
 
 // models/*/infra/parallelize.py, distributed/activation_checkpoint.py
-void torchtitan::lowerMemory(const Settings &S, Job &J) {
-  Training &T = J.Training;
+void torchtitan::lowerMemory(const Settings &S, Role &R) {
+  Training &T = R.Training;
   T.Optimizer = S.word("optimizer.name").orDefault("AdamW");
   lowerState(S.word("training.dtype").is("bfloat16") ? WeightStorage::Plain
                                                      : WeightStorage::Cast,
-             J);
+             R);
   // "op" keeps the result of every other matrix product.
   if (Word Option =
           S.word("activation_checkpoint.selective_ac_option").orDefault("2");
@@ -75,7 +75,7 @@ void torchtitan::lowerMemory(const Settings &S, Job &J) {
                         Option.From};
   }
 
-  Memory &M = J.Memory;
+  Memory &M = R.Memory;
   if (!S.isOn("training.enable_cpu_offload").is(false))
     M.Weights = M.Gradients = M.Optimizer =
         Value<double>::unknown("enable_cpu_offload may move state off the GPU");
@@ -86,14 +86,14 @@ void torchtitan::lowerMemory(const Settings &S, Job &J) {
         "that selective recomputation saves no more than whole layers would");
   M.KeepsGathered = Flag::fixed(
       !S.word("parallelism.fsdp_reshard_after_forward").is("always"));
-  J.Mesh.Overlapped = Value<Axes>::fixed(J.Extras[key::AsyncTp].is(true)
+  R.Mesh.Overlapped = Value<Axes>::fixed(R.Extras[key::AsyncTp].is(true)
                                              ? Axes{Axis::Dp, Axis::Tp}
                                              : Axes{Axis::Dp});
 }
 
 // train.py, distributed/pipeline_parallel.py
-static void lowerBatch(Settings &S, Job &J) {
-  Batch &B = J.Batch;
+static void lowerBatch(Settings &S, Role &R) {
+  Batch &B = R.Batch;
   B.Sequence = S.count("training.seq_len").orDefault(2048);
   B.Local = S.count("training.local_batch_size").orDefault(8);
   B.Global = S.count("training.global_batch_size");
@@ -106,7 +106,7 @@ static void lowerBatch(Settings &S, Job &J) {
   if (B.Global.unset())
     B.Accumulation = Count::fixed(1);
 
-  if (J.omits(Axis::Pp)) {
+  if (R.omits(Axis::Pp)) {
     B.Microbatches = Count::fixed(1);
   } else if (*S.release().since({2025, 4, 9}) ||
              !S.count("parallelism.pipeline_parallel_microbatch_size")
@@ -115,21 +115,21 @@ static void lowerBatch(Settings &S, Job &J) {
         S.count("parallelism.pipeline_parallel_microbatch_size").orDefault(1);
   } else {
     B.Microbatches = S.count("parallelism.pipeline_parallel_microbatches");
-    B.Microbatches.infer(productOf({J.degree(Axis::Pp)}, "pp"));
+    B.Microbatches.infer(productOf({R.degree(Axis::Pp)}, "pp"));
   }
 }
 
-static void lowerModel(Settings &S, Job &J) {
+static void lowerModel(Settings &S, Role &R) {
   Word Name = S.word("model.name").orDefault("llama3");
   Word Chosen = S.word("model.flavor").orDefault("debugmodel");
   // The fault-tolerant trainer builds the same models.
-  J.Model.Family = Name.map([](StringRef Text) {
+  R.Model.Family = Name.map([](StringRef Text) {
     return Text == "llama3_ft" ? "llama3" : Text.str();
   });
   std::string Label = formatted("{} {}", Name, Chosen);
 
   std::vector<StringRef> Names;
-  for (const Flavor *F : flavorsOf(toText(J.Model.Family))) {
+  for (const Flavor *F : flavorsOf(toText(R.Model.Family))) {
     Names.push_back(F->Name);
     // Published models keep their shapes; the toy ones change now and then.
     Flag SameShape = F->Name.starts_with("debug")
@@ -138,14 +138,14 @@ static void lowerModel(Settings &S, Job &J) {
     if (!Chosen.is(F->Name.str()) || !*SameShape)
       continue;
     applyShape(F->Preset.empty() ? F->Own : *findPreset(F->Preset), Label,
-               {Chosen, SameShape}, J.Model);
-    J.Extras.at(key::Attention) =
+               {Chosen, SameShape}, R.Model);
+    R.Extras.at(key::Attention) =
         Word::derived(F->Attention.str(), Label, {Chosen});
     return;
   }
 
   giveUpOnShape(formatted("meshc does not know the shape of {}", Label),
-                J.Model);
+                R.Model);
   // Adding a flavour is the usual way to train a model of one's own.
   if (Chosen.known() && !Names.empty() && S.release().isPinned() &&
       S.release().Newest == LastTomlRelease &&
@@ -186,9 +186,9 @@ static Word lowerScheduleName(Settings &S) {
 }
 
 // distributed/pipeline_parallel.py: pipeline_llm
-void torchtitan::lowerPipeline(Settings &S, Job &J) {
-  Word Name = J.Extras.at(key::Schedule) = lowerScheduleName(S);
-  J.Extras.at(key::LayersPerStage) =
+void torchtitan::lowerPipeline(Settings &S, Role &R) {
+  Word Name = R.Extras.at(key::Schedule) = lowerScheduleName(S);
+  R.Extras.at(key::LayersPerStage) =
       S.count("parallelism.pipeline_parallel_layers_per_stage");
   auto IsGiven = [&](StringRef Path) {
     Value<const Node *> Parts = S.node(Path);
@@ -197,54 +197,54 @@ void torchtitan::lowerPipeline(Settings &S, Job &J) {
   };
   bool SplitByHand = IsGiven("parallelism.module_fqns_per_model_part") ||
                      IsGiven("parallelism.pipeline_parallel_split_points");
-  J.Extras.at(key::SplitByHand) = Flag::fixed(SplitByHand);
+  R.Extras.at(key::SplitByHand) = Flag::fixed(SplitByHand);
   if (Value<const Node *> Parts =
           S.node("parallelism.module_fqns_per_model_part");
       Parts.known() && !(*Parts)->Items.empty())
-    J.Extras.at(key::Parts) = Parts.map([](const Node *List) {
+    R.Extras.at(key::Parts) = Parts.map([](const Node *List) {
       return static_cast<int64_t>(List->Items.size());
     });
 
   if (SplitByHand)
-    J.Pipeline.StageLayers =
-        J.Pipeline.StageLayers.unknown("the model is split by hand");
+    R.Pipeline.StageLayers =
+        R.Pipeline.StageLayers.unknown("the model is split by hand");
   const PipelineSchedule *Known = findSchedule(Name);
   if (!Known) {
-    J.Pipeline.Kind = Value<Schedule>::unknown(Name.From.Reason);
-    J.Pipeline.VirtualStages = Count::unknown(Name.From.Reason);
+    R.Pipeline.Kind = Value<Schedule>::unknown(Name.From.Reason);
+    R.Pipeline.VirtualStages = Count::unknown(Name.From.Reason);
     return;
   }
-  J.Pipeline.Kind = {Known->Kind, Name.From};
-  Count &Stages = J.Pipeline.VirtualStages;
+  R.Pipeline.Kind = {Known->Kind, Name.From};
+  Count &Stages = R.Pipeline.VirtualStages;
   if (Known->MinStages == Known->MaxStages ||
-      (!SplitByHand && J.Extras.at(key::LayersPerStage).unset()))
+      (!SplitByHand && R.Extras.at(key::LayersPerStage).unset()))
     Stages = Count::derived(Known->MinStages, "the schedule", {Name});
   else if (SplitByHand)
     Stages = Count::unknown("the model is split by hand");
   else
-    Stages = quotientOf(stagesFromLayers(J), J.degree(Axis::Pp), "stages / pp");
+    Stages = quotientOf(stagesFromLayers(R), R.degree(Axis::Pp), "stages / pp");
 }
 
-static void lowerTraining(Settings &S, Job &J) {
+static void lowerTraining(Settings &S, Role &R) {
   Word Computes =
       S.word("training.mixed_precision_param").orDefault("bfloat16");
-  J.Training.Precision = Computes.map(precisionOf);
-  J.Extras.at(key::Dtype) = S.word("training.dtype").orDefault("float32");
-  J.Extras.at(key::RecomputeMode) =
+  R.Training.Precision = Computes.map(precisionOf);
+  R.Extras.at(key::Dtype) = S.word("training.dtype").orDefault("float32");
+  R.Extras.at(key::RecomputeMode) =
       S.word("activation_checkpoint.mode").orDefault("selective");
-  J.Training.Recompute = asEnum<Recompute>(J.Extras[key::RecomputeMode]);
-  lowerLiteralMaxNorm(S, S.number("training.max_norm").orDefault(1.0), J);
+  R.Training.Recompute = asEnum<Recompute>(R.Extras[key::RecomputeMode]);
+  lowerLiteralMaxNorm(S, S.number("training.max_norm").orDefault(1.0), R);
   // Its data loaders pack documents, so every microbatch is full.
-  J.Loss = {.WeightsTokens = S.release().since({2026, 1, 26}),
+  R.Loss = {.WeightsTokens = S.release().since({2026, 1, 26}),
             .EqualTokens = Flag::fixed(true)};
-  J.Checkpoint = lowerCheckpoint(S, "job.dump_folder");
+  R.Checkpoint = lowerCheckpoint(S, "job.dump_folder");
 
-  J.Extras.at(key::AsyncTp) =
+  R.Extras.at(key::AsyncTp) =
       S.flag("parallelism.enable_async_tensor_parallel").orDefault(false);
-  J.Extras.at(key::OverlapsExperts) =
+  R.Extras.at(key::OverlapsExperts) =
       S.flag("parallelism.pipeline_parallel_expert_parallel_overlap")
           .orDefault(true);
-  Flag &Compiles = J.Extras.at(key::CompilesModel) =
+  Flag &Compiles = R.Extras.at(key::CompilesModel) =
       S.flag("compile.enable").orDefault(false);
   Value<const Node *> Parts = S.node("compile.components");
   if (Compiles.is(true) && Parts.known())
@@ -252,19 +252,19 @@ static void lowerTraining(Settings &S, Job &J) {
         [](const Node *List) { return List->Loc.text().contains("model"); });
 }
 
-Count torchtitan::weightedLayers(const Job &J) {
-  const Count &First = J.Pipeline.EmbeddingLayers,
-              &Last = J.Pipeline.HeadLayers;
-  for (const Count *Term : {&J.Model.Layers, &First, &Last})
+Count torchtitan::weightedLayers(const Role &R) {
+  const Count &First = R.Pipeline.EmbeddingLayers,
+              &Last = R.Pipeline.HeadLayers;
+  for (const Count *Term : {&R.Model.Layers, &First, &Last})
     if (!Term->known())
       return Count::unknown(Term->From.Reason);
-  return Count::derived(*J.Model.Layers + *First + *Last,
+  return Count::derived(*R.Model.Layers + *First + *Last,
                         "layers + embedding + head",
-                        {J.Model.Layers, First, Last});
+                        {R.Model.Layers, First, Last});
 }
 
-Count torchtitan::stagesFromLayers(const Job &J) {
-  Count Layers = weightedLayers(J), PerStage = J.Extras[key::LayersPerStage];
+Count torchtitan::stagesFromLayers(const Role &R) {
+  Count Layers = weightedLayers(R), PerStage = R.Extras[key::LayersPerStage];
   if (!Layers.known() || !PerStage.known())
     return Count::unknown((Layers.known() ? PerStage : Layers).From.Reason);
   return Count::derived(int64_t(llvm::divideCeil(*Layers, *PerStage)),
@@ -273,19 +273,21 @@ Count torchtitan::stagesFromLayers(const Job &J) {
 
 Job torchtitan::lower(Settings &S, ConfigFiles &) {
   if (isMain(S.root()))
-    return lowerMain(S);
+    return Job::of(lowerMain(S));
   if (S.release().Label.is("main"))
     S.report(Rule::ConfigConflict, Severity::Error, atValue(S.root()),
              "torchtitan stopped reading TOML after 0.2.2");
 
-  Job J = jobWithStockLoop();
-  lowerMesh(S, J);
-  lowerBatch(S, J);
-  lowerModel(S, J);
-  if (!J.omits(Axis::Pp))
-    lowerPipeline(S, J);
-  lowerTraining(S, J);
-  lowerMemory(S, J);
+  Job J = Job::of(roleWithStockLoop());
+  Role &R = J.trained();
+  R.Engine = S.release();
+  lowerMesh(S, R);
+  lowerBatch(S, R);
+  lowerModel(S, R);
+  if (!R.omits(Axis::Pp))
+    lowerPipeline(S, R);
+  lowerTraining(S, R);
+  lowerMemory(S, R);
   J.Launch.Command =
       Words::fixed({"python", "-m", "torchtitan.train", "--job.config_file",
                     S.root().Loc.File->path().str()});

@@ -145,79 +145,80 @@ static void lowerDumpedModel(const Node &Spec, Model &M) {
 }
 
 /// It counts tokens, which are whole samples unless the sizes are odd.
-static void lowerBatchOfMain(Settings &S, Job &J) {
-  Batch &B = J.Batch;
-  Count Tokens = J.Extras.at(key::Tokens) =
+static void lowerBatchOfMain(Settings &S, Role &R) {
+  Batch &B = R.Batch;
+  Count Tokens = R.Extras.at(key::Tokens) =
       S.count("training.num_tokens_per_microbatch_per_dp_rank")
           .orDefault(16384);
   Count Step = S.count("training.num_tokens_per_train_step");
   B.Sequence = S.count("training.max_context_length").orDefault(2048);
   B.Micro = quotientOf(Tokens, B.Sequence, "tokens / context length");
   B.Microbatches =
-      J.omits(Axis::Pp)
+      R.omits(Axis::Pp)
           ? Count::fixed(1)
           : S.count("parallelism.num_pp_microbatches").orDefault(1);
   if (Step.unset() || (Step.known() && *Step < 1)) {
     B.Accumulation = Count::fixed(1);
     return;
   }
-  J.Extras.at(key::StepTokens) = Step;
+  R.Extras.at(key::StepTokens) = Step;
   B.Global = quotientOf(Step, B.Sequence, "tokens / context length");
 }
 
-Job torchtitan::lowerMain(Settings &S) {
-  Job J = jobWithStockLoop();
-  lowerMesh(S, J);
-  J.Mesh.SequenceParallel =
+Role torchtitan::lowerMain(Settings &S) {
+  Role R = roleWithStockLoop();
+  R.Engine = S.release();
+  lowerMesh(S, R);
+  R.Mesh.SequenceParallel =
       S.flag("parallelism.enable_sequence_parallel").orDefault(true);
-  lowerBatchOfMain(S, J);
+  lowerBatchOfMain(S, R);
   Word Family = S.word("model_spec.name"), Flavor = S.word("model_spec.flavor");
-  J.Model.Family = Family;
+  R.Model.Family = Family;
   const Node *Spec = S.root().find("model_spec.model");
   if (Spec)
-    lowerDumpedModel(*Spec, J.Model);
+    lowerDumpedModel(*Spec, R.Model);
   else
     for (const torchtitan::Flavor *F : flavorsOf(toText(Family)))
       if (Flavor.is(F->Name.str()))
         applyShape(F->Preset.empty() ? F->Own : *findPreset(F->Preset),
-                   formatted("{} {}", Family, Flavor), {Flavor}, J.Model);
-  if (!J.Model.Layers.known())
-    giveUpOnShape("meshc does not know the model's shape", J.Model);
-  if (!J.omits(Axis::Pp))
-    lowerPipeline(S, J);
+                   formatted("{} {}", Family, Flavor), {Flavor}, R.Model);
+  if (!R.Model.Layers.known())
+    giveUpOnShape("meshc does not know the model's shape", R.Model);
+  if (!R.omits(Axis::Pp))
+    lowerPipeline(S, R);
 
-  J.Training.Precision = S.word("training.mixed_precision_param")
+  R.Training.Precision = S.word("training.mixed_precision_param")
                              .orDefault("bfloat16")
                              .map(precisionOf);
-  lowerLiteralMaxNorm(S, S.number("training.max_norm").orDefault(1.0), J);
-  J.Extras.at(key::RecomputeMode) =
+  lowerLiteralMaxNorm(S, S.number("training.max_norm").orDefault(1.0), R);
+  R.Extras.at(key::RecomputeMode) =
       Word::unknown("meshc does not read main's activation checkpointing");
-  J.Training.Recompute = asEnum<Recompute>(J.Extras[key::RecomputeMode]);
-  lowerMemory(S, J);
-  J.Loss = {.WeightsTokens = Flag::fixed(true),
+  R.Training.Recompute = asEnum<Recompute>(R.Extras[key::RecomputeMode]);
+  lowerMemory(S, R);
+  R.Loss = {.WeightsTokens = Flag::fixed(true),
             .EqualTokens = Flag::fixed(true)};
-  J.Checkpoint = lowerCheckpoint(S, "dump_folder");
-  J.Extras.at(key::NoGraphs) =
+  R.Checkpoint = lowerCheckpoint(S, "dump_folder");
+  R.Extras.at(key::NoGraphs) =
       S.flag("training.disable_cuda_graphs").orDefault(false);
   if (S.root().hasAny("training.local_batch_size training.global_batch_size "
                       "training.seq_len "
                       "parallelism.pipeline_parallel_microbatch_size")) {
-    Batch &B = J.Batch;
+    Batch &B = R.Batch;
     B.Global = B.Micro = B.Microbatches = B.Sequence =
-        J.Extras.at(key::Tokens) = Count::unknown(
+        R.Extras.at(key::Tokens) = Count::unknown(
             "the batch keys are from between torchtitan 0.2.2 and the commit "
             "that meshc knows");
-    J.Extras.erase(key::NoGraphs);
+    R.Extras.erase(key::NoGraphs);
   }
-  return J;
+  return R;
 }
 
 // trainer.py: Trainer.__init__
 void torchtitan::checkTokens(Checker &C) {
-  const Job &J = C.job();
-  const Count &Step = J.Extras[key::StepTokens];
+  const Role &R = C.role();
+  const Count &Step = R.Extras[key::StepTokens];
   Count Unit = productOf(
-      {batchReplicas(J), J.Extras[key::Tokens], J.Batch.Microbatches}, "");
+      {batchReplicas(R), R.Extras[key::Tokens], R.Batch.Microbatches}, "");
   if (!Step.unset() && C.needs(Step, Unit) && *Step % *Unit != 0)
     C.error(formatted("a step of {} tokens is not a multiple of dp x "
                       "microbatches x their tokens = {}",
@@ -227,15 +228,15 @@ void torchtitan::checkTokens(Checker &C) {
 
 // trainer.py: _validate_cuda_graphs, and models/common/decoder.py
 void torchtitan::checkMainPipeline(Checker &C) {
-  const Job &J = C.job();
-  const Flag &NoGraphs = J.Extras[key::NoGraphs];
-  if (NoGraphs.unset() || !J.uses(Axis::Pp))
+  const Role &R = C.role();
+  const Flag &NoGraphs = R.Extras[key::NoGraphs];
+  if (NoGraphs.unset() || !R.uses(Axis::Pp))
     return;
   if (NoGraphs.is(false))
     C.error("a pipeline cannot be combined with CUDA graphs",
-            {J.degree(Axis::Pp), NoGraphs})
+            {R.degree(Axis::Pp), NoGraphs})
         .Help = "give --training.disable_cuda_graphs";
-  if (J.Model.Tied.is(true))
+  if (R.Model.Tied.is(true))
     C.error("a pipeline cannot be combined with tied weights",
-            {J.degree(Axis::Pp), J.Model.Tied});
+            {R.degree(Axis::Pp), R.Model.Tied});
 }

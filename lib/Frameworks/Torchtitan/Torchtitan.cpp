@@ -45,56 +45,56 @@ static std::optional<Binding> bind(const Invocation &Call) {
   return Bound;
 }
 
-static bool isOnMain(const Job &J) {
-  return J.Framework.Newest > LastTomlRelease;
+static bool isOnMain(const Role &R) {
+  return R.Engine.Newest > LastTomlRelease;
 }
 
-static bool isFamily(const Job &J, StringRef Names) {
-  return J.Model.Family.known() && isOneOf(*J.Model.Family, Names);
+static bool isFamily(const Role &R, StringRef Names) {
+  return R.Model.Family.known() && isOneOf(*R.Model.Family, Names);
 }
 
 /// The rules in models/*/infra/parallelize.py bind only these.
-static bool isBuiltInLanguageModel(const Job &J) {
-  return !flavorsOf(toText(J.Model.Family)).empty();
+static bool isBuiltInLanguageModel(const Role &R) {
+  return !flavorsOf(toText(R.Model.Family)).empty();
 }
 
-static std::vector<Divisibility> constraints(const Job &J) {
+static std::vector<Divisibility> constraints(const Role &R) {
   // Nothing checks the heads or the experts; the first forward pass fails.
-  std::vector<Divisibility> Constraints = attentionConstraints(J);
-  Constraints.push_back(expertConstraint(J));
-  if (isOnMain(J)) {
+  std::vector<Divisibility> Constraints = attentionConstraints(R);
+  Constraints.push_back(expertConstraint(R));
+  if (isOnMain(R)) {
     Axes Over{Axis::Cp};
-    if (J.Mesh.SequenceParallel.is(true))
+    if (R.Mesh.SequenceParallel.is(true))
       Over.push_back(Axis::Tp);
-    Constraints.push_back({Rule::SequenceDivisibility, &J.Extras[key::Tokens],
-                           "token", Over, J.uses(Axis::Cp) ? 2 : 1});
+    Constraints.push_back({Rule::SequenceDivisibility, &R.Extras[key::Tokens],
+                           "token", Over, R.uses(Axis::Cp) ? 2 : 1});
     return Constraints;
   }
   // ParallelDims.seq_len_divisor has the 2 of context parallelism's load
   // balancing even when cp is 1.
-  if (isBuiltInLanguageModel(J))
-    Constraints.push_back(sequenceConstraint(J, {Axis::Tp, Axis::Cp}, 2,
-                                             J.Framework.since({2025, 7, 14})));
+  if (isBuiltInLanguageModel(R))
+    Constraints.push_back(sequenceConstraint(R, {Axis::Tp, Axis::Cp}, 2,
+                                             R.Engine.since({2025, 7, 14})));
   return Constraints;
 }
 
-static MicrobatchLimits microbatches(const Job &J) {
-  MicrobatchLimits Limits{J.Extras[key::Schedule]};
+static MicrobatchLimits microbatches(const Role &R) {
+  MicrobatchLimits Limits{R.Extras[key::Schedule]};
   const PipelineSchedule *Known = findSchedule(Limits.Schedule);
-  int64_t Pp = *J.degree(Axis::Pp);
+  int64_t Pp = *R.degree(Axis::Pp);
   if (Known && Known->Microbatches == PipelineSchedule::OnePerStage)
     Limits.Minimum = Pp * Known->MinStages;
   if (Known && Known->Microbatches == PipelineSchedule::EqualRounds)
-    Limits.MultipleOf = std::max<int64_t>(1, *J.Batch.Microbatches / Pp);
+    Limits.MultipleOf = std::max<int64_t>(1, *R.Batch.Microbatches / Pp);
   return Limits;
 }
 
 // distributed/pipeline_parallel.py: pipeline_llm
 static bool checkStageCount(Checker &C, const Count &Stages,
                             const PipelineSchedule &Known) {
-  const Job &J = C.job();
-  const Count &Pp = J.degree(Axis::Pp),
-              &PerStage = J.Extras[key::LayersPerStage];
+  const Role &R = C.role();
+  const Count &Pp = R.degree(Axis::Pp),
+              &PerStage = R.Extras[key::LayersPerStage];
   int64_t PerRank = *Stages / *Pp;
   std::string Problem;
   if (*Stages % *Pp != 0)
@@ -109,46 +109,46 @@ static bool checkStageCount(Checker &C, const Count &Stages,
   Diagnostic &D = C.error(formatted("{} to a stage makes {}, {}",
                                     counted(*PerStage, "layer"),
                                     counted(*Stages, "stage"), Problem),
-                          {Stages, Pp, J.Extras[key::Schedule]});
+                          {Stages, Pp, R.Extras[key::Schedule]});
   D.Help = useOneOf({tryNearest(C, PerStage)});
   return false;
 }
 
 // distributed/pipeline_parallel.py: generate_llm_fqn_per_model_part
 static void checkStages(Checker &C) {
-  const Job &J = C.job();
-  const Count &Pp = J.degree(Axis::Pp);
-  const Word &Name = J.Extras[key::Schedule];
-  if (const Count &Parts = J.Extras[key::Parts];
+  const Role &R = C.role();
+  const Count &Pp = R.degree(Axis::Pp);
+  const Word &Name = R.Extras[key::Schedule];
+  if (const Count &Parts = R.Extras[key::Parts];
       Parts.known() && Pp.known() && *Parts % *Pp != 0)
     C.error(formatted("{} of the model do not divide among {} pipeline ranks",
                       counted(*Parts, "part"), Pp),
             {Parts, Pp});
-  Count Layers = weightedLayers(J);
+  Count Layers = weightedLayers(R);
   if (Pp.is(1) || !C.needs(Pp, Name, Layers) || !findSchedule(Name))
     return;
 
   Count Stages =
-      productOf({Pp, J.Pipeline.VirtualStages}, "pp x stages per rank");
-  if (!J.Extras[key::LayersPerStage].unset()) {
-    Stages = stagesFromLayers(J);
+      productOf({Pp, R.Pipeline.VirtualStages}, "pp x stages per rank");
+  if (!R.Extras[key::LayersPerStage].unset()) {
+    Stages = stagesFromLayers(R);
     if (!C.needs(Stages) || !checkStageCount(C, Stages, *findSchedule(Name)))
       return;
   }
-  if (J.Extras[key::SplitByHand].is(true) || !C.needs(Stages))
+  if (R.Extras[key::SplitByHand].is(true) || !C.needs(Stages))
     return;
 
   if (*Stages > *Layers) {
     Diagnostic &D =
         C.error(formatted("{}, the embedding and the head cannot fill {}",
-                          counted(*J.Model.Layers, "layer"),
+                          counted(*R.Model.Layers, "layer"),
                           counted(*Stages, "pipeline stage")),
                 {Stages, Layers});
     D.Help = useOneOf({tryOtherDegrees(C, Axis::Pp)});
     return;
   }
   for (const Count *Less :
-       {&J.Pipeline.EmbeddingLayers, &J.Pipeline.HeadLayers})
+       {&R.Pipeline.EmbeddingLayers, &R.Pipeline.HeadLayers})
     if (**Less > *Layers / *Stages) {
       Diagnostic &D =
           C.error(formatted("a stage of {} cannot give up {}",
@@ -160,10 +160,10 @@ static void checkStages(Checker &C) {
 
 // distributed/parallel_dims.py: ParallelDims._validate
 static void checkExpertMesh(Checker &C) {
-  const Job &J = C.job();
-  const Count &Ep = J.degree(Axis::Ep), &Etp = J.degree(Axis::Etp),
-              &Tp = J.degree(Axis::Tp);
-  if (Ep.is(1) || !C.needs(Ep, Etp, Tp, J.degree(Axis::Cp)))
+  const Role &R = C.role();
+  const Count &Ep = R.degree(Axis::Ep), &Etp = R.degree(Axis::Etp),
+              &Tp = R.degree(Axis::Tp);
+  if (Ep.is(1) || !C.needs(Ep, Etp, Tp, R.degree(Axis::Cp)))
     return;
   if (*Etp != 1 && *Etp != *Tp) {
     Diagnostic &D = C.error(
@@ -178,8 +178,8 @@ static void checkExpertMesh(Checker &C) {
   }
 
   Count Borrowed =
-      degreeProduct(J, *Etp == *Tp ? Axes{Axis::Cp} : Axes{Axis::Cp, Axis::Tp});
-  if (!*J.Framework.since({2025, 12, 17}) && *Ep % *Borrowed != 0) {
+      degreeProduct(R, *Etp == *Tp ? Axes{Axis::Cp} : Axes{Axis::Cp, Axis::Tp});
+  if (!*C.role().Engine.since({2025, 12, 17}) && *Ep % *Borrowed != 0) {
     Diagnostic &D = C.error(
         formatted(
             "before 0.2.1, ep must be a multiple of {} = {}, and {} is not",
@@ -189,18 +189,18 @@ static void checkExpertMesh(Checker &C) {
   }
 }
 
-static bool lacksFsdp(const Job &J) {
-  return J.omits(Axis::DpShard) && J.omits(Axis::Cp);
+static bool lacksFsdp(const Role &R) {
+  return R.omits(Axis::DpShard) && R.omits(Axis::Cp);
 }
 
 // models/llama*/infra/parallelize.py. The other models' guards never fire.
 static void checkPlainDdp(Checker &C) {
-  const Job &J = C.job();
-  const Count &Replicate = J.degree(Axis::DpReplicate),
-              &Shard = J.degree(Axis::DpShard);
-  Axis Other = J.uses(Axis::Tp) ? Axis::Tp : Axis::Pp;
-  if (!Replicate.exceeds(1) || !J.uses(Other) || J.uses(Axis::Cp) ||
-      !isFamily(J, "llama3 llama4") || !C.needs(Shard) || !lacksFsdp(J))
+  const Role &R = C.role();
+  const Count &Replicate = R.degree(Axis::DpReplicate),
+              &Shard = R.degree(Axis::DpShard);
+  Axis Other = R.uses(Axis::Tp) ? Axis::Tp : Axis::Pp;
+  if (!Replicate.exceeds(1) || !R.uses(Other) || R.uses(Axis::Cp) ||
+      !isFamily(R, "llama3 llama4") || !C.needs(Shard) || !lacksFsdp(R))
     return;
   Diagnostic &D = fsdp::reportPlainDdp(C, "torchtitan", Other);
   D.Help = useOneOf({tryTrade(C, Axis::DpReplicate, 1, Axis::DpShard)});
@@ -208,15 +208,15 @@ static void checkPlainDdp(Checker &C) {
 
 // models/llama4/infra/parallelize.py, which the other expert models share.
 static void checkExpertSharding(Checker &C) {
-  const Job &J = C.job();
-  const Model &M = J.Model;
-  const Count &Ep = J.degree(Axis::Ep), &Edp = J.degree(Axis::Edp);
-  Flag Enforced = J.Framework.since({2025, 12, 17});
-  if (!J.uses(Axis::Ep) || !*Enforced || !M.Experts.exceeds(0) || !C.needs(Edp))
+  const Role &R = C.role();
+  const Model &M = R.Model;
+  const Count &Ep = R.degree(Axis::Ep), &Edp = R.degree(Axis::Edp);
+  Flag Enforced = C.role().Engine.since({2025, 12, 17});
+  if (!R.uses(Axis::Ep) || !*Enforced || !M.Experts.exceeds(0) || !C.needs(Edp))
     return;
-  if (lacksFsdp(J) && isFamily(J, "llama4 deepseek_v3 gpt_oss")) {
+  if (lacksFsdp(R) && isFamily(R, "llama4 deepseek_v3 gpt_oss")) {
     C.error("expert parallelism needs a shard degree or cp above 1",
-            {Ep, J.degree(Axis::DpShard), Enforced});
+            {Ep, R.degree(Axis::DpShard), Enforced});
     return;
   }
   // With more shards than experts, it cuts the experts' rows, and evenly.
@@ -232,110 +232,110 @@ static void checkExpertSharding(Checker &C) {
 
 // models/*/__init__.py, models/*/model/args.py
 static void checkModelSupport(Checker &C) {
-  const Job &J = C.job();
-  if (J.uses(Axis::Pp) && isFamily(J, "qwen3 gpt_oss flux"))
+  const Role &R = C.role();
+  if (R.uses(Axis::Pp) && isFamily(R, "qwen3 gpt_oss flux"))
     C.error(formatted("torchtitan has no pipeline parallelism for {}",
-                      J.Model.Family),
-            {J.degree(Axis::Pp), J.Model.Family});
+                      R.Model.Family),
+            {R.degree(Axis::Pp), R.Model.Family});
 
-  const Word &Attention = J.Extras[key::Attention];
-  if (J.uses(Axis::Cp) && isBuiltInLanguageModel(J) && C.needs(Attention) &&
-      !Attention.is("sdpa") && !(Attention.is("flex") && isFamily(J, "llama3")))
+  const Word &Attention = R.Extras[key::Attention];
+  if (R.uses(Axis::Cp) && isBuiltInLanguageModel(R) && C.needs(Attention) &&
+      !Attention.is("sdpa") && !(Attention.is("flex") && isFamily(R, "llama3")))
     C.error(
         formatted(
             "torchtitan has no context parallelism for {} with {} attention",
-            J.Model.Family, Attention),
-        {J.degree(Axis::Cp), Attention, J.Framework.since({2025, 10, 18})});
+            R.Model.Family, Attention),
+        {R.degree(Axis::Cp), Attention, C.role().Engine.since({2025, 10, 18})});
 }
 
 // distributed/tensor_parallel.py: maybe_enable_async_tp
 static void checkAsyncTp(Checker &C) {
-  const Job &J = C.job();
-  const Flag &Async = J.Extras[key::AsyncTp],
-             &Compiles = J.Extras[key::CompilesModel];
-  Flag Enforced = J.Framework.since({2025, 4, 7});
-  if (J.uses(Axis::Tp) && Async.is(true) && Compiles.is(false) && *Enforced &&
-      isFamily(J, "llama3 llama4 deepseek_v3"))
+  const Role &R = C.role();
+  const Flag &Async = R.Extras[key::AsyncTp],
+             &Compiles = R.Extras[key::CompilesModel];
+  Flag Enforced = C.role().Engine.since({2025, 4, 7});
+  if (R.uses(Axis::Tp) && Async.is(true) && Compiles.is(false) && *Enforced &&
+      isFamily(R, "llama3 llama4 deepseek_v3"))
     C.error("asynchronous tensor parallelism needs the model to be compiled",
             {Async, Compiles, Enforced});
 }
 
 // distributed/dual_pipe_v.py: get_dual_pipe_v_flag
 static void checkDualPipe(Checker &C) {
-  const Job &J = C.job();
-  const PipelineSchedule *Known = findSchedule(J.Extras[key::Schedule]);
-  const Word &Recompute = J.Extras[key::RecomputeMode];
-  Flag Enforced = J.Framework.since({2025, 12, 12});
-  if (Known && Known->Name == "DualPipeV" && J.uses(Axis::Pp) &&
-      J.uses(Axis::Ep) && *Enforced &&
-      J.Extras[key::OverlapsExperts].is(true) && C.needs(Recompute) &&
+  const Role &R = C.role();
+  const PipelineSchedule *Known = findSchedule(R.Extras[key::Schedule]);
+  const Word &Recompute = R.Extras[key::RecomputeMode];
+  Flag Enforced = C.role().Engine.since({2025, 12, 12});
+  if (Known && Known->Name == "DualPipeV" && R.uses(Axis::Pp) &&
+      R.uses(Axis::Ep) && *Enforced &&
+      R.Extras[key::OverlapsExperts].is(true) && C.needs(Recompute) &&
       !Recompute.is("none"))
     C.error(
         "DualPipeV with expert parallelism needs activation_checkpoint.mode = "
         "\"none\"",
-        {J.Extras[key::Schedule], J.degree(Axis::Ep), Recompute, Enforced});
+        {R.Extras[key::Schedule], R.degree(Axis::Ep), Recompute, Enforced});
 }
 
 // distributed/utils.py: maybe_enable_amp
 static void checkMixedPrecision(Checker &C) {
-  const Job &J = C.job();
-  Axis Other = J.uses(Axis::Tp) ? Axis::Tp : Axis::Pp;
-  if (lacksFsdp(J) && J.omits(Axis::DpReplicate) && J.uses(Other) &&
-      J.Training.Precision.is("bf16") && J.Extras[key::Dtype].is("float32"))
+  const Role &R = C.role();
+  Axis Other = R.uses(Axis::Tp) ? Axis::Tp : Axis::Pp;
+  if (lacksFsdp(R) && R.omits(Axis::DpReplicate) && R.uses(Other) &&
+      R.Training.Precision.is("bf16") && R.Extras[key::Dtype].is("float32"))
     C.warning(formatted("with {} but no sharding, torchtitan turns mixed "
                         "precision off and trains in "
                         "float32",
                         Other),
-              {J.degree(Other), J.degree(Axis::DpShard), J.Training.Precision});
+              {R.degree(Other), R.degree(Axis::DpShard), R.Training.Precision});
 }
 
 // train.py from 0cb74355, until 786e26f8 and e1847f43 mended it after v0.2.2.
 static void checkGradientScale(Checker &C) {
-  const Job &J = C.job();
-  Flag Affected = J.Framework.since({2026, 1, 26});
-  bool IsDdp = lacksFsdp(J) && J.uses(Axis::DpReplicate) && J.omits(Axis::Tp) &&
-               J.omits(Axis::Pp);
-  if (*Affected && (J.uses(Axis::Pp) || IsDdp))
+  const Role &R = C.role();
+  Flag Affected = C.role().Engine.since({2026, 1, 26});
+  bool IsDdp = lacksFsdp(R) && R.uses(Axis::DpReplicate) && R.omits(Axis::Tp) &&
+               R.omits(Axis::Pp);
+  if (*Affected && (R.uses(Axis::Pp) || IsDdp))
     C.remark(formatted(
                  "torchtitan 0.2.2 {}, so clipping acts at the wrong scale",
                  IsDdp
                      ? "divides the gradients of plain DDP by dp once too often"
                      : "does not divide a pipeline's gradients by the number "
                        "of tokens"),
-             {J.degree(IsDdp ? Axis::DpReplicate : Axis::Pp), Affected})
+             {R.degree(IsDdp ? Axis::DpReplicate : Axis::Pp), Affected})
         .Help = "no setting avoids this; 0.2.1 does not have the defect";
 }
 
-static bool writeSchedule(LayoutWriter &R) {
-  const Tuning &To = R.To;
-  const PipelineSchedule *Known = findSchedule(R.J.Extras[key::Schedule]);
-  if (To.Pp == 1 || (Known && R.keeps({&Tuning::VirtualStages})))
+static bool writeSchedule(LayoutWriter &W) {
+  const Tuning &To = W.To;
+  const PipelineSchedule *Known = findSchedule(W.R.Extras[key::Schedule]);
+  if (To.Pp == 1 || (Known && W.keeps({&Tuning::VirtualStages})))
     return true;
-  R.choose("parallelism.pipeline_parallel_schedule",
+  W.choose("parallelism.pipeline_parallel_schedule",
            To.VirtualStages == 1 ? "1F1B" : "Interleaved1F1B", "1F1B");
   return To.VirtualStages <= 2;
 }
 
-static bool writeLayout(LayoutWriter &R) {
-  const Tuning &To = R.To;
-  int64_t Replicas = R.J.degree(Axis::DpReplicate).Contents.value_or(1);
+static bool writeLayout(LayoutWriter &W) {
+  const Tuning &To = W.To;
+  int64_t Replicas = W.R.degree(Axis::DpReplicate).Contents.value_or(1);
   bool Shards = To.Dp * To.Cp > Replicas;
-  if (isOnMain(R.J) || To.Dp % Replicas != 0 ||
+  if (isOnMain(W.R) || To.Dp % Replicas != 0 ||
       (To.Zero != 3 && (Shards || To.Zero != 0)) ||
-      To.SequenceParallel != (To.Tp > 1) || !writeSchedule(R))
+      To.SequenceParallel != (To.Tp > 1) || !writeSchedule(W))
     return false;
-  R.update("parallelism.data_parallel_shard_degree", To.Dp / Replicas);
-  R.set("parallelism.tensor_parallel_degree", To.Tp, 1);
-  R.set("parallelism.pipeline_parallel_degree", To.Pp, 1);
-  R.set("parallelism.context_parallel_degree", To.Cp, 1);
-  R.set("parallelism.expert_parallel_degree", To.Ep, 1);
+  W.update("parallelism.data_parallel_shard_degree", To.Dp / Replicas);
+  W.set("parallelism.tensor_parallel_degree", To.Tp, 1);
+  W.set("parallelism.pipeline_parallel_degree", To.Pp, 1);
+  W.set("parallelism.context_parallel_degree", To.Cp, 1);
+  W.set("parallelism.expert_parallel_degree", To.Ep, 1);
   // Without a pipeline, microbatches are steps of accumulation.
   int64_t Local = To.Micro * (To.Pp > 1 ? To.Microbatches : 1);
-  R.set("training.local_batch_size", Local);
-  R.set("training.global_batch_size", R.globalBatch(), To.Dp * Local);
+  W.set("training.local_batch_size", Local);
+  W.set("training.global_batch_size", W.globalBatch(), To.Dp * Local);
   if (To.Pp > 1)
-    R.set("parallelism.pipeline_parallel_microbatch_size", To.Micro, 1);
-  R.choose("activation_checkpoint.mode", nameOf(To.Recompute), "selective");
+    W.set("parallelism.pipeline_parallel_microbatch_size", To.Micro, 1);
+  W.choose("activation_checkpoint.mode", nameOf(To.Recompute), "selective");
   return true;
 }
 
@@ -346,7 +346,7 @@ static constexpr StringLiteral SignatureKeys[] = {
 
 /// For a rule that main no longer has.
 template <void (*Run)(Checker &)> static void withToml(Checker &C) {
-  if (!isOnMain(C.job()))
+  if (!isOnMain(C.role()))
     Run(C);
 }
 

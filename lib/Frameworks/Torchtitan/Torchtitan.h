@@ -31,24 +31,24 @@ constexpr WordKey Attention{"attention"}, Schedule{"schedule"}, Dtype{"dtype"},
 
 const Schema &keys();
 Job lower(Settings &S, ConfigFiles &Files);
-void lowerMesh(Settings &S, Job &J);
-void lowerPipeline(Settings &S, Job &J);
-void lowerMemory(const Settings &S, Job &J);
+void lowerMesh(Settings &S, Role &R);
+void lowerPipeline(Settings &S, Role &R);
+void lowerMemory(const Settings &S, Role &R);
 
 /// \name For main, which reads no TOML
 /// @{
 const Schema &mainKeys();
 bool isMain(const Node &Root);
 void applyRegistry(Preparation &P);
-Job lowerMain(Settings &S);
+Role lowerMain(Settings &S);
 void checkTokens(Checker &C);
 void checkMainPipeline(Checker &C);
 /// @}
 
 /// The layers, plus what the embedding and the head count for.
-Count weightedLayers(const Job &J);
+Count weightedLayers(const Role &R);
 /// The stages that pipeline_parallel_layers_per_stage makes.
-Count stagesFromLayers(const Job &J);
+Count stagesFromLayers(const Role &R);
 
 /// A model that torchtitan ships, as of its last TOML release.
 struct Flavor {

@@ -77,21 +77,21 @@ static std::optional<Binding> bind(const Invocation &Call) {
 }
 
 /// Options such as "full_shard auto_wrap", as one string or a list.
-static void lowerFsdp(const Node &Options, Job &J) {
+static void lowerFsdp(const Node &Options, Role &R) {
   StringRef Text =
       Options.isScalar() ? StringRef(Options.Text) : Options.Loc.text();
   if (Options.is(Node::Placeholder))
-    shardBy(Count::unknown(Options.Doubt), J);
+    shardBy(Count::unknown(Options.Doubt), R);
   else if (!Text.empty() && !(Options.is(Node::Bool) && !Options.Whole) &&
            !Text.contains("no_shard"))
     shardBy(Count::fixed(
                 Text.contains("grad_op") || Text.contains("zero2") ? 2 : 3),
-            J);
+            R);
 }
 
 // transformers/trainer.py: create_accelerator_and_postprocess, and
 // llamafactory/hparams/parser.py
-static void reportRefused(Settings &S, const Job &J) {
+static void reportRefused(Settings &S, const Role &R) {
   auto Refuse = [&](const Provenance &Setting, StringRef With,
                     const Provenance &Other) {
     S.report(Rule::IncompatibleFeatures, Severity::Error, Setting,
@@ -101,7 +101,7 @@ static void reportRefused(Settings &S, const Job &J) {
   };
   if (S.flag("bf16").is(true) && S.flag("fp16").is(true))
     Refuse(S.flag("bf16").From, "fp16", S.flag("fp16").From);
-  const Flag &Engine = J.Extras[deepspeed::key::Enabled];
+  const Flag &Engine = R.Extras[deepspeed::key::Enabled];
   if (!Engine.is(true))
     return;
   if (Word Fsdp = S.word("fsdp"); StringRef(toText(Fsdp)).contains("shard"))
@@ -111,7 +111,7 @@ static void reportRefused(Settings &S, const Job &J) {
       if (Flag On = S.flag(Key); Applies && On.is(true))
         Refuse(On.From, With, Engine.From);
   };
-  bool IsStage3 = J.Mesh.Zero.is(3), IsFactory = isLlamaFactory(S.root());
+  bool IsStage3 = R.Mesh.Zero.is(3), IsFactory = isLlamaFactory(S.root());
   Refuses("auto_find_batch_size", IsStage3, "ZeRO stage 3");
   Refuses("save_only_model", S.flag("load_best_model_at_end").is(true),
           "load_best_model_at_end under DeepSpeed");
@@ -120,35 +120,35 @@ static void reportRefused(Settings &S, const Job &J) {
   Refuses("use_galore use_apollo", IsFactory, "DeepSpeed");
 }
 
-static void lowerOwnMesh(Settings &S, Job &J) {
+static void lowerOwnMesh(Settings &S, Role &R) {
   if (S.root().hasAny("tensor_model_parallel_size pipeline_model_parallel_size "
                       "expert_model_parallel_size dist_config.cp_size") ||
       llvm::any_of(S.root().Entries, [](const Entry &E) {
         return namesADegree(E.Key) && E.Value->Whole > 1 &&
                !StringRef(E.Key).contains("vllm");
       })) {
-    J.degree(Axis::Tp) = S.count("tensor_model_parallel_size");
-    J.degree(Axis::Pp) = S.count("pipeline_model_parallel_size");
-    J.degree(Axis::Cp) = S.count("context_parallel_size");
-    J.degree(Axis::Ep) = S.count("expert_model_parallel_size");
-    J.Mesh.Order = Value<Axes>::unknown("the program builds a mesh of its own");
+    R.degree(Axis::Tp) = S.count("tensor_model_parallel_size");
+    R.degree(Axis::Pp) = S.count("pipeline_model_parallel_size");
+    R.degree(Axis::Cp) = S.count("context_parallel_size");
+    R.degree(Axis::Ep) = S.count("expert_model_parallel_size");
+    R.Mesh.Order = Value<Axes>::unknown("the program builds a mesh of its own");
   }
 }
 
 // llamafactory/model/adapter.py: init_adapter
-static void lowerTrainerMemory(const Settings &S, Job &J) {
+static void lowerTrainerMemory(const Settings &S, Role &R) {
   bool IsFactory = isLlamaFactory(S.root());
   for (StringRef Key :
        words("cutoff_len max_length max_seq_length model_max_length"))
-    if (Count Length = S.size(Key); J.Batch.Sequence.unset() && Length.known())
-      J.Batch.Sequence = Length;
-  J.Training.Optimizer = S.word("optim").orDefault("adamw_torch");
+    if (Count Length = S.size(Key); R.Batch.Sequence.unset() && Length.known())
+      R.Batch.Sequence = Length;
+  R.Training.Optimizer = S.word("optim").orDefault("adamw_torch");
   if (IsFactory)
-    J.Training.Recompute = recomputeIf(
+    R.Training.Recompute = recomputeIf(
         S.isOn("disable_gradient_checkpointing").map(std::logical_not()));
-  lowerMemory(S, IsFactory && !S.flag("pure_bf16").is(true), J);
+  lowerMemory(S, IsFactory && !S.flag("pure_bf16").is(true), R);
 
-  Memory &M = J.Memory;
+  Memory &M = R.Memory;
   if (StringRef(toText(S.word("fsdp"))).contains("offload"))
     M.Weights = M.Gradients = M.Optimizer =
         Value<double>::unknown("FSDP moves state off the GPU");
@@ -162,22 +162,23 @@ static void lowerTrainerMemory(const Settings &S, Job &J) {
 
 static Job lower(Settings &S, ConfigFiles &Files) {
   const Node &Root = S.root();
-  Job J = Files.Launcher ? *Files.Launcher : replicatedJob();
-  lowerTraining(S, Files, "model_name_or_path", J);
+  Job J = Files.Launcher ? *Files.Launcher : Job::of(replicatedRole());
+  Role &R = J.trained();
+  lowerTraining(S, Files, "model_name_or_path", R);
   bool IsV1 = isLlamaFactoryV1(Root), IsFactory = IsV1 || isLlamaFactory(Root);
-  J.Extras.at(key::UsesTrainer) =
+  R.Extras.at(key::UsesTrainer) =
       IsFactory
           ? Flag::fixed(true)
           : Flag::assumed(true, "that the program uses Hugging Face's Trainer");
-  J.Checkpoint.StopsIfAbsent = J.Extras[key::UsesTrainer];
+  R.Checkpoint.StopsIfAbsent = R.Extras[key::UsesTrainer];
   // TRL's trainers turn bf16 on unless fp16 is.
   if (!IsFactory && S.flag("bf16").unset() && !S.flag("fp16").is(true))
-    J.Extras.erase(key::Bf16);
+    R.Extras.erase(key::Bf16);
   for (FlagKey Half : {key::Bf16, key::Fp16})
     if (Flag On = S.flag(Half.Name.str() + "_full_eval"); On.is(true))
-      J.Extras.at(Half) = On;
+      R.Extras.at(Half) = On;
 
-  Batch &B = J.Batch;
+  Batch &B = R.Batch;
   B.Micro = IsV1 ? S.count("micro_batch_size").orDefault(1)
                  : S.count("per_device_train_batch_size").orDefault(8);
   B.Global = IsV1 ? S.count("global_batch_size") : Count();
@@ -187,24 +188,24 @@ static Job lower(Settings &S, ConfigFiles &Files) {
   const Node *Stage = Root.find("stage");
   // Preference training normalises in ways of its own.
   if (!Stage || Stage->Text == "sft")
-    J.Loss = {.WeightsTokens = S.flag("average_tokens_across_devices"),
+    R.Loss = {.WeightsTokens = S.flag("average_tokens_across_devices"),
               .EqualTokens = S.flag("packing")};
 
   const Node *Engine =
       Root.find(IsV1 ? "dist_config.config_file" : "deepspeed");
   if (Engine && !Engine->is(Node::Null) && !Engine->is(Node::Bool))
-    attachEngine(S, Files, *Engine, J);
+    attachEngine(S, Files, *Engine, R);
   else if (const Node *Options = Root.find(IsV1 ? "dist_config.name" : "fsdp"))
-    lowerFsdp(*Options, J);
-  lowerTrainerMemory(S, J);
-  if (!Files.Launcher && J.Mesh.Zero.is(0) && J.Memory.Weights.known())
-    J.Memory.Weights = Value<double>::assumed(
-        *J.Memory.Weights, "that no launcher's config shards the model");
+    lowerFsdp(*Options, R);
+  lowerTrainerMemory(S, R);
+  if (!Files.Launcher && R.Mesh.Zero.is(0) && R.Memory.Weights.known())
+    R.Memory.Weights = Value<double>::assumed(
+        *R.Memory.Weights, "that no launcher's config shards the model");
   // That trainer fills DeepSpeed's config in by itself.
   if (IsV1)
-    J.Extras = {};
-  lowerOwnMesh(S, J);
-  reportRefused(S, J);
+    R.Extras = {};
+  lowerOwnMesh(S, R);
+  reportRefused(S, R);
   if (IsFactory && !IsV1)
     J.Launch.Command = Words::fixed(
         {"python", "-m", "llamafactory.launcher", Root.Loc.File->path().str()});
@@ -232,8 +233,8 @@ const Framework hugging_face::Trainer{
     .Engines = deepspeed::Engines,
     .Constraints = constraints,
     .WriteLayout =
-        [](LayoutWriter &R) {
-          return writeTraining(R, "per_device_train_batch_size");
+        [](LayoutWriter &W) {
+          return writeTraining(W, "per_device_train_batch_size");
         },
     .RunsUsersLoop = true,
     .OwnChecks = TrainerChecks,

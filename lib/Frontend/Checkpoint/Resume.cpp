@@ -49,59 +49,59 @@ static std::string trackedStep(const Folder &Run, StringRef Tracker) {
              : Text;
 }
 
-static bool readFound(const Folder &Step, Job &J) {
+static bool readFound(const Folder &Step, Role &R) {
   // Of these, the frameworks take only the weights.
   if (std::string Name = nameOf(Step.path());
       Name == "release" || Name == "step-0")
-    J.Checkpoint.LoadsOptimizer = J.Checkpoint.LoadsPosition =
+    R.Checkpoint.LoadsOptimizer = R.Checkpoint.LoadsPosition =
         Flag::fixed(false);
-  return readStep(Step, J.Saved);
+  return readStep(Step, R.Saved);
 }
 
-static void readPicked(const Folder &Step, StringRef By, Job &J) {
+static void readPicked(const Folder &Step, StringRef By, Role &R) {
   if (!Step.exists())
-    J.Saved.MissingWeights = Step.states(
+    R.Saved.MissingWeights = Step.states(
         formatted("{} names {}, which is missing", By, Step.path()));
-  else if (!readFound(Step, J))
-    giveUp(J.Saved,
+  else if (!readFound(Step, R))
+    giveUp(R.Saved,
            formatted("meshc does not know the format of {}", Step.path()));
 }
 
 /// False if \p How picks nothing in \p Run.
-static bool pick(const Folder &Top, const Checkpoint &How, Job &J) {
+static bool pick(const Folder &Top, const Checkpoint &How, Role &R) {
   if (How.Step.known()) {
-    readPicked(Top.below(*How.Step), How.Step.From.Name, J);
+    readPicked(Top.below(*How.Step), How.Step.From.Name, R);
     return true;
   }
   std::optional<Folder> Newest =
       How.StepPrefix.known() ? newestStep(Top, *How.StepPrefix) : std::nullopt;
   const Folder &Run = Newest ? *Newest : Top;
-  readTrainerState(Run, J.Saved);
+  readTrainerState(Run, R.Saved);
   if (How.Tracker.known() && Run.has(*How.Tracker)) {
     if (std::string Step = trackedStep(Run, *How.Tracker); Step.empty())
-      J.Saved.MissingWeights =
+      R.Saved.MissingWeights =
           Run.states(Run.pathOf(*How.Tracker) + " is empty");
     else
-      readPicked(Run.below(Step), *How.Tracker, J);
+      readPicked(Run.below(Step), *How.Tracker, R);
     return true;
   }
   if (!Newest || How.Tracker.known())
-    return How.TakesStepFolder.is(true) && readFound(Run, J);
-  readPicked(Run, "", J);
+    return How.TakesStepFolder.is(true) && readFound(Run, R);
+  readPicked(Run, "", R);
   return true;
 }
 
-static bool pickAnyhow(const Folder &Run, Job &J) {
+static bool pickAnyhow(const Folder &Run, Role &R) {
   std::optional<Folder> Newest = newestStep(Run, "step-");
   if (!Newest)
     Newest = newestStep(Run, "checkpoint-");
   const Folder &Step = Newest ? *Newest : Run;
-  Checkpoint How{.Tracker = J.Checkpoint.Tracker,
+  Checkpoint How{.Tracker = R.Checkpoint.Tracker,
                  .TakesStepFolder = Flag::fixed(true)};
   for (StringRef Tracker : words(Trackers))
     if (!How.Tracker.known() || !Step.has(*How.Tracker))
       How.Tracker = Word::fixed(Tracker.str());
-  return pick(Step, How, J);
+  return pick(Step, How, R);
 }
 
 /// Empty if the job may well be a first run, which makes the folder its own.
@@ -130,47 +130,47 @@ static Checkpoint fallbackOf(const Checkpoint &How) {
           .Writes = How.Writes};
 }
 
-void checkpoint::readNamed(Job &J, Finder Find, const SourceManager &Sources) {
-  const Checkpoint &How = J.Checkpoint;
+void checkpoint::readNamed(Role &R, Finder Find, const SourceManager &Sources) {
+  const Checkpoint &How = R.Checkpoint;
   if (How.Resume.unset())
     return;
   if (How.Resume.is(""))
-    return giveUp(J.Saved, "the checkpoint's path is empty (--checkpoint)");
+    return giveUp(R.Saved, "the checkpoint's path is empty (--checkpoint)");
   Word Path = How.Resume.known() ? Find(*How.Resume) : How.Resume;
   for (const Word *Setting : {&How.Step, &How.Tracker})
     if (Setting->From.Kind == Origin::Unknown)
       Path = *Setting;
   Folder Run(Path.Contents.value_or(""), Sources);
-  Saved Stated = std::exchange(J.Saved, {});
+  Saved Stated = std::exchange(R.Saved, {});
   bool HasRule = How.Tracker.known() || How.StepPrefix.known();
-  if (Run.exists() && (HasRule ? pick(Run, How, J) : pickAnyhow(Run, J)))
+  if (Run.exists() && (HasRule ? pick(Run, How, R) : pickAnyhow(Run, R)))
     return;
 
-  J.Saved = Stated;
+  R.Saved = Stated;
   if (!How.Fallback.unset()) {
     Checkpoint Next = fallbackOf(How);
     if (!Run.exists())
       Next.Resume.From.Inputs.push_back(Flag::assumed(
           true, "that the job's own folder holds no checkpoint yet"));
-    J.Checkpoint = std::move(Next);
-    return readNamed(J, Find, Sources);
+    R.Checkpoint = std::move(Next);
+    return readNamed(R, Find, Sources);
   }
   if (Run.exists() && HasRule) {
     if (std::string Why = explainAbsence(Run, How); !Why.empty())
-      J.Saved.Absence = Run.states(Why);
+      R.Saved.Absence = Run.states(Why);
   } else if (Stated.Format.unset() && How.Resume.From.Kind != Origin::Default) {
-    giveUp(J.Saved, Path.known()
+    giveUp(R.Saved, Path.known()
                         ? formatted("meshc finds no checkpoint in {}", Path)
                         : Path.From.Reason + " (--checkpoint)");
   } else if (Stated.Format.is(CheckpointFormat::Sharded) &&
              Stated.Degrees[Axis::Tp].unset()) {
-    giveUp(J.Saved, "the mesh that saved the checkpoint is not known");
+    giveUp(R.Saved, "the mesh that saved the checkpoint is not known");
   }
 }
 
 /// A job with a fallback takes less from it, so it matters which \p Given is.
-static void resumeFrom(Job &J, const Word &Given) {
-  Checkpoint &How = J.Checkpoint;
+static void resumeFrom(Role &R, const Word &Given) {
+  Checkpoint &How = R.Checkpoint;
   auto IsGiven = [&](const Word &Path) {
     return Path.known() && nameOf(*Path) == nameOf(*Given);
   };
@@ -186,16 +186,17 @@ static void resumeFrom(Job &J, const Word &Given) {
   How.Resume = Given;
 }
 
-void checkpoint::readGiven(Job &J, const Word &Path,
+void checkpoint::readGiven(Role &R, const Word &Path,
                            const SourceManager &Sources) {
-  J.Saved = {};
-  resumeFrom(J, Path);
-  if (!pickAnyhow(Folder(*Path, Sources), J))
-    giveUp(J.Saved, formatted("meshc finds no checkpoint in {}", Path));
+  R.Saved = {};
+  resumeFrom(R, Path);
+  if (!pickAnyhow(Folder(*Path, Sources), R))
+    giveUp(R.Saved, formatted("meshc finds no checkpoint in {}", Path));
 }
 
-void checkpoint::assumeSavedBy(Job &J, const Word &Path, const Job &Saver) {
-  resumeFrom(J, Path);
+void checkpoint::assumeSavedBy(Role &R, const Word &Path, const Job &Saving) {
+  const Role &Saver = Saving.trained();
+  resumeFrom(R, Path);
   auto AsSaved = [](Count Setting) {
     if (Setting.From.Kind == Origin::Default)
       Setting.From.Name.clear();
@@ -204,15 +205,15 @@ void checkpoint::assumeSavedBy(Job &J, const Word &Path, const Job &Saver) {
                             Setting.From.Reason);
     return Setting;
   };
-  J.Saved = {.Format = Saver.Checkpoint.Writes,
+  R.Saved = {.Format = Saver.Checkpoint.Writes,
              .Zero = AsSaved(Saver.Mesh.Zero)};
-  if (!J.Saved.Format.known())
-    giveUp(J.Saved, formatted("meshc cannot tell in which format {} saves",
-                              Saver.Loc.File->path()));
+  if (!R.Saved.Format.known())
+    giveUp(R.Saved, formatted("meshc cannot tell in which format {} saves",
+                              Saving.Loc.File->path()));
   for (Axis A : MainAxes)
-    J.Saved.Degrees[A] = AsSaved(Saver.degree(A));
+    R.Saved.Degrees[A] = AsSaved(Saver.degree(A));
   if (Saver.Pipeline.VirtualStages.known())
-    J.Saved.VirtualStages = AsSaved(Saver.Pipeline.VirtualStages);
+    R.Saved.VirtualStages = AsSaved(Saver.Pipeline.VirtualStages);
   if (Saver.Checkpoint.CountsSteps.is(true))
-    J.Saved.GlobalBatch = AsSaved(Saver.Batch.Global);
+    R.Saved.GlobalBatch = AsSaved(Saver.Batch.Global);
 }

@@ -11,14 +11,14 @@ namespace meshc::checkpoint {
 using Finder = function_ref<Word(StringRef)>;
 
 /// Reads the checkpoint that \p J names, the way that its framework picks one.
-void readNamed(Job &J, Finder Find, const SourceManager &Sources);
+void readNamed(Role &R, Finder Find, const SourceManager &Sources);
 
 /// Reads the checkpoint in or below \p Path, however it is picked.
-void readGiven(Job &J, const Word &Path, const SourceManager &Sources);
+void readGiven(Role &R, const Word &Path, const SourceManager &Sources);
 
 /// Takes the checkpoint to be what \p Saver, read from \p Path and
 /// inferred, writes.
-void assumeSavedBy(Job &J, const Word &Path, const Job &Saver);
+void assumeSavedBy(Role &R, const Word &Path, const Job &Saving);
 
 } // namespace meshc::checkpoint
 

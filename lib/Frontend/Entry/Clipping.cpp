@@ -59,8 +59,8 @@ static bool isDeliberate(const Event &Clip) {
 namespace {
 class ClipReader {
 public:
-  ClipReader(const EntryScript &Script, const ScriptMesh &Mesh, Job &J)
-      : Script(Script), Mesh(Mesh), J(J) {}
+  ClipReader(const EntryScript &Script, const ScriptMesh &Mesh, Role &R)
+      : Script(Script), Mesh(Mesh), R(R) {}
 
   void run();
 
@@ -78,7 +78,7 @@ private:
 
   const EntryScript &Script;
   const ScriptMesh &Mesh;
-  Job &J;
+  Role &R;
   bool HasFault = false;
   /// A clip that meshc cannot judge.
   Location Unclear;
@@ -110,7 +110,7 @@ Count ClipReader::stageOf(const Expr &Wrapper) const {
   const Expr *Group = Wrapper.argument(1, "process_group");
   std::optional<Axes> Over =
       Mesh.axesOf(Group ? Group : Wrapper.argument(ByKeyword, "device_mesh"));
-  Job Now = infer(J);
+  Role Now = infer(R);
   bool IsHybrid = Is("HYBRID_SHARD _HYBRID_SHARD_ZERO2");
   bool Shards =
       Over && !Over->empty() &&
@@ -129,10 +129,10 @@ Count ClipReader::stageOf(const Expr &Wrapper) const {
 /// Whether \p Module is under FSDP 1, whose gradients are plain local tensors.
 bool ClipReader::isFlatSharded(const Expr &Module) {
   if (isPrepared(Module))
-    return J.Program.Wrapper.is(FsdpVersion::One);
+    return R.Program.Wrapper.is(FsdpVersion::One);
   if (!Module.calls("torch", Fsdp1))
     return false;
-  J.Mesh.Zero = stageOf(Module);
+  R.Mesh.Zero = stageOf(Module);
   return true;
 }
 
@@ -202,8 +202,8 @@ void ClipReader::record(const Event &Clip, const Axes &Missed) {
   Axes Summed;
   llvm::copy_if(MainAxes, std::back_inserter(Summed),
                 [&](Axis A) { return !llvm::is_contained(Missed, A); });
-  J.Gradients.Clipped = Flag::fixed(true);
-  J.Gradients.NormOver = {Summed, Script.shownBy(Clip)};
+  R.Gradients.Clipped = Flag::fixed(true);
+  R.Gradients.NormOver = {Summed, Script.shownBy(Clip)};
   HasFault = !Missed.empty();
 }
 
@@ -224,7 +224,7 @@ void ClipReader::readTorchCall(const Event &Clip) {
     return;
   }
   if (std::optional<ClipTime> When = wrongTime(Clip, *Module)) {
-    J.Gradients.ClippedWhen = {When, Script.shownBy(Clip)};
+    R.Gradients.ClippedWhen = {When, Script.shownBy(Clip)};
     HasFault = true;
     return;
   }
@@ -239,15 +239,15 @@ void ClipReader::readTorchCall(const Event &Clip) {
     Missed.push_back(Axis::Pp);
 
   // The norm of DTensors is global. Weights that are split by hand look whole.
-  Job Now = infer(J);
+  Role Now = infer(R);
   const Event *Sharded = findCall("fully_shard", *Module);
   bool IsReplicated = Module->calls("torch", Ddp) ||
                       llvm::any_of(Script.before(Clip), reducedModule);
   if (Sharded || Module->calls("torch", Ddp))
-    J.Mesh.Zero = stageOf(Sharded ? *Sharded->What : *Module);
+    R.Mesh.Zero = stageOf(Sharded ? *Sharded->What : *Module);
   else if (!IsFlat && !isPrepared(*Module) &&
            (IsReplicated || Now.omits(Axis::Dp)))
-    J.Mesh.Zero = Count::fixed(0);
+    R.Mesh.Zero = Count::fixed(0);
   if (!Missed.empty() ||
       ((Sharded || IsReplicated || Now.omits(Axis::Dp)) &&
        Now.omits(Axis::Pp) &&
@@ -260,7 +260,7 @@ void ClipReader::readTorchCall(const Event &Clip) {
 void ClipReader::readMethod(const Event &Clip, const Expr &Object) {
   const Expr *Parameters = Clip.What->argument(0, "parameters");
   if (isAccelerator(Object)) {
-    if (!J.Program.Wrapper.is(FsdpVersion::One) || !Parameters)
+    if (!R.Program.Wrapper.is(FsdpVersion::One) || !Parameters)
       return;
     if (isSubset(*Parameters))
       record(Clip, {Axis::Dp});
@@ -296,7 +296,7 @@ void ClipReader::readScaling(const Event &Scale) {
   if (!HasLocalNorm || IsOpaque || Sharded.empty() ||
       isCombined(Factor, Script.before(Scale)))
     return;
-  J.Mesh.Zero = stageOf(*Sharded.back()->What);
+  R.Mesh.Zero = stageOf(*Sharded.back()->What);
   record(Scale, {Axis::Dp});
 }
 
@@ -312,11 +312,11 @@ void ClipReader::run() {
       return;
   }
   if (Unclear)
-    J.Gradients.NormOver = Value<Axes>::unknown(
+    R.Gradients.NormOver = Value<Axes>::unknown(
         formatted("meshc cannot tell what is clipped at {}", Unclear));
 }
 
 void entry::lowerClipping(const EntryScript &Script, const ScriptMesh &Mesh,
-                          Job &J) {
-  ClipReader(Script, Mesh, J).run();
+                          Role &R) {
+  ClipReader(Script, Mesh, R).run();
 }

@@ -114,7 +114,7 @@ struct RankTests {
 };
 } // namespace
 
-void entry::lowerCollectives(const EntryScript &Script, Job &J) {
+void entry::lowerCollectives(const EntryScript &Script, Role &R) {
   RankTests Tests{Script};
   for (const Event &E : Script.events()) {
     if (E.What->calls("torch", "destroy_process_group") &&
@@ -127,8 +127,8 @@ void entry::lowerCollectives(const EntryScript &Script, Job &J) {
       Test = Tests.membersOnly(E);
     if (!Test || Tests.isSwitchedOff(E, *Test))
       continue;
-    J.Program.LoneCall = {E.What->callee().str(), Script.shownBy(E)};
-    J.Program.RankTest = {Test->Loc.text().str(),
+    R.Program.LoneCall = {E.What->callee().str(), Script.shownBy(E)};
+    R.Program.RankTest = {Test->Loc.text().str(),
                           {Origin::Written, "the test", "", Test->Loc}};
     return;
   }

@@ -70,7 +70,7 @@ static const Expr *deviceOf(const Expr &Call) {
              : nullptr;
 }
 
-static void lowerDevice(const EntryScript &Script, Job &J) {
+static void lowerDevice(const EntryScript &Script, Role &R) {
   // A script that may take either rank knows when the global one will do.
   auto Weight = [](const Value<RankKind> &Choice) {
     return Choice.unset()               ? 0
@@ -88,8 +88,8 @@ static void lowerDevice(const EntryScript &Script, Job &J) {
     if (std::optional<RankKind> Kind =
             Device ? Script.rankIn(indexOf(*Device)) : std::nullopt)
       if (Value<RankKind> Choice{Kind, Script.shownBy(E)};
-          Weight(Choice) > Weight(J.Program.Device))
-        J.Program.Device = Choice;
+          Weight(Choice) > Weight(R.Program.Device))
+        R.Program.Device = Choice;
   }
 }
 
@@ -111,7 +111,7 @@ static bool isData(Axis A) {
 
 /// The script may reduce elsewhere too, so a missing axis proves nothing.
 static void lowerReduction(const EntryScript &Script, const ScriptMesh &Mesh,
-                           Job &J) {
+                           Role &R) {
   std::optional<Axes> All = Mesh.axesOf(nullptr);
   for (const Event &E : Script.events()) {
     const Expr &Call = *E.What;
@@ -132,14 +132,14 @@ static void lowerReduction(const EntryScript &Script, const ScriptMesh &Mesh,
     Axes Reduced{Axis::Dp, Axis::Cp};
     llvm::copy_if(*Over, std::back_inserter(Reduced), std::not_fn(isData));
     if (Reduced.size() > 2) {
-      J.Gradients.ReduceOver = {Reduced, Script.shownBy(E)};
+      R.Gradients.ReduceOver = {Reduced, Script.shownBy(E)};
       return;
     }
     if (llvm::count_if(*All, isData) == llvm::count_if(*Over, isData))
-      J.Gradients.ReduceOver = {Reduced, Script.shownBy(E)};
+      R.Gradients.ReduceOver = {Reduced, Script.shownBy(E)};
     if (!reducedModule(E) && Call.calls("torch", Ddp) &&
         Call.Items.size() > 1 && !Call.argument(ByKeyword, "init_sync"))
-      J.Training.ReplicasStartEqual = Flag::fixed(true);
+      R.Training.ReplicasStartEqual = Flag::fixed(true);
   }
 }
 
@@ -166,7 +166,7 @@ static bool sharesSamples(const Event &E) {
 }
 
 static void lowerSampler(const EntryScript &Script, const ScriptMesh &Mesh,
-                         Job &J) {
+                         Role &R) {
   std::optional<Axes> All = Mesh.axesOf(nullptr);
   if (!All)
     return;
@@ -177,7 +177,7 @@ static void lowerSampler(const EntryScript &Script, const ScriptMesh &Mesh,
                     Script.rankIn(*Rank) == RankKind::Global;
     if (IsGlobal && llvm::is_contained(*All, Axis::Tp) &&
         llvm::none_of(Script.events(), sharesSamples)) {
-      J.Batch.SplitOver = {Axes{Axis::Dp, Axis::Tp}, Script.shownBy(*E)};
+      R.Batch.SplitOver = {Axes{Axis::Dp, Axis::Tp}, Script.shownBy(*E)};
       return;
     }
     if (std::optional<Axes> Over = IsGlobal ? All
@@ -186,27 +186,28 @@ static void lowerSampler(const EntryScript &Script, const ScriptMesh &Mesh,
                                        : std::nullopt;
         Over == Axes{Axis::Dp} ||
         Over == Axes{Axis::DpReplicate, Axis::DpShard})
-      J.Batch.SplitOver = {Axes{Axis::Dp}, Script.shownBy(*E)};
+      R.Batch.SplitOver = {Axes{Axis::Dp}, Script.shownBy(*E)};
   }
 }
 
 Expected<bool> entry::lower(const SourceFile &File, CommandLine Line, Job &J) {
+  Role &R = J.trained();
   EntryScript Script(std::move(Line), infer(J));
   if (llvm::Error Failure = Script.read(File))
     return Failure;
   Job Before = J;
-  bool HasOwnMesh = !J.Mesh.Order.known();
+  bool HasOwnMesh = !R.Mesh.Order.known();
   if (frameworkOf(J).IsFallback)
     pytorch::leaveToTheProgram(
-        formatted("meshc could not work these out from {}", File.path()), J);
-  ScriptMesh Mesh(Script, J);
-  lowerClipping(Script, Mesh, J);
-  lowerDevice(Script, J);
-  lowerCollectives(Script, J);
+        formatted("meshc could not work these out from {}", File.path()), R);
+  ScriptMesh Mesh(Script, R);
+  lowerClipping(Script, Mesh, R);
+  lowerDevice(Script, R);
+  lowerCollectives(Script, R);
   if (HasOwnMesh) {
-    lowerReduction(Script, Mesh, J);
-    lowerSampler(Script, Mesh, J);
-    lowerLoss(Script, J);
+    lowerReduction(Script, Mesh, R);
+    lowerSampler(Script, Mesh, R);
+    lowerLoss(Script, R);
   }
   bool Joins = llvm::any_of(Script.events(), [](const Event &E) {
     return isOneOf(E.What->callee(), Starters);

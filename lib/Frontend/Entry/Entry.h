@@ -16,9 +16,9 @@ std::optional<Diagnostic> judgeEncoding(const SourceFile &File);
 /// whether it joins a process group.
 Expected<bool> lower(const SourceFile &File, CommandLine Line, Job &J);
 
-void lowerClipping(const EntryScript &Script, const ScriptMesh &Mesh, Job &J);
-void lowerLoss(const EntryScript &Script, Job &J);
-void lowerCollectives(const EntryScript &Script, Job &J);
+void lowerClipping(const EntryScript &Script, const ScriptMesh &Mesh, Role &R);
+void lowerLoss(const EntryScript &Script, Role &R);
+void lowerCollectives(const EntryScript &Script, Role &R);
 
 /// The tensor that \p E combines in place, or null.
 const Expr *combinedTensor(const Event &E);

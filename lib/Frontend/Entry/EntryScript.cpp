@@ -144,7 +144,7 @@ bool EntryScript::isWorldSize(const Expr &Wrapped) const {
 
 std::vector<int64_t> EntryScript::sampleRanks() const {
   constexpr int64_t MaxLeading = 16;
-  int64_t World = Inferred.Cluster.WorldSize.Contents.value_or(2);
+  int64_t World = role().Cluster.WorldSize.Contents.value_or(2);
   std::vector<int64_t> Ranks;
   for (int64_t Rank = 0; Rank < std::min(World - 1, MaxLeading); ++Rank)
     Ranks.push_back(Rank);
@@ -156,7 +156,7 @@ Value<Scalar> EntryScript::rankValue(RankKind Kind,
                                      std::optional<int64_t> Rank) const {
   if (!Rank)
     return Value<Scalar>::unknown("it differs from rank to rank");
-  const Count &PerNode = Inferred.Cluster.RanksPerNode;
+  const Count &PerNode = role().Cluster.RanksPerNode;
   return Value<Scalar>::fixed(double(
       Kind == RankKind::Local && PerNode.known() ? *Rank % *PerNode : *Rank));
 }
@@ -259,7 +259,7 @@ Value<Scalar> EntryScript::compute(const Expr &E,
   if (std::optional<RankKind> Kind = rankIn(E))
     return Spelled(rankValue(*Kind, Rank));
   if (isWorldSize(E))
-    return Spelled(Inferred.Cluster.WorldSize.map(
+    return Spelled(role().Cluster.WorldSize.map(
         [](int64_t Size) { return Scalar(double(Size)); }));
   if (isMainProcess(E))
     return rankValue(E.Text == "is_main_process" ? RankKind::Global

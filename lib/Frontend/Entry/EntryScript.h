@@ -36,7 +36,7 @@ public:
 
   llvm::Error read(const SourceFile &File);
 
-  const Job &job() const { return Inferred; }
+  const Role &role() const { return Inferred.trained(); }
   /// Empty once they have been searched too often.
   ArrayRef<Event> events() const {
     Searched += Calls.Events.size();

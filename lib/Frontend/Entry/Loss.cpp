@@ -83,7 +83,7 @@ static bool isMaskedMean(const Expr &Loss, ArrayRef<Event> Earlier) {
   return isTokenLoss(Loss, "mean") && masksLabels(underlying(Loss), Earlier);
 }
 
-void entry::lowerLoss(const EntryScript &Script, Job &J) {
+void entry::lowerLoss(const EntryScript &Script, Role &R) {
   // With such a count, the script may weigh the gradients afterwards.
   bool CombinesACount = llvm::any_of(Script.events(), [](const Event &E) {
     const Expr *Tensor = combinedTensor(E);
@@ -97,9 +97,9 @@ void entry::lowerLoss(const EntryScript &Script, Job &J) {
     From.Loc = Loss->Loc;
     if (Loss->is(Expr::Operator, "/") &&
         isCombined((*Loss)[1], Script.before(E))) {
-      J.Loss.WeightsTokens = {true, From};
+      R.Loss.WeightsTokens = {true, From};
     } else if (!CombinesACount && isMaskedMean(*Loss, Script.before(E))) {
-      J.Loss = {{false, From},
+      R.Loss = {{false, From},
                 Flag::assumed(
                     false, "that the masks leave unequal numbers of tokens")};
       return;

@@ -99,7 +99,7 @@ Count ScriptMesh::degreeOf(const Expr &Size, Axis A, Location Shape) const {
   return Degree;
 }
 
-void ScriptMesh::lowerDeviceMesh(const Event &Call, Job &J) {
+void ScriptMesh::lowerDeviceMesh(const Event &Call, Role &R) {
   Made = Call.What;
   const Expr *Shape = Made->argument(1, "mesh_shape"),
              *Given = Made->argument(ByKeyword, "mesh_dim_names");
@@ -118,29 +118,29 @@ void ScriptMesh::lowerDeviceMesh(const Event &Call, Job &J) {
     return;
 
   Order = Found;
-  J.Mesh.Degrees = {};
-  J.Mesh.Order = {Found, Script.shownBy(Call)};
-  J.Mesh.Order.From.Loc = (Given && Given->Loc ? Given : Shape)->Loc;
+  R.Mesh.Degrees = {};
+  R.Mesh.Order = {Found, Script.shownBy(Call)};
+  R.Mesh.Order.From.Loc = (Given && Given->Loc ? Given : Shape)->Loc;
   std::optional<Axis> Fills;
   for (auto [A, Size] : llvm::zip(Found, Shape->Items)) {
-    J.degree(A) = degreeOf(*Size, A, Shape->Loc);
-    llvm::append_range(J.degree(A).From.Inputs, J.Mesh.Order.From.Inputs);
+    R.degree(A) = degreeOf(*Size, A, Shape->Loc);
+    llvm::append_range(R.degree(A).From.Inputs, R.Mesh.Order.From.Inputs);
     if (Script.isWorldSize(Size->is(Expr::Operator, "//") ? (*Size)[0] : *Size))
       Fills = A;
   }
   // Left open, such a degree follows the others when a remedy changes them.
-  const Count &World = Script.job().Cluster.WorldSize;
-  int64_t Ranks = knownProduct(J, Found);
+  const Count &World = Script.role().Cluster.WorldSize;
+  int64_t Ranks = knownProduct(R, Found);
   if (Fills && (!World.known() || (Ranks == *World && isDataAxis(*Fills))))
-    J.degree(*Fills) = {};
+    R.degree(*Fills) = {};
   else if (World.exceeds(Ranks))
     for (Axis A : Found)
-      J.degree(A).From.Inputs.push_back(
+      R.degree(A).From.Inputs.push_back(
           Flag::assumed(true, "that every rank is meant to be in the mesh"));
 }
 
 /// With no group of its own, a script has one axis, over all the ranks.
-void ScriptMesh::lowerDefaultGroup(Job &J) {
+void ScriptMesh::lowerDefaultGroup(Role &R) {
   std::set<Axis> Uses;
   for (const Event &E : Script.events()) {
     const Expr &Call = *E.What;
@@ -160,21 +160,21 @@ void ScriptMesh::lowerDefaultGroup(Job &J) {
   if (Uses.size() != 1)
     return;
   Order = Axes{*Uses.begin()};
-  J.Mesh.Degrees = {};
-  J.Mesh.Order = Value<Axes>::fixed(*Order);
+  R.Mesh.Degrees = {};
+  R.Mesh.Order = Value<Axes>::fixed(*Order);
 }
 
-ScriptMesh::ScriptMesh(const EntryScript &Script, Job &J) : Script(Script) {
-  if (J.Mesh.Order.known()) {
-    Order = *J.Mesh.Order;
+ScriptMesh::ScriptMesh(const EntryScript &Script, Role &R) : Script(Script) {
+  if (R.Mesh.Order.known()) {
+    Order = *R.Mesh.Order;
     return;
   }
   std::vector<const Event *> Meshes =
       Script.callsOf("torch", "init_device_mesh");
   if (Meshes.empty())
-    lowerDefaultGroup(J);
+    lowerDefaultGroup(R);
   else if (Meshes.size() == 1)
-    lowerDeviceMesh(*Meshes[0], J);
+    lowerDeviceMesh(*Meshes[0], R);
 }
 
 std::optional<Axes> ScriptMesh::axesOf(const Expr *Group) const {

@@ -10,15 +10,15 @@ namespace meshc::entry {
 class ScriptMesh {
 public:
   /// Gives \p J the script's mesh, unless its framework has one.
-  ScriptMesh(const EntryScript &Script, Job &J);
+  ScriptMesh(const EntryScript &Script, Role &R);
 
   /// The axes of a mesh, a part of it or a process group. Null stands for the
   /// default group. Nothing if meshc cannot tell.
   std::optional<Axes> axesOf(const Expr *Group) const;
 
 private:
-  void lowerDeviceMesh(const Event &Call, Job &J);
-  void lowerDefaultGroup(Job &J);
+  void lowerDeviceMesh(const Event &Call, Role &R);
+  void lowerDefaultGroup(Role &R);
   std::optional<Axis> axisByUse() const;
   Count degreeOf(const Expr &Size, Axis A, Location Shape) const;
 

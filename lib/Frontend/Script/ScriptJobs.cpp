@@ -65,7 +65,7 @@ static void readEntryScript(ScriptReader &Reader, const Launched &Start,
     Out.Skipped.push_back(
         {Rule::CollectiveOrder, formatted("{} was not read: {}", File->path(),
                                           toString(Starts.takeError()))});
-  else if (!*Starts && !J.Mesh.Order.known())
+  else if (!*Starts && !J.trained().Mesh.Order.known())
     Out.Skipped.push_back(
         {Rule::CollectiveOrder,
          formatted("meshc did not see {} join a process group", File->path())});
@@ -106,11 +106,11 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
   Cluster Placed = placeRanks(L);
   Placed.Gpu = Start.Cluster.Gpu;
   Placed.Hosts.infer(Start.Cluster.Hosts);
-  Builder.place(*J, Around || (J->Cluster.Nodes.unset() &&
-                               J->Cluster.GpusPerNode.unset() &&
-                               J->Cluster.WorldSize.unset())
+  Builder.place(*J, Around || (J->trained().Cluster.Nodes.unset() &&
+                               J->trained().Cluster.GpusPerNode.unset() &&
+                               J->trained().Cluster.WorldSize.unset())
                         ? Placed
-                        : mergeOver(Placed, J->Cluster));
+                        : mergeOver(Placed, J->trained().Cluster));
   J->Launch = std::move(L);
   readEntryScript(Reader, Start, Builder, *J, Out);
   Builder.readCheckpoint(*J);
