@@ -3,7 +3,7 @@ project(meshc VERSION 0.1.0 LANGUAGES C CXX)
 
 option(MESHC_WERROR "Treat compiler warnings as errors" OFF)
 option(MESHC_SANITIZE "Build with ASan and UBSan, and build the fuzzers (needs Clang)" OFF)
-option(CMAKE_UNITY_BUILD "Compile each folder as one file, which is faster from clean" ON)
+option(CMAKE_UNITY_BUILD "Compile each folder as one file, which is faster from clean" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

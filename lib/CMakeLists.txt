@@ -23,7 +23,7 @@ function(add_meshc_library name)
   target_link_libraries(meshc${name} PUBLIC ${ARG_USES})
 endfunction()
 
-foreach(layer Support Syntax Shell Python IR Analysis Config Engines Frameworks Frontend Checks Plan Emit
-              Report Workspace Driver)
+foreach(layer Support Syntax Shell Python IR Analysis Config Engines Frameworks Launch Frontend Checks
+              Plan Emit Report Workspace Driver)
   add_subdirectory(${layer})
 endforeach()

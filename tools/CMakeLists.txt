@@ -1,5 +1,6 @@
 foreach(tool meshc mesh-opt)
-  add_executable(${tool} ${tool}/Main.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${tool}/*.cpp)
+  add_executable(${tool} ${sources})
   target_link_libraries(${tool} PRIVATE meshcDriver)
 endforeach()
 if(MESHC_SANITIZE)

@@ -7,11 +7,9 @@
 
 namespace meshc {
 
-/// Each takes the whole command line and returns the exit status.
+/// Takes the whole command line and returns the exit status.
 int meshcMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
               raw_ostream &Err);
-int meshOptMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
-                raw_ostream &Err);
 
 /// Runs \p Main on the standard streams, and fails if they cannot be written.
 int runTool(int Argc, char **Argv, decltype(meshcMain) Main);

@@ -7,7 +7,7 @@
 using namespace meshc;
 
 static Expected<Emitted> emit(const CheckedFile &File, const Options &Given,
-                              const Launcher *With, Session &S) {
+                              const Target *With, Session &S) {
   Expected<size_t> Index = trainingJobOf(File.Jobs);
   if (!Index)
     return Index.takeError();
@@ -61,8 +61,7 @@ ExitStatus meshc::runEmit(const Options &Given, SourceManager &Sources,
                                      toString(Opened.takeError())));
     Old = &*Opened;
   }
-  const Launcher *With =
-      Given.With || !Old ? Given.With : launcherOf(Old->text());
+  const Target *With = Given.With || !Old ? Given.With : targetOf(Old->text());
 
   return withJobs(S, Given, Err, [&](const CheckedFile &File) {
     const FileResult &Result = File.Result;

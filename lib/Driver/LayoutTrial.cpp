@@ -146,8 +146,11 @@ llvm::Error LayoutTrial::verifyNodeEdits(ArrayRef<Edit> Edits, size_t First,
                                     Given, Snapshots[I]);
     if (!In)
       return In.takeError();
-    Readers[I].emplace(llvm::cantFail(Snapshots[I]->open(File.path())),
-                       Given.Script, Given.Cluster, *Snapshots[I]);
+    const SourceFile &Script = llvm::cantFail(Snapshots[I]->open(File.path()));
+    Readers[I]
+        .emplace(Script, readSubmission(Script, Given.Cluster), Given.Cluster,
+                 *Snapshots[I])
+        .read(Given.Script);
   }
   return refuseIfArgumentsFollow(Readers[0]->launches(),
                                  Readers[1]->launches());

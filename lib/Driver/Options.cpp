@@ -282,9 +282,9 @@ static llvm::Error readEmit(const Flags &F, Options &Into) {
   // The script names the file, and must not depend on how that is spelled.
   Into.Paths.front() = shortPath(absolutePath(Into.Paths.front()));
   std::vector<StringRef> Names;
-  for (const Launcher &Next : allLaunchers())
+  for (const Target &Next : allTargets())
     Names.push_back(Next.Name);
-  Into.With = findLauncher(F.LauncherName);
+  Into.With = findTarget(F.LauncherName);
   if (!Into.With && F.LauncherName.getNumOccurrences() > 0)
     return unknownName("launcher", F.LauncherName, Names,
                        "the launchers are " + listing(Names));

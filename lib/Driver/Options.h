@@ -47,7 +47,7 @@ struct Options {
   ShowRequest Shown;
 
   /// Null for the default.
-  const Launcher *With = nullptr;
+  const Target *With = nullptr;
   /// "-" for standard output.
   std::string Output;
   /// Whether that may replace a file that meshc did not write.

@@ -4,15 +4,14 @@
 
 #include "Analysis/HostOrder.h"
 #include "Analysis/Placement.h"
-#include "Emit/ScriptWriter.h"
-#include "Frontend/Script/Unwrap.h"
+#include "Launch/Launcher.h"
 
 #include "llvm/Support/Path.h"
 
 using namespace meshc;
 
-ArrayRef<Launcher> meshc::allLaunchers() {
-  static constexpr Launcher All[] = {
+ArrayRef<Target> meshc::allTargets() {
+  static constexpr Target All[] = {
       {"slurm", writeSlurmScript, "srun", /*TasksAreRanks=*/false},
       {"srun", writeSrunScript, "srun", /*TasksAreRanks=*/true},
       {"openmpi", writeOpenMpiScript, "mpirun", /*TasksAreRanks=*/true,
@@ -25,15 +24,15 @@ ArrayRef<Launcher> meshc::allLaunchers() {
   return All;
 }
 
-const Launcher *meshc::findLauncher(StringRef Name) {
-  for (const Launcher &Next : allLaunchers())
+const Target *meshc::findTarget(StringRef Name) {
+  for (const Target &Next : allTargets())
     if (Next.Name == Name)
       return &Next;
   return nullptr;
 }
 
-const Launcher *meshc::launcherOf(StringRef Text) {
-  for (const Launcher &Next : allLaunchers())
+const Target *meshc::targetOf(StringRef Text) {
+  for (const Target &Next : allTargets())
     if (Text.contains(formatted("# {}{} from ", ScriptSignature, Next.Name)))
       return &Next;
   return nullptr;
@@ -44,7 +43,7 @@ static llvm::Error refuseLaunchers(ArrayRef<std::string> Command) {
   const auto *Flag = llvm::find(Command, "-m");
   StringRef Module = Command.end() - Flag > 1 ? StringRef(Flag[1]) : "";
   for (StringRef Word : {StringRef(Command[0]), Module})
-    if (isLauncher(llvm::sys::path::filename(Word)))
+    if (findLauncher(llvm::sys::path::filename(Word)))
       return failure(formatted("the script starts the ranks itself, so the "
                                "command is one rank's, without {}",
                                Word));
@@ -94,7 +93,7 @@ static bool signalsRanks(const Job &J, const ScriptBody &Body) {
 }
 
 /// What would break if \p With started the job. Empty if nothing would.
-static std::string obstacleTo(const Launcher &With, const Job &J,
+static std::string obstacleTo(const Target &With, const Job &J,
                               const ScriptBody &Body) {
   const OldTasks &Old = Body.Tasks;
   if (Old.NeedsLauncher ? With.Name != Old.Launcher
@@ -108,12 +107,12 @@ static std::string obstacleTo(const Launcher &With, const Job &J,
              : "";
 }
 
-static Expected<const Launcher &>
-chooseLauncher(const Launcher *Asked, const Job &J, ScriptBody &Body) {
+static Expected<const Target &> chooseLauncher(const Target *Asked,
+                                               const Job &J, ScriptBody &Body) {
   const OldTasks &Old = Body.Tasks;
-  const Launcher &First = Asked ? *Asked : allLaunchers().front();
-  const Launcher &Own =
-      Old.AreRanks ? *findLauncher(Old.Launcher) : allLaunchers().front();
+  const Target &First = Asked ? *Asked : allTargets().front();
+  const Target &Own =
+      Old.AreRanks ? *findTarget(Old.Launcher) : allTargets().front();
   std::string Obstacle = obstacleTo(First, J, Body);
   if (!Obstacle.empty() && (Asked || !Old.AreRanks))
     return failure(
@@ -141,7 +140,7 @@ chooseLauncher(const Launcher *Asked, const Job &J, ScriptBody &Body) {
 Expected<Emitted> meshc::emitScript(Job J, ScriptBody Body,
                                     const EmitRequest &Request) {
   Role &R = J.trained();
-  Expected<const Launcher &> With = chooseLauncher(Request.With, J, Body);
+  Expected<const Target &> With = chooseLauncher(Request.With, J, Body);
   if (!With)
     return With.takeError();
   const Cluster &On = R.Cluster;

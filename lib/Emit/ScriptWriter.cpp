@@ -13,7 +13,7 @@
 using namespace meshc;
 
 ScriptWriter::ScriptWriter(const Job &J, const ScriptBody &Body,
-                           const Launcher &With, const Count &GpusInNode)
+                           const Target &With, const Count &GpusInNode)
     : J(J), On(J.trained().Cluster), Body(Body), With(With),
       TasksPerNode(With.TasksAreRanks ? On.RanksPerNode.Contents : 1),
       GpusInNode(GpusInNode), Notes(Body.Notes), LaunchLines(Body.LaunchLines) {

@@ -3,10 +3,33 @@
 #ifndef MESHC_EMIT_SCRIPTWRITER_H
 #define MESHC_EMIT_SCRIPTWRITER_H
 
-#include "Emit/Emit.h"
+#include "Emit/ScriptBody.h"
+#include "IR/Job.h"
 #include "Support/Quoting.h"
 
 namespace meshc {
+
+class ScriptWriter;
+
+/// Starts a script's first comment, before the launcher's name.
+constexpr StringLiteral ScriptSignature = "Written by meshc for ";
+
+/// A kind of script, as `--launcher` names it.
+struct Target {
+  StringLiteral Name;
+  llvm::Error (*Write)(ScriptWriter &);
+  /// The program that starts the tasks, if there are several on one command.
+  StringLiteral Step;
+  /// Whether a task is one rank, and not a torchrun with those of its node.
+  bool TasksAreRanks;
+  bool TakesUnequalNodes = false;
+};
+
+struct Emitted {
+  std::string Text;
+  /// What the user should know about it.
+  std::vector<std::string> Notes;
+};
 
 /// A launch script in the making. From top to bottom it has a comment that
 /// shows the mesh, a guard that fills `mesh_hosts`, the functions that each
@@ -25,13 +48,13 @@ public:
     std::vector<std::string> Withheld = {};
   };
 
-  ScriptWriter(const Job &J, const ScriptBody &Body, const Launcher &With,
+  ScriptWriter(const Job &J, const ScriptBody &Body, const Target &With,
                const Count &GpusInNode);
 
   const Job &J;
   const Cluster &On;
   const ScriptBody &Body;
-  const Launcher &With;
+  const Target &With;
   /// Unset if the nodes have unequal numbers.
   const std::optional<int64_t> TasksPerNode;
 

@@ -39,6 +39,7 @@ public:
 /// A command of a framework that calls a launcher, such as `axolotl train`.
 struct FrameworkCommand {
   /// Each program is followed by one of the verbs. Spaces separate both.
+  /// Without verbs, the program stays the job's, and calls an agent itself.
   StringLiteral Programs, Verbs;
   /// The launcher's command that it goes on to run.
   std::vector<shell::Text> (*Expand)(ArrayRef<shell::Text> Command,
@@ -99,6 +100,12 @@ struct Framework {
     return Other ? *Other : Keys();
   }
 };
+
+#define FRAMEWORK(Namespace, Descriptor)                                       \
+  namespace Namespace {                                                        \
+  extern const Framework Descriptor;                                           \
+  }
+#include "Frameworks/Frameworks.def"
 
 } // namespace meshc
 

@@ -2,28 +2,12 @@
 
 #include "Frameworks/Registry.h"
 
-#include "Frameworks/DeepSpeed/DeepSpeed.h"
-#include "Frameworks/GptNeoX/GptNeoX.h"
-#include "Frameworks/HuggingFace/HuggingFace.h"
-#include "Frameworks/Megatron/Megatron.h"
-#include "Frameworks/MegatronDeepSpeed/MegatronDeepSpeed.h"
-#include "Frameworks/Nanotron/Nanotron.h"
-#include "Frameworks/Native/Native.h"
-#include "Frameworks/NeMo/NeMo.h"
-#include "Frameworks/PyTorch/PyTorch.h"
-#include "Frameworks/Torchtitan/Torchtitan.h"
-
 using namespace meshc;
 
 ArrayRef<const Framework *> meshc::allFrameworks() {
-  // Those that claim more programs come later.
   static const Framework *const All[] = {
-      &native::Descriptor,    &torchtitan::Descriptor,
-      &nanotron::Descriptor,  &gpt_neox::Descriptor,
-      &nemo::Descriptor,      &megatron_deepspeed::Descriptor,
-      &megatron::Descriptor,  &hugging_face::Accelerate,
-      &hugging_face::Axolotl, &hugging_face::Trainer,
-      &deepspeed::Descriptor, &pytorch::Descriptor,
+#define FRAMEWORK(Namespace, Descriptor) &Namespace::Descriptor,
+#include "Frameworks/Frameworks.def"
   };
   return All;
 }

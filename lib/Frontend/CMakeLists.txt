@@ -1,1 +1,1 @@
-add_meshc_library(Frontend USES Frameworks Python)
+add_meshc_library(Frontend USES Frameworks Launch Python)

@@ -2,7 +2,7 @@
 
 #include "Frontend/ConfigDocument.h"
 
-#include "Frontend/Script/LauncherOptions.h"
+#include "Launch/LauncherOptions.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -3,7 +3,6 @@
 #include "Frontend/Frontend.h"
 
 #include "Analysis/Merge.h"
-#include "Frameworks/PyTorch/PyTorch.h"
 #include "Frontend/Entry/Entry.h"
 #include "Frontend/JobBuilder.h"
 #include "Frontend/Places.h"

@@ -4,7 +4,6 @@
 
 #include "Analysis/Infer.h"
 #include "Checks/Checks.h"
-#include "Plan/Sizing.h"
 #include "Support/Arithmetic.h"
 
 #include <set>

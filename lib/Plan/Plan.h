@@ -3,8 +3,7 @@
 #ifndef MESHC_PLAN_PLAN_H
 #define MESHC_PLAN_PLAN_H
 
-#include "Analysis/Cost/Estimate.h"
-#include "Plan/Search.h"
+#include "Plan/Sizing.h"
 
 namespace meshc {
 
@@ -26,21 +25,6 @@ struct PlanRequest {
   std::function<std::optional<TrialJob>(const Tuning *,
                                         std::optional<int64_t> Nodes)>
       Read;
-};
-
-/// A layout that has passed the checks.
-struct Candidate {
-  Job Inferred;
-  meshc::Tuning Tuning;
-  meshc::Estimate Estimate;
-
-  double seconds() const { return Estimate.Speed->Step.total(); }
-};
-
-struct RecipeStep {
-  /// Such as "tp 8".
-  std::string Choice;
-  std::string Reason;
 };
 
 struct Plan {

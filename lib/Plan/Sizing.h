@@ -3,9 +3,25 @@
 #ifndef MESHC_PLAN_SIZING_H
 #define MESHC_PLAN_SIZING_H
 
-#include "Plan/Plan.h"
+#include "Analysis/Cost/Estimate.h"
+#include "Plan/Search.h"
 
 namespace meshc {
+
+/// A layout that has passed the checks.
+struct Candidate {
+  Job Inferred;
+  meshc::Tuning Tuning;
+  meshc::Estimate Estimate;
+
+  double seconds() const { return Estimate.Speed->Step.total(); }
+};
+
+struct RecipeStep {
+  /// Such as "tp 8".
+  std::string Choice;
+  std::string Reason;
+};
 
 /// Whether the recipe prefers \p Left.
 bool isSimpler(const Costed &Left, const Costed &Right);

@@ -2,8 +2,6 @@
 
 #include "Syntax/Document.h"
 
-#include "Syntax/Readers.h"
-
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"

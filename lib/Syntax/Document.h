@@ -86,6 +86,12 @@ private:
   std::vector<Deviation> Deviations;
 };
 
+/// The reader of each format. It gets valid UTF-8, and returns the root, or
+/// null after Document::fail.
+const Node *readToml(Document &Doc);
+const Node *readYaml(Document &Doc);
+const Node *readJson(Document &Doc);
+
 /// The words of \p Text that stand where a key would, with "[" before a TOML
 /// table's name. They tell what a file is when it does not parse.
 llvm::StringSet<> likelyKeys(StringRef Text);

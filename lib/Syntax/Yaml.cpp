@@ -9,7 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Support/Text.h"
-#include "Syntax/Readers.h"
+#include "Syntax/Document.h"
 #include "Syntax/YamlCursor.h"
 #include "Syntax/YamlScalar.h"
 

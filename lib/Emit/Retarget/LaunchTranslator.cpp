@@ -17,7 +17,7 @@ using Place = WordPrinter::Place;
 static StringRef programOf(const Layer &Words) { return programName(Words[0]); }
 
 static bool isLauncherLayer(const Layer &Words) {
-  return isStep(Words) || isAgent(Words);
+  return isStepLayer(Words) || isAgentLayer(Words);
 }
 
 /// An expansion that also gave a launcher cannot stand for the program alone.
@@ -45,10 +45,10 @@ LaunchTranslator::LaunchTranslator(const Job &J, const Allocation &Slurm,
 void LaunchTranslator::describeOldTasks() {
   const Launch &L = J.Launch;
   OldTasks &Old = Result.Tasks;
-  Old.AreRanks = llvm::none_of(Start.Layers, isAgent);
+  Old.AreRanks = llvm::none_of(Start.Layers, isAgentLayer);
   Old.PerNode = Old.AreRanks ? J.trained().Cluster.RanksPerNode.Contents
                              : L.Step.TasksPerNode.Contents.value_or(1);
-  auto Step = llvm::find_if(Start.Layers, isStep);
+  auto Step = llvm::find_if(Start.Layers, isStepLayer);
   if (Step == Start.Layers.end())
     return;
   Old.MayGiveRank = Old.AreRanks && L.variable("RANK").unset();
@@ -252,11 +252,11 @@ llvm::Error LaunchTranslator::translateWrapper(ArrayRef<Layer> Outer,
                                                ArrayRef<Layer> Inner) {
   StringRef Name = programOf(Words);
   bool IsKnown = !Name.contains(Text::Hole);
-  bool IsContainer = isStarter(Name, StarterProgram::Container);
+  bool IsContainer = isContainer(Name);
   bool FitsAnyTask =
       IsContainer || isOneOf(Name, "timeout nice stdbuf uv conda env");
   if (isLauncherLayer(Words) ||
-      (IsKnown && !FitsAnyTask && llvm::any_of(Inner, isStep)) ||
+      (IsKnown && !FitsAnyTask && llvm::any_of(Inner, isStepLayer)) ||
       isOneOf(Name, "docker podman podman-hpc ssh sudo sbatch"))
     return failure(Name);
   if (IsContainer && J.trained().Cluster.Nodes.exceeds(1) &&
@@ -270,22 +270,22 @@ llvm::Error LaunchTranslator::translateWrapper(ArrayRef<Layer> Outer,
         llvm::any_of(shell::split(Text(likelyText(Words[0]), {})),
                      [](const Text &Word) { return isLauncherLayer({Word}); }))
       return failure("a launcher that is chosen at run time");
-    if (llvm::any_of(Inner, isStep) && !likelyText(Words[0]).empty())
+    if (llvm::any_of(Inner, isStepLayer) && !likelyText(Words[0]).empty())
       return failure("what some branches put before the launcher");
     Expected<std::string> Source = Printer.printForSearch(Words);
     if (!Source)
       return Source.takeError();
     Result.LaunchLines.push_back(
-        forbid(llvm::any_of(Inner, isStep)
+        forbid(llvm::any_of(Inner, isStepLayer)
                    ? "[^ ]"
                    : "[ /](srun|mpirun|mpiexec|ssh|docker|torchrun|deepspeed|"
                      "accelerate|torch.distributed.[a-z]+)( |$)",
                "a command that starts the ranks", *Source));
-    if (llvm::any_of(Inner, isStep))
+    if (llvm::any_of(Inner, isStepLayer))
       return llvm::Error::success();
   }
-  if (llvm::any_of(Outer, isAgent) ||
-      (!FitsAnyTask && llvm::none_of(Inner, isAgent))) {
+  if (llvm::any_of(Outer, isAgentLayer) ||
+      (!FitsAnyTask && llvm::none_of(Inner, isAgentLayer))) {
     Result.BindsRanks |= isOneOf(Name, "numactl taskset");
     llvm::append_range(Rank, Words);
     return llvm::Error::success();
@@ -324,9 +324,9 @@ llvm::Error LaunchTranslator::translateLayer(ArrayRef<Layer> Outer,
     Result.Wrappers.emplace_back(R"(bash -lc "exec \"\$@\"" bash)");
   if (isTransparent(Words) || isAgentModule(Inner.front()))
     return llvm::Error::success();
-  if (isStep(Words) && llvm::none_of(Outer, isStep))
+  if (isStepLayer(Words) && llvm::none_of(Outer, isStepLayer))
     return translateOptions(Words).takeError();
-  if (isAgent(Words) && llvm::none_of(Outer, isAgent))
+  if (isAgentLayer(Words) && llvm::none_of(Outer, isAgentLayer))
     return translateAgent(Words, isAgentModule(Words) && !Outer.empty()
                                      ? &Outer.back()
                                      : nullptr);
@@ -380,8 +380,8 @@ Expected<std::string> LaunchTranslator::translate() {
         return R.Type == shell::Redirection::Inline;
       }))
     return failure("a launch in a here-document");
-  if (Start.Call.Program == "deepy.py")
-    return failure("deepy.py, which starts the ranks itself,");
+  if (Start.StartsOwnRanks)
+    return failure(Start.Call.Program + ", which starts the ranks itself,");
   std::vector<Location> Expansions = expansionsOf(Command);
   for (const auto &[Name, V] : At.Before.Variables)
     if (llvm::is_contained(Expansions, V->Loc))

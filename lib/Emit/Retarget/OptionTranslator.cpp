@@ -3,8 +3,6 @@
 #include "Emit/Retarget/OptionTranslator.h"
 
 #include "Emit/Guards.h"
-#include "Frontend/Script/Launchers.h"
-#include "Frontend/Script/Unwrap.h"
 #include "Support/Quoting.h"
 
 #include "llvm/ADT/Sequence.h"
@@ -25,25 +23,23 @@ struct OptionTranslator::Fixed {
 };
 
 struct OptionTranslator::OldLauncher {
-  StringLiteral Name;
-  StringLiteral Programs;
-  const OptionSyntax &Syntax;
+  const Launcher &Is;
   ArrayRef<Fixed> Sizes;
   /// The options whose work the new script does in its own way.
   StringLiteral Replaced;
   llvm::Error (OptionTranslator::*Translate)(const Option &);
 };
 
-bool meshc::isStep(const Layer &Words) {
-  return isStarter(programName(Words[0]), StarterProgram::Step);
+bool meshc::isStepLayer(const Layer &Words) {
+  return isStep(programName(Words[0]));
 }
 
-bool meshc::isAgent(const Layer &Words) {
-  return isStarter(programName(Words[0]), StarterProgram::Agent);
+bool meshc::isAgentLayer(const Layer &Words) {
+  return isAgent(programName(Words[0]));
 }
 
 void OptionTranslator::leaveOut(const Option &Given, StringRef Why) {
-  note(formatted("{}'s option {} is left out{}{}", Old->Name,
+  note(formatted("{}'s option {} is left out{}{}", Old->Is.Name,
                  Given.Words[0].str().split('=').first, Why.empty() ? "" : ": ",
                  Why));
 }
@@ -75,26 +71,27 @@ llvm::Error OptionTranslator::keepGap(const LauncherOptions::Gap &Given) {
              return Given.mayHold(Name);
            });
   };
-  if (!Old->Syntax.RunsAnyProgram) {
+  if (!Old->Is.Syntax.RunsAnyProgram) {
     if (MayHave("module no-python no-local-rank use-env"))
       return failure("an option that is given in only some branches");
     // Beside the new script's own, such options would upset the rendezvous.
-    if (Old->Name != "torchrun" || !Given.Names || MayHave(Old->Replaced) ||
+    if (Old->Is.Name != "torchrun" || !Given.Names || MayHave(Old->Replaced) ||
         MayHave("master-port")) {
-      note(formatted("the options that {} gets from {} are left out", Old->Name,
+      note(formatted("the options that {} gets from {} are left out",
+                     Old->Is.Name,
                      Given.Word.location() ? toText(Given.Word.location())
                                            : "the script's caller"));
       return llvm::Error::success();
     }
   }
-  OldOption Kept{.Launcher = Old->Name.str(), .Known = Given.Names};
+  OldOption Kept{.Launcher = Old->Is.Name.str(), .Known = Given.Names};
   Kept.IsEssential =
       !Given.Names || StringRef(*Given.Names).contains("container");
   if (llvm::Error Failure =
           Printer.print(Given.Word, placeOf(Kept)).moveInto(Kept.Words))
     return Failure;
   // They come after the new script's own, and would beat them.
-  if (Old->Syntax.RunsAnyProgram && (!Kept.Known || MayHave(Old->Replaced)))
+  if (Old->Is.Syntax.RunsAnyProgram && (!Kept.Known || MayHave(Old->Replaced)))
     Body.LaunchLines.push_back(
         forbid(" (-[nNmwH]|--?(np|npernode|ntasks|nodes|nodelist|distribution|"
                "host|map-by))([^a-z]|file|$)",
@@ -107,7 +104,7 @@ llvm::Error OptionTranslator::keepGap(const LauncherOptions::Gap &Given) {
 /// mesh of the new one, as a regular expression.
 std::string OptionTranslator::allowedFor(const Fixed &Setting) const {
   const Cluster &On = J.trained().Cluster;
-  bool StartsAgents = Old->Syntax.RunsAnyProgram && !Body.Tasks.AreRanks;
+  bool StartsAgents = Old->Is.Syntax.RunsAnyProgram && !Body.Tasks.AreRanks;
   Count Size = Setting.Gives == Fixed::Nodes ? On.Nodes
                : Setting.Gives == Fixed::PerNode
                    ? (StartsAgents ? Count::fixed(1) : On.RanksPerNode)
@@ -147,7 +144,7 @@ llvm::Error OptionTranslator::guard(const Fixed &Setting) {
   if (Last)
     Watched.insert(Watched.begin(), Last->Words);
   std::vector<std::string> Sources;
-  if (!Last && Old->Name == "torchrun")
+  if (!Last && Old->Is.Name == "torchrun")
     Sources.push_back(formatted("--{}=1", Setting.Name));
   for (ArrayRef<Text> Words : Watched)
     if (llvm::Error Failure =
@@ -168,7 +165,7 @@ llvm::Error OptionTranslator::translateMpi(const Option &Given) {
         !(Value.starts_with("ppr:") && Value.ends_with(":node")))
       leaveOut(Given, "the new script places and binds the ranks");
   } else {
-    return keep(Given, {.Launcher = Old->Name.str(),
+    return keep(Given, {.Launcher = Old->Is.Name.str(),
                         .IsEssential = isOneOf(Given.Name, "wdir wd")});
   }
   return llvm::Error::success();
@@ -196,9 +193,9 @@ llvm::Error OptionTranslator::translateInclusion(const Option &Given) {
         expectOption("GPUs", toText(R.Cluster.RanksPerNode),
                      formatted("\"GPUs=$(tr , '\\n' <<<{} | wc -l)\"", *List)));
   // Where Slurm chooses the GPUs, it numbers them anew.
-  Body.TaskLines.push_back(formatted(
-      "{}export CUDA_VISIBLE_DEVICES={}",
-      Slurm.isRequested() ? "" : "[[ -n ${SLURM_JOB_GPUS:-} ]] || ", *List));
+  Body.TaskLines.push_back(
+      formatted("{}export CUDA_VISIBLE_DEVICES={}",
+                Slurm.By ? "" : "[[ -n ${SLURM_JOB_GPUS:-} ]] || ", *List));
   return llvm::Error::success();
 }
 
@@ -218,7 +215,7 @@ llvm::Error OptionTranslator::translateAgent(const Option &Given) {
     if (!J.trained().Cluster.Hosts.known() &&
         J.trained().Cluster.Nodes.exceeds(1))
       leaveOut(Given, "the new script names no hosts");
-  } else if (Old->Name == "deepspeed") {
+  } else if (Old->Is.Name == "deepspeed") {
     leaveOut(Given);
   } else {
     return keep(Given, {.Launcher = "torchrun",
@@ -302,39 +299,35 @@ Expected<LauncherOptions> OptionTranslator::translate(const Layer &Words,
       {"config-file", "--config.file", Fixed::File}};
   constexpr StringLiteral MpiReplaced = "np npernode oversubscribe x genv env";
   static const OldLauncher All[] = {
-      {"srun", "srun", SlurmSyntax, OfSrun,
+      {launchers::Srun, OfSrun,
        "nodes ntasks ntasks-per-node jobid kill-on-bad-exit",
        &OptionTranslator::translateSrun},
-      {"mpirun", "mpirun", MpiSyntax, OfMpi, MpiReplaced,
-       &OptionTranslator::translateMpi},
-      {"mpiexec", "mpiexec mpiexec.hydra", MpiSyntax, OfMpi, MpiReplaced,
-       &OptionTranslator::translateMpi},
-      {"torchrun", "torchrun torch.distributed.run torch.distributed.launch",
-       TorchrunSyntax, OfTorchrun,
+      {launchers::Mpirun, OfMpi, MpiReplaced, &OptionTranslator::translateMpi},
+      {launchers::Mpiexec, OfMpi, MpiReplaced, &OptionTranslator::translateMpi},
+      {launchers::Torchrun, OfTorchrun,
        "nnodes nproc-per-node node-rank master-addr rdzv-backend rdzv-endpoint "
        "rdzv-id standalone module no-python run-path use-env",
        &OptionTranslator::translateAgent},
-      {"deepspeed", "deepspeed", DeepSpeedSyntax, OfDeepSpeed,
+      {launchers::DeepSpeed, OfDeepSpeed,
        "num-nodes num-gpus node-rank master-addr module no-python "
        "no-local-rank no-ssh no-ssh-check force-multi",
        &OptionTranslator::translateAgent},
-      {"accelerate", "accelerate", AccelerateSyntax, OfAccelerate,
+      {launchers::Accelerate, OfAccelerate,
        "num-machines num-processes config-file node-rank master-addr "
        "rdzv-backend rdzv-conf same-network module no-python multi-gpu "
        "use-deepspeed use-fsdp use-parallelism-config "
        "deepspeed-multinode-launcher",
        &OptionTranslator::translateAccelerate}};
   Old = llvm::find_if(All, [&](const OldLauncher &Next) {
-    return isOneOf(programName(Words[0]), Next.Programs);
+    return &Next.Is == findLauncher(programName(Words[0]));
   });
   if (Old == std::end(All))
     return failure(programName(Words[0]));
   auto Parse = [&](Layer Own) {
     // An unknown word at the very end would pass for the program.
     Own.emplace_back("program", Location());
-    ArrayRef<Text> Rest =
-        ArrayRef(Own).drop_front(Old->Name == "accelerate" ? 2 : 1);
-    return LauncherOptions(Rest, Old->Syntax);
+    ArrayRef<Text> Rest = Own;
+    return Old->Is.takeOptions(Rest);
   };
   Options = Parse(Words);
   Checked = Parse(AsChecked);
@@ -342,7 +335,7 @@ Expected<LauncherOptions> OptionTranslator::translate(const Layer &Words,
   for (const Fixed &Setting : Old->Sizes)
     if (llvm::Error Failure = guard(Setting))
       return Failure;
-  if (Old->Name == "srun" && !Slurm.isRequested())
+  if (Old->Is.Name == "srun" && !Slurm.By)
     requestGpus(Checked);
   for (const Option &Next : Options.all())
     if (!isOneOf(Next.Name, Old->Replaced))
@@ -351,7 +344,7 @@ Expected<LauncherOptions> OptionTranslator::translate(const Layer &Words,
   for (const LauncherOptions::Gap &Next : Options.gaps())
     if (llvm::Error Failure = keepGap(Next))
       return Failure;
-  if (Old->Name == "deepspeed")
+  if (Old->Is.Name == "deepspeed")
     addDeepSpeedVariables();
   return Options;
 }

@@ -4,15 +4,15 @@
 #define MESHC_EMIT_RETARGET_OPTIONTRANSLATOR_H
 
 #include "Emit/Retarget/WordPrinter.h"
-#include "Frontend/Script/Slurm.h"
+#include "Launch/Launcher.h"
 
 namespace meshc {
 
 /// The words of one launcher, wrapper or program.
 using Layer = std::vector<shell::Text>;
 
-bool isStep(const Layer &Words);
-bool isAgent(const Layer &Words);
+bool isStepLayer(const Layer &Words);
+bool isAgentLayer(const Layer &Words);
 
 /// An option of an old launcher is replaced by the new script's own, kept for
 /// the launchers that understand it, or named in a note. Where its value went

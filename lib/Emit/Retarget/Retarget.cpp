@@ -61,7 +61,7 @@ retargetLaunch(const Job &J, const ScriptRewriter &Script,
   if (llvm::Error Failure = Script.rewrite(Command, *Call, Body))
     return Failure;
   // A batch script ran as a copy before, too.
-  if (Slurm.isRequested())
+  if (Slurm.By)
     Body.OwnPath = {};
   if (Body.OwnPath)
     Body.Text = redirectOwnPath(Body.Text);
@@ -80,8 +80,11 @@ Expected<ScriptBody> meshc::retargetScript(const Job &J,
   ScriptRewriter Script(File);
   SiteTracer Tracer(
       [&](Location Span) { return Script.commandAt(Span) != nullptr; });
-  ScriptReader Checked(File, Options.Script, Options.Cluster, Sources);
-  ScriptReader Reader(File, {}, Options.Cluster, Sources, &Tracer);
+  Submission Submitted = readSubmission(File, Options.Cluster);
+  ScriptReader Checked(File, Submitted, Options.Cluster, Sources);
+  Checked.read(Options.Script);
+  ScriptReader Reader(File, Submitted, Options.Cluster, Sources, &Tracer);
+  Reader.read({});
   if (std::optional<Note> Limit = Reader.stopped())
     return failure(formatted("{}: meshc stopped: {}",
                              Limit->Loc ? Limit->Loc : J.Loc, Limit->Message));

@@ -10,7 +10,7 @@
 #include "Emit/Retarget/OptionTranslator.h"
 
 #include "Frameworks/Registry.h"
-#include "Frontend/Script/Cpus.h"
+#include "Launch/Cpus.h"
 #include "Support/Arithmetic.h"
 #include "Support/Quoting.h"
 
@@ -53,10 +53,10 @@ void OptionTranslator::requestGpus(const LauncherOptions &Asked) {
     addDirective("gpus-per-task", *ByTask);
     return;
   }
-  Count Had = Slurm.requestedGpus();
+  Count Had = Slurm.RequestedGpus;
   bool IsByNode = !ByTask.known() && !Asked.find("gpus");
   Body.NeedsGpuRequest =
-      !Slurm.isRequested() || !IsByNode || (Had.known() && Ranks.exceeds(*Had));
+      !Slurm.By || !IsByNode || (Had.known() && Ranks.exceeds(*Had));
   if (!Body.NeedsGpuRequest || !Ranks.known())
     return;
   for (const Word &Request : {ByTask, Asked.word("gpus"),
@@ -129,11 +129,11 @@ std::optional<OldOption> OptionTranslator::translatePerTask(const Option &Given,
 }
 
 void OptionTranslator::translateDirectives() {
-  if (!Slurm.isRequested())
+  if (!Slurm.By)
     return;
-  const LauncherOptions &Header = Slurm.options();
+  const LauncherOptions &Header = Slurm.Options;
   int64_t Tasks =
-      Slurm.tasksPerNode().Contents.value_or(Body.Tasks.PerNode.value_or(1));
+      Slurm.TasksPerNode.Contents.value_or(Body.Tasks.PerNode.value_or(1));
   Body.Tasks.AllocatedPerNode = Tasks;
   if (Count Cpus = cpusPerTask(Header); Cpus.known()) {
     Body.Tasks.AllocatedCpusPerTask = *Cpus;
@@ -189,8 +189,7 @@ void OptionTranslator::moveToHeader(const Option &Given) {
 llvm::Error OptionTranslator::translateStepCpus(const Option &Given) {
   int64_t Tasks = Body.Tasks.PerNode.value_or(1);
   Count Each = cpusPerTask(Checked);
-  if (Each.known() && !Body.CpusPerNode &&
-      !Slurm.options().find("cpus-per-gpu"))
+  if (Each.known() && !Body.CpusPerNode && !Slurm.Options.find("cpus-per-gpu"))
     Body.CpusPerNode = *Each * Tasks;
   if ((Each.known() && isCertain(Given.Value) &&
        Body.CpusPerNode == *Each * Tasks) ||
@@ -251,7 +250,7 @@ llvm::Error OptionTranslator::translateSrun(const Option &Given) {
     if (llvm::Error Failure = translateStepCpus(Given))
       return Failure;
 
-  if (!Slurm.isRequested() && isOneOf(Name, OfAllocation)) {
+  if (!Slurm.By && isOneOf(Name, OfAllocation)) {
     moveToHeader(Given);
   } else if (isOneOf(Name, "nodelist nodefile relative distribution")) {
     if (!isOneOf(Value, "block block:block"))

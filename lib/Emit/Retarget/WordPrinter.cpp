@@ -3,7 +3,7 @@
 #include "Emit/Retarget/WordPrinter.h"
 
 #include "Emit/Guards.h"
-#include "Frontend/Script/LauncherOptions.h"
+#include "Launch/LauncherOptions.h"
 #include "Shell/Parser.h"
 #include "Support/Quoting.h"
 

@@ -13,7 +13,6 @@
 
 namespace meshc::deepspeed {
 
-extern const Framework Descriptor;
 /// Framework::Engines, for a framework that may run on DeepSpeed.
 inline constexpr const Engine *Engines[] = {&Rules};
 

@@ -345,6 +345,20 @@ static constexpr Check OwnChecks[] = {
     {Rule::IncompatibleFeatures, checkZero},
 };
 
+/// deepy.py calls deepspeed, with the host file that it is given.
+static std::vector<shell::Text> expandDeepy(ArrayRef<shell::Text> Command,
+                                            const shell::State &Shell) {
+  std::vector<shell::Text> Inner{{"deepspeed", {}}};
+  if (const shell::Variable *File = Shell.find("DLTS_HOSTFILE"))
+    Inner.insert(Inner.end(), {{"--hostfile", {}}, File->scalar()});
+  for (size_t I = 0; I + 1 < Command.size(); ++I)
+    if (isOneOf(Command[I].str(), "-H --hostfile"))
+      llvm::append_range(Inner, Command.slice(I, 2));
+  return Inner;
+}
+
+static constexpr FrameworkCommand Commands[] = {{"deepy.py", "", expandDeepy}};
+
 const Framework gpt_neox::Descriptor{
     .Name = "gpt-neox",
     .Keys = keys,
@@ -353,7 +367,7 @@ const Framework gpt_neox::Descriptor{
     .SignatureKeys = SignatureKeys,
     .SeverityOf = severityOf,
     .Bind = bind,
-    .ScriptSignature = "deepy.py",
+    .Commands = Commands,
     .Prepare = prepare,
     .Lower = lower,
     .Constraints = constraints,

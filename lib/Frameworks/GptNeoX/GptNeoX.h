@@ -12,8 +12,6 @@
 
 namespace meshc::gpt_neox {
 
-extern const Framework Descriptor;
-
 /// The extras that its rules read.
 namespace key {
 constexpr FlagKey HasAttention{"has_attention"};

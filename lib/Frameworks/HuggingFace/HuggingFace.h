@@ -13,8 +13,6 @@
 
 namespace meshc::hugging_face {
 
-extern const Framework Accelerate, Trainer, Axolotl;
-
 /// The extras that its rules read.
 namespace key {
 constexpr FlagKey HasBlock{"has_block"}, NeedsShards{"needs_shards"},

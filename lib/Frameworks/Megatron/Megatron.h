@@ -18,8 +18,6 @@ using coerced::Real;
 using coerced::Size;
 constexpr Type Switch = Type::flag();
 
-extern const Framework Descriptor;
-
 namespace key {
 using namespace megatron_core::key;
 #define KEY(Type, Constant, Name) constexpr Type##Key Constant{Name};

@@ -11,8 +11,6 @@
 
 namespace meshc::megatron_deepspeed {
 
-extern const Framework Descriptor;
-
 const Schema &keys();
 
 } // namespace meshc::megatron_deepspeed

@@ -18,8 +18,6 @@ constexpr Version June2025{2025, 6, 23};
 /// bc921993, which brought context parallelism.
 constexpr Version March2025{2025, 3, 21};
 
-extern const Framework Descriptor;
-
 /// The extras that its rules read.
 namespace key {
 constexpr WordKey TpMode{"tp_mode"}, Attention{"attention"};

@@ -7,8 +7,6 @@
 
 namespace meshc::native {
 
-extern const Framework Descriptor;
-
 /// What meshc.toml shares with the job file: `version`, `[cluster]`, and
 /// `[launch]` without its command.
 ArrayRef<Key> sharedKeys();

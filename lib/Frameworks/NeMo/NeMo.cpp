@@ -1,12 +1,16 @@
 //===- NeMo.cpp - NeMo's settings and rules -------------------------------===//
-
-#include "Frameworks/NeMo/NeMo.h"
+//
+// Mirrors the YAML configs of NVIDIA/NeMo 1.x to v2.0.0, and those of its
+// launcher.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Config/Hydra/Hydra.h"
 #include "Engines/MegatronCore/MegatronCore.h"
 #include "Engines/ModelState.h"
 #include "Engines/Models.h"
 #include "Engines/StockLoop.h"
+#include "Frameworks/Framework.h"
 
 using namespace meshc;
 using namespace meshc::coerced;

@@ -7,9 +7,6 @@
 
 namespace meshc::pytorch {
 
-/// Takes every launch that no other framework does, so it comes last.
-extern const Framework Descriptor;
-
 /// Makes unknown, for \p Reason, each value that the program decides and that
 /// is not known yet.
 void leaveToTheProgram(StringRef Reason, Role &R);

@@ -16,8 +16,6 @@ namespace meshc::torchtitan {
 
 constexpr Version LastTomlRelease{2026, 2, 20};
 
-extern const Framework Descriptor;
-
 /// The extras that its rules read.
 namespace key {
 constexpr FlagKey AsyncTp{"async_tp"}, SplitByHand{"split_by_hand"},

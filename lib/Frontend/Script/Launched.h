@@ -25,6 +25,8 @@ struct Launched {
   /// the program.
   std::vector<std::vector<shell::Text>> Layers;
 
+  /// Whether the program calls its launcher itself, as deepy.py does.
+  bool StartsOwnRanks = false;
   /// Kept only under a tracer.
   std::shared_ptr<const LaunchSite> Site;
   /// How many of the site's calls had begun.

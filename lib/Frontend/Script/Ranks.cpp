@@ -15,15 +15,15 @@ static bool isOfInterest(StringRef Name) {
                        "MASTER_ADDR MASTER_PORT");
 }
 
-Launch meshc::describeLaunch(const Allocation &Slurm, const Step &InStep,
+Launch meshc::describeLaunch(const Allocation &Resources, const Step &InStep,
                              const Agent &ByAgent, const shell::State &Shell,
                              Diagnostics &Found) {
   Launch L{.IsScripted = Flag::fixed(true), .Step = InStep, .Agent = ByAgent};
-  L.AllocatedNodes = Slurm.nodes();
-  L.AllocatedTasks = Slurm.options().count("ntasks");
-  L.Step.Cpus.infer(Slurm.cpusPerNode());
+  L.AllocatedNodes = Resources.Nodes;
+  L.AllocatedTasks = Resources.Tasks;
+  L.Step.Cpus.infer(Resources.CpusPerNode);
   L.AllocatedGpus =
-      InStep.GpusPerNode.known() ? InStep.GpusPerNode : Slurm.gpusPerNode();
+      InStep.GpusPerNode.known() ? InStep.GpusPerNode : Resources.GpusPerNode;
   L.EnvIsWhole =
       Flag::fixed(!Shell.HasHiddenSettings && !InStep.InContainer.is(true) &&
                   ByAgent.Launcher.From.Kind != Origin::Unknown);

@@ -3,12 +3,12 @@
 #ifndef MESHC_FRONTEND_SCRIPT_RANKS_H
 #define MESHC_FRONTEND_SCRIPT_RANKS_H
 
-#include "Frontend/Script/Slurm.h"
+#include "Launch/Launcher.h"
 
 namespace meshc {
 
 /// Gathers what is around a program as it starts.
-Launch describeLaunch(const Allocation &Slurm, const Step &InStep,
+Launch describeLaunch(const Allocation &Resources, const Step &InStep,
                       const Agent &ByAgent, const shell::State &Shell,
                       Diagnostics &Found);
 

@@ -128,8 +128,10 @@ Input meshc::readScript(const SourceFile &File, ReadContext &Context) {
   if (Misread && Misread->Level == Severity::Error)
     return {FileStatus::Unreadable, "it has a syntax error", {}, {{*Misread}}};
 
-  ScriptReader Reader(File, Context.Options.Script, Context.Options.Cluster,
+  const Cluster &Given = Context.Options.Cluster;
+  ScriptReader Reader(File, readSubmission(File, Given), Given,
                       Context.Sources);
+  Reader.read(Context.Options.Script);
   Input In{.Findings = {Reader.diagnostics()}};
   if (Misread)
     In.Findings.Found.push_back(*Misread);

@@ -3,9 +3,9 @@
 #include "Frontend/Script/ScriptReader.h"
 
 #include "Frontend/Places.h"
-#include "Frontend/Script/Exports.h"
-#include "Frontend/Script/Launchers.h"
 #include "Frontend/Script/Ranks.h"
+#include "Launch/Exports.h"
+#include "Launch/Launcher.h"
 #include "Support/Paths.h"
 #include "Syntax/Document.h"
 
@@ -52,18 +52,21 @@ static Value<HostList> readStatedHosts(const Text &Script, Diagnostics &Found) {
   return {};
 }
 
-ScriptReader::ScriptReader(const SourceFile &File, const ScriptOptions &Called,
+ScriptReader::ScriptReader(const SourceFile &File, Submission Job,
                            const Cluster &Given, SourceManager &Sources,
                            SiteTracer *Tracer)
     : File(File), Sources(Sources), Given(Given), Tracer(Tracer),
-      Script(Text::of(File)), StatedHosts(readStatedHosts(Script, Found)),
-      Slurm(Script, Given, Found),
-      Shell(*this, /*AssumesNothing=*/Tracer != nullptr) {
+      Found(std::move(Job.Found)), Script(std::move(Job.Script)),
+      Resources(std::move(Job.Resources)),
+      Shell(*this, /*AssumesNothing=*/Tracer != nullptr) {}
+
+void ScriptReader::read(const ScriptOptions &Called) {
+  StatedHosts = readStatedHosts(Script, Found);
   Shell.state().ScriptName =
       Text(absolutePath(File.path()), {},
            Shell.uncertainty({Uncertainty::Certain, "", tags::ScriptPath}));
-  if (Slurm.isRequested())
-    Slurm.enter(Shell);
+  if (Resources.By)
+    Resources.By->Enter(Resources, Shell);
   else if (Given.Nodes.known())
     for (StringRef Name : words("SLURM_NNODES SLURM_JOB_NUM_NODES"))
       exportCount(Shell, Name, Given.Nodes);
@@ -205,7 +208,7 @@ std::optional<Text> ScriptReader::probeMachine(const shell::Command &C) {
   StringRef Line = Whole;
   if (Line.starts_with("scontrol show hostname") &&
       (C.Words.size() == 3 || !C.Words[3].known()))
-    return Lines(Slurm.nodes(), "a host's name", tags::SomeHost);
+    return Lines(Resources.Nodes, "a host's name", tags::SomeHost);
   bool InTask = Open.Step.Launcher.known();
   // awk is how scripts pick one of the addresses that `hostname -I` prints.
   if (C.Words[0].str() == "hostname" ||
@@ -217,7 +220,7 @@ std::optional<Text> ScriptReader::probeMachine(const shell::Command &C) {
     return Lines(Count::fixed(1), "a random number", tags::TaskRandom);
   if (Line == "nvidia-smi -L" || Line == "nvidia-smi --list-gpus" ||
       (Line.starts_with("nvidia-smi --query-gpu") && Line.contains("noheader")))
-    return Lines(Slurm.gpusPerNode(), "a GPU's name");
+    return Lines(Resources.GpusPerNode, "a GPU's name");
   return std::nullopt;
 }
 
@@ -241,9 +244,9 @@ std::optional<Text> ScriptReader::observe(const shell::Command &C) {
   size_t Before = Launches.size();
   Text Printed = Shell.capture([&] {
     return Shell.inSubshell([&] {
-      Unwrapper{Shell,   Slurm,    Given,
-                Script,  Found,    Open,
-                C.Input, Launches, [&](Words Program) { record(Program); }}
+      Unwrapper{Shell,   Resources, Given,
+                Script,  Found,     Open,
+                C.Input, Launches,  [&](Words Program) { record(Program); }}
           .unwrap(C.Words);
       return shell::Truth();
     });
@@ -310,15 +313,13 @@ static std::vector<std::vector<Text>> separate(ArrayRef<ArrayRef<Text>> Layers,
 }
 
 void ScriptReader::record(Words Command) {
-  if (Command.empty() || Overflow)
+  if (Overflow)
     return;
   if (Launches.size() == MaxLaunches) {
     Overflow = {Outermost, formatted("the script starts more than {} programs",
                                      MaxLaunches)};
     return;
   }
-  if (path::filename(Command[0].str()) == "deepy.py")
-    Open.Agent = readDeepy(Command, Slurm, Shell);
   Launched New{Outermost ? Outermost : Location{&File},
                {path::filename(Command[0].str()).str()}};
   New.Call.Path = Command[0].str();
@@ -349,7 +350,7 @@ void ScriptReader::record(Words Command) {
   if (Open.Agent.Launcher.known())
     Open.Agent.Launcher.From = {Origin::Written, "", "", New.Loc};
   auto HasOwnPath = [](const Text &T) { return T.hasTag(tags::ScriptPath); };
-  if (Slurm.isRequested() &&
+  if (Resources.By &&
       (HasOwnPath(Shell.state().Folder) || llvm::any_of(Command, HasOwnPath)))
     Found.push_back({Rule::BrokenCommand,
                      Severity::Warning,
@@ -359,10 +360,11 @@ void ScriptReader::record(Words Command) {
                      {},
                      "use $SLURM_SUBMIT_DIR"});
   New.Launch =
-      describeLaunch(Slurm, Open.Step, Open.Agent, Shell.state(), Found);
+      describeLaunch(Resources, Open.Step, Open.Agent, Shell.state(), Found);
   New.Cluster = placeRanks(New.Launch);
-  New.Cluster.Gpu = Slurm.gpuKind();
+  New.Cluster.Gpu = Resources.GpuKind;
   New.Cluster.Hosts.infer(StatedHosts);
+  New.StartsOwnRanks = Open.IsAgentBuiltIn;
   New.Shell = Shell.state();
   New.PathsTouchedBefore = TouchedPaths.size();
   New.Layers = separate(Open.Layers, Command);

@@ -19,11 +19,12 @@ struct ScriptOptions {
 class ScriptReader : shell::Host {
 public:
   /// With a \p Tracer, it assumes nothing about how the script is called.
-  ScriptReader(const SourceFile &File, const ScriptOptions &Called,
-               const Cluster &Given, SourceManager &Sources,
-               SiteTracer *Tracer = nullptr);
+  ScriptReader(const SourceFile &File, Submission Job, const Cluster &Given,
+               SourceManager &Sources, SiteTracer *Tracer = nullptr);
 
-  const Allocation &allocation() const { return Slurm; }
+  void read(const ScriptOptions &Called);
+
+  const Allocation &allocation() const { return Resources; }
   ArrayRef<Launched> launches() const { return Launches; }
   /// What is wrong with the script as such.
   const Diagnostics &diagnostics() const { return Found; }
@@ -60,7 +61,7 @@ private:
   Diagnostics Found;
   shell::Text Script;
   Value<HostList> StatedHosts;
-  Allocation Slurm;
+  Allocation Resources;
   shell::Evaluator Shell;
   LaunchContext Open;
   /// The command in which the outermost launcher of Open stands.

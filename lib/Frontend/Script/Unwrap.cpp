@@ -3,9 +3,8 @@
 #include "Frontend/Script/Unwrap.h"
 
 #include "Frameworks/Registry.h"
-#include "Frontend/Script/Cpus.h"
-#include "Frontend/Script/Exports.h"
-#include "Frontend/Script/Launchers.h"
+#include "Launch/Cpus.h"
+#include "Launch/Exports.h"
 #include "Support/Paths.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -14,32 +13,40 @@ using namespace meshc;
 using llvm::SaveAndRestore;
 using shell::Text;
 
-// clang-format off
-static constexpr StarterProgram Starters[] = {
-    {"srun", StarterProgram::Step, &Unwrapper::unwrapSrun},
-    {"mpirun mpiexec mpiexec.hydra", StarterProgram::Step, &Unwrapper::unwrapMpirun},
-    {"torchrun ft_launcher torch.distributed.run torch.distributed.launch",
-     StarterProgram::Agent, &Unwrapper::unwrapTorchrun},
-    {"deepspeed", StarterProgram::Agent, &Unwrapper::unwrapDeepSpeed},
-    {"accelerate", StarterProgram::Agent, &Unwrapper::unwrapAccelerate, "launch"},
-    {"singularity apptainer shifter enroot", StarterProgram::Container,
-     &Unwrapper::unwrapContainer},
-    {"bash sh", StarterProgram::Interpreter, &Unwrapper::unwrapShell},
-    {"env", StarterProgram::Interpreter, &Unwrapper::unwrapEnv},
-    {"sbatch", StarterProgram::Wrapper, &Unwrapper::unwrapSbatch},
-    {"ssh", StarterProgram::Wrapper, &Unwrapper::unwrapSsh},
-    {"docker podman podman-hpc", StarterProgram::Wrapper, &Unwrapper::unwrapDocker},
-    {"exec nohup time timeout stdbuf numactl taskset nsys nice uv conda sudo command",
-     StarterProgram::Wrapper, &Unwrapper::unwrapWrapper},
+namespace {
+/// A program that starts another one, and is no launcher.
+struct Wrapper {
+  /// Separated by spaces.
+  StringLiteral Names;
+  void (Unwrapper::*Unwrap)(ArrayRef<Text> Command);
+  /// Whether its name alone shows where another wrapper's options end.
+  bool IsProgram = false;
 };
-// clang-format on
+} // namespace
 
-static const StarterProgram *findStarter(StringRef Program) {
-  const StarterProgram *Row =
-      llvm::find_if(Starters, [&](const StarterProgram &Next) {
-        return isOneOf(Program, Next.Names);
-      });
-  return Row == std::end(Starters) ? nullptr : Row;
+static constexpr StringLiteral Containers =
+    "singularity apptainer shifter enroot";
+
+static constexpr Wrapper Wrappers[] = {
+    {Containers, &Unwrapper::unwrapContainer, /*IsProgram=*/true},
+    {"bash sh", &Unwrapper::unwrapShell, /*IsProgram=*/true},
+    {"env", &Unwrapper::unwrapEnv, /*IsProgram=*/true},
+    {"ssh", &Unwrapper::unwrapSsh},
+    {"docker podman podman-hpc", &Unwrapper::unwrapDocker},
+    {"exec nohup time timeout stdbuf numactl taskset nsys nice uv conda sudo "
+     "command",
+     &Unwrapper::unwrapWrapper},
+};
+
+bool meshc::isContainer(StringRef Program) {
+  return isOneOf(Program, Containers);
+}
+
+static const Wrapper *findWrapper(StringRef Program) {
+  for (const Wrapper &Next : Wrappers)
+    if (isOneOf(Program, Next.Names))
+      return &Next;
+  return nullptr;
 }
 
 static const FrameworkCommand *findFrameworkCommand(StringRef Program) {
@@ -48,11 +55,6 @@ static const FrameworkCommand *findFrameworkCommand(StringRef Program) {
       if (isOneOf(Program, Next.Programs))
         return &Next;
   return nullptr;
-}
-
-bool meshc::isStarter(StringRef Program, StarterProgram::Kind Kind) {
-  const StarterProgram *Row = findStarter(Program);
-  return Row && Row->Is == Kind;
 }
 
 ArrayRef<std::string> meshc::launchSignatures() {
@@ -66,9 +68,8 @@ ArrayRef<std::string> meshc::launchSignatures() {
           Found.push_back(formatted("{} {}", Program, Verb));
       }
     };
-    for (const StarterProgram &Row : Starters)
-      if (Row.Is == StarterProgram::Step || Row.Is == StarterProgram::Agent)
-        Add(Row.Names, Row.Verb);
+    for (const Launcher *Next : allLaunchers())
+      Add(Next->Programs, Next->Verb);
     for (const Framework *F : allFrameworks()) {
       Add(F->ScriptSignature, "");
       for (const FrameworkCommand &Next : F->Commands)
@@ -82,9 +83,9 @@ ArrayRef<std::string> meshc::launchSignatures() {
 /// Whether \p Word names a program that may lead to a training job.
 static bool isProgram(const Text &Word) {
   StringRef Name = programName(Word);
-  const StarterProgram *Row = findStarter(Name);
+  const Wrapper *Row = findWrapper(Name);
   return !Word.str().contains('=') &&
-         ((Row && Row->Is != StarterProgram::Wrapper) ||
+         ((Row && Row->IsProgram) || findLauncher(Name) ||
           findFrameworkCommand(Name) ||
           (Name.starts_with("python") &&
            Name.drop_front(6).ltrim("0123456789.").empty()) ||
@@ -98,11 +99,16 @@ void Unwrapper::unwrap(Words Command) {
   StringRef Name = programName(Command[0]),
             Verb = Command.size() > 1 ? Command[1].str() : "";
   if (const FrameworkCommand *Own = findFrameworkCommand(Name);
-      Own && Command.size() > 2 && isOneOf(Verb, Own->Verbs))
+      Own && Command.size() > 2 && !Own->Verbs.empty() &&
+      isOneOf(Verb, Own->Verbs))
     return unwrap(Own->Expand(Command, Shell.state()));
   Open.Layers.push_back(Command);
-  if (const StarterProgram *Row = findStarter(Name);
-      Row && (Row->Verb.empty() || Row->Verb == Verb))
+  if (const Launcher *With = findLauncher(Name);
+      With && (With->Verb.empty() || With->Verb == Verb))
+    return unwrapLauncher(*With, Command);
+  if (const Scheduler *To = findScheduler(Name))
+    return unwrapSubmission(*To, Command);
+  if (const Wrapper *Row = findWrapper(Name))
     return (this->*Row->Unwrap)(Command);
   unwrapOther(Command);
 }
@@ -118,7 +124,7 @@ void Unwrapper::unwrapOther(Words Command) {
   if (hasScriptExtension(Name))
     return runScript(Command[0], Rest);
   if (Name.ends_with(".py"))
-    return Record(Command);
+    return record(Command);
   if (IsUnknown) {
     Rest = Rest.drop_until(isProgram);
     if (!Rest.empty() && Rest[0].str().ends_with(".py") &&
@@ -149,45 +155,39 @@ void Unwrapper::unwrapWrapper(Words Command) {
   unwrap(Rest.drop_until(isProgram));
 }
 
-void Unwrapper::unwrapSrun(Words Command) {
-  Words Rest = Command.drop_front();
-  Open.Step = Slurm.startStep(Rest, Shell, Found);
-  unwrapTask(Rest, Command[0].location());
-}
-
-void Unwrapper::unwrapMpirun(Words Command) {
+void Unwrapper::unwrapLauncher(const Launcher &With, Words Command) {
   Words Rest = Command;
-  Open.Step = readMpirun(Rest, Slurm, Shell, Found);
-  unwrapTask(Rest, Command[0].location());
-}
-
-/// \p Command is what each task of the step at \p Step runs.
-void Unwrapper::unwrapTask(Words Command, Location Step) {
-  Open.Step.Launcher.From = {Origin::Written, "", "", Step};
+  LauncherCall Call{With.takeOptions(Rest), Open.Step, Resources, Shell, Found};
+  if (With.ReadAgent) {
+    Open.Agent = With.ReadAgent(Call);
+    if (&With == &launchers::Accelerate)
+      Open.AgentOptions = Command.drop_front(2).drop_back(Rest.size());
+    return unwrapWorker(Rest);
+  }
+  Open.Step = With.ReadStep(Call);
+  Open.Step.Launcher.From = {Origin::Written, "", "", Command[0].location()};
   Open.Step.InBackground = Flag::fixed(Shell.inBackground());
   // Each task has a host of its own, and draws its own random numbers.
   exportRunTimeValue(Shell, "HOSTNAME", tags::OwnHost);
   exportRunTimeValue(Shell, "RANDOM", tags::TaskRandom);
-  unwrap(Command);
+  unwrap(Rest);
 }
 
-void Unwrapper::unwrapTorchrun(Words Command) {
-  Words Rest = Command.drop_front();
-  Open.Agent = readTorchrun(Rest, Open.Step, Shell, Found);
-  unwrapWorker(Rest);
-}
-
-void Unwrapper::unwrapDeepSpeed(Words Command) {
-  Words Rest = Command.drop_front();
-  Open.Agent = readDeepSpeed(Rest, Slurm, Shell);
-  unwrapWorker(Rest);
-}
-
-void Unwrapper::unwrapAccelerate(Words Command) {
-  Words Rest = Command.drop_front(2);
-  Open.Agent = readAccelerate(Rest, Open.Step, Found);
-  Open.AgentOptions = Command.drop_front(2).drop_back(Rest.size());
-  unwrapWorker(Rest);
+void Unwrapper::record(Words Command) {
+  if (Command.empty())
+    return;
+  if (const FrameworkCommand *Own =
+          findFrameworkCommand(programName(Command[0]));
+      Own && Own->Verbs.empty()) {
+    std::vector<Text> Inner = Own->Expand(Command, Shell.state());
+    Words Rest = Inner;
+    const Launcher &With = *findLauncher(Rest[0].str());
+    LauncherCall Call{With.takeOptions(Rest), Open.Step, Resources, Shell,
+                      Found};
+    Open.Agent = With.ReadAgent(Call);
+    Open.IsAgentBuiltIn = true;
+  }
+  Record(Command);
 }
 
 /// \p Command is a rank, even if it is no program that we know.
@@ -196,7 +196,7 @@ void Unwrapper::unwrapWorker(Words Command) {
   if (!Command.empty() && isProgram(Command[0]))
     unwrap(Command);
   if (Launches.size() == Before)
-    Record(Command);
+    record(Command);
 }
 
 void Unwrapper::unwrapEnv(Words Command) {
@@ -255,21 +255,23 @@ void Unwrapper::runScript(const Text &Path, Words Arguments) {
   }
 }
 
-void Unwrapper::unwrapSbatch(Words Command) {
+void Unwrapper::unwrapSubmission(const Scheduler &To, Words Command) {
   // For sbatch, unlike srun, --wait takes no value.
   std::vector<Text> Rest = Command.drop_front();
   std::erase_if(
       Rest, [](const Text &Word) { return isOneOf(Word.str(), "--wait -W"); });
   Command = Rest;
-  LauncherOptions Options(Command, SlurmSyntax);
+  LauncherOptions Options(Command, To.Syntax);
   std::optional<Text> Submitted =
       Command.empty() ? Input : Shell.readScript(Command[0]);
   // A script that submits itself is already being read as the batch job.
   if (!Submitted || Submitted->str() == Script.str())
     return;
-  SaveAndRestore Job(Slurm, Allocation(*Submitted, Given, Found, Options));
+  Submission Read = To.Read(*Submitted, Given, Options);
+  llvm::append_range(Found, Read.Found);
+  SaveAndRestore Job(Resources, Read.Resources);
   SaveAndRestore OuterStep(Open.Step, Step());
-  Slurm.enter(Shell);
+  To.Enter(Resources, Shell);
   Shell.runChild(*Submitted,
                  Shell.unknown({}, "sbatch runs a copy of the script"),
                  Command.drop_front(!Command.empty()).vec());
@@ -302,5 +304,5 @@ void Unwrapper::unwrapPython(Words Command) {
   if (!Command.empty() && Command[0].str().starts_with("torch.distributed."))
     unwrap(Command);
   else
-    Record(Command);
+    record(Command);
 }

@@ -4,7 +4,7 @@
 #define MESHC_FRONTEND_SCRIPT_UNWRAP_H
 
 #include "Frontend/Script/Launched.h"
-#include "Frontend/Script/Slurm.h"
+#include "Launch/Launcher.h"
 
 namespace meshc {
 
@@ -14,6 +14,8 @@ struct LaunchContext {
   meshc::Agent Agent;
   /// The options of `accelerate launch`, which are settings of a framework.
   ArrayRef<shell::Text> AgentOptions;
+  /// Whether the agent is one that the program itself calls.
+  bool IsAgentBuiltIn = false;
   /// For each launcher and wrapper, all the words from there on.
   std::vector<ArrayRef<shell::Text>> Layers;
 };
@@ -23,7 +25,7 @@ struct Unwrapper {
   using Words = ArrayRef<shell::Text>;
 
   shell::Evaluator &Shell;
-  Allocation &Slurm;
+  Allocation &Resources;
   /// What the user's options say of the cluster.
   const Cluster &Given;
   /// The script that is being checked.
@@ -39,14 +41,8 @@ struct Unwrapper {
 
   void unwrap(Words Command);
 
-  /// \name StarterProgram::Unwrap, for each row of the table
+  /// \name One for each row of the table of wrappers
   /// @{
-  void unwrapSbatch(Words Command);
-  void unwrapSrun(Words Command);
-  void unwrapMpirun(Words Command);
-  void unwrapTorchrun(Words Command);
-  void unwrapDeepSpeed(Words Command);
-  void unwrapAccelerate(Words Command);
   void unwrapSsh(Words Command);
   void unwrapEnv(Words Command);
   void unwrapContainer(Words Command);
@@ -55,42 +51,18 @@ struct Unwrapper {
   void unwrapWrapper(Words Command);
   /// @}
 
+  void unwrapLauncher(const Launcher &With, Words Command);
+  void unwrapSubmission(const Scheduler &To, Words Command);
   void unwrapOther(Words Command);
   void unwrapPython(Words Command);
-  void unwrapTask(Words Command, Location Step);
+  void record(Words Command);
   void unwrapWorker(Words Command);
   void runScript(const shell::Text &Path, Words Arguments);
 };
 
-/// A program that starts another one. The table of these is the one list of
-/// their names.
-struct StarterProgram {
-  enum Kind {
-    /// Starts tasks on several nodes, as srun does.
-    Step,
-    /// Starts the ranks of one node, as torchrun does.
-    Agent,
-    /// Runs a command in a container, with the caller's variables.
-    Container,
-    /// Runs a command or a script as it is.
-    Interpreter,
-    /// Has options that meshc does not parse, or runs a command elsewhere.
-    Wrapper
-  };
-
-  /// Separated by spaces.
-  StringLiteral Names;
-  Kind Is;
-  void (Unwrapper::*Unwrap)(ArrayRef<shell::Text> Command);
-  /// The word that must follow the name, if there is one.
-  StringRef Verb = {};
-};
-
-bool isStarter(StringRef Program, StarterProgram::Kind Kind);
-inline bool isLauncher(StringRef Program) {
-  return isStarter(Program, StarterProgram::Step) ||
-         isStarter(Program, StarterProgram::Agent);
-}
+/// Whether \p Program runs a command in a container, with the caller's
+/// variables.
+bool isContainer(StringRef Program);
 
 /// Text that shows that a script launches a job, such as "accelerate launch".
 ArrayRef<std::string> launchSignatures();

@@ -1,9 +1,8 @@
 //===- LauncherOptions.cpp - A launcher's options -------------------------===//
 
-#include "Frontend/Script/LauncherOptions.h"
+#include "Launch/LauncherOptions.h"
 
-#include "Frontend/Script/Unwrap.h"
-#include "IR/Launch.h"
+#include "Launch/Launcher.h"
 #include "Support/Arithmetic.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -177,10 +176,9 @@ void LauncherOptions::takeOption(ArrayRef<Text> &Words,
   StringRef Following = Words.empty() ? "--" : Words.front().str();
   // A site's plugin may add a switch, which no table can list.
   StringRef Program = llvm::sys::path::filename(Following);
-  bool PrecedesProgram = !IsIn(Syntax.TakeOne) && !IsIn(Syntax.TakeTwo) &&
-                         Syntax.RunsAnyProgram &&
-                         (isStarter(Program, StarterProgram::Agent) ||
-                          isOneOf(Program, "bash python python3"));
+  bool PrecedesProgram =
+      !IsIn(Syntax.TakeOne) && !IsIn(Syntax.TakeTwo) && Syntax.RunsAnyProgram &&
+      (isAgent(Program) || isOneOf(Program, "bash python python3"));
   if (Spelled.size() == Word.size() && !IsIn(Syntax.Switches) &&
       !Following.starts_with("--") && !PrecedesProgram) {
     ArrayRef<Text> Values = Words.take_front(

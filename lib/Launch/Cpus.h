@@ -1,10 +1,10 @@
 //===- Cpus.h - The CPUs that a launch gives its ranks --------------------===//
 
-#ifndef MESHC_FRONTEND_SCRIPT_CPUS_H
-#define MESHC_FRONTEND_SCRIPT_CPUS_H
+#ifndef MESHC_LAUNCH_CPUS_H
+#define MESHC_LAUNCH_CPUS_H
 
-#include "Frontend/Script/LauncherOptions.h"
 #include "IR/Launch.h"
+#include "Launch/LauncherOptions.h"
 
 namespace meshc {
 
@@ -25,4 +25,4 @@ Count cpusUnderWrapper(StringRef Program, ArrayRef<shell::Text> Words);
 
 } // namespace meshc
 
-#endif // MESHC_FRONTEND_SCRIPT_CPUS_H
+#endif // MESHC_LAUNCH_CPUS_H

@@ -1,6 +1,6 @@
 //===- Hosts.cpp - The hosts that a launcher is given ---------------------===//
 
-#include "Frontend/Script/Hosts.h"
+#include "Launch/Hosts.h"
 
 using namespace meshc;
 using shell::Evaluator;

@@ -1,7 +1,7 @@
 //===- LauncherOptions.h - A launcher's options ---------------------------===//
 
-#ifndef MESHC_FRONTEND_SCRIPT_LAUNCHEROPTIONS_H
-#define MESHC_FRONTEND_SCRIPT_LAUNCHEROPTIONS_H
+#ifndef MESHC_LAUNCH_LAUNCHEROPTIONS_H
+#define MESHC_LAUNCH_LAUNCHEROPTIONS_H
 
 #include "IR/Value.h"
 #include "Shell/Text.h"
@@ -137,4 +137,4 @@ private:
 
 } // namespace meshc
 
-#endif // MESHC_FRONTEND_SCRIPT_LAUNCHEROPTIONS_H
+#endif // MESHC_LAUNCH_LAUNCHEROPTIONS_H

@@ -1,6 +1,6 @@
 //===- Expectations.cpp - Holds diagnostics against comments --------------===//
 
-#include "Driver/Expectations.h"
+#include "Expectations.h"
 
 #include "llvm/ADT/StringExtras.h"
 

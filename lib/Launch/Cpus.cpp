@@ -1,6 +1,6 @@
 //===- Cpus.cpp - The CPUs that a launch gives its ranks ------------------===//
 
-#include "Frontend/Script/Cpus.h"
+#include "Launch/Cpus.h"
 
 #include "Support/Arithmetic.h"
 

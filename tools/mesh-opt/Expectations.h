@@ -1,7 +1,7 @@
 //===- Expectations.h - Holds diagnostics against comments ----------------===//
 
-#ifndef MESHC_DRIVER_EXPECTATIONS_H
-#define MESHC_DRIVER_EXPECTATIONS_H
+#ifndef MESHC_MESH_OPT_EXPECTATIONS_H
+#define MESHC_MESH_OPT_EXPECTATIONS_H
 
 #include "Support/Diagnostic.h"
 
@@ -21,4 +21,4 @@ bool verifyDiagnostics(const SourceFile &File, ArrayRef<Diagnostic> Found,
 
 } // namespace meshc
 
-#endif // MESHC_DRIVER_EXPECTATIONS_H
+#endif // MESHC_MESH_OPT_EXPECTATIONS_H

@@ -1,7 +1,7 @@
 //===- PrintTree.h - Prints a document, for tests -------------------------===//
 
-#ifndef MESHC_SYNTAX_PRINTTREE_H
-#define MESHC_SYNTAX_PRINTTREE_H
+#ifndef MESHC_MESH_OPT_PRINTTREE_H
+#define MESHC_MESH_OPT_PRINTTREE_H
 
 #include "Syntax/Document.h"
 
@@ -13,4 +13,4 @@ void printTree(const Document &Doc, raw_ostream &OS);
 
 } // namespace meshc
 
-#endif // MESHC_SYNTAX_PRINTTREE_H
+#endif // MESHC_MESH_OPT_PRINTTREE_H

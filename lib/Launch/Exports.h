@@ -1,7 +1,7 @@
 //===- Exports.h - The variables that a launcher sets ---------------------===//
 
-#ifndef MESHC_FRONTEND_SCRIPT_EXPORTS_H
-#define MESHC_FRONTEND_SCRIPT_EXPORTS_H
+#ifndef MESHC_LAUNCH_EXPORTS_H
+#define MESHC_LAUNCH_EXPORTS_H
 
 #include "IR/Value.h"
 #include "Shell/Evaluator.h"
@@ -16,4 +16,4 @@ void exportCount(shell::Evaluator &Shell, StringRef Name, const Count &Size);
 
 } // namespace meshc
 
-#endif // MESHC_FRONTEND_SCRIPT_EXPORTS_H
+#endif // MESHC_LAUNCH_EXPORTS_H

@@ -1,8 +1,8 @@
 //===- Exports.cpp - The variables that a launcher sets -------------------===//
 
-#include "Frontend/Script/Exports.h"
+#include "Launch/Exports.h"
 
-#include "Frontend/Script/LauncherOptions.h"
+#include "Launch/LauncherOptions.h"
 
 using namespace meshc;
 using shell::Evaluator;

@@ -1,11 +1,11 @@
 //===- Slurm.cpp - #SBATCH lines and srun ---------------------------------===//
 
-#include "Frontend/Script/Slurm.h"
+#include "Launch/Launcher.h"
 
 #include "Analysis/Cost/Gpus.h"
-#include "Frontend/Script/Cpus.h"
-#include "Frontend/Script/Exports.h"
-#include "Frontend/Script/Hosts.h"
+#include "Launch/Cpus.h"
+#include "Launch/Exports.h"
+#include "Launch/Hosts.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -15,7 +15,7 @@ using shell::Text;
 using shell::Uncertainty;
 
 // Slurm 26.11's src/common/slurm_opt.c, and Pyxis 0.24's args.c
-const OptionSyntax meshc::SlurmSyntax{
+static constexpr OptionSyntax SlurmSyntax{
     .Switches =
         "async bcast compress consolidate-segments container-entrypoint "
         "container-entrypoint-log container-mount-home container-readonly "
@@ -132,10 +132,11 @@ static void readDirective(const Text &Line, LauncherOptions &Into,
   }
 }
 
-Allocation::Allocation(const Text &Script, const Cluster &Given,
-                       Diagnostics &Found, const LauncherOptions &CommandLine) {
+/// Returns whether \p Script has any directive.
+static bool readDirectives(const Text &Script, LauncherOptions &Header,
+                           Diagnostics &Found) {
   Location FirstCommand;
-  bool HasIgnored = false;
+  bool HasIgnored = false, IsRequested = false;
   for (StringRef Line : llvm::split(Script.str(), '\n')) {
     StringRef Code = Line.trim();
     // A script may write another, whose directives are not its own.
@@ -160,45 +161,33 @@ Allocation::Allocation(const Text &Script, const Cluster &Given,
       D.Notes.push_back({FirstCommand, "this is the first command"});
   }
 
-  for (const LauncherOptions::Option &Later : CommandLine.all())
-    Header.add(Later);
-  Nodes = Given.Nodes.known() ? Given.Nodes : Header.count("nodes");
-  if (Count Tasks = Header.count("ntasks");
-      Tasks.known() && Header.count("ntasks-per-node").known())
-    Nodes.infer(quotientOf(Tasks, Header.count("ntasks-per-node"),
-                           "tasks / tasks per node"));
-  if (Nodes.unset())
-    Nodes.From.Reason =
-        "the number of nodes is left to sbatch's command line (--nodes)";
-  Gpus =
-      Given.GpusPerNode.known() ? Given.GpusPerNode : gpusOnEach(Header, Nodes);
+  return IsRequested;
 }
 
-Count Allocation::requestedGpus() const { return gpusOnEach(Header, Nodes); }
-
-Count Allocation::tasksPerNode() const {
-  Count PerNode = Header.count("ntasks-per-node");
-  if (Count Tasks = Header.count("ntasks"); !Tasks.unset())
-    PerNode.infer(
-        quotientOf(Tasks, Tasks.is(1) ? Tasks : Nodes, "tasks / nodes"));
-  if (Count PerGpu = Header.count("ntasks-per-gpu"); !PerGpu.unset())
-    PerNode.infer(productOf({PerGpu, Gpus}, "tasks per GPU x GPUs"));
+static Count tasksPerNode(const Allocation &Job) {
+  Count PerNode = Job.StatedTasksPerNode;
+  if (!Job.Tasks.unset())
+    PerNode.infer(quotientOf(Job.Tasks, Job.Tasks.is(1) ? Job.Tasks : Job.Nodes,
+                             "tasks / nodes"));
+  if (Count PerGpu = Job.Options.count("ntasks-per-gpu"); !PerGpu.unset())
+    PerNode.infer(productOf({PerGpu, Job.GpusPerNode}, "tasks per GPU x GPUs"));
   return PerNode.orDefault(1);
 }
 
-Count Allocation::cpusPerNode() const {
+static Count cpusPerNode(const Allocation &Job) {
+  const LauncherOptions &Header = Job.Options;
   // With a value, --exclusive only says whom the job shares its nodes with.
-  if (!IsRequested || Header.word("exclusive").is("") || Header.find("mincpus"))
+  if (!Job.By || Header.word("exclusive").is("") || Header.find("mincpus"))
     return {};
   if (Count PerGpu = Header.count("cpus-per-gpu"); !PerGpu.unset())
-    return productOf({PerGpu, Gpus}, "CPUs per GPU x GPUs");
-  Count Each = cpusPerTask(Header), Tasks = tasksPerNode();
+    return productOf({PerGpu, Job.GpusPerNode}, "CPUs per GPU x GPUs");
+  Count Each = cpusPerTask(Header), Tasks = Job.TasksPerNode;
   return Each.unset() && Tasks.known()
              ? Count::fixed(*Tasks)
              : productOf({Each, Tasks}, "CPUs per task x tasks per node");
 }
 
-Word Allocation::gpuKind() const {
+static Word gpuKind(const LauncherOptions &Header) {
   Word Kind;
   for (const Word &Request :
        {gpuResource(Header), Header.word("gpus-per-node"), Header.word("gpus")})
@@ -219,6 +208,34 @@ Word Allocation::gpuKind() const {
              : Kind;
 }
 
+static Submission readBatchScript(const Text &Script, const Cluster &Given,
+                                  const LauncherOptions &CommandLine) {
+  Submission Read{Script};
+  Allocation &Job = Read.Resources;
+  LauncherOptions &Header = Job.Options;
+  if (readDirectives(Script, Header, Read.Found))
+    Job.By = &Sbatch;
+  for (const LauncherOptions::Option &Later : CommandLine.all())
+    Header.add(Later);
+
+  Job.Tasks = Header.count("ntasks");
+  Job.StatedTasksPerNode = Header.count("ntasks-per-node");
+  Job.Nodes = Given.Nodes.known() ? Given.Nodes : Header.count("nodes");
+  if (Job.Tasks.known() && Job.StatedTasksPerNode.known())
+    Job.Nodes.infer(quotientOf(Job.Tasks, Job.StatedTasksPerNode,
+                               "tasks / tasks per node"));
+  if (Job.Nodes.unset())
+    Job.Nodes.From.Reason =
+        "the number of nodes is left to sbatch's command line (--nodes)";
+  Job.RequestedGpus = gpusOnEach(Header, Job.Nodes);
+  Job.GpusPerNode =
+      Given.GpusPerNode.known() ? Given.GpusPerNode : Job.RequestedGpus;
+  Job.GpuKind = gpuKind(Header);
+  Job.TasksPerNode = tasksPerNode(Job);
+  Job.CpusPerNode = cpusPerNode(Job);
+  return Read;
+}
+
 static void exportTasks(Evaluator &Shell, const Count &Tasks,
                         const Count &PerNode) {
   exportCount(Shell, "SLURM_NTASKS", Tasks);
@@ -226,7 +243,7 @@ static void exportTasks(Evaluator &Shell, const Count &Tasks,
   exportCount(Shell, "SLURM_NTASKS_PER_NODE", PerNode);
 }
 
-void Allocation::enter(Evaluator &Shell) const {
+static void enterBatchShell(const Allocation &Job, Evaluator &Shell) {
   for (StringRef Name : words("SLURM_JOB_ID SLURM_JOBID SLURM_JOB_NAME"))
     exportRunTimeValue(Shell, Name);
   for (StringRef Name : words("SLURM_JOB_NODELIST SLURM_NODELIST"))
@@ -235,15 +252,14 @@ void Allocation::enter(Evaluator &Shell) const {
     exportRunTimeValue(Shell, Name, tags::SomeHost);
   Shell.state().set("SLURM_SUBMIT_DIR", {{Shell.state().Folder}, true});
   for (StringRef Name : words("SLURM_NNODES SLURM_JOB_NUM_NODES"))
-    exportCount(Shell, Name, Nodes);
+    exportCount(Shell, Name, Job.Nodes);
   for (StringRef Name : words("SLURM_GPUS_ON_NODE SLURM_GPUS_PER_NODE"))
-    exportCount(Shell, Name, Gpus);
-  exportCount(Shell, "SLURM_CPUS_PER_TASK", cpusPerTask(Header));
+    exportCount(Shell, Name, Job.GpusPerNode);
+  exportCount(Shell, "SLURM_CPUS_PER_TASK", cpusPerTask(Job.Options));
 
-  Count Tasks = Header.count("ntasks"),
-        PerNode = Header.count("ntasks-per-node");
+  Count Tasks = Job.Tasks, PerNode = Job.StatedTasksPerNode;
   if (!PerNode.unset())
-    Tasks.infer(productOf({Nodes, PerNode}, "nodes x tasks per node"));
+    Tasks.infer(productOf({Job.Nodes, PerNode}, "nodes x tasks per node"));
   exportTasks(Shell, Tasks, PerNode);
   if (Tasks.unset())
     exportRunTimeValue(Shell, "SLURM_NTASKS", tags::NoTasks);
@@ -281,15 +297,6 @@ static void countTasks(Step &S) {
     S.Nodes = Asked;
 }
 
-void Allocation::assumeFilledBy(Step &S) const {
-  Count PerNode = Header.count("ntasks-per-node");
-  if (!S.Tasks.known() || !productOf({Nodes, PerNode}, "").is(*S.Tasks))
-    return;
-  S.Nodes = Nodes;
-  S.TasksPerNode = Count::assumed(
-      *PerNode, "that the host file fills each of the job's nodes in turn");
-}
-
 /// A host file lays the tasks out, whatever else is asked for.
 static void followHostFile(Step &S, const Value<HostList> &Names) {
   Hosts Listed = countHosts(Names);
@@ -311,9 +318,10 @@ static LauncherOptions presetOptions(const shell::State &Shell) {
   return Preset;
 }
 
-Step Allocation::startStep(ArrayRef<Text> &Words, Evaluator &Shell,
-                           Diagnostics &Found) const {
-  LauncherOptions Own(Words, SlurmSyntax), All = Own;
+static Step readSrun(LauncherCall &Call) {
+  auto &[Own, _, Job, Shell, Found] = Call;
+  const LauncherOptions &Header = Job.Options;
+  LauncherOptions All = Own;
   All.inherit(presetOptions(Shell.state()));
   All.inherit(Header);
   Step S{.Launcher = Word::fixed("srun"), .Nodes = Own.count("nodes")};
@@ -324,7 +332,7 @@ Step Allocation::startStep(ArrayRef<Text> &Words, Evaluator &Shell,
   if (S.Nodes.unset())
     S.Nodes = Own.find("nodelist")
                   ? Count::unknown("srun is given its own list of nodes")
-                  : Nodes;
+                  : Job.Nodes;
   countTasks(S);
   S.GpusPerTask = gpusPerTask(All);
   if (S.GpusPerTask.known())
@@ -344,11 +352,11 @@ Step Allocation::startStep(ArrayRef<Text> &Words, Evaluator &Shell,
       File && !File->Items.empty()) {
     followHostFile(S, readHostFile(File->scalar(), Shell));
     if (!S.Hosts.known())
-      assumeFilledBy(S);
+      Job.assumeFilledBy(S);
   }
 
   S.Cpus = cpusUnderSrun(Own, Header, S);
-  S.Cpus.infer(cpusPerNode());
+  S.Cpus.infer(Job.CpusPerNode);
   // srun starts no more tasks than there are CPUs, so the site gives those.
   if (S.Cpus.From.Kind == Origin::Default && S.TasksPerNode.exceeds(*S.Cpus))
     S.Cpus = Count::fixed(*S.TasksPerNode);
@@ -388,3 +396,11 @@ Step Allocation::startStep(ArrayRef<Text> &Words, Evaluator &Shell,
   exportRunTimeValue(Shell, "SLURMD_NODENAME", tags::OwnHost);
   return S;
 }
+
+const Scheduler meshc::Sbatch{"sbatch", SlurmSyntax, readBatchScript,
+                              enterBatchShell};
+
+const Launcher launchers::Srun{.Name = "srun",
+                               .Programs = "srun",
+                               .Syntax = SlurmSyntax,
+                               .ReadStep = readSrun};

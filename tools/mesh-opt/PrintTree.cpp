@@ -1,6 +1,6 @@
 //===- PrintTree.cpp - Prints a document, for tests -----------------------===//
 
-#include "Syntax/PrintTree.h"
+#include "PrintTree.h"
 
 #include "llvm/Support/JSON.h"
 

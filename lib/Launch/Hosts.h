@@ -1,7 +1,7 @@
 //===- Hosts.h - The hosts that a launcher is given -----------------------===//
 
-#ifndef MESHC_FRONTEND_SCRIPT_HOSTS_H
-#define MESHC_FRONTEND_SCRIPT_HOSTS_H
+#ifndef MESHC_LAUNCH_HOSTS_H
+#define MESHC_LAUNCH_HOSTS_H
 
 #include "IR/Launch.h"
 #include "Shell/Evaluator.h"
@@ -23,4 +23,4 @@ Value<HostList> readHostFile(const shell::Text &Path, shell::Evaluator &Shell);
 
 } // namespace meshc
 
-#endif // MESHC_FRONTEND_SCRIPT_HOSTS_H
+#endif // MESHC_LAUNCH_HOSTS_H

@@ -1,0 +1,167 @@
+//===- Mpi.cpp - Open MPI's and MPICH's launchers -------------------------===//
+
+#include "Launch/Cpus.h"
+#include "Launch/Exports.h"
+#include "Launch/Hosts.h"
+#include "Launch/Launcher.h"
+#include "Support/Arithmetic.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace meshc;
+using shell::Evaluator;
+using shell::Text;
+using Option = LauncherOptions::Option;
+
+// Open MPI 4.1's and 5's schizo_ompi.c, and MPICH 5's mpiexec/options.c
+static constexpr OptionSyntax MpiSyntax{
+    .Switches =
+        "allow-run-as-root bind-to-core bind-to-socket bycore bynode byslot "
+        "continuous debug debug-daemons debug-daemons-file debug-devel "
+        "disable-auto-cleanup disable-hostname-propagation disable-recovery "
+        "disable-x display-allocation display-comm display-comm-finalize "
+        "display-devel-allocation display-devel-map display-diffable-map "
+        "display-map display-topo do-not-launch do-not-resolve "
+        "enable-auto-cleanup enable-hostname-propagation enable-recovery "
+        "enable-x envall envnone fwd-environment fwd-mpirun-port genvall "
+        "genvnone get-stack-traces hetero-nodes hybrid-hosts "
+        "index-argv-by-rank info l leave-session-attached "
+        "merge-stderr-to-stdout no-aggregate-help no-app-prefix nolocal "
+        "nooversubscribe noprefix novm output-proctable oversubscribe p "
+        "parsable parseable pernode pmi-port preload-binary prepend-rank "
+        "print-all-exitcodes profile q quiet report-bindings "
+        "report-child-jobs-separately report-state-on-timeout s "
+        "set-cwd-to-session-dir show-progress skip-launch-node soft "
+        "stop-in-app stop-in-init stop-on-exec tag-output timestamp-output "
+        "tv uniform-nodes use-hwthread-cpus use-regexp V v verbose version "
+        "xml",
+    .TakeTwo =
+        "append-env env genv gmca gomca mca omca pmixmca prepend-env prtemca",
+    .Aliases = "n:np c:np H:host hosts:host f:hostfile machinefile:hostfile "
+               "N:npernode ppn:npernode perhost:npernode",
+    .RunsAnyProgram = true};
+
+/// Open MPI gives a rank on another host only the variables named with -x.
+static void forwardVariables(const LauncherOptions &Options, bool KeepsOthers,
+                             Evaluator &Shell, Diagnostics &Found) {
+  shell::State &Now = Shell.state();
+  llvm::StringSet<> Named;
+  for (const Option &Next : Options.all()) {
+    if (!isOneOf(Next.Name, "x genv env"))
+      continue;
+    StringRef Name = Next.Value.str().split('=').first;
+    KeepsOthers |= leadingName(Name) != Name;
+    Named.insert(Name);
+    Now.exportPair(Next.Value);
+  }
+  if (KeepsOthers)
+    return;
+  for (const auto &[Name, V] : Now.Variables)
+    if (V->IsExported && V->Loc && !Named.contains(Name) &&
+        (Name.starts_with("NCCL_") || Name.starts_with("MASTER_") ||
+         Name == "CUDA_DEVICE_MAX_CONNECTIONS"))
+      Found.push_back(
+          {Rule::RequiredEnv,
+           Severity::Warning,
+           V->Loc,
+           formatted("Open MPI does not pass {} to the ranks on other hosts",
+                     Name),
+           {},
+           formatted("give mpirun -x {}", Name)});
+}
+
+/// \p MayBeHydra says that the program may be MPICH's.
+static Step readMpi(LauncherCall &Call, bool MayBeHydra) {
+  const LauncherOptions &Options = Call.Options;
+  const Allocation &Job = Call.Resources;
+  Evaluator &Shell = Call.Shell;
+  bool IsOpenMpi =
+      llvm::any_of(words("x mca map-by allow-run-as-root"),
+                   [&](StringRef Name) { return Options.find(Name); }) ||
+      (Options.find("host") && Options.word("host").From.Name == "-H");
+
+  Hosts Listed{Job.Nodes, Job.StatedTasksPerNode};
+  bool NamesHosts = Options.find("host") || Options.find("hostfile");
+  if (const Option *List = Options.find("host"))
+    Listed =
+        countHosts(readHosts(shell::join(shell::split(List->Value, ","), "\n"),
+                             provenanceOf(List->Value, "")));
+  else if (const Option *File = Options.find("hostfile"))
+    Listed = countHosts(readHostFile(File->Value, Shell));
+
+  Step S{.Launcher = Word::fixed("mpirun"),
+         .Nodes = Listed.Nodes,
+         .Tasks = Options.count("np"),
+         .TasksPerNode = Options.count("npernode")};
+  Word Mapping = Options.word("map-by"), Ranking = Options.word("rank-by");
+  if (StringRef Policy = Mapping.known() ? StringRef(*Mapping) : "";
+      Policy.consume_front("ppr:"))
+    S.TasksPerNode =
+        Policy.contains(":node")
+            ? countOf({Policy.split(':').first.str(), Mapping.From})
+            : Count::unknown("ranks are counted by a part of the node");
+  auto IsByNode = [](StringRef Policy) {
+    return Policy.split(':').first == "node";
+  };
+  S.RoundRobin = (Ranking.unset() ? Mapping : Ranking).map(IsByNode);
+  // Hydra deals ranks out in turn to hosts that have no count.
+  if (MayBeHydra && !IsOpenMpi && NamesHosts && Listed.Slots.unset() &&
+      S.TasksPerNode.unset())
+    S.RoundRobin = {true, S.Nodes.From};
+
+  // These lay the ranks out as the file does, whatever else is asked for.
+  bool FollowsFile = Options.find("hostfile") &&
+                     (Mapping.is("seq") ||
+                      (MayBeHydra && !IsOpenMpi && S.TasksPerNode.unset()));
+  if (Mapping.is("seq")) {
+    S.RoundRobin = {};
+    S.TasksPerNode = Listed.Slots.orDefault(1);
+  }
+  if (FollowsFile && !Listed.Names.known()) {
+    Job.assumeFilledBy(S);
+  } else if (S.TasksPerNode.unset()) {
+    S.Slots = NamesHosts && !Options.find("oversubscribe") && IsOpenMpi
+                  ? Listed.Slots
+                  : Count();
+    S.TasksPerNode = S.RoundRobin.is(true) && S.Tasks.known()
+                         ? quotientOf(S.Tasks, S.Nodes, "ranks / hosts")
+                         : Listed.Slots;
+  }
+  if (!S.RoundRobin.is(true))
+    S.Hosts = Listed.Names;
+  if (S.Hosts.known() && !S.TasksPerNode.known() && S.Hosts->totalSlots() > 0)
+    S.Tasks.infer(
+        Count::derived(S.Hosts->totalSlots(), "the hosts' slots", {S.Hosts}));
+  S.Tasks.infer(productOf({S.Nodes, S.TasksPerNode}, "hosts x slots"));
+  // Each host is filled before the next gets a rank.
+  if (S.Tasks.known() && S.TasksPerNode.exceeds(*S.Tasks))
+    S.TasksPerNode = S.Tasks;
+  if (Count Used = quotientOf(S.Tasks, S.TasksPerNode, "ranks / slots");
+      Used.known() && !Used.exceeds(S.Nodes.Contents.value_or(MaxCount)))
+    S.Nodes = S.Nodes.is(*Used) ? S.Nodes : Used;
+
+  S.Cpus = cpusUnderMpirun(Options, IsOpenMpi, S);
+  S.Cpus.infer(Job.CpusPerNode);
+  forwardVariables(Options,
+                   !IsOpenMpi || Job.By || !S.Nodes.exceeds(1) ||
+                       !Options.gaps().empty(),
+                   Shell, Call.Found);
+  for (StringRef Name : words("OMPI_COMM_WORLD_RANK PMI_RANK"))
+    exportRunTimeValue(Shell, Name, tags::Rank);
+  for (StringRef Name : words("OMPI_COMM_WORLD_LOCAL_RANK MPI_LOCALRANKID"))
+    exportRunTimeValue(Shell, Name, tags::LocalRank);
+  for (StringRef Name : words("OMPI_COMM_WORLD_SIZE PMI_SIZE"))
+    exportCount(Shell, Name, S.Tasks);
+  return S;
+}
+
+const Launcher launchers::Mpirun{
+    .Name = "mpirun",
+    .Programs = "mpirun",
+    .Syntax = MpiSyntax,
+    .ReadStep = [](LauncherCall &Call) { return readMpi(Call, false); }};
+
+const Launcher launchers::Mpiexec{
+    .Name = "mpiexec",
+    .Programs = "mpiexec mpiexec.hydra",
+    .Syntax = MpiSyntax,
+    .ReadStep = [](LauncherCall &Call) { return readMpi(Call, true); }};
