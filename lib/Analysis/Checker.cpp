@@ -127,7 +127,7 @@ Diagnostic &Checker::report(Severity Level, std::string Message,
   return Result.Found.emplace_back(std::move(D));
 }
 
-/// Each trial would list the hosts anew.
+/// Whether remedies cost too much to seek, as each trial lists the hosts anew.
 static bool isTooLargeToTry(const Cluster &On) {
   constexpr int64_t MaxListed = 1 << 14;
   return (On.Topology.known() &&

@@ -20,7 +20,7 @@ template <typename RoleT> static auto countsOf(RoleT &R) {
   return Counts;
 }
 
-/// The value of \p Other that is to it what \p Setting is to Checker::role().
+/// The field of \p Other that \p Setting is in Checker::role().
 template <typename RoleT>
 static auto &counterpart(const Checker &C, const Count &Setting, RoleT &Other) {
   auto Counts = countsOf(C.role());
@@ -33,7 +33,8 @@ static bool isAdjustable(const Checker &C, const Count &Setting) {
          counterpart(C, Setting, C.stated()).From.Kind != Origin::Derived;
 }
 
-/// In the syntax of wherever the setting is, or would be, written.
+/// \p Setting set to \p Text, in the syntax of the place where it is, or would
+/// be, written.
 static std::string assignment(const Checker &C, const Provenance &Setting,
                               StringRef Text) {
   StringRef Name = Setting.Name;

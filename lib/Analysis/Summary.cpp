@@ -2,7 +2,6 @@
 
 #include "Analysis/Summary.h"
 
-#include "Analysis/Infer.h"
 #include "Analysis/Placement.h"
 #include "Support/Table.h"
 

@@ -48,13 +48,13 @@ struct Checkpoint {
   Word Save;
   /// What it takes the weights from if Resume has no checkpoint.
   Word Fallback;
-  /// Whether it takes the other parts from there too.
+  /// Whether the job takes more than the weights from Fallback.
   Flag FallbackIsWhole;
-  /// It takes the folder in Resume with this prefix and the highest number.
+  /// The job takes the highest-numbered folder in Resume with this prefix.
   Word StepPrefix;
-  /// It takes the folder that this file names.
+  /// A file that names the folder to take.
   Word Tracker;
-  /// It takes this folder, whatever the other two say.
+  /// The folder to take, whatever StepPrefix and Tracker say.
   Word Step;
   /// Whether Resume may be the folder of one step itself.
   Flag TakesStepFolder;

@@ -275,7 +275,7 @@ struct Role {
   const Count &degree(Axis A) const { return Mesh.Degrees[A]; }
   /// Whether \p A is known to have more than one rank.
   bool uses(Axis A) const { return degree(A).exceeds(1); }
-  /// Whether it is known not to.
+  /// Whether \p A is known to have one rank.
   bool omits(Axis A) const { return degree(A).is(1); }
   /// Whether a switch is known to be on, or known to be off.
   bool isOn(FlagKey Switch) const { return Extras[Switch].is(true); }

@@ -113,7 +113,7 @@ struct Launch {
   /// job.
   Flag SwapsRanks;
 
-  /// Unset if Env lacks it.
+  /// The variable \p Name of Env, or else an unset value.
   const Word &variable(const std::string &Name) const;
 };
 

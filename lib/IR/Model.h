@@ -51,7 +51,7 @@ struct Model {
 
   /// \name Where these are unset, the model is like Llama or Mixtral
   /// @{
-  /// Without RopeSize.
+  /// The size of an attention head, not counting RopeSize.
   Count HeadSize;
   /// The rows of a learned position embedding.
   Count Positions;

@@ -18,67 +18,6 @@ LLVM_YAML_IS_FLOW_SEQUENCE_VECTOR(meshc::Location)
 LLVM_YAML_IS_SEQUENCE_VECTOR(meshc::Role)
 
 namespace {
-/// Mapped as a string, through \p Traits::print and \p Traits::parse.
-template <typename T, typename Traits> struct StringLike {
-  static void output(const T &V, void *, raw_ostream &OS) {
-    OS << Traits::print(V);
-  }
-  static StringRef input(StringRef Text, void *Sources, T &V) {
-    return Traits::parse(Text, *static_cast<SourceManager *>(Sources), V)
-               ? ""
-               : "malformed value";
-  }
-  static yaml::QuotingType mustQuote(StringRef Text) {
-    return Text.contains('\n') ? yaml::QuotingType::Double
-                               : yaml::needsQuotes(Text);
-  }
-};
-
-/// "path@begin-end", in bytes.
-struct LocationText {
-  static std::string print(const Location &Loc) {
-    return formatted("{}@{}-{}", Loc.File->path(), Loc.Begin, Loc.End);
-  }
-  static bool parse(StringRef Text, SourceManager &Sources, Location &Loc) {
-    auto [Path, Range] = Text.rsplit('@');
-    Expected<const SourceFile &> File = Sources.open(Path);
-    if (!File)
-      llvm::consumeError(File.takeError());
-    Loc.File = File ? &*File : &Sources.add(Path, "");
-    return !Range.split('-').first.getAsInteger(10, Loc.Begin) &&
-           !Range.split('-').second.getAsInteger(10, Loc.End);
-  }
-};
-
-struct HostListText {
-  static std::string print(const HostList &Hosts) { return Hosts.str(); }
-  static bool parse(StringRef Text, SourceManager &, HostList &Hosts) {
-    return !llvm::errorToBool(HostList::parse(Text).moveInto(Hosts));
-  }
-};
-
-/// The number of blocks, then each group after a semicolon.
-struct TopologyText {
-  static std::string print(const Topology &T) {
-    return formatted("{};{}", T.Blocks, joined(T.Groups, ";"));
-  }
-  static bool parse(StringRef Text, SourceManager &Sources, Topology &T) {
-    auto [Blocks, Groups] = Text.split(';');
-    for (StringRef Group : llvm::split(Groups, ';'))
-      if (!HostListText::parse(Group, Sources, T.Groups.emplace_back()))
-        return false;
-    return !Blocks.getAsInteger(10, T.Blocks) && T.Blocks <= T.Groups.size();
-  }
-};
-
-struct VersionText {
-  static std::string print(const Version &V) { return toText(V); }
-  static bool parse(StringRef Text, SourceManager &, Version &V) {
-    std::optional<Version> Parsed = Version::parse(Text);
-    V = Parsed.value_or(V);
-    return Parsed.has_value();
-  }
-};
 
 /// A value as exact text. LLVM's own forms round a double to six digits, fold
 /// line breaks, and cannot put a list of strings on one line.
@@ -86,27 +25,77 @@ struct Verbatim {
   std::string Text;
 };
 
-struct VerbatimText {
-  static std::string print(const Verbatim &V) { return V.Text; }
-  static bool parse(StringRef Text, SourceManager &, Verbatim &V) {
-    V.Text = Text;
-    return true;
-  }
-};
 } // namespace
 
 LLVM_YAML_IS_FLOW_SEQUENCE_VECTOR(Verbatim)
 
-template <>
-struct yaml::ScalarTraits<Location> : StringLike<Location, LocationText> {};
-template <>
-struct yaml::ScalarTraits<HostList> : StringLike<HostList, HostListText> {};
-template <>
-struct yaml::ScalarTraits<Topology> : StringLike<Topology, TopologyText> {};
-template <>
-struct yaml::ScalarTraits<Version> : StringLike<Version, VersionText> {};
-template <>
-struct yaml::ScalarTraits<Verbatim> : StringLike<Verbatim, VerbatimText> {};
+template <typename T> static std::string printScalar(const T &V) {
+  return toText(V);
+}
+
+static std::string printScalar(const Verbatim &V) { return V.Text; }
+
+/// "path@begin-end", in bytes.
+static std::string printScalar(const Location &Loc) {
+  return formatted("{}@{}-{}", Loc.File->path(), Loc.Begin, Loc.End);
+}
+
+/// The number of blocks, then each group after a semicolon.
+static std::string printScalar(const Topology &T) {
+  return formatted("{};{}", T.Blocks, joined(T.Groups, ";"));
+}
+
+static bool parseScalar(StringRef Text, SourceManager &, Verbatim &V) {
+  V.Text = Text;
+  return true;
+}
+
+static bool parseScalar(StringRef Text, SourceManager &Sources, Location &Loc) {
+  auto [Path, Range] = Text.rsplit('@');
+  Expected<const SourceFile &> File = Sources.open(Path);
+  if (!File)
+    llvm::consumeError(File.takeError());
+  Loc.File = File ? &*File : &Sources.add(Path, "");
+  return !Range.split('-').first.getAsInteger(10, Loc.Begin) &&
+         !Range.split('-').second.getAsInteger(10, Loc.End);
+}
+
+static bool parseScalar(StringRef Text, SourceManager &, HostList &Hosts) {
+  return !llvm::errorToBool(HostList::parse(Text).moveInto(Hosts));
+}
+
+static bool parseScalar(StringRef Text, SourceManager &Sources, Topology &T) {
+  auto [Blocks, Groups] = Text.split(';');
+  for (StringRef Group : llvm::split(Groups, ';'))
+    if (!parseScalar(Group, Sources, T.Groups.emplace_back()))
+      return false;
+  return !Blocks.getAsInteger(10, T.Blocks) && T.Blocks <= T.Groups.size();
+}
+
+static bool parseScalar(StringRef Text, SourceManager &, Version &V) {
+  std::optional<Version> Parsed = Version::parse(Text);
+  V = Parsed.value_or(V);
+  return Parsed.has_value();
+}
+
+/// The types that are mapped as a string, through printScalar and parseScalar.
+template <typename T>
+concept StringLike =
+    llvm::is_one_of<T, Verbatim, Location, HostList, Topology, Version>::value;
+
+template <StringLike T> struct yaml::ScalarTraits<T> {
+  static void output(const T &V, void *, raw_ostream &OS) {
+    OS << printScalar(V);
+  }
+  static StringRef input(StringRef Text, void *Sources, T &V) {
+    return parseScalar(Text, *static_cast<SourceManager *>(Sources), V)
+               ? ""
+               : "malformed value";
+  }
+  static QuotingType mustQuote(StringRef Text) {
+    return Text.contains('\n') ? QuotingType::Double : needsQuotes(Text);
+  }
+};
 
 template <SpelledEnum E> struct yaml::ScalarEnumerationTraits<E> {
   static void enumeration(IO &Io, E &Enumerator) {

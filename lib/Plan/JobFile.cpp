@@ -36,10 +36,7 @@ public:
   }
 
   template <typename T> void put(StringRef Key, const T &Contents) {
-    if constexpr (SpelledEnum<T>)
-      line(Key, literal(toText(Contents)));
-    else
-      line(Key, literal(Contents));
+    line(Key, literal(Contents));
   }
   template <typename T> void put(StringRef Key, const Value<T> &V) {
     if (V.known())
@@ -85,8 +82,7 @@ static void writeCluster(const Cluster &On, Writer &Out) {
   Out.put("hbm_gb_per_s", On.HbmBandwidth);
   Out.put("fabric_gb_per_s", On.FabricBandwidth);
   Out.put("network_gb_per_s", On.NetworkBandwidth);
-  Out.put("hosts",
-          On.Hosts.map([](const HostList &Hosts) { return Hosts.str(); }));
+  Out.put("hosts", On.Hosts);
 }
 
 static void writeMesh(const Role &R, Writer &Out) {

@@ -72,7 +72,7 @@ private:
   const PlanRequest &Request;
   int64_t GlobalBatch;
   std::optional<int64_t> Nodes;
-  /// Those that fail whatever else is chosen.
+  /// The meshes that fail a check whatever else is chosen.
   std::set<std::array<int64_t, 5>> BadMeshes;
 };
 } // namespace
@@ -147,7 +147,7 @@ static std::string findObstacle(const Role &R, const Workload &W,
   return findObstacleToSpeed(R, W);
 }
 
-/// Those that fit, the fastest first.
+/// The layouts of \p All that fit in memory, the fastest first.
 static std::vector<Costed> ranked(ArrayRef<Costed> All, const Workload &W) {
   std::vector<Costed> Fitting;
   llvm::copy_if(All, std::back_inserter(Fitting), [&](const Costed &C) {

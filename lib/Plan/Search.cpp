@@ -12,7 +12,8 @@
 
 using namespace meshc;
 
-/// Unless they are pinned higher. More of either gains next to nothing.
+/// The largest microbatch and the most virtual stages that are tried unless
+/// pinned. More of either gains next to nothing.
 constexpr int64_t MaxMicro = 64, MaxVirtualStages = 16;
 constexpr size_t MaxLayouts = 2000000;
 
@@ -39,7 +40,7 @@ public:
          const Pins &Pinned)
       : W(W), GlobalBatch(GlobalBatch), EpReads(EpReads), Pinned(Pinned) {}
 
-  /// It ends soon after MaxLayouts, and costs none.
+  /// Lists the layouts without their costs. Stops soon after MaxLayouts.
   std::vector<Costed> run(int64_t Ranks) &&;
 
 private:

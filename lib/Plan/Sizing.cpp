@@ -8,7 +8,7 @@
 
 using namespace meshc;
 
-/// Over a tenth of the step would be idle.
+/// Whether the pipeline would be idle for over a tenth of the step.
 static bool starves(const Tuning &T) {
   return T.Microbatches * T.VirtualStages < enoughMicrobatches(T.Pp);
 }
@@ -46,10 +46,10 @@ bool meshc::isSimpler(const Costed &Left, const Costed &Right) {
   return Key(Left) < Key(Right);
 }
 
-/// Why nothing cheaper in \p Which, and no dearer in what comes before, will
-/// do.
+/// Why the recipe cannot take a layout that has less of \p Which than \p Chosen
+/// has, and as much of each dearer cost.
 static std::string whyNoLess(const Candidate &Chosen, ArrayRef<Costed> All,
-                             Cost Which, StringRef Less) {
+                             Cost Which) {
   auto Own = costsOf(Chosen.Tuning);
   double Least = HUGE_VAL, Capacity = Chosen.Estimate.Capacity;
   for (const Costed &Other : All)
@@ -58,12 +58,11 @@ static std::string whyNoLess(const Candidate &Chosen, ArrayRef<Costed> All,
         Its[Which] < Own[Which])
       Least = std::min(Least, Other.Needed);
   if (Least == HUGE_VAL)
-    return formatted(
-        "{}, the batch does not divide or cannot keep the pipeline busy", Less);
+    return "with less, the batch does not divide or cannot keep the pipeline "
+           "busy";
   if (Least <= Capacity)
-    return formatted("{}, no layout that fits passes the framework's checks",
-                     Less);
-  return formatted("{}, a rank needs {} of {}", Less, spellBytes(Least),
+    return "with less, no layout that fits passes the framework's checks";
+  return formatted("with less, a rank needs {} of {}", spellBytes(Least),
                    spellBytes(Capacity));
 }
 
@@ -76,24 +75,22 @@ std::vector<RecipeStep> meshc::explainRecipe(const Candidate &Chosen,
                  const std::string &Reason) {
     Steps.push_back({formatted("{} {}", Name, Chose), Pin ? "pinned" : Reason});
   };
-  auto Why = [&](Cost Which, StringRef Less) {
-    return whyNoLess(Chosen, All, Which, Less);
-  };
+  auto Why = [&](Cost Which) { return whyNoLess(Chosen, All, Which); };
 
   Add("tp", T.Tp, Pinned.Tp,
       T.Tp == 1 ? "the layers fit whole"
                 : "the smallest in a fast domain at which the layers fit; " +
-                      Why(Tensor, "with less"));
+                      Why(Tensor));
   Add("cp", T.Cp, Pinned.Cp,
       T.Cp == 1 ? "a whole sequence fits"
-                : "tp alone is not enough; " + Why(Context, "with less"));
+                : "tp alone is not enough; " + Why(Context));
   std::string Bubble = formatted(
       "{} {} 9 x (pp - 1) = {}",
       counted(T.Microbatches * T.VirtualStages, "microbatch"),
       starves(T) ? "fall short of" : "cover", enoughMicrobatches(T.Pp));
   Add("pp", T.Pp, Pinned.Pp,
       T.Pp == 1 ? "the model fits without a pipeline"
-                : formatted("{}; {}", Why(Depth, "with less"), Bubble));
+                : formatted("{}; {}", Why(Depth), Bubble));
   Add("dp", T.Dp, Pinned.Dp, "the rest of the ranks");
   if (T.Ep > 1)
     Add("ep", T.Ep, Pinned.Ep, "the fastest that fits");
@@ -101,9 +98,8 @@ std::vector<RecipeStep> meshc::explainRecipe(const Candidate &Chosen,
     Add("virtual stages", T.VirtualStages, Pinned.VirtualStages,
         "they count as more microbatches");
   if (T.Zero > 1)
-    Add("zero", T.Zero, Pinned.Zero, Why(Sharding, "with less"));
+    Add("zero", T.Zero, Pinned.Zero, Why(Sharding));
   if (T.Recompute != Recompute::None)
-    Add("recompute", T.Recompute, Pinned.Recompute,
-        Why(Recomputing, "with less"));
+    Add("recompute", T.Recompute, Pinned.Recompute, Why(Recomputing));
   return Steps;
 }

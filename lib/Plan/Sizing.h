@@ -26,8 +26,7 @@ struct RecipeStep {
 /// Whether the recipe prefers \p Left.
 bool isSimpler(const Costed &Left, const Costed &Right);
 
-/// Why \p Chosen is the first of \p All in that order to fit and pass the
-/// checks.
+/// Why \p Chosen is the simplest of \p All to fit and pass the checks.
 std::vector<RecipeStep> explainRecipe(const Candidate &Chosen,
                                       ArrayRef<Costed> All, const Pins &Pinned);
 

@@ -106,7 +106,7 @@ const Expr *Parser::argument() {
   return make(Expr::Keyword, Key, Key.text(), {expression()});
 }
 
-/// Those after an opening parenthesis.
+/// The arguments that follow an opening parenthesis, and the closing one.
 std::vector<const Expr *> Parser::arguments() {
   std::vector<const Expr *> All;
   while (seesExpression()) {

@@ -146,7 +146,7 @@ Statement Parser::ifStatement() {
   return S;
 }
 
-/// One for each item, nested.
+/// `with a, b:` becomes a With statement for each item, nested.
 Statement Parser::withStatement() {
   Level Deeper(*this);
   size_t Start = At;
@@ -199,7 +199,7 @@ Statement Parser::definition() {
   return S;
 }
 
-/// `match` is also a common name.
+/// Whether a `match` statement starts here. The word is also a common name.
 bool Parser::seesMatch() const {
   if (!sees("match"))
     return false;

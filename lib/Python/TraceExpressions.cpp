@@ -150,7 +150,7 @@ const Expr *Tracer::follow(const Expr *Function, const Expr &Call,
   if (runBlock(Written->Body) == Flow::Next)
     Results.push_back(make(Expr::None, Call.Loc));
   Stack.pop_back();
-  // Part of it runs only after the `with` block.
+  // What a context manager sets may be set only after the `with` block.
   if (isDecorated(*Written, "contextmanager"))
     for (const auto &Change : Bound.undo(Mark))
       Bound.set(Change.first, make(Expr::Unknown, Call.Loc));
@@ -161,9 +161,7 @@ const Expr *Tracer::follow(const Expr *Function, const Expr &Call,
 }
 
 const Expr *Tracer::call(const Expr &E) {
-  std::vector<const Expr *> Items;
-  for (const Expr *Item : E.Items)
-    Items.push_back(resolve(*Item));
+  std::vector<const Expr *> Items = resolveAll(E.Items);
   const Expr *Callee = Items[0];
   const Expr *Call = make(Expr::Call, E.Loc, "", std::move(Items));
   if (!Call->is(Expr::Call))
@@ -217,11 +215,16 @@ const Expr *Tracer::resolve(const Expr &E) {
     assign(E[0], Value);
     return Value;
   }
-  std::vector<const Expr *> Items;
-  for (const Expr *Item : E.Items)
-    Items.push_back(resolve(*Item));
+  std::vector<const Expr *> Items = resolveAll(E.Items);
   return E.is(Expr::Index) ? index(E.Loc, Items[0], Items[1])
                            : make(E.Type, E.Loc, E.Text, std::move(Items));
+}
+
+std::vector<const Expr *> Tracer::resolveAll(ArrayRef<const Expr *> Written) {
+  std::vector<const Expr *> Resolved;
+  for (const Expr *Item : Written)
+    Resolved.push_back(resolve(*Item));
+  return Resolved;
 }
 
 void Tracer::assign(const Expr &Target, const Expr *Value) {
@@ -242,9 +245,7 @@ void Tracer::assign(const Expr &Target, const Expr *Value) {
   if (!Target.is(Expr::Attribute) && !Target.is(Expr::Index))
     return;
 
-  std::vector<const Expr *> Items;
-  for (const Expr *Item : Target.Items)
-    Items.push_back(resolve(*Item));
+  std::vector<const Expr *> Items = resolveAll(Target.Items);
   const Expr *Object = Items[0];
   if (Target.is(Expr::Attribute))
     Bound.set({Object, Target.Text}, Value);

@@ -3,7 +3,6 @@
 #include "Python/Tracer.h"
 
 #include "Python/Parser.h"
-#include "Support/Text.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -164,10 +163,7 @@ void Tracer::define(const Statement &S) {
   };
   if (S.Type == Statement::Function)
     return assign(*S.Value, Close(S, {}));
-  std::vector<const Expr *> Bases;
-  for (const Expr *Base : S.Targets)
-    Bases.push_back(resolve(*Base));
-  const Expr *Class = Close(S, std::move(Bases));
+  const Expr *Class = Close(S, resolveAll(S.Targets));
   for (const Statement &Member : S.Body)
     if (++Steps; Member.Type == Statement::Function)
       Bound.set({Class, Member.Value->Text}, Close(Member, {}));

@@ -3,13 +3,56 @@
 #ifndef MESHC_PYTHON_TRACER_H
 #define MESHC_PYTHON_TRACER_H
 
-#include "Python/Bindings.h"
 #include "Python/Trace.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringSet.h"
+#include <map>
 
 namespace meshc::python {
+
+/// What each name stands for. Each change is remembered, so that a branch can
+/// be taken back.
+class Bindings {
+public:
+  /// A scope or an object, and a name in it.
+  using Key = std::pair<const void *, StringRef>;
+  using Changes = std::map<Key, const Expr *>;
+
+  /// Null if it is not bound.
+  const Expr *get(Key Place) const {
+    auto Found = Current.find(Place);
+    return Found == Current.end() ? nullptr : Found->second;
+  }
+  void set(Key Place, const Expr *Value) {
+    Journal.emplace_back(Place, std::exchange(Current[Place], Value));
+  }
+
+  /// The places that are bound in a scope or an object.
+  std::vector<Key> placesIn(const void *Owner) const {
+    std::vector<Key> Places;
+    for (auto It = Current.lower_bound({Owner, ""});
+         It != Current.end() && It->first.first == Owner; ++It)
+      if (It->second)
+        Places.push_back(It->first);
+    return Places;
+  }
+
+  size_t mark() const { return Journal.size(); }
+  /// Takes back, and returns, what was set since \p Mark.
+  Changes undo(size_t Mark) {
+    Changes Undone;
+    for (; Journal.size() > Mark; Journal.pop_back()) {
+      auto [Place, Before] = Journal.back();
+      Undone.emplace(Place, std::exchange(Current[Place], Before));
+    }
+    return Undone;
+  }
+
+private:
+  Changes Current;
+  std::vector<std::pair<Key, const Expr *>> Journal;
+};
 
 class Tracer {
 public:
@@ -37,7 +80,7 @@ private:
     Steps += Text.size() / 256;
     return Out.Nodes.make(Type, Loc, Text, std::move(Items));
   }
-  /// False from the first step past a limit on.
+  /// Counts a step. False once the steps or the nesting have passed a limit.
   bool takeStep();
 
   // TraceExpressions.cpp
@@ -53,6 +96,7 @@ private:
   const Expr *follow(const Expr *Function, const Expr &Call, const Expr *Self);
   const Expr *call(const Expr &E);
   const Expr *resolve(const Expr &E);
+  std::vector<const Expr *> resolveAll(ArrayRef<const Expr *> Written);
   void assign(const Expr &Target, const Expr *Value);
 
   // Tracer.cpp

@@ -4,7 +4,8 @@
 
 using namespace meshc;
 
-/// A property also ends at a comma or a colon.
+/// Escapes text for a workflow command, in which a comma or a colon would also
+/// end a property.
 static std::string escapedForCommand(StringRef Text, bool IsProperty = false) {
   std::string Result;
   for (char C : printable(Text))

@@ -11,21 +11,11 @@ static void writeDiagnostic(OStream &Out, const Diagnostic &D) {
   Out.attribute("severity", nameOf(D.Level));
   Out.attribute("message", toJson(D.Message));
   writeLocation(Out, D.Loc);
-  Out.attributeArray("notes", [&] {
-    for (const Note &N : D.Notes)
-      Out.object([&] {
-        Out.attribute("message", toJson(N.Message));
-        writeLocation(Out, N.Loc);
-      });
+  writeObjects(Out, "notes", D.Notes, [&](const Note &N) {
+    Out.attribute("message", toJson(N.Message));
+    writeLocation(Out, N.Loc);
   });
   Out.attribute("help", textOrNull(D.Help));
-}
-
-static void writeFile(OStream &Out, const FileResult &File) {
-  Out.attribute("path", toJson(File.Path));
-  Out.attribute("status", nameOf(File.Status));
-  Out.attribute("reason", textOrNull(File.Reason));
-  writeSkippedChecks(Out, File.Findings.Skipped);
 }
 
 void meshc::printCheckJson(ArrayRef<FileResult> Files, raw_ostream &OS) {
@@ -35,9 +25,11 @@ void meshc::printCheckJson(ArrayRef<FileResult> Files, raw_ostream &OS) {
         for (const Diagnostic &D : File.Findings.Found)
           Out.object([&] { writeDiagnostic(Out, D); });
     });
-    Out.attributeArray("files", [&] {
-      for (const FileResult &File : Files)
-        Out.object([&] { writeFile(Out, File); });
+    writeObjects(Out, "files", Files, [&](const FileResult &File) {
+      Out.attribute("path", toJson(File.Path));
+      Out.attribute("status", nameOf(File.Status));
+      Out.attribute("reason", textOrNull(File.Reason));
+      writeSkippedChecks(Out, File.Findings.Skipped);
     });
   });
 }

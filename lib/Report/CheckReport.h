@@ -10,7 +10,7 @@ namespace meshc {
 struct FileResult {
   std::string Path;
   FileStatus Status = FileStatus::Checked;
-  /// Why it is not Checked.
+  /// Why Status is not Checked.
   std::string Reason;
   /// Whether the user chose this file, not a folder that has it.
   bool IsNamed = false;

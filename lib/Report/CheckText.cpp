@@ -52,7 +52,7 @@ static std::string startingWithPath(StringRef Line) {
   return printable(Line.ltrim().starts_with("::") ? "./" + Line.str() : Line);
 }
 
-/// A stream whose colours are off ignores them.
+/// Prints \p Text in bold and in \p Color, or plainly if colours are off.
 static void printBold(StringRef Text, raw_ostream::Colors Color,
                       raw_ostream &OS) {
   OS.changeColor(Color, /*Bold=*/true) << printable(Text);
@@ -139,7 +139,7 @@ void meshc::printCheckText(ArrayRef<FileResult> Files, Detail Level,
     }
     if (File.Status == FileStatus::Checked)
       continue;
-    // An unreadable file speaks through its diagnostic, or else here.
+    // An unreadable file needs a status line only if no diagnostic says why.
     bool IsShown =
         File.Status == FileStatus::Unreadable
             ? File.Findings.Found.empty()

@@ -72,10 +72,8 @@ static void writeEstimate(OStream &Out, const Job &J) {
   Out.attribute("aggregate_state_bytes",
                 whole(E.aggregate(&Bytes::state), E.RanksPerStage > 0));
   writeTotals(Out, E);
-  Out.attributeArray("stages", [&] {
-    for (const StageEstimate &S : E.Stages)
-      Out.object([&] { writeStage(Out, S); });
-  });
+  writeObjects(Out, "stages", E.Stages,
+               [&](const StageEstimate &S) { writeStage(Out, S); });
   std::vector<std::string> Assumed;
   for (const Operand &Op : assumptionsOf(J.trained()))
     Assumed.push_back(Op.From.Reason);
@@ -85,9 +83,8 @@ static void writeEstimate(OStream &Out, const Job &J) {
 
 void meshc::printEstimateJson(ArrayRef<ShownJob> Jobs, raw_ostream &OS) {
   writeReport(OS, [&](OStream &Out) {
-    Out.attributeArray("jobs", [&] {
-      for (const ShownJob &Each : Jobs)
-        Out.object([&] { writeEstimate(Out, Each.Inferred); });
+    writeObjects(Out, "jobs", Jobs, [&](const ShownJob &Each) {
+      writeEstimate(Out, Each.Inferred);
     });
   });
 }
@@ -117,17 +114,12 @@ void meshc::printPlanJson(const Job &J, const Plan &P, raw_ostream &OS) {
     Out.attribute("framework", J.Framework.Name);
     Out.attribute("evaluated", P.Evaluated);
     WriteIfAny("recipe", P.RuleOfThumb);
-    Out.attributeArray("recipe_steps", [&] {
-      for (const RecipeStep &Step : P.Steps)
-        Out.object([&] {
-          Out.attribute("choice", Step.Choice);
-          Out.attribute("reason", Step.Reason);
-        });
+    writeObjects(Out, "recipe_steps", P.Steps, [&](const RecipeStep &Step) {
+      Out.attribute("choice", Step.Choice);
+      Out.attribute("reason", Step.Reason);
     });
-    Out.attributeArray("candidates", [&] {
-      for (const Candidate &C : P.Candidates)
-        Out.object([&] { writeLayout(Out, C); });
-    });
+    writeObjects(Out, "candidates", P.Candidates,
+                 [&](const Candidate &C) { writeLayout(Out, C); });
     WriteIfAny("current", P.Current);
     Out.attribute("reason", textOrNull(P.Obstacle + P.WhyNone));
     WriteIfAny("nearest", P.Nearest);

@@ -28,6 +28,17 @@ inline llvm::json::Value textOrNull(StringRef Text) {
   return Text.empty() ? nullptr : toJson(Text);
 }
 
+/// Writes an array with an object for each of \p Items, whose members come from
+/// \p Write(Item).
+template <typename Range, typename Function>
+void writeObjects(llvm::json::OStream &Out, StringRef Key, const Range &Items,
+                  Function Write) {
+  Out.attributeArray(Key, [&] {
+    for (const auto &Item : Items)
+      Out.object([&] { Write(Item); });
+  });
+}
+
 inline void writeLocation(llvm::json::OStream &Out, const Location &Loc) {
   using Json = llvm::json::Value;
   Out.attribute("file", Loc ? toJson(Loc.File->path()) : nullptr);
@@ -47,12 +58,9 @@ inline void writeBatch(llvm::json::OStream &Out, const Batch &B) {
 
 inline void writeSkippedChecks(llvm::json::OStream &Out,
                                ArrayRef<SkippedCheck> Skipped) {
-  Out.attributeArray("skipped_checks", [&] {
-    for (const SkippedCheck &Check : Skipped)
-      Out.object([&] {
-        Out.attribute("rule", nameOf(Check.Id));
-        Out.attribute("reason", toJson(redacted(Check.Reason)));
-      });
+  writeObjects(Out, "skipped_checks", Skipped, [&](const SkippedCheck &Check) {
+    Out.attribute("rule", nameOf(Check.Id));
+    Out.attribute("reason", toJson(redacted(Check.Reason)));
   });
 }
 

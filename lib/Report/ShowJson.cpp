@@ -10,7 +10,7 @@ using namespace meshc;
 using llvm::json::OStream;
 using Json = llvm::json::Value;
 
-/// On one line, however long.
+/// Writes \p Ranks as an array on one line, however long.
 static void writeRanks(OStream &Out, const std::vector<int64_t> &Ranks) {
   Out.rawValue(toText(Ranks));
 }
@@ -18,10 +18,8 @@ static void writeRanks(OStream &Out, const std::vector<int64_t> &Ranks) {
 /// An object with a member for each axis, or null without a layout.
 static void writePerAxis(OStream &Out, StringRef Key, const Layout *L,
                          function_ref<void(Axis)> WriteValue) {
-  if (!L) {
-    Out.attribute(Key, nullptr);
-    return;
-  }
+  if (!L)
+    return Out.attribute(Key, nullptr);
   Out.attributeObject(Key, [&] {
     for (Axis A : L->axes()) {
       Out.attributeBegin(nameOf(A));
@@ -43,10 +41,9 @@ static void writeMesh(OStream &Out, const Role &R, const Layout *L) {
     for (Axis A : L ? L->axes() : MainAxes)
       Out.attribute(nameOf(A), toJson(R.degree(A)));
   });
-  auto NameOf = [](Axis A) { return nameOf(A); };
   Out.attribute("order", R.Mesh.Order.known()
-                             ? Json(llvm::json::Array(
-                                   llvm::map_range(*R.Mesh.Order, NameOf)))
+                             ? Json(llvm::json::Array(llvm::map_range(
+                                   *R.Mesh.Order, nameOf<Axis>)))
                              : nullptr);
   writePerAxis(Out, "strides", L, [&](Axis A) {
     Out.value(L->dims(A).empty() ? Json(nullptr) : L->dims(A).front().Stride);
@@ -84,8 +81,9 @@ static void writeSources(OStream &Out, const Job &J) {
   });
 }
 
-static void writeJob(OStream &Out, const Job &J, const Findings &Checked,
+static void writeJob(OStream &Out, const ShownJob &Shown,
                      const ShowRequest &Request) {
+  const Job &J = Shown.Inferred;
   const Role &R = J.trained();
   std::optional<Layout> Known = llvm::expectedToStdOptional(Layout::of(R));
   const Layout *L = Known ? &*Known : nullptr;
@@ -102,21 +100,16 @@ static void writeJob(OStream &Out, const Job &J, const Findings &Checked,
       });
     });
   if (!Request.Ranks.empty())
-    Out.attributeArray("ranks", [&] {
-      for (int64_t Rank : Request.Ranks)
-        Out.object([&] { writeRank(Out, J, L, Rank); });
-    });
+    writeObjects(Out, "ranks", Request.Ranks,
+                 [&](int64_t Rank) { writeRank(Out, J, L, Rank); });
   Out.attributeObject("sources", [&] { writeSources(Out, J); });
-  writeSkippedChecks(Out, Checked.Skipped);
+  writeSkippedChecks(Out, Shown.Checked.Skipped);
 }
 
 void meshc::printShowJson(ArrayRef<ShownJob> Jobs, const ShowRequest &Request,
                           raw_ostream &OS) {
   writeReport(OS, [&](OStream &Out) {
-    Out.attributeArray("jobs", [&] {
-      for (const ShownJob &Each : Jobs)
-        Out.object(
-            [&] { writeJob(Out, Each.Inferred, Each.Checked, Request); });
-    });
+    writeObjects(Out, "jobs", Jobs,
+                 [&](const ShownJob &Each) { writeJob(Out, Each, Request); });
   });
 }

@@ -18,7 +18,7 @@ struct ShownJob {
   Findings Checked;
 };
 
-/// Its file, its framework and its size.
+/// One line with the job's file, its framework and its size.
 std::string headlineOf(const Job &Inferred);
 
 void printShowText(ArrayRef<ShownJob> Jobs, const ShowRequest &Request,

@@ -122,8 +122,9 @@ std::string meshc::headlineOf(const Job &J) {
                    R.Name, Version, describeSize(J.trained()));
 }
 
-static void printJob(const Job &J, const Findings &Checked,
-                     const ShowRequest &Request, raw_ostream &OS) {
+static void printJob(const ShownJob &Shown, const ShowRequest &Request,
+                     raw_ostream &OS) {
+  const auto &[J, Checked] = Shown;
   const Role &R = J.trained();
   OS << printable(headlineOf(J)) << '\n';
   std::vector<std::string> Summary = summarize(R);
@@ -149,9 +150,6 @@ static void printJob(const Job &J, const Findings &Checked,
 void meshc::printShowText(ArrayRef<ShownJob> Jobs, const ShowRequest &Request,
                           raw_ostream &OS) {
   llvm::interleave(
-      Jobs, OS,
-      [&](const ShownJob &Each) {
-        printJob(Each.Inferred, Each.Checked, Request, OS);
-      },
+      Jobs, OS, [&](const ShownJob &Each) { printJob(Each, Request, OS); },
       "\n");
 }

@@ -138,12 +138,10 @@ Truth Evaluator::source(const Command &C) {
       Arguments;
   if (C.Words.size() > 2)
     Arguments.emplace(Now.Arguments, ArrayRef(C.Words).drop_front(2).vec());
-  std::optional<Variable> Outer = Now.find("BASH_SOURCE")
-                                      ? std::optional(*Now.find("BASH_SOURCE"))
-                                      : std::nullopt;
+  SharedVariable Outer = Now.Variables.lookup("BASH_SOURCE");
   Now.set("BASH_SOURCE", {{C.Words[1]}});
   Truth Status = catching(Flow::Return, [&] { return run(*Script); });
-  Now.set("BASH_SOURCE", Outer.value_or(Variable{{Now.ScriptName}}));
+  Now.set("BASH_SOURCE", Outer ? *Outer : Variable{{Now.ScriptName}});
   return Status;
 }
 
@@ -176,7 +174,7 @@ void Evaluator::forget(const Command &C) {
              C.Loc);
 }
 
-/// `set`
+/// Follows `set`, for the arguments and for `-a`.
 void Evaluator::setOptions(ArrayRef<Text> Operands) {
   for (size_t I = 0; I < Operands.size(); ++I) {
     StringRef Word = Operands[I].str();
@@ -215,7 +213,7 @@ std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
       admitHiddenSettings(C.Loc);
     return Status;
   }
-  if (Name == "read" || Name == "mapfile" || Name == "readarray" ||
+  if (isOneOf(Name, "read mapfile readarray") ||
       (Name == "printf" && First == "-v")) {
     if (!readInput(C))
       forget(C);

@@ -1,8 +1,6 @@
 //===- Calculator.cpp - Integer expressions, as in $(( )) -----------------===//
 
-#include "Shell/Calculator.h"
-
-#include "Shell/Parser.h"
+#include "Shell/Evaluator.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -12,7 +10,10 @@ using namespace meshc;
 using namespace meshc::shell;
 
 namespace {
+/// Empty for a number that is not known.
 using Number = std::optional<int64_t>;
+using VariableReader = function_ref<Number(StringRef Name)>;
+using VariableWriter = function_ref<void(StringRef Name, Number)>;
 
 struct Operator {
   StringLiteral Spelling;
@@ -28,7 +29,8 @@ constexpr Operator Operators[] = {{"**", 11}, {"||", 1}, {"&&", 2}, {"==", 6},
 
 struct Calculator {
   StringRef Rest;
-  const Variables &Scope;
+  VariableReader Read;
+  VariableWriter Write;
   unsigned Depth = 0;
 
   bool consume(StringRef Token) {
@@ -77,21 +79,21 @@ static Number apply(StringRef Op, Number Left, Number Right) {
 
 Number Calculator::variable(StringRef Name) {
   auto Assign = [&](Number Value) {
-    Scope.Write(Name, Value);
+    Write(Name, Value);
     return Value;
   };
   for (StringRef Op : {"++", "--"})
     if (consume(Op)) {
-      Number Before = Scope.Read(Name);
+      Number Before = Read(Name);
       Assign(apply(Op.take_front(), Before, 1));
       return Before;
     }
   for (StringRef Op :
        {"+=", "-=", "*=", "/=", "%=", "<<=", ">>=", "&=", "|=", "^="})
     if (consume(Op))
-      return Assign(apply(Op.drop_back(), Scope.Read(Name), conditional()));
+      return Assign(apply(Op.drop_back(), Read(Name), conditional()));
   return !Rest.starts_with("==") && consume("=") ? Assign(conditional())
-                                                 : Scope.Read(Name);
+                                                 : Read(Name);
 }
 
 Number Calculator::operand() {
@@ -99,8 +101,8 @@ Number Calculator::operand() {
     if (StringRef Name = leadingName(Rest.ltrim().substr(2));
         !Name.empty() && consume(Op)) {
       Rest = Rest.substr(Name.size());
-      Scope.Write(Name, apply(Op.take_front(), Scope.Read(Name), 1));
-      return Scope.Read(Name);
+      Write(Name, apply(Op.take_front(), Read(Name), 1));
+      return Read(Name);
     }
   if (consume("(")) {
     Number Inside = conditional();
@@ -152,11 +154,68 @@ Number Calculator::conditional() {
   return !Condition ? Condition : *Condition ? Then : Else;
 }
 
-std::optional<int64_t> shell::calculate(StringRef Expression,
-                                        const Variables &Scope) {
-  Calculator C{Expression, Scope};
+/// Nothing if an operand is unknown, or if the expression is malformed, divides
+/// by zero or overflows.
+static Number calculate(StringRef Expression, VariableReader Read,
+                        VariableWriter Write) {
+  Calculator C{Expression, Read, Write};
   Number Result = C.conditional();
   while (C.consume(","))
     Result = C.conditional();
   return C.Rest.empty() ? Result : std::nullopt;
+}
+
+/// The lowest value of \p Expression, if it only adds something to an index.
+Number Evaluator::shiftedIndex(const Text &Expression, Location Loc) {
+  auto ValueAt = [&](int64_t Step) {
+    auto NumberOf = [&](const Text &Value) -> Number {
+      bool IsIndex = Value.size() == 1 && !Value.known() &&
+                     Value.uncertainty()->CountsFrom;
+      return IsIndex ? *Value.uncertainty()->CountsFrom + Step
+                     : Value.integer();
+    };
+    std::string Chars;
+    for (size_t I = 0; I < Expression.size(); ++I) {
+      Text One = Expression.slice(I, I + 1);
+      Chars += !One.known() && NumberOf(One) ? toText(*NumberOf(One))
+                                             : One.str().str();
+    }
+    auto Read = [&](StringRef Name) {
+      return NumberOf(join(lookUp(Name, Loc).value_or(std::vector<Text>())));
+    };
+    return calculate(Chars, Read, [](StringRef, Number) {});
+  };
+  constexpr int64_t Far = INT32_MAX;
+  Number First = ValueAt(0);
+  return First && *First < Far && ValueAt(Far) == *First + Far ? First
+                                                               : std::nullopt;
+}
+
+Text Evaluator::compute(const Text &Expression, Location Loc) {
+  const Uncertainty *Why = Expression.uncertainty();
+  auto ToText = [&](Number Result) {
+    if (Result)
+      return Text(toText(*Result), Loc,
+                  Why && Why->Level <= Uncertainty::Assumed ? Why : nullptr);
+    // A sum with an inherited term is a number even if that term is missing.
+    bool Explains = Why && Why->Level > Uncertainty::Assumed;
+    return Text::hole(
+        Loc,
+        uncertainty(
+            {Uncertainty::Unknown,
+             Explains ? Why->Reason : "meshc cannot work out this expression",
+             Explains ? Why->Tag : "", true, std::nullopt,
+             Explains && Why->CountsFrom ? shiftedIndex(Expression, Loc)
+                                         : std::nullopt}));
+  };
+  auto Read = [&](StringRef Name) {
+    Text Value =
+        join(lookUp(Name, Loc).value_or(std::vector{inherited(Name, Loc)}));
+    Why = leastKnown(Why, Value.uncertainty());
+    return Value.empty() ? 0 : Value.integer();
+  };
+  auto Write = [&](StringRef Name, Number Result) {
+    assign(Name, ToText(Result), Loc);
+  };
+  return ToText(calculate(Expression.str(), Read, Write));
 }

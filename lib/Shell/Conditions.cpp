@@ -76,7 +76,8 @@ bool shell::matchesGlob(StringRef Pattern, StringRef Subject) {
   return Pattern.ltrim('*').empty();
 }
 
-/// Counts and back-references may cost without bound.
+/// Whether \p Pattern is safe to match. Counts and back-references may cost
+/// without bound.
 static bool isCheapRegex(StringRef Pattern) {
   constexpr size_t MaxLength = 256;
   for (size_t I = 0; I + 1 < Pattern.size(); ++I) {
@@ -206,7 +207,8 @@ Truth Evaluator::test(ArrayRef<Text> Words) {
         if (Run.size() == 2 && (Run[0].str() == "-z" || Run[0].str() == "-n"))
           return Run[0].str() == "-z" ? isEmpty(Run[1])
                                       : isEmpty(Run[1]).negated();
-        // A file that is here is there too. One that is not may yet be.
+        // A file that meshc can read is there when the job runs. One that is
+        // missing may yet be there by then.
         if (Run.size() == 2 && isOneOf(Run[0].str(), "-f -e -r") &&
             !AssumesNothing)
           if (std::optional<Text> Held = readFile(Run[1]);

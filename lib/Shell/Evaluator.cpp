@@ -45,7 +45,7 @@ State Evaluator::snapshot() {
   return Now;
 }
 
-/// A sweep runs one file hundreds of times.
+/// Parses a whole file only once, as a sweep runs it hundreds of times.
 const ParseResult &Evaluator::parseOnce(const Text &Script) {
   const SourceFile *File = Script.uncertainty() ? nullptr : Script.wholeFile();
   const ParseResult *&Parsed = ParsedFiles[File];
@@ -191,17 +191,15 @@ Truth Evaluator::executeSimple(const Statement &S) {
 
 /// Assignments before a command are exported to it alone.
 Truth Evaluator::callWith(ArrayRef<Assignment> Exported, const Command &C) {
-  std::vector<std::pair<std::string, std::optional<Variable>>> Shadowed;
+  std::vector<std::pair<std::string, SharedVariable>> Shadowed;
   for (const Assignment &A : Exported) {
-    const Variable *Old = Now.find(A.Name);
-    Shadowed.emplace_back(A.Name, Old ? std::optional(*Old) : std::nullopt);
+    Shadowed.emplace_back(A.Name, Now.Variables.lookup(A.Name));
     assign(A);
     Now.set(A.Name, {Now.find(A.Name)->Items, true, A.Loc});
   }
   Truth Status = Stopped ? Truth() : call(C);
   for (auto &[Name, Old] : llvm::reverse(Shadowed))
-    Now.Variables.set(Name, Old ? std::make_shared<Variable>(std::move(*Old))
-                                : nullptr);
+    Now.Variables.set(Name, Old ? std::make_shared<Variable>(*Old) : nullptr);
   return Status;
 }
 
@@ -282,7 +280,7 @@ Truth Evaluator::execute(const Statement &S) {
     return {};
 
   SaveAndRestore Background(InBackground, InBackground || S.InBackground);
-  std::optional<SaveAndRestore<std::optional<Text>>> Piped;
+  SaveAndRestore Piped(Input);
   const Redirection *Sink = nullptr;
   for (const Redirection &R : S.Redirections) {
     if (R.Type == Redirection::Write || R.Type == Redirection::Append)
@@ -293,8 +291,6 @@ Truth Evaluator::execute(const Statement &S) {
                                               : readFrom(*R.Target, S.Loc);
     if (R.Operator == "<<<")
       Read += Text("\n", S.Loc);
-    if (!Piped)
-      Piped.emplace(Input);
     Input = std::move(Read);
   }
   if (!Sink)

@@ -78,15 +78,19 @@ public:
   Text expandJoined(const RawWord &Word);
 
   State &state() { return Now; }
-  /// A copy of it, which counts against the limit on work.
+  /// A copy of the state, which counts against the limit on work.
   State snapshot();
   bool inBackground() const { return InBackground; }
   bool inSubstitution() const { return InSubstitution; }
   /// What the script has written to \p Path, or else what is there on disk.
-  std::optional<Text> readFile(const Text &Path);
+  std::optional<Text> readFile(const Text &Path) {
+    return read(Path, /*IsScript=*/false);
+  }
   /// Like readFile, for text that bash would run. Data that is too large is
   /// merely unknown, but such a script stops the evaluation.
-  std::optional<Text> readScript(const Text &Path);
+  std::optional<Text> readScript(const Text &Path) {
+    return read(Path, /*IsScript=*/true);
+  }
   void writeFile(const Text &Path, const Text &Contents, bool Appends);
 
   const Uncertainty *uncertainty(Uncertainty New) {
@@ -114,7 +118,8 @@ private:
   /// missing.
   static constexpr StringLiteral IfInstalledTag = "if-installed";
 
-  /// Ordered by how much they leave. Those of outer loops follow Break.
+  /// How control leaves a statement, the furthest last. Continue and Break of
+  /// each outer loop take the next two values after Break.
   enum class Flow { Normal, Continue, Break, Return = 1 << 16, Exit };
   static Flow outward(Flow F, int Loops) {
     return static_cast<Flow>(static_cast<int>(F) + 2 * Loops);
@@ -132,7 +137,6 @@ private:
 
   // Evaluator.cpp
   bool goesOn() const { return Next == Flow::Normal && !Stopped; }
-  Expected<std::optional<Text>> read(const Text &Path);
   void stop(Location Loc, StringRef Limit);
   void spend(size_t Units, Location Loc);
   bool affords(const Text &Made, Location Loc);
@@ -185,6 +189,8 @@ private:
                                   std::optional<std::vector<Text>> Items);
   std::vector<Text> expandParameter(const Part &P);
   Text edit(const Part &P, const Text &Value);
+
+  // Calculator.cpp
   Text compute(const Text &Expression, Location Loc);
   std::optional<int64_t> shiftedIndex(const Text &Expression, Location Loc);
 
@@ -216,6 +222,7 @@ private:
   void setOptions(ArrayRef<Text> Operands);
 
   // Files.cpp
+  std::optional<Text> read(const Text &Path, bool IsScript);
   std::optional<Text> inputOf(const Command &C, ArrayRef<Text> Files);
   void changeFiles(const Command &C, ArrayRef<Text> Files);
 

@@ -1,9 +1,7 @@
 //===- Expansion.cpp - Expands words and assigns variables ----------------===//
 
-#include "Shell/Calculator.h"
 #include "Shell/Evaluator.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace meshc;
@@ -35,7 +33,8 @@ const Uncertainty *Evaluator::assumeUnset(StringRef Name) {
   return uncertainty({Uncertainty::Assumed, "that " + notGiven(Name)});
 }
 
-/// Nothing for what only the caller could have set.
+/// The items of the variable or argument \p Name. Nothing if only the caller
+/// could have set it.
 std::optional<Items> Evaluator::lookUp(StringRef Name, Location Loc) {
   if (Stopped)
     return Items{charge({}, Loc)};
@@ -161,18 +160,16 @@ Text Evaluator::edit(const Part &P, const Text &Value) {
   spend(Chars.size() *
             (StringRef(Pattern).contains('*') ? Chars.size() : Pattern.size()),
         P.Loc);
+  const Uncertainty *Why = Value.uncertainty();
   // Replacing plain text leaves the known parts of a value known.
   if (!Value.known() && (Op != "//" || StringRef(Pattern).find_first_of(
                                            "*?[") != StringRef::npos))
-    return Text::hole(P.Loc, uncertainty({Value.uncertainty()->Level,
-                                          Value.uncertainty()->Reason, "",
-                                          Value.uncertainty()->IsWord,
-                                          Value.uncertainty()->Candidates}));
+    return Text::hole(P.Loc, uncertainty({Why->Level, Why->Reason, "",
+                                          Why->IsWord, Why->Candidates}));
   if (StringRef(Pattern).contains(Text::Hole) || Stopped)
     return unknown(P.Loc, "the pattern is not known");
   if (Op == "^^" || Op == ",,")
-    return {Op == "^^" ? Chars.upper() : Chars.lower(), Value.location(),
-            Value.uncertainty()};
+    return {Op == "^^" ? Chars.upper() : Chars.lower(), Value.location(), Why};
   if (!Op.starts_with("/")) {
     size_t Length =
         affixLength(Pattern, Chars, Op.front() == '%', Op.size() == 2)
@@ -247,61 +244,6 @@ Items Evaluator::expandParameter(const Part &P) {
       Item = edit(P, Item);
   }
   return Value;
-}
-
-/// The lowest value of \p Expression, if it only adds something to an index.
-std::optional<int64_t> Evaluator::shiftedIndex(const Text &Expression,
-                                               Location Loc) {
-  auto ValueAt = [&](int64_t Step) {
-    auto Number = [&](const Text &Value) -> std::optional<int64_t> {
-      bool IsIndex = Value.size() == 1 && !Value.known() &&
-                     Value.uncertainty()->CountsFrom;
-      return IsIndex ? *Value.uncertainty()->CountsFrom + Step
-                     : Value.integer();
-    };
-    std::string Chars;
-    for (size_t I = 0; I < Expression.size(); ++I) {
-      Text One = Expression.slice(I, I + 1);
-      Chars +=
-          !One.known() && Number(One) ? toText(*Number(One)) : One.str().str();
-    }
-    auto Read = [&](StringRef Name) {
-      return Number(join(lookUp(Name, Loc).value_or(Items())));
-    };
-    return calculate(Chars, {Read, [](StringRef, std::optional<int64_t>) {}});
-  };
-  constexpr int64_t Far = INT32_MAX;
-  std::optional<int64_t> First = ValueAt(0);
-  return First && *First < Far && ValueAt(Far) == *First + Far ? First
-                                                               : std::nullopt;
-}
-
-Text Evaluator::compute(const Text &Expression, Location Loc) {
-  const Uncertainty *Why = Expression.uncertainty();
-  auto ToText = [&](std::optional<int64_t> Number) {
-    if (Number)
-      return Text(toText(*Number), Loc,
-                  Why && Why->Level <= Uncertainty::Assumed ? Why : nullptr);
-    // A sum with an inherited term is a number even if that term is missing.
-    bool Explains = Why && Why->Level > Uncertainty::Assumed;
-    return Text::hole(
-        Loc,
-        uncertainty(
-            {Uncertainty::Unknown,
-             Explains ? Why->Reason : "meshc cannot work out this expression",
-             Explains ? Why->Tag : "", true, std::nullopt,
-             Explains && Why->CountsFrom ? shiftedIndex(Expression, Loc)
-                                         : std::nullopt}));
-  };
-  auto Read = [&](StringRef Name) {
-    Text Value = join(lookUp(Name, Loc).value_or(Items{inherited(Name, Loc)}));
-    Why = leastKnown(Why, Value.uncertainty());
-    return Value.empty() ? 0 : Value.integer();
-  };
-  auto Write = [&](StringRef Name, std::optional<int64_t> Number) {
-    assign(Name, ToText(Number), Loc);
-  };
-  return ToText(calculate(Expression.str(), {Read, Write}));
 }
 
 /// Marks \p Value as coming from \p P as a whole, unless it is certain or is

@@ -19,7 +19,7 @@ void Evaluator::writeFile(const Text &Path, const Text &Contents,
                               {appended(Old, charge(Contents, Loc), Loc)}}));
 }
 
-Expected<std::optional<Text>> Evaluator::read(const Text &Path) {
+std::optional<Text> Evaluator::read(const Text &Path, bool IsScript) {
   std::string Resolved = Now.resolve(Path);
   if (auto Written = Now.Files.lookup(Resolved))
     return Written->Items.empty()
@@ -27,24 +27,15 @@ Expected<std::optional<Text>> Evaluator::read(const Text &Path) {
                : std::optional(charge(Written->scalar(), Path.location()));
   if (StringRef(Resolved).contains(Text::Hole))
     return std::nullopt;
-  Expected<const SourceFile *> File = Outside.open(Resolved);
+  const SourceFile *File = nullptr;
+  if (llvm::Error Failure = Outside.open(Resolved).moveInto(File)) {
+    std::string Limit = toString(std::move(Failure));
+    if (IsScript)
+      stop(Path.location(), Limit);
+  }
   if (!File)
-    return File.takeError();
-  if (!*File)
     return std::nullopt;
-  return charge(Text::of(**File), Path.location());
-}
-
-std::optional<Text> Evaluator::readFile(const Text &Path) {
-  return llvm::expectedToStdOptional(read(Path)).value_or(std::nullopt);
-}
-
-std::optional<Text> Evaluator::readScript(const Text &Path) {
-  Expected<std::optional<Text>> Script = read(Path);
-  if (Script)
-    return *Script;
-  stop(Path.location(), toString(Script.takeError()));
-  return std::nullopt;
+  return charge(Text::of(*File), Path.location());
 }
 
 std::optional<Text> Evaluator::inputOf(const Command &C, ArrayRef<Text> Files) {

@@ -13,7 +13,8 @@ ParseResult shell::parse(const Text &Source) {
   return Result;
 }
 
-/// A braced list would copy each child, and so all that is below it.
+/// A statement that takes over \p Children. A braced list would copy each
+/// child, and so all that is below it.
 template <typename... Ts>
 static Statement parentOf(Statement::Kind Type, Location Loc, Ts... Children) {
   Statement Parent{Type, Loc};
@@ -114,14 +115,12 @@ Statement Parser::parseAndOr() {
   Statement Left = parsePipeline();
   for (unsigned Links = 0; Rest.starts_with("&&") || Rest.starts_with("||");
        ++Links) {
-    Statement Both{peek() == '&' ? Statement::And : Statement::Or,
-                   take(2).location()};
+    Statement::Kind Type = peek() == '&' ? Statement::And : Statement::Or;
+    Location Loc = take(2).location();
     skipLineBreaks();
     if (Links > MaxDepth)
       giveUp(formatted("commands chain more than {} deep", MaxDepth));
-    Both.Children.push_back(std::move(Left));
-    Both.Children.push_back(parsePipeline());
-    Left = std::move(Both);
+    Left = parentOf(Type, Loc, std::move(Left), parsePipeline());
   }
   return Left;
 }
@@ -331,21 +330,17 @@ std::optional<Assignment> Parser::parseAssignment() {
     return std::nullopt;
 
   Assignment A{.Name = Name.str(), .Loc = take(Name.size()).location()};
-  if (Rest.consume_front("[")) {
-    A.Index = parseUntil("]");
-    expect("]", Begin);
-  }
+  A.Index = parseIndex(Begin);
   A.Appends = Rest.consume_front("+");
   expect("=", Begin);
   A.IsArray = Rest.consume_front("(");
-  if (!A.IsArray) {
+  if (A.IsArray) {
+    for (skipLineBreaks(); atWord(); skipLineBreaks())
+      A.Values.push_back(parseWord());
+    expect(")", Begin);
+  } else {
     A.Values.push_back(parseWord());
-    A.Span = since(Begin);
-    return A;
   }
-  for (skipLineBreaks(); atWord(); skipLineBreaks())
-    A.Values.push_back(parseWord());
-  expect(")", Begin);
   A.Span = since(Begin);
   return A;
 }

@@ -97,6 +97,7 @@ private:
   Part parseBraced(size_t Begin);
   Part parseBackticks();
   std::optional<RawWord> parseDoubleParentheses();
+  std::optional<RawWord> parseIndex(size_t Begin);
 
   const Text &Source;
   StringRef Rest;

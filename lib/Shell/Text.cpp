@@ -2,8 +2,6 @@
 
 #include "Shell/Text.h"
 
-#include "Support/Text.h"
-
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 

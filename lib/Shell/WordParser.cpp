@@ -41,7 +41,7 @@ RawWord Parser::parseWord() {
     size_t Begin = offset();
     if (size_t Length = placeholderLength()) {
       Word.push_back({Part::Opaque, false, take(Length).location()});
-      // So is an aside after it, as in `<PATH> (e.g., /data)`.
+      // An aside is part of the placeholder, as in `<PATH> (e.g., /data)`.
       if (StringRef Aside =
               Rest.ltrim(" \\")
                   .drop_front(Rest.ltrim(" \\").starts_with("\n") &&
@@ -169,16 +169,23 @@ std::optional<RawWord> Parser::parseDoubleParentheses() {
   return Expression;
 }
 
+/// What stands in square brackets, if they come next.
+std::optional<RawWord> Parser::parseIndex(size_t Begin) {
+  if (!Rest.consume_front("["))
+    return std::nullopt;
+  RawWord Index = parseUntil("]");
+  expect("]", Begin);
+  return Index;
+}
+
 Part Parser::parseDollar() {
   size_t Begin = offset();
   take(1);
   if (std::optional<RawWord> Expression = parseDoubleParentheses())
     return {.Type = Part::Arithmetic, .Operand = std::move(*Expression)};
-  if (Rest.consume_front("[")) {
-    Part Old{.Type = Part::Arithmetic, .Operand = parseUntil("]")};
-    expect("]", Begin);
-    return Old;
-  }
+  // The old form of arithmetic, `$[...]`.
+  if (std::optional<RawWord> Expression = parseIndex(Begin))
+    return {.Type = Part::Arithmetic, .Operand = std::move(*Expression)};
   if (Rest.consume_front("(")) {
     Part Command{.Type = Part::Substitution,
                  .Body = std::make_shared<Statement>(parseSequence())};
@@ -201,11 +208,7 @@ Part Parser::parseBraced(size_t Begin) {
   P.Name =
       take(Length == 0 && StringRef("@*#?$!-").contains(peek()) ? 1 : Length)
           .str();
-  if (Rest.consume_front("[")) {
-    P.Index = parseUntil("]");
-    expect("]", Begin);
-  }
-
+  P.Index = parseIndex(Begin);
   for (StringRef Operator :
        llvm::split(":- := :+ :? - = + ? ## # %% % // /# /% / ^^ ,, :", ' '))
     if (Rest.consume_front(Operator)) {

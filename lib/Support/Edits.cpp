@@ -63,7 +63,7 @@ std::string FileEdits::apply() const {
   return edited({File, 0, File->text().size()}, Edits);
 }
 
-/// Each keeps its line break.
+/// The lines of \p Text, each with its line break.
 static std::vector<StringRef> linesOf(StringRef Text) {
   std::vector<StringRef> Lines;
   for (; !Text.empty(); Text = Text.drop_front(Lines.back().size()))
@@ -75,7 +75,8 @@ static std::vector<StringRef> linesOf(StringRef Text) {
 FileEdits FileEdits::between(const SourceFile &Old, StringRef New) {
   FileEdits Result{&Old, {}};
   std::vector<StringRef> Before = linesOf(Old.text()), After = linesOf(New);
-  // The ends meet, and so close the last change.
+  // An empty last line on both sides always agrees, and so ends the last
+  // change.
   Before.push_back(Old.text().take_back(0));
   After.push_back(New.take_back(0));
   auto OffsetOf = [&](StringRef Line) {

@@ -13,7 +13,8 @@ namespace fs = llvm::sys::fs;
 namespace vfs = llvm::vfs;
 
 namespace {
-/// LLVM's own follows links on file systems whose listings give no types.
+/// Lists a folder without following links. LLVM's own listing follows them on
+/// file systems that give no types.
 class DiskListing : public vfs::detail::DirIterImpl {
 public:
   DiskListing(const Twine &Folder, std::error_code &Failure)

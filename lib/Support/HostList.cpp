@@ -11,7 +11,7 @@
 using namespace meshc;
 
 constexpr size_t MaxPatternBrackets = 8;
-/// As in DNS.
+/// The longest name that DNS allows.
 constexpr size_t MaxNameLength = 255;
 
 std::string HostList::Run::number(int64_t Index) const {
@@ -112,7 +112,7 @@ std::optional<std::string> HostList::findRepeat() const {
 }
 
 /// Checks the whole list, and gives one slot to a host that alone has none.
-llvm::Error HostList::finish() {
+Expected<HostList> HostList::finish() && {
   if (Runs.empty())
     return failure("it names no host");
   if (std::optional<std::string> Repeat = findRepeat())
@@ -120,10 +120,10 @@ llvm::Error HostList::finish() {
   if (totalSlots() > 0)
     for (Run &R : Runs)
       R.Slots = std::max<int64_t>(R.Slots, 1);
-  return llvm::Error::success();
+  return std::move(*this);
 }
 
-/// 0 for none.
+/// The slots that \p Digits give a host, or 0 if there are no digits.
 static Expected<int64_t> parseSlots(StringRef Digits) {
   int64_t Slots = 0;
   if (!Digits.empty() &&
@@ -147,9 +147,7 @@ Expected<HostList> HostList::parse(StringRef Text) {
     if (llvm::Error Failure = Hosts.append("", Pattern, *Slots))
       return Failure;
   }
-  if (llvm::Error Failure = Hosts.finish())
-    return Failure;
-  return Hosts;
+  return std::move(Hosts).finish();
 }
 
 static Expected<HostList::Host> parseLine(StringRef Line) {
@@ -204,10 +202,7 @@ Expected<HostList> HostList::parseFile(StringRef Text) {
       return failure(formatted("line {}: {} has more than {} slots", Number,
                                Next->Name, MaxDomainSize));
   }
-  HostList List = of(Hosts);
-  if (llvm::Error Failure = List.finish())
-    return Failure;
-  return List;
+  return of(Hosts).finish();
 }
 
 HostList HostList::of(ArrayRef<Host> Hosts) {

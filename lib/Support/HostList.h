@@ -63,7 +63,7 @@ private:
   llvm::Error append(const std::string &Prefix, StringRef Pattern,
                      int64_t Slots);
   std::optional<std::string> findRepeat() const;
-  llvm::Error finish();
+  Expected<HostList> finish() &&;
 
   std::vector<Run> Runs;
   int64_t Size = 0;

@@ -11,7 +11,8 @@ using namespace meshc;
 namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 
-/// meshc never changes it, and asking takes two system calls.
+/// The working folder is asked for once: meshc never changes it, and asking
+/// takes two system calls.
 static StringRef workingFolder() {
   static const llvm::SmallString<128> Folder = [] {
     llvm::SmallString<128> Asked;

@@ -128,7 +128,7 @@ std::optional<StringRef> nearMiss(StringRef Word,
 SmallVector<StringRef> words(StringRef Text);
 /// Whether \p Word is among the words of \p List.
 bool isOneOf(StringRef Word, StringRef List);
-/// Whether a piece of a name such as `--cpu-offload` is among those words.
+/// Whether a piece of a name such as `--cpu-offload` is a word of \p List.
 bool mentions(StringRef Name, StringRef List);
 
 } // namespace meshc

@@ -10,7 +10,7 @@
 using namespace meshc;
 
 constexpr unsigned MaxLevels = 16;
-/// Of the hosts in all lines and groups together.
+/// The most hosts in all lines and groups together.
 constexpr int64_t MaxMembers = 1 << 22;
 
 namespace {

@@ -10,15 +10,12 @@ using namespace meshc;
 
 Document::Document(const SourceFile &File, Format Language)
     : File(File), Language(Language) {
-  if (size_t Offset = 0; !llvm::json::isUTF8(File.text(), &Offset)) {
+  if (size_t Offset = 0; !llvm::json::isUTF8(File.text(), &Offset))
     fail(range(Offset, Offset + 1), "this byte is not UTF-8");
-    return;
-  }
-  if (size_t Offset = File.text().find('\0'); Offset != StringRef::npos) {
+  if (size_t Offset = File.text().find('\0'); Offset != StringRef::npos)
     fail(range(Offset, Offset + 1), "this is a NUL byte");
+  if (Error)
     return;
-  }
-
   if (File.encoding() == SourceFile::Encoding::Utf16)
     deviate(Deviation::Utf16, range(0, 0), "the file is saved as UTF-16");
   if (File.encoding() == SourceFile::Encoding::Utf8WithMark)

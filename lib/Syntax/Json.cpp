@@ -39,10 +39,6 @@ private:
 };
 } // namespace
 
-static std::optional<llvm::json::Value> decode(StringRef Token) {
-  return llvm::expectedToStdOptional(llvm::json::parse(Token));
-}
-
 static bool isBlank(char C) {
   return C == ' ' || C == '\n' || C == '\t' || C == '\r';
 }
@@ -87,7 +83,8 @@ const Node *JsonReader::readString() {
   if (llvm::all_of(N->Text,
                    [](char C) { return llvm::isPrint(C) && C != '\\'; }))
     return N;
-  std::optional<llvm::json::Value> Decoded = decode(N->Loc.text());
+  std::optional<llvm::json::Value> Decoded =
+      llvm::expectedToStdOptional(llvm::json::parse(N->Loc.text()));
   if (!Decoded)
     return Doc.fail(N->Loc,
                     "this string has a bad escape or a control character");

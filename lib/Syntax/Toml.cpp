@@ -8,7 +8,6 @@
 
 #include "Syntax/Document.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
 
 #undef NDEBUG
@@ -59,9 +58,9 @@ private:
   }
 
   const Document &Doc;
-  /// Of each code point, and of the end.
+  /// The byte offset of each code point, and of the end.
   std::vector<uint32_t> Offsets;
-  /// Indices into those.
+  /// The index in Offsets at which each line starts.
   std::vector<uint32_t> LineStarts{0};
 };
 } // namespace

@@ -32,7 +32,7 @@ constexpr size_t MaxAliasedBytes = SourceManager::MaxFileSize;
 
 struct Anchored {
   const Node *Target = nullptr;
-  /// Of its text, with the aliases in it written out.
+  /// The length of the node's text, with the aliases in it written out.
   size_t Bytes = 0;
 };
 
@@ -53,6 +53,7 @@ struct Properties {
   Location Tag;
 };
 
+/// Each read function returns what it has read, or null after Document::fail.
 class YamlReader {
 public:
   explicit YamlReader(Document &Doc)
@@ -70,10 +71,10 @@ private:
   Node *readScalar(const yaml::ScalarNode &From, const Parent &In);
   Node *readBlockScalar(const Parent &In);
   Node *readCollection(yaml::Node &From, const Parent &In);
-  bool readEntries(yaml::Node &From, const Parent &Into);
-  bool readPair(yaml::KeyValueNode &Pair, const Parent &Into);
-  bool readItem(yaml::Node &Item, const Parent &Into);
-  bool readSwallowed(yaml::Node &From, const Parent &In);
+  const Node *readEntries(yaml::Node &From, const Parent &Into);
+  const Node *readPair(yaml::KeyValueNode &Pair, const Parent &Into);
+  const Node *readItem(yaml::Node &Item, const Parent &Into);
+  const Node *readSwallowed(yaml::Node &From, const Parent &In);
   void applyTag(Node &N, Location Tag);
   void applyMergeKeys(Node &Map);
 
@@ -107,7 +108,8 @@ Properties YamlReader::readProperties(const yaml::Node &From,
                                       const Parent &In) {
   Properties Found;
   while (!valueIsAbsent(In) || !At.startsLine() || In.InFlow) {
-    // Before a block mapping's first key, on its line, they belong to the key.
+    // An anchor or a tag on the line of a block mapping's first key belongs to
+    // that key.
     StringRef Line = At.rest();
     if (!Line.starts_with("&") && !Line.starts_with("!"))
       break;
@@ -184,26 +186,23 @@ Node *YamlReader::readBlockScalar(const Parent &In) {
   return N;
 }
 
-bool YamlReader::readPair(yaml::KeyValueNode &Pair, const Parent &Into) {
+const Node *YamlReader::readPair(yaml::KeyValueNode &Pair, const Parent &Into) {
   bool IsExplicit = At.atIndicator("?") && At.consume("?");
   size_t Begin = At.offset();
   const Node *Key = readNode(Pair.getKey(), Into, /*IsKey=*/true);
   if (!Key)
-    return false;
+    return nullptr;
   Location KeyLoc = At.since(Begin);
-  if (!Key->isScalar()) {
-    Doc.fail(KeyLoc, "a key cannot be a list or a mapping");
-    return false;
-  }
+  if (!Key->isScalar())
+    return Doc.fail(KeyLoc, "a key cannot be a list or a mapping");
 
   bool HasColon =
       Into.InFlow ? At.rest().starts_with(":") : At.atIndicator(":");
   bool OnOneLine = !At.startsLine() && !KeyLoc.text().contains('\n');
   if (!IsExplicit && (HasColon ? !OnOneLine : !Into.InFlow)) {
     KeyLoc.End = Begin + KeyLoc.text().split('\n').first.rtrim().size();
-    Doc.fail(KeyLoc, Into.InFlow ? "expected ',' or ':' after this"
-                                 : "expected ': ' after this key");
-    return false;
+    return Doc.fail(KeyLoc, Into.InFlow ? "expected ',' or ':' after this"
+                                        : "expected ': ' after this key");
   }
   if (HasColon)
     At.take(1);
@@ -214,40 +213,36 @@ bool YamlReader::readPair(yaml::KeyValueNode &Pair, const Parent &Into) {
   const Node *Value = HasColon ? readNode(Pair.getValue(), Into)
                                : Doc.create(Node::Null, KeyLoc);
   Into.Collection->Entries[Index].Value = Value;
-  return Value != nullptr;
+  return Value;
 }
 
-bool YamlReader::readItem(yaml::Node &Item, const Parent &Into) {
-  if (!Into.InFlow && !(At.atIndicator("-") && At.consume("-"))) {
-    expected("'- ' before this item");
-    return false;
-  }
+const Node *YamlReader::readItem(yaml::Node &Item, const Parent &Into) {
+  if (!Into.InFlow && !(At.atIndicator("-") && At.consume("-")))
+    return expected("'- ' before this item");
   size_t Index = Into.Collection->Items.size();
   Into.Collection->Items.push_back(nullptr);
   const Node *Value = readNode(&Item, Into);
   Into.Collection->Items[Index] = Value;
-  return Value != nullptr;
+  return Value;
 }
 
-bool YamlReader::readEntries(yaml::Node &From, const Parent &Into) {
-  if (Into.Depth > Document::MaxDepth) {
-    Doc.fail(At.here(),
-             formatted("values nest more than {} deep", Document::MaxDepth));
-    return false;
-  }
-  auto ReadEach = [&](auto &Collection, auto Read) {
+const Node *YamlReader::readEntries(yaml::Node &From, const Parent &Into) {
+  if (Into.Depth > Document::MaxDepth)
+    return Doc.fail(At.here(), formatted("values nest more than {} deep",
+                                         Document::MaxDepth));
+  auto ReadEach = [&](auto &Collection, auto Read) -> const Node * {
     for (auto &Element : Collection) {
       if (!Into.InFlow && At.column() != Into.Indent)
         Doc.fail(At.here(), "this does not line up with the entries above it");
       else if (Into.InFlow && At.rest().starts_with(","))
         expected("a value before this comma");
       if (Doc.error() || !(this->*Read)(Element, Into))
-        return false;
+        return nullptr;
       if (Into.HasBrackets && !At.consume(",") && !valueIsAbsent(Into))
         Doc.fail(Doc.range(At.previousEnd(), At.previousEnd()),
                  "a comma is missing");
     }
-    return !Doc.error();
+    return Doc.error() ? nullptr : Into.Collection;
   };
   if (auto *Mapping = dyn_cast<yaml::MappingNode>(&From))
     return ReadEach(*Mapping, &YamlReader::readPair);
@@ -284,17 +279,13 @@ Node *YamlReader::readCollection(yaml::Node &From, const Parent &In) {
 
 /// After an empty `-`, or a value that is only an anchor or a tag, LLVM makes
 /// the following siblings that value's children. Gives them to their parent.
-bool YamlReader::readSwallowed(yaml::Node &From, const Parent &In) {
-  if (!isa<yaml::MappingNode, yaml::SequenceNode>(From))
-    return true;
+const Node *YamlReader::readSwallowed(yaml::Node &From, const Parent &In) {
   Node::Kind Type = isa<yaml::MappingNode>(From) ? Node::Map : Node::List;
   const Parent *Owner = &In;
   while (Owner && !(Owner->Collection && Owner->Collection->is(Type)))
     Owner = Owner->Outer;
-  if (!Owner) {
-    expected("a value");
-    return false;
-  }
+  if (!Owner)
+    return expected("a value");
   Parent Into = *Owner;
   Into.Depth = In.Depth + 1;
   return readEntries(From, Into);
@@ -387,7 +378,9 @@ const Node *YamlReader::readNode(yaml::Node *From, const Parent &In,
         Doc.range(Name - 1, Name + Props.Anchor.size()),
         formatted("the anchor &{} is already defined", Props.Anchor));
   }
-  return !IsAbsent || readSwallowed(*From, In) ? N : nullptr;
+  bool HasSwallowed =
+      IsAbsent && isa<yaml::MappingNode, yaml::SequenceNode>(From);
+  return HasSwallowed && !readSwallowed(*From, In) ? nullptr : N;
 }
 
 static void reportParserError(const llvm::SMDiagnostic &Error, void *Context) {

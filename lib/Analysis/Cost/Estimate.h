@@ -43,7 +43,7 @@ struct Estimate {
   /// The stage for which \p Measure is largest.
   const StageEstimate &worst(double (Bytes::*Measure)() const) const;
   double peak() const { return worst(&Bytes::allocated).Size.allocated(); }
-  /// With the headroom.
+  /// The bytes that the worst rank needs, with the headroom.
   double needed() const { return worst(&Bytes::needed).Size.needed(); }
   /// The sum over all ranks.
   double aggregate(double (Bytes::*Measure)() const) const;

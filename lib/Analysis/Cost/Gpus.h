@@ -25,7 +25,7 @@ struct Gpu {
   bool HasFp8 = false;
   /// The GPUs in the usual node.
   int64_t PerNode = 8;
-  /// Where the fabric has no switch: to each peer.
+  /// The bandwidth to each peer, where the fabric has no switch.
   double FabricPerPeer = 0;
 
   bool hasSpeeds() const {

@@ -8,7 +8,7 @@ using namespace meshc;
 constexpr double RuntimeBytes = 2 * GiB;
 /// For each attention score: the softmax, the dropout's mask and its output.
 constexpr double ScoreBytes = 5;
-/// For each logit. A plain loss has a 16-bit copy, and three of 32 bits.
+/// Bytes for each logit. A plain loss has a 16-bit copy, and three of 32 bits.
 constexpr double FusedLogitBytes = 4, PlainLogitBytes = 14;
 
 /// The microbatches whose activations \p S holds at once.
@@ -50,7 +50,8 @@ static double buffers(const Sharded &On, const Stage &S) {
   double Layer = S.ExpertLayers > 0 ? Held.ExpertLayer : Held.PlainLayer;
   double Scratch =
       On.W.GradientBytes > 0 ? Layer + (S.HasHead ? Held.Vocabulary : 0) : 0;
-  // Otherwise the layer in use, and the next.
+  // Sharded weights are gathered for the layer in use and the next, unless the
+  // whole stage stays gathered.
   double Gathered = On.T.Zero < 3 || On.DenseCopies == 1 ? 0
                     : On.W.KeepsGathered && On.T.Pp > 1
                         ? S.parameters()

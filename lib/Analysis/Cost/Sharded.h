@@ -12,7 +12,7 @@ struct Stage {
   int64_t Index = 0;
   double Layers = 0, ExpertLayers = 0;
   bool HasHead = false;
-  /// After tp, pp and ep.
+  /// The parameters that tp, pp and ep leave to the rank.
   double DenseParameters = 0, RoutedParameters = 0;
 
   double parameters() const { return DenseParameters + RoutedParameters; }

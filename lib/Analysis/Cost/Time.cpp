@@ -16,7 +16,7 @@ constexpr double Fp8Speedup = 2;
 /// that it keeps, and for each attention score.
 constexpr double ActivationTraffic = 6, ScoreTraffic = 4;
 constexpr double LinkEfficiency = 0.8;
-/// To start a collective, and for its ranks to meet.
+/// The time to start a collective, and for its ranks to meet.
 constexpr double CollectiveSeconds = 230e-6;
 
 namespace {
@@ -75,7 +75,8 @@ static double activeWeights(const Architecture &A, bool HasExperts) {
                     : Whole.PlainLayer;
 }
 
-/// Of a token's forward pass through a layer, with every position in view.
+/// The FLOPs of attention in a token's forward pass through a layer, with every
+/// position in view.
 static double attentionFlops(const Workload &W) {
   const Architecture &A = W.Model;
   return 2 * W.Sequence * A.Heads * (A.HeadSize + A.RopeSize + A.ValueSize);
@@ -253,7 +254,8 @@ StepTime Timer::step() const {
     Step.Bubble = std::max(0.0, OnePass - Slowest.total() - HandOver) *
                   static_cast<double>(T.Accumulation) /
                   static_cast<double>(T.VirtualStages);
-  // It reads and writes its state, reads the gradient and writes the weight.
+  // The optimizer reads and writes its state, reads the gradient and writes the
+  // weight.
   Step.Optimizer = On.owned(*Largest, 1) *
                    (2 * W.OptimizerBytes + W.GradientBytes + W.WeightBytes) /
                    Hbm;

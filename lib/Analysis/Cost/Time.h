@@ -7,7 +7,7 @@
 
 namespace meshc {
 
-/// As the slowest stage spends them.
+/// The seconds of one step, as the slowest stage spends them.
 struct StepTime {
   double Compute = 0;
   /// What the computation waits for, on the main axes.
