@@ -2,8 +2,6 @@
 
 #include "Checks/Checks.h"
 
-#include "Checks/Divisibility.h"
-
 using namespace meshc;
 
 ArrayRef<RuleEntry> meshc::allRules() {

@@ -18,7 +18,7 @@ struct RuleInfo {
   /// rule.
   void (*Run)(Checker &) = nullptr;
   /// See Check::YieldsTo.
-  ArrayRef<Cause> YieldsTo = {};
+  std::initializer_list<Cause> YieldsTo = {};
 };
 
 namespace rules {
@@ -36,6 +36,10 @@ ArrayRef<RuleEntry> allRules();
 
 /// Runs the general checks and the framework's own. Remedies edit \p Stated.
 Findings checkJob(const Job &Stated, const Job &Inferred, bool IsTrial = false);
+
+/// A check for each rule that a Divisibility can have. It holds the job to the
+/// constraints of its framework and its engines.
+ArrayRef<Check> divisibilityChecks();
 
 } // namespace meshc
 

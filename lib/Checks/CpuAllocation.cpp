@@ -27,8 +27,6 @@ static void checkCpuAllocation(Checker &C) {
                   : "add #SBATCH --exclusive, or --cpus-per-task";
 }
 
-static constexpr Cause CausesOfCpuAllocation[] = {{Rule::ProcessCount}};
-
 const RuleInfo rules::CpuAllocation{
     .Summary = "The ranks of a node have fewer CPUs than there are ranks",
     .Explanation = R"(
@@ -49,5 +47,5 @@ sites give whole nodes, or some CPUs with each GPU.
  torchrun --standalone --nproc-per-node=8 train.py
 )",
     .Run = checkCpuAllocation,
-    .YieldsTo = CausesOfCpuAllocation,
+    .YieldsTo = {{Rule::ProcessCount}},
 };

@@ -1,6 +1,6 @@
 //===- Divisibility.cpp - Sizes that degrees must divide ------------------===//
 
-#include "Checks/Divisibility.h"
+#include "Checks/Checks.h"
 
 #include "Analysis/Infer.h"
 #include "Analysis/Remedy.h"

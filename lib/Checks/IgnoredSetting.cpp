@@ -16,9 +16,6 @@ static void checkIgnoredSetting(Checker &C) {
               {R.degree(Axis::Ep), R.Model.Experts});
 }
 
-static constexpr Cause CausesOfIgnoredSetting[] = {{Rule::PipelineMicrobatches},
-                                                   {Rule::ExpertsDivisibility}};
-
 const RuleInfo rules::IgnoredSetting{
     .Summary = "A setting has no effect",
     .Explanation = R"(
@@ -36,5 +33,5 @@ torchtitan's mixed precision when nothing is sharded.
  virtual_stages = 2
 )",
     .Run = checkIgnoredSetting,
-    .YieldsTo = CausesOfIgnoredSetting,
+    .YieldsTo = {{Rule::PipelineMicrobatches}, {Rule::ExpertsDivisibility}},
 };

@@ -23,15 +23,16 @@ static void checkLossNormalization(Checker &C) {
   const Provenance &Method = L.WeightsTokens.From;
   bool IsChosen = Method.Kind == Origin::Written;
   bool HasSwitch = !IsChosen && !Method.Name.empty();
-  Diagnostic &D = C.report(L.EqualTokens.From.isAssumed() ? Severity::Remark
-                           : IsChosen                     ? Severity::Error
-                           : HasSwitch                    ? Severity::Warning
-                                                          : Severity::Remark,
-                           formatted("the loss averages {} or more means over "
-                                     "unequal numbers of tokens, so "
-                                     "tokens in short samples weigh more",
-                                     **Many),
-                           {L.WeightsTokens, L.EqualTokens, **Many});
+  Diagnostic &D = C.report(
+      L.EqualTokens.From.isAssumed() ? Severity::Remark
+      : IsChosen                     ? Severity::Error
+      : HasSwitch                    ? Severity::Warning
+                                     : Severity::Remark,
+      formatted(
+          "the loss averages {} or more means over "
+          "unequal numbers of tokens, so tokens in short samples weigh more",
+          **Many),
+      {L.WeightsTokens, L.EqualTokens, **Many});
   if (IsChosen)
     D.Help = "sum the loss, and divide by the number of valid tokens on all "
              "ranks and in all microbatches";

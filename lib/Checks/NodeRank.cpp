@@ -60,8 +60,6 @@ static void checkNodeRank(Checker &C) {
             {A.FirstNodeRank, A.Nodes});
 }
 
-static constexpr Cause CausesOfNodeRank[] = {{Rule::ProcessCount}};
-
 const RuleInfo rules::NodeRank{
     .Summary = "The nodes do not each get their own node rank",
     .Explanation = R"(
@@ -81,5 +79,5 @@ expanded by a shell that srun starts on each node, so put the command in `bash
 +srun bash -c "$launch --node-rank=\$SLURM_NODEID train.py"
 )",
     .Run = checkNodeRank,
-    .YieldsTo = CausesOfNodeRank,
+    .YieldsTo = {{Rule::ProcessCount}},
 };

@@ -103,13 +103,6 @@ static void checkOutOfMemory(Checker &C) {
     C.skip("it does not count " + E.Uncounted.front());
 }
 
-/// A mesh that cannot start says nothing about memory.
-static constexpr Cause CausesOfOutOfMemory[] = {
-    {Rule::WorldSize, Severity::Error},
-    {Rule::HeadsDivisibility, Severity::Error},
-    {Rule::LayersDivisibility, Severity::Error},
-    {Rule::ExpertsDivisibility, Severity::Error}};
-
 const RuleInfo rules::OutOfMemory{
     .Summary = "A rank needs more memory than its GPU has",
     .Explanation = R"(
@@ -138,5 +131,9 @@ shows the sum for each pipeline stage.
  preset = "llama3-8b"
 )",
     .Run = checkOutOfMemory,
-    .YieldsTo = CausesOfOutOfMemory,
+    // A mesh that cannot start says nothing about memory.
+    .YieldsTo = {{Rule::WorldSize, Severity::Error},
+                 {Rule::HeadsDivisibility, Severity::Error},
+                 {Rule::LayersDivisibility, Severity::Error},
+                 {Rule::ExpertsDivisibility, Severity::Error}},
 };

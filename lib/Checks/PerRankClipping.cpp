@@ -64,8 +64,7 @@ static void checkPerRankClipping(Checker &C) {
     return;
   bool IsInCode = G.NormOver.From.Name.empty();
   C.error(formatted("gradients are sharded over {}, which the norm leaves out, "
-                    "so each shard is "
-                    "clipped by a different factor",
+                    "so each shard is clipped by a different factor",
                     spellProduct(R, Missed)),
           Operands)
       .Help =

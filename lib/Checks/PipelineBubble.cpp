@@ -29,9 +29,6 @@ static void checkPipelineBubble(Checker &C) {
     D.Help += "; use " + Cure;
 }
 
-static constexpr Cause CausesOfPipelineBubble[] = {
-    {Rule::PipelineMicrobatches}};
-
 const RuleInfo rules::PipelineBubble{
     .Summary = "The pipeline is idle for over a tenth of each step",
     .Explanation = R"(
@@ -51,5 +48,5 @@ the bubble. Zero-bubble schedules fill it with other work, and get no remark.
 +microbatches = 32
 )",
     .Run = checkPipelineBubble,
-    .YieldsTo = CausesOfPipelineBubble,
+    .YieldsTo = {{Rule::PipelineMicrobatches}},
 };

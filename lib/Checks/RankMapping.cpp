@@ -27,8 +27,7 @@ static void checkDevice(Checker &C) {
   const Count &Nodes = R.Cluster.Nodes;
   if (Device.is(RankKind::Global) && C.needs(Nodes) && *Nodes > 1)
     C.error(formatted("the GPU is chosen by the global rank, which runs past "
-                      "the GPUs on "
-                      "all but the first of {} nodes",
+                      "the GPUs on all but the first of {} nodes",
                       Nodes),
             {Device, Nodes})
         .Help = "use the local rank";

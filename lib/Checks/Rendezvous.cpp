@@ -59,8 +59,6 @@ static void checkRendezvous(Checker &C) {
     C.needs(Master);
 }
 
-static constexpr Cause CausesOfRendezvous[] = {{Rule::ProcessCount}};
-
 const RuleInfo rules::Rendezvous{
     .Summary = "The nodes cannot find each other",
     .Explanation = R"(
@@ -81,5 +79,5 @@ torchrun does not read `MASTER_ADDR`; it needs `--master-addr` or
 +  --rdzv-endpoint="$head:29500" train.py
 )",
     .Run = checkRendezvous,
-    .YieldsTo = CausesOfRendezvous,
+    .YieldsTo = {{Rule::ProcessCount}},
 };

@@ -12,8 +12,7 @@ static void checkTiedWeights(Checker &C) {
       !C.needs(Pp, R.Model.Tied, Synced))
     return;
   C.error(formatted("the embedding on stage 0 and the head on stage {} are "
-                    "tied, but do not "
-                    "exchange gradients",
+                    "tied, but do not exchange gradients",
                     *Pp - 1),
           {Synced, R.Model.Tied, Pp})
       .Help = "sum that weight's gradient between the first and the last "

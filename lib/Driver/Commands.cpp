@@ -13,9 +13,11 @@ using namespace meshc;
 /// Beyond this, listing groups would print hundreds of megabytes.
 constexpr int64_t MaxListedRanks = 1 << 22;
 
-ExitStatus meshc::withJobs(Session &S, const Options &Given, raw_ostream &Err,
+ExitStatus meshc::withJobs(const Options &Given, SourceManager &Sources,
+                           raw_ostream &Err,
                            function_ref<ExitStatus(CheckedFile &)> Use) {
   const std::string &Path = Given.Paths.front();
+  Session S(Sources, Given.Job);
   Expected<CheckedFile> Checked = S.check(Path, /*IsNamed=*/true);
   if (!Checked)
     return complain(Err, formatted("cannot open {}: {}", Path,
@@ -34,8 +36,11 @@ ExitStatus meshc::withJobs(Session &S, const Options &Given, raw_ostream &Err,
 }
 
 Expected<size_t> meshc::trainingJobOf(ArrayRef<ShownJob> Jobs) {
-  auto Weight = [](const ShownJob &Each) {
-    return std::pair(!Each.Inferred.trained().Cluster.WorldSize.is(1),
+  auto Ranks = [](const Job &J) {
+    return J.trained().Cluster.WorldSize.Contents;
+  };
+  auto Weight = [&](const ShownJob &Each) {
+    return std::pair(Ranks(Each.Inferred) != 1,
                      !frameworkOf(Each.Inferred).IsFallback);
   };
   const ShownJob *Best = std::ranges::max_element(Jobs, {}, Weight);
@@ -43,9 +48,7 @@ Expected<size_t> meshc::trainingJobOf(ArrayRef<ShownJob> Jobs) {
   for (const ShownJob &Each : Jobs)
     if (const Job &J = Each.Inferred;
         Weight(Each) == Weight(*Best) &&
-        (J.Loc != Chosen.Loc ||
-         J.trained().Cluster.WorldSize.Contents !=
-             Chosen.trained().Cluster.WorldSize.Contents))
+        (J.Loc != Chosen.Loc || Ranks(J) != Ranks(Chosen)))
       return failure(formatted("the script launches several jobs, at {} and {}",
                                Chosen.Loc, J.Loc));
   return Best - Jobs.begin();
@@ -53,13 +56,12 @@ Expected<size_t> meshc::trainingJobOf(ArrayRef<ShownJob> Jobs) {
 
 ExitStatus meshc::runShow(const Options &Given, SourceManager &Sources,
                           raw_ostream &Out, raw_ostream &Err) {
-  Session S(Sources, Given.Job);
-  return withJobs(S, Given, Err, [&](const CheckedFile &File) {
+  return withJobs(Given, Sources, Err, [&](const CheckedFile &File) {
     bool IsJson = Given.Format == OutputFormat::Json;
     for (const ShownJob &Each : File.Jobs) {
-      Count World = Each.Inferred.trained().Cluster.WorldSize;
-      if (std::optional<Layout> L =
-              llvm::expectedToStdOptional(Layout::of(Each.Inferred.trained())))
+      const Role &R = Each.Inferred.trained();
+      Count World = R.Cluster.WorldSize;
+      if (std::optional<Layout> L = llvm::expectedToStdOptional(Layout::of(R)))
         World = Count::fixed(L->worldSize());
       for (int64_t Rank : Given.Shown.Ranks)
         if (World.known() && Rank >= *World)
@@ -81,8 +83,8 @@ ExitStatus meshc::runShow(const Options &Given, SourceManager &Sources,
   });
 }
 
-ExitStatus meshc::runExplain(const Options &Given, raw_ostream &Out,
-                             raw_ostream &) {
+ExitStatus meshc::runExplain(const Options &Given, SourceManager &,
+                             raw_ostream &Out, raw_ostream &) {
   if (Given.Explained)
     printRulePage(*Given.Explained, Out);
   else if (Given.ExplainAll)
@@ -92,8 +94,8 @@ ExitStatus meshc::runExplain(const Options &Given, raw_ostream &Out,
   return Success;
 }
 
-ExitStatus meshc::runSchema(const Options &Given, raw_ostream &Out,
-                            raw_ostream &) {
+ExitStatus meshc::runSchema(const Options &Given, SourceManager &,
+                            raw_ostream &Out, raw_ostream &) {
   bool IsForJob = Given.Paths.front() == "job";
   printJsonSchema(IsForJob ? native::Descriptor.Keys() : projectKeys(),
                   IsForJob ? "A job file of meshc" : ProjectFileName, Out);

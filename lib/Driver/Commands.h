@@ -8,28 +8,15 @@
 
 namespace meshc {
 
-enum ExitStatus { Success = 0, FoundProblems = 1, BadUsage = 2 };
-
 ExitStatus complain(raw_ostream &Err, StringRef Message,
                     ExitStatus Status = BadUsage);
 
-ExitStatus runCheck(const Options &Given, SourceManager &Saved,
-                    raw_ostream &Out, raw_ostream &Err);
-ExitStatus runShow(const Options &Given, SourceManager &Sources,
-                   raw_ostream &Out, raw_ostream &Err);
-ExitStatus runEmit(const Options &Given, SourceManager &Sources,
-                   raw_ostream &Out, raw_ostream &Err);
-ExitStatus runEstimate(const Options &Given, SourceManager &Sources,
-                       raw_ostream &Out, raw_ostream &Err);
-ExitStatus runPlan(const Options &Given, SourceManager &Sources,
-                   raw_ostream &Out, raw_ostream &Err);
-ExitStatus runInit(const Options &Given, const SourceManager &Sources,
-                   raw_ostream &Out, raw_ostream &Err);
-ExitStatus runSchema(const Options &Given, raw_ostream &Out, raw_ostream &Err);
-ExitStatus runExplain(const Options &Given, raw_ostream &Out, raw_ostream &Err);
+CommandFunction runCheck, runShow, runEmit, runEstimate, runPlan, runInit,
+    runSchema, runExplain;
 
 /// Runs \p Use on the one file of \p Given, if that has a job.
-ExitStatus withJobs(Session &S, const Options &Given, raw_ostream &Err,
+ExitStatus withJobs(const Options &Given, SourceManager &Sources,
+                    raw_ostream &Err,
                     function_ref<ExitStatus(CheckedFile &)> Use);
 
 /// The index of the job that trains. A script may also launch chores, such as
@@ -37,6 +24,20 @@ ExitStatus withJobs(Session &S, const Options &Given, raw_ostream &Err,
 Expected<size_t> trainingJobOf(ArrayRef<ShownJob> Jobs);
 
 void printNote(raw_ostream &Err, StringRef Message);
+
+/// A launch script or a job file.
+struct Product {
+  StringRef Text;
+  /// Starts a comment at the top of every file of its kind that meshc writes.
+  StringRef Signature;
+  bool IsExecutable = false;
+};
+
+/// Writes where -o says. \p Sources has read the files of \p J. None of those
+/// is replaced, nor without --force a file that lacks the signature.
+ExitStatus writeOutput(Product Made, const Job &J, const Options &Given,
+                       SourceManager &Sources, raw_ostream &Out,
+                       raw_ostream &Err);
 
 } // namespace meshc
 

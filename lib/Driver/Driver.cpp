@@ -27,25 +27,7 @@ int meshc::meshcMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
   Expected<Options> Parsed = parseOptions(Arguments, Sources);
   if (!Parsed)
     return complain(Err, toString(Parsed.takeError()));
-  switch (Parsed->Command) {
-  case Options::Check:
-    return runCheck(*Parsed, Sources, Out, Err);
-  case Options::Show:
-    return runShow(*Parsed, Sources, Out, Err);
-  case Options::Emit:
-    return runEmit(*Parsed, Sources, Out, Err);
-  case Options::Estimate:
-    return runEstimate(*Parsed, Sources, Out, Err);
-  case Options::Plan:
-    return runPlan(*Parsed, Sources, Out, Err);
-  case Options::Init:
-    return runInit(*Parsed, Sources, Out, Err);
-  case Options::Schema:
-    return runSchema(*Parsed, Out, Err);
-  case Options::Explain:
-    return runExplain(*Parsed, Out, Err);
-  }
-  llvm_unreachable("every command is handled");
+  return Parsed->Run(*Parsed, Sources, Out, Err);
 }
 
 /// Also runs at exit, because LLVM itself exits after `--help`.

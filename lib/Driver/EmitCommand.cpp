@@ -1,18 +1,18 @@
 //===- EmitCommand.cpp - meshc emit ---------------------------------------===//
 
 #include "Analysis/Merge.h"
-#include "Driver/Output.h"
-#include "Emit/Retarget/Retarget.h"
+#include "Driver/Commands.h"
+#include "Emit/Emit.h"
 
 using namespace meshc;
 
 static Expected<Emitted> emit(const CheckedFile &File, const Options &Given,
-                              const Target *With, Session &S) {
+                              const Target *With, SourceManager &Sources) {
   Expected<size_t> Index = trainingJobOf(File.Jobs);
   if (!Index)
     return Index.takeError();
   Job J = File.Jobs[*Index].Inferred;
-  if (!S.sources().isSameFile(J.Loc.File->path(), File.Result.Path))
+  if (!Sources.isSameFile(J.Loc.File->path(), File.Result.Path))
     return failure(
         formatted("the launch is at {}; emit from that file", J.Loc));
   Launch Wanted = mergeOver(J.Launch, Given.Launched);
@@ -29,11 +29,12 @@ static Expected<Emitted> emit(const CheckedFile &File, const Options &Given,
   if (!Given.Program.empty())
     J.Launch.Command = Words::fixed(Given.Program);
   Expected<ScriptBody> Body =
-      IsScript ? retargetScript(J, Given.Job, S.sources()) : scriptBodyOf(J);
+      IsScript ? retargetScript(J, Given.Job, Sources) : scriptBodyOf(J);
   if (!Body)
     return Body.takeError();
-  return emitScript(std::move(J), std::move(*Body),
-                    {With, S.projectOf(File.Result.Path).Cluster.GpusPerNode});
+  return emitScript(
+      std::move(J), std::move(*Body), With,
+      ProjectFinder(Sources).nearest(File.Result.Path).Cluster.GpusPerNode);
 }
 
 static ExitStatus compare(const SourceFile &Old, StringRef New, StringRef Job,
@@ -52,10 +53,9 @@ static ExitStatus compare(const SourceFile &Old, StringRef New, StringRef Job,
 
 ExitStatus meshc::runEmit(const Options &Given, SourceManager &Sources,
                           raw_ostream &Out, raw_ostream &Err) {
-  Session S(Sources, Given.Job);
   const SourceFile *Old = nullptr;
   if (Given.Verified) {
-    Expected<const SourceFile &> Opened = S.sources().open(*Given.Verified);
+    Expected<const SourceFile &> Opened = Sources.open(*Given.Verified);
     if (!Opened)
       return complain(Err, formatted("cannot open {}: {}", *Given.Verified,
                                      toString(Opened.takeError())));
@@ -63,14 +63,14 @@ ExitStatus meshc::runEmit(const Options &Given, SourceManager &Sources,
   }
   const Target *With = Given.With || !Old ? Given.With : targetOf(Old->text());
 
-  return withJobs(S, Given, Err, [&](const CheckedFile &File) {
+  return withJobs(Given, Sources, Err, [&](const CheckedFile &File) {
     const FileResult &Result = File.Result;
     for (const Diagnostic &D : Result.Findings.Found)
       printDiagnostic(D, Err);
     if (reaches(Result.Findings.Found, Severity::Error))
       return complain(Err, "no script was written, because the job has errors",
                       FoundProblems);
-    Expected<Emitted> New = emit(File, Given, With, S);
+    Expected<Emitted> New = emit(File, Given, With, Sources);
     if (!New)
       return complain(Err,
                       "no script was written: " + toString(New.takeError()),

@@ -17,7 +17,7 @@ static std::string lineFor(StringRef Key, const Value<T> &Given,
   return Line;
 }
 
-ExitStatus meshc::runInit(const Options &Given, const SourceManager &Sources,
+ExitStatus meshc::runInit(const Options &Given, SourceManager &Sources,
                           raw_ostream &Out, raw_ostream &Err) {
   if (Sources.status(ProjectFileName).exists())
     return complain(Err,

@@ -34,13 +34,14 @@ static void exportNeeded(Job &Stated, Patch &Changes) {
     }
 }
 
-std::optional<TrialJob> LayoutTrial::readWith(Patch *Changes, JobOptions Given,
-                                              SourceManager &Files) const {
+std::optional<TrialJob> LayoutTrial::readWith(Patch *Changes,
+                                              JobOptions Given) const {
   Given.Patch = Changes;
-  Expected<const SourceFile &> Opened = Files.open(File.path());
+  Expected<const SourceFile &> Opened = Sources.open(File.path());
   if (llvm::errorToBool(Opened.takeError()))
     return std::nullopt;
-  Input In = Frontend(Files, std::move(Given)).read(*Opened, /*IsNamed=*/true);
+  Input In =
+      Frontend(Sources, std::move(Given)).read(*Opened, /*IsNamed=*/true);
   if (Index >= In.Jobs.size())
     return std::nullopt;
   if (Changes)
@@ -58,7 +59,7 @@ std::optional<TrialJob> LayoutTrial::read(const Tuning *To,
     Given.Cluster.Nodes = Count::fixed(*Nodes);
     Given.Cluster.Hosts = {};
   }
-  return readWith(Changes ? &*Changes : nullptr, std::move(Given), Sources);
+  return readWith(Changes ? &*Changes : nullptr, std::move(Given));
 }
 
 Expected<Input>
@@ -85,9 +86,8 @@ LayoutTrial::readEdited(ArrayRef<Edit> Edits, const JobOptions &Given,
 JobOptions LayoutTrial::addNodeChanges(Patch &Changes) const {
   JobOptions Without = Options;
   Without.Cluster.Nodes = {};
-  std::optional<TrialJob> Written = Options.Cluster.Nodes.known()
-                                        ? readWith(nullptr, Without, Sources)
-                                        : std::nullopt;
+  std::optional<TrialJob> Written =
+      Options.Cluster.Nodes.known() ? readWith(nullptr, Without) : std::nullopt;
   if (!Written)
     return Options;
   Count Old = infer(Written->Stated).trained().Cluster.Nodes;
@@ -191,7 +191,7 @@ Expected<std::string> LayoutTrial::diffTo(const Candidate &Goal) const {
   To.Microbatches *= std::exchange(To.Accumulation, 1);
   std::optional<Patch> Changes = patchFor(To);
   assert(Changes && "a candidate has been spelled before");
-  readWith(&*Changes, Options, Sources);
+  readWith(&*Changes, Options);
   size_t OfLayout = Changes->Changes.size();
   JobOptions Given = addNodeChanges(*Changes);
 

@@ -29,8 +29,7 @@ public:
 
 private:
   std::optional<Patch> patchFor(const Tuning &To) const;
-  std::optional<TrialJob> readWith(Patch *Changes, JobOptions Given,
-                                   SourceManager &Files) const;
+  std::optional<TrialJob> readWith(Patch *Changes, JobOptions Given) const;
   /// \p Edited gets the snapshot into which the result points.
   Expected<Input> readEdited(ArrayRef<Edit> Edits, const JobOptions &Given,
                              std::optional<SourceManager> &Edited) const;

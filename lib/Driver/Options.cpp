@@ -2,6 +2,7 @@
 
 #include "Driver/Options.h"
 
+#include "Driver/Commands.h"
 #include "Driver/JobFlags.h"
 #include "Driver/PlanFlags.h"
 #include "Frameworks/Native/Native.h"
@@ -174,7 +175,6 @@ static llvm::Error unknownName(StringRef What, StringRef Name,
 }
 
 static llvm::Error readExplain(const Flags &F, Options &Into) {
-  Into.Command = Options::Explain;
   Into.ExplainAll = F.All;
   if (F.RuleName.size() + F.All > 1)
     return failure("explain takes one rule, or --all");
@@ -213,13 +213,7 @@ static llvm::Error readCheck(const Flags &F, Options &Into) {
   return llvm::Error::success();
 }
 
-static llvm::Error readInit(const Flags &, Options &Into) {
-  Into.Command = Options::Init;
-  return llvm::Error::success();
-}
-
 static llvm::Error readSchema(const Flags &F, Options &Into) {
-  Into.Command = Options::Schema;
   Into.Paths.assign(F.SchemaName.begin(), F.SchemaName.end());
   return Into.Paths.size() == 1 && isOneOf(Into.Paths[0], "job project")
              ? llvm::Error::success()
@@ -238,7 +232,6 @@ static llvm::Error readFormat(const cl::opt<std::string> &Flag, Options &Into) {
 }
 
 static llvm::Error readShow(const Flags &F, Options &Into) {
-  Into.Command = Options::Show;
   Into.Shown.Groups = F.Groups;
   for (const std::string &Rank : F.Ranks)
     if (llvm::Error Failure = parseNumber("rank", Rank, 0, MaxCount)
@@ -277,7 +270,6 @@ static llvm::Error readLaunch(const Flags &F, Launch &Into) {
 }
 
 static llvm::Error readEmit(const Flags &F, Options &Into) {
-  Into.Command = Options::Emit;
   Into.Output = F.Output;
   // The script names the file, and must not depend on how that is spelled.
   Into.Paths.front() = shortPath(absolutePath(Into.Paths.front()));
@@ -299,7 +291,6 @@ static llvm::Error readEmit(const Flags &F, Options &Into) {
 
 static llvm::Error readPlan(const Flags &F, Options &Into) {
   constexpr int64_t MaxListed = 1000;
-  Into.Command = F.Plan ? Options::Plan : Options::Estimate;
   Into.Output = F.JobFile;
   Into.PrintsDiff = F.Diff;
   if (Into.Paths.empty() && !Into.Job.Model)
@@ -318,22 +309,29 @@ static llvm::Error readPlan(const Flags &F, Options &Into) {
 namespace {
 struct Command {
   cl::SubCommand Flags::*Parser;
+  /// Null if the command has no options of its own.
   llvm::Error (*Read)(const Flags &, Options &);
+  CommandFunction *Run;
   StringLiteral Example;
 };
 } // namespace
 
 static constexpr Command Commands[] = {
-    {&Flags::Check, readCheck, "meshc check train.sbatch configs/ --gpu H100"},
-    {&Flags::Show, readShow,
+    {&Flags::Check, readCheck, runCheck,
+     "meshc check train.sbatch configs/ --gpu H100"},
+    {&Flags::Show, readShow, runShow,
      "meshc show train.sbatch --format html > mesh.html"},
-    {&Flags::Emit, readEmit,
+    {&Flags::Emit, readEmit, runEmit,
      "meshc emit job.toml --launcher slurm -o launch.sh"},
-    {&Flags::Estimate, readPlan, "meshc estimate train.sbatch --gpu H100"},
-    {&Flags::Plan, readPlan, "meshc plan train.sbatch --gpu H100 --diff"},
-    {&Flags::Init, readInit, "meshc init --gpus-per-node 8 --gpu H100"},
-    {&Flags::Schema, readSchema, "meshc schema job > job.schema.json"},
-    {&Flags::Explain, readExplain, "meshc explain tp-crosses-nodes"},
+    {&Flags::Estimate, readPlan, runEstimate,
+     "meshc estimate train.sbatch --gpu H100"},
+    {&Flags::Plan, readPlan, runPlan,
+     "meshc plan train.sbatch --gpu H100 --diff"},
+    {&Flags::Init, nullptr, runInit, "meshc init --gpus-per-node 8 --gpu H100"},
+    {&Flags::Schema, readSchema, runSchema,
+     "meshc schema job > job.schema.json"},
+    {&Flags::Explain, readExplain, runExplain,
+     "meshc explain tp-crosses-nodes"},
 };
 
 Expected<Options> meshc::parseOptions(ArrayRef<const char *> Arguments,
@@ -377,6 +375,7 @@ Expected<Options> meshc::parseOptions(ArrayRef<const char *> Arguments,
                              listing(Names, "or")));
   if (F.File.size() > 1 || ((F.Show || F.Emit) && F.File.empty()))
     return failure(formatted("{} takes one file", First));
+  Result.Run = Chosen->Run;
   Result.Paths = F.File;
   Result.Forces = F.Force;
   if (llvm::Error Failure = readFormat(F.Check  ? F.CheckFormat
@@ -386,7 +385,8 @@ Expected<Options> meshc::parseOptions(ArrayRef<const char *> Arguments,
     return Failure;
   if (llvm::Error Failure = F.Job.read(Sources).moveInto(Result.Job))
     return Failure;
-  if (llvm::Error Failure = Chosen->Read(F, Result))
-    return Failure;
+  if (Chosen->Read)
+    if (llvm::Error Failure = Chosen->Read(F, Result))
+      return Failure;
   return Result;
 }

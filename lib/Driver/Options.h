@@ -18,17 +18,14 @@ template <> struct Spelling<OutputFormat> {
                                             "html"};
 };
 
+enum ExitStatus { Success = 0, FoundProblems = 1, BadUsage = 2 };
+
+struct Options;
+using CommandFunction = ExitStatus(const Options &Given, SourceManager &Sources,
+                                   raw_ostream &Out, raw_ostream &Err);
+
 struct Options {
-  enum {
-    Check,
-    Show,
-    Emit,
-    Estimate,
-    Plan,
-    Init,
-    Schema,
-    Explain
-  } Command = Check;
+  CommandFunction *Run = nullptr;
   /// Exactly one for show and emit, and at most one for estimate and plan.
   std::vector<std::string> Paths;
   JobOptions Job;

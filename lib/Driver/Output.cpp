@@ -1,6 +1,6 @@
 //===- Output.cpp - Writes what emit and plan have made -------------------===//
 
-#include "Driver/Output.h"
+#include "Driver/Commands.h"
 
 #include "Support/OutputFile.h"
 #include "Support/Secrets.h"

@@ -1,8 +1,8 @@
 //===- PlanCommand.cpp - meshc estimate and meshc plan --------------------===//
 
 #include "Analysis/Merge.h"
+#include "Driver/Commands.h"
 #include "Driver/LayoutTrial.h"
-#include "Driver/Output.h"
 #include "Driver/PlanFlags.h"
 #include "Engines/Models.h"
 #include "Frameworks/Native/Native.h"
@@ -27,31 +27,19 @@ static void takeModelFromFile(Options &Given, SourceManager &Sources) {
   Given.Paths.clear();
 }
 
-/// Runs \p Use on the job file \p Text, which has no place on the disk.
-static ExitStatus withJobFile(
-    StringRef Name, StringRef Text, Options Given, SourceManager &Sources,
-    raw_ostream &Err,
-    function_ref<ExitStatus(Session &, CheckedFile &, const Options &)> Use) {
+/// Makes \p Text, a job file with no place on the disk, the file of \p Given.
+static void useJobFile(StringRef Name, StringRef Text, Options &Given,
+                       SourceManager &Sources) {
   Given.Paths = {Name.str()};
   Given.Job.Preferred = &native::Descriptor;
   Given.Job.Pinned.reset();
-  Session S(Sources, Given.Job);
-  S.sources().add(Name, Text);
-  return withJobs(S, Given, Err,
-                  [&](CheckedFile &File) { return Use(S, File, Given); });
+  Sources.add(Name, Text);
 }
 
-/// Runs \p Use on the file of \p Given, or else on the job that its options
-/// describe, with the settings of \p Stated.
-static ExitStatus withFileOrOptions(
-    Options Given, const PlanRequest &Stated, SourceManager &Sources,
-    raw_ostream &Err,
-    function_ref<ExitStatus(Session &, CheckedFile &, const Options &)> Use) {
-  if (!Given.Paths.empty()) {
-    Session S(Sources, Given.Job);
-    return withJobs(S, Given, Err,
-                    [&](CheckedFile &File) { return Use(S, File, Given); });
-  }
+/// Gives \p Given, which names no file, a job file made of its options and the
+/// settings of \p Stated.
+static void useOptionsAsJob(Options &Given, const PlanRequest &Stated,
+                            SourceManager &Sources) {
   Cluster &On = Given.Job.Cluster;
   Cluster Usual =
       mergeOver(ProjectFinder(Sources).nearest(OptionsFile).Cluster, On);
@@ -61,8 +49,7 @@ static ExitStatus withFileOrOptions(
   std::string Text = jobFileOf(Stated);
   if (!Stated.Pinned.Zero)
     Text += "mesh.zero = 0\n";
-  return withJobFile(OptionsFile, Text + "[launch]\n", Given, Sources, Err,
-                     Use);
+  useJobFile(OptionsFile, Text + "[launch]\n", Given, Sources);
 }
 
 ExitStatus meshc::runEstimate(const Options &Asked, SourceManager &Sources,
@@ -72,13 +59,13 @@ ExitStatus meshc::runEstimate(const Options &Asked, SourceManager &Sources,
   if (!Given.Paths.empty() && !jobFileOf(Given.Planned).empty())
     return complain(Err, "a job's file gives its layout and its batch; `meshc "
                          "plan` tries others");
-  return withFileOrOptions(Given, Given.Planned, Sources, Err,
-                           [&](Session &, CheckedFile &File, const Options &) {
-                             (Given.Format == OutputFormat::Json
-                                  ? printEstimateJson
-                                  : printEstimateText)(File.Jobs, Out);
-                             return Success;
-                           });
+  if (Given.Paths.empty())
+    useOptionsAsJob(Given, Given.Planned, Sources);
+  return withJobs(Given, Sources, Err, [&](const CheckedFile &File) {
+    (Given.Format == OutputFormat::Json ? printEstimateJson
+                                        : printEstimateText)(File.Jobs, Out);
+    return Success;
+  });
 }
 
 static ExitStatus deliver(const Plan &P, const LayoutTrial &Reader,
@@ -95,7 +82,7 @@ static ExitStatus deliver(const Plan &P, const LayoutTrial &Reader,
                       FoundProblems);
     printVerbatim(*Diff, Out);
     if (Diff->empty())
-      Err << "note: the job has the best layout already\n";
+      printNote(Err, "the job has the best layout already");
   }
   if (Given.Output.empty())
     return Success;
@@ -107,37 +94,35 @@ static ExitStatus deliver(const Plan &P, const LayoutTrial &Reader,
                      Out, Err);
 }
 
-static ExitStatus plan(Session &S, const CheckedFile &File,
-                       const Options &Given, raw_ostream &Out,
+static ExitStatus plan(const CheckedFile &File, const Options &Given,
+                       SourceManager &Sources, raw_ostream &Out,
                        raw_ostream &Err) {
   Expected<size_t> Index = trainingJobOf(File.Jobs);
   if (!Index)
     return complain(Err, toString(Index.takeError()));
   const Job &J = File.Jobs[*Index].Inferred;
-  LayoutTrial Reader(S.sources(),
-                     llvm::cantFail(S.sources().open(Given.Paths.front())),
+  const Role &R = J.trained();
+  LayoutTrial Reader(Sources, llvm::cantFail(Sources.open(Given.Paths.front())),
                      *Index, J, Given.Job);
   if (!Reader.isPossible() && &frameworkOf(J) != &native::Descriptor &&
-      estimate(J.trained()).Parameters > 0) {
+      estimate(R).Parameters > 0) {
     std::string Why =
         formatted("meshc cannot change the layout in these settings of {}",
                   J.Framework.Name);
     if (Given.PrintsDiff)
       return complain(Err, "no patch was made: " + Why, FoundProblems);
     Err << "note: " << Why << ", so this plans a job with a loop of its own\n";
-    return withJobFile(
-        formatted("<{}>", Given.Paths.front()), jobFileOf(J, Format::Toml),
-        Given, S.sources(), Err,
-        [&](Session &Own, CheckedFile &Native, const Options &Same) {
-          return plan(Own, Native, Same, Out, Err);
-        });
+    Options AsNative = Given;
+    useJobFile(formatted("<{}>", Given.Paths.front()),
+               jobFileOf(J, Format::Toml), AsNative, Sources);
+    return withJobs(AsNative, Sources, Err, [&](const CheckedFile &Native) {
+      return plan(Native, AsNative, Sources, Out, Err);
+    });
   }
-
-  if (J.trained().Checkpoint.Resume.known() &&
-      !J.trained().Saved.Format.known())
+  if (R.Checkpoint.Resume.known() && !R.Saved.Format.known())
     printNote(Err, formatted("meshc read no checkpoint in {}; if there is one, "
                              "another layout may not load it (--checkpoint)",
-                             J.trained().Checkpoint.Resume));
+                             R.Checkpoint.Resume));
   PlanRequest Request = Given.Planned;
   Request.Read = std::bind_front(&LayoutTrial::read, &Reader);
   Plan P = planFor(J, Request);
@@ -145,7 +130,7 @@ static ExitStatus plan(Session &S, const CheckedFile &File,
     (Given.Format == OutputFormat::Json ? printPlanJson : printPlanText)(J, P,
                                                                          Out);
   return Given.PrintsDiff || !Given.Output.empty()
-             ? deliver(P, Reader, Given, S.sources(), Out, Err)
+             ? deliver(P, Reader, Given, Sources, Out, Err)
              : Success;
 }
 
@@ -156,9 +141,9 @@ ExitStatus meshc::runPlan(const Options &Asked, SourceManager &Sources,
   if (Given.PrintsDiff && Given.Paths.empty())
     return complain(
         Err, "--diff needs a job to patch, and this file is only a model");
-  return withFileOrOptions(
-      Given, {.GlobalBatch = Given.Planned.GlobalBatch}, Sources, Err,
-      [&](Session &S, CheckedFile &File, const Options &Complete) {
-        return plan(S, File, Complete, Out, Err);
-      });
+  if (Given.Paths.empty())
+    useOptionsAsJob(Given, {.GlobalBatch = Given.Planned.GlobalBatch}, Sources);
+  return withJobs(Given, Sources, Err, [&](const CheckedFile &File) {
+    return plan(File, Given, Sources, Out, Err);
+  });
 }

@@ -38,7 +38,8 @@ const Target *meshc::targetOf(StringRef Text) {
   return nullptr;
 }
 
-/// Each rank would start a whole node's worth of ranks again.
+/// Fails if \p Command is a launcher: each rank would start a node's ranks
+/// again.
 static llvm::Error refuseLaunchers(ArrayRef<std::string> Command) {
   const auto *Flag = llvm::find(Command, "-m");
   StringRef Module = Command.end() - Flag > 1 ? StringRef(Flag[1]) : "";
@@ -137,10 +138,10 @@ static Expected<const Target &> chooseLauncher(const Target *Asked,
   return Own;
 }
 
-Expected<Emitted> meshc::emitScript(Job J, ScriptBody Body,
-                                    const EmitRequest &Request) {
+Expected<Emitted> meshc::emitScript(Job J, ScriptBody Body, const Target *Asked,
+                                    const Count &GpusInNode) {
   Role &R = J.trained();
-  Expected<const Target &> With = chooseLauncher(Request.With, J, Body);
+  Expected<const Target &> With = chooseLauncher(Asked, J, Body);
   if (!With)
     return With.takeError();
   const Cluster &On = R.Cluster;
@@ -163,7 +164,7 @@ Expected<Emitted> meshc::emitScript(Job J, ScriptBody Body,
   else if (llvm::Error Failure = Layout::of(R).takeError())
     return Failure;
 
-  ScriptWriter S(J, Body, *With, Request.GpusInNode);
+  ScriptWriter S(J, Body, *With, GpusInNode);
   if (llvm::Error Failure = With->Write(S))
     return Failure;
   return std::move(S).finish();

@@ -4,6 +4,7 @@
 #define MESHC_EMIT_EMIT_H
 
 #include "Emit/ScriptWriter.h"
+#include "Frontend/Context.h"
 
 namespace meshc {
 
@@ -17,17 +18,17 @@ const Target *targetOf(StringRef Text);
 /// The body for a job that comes from a config.
 Expected<ScriptBody> scriptBodyOf(const Job &J);
 
-struct EmitRequest {
-  /// Null for the default, or else the one that keeps the job's own tasks.
-  const Target *With = nullptr;
-  /// The GPUs in a node of the cluster, of which the job may use fewer.
-  Count GpusInNode;
-};
-
 /// The script for an inferred job without errors. Fails, naming the value, if
-/// one that it needs is not known or cannot be carried over.
-Expected<Emitted> emitScript(Job J, ScriptBody Body,
-                             const EmitRequest &Request);
+/// one that it needs is not known or cannot be carried over. If \p Asked is
+/// null, the target is the default, or else the one that keeps the job's own
+/// tasks. \p GpusInNode is the size of a node, of which the job may use less.
+Expected<Emitted> emitScript(Job J, ScriptBody Body, const Target *Asked,
+                             const Count &GpusInNode);
+
+/// The script in which \p J was found, with a call of LaunchFunction for its
+/// launch. Fails, naming it, if something cannot be carried over.
+Expected<ScriptBody> retargetScript(const Job &J, const JobOptions &Options,
+                                    SourceManager &Sources);
 
 } // namespace meshc
 

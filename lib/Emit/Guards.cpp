@@ -13,6 +13,12 @@ std::string meshc::expectOption(StringRef Spellings, StringRef Allowed,
                    quoteForBash(Allowed), Words);
 }
 
+std::string meshc::expectGpus(StringRef Number, StringRef List) {
+  return expectOption(
+      "GPUs", Number,
+      formatted(R"sh("GPUs=$(tr , '\n' <<<{} | wc -l)")sh", List));
+}
+
 std::string meshc::forbid(StringRef Pattern, StringRef What, StringRef Words) {
   return formatted("mesh_forbid {} {} {}", quoteForBash(Pattern),
                    quoteForBash(What), Words);

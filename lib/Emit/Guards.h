@@ -19,6 +19,9 @@ namespace meshc {
 std::string expectOption(StringRef Spellings, StringRef Allowed,
                          StringRef Words);
 
+/// Stops unless the comma-separated \p List names \p Number GPUs.
+std::string expectGpus(StringRef Number, StringRef List);
+
 /// Stops if \p Pattern matches somewhere in \p Words, which then hold \p What.
 std::string forbid(StringRef Pattern, StringRef What, StringRef Words);
 

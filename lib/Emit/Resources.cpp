@@ -19,7 +19,7 @@ constexpr int64_t DefaultCpusPerGpu = 4, DefaultMemoryPerGpuGiB = 32;
 constexpr StringLiteral CpuCounts = "cpus-per-task cpus-per-gpu";
 constexpr StringLiteral MemorySizes = "mem mem-per-cpu mem-per-gpu";
 
-static OldOption sbatchOption(StringRef Name, StringRef Value = "") {
+OldOption meshc::sbatchOption(StringRef Name, StringRef Value) {
   return {.Launcher = "sbatch",
           .Name = Name.str(),
           .Words = formatted("--{}{}", Name,

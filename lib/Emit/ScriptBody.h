@@ -36,6 +36,9 @@ struct OldOption {
   std::optional<int64_t> TasksPerNode = std::nullopt;
 };
 
+/// `--Name=Value` for an #SBATCH line, or `--Name` if \p Value is empty.
+OldOption sbatchOption(StringRef Name, StringRef Value = "");
+
 /// The tasks that the user's script started. A task is what srun or mpirun
 /// starts: one rank, or a torchrun with the ranks of its node.
 struct OldTasks {

@@ -55,7 +55,7 @@ trap 'rm -rf "$mesh_scratch"' EXIT
 )";
 }
 
-/// Each is NAME=VALUE, for every rank.
+/// The variables that every rank gets, each as NAME=VALUE.
 std::vector<std::string> ScriptWriter::variables() const {
   std::vector<std::string> Settings;
   // The body has exported what a config states.

@@ -73,22 +73,11 @@ public:
   /// Ends the script.
   void writeLaunch(Start How);
 
-  /// \name Resources.cpp
-  /// @{
-  /// Nothing but comments may come before these.
+  /// Writes the #SBATCH lines. Nothing but comments may come before them.
   void writeSbatchOptions();
-  /// Whether those give each task a number of CPUs.
-  bool countsCpusByTask() const { return CountsCpusByTask; }
-  /// @}
-
-  /// \name Task.cpp
-  /// @{
   /// \p Exports gives the rank its variables. \p Run wraps its command.
   void writeRankTask(StringRef Exports, StringRef Run = "{}");
   void writeTorchrunTask(StringRef NodeRank);
-  /// Whether each rank binds itself to its part of the node's CPUs.
-  bool bindsRanks() const;
-  /// @}
 
   /// The options that the user's script gave to \p Launcher.
   std::vector<std::string> takeOptions(StringRef Launcher);
@@ -102,6 +91,8 @@ public:
   bool RunsAsCopy = false;
   /// Whether the launcher itself, and no wrapper, starts the job's image.
   bool StartsImage = false;
+  /// Whether the #SBATCH lines give each task a number of CPUs.
+  bool CountsCpusByTask = false;
   /// Whether srun gives each rank its CPUs.
   bool StepBindsRanks = false;
   /// Whether torchrun finds a free port, as it can for a single node.
@@ -122,6 +113,8 @@ private:
   void requestCpusAndMemory(std::vector<OldOption> &Options);
 
   // Task.cpp
+  /// Whether each rank binds itself to its part of the node's CPUs.
+  bool bindsRanks() const;
   bool needsRankFunction() const;
   void writeRankFunction();
   void writeTask(ArrayRef<std::string> First, ArrayRef<std::string> Last);
@@ -130,7 +123,7 @@ private:
   std::string Text;
   std::vector<std::string> Notes, LaunchLines;
   std::vector<StringRef> OptionsTaken;
-  bool HasSbatchOptions = false, CountsCpusByTask = false;
+  bool HasSbatchOptions = false;
   /// What the #SBATCH lines give each task, if meshc worked it out.
   std::optional<int64_t> CpusPerTask;
 };

@@ -21,7 +21,7 @@ static void writeSlurmOpening(ScriptWriter &S) {
 /// Whether srun counts a task's CPUs in a way that --cpu-bind would undo.
 static bool choosesThreads(const ScriptWriter &S) {
   constexpr StringLiteral Names = "hint threads-per-core ntasks-per-core";
-  if (!S.countsCpusByTask())
+  if (!S.CountsCpusByTask)
     return false;
   return llvm::any_of(S.Body.Options,
                       [&](const OldOption &Next) {
@@ -90,7 +90,7 @@ llvm::Error meshc::writeSrunScript(ScriptWriter &S) {
   // With a host file, srun cannot be told to keep a task's cores together.
   S.StepBindsRanks =
       !S.J.Launch.BindsCpus.is(false) &&
-      (choosesThreads(S) || (S.countsCpusByTask() && !needsHostFile(S.On)));
+      (choosesThreads(S) || (S.CountsCpusByTask && !needsHostFile(S.On)));
   S.writeRankTask(formatted(
       "RANK=$SLURM_PROCID LOCAL_RANK=$SLURM_LOCALID LOCAL_WORLD_SIZE={}",
       S.On.RanksPerNode));

@@ -6,7 +6,6 @@
 #include "Frontend/Entry/Entry.h"
 #include "Frontend/JobBuilder.h"
 #include "Frontend/Places.h"
-#include "Frontend/Script/ScriptJobs.h"
 
 #include "llvm/Support/Path.h"
 

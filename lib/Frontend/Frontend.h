@@ -29,6 +29,9 @@ private:
   ReadContext Context;
 };
 
+/// Joins each program that \p File launches with the config that it names.
+Input readScript(const SourceFile &File, ReadContext &Context);
+
 } // namespace meshc
 
 #endif // MESHC_FRONTEND_FRONTEND_H

@@ -53,7 +53,7 @@ const Node *JobBuilder::peek(StringRef Path, Format Language) {
   return Root && Root->is(Node::Map) ? Root : nullptr;
 }
 
-Job JobBuilder::lower(const Framework &F, Document &Doc,
+Job JobBuilder::build(const Framework &F, Document &Doc,
                       ArrayRef<const Node *> More, LoadContext Load) {
   const JobOptions &Options = Context.Options;
   if (F.Prepare) {
@@ -93,10 +93,6 @@ Job JobBuilder::lower(const Framework &F, Document &Doc,
   return J;
 }
 
-Job JobBuilder::build(const Framework &F, Document &Doc) {
-  return lower(F, Doc, {}, {});
-}
-
 Job JobBuilder::build(const Framework &F, Binding Bound) {
   llvm::append_range(Out.Found, Bound.Found);
   std::string Missing;
@@ -130,7 +126,7 @@ Job JobBuilder::build(const Framework &F, Binding Bound) {
     if (Flag.From.Kind != Origin::Unknown)
       Doc->set(Flag.Name, Flag.Loc ? Flag.Loc : Loc,
                nodeOf(Flag, F.keysFor(*Doc->root()), *Doc));
-  return lower(F, *Doc, More, {Bound.Unseen, Bound.IsExtended});
+  return build(F, *Doc, More, {Bound.Unseen, Bound.IsExtended});
 }
 
 Role JobBuilder::lowerPart(const Framework &F, const Node &Named) {

@@ -27,7 +27,9 @@ public:
 
   /// Loads the config, applies the overrides, validates and lowers.
   Job build(const Framework &F, Binding Bound);
-  Job build(const Framework &F, Document &Doc);
+  /// Validates and lowers \p Doc. \p More are the further configs of a command.
+  Job build(const Framework &F, Document &Doc, ArrayRef<const Node *> More = {},
+            LoadContext Load = {});
   /// Puts \p J on the cluster that it states, completed by meshc.toml and
   /// overridden by the options.
   void place(Job &J, const Cluster &Stated);
@@ -45,8 +47,6 @@ public:
 private:
   /// Sets \p Missing if the config cannot be had.
   Document *open(const Argument &Path, Format Language, std::string &Missing);
-  Job lower(const Framework &F, Document &Doc, ArrayRef<const Node *> More,
-            LoadContext Load);
 
   ReadContext &Context;
   Location Loc;

@@ -14,7 +14,7 @@
 using namespace meshc;
 namespace path = llvm::sys::path;
 
-/// Those of the top level and of an override, with the \p Own of either.
+/// The keys that the top level and an override share, and \p Own.
 static Schema keysWith(ArrayRef<Key> Own) {
   std::vector<Key> Named;
   for (const Framework *F : allFrameworks())

@@ -87,8 +87,7 @@ Count meshc::cpusUnderSrun(const LauncherOptions &Own,
 Count meshc::cpusUnderMpirun(const LauncherOptions &Options, bool IsOpenMpi,
                              const Step &S) {
   Word Binding = Options.word("bind-to");
-  if (!Options.word("map-by").unset() &&
-      StringRef(toText(Options.word("map-by"))).contains_insensitive("pe="))
+  if (StringRef(toText(Options.word("map-by"))).contains_insensitive("pe="))
     return Count::unknown("the mapping gives each task its CPUs");
   if (Binding.is("core") || Binding.is("hwthread"))
     return oneForEachTask(S, Binding);

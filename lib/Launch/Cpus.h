@@ -14,8 +14,8 @@ Word resourcePerTask(const LauncherOptions &Options, StringRef Resource);
 /// The CPUs of a task, by --cpus-per-task or --tres-per-task.
 Count cpusPerTask(const LauncherOptions &Options);
 
-/// Each of these is what Step::Cpus holds, or unset if the options leave that
-/// to whatever starts this launcher.
+/// These give the value of Step::Cpus. It is unset if the options leave the
+/// CPUs to whatever starts this launcher.
 Count cpusUnderSrun(const LauncherOptions &Own, const LauncherOptions &Header,
                     const Step &S);
 Count cpusUnderMpirun(const LauncherOptions &Options, bool IsOpenMpi,

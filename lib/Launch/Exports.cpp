@@ -17,24 +17,26 @@ static void exportHole(Evaluator &Shell, StringRef Name, Uncertainty Why) {
       Name, {{Text::hole({}, Shell.uncertainty(std::move(Why)))}, true});
 }
 
-void meshc::exportRunTimeValue(Evaluator &Shell, StringRef Name,
+void meshc::exportRunTimeValue(Evaluator &Shell, StringRef Names,
                                StringRef Tag) {
-  exportHole(Shell, Name,
-             {.Tag = Tag,
-              .CountsFrom = tags::isIndex(Tag) ? std::optional<int64_t>(0)
-                                               : std::nullopt});
+  for (StringRef Name : words(Names))
+    exportHole(Shell, Name,
+               {.Tag = Tag,
+                .CountsFrom = tags::isIndex(Tag) ? std::optional<int64_t>(0)
+                                                 : std::nullopt});
 }
 
-void meshc::exportCount(Evaluator &Shell, StringRef Name, const Count &Size) {
-  if (!Size.known())
-    return exportHole(Shell, Name, {.Reason = Size.From.Reason});
+void meshc::exportCount(Evaluator &Shell, StringRef Names, const Count &Size) {
   std::vector<Operand> Leaves = leavesOf({Size});
   const Uncertainty *Why = nullptr;
   for (const Operand &Leaf : Leaves)
     if (Leaf.From.isAssumed())
       Why = Shell.uncertainty({Uncertainty::Assumed, Leaf.From.Reason});
-  Shell.state().set(
-      Name, {{Text(toText(Size),
-                   Leaves.empty() ? Location() : Leaves.front().From.Loc, Why)},
-             true});
+  Text Number(toText(Size),
+              Leaves.empty() ? Location() : Leaves.front().From.Loc, Why);
+  for (StringRef Name : words(Names))
+    if (Size.known())
+      Shell.state().set(Name, {{Number}, true});
+    else
+      exportHole(Shell, Name, {.Reason = Size.From.Reason});
 }

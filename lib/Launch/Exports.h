@@ -8,11 +8,12 @@
 
 namespace meshc {
 
-/// Exports \p Name with a value that is a single word, known only at run time.
-void exportRunTimeValue(shell::Evaluator &Shell, StringRef Name,
+/// Exports each of the space-separated \p Names with a value that is a single
+/// word, known only at run time.
+void exportRunTimeValue(shell::Evaluator &Shell, StringRef Names,
                         StringRef Tag = {});
-/// Exports \p Name with the number in \p Size, or as unknown.
-void exportCount(shell::Evaluator &Shell, StringRef Name, const Count &Size);
+/// Exports each of \p Names with the number in \p Size, or as unknown.
+void exportCount(shell::Evaluator &Shell, StringRef Names, const Count &Size);
 
 } // namespace meshc
 

@@ -48,7 +48,7 @@ void Walker::readIgnoreFile(StringRef Folder, StringRef Name,
   }
 }
 
-/// Those of the folders above \p Folder in its repository.
+/// The ignore rules of the folders above \p Folder in its repository.
 IgnoreRules Walker::rulesAbove(StringRef Folder) const {
   IgnoreRules Rules;
   std::string Whole = absolutePath(Folder);

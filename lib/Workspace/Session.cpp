@@ -42,8 +42,8 @@ static auto placeOf(const Diagnostic &D) {
                     StringRef(D.Message));
 }
 
-/// Keeps the most severe. To print a finding may cost as much as its line is
-/// long.
+/// Keeps only the most severe findings, since printing one takes time in
+/// proportion to the length of its line.
 static void limit(Findings &All) {
   constexpr size_t MaxFindings = 1000;
   if (All.Found.size() <= MaxFindings)

@@ -27,7 +27,7 @@ public:
   /// Fails if the file cannot be opened.
   Expected<CheckedFile> check(StringRef Path, bool IsNamed);
 
-  /// \name The steps of that
+  /// \name The steps of check
   /// @{
   CheckedFile read(const SourceFile &File, bool IsNamed);
   /// Applies comments and levels to the findings, and puts them in order.
@@ -35,8 +35,10 @@ public:
   /// @}
 
   SourceManager &sources() { return Sources; }
-  const Project &projectOf(StringRef Path) { return Reader.projectOf(Path); }
-  bool isExcluded(StringRef Path) { return projectOf(Path).matches(Path); }
+
+  bool isExcluded(StringRef Path) {
+    return Reader.projectOf(Path).matches(Path);
+  }
   /// The result for a file that SourceManager::open failed on.
   FileResult explainUnopened(StringRef Path, llvm::Error Failure);
 

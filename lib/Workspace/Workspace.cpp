@@ -81,7 +81,7 @@ FileResult Workspace::check(const FoundPath &Found) {
   if (!File) {
     FileResult Result = Alone.explainUnopened(Found.Path, File.takeError());
     Result.IsNamed = Found.IsNamed;
-    // A named one is a mistake in the command, which has a message of its own.
+    // The driver reports a named file that cannot be opened as bad usage.
     if (Result.IsNamed && Result.CannotBeOpened)
       Result.Findings = {};
     return Result;

@@ -60,7 +60,7 @@ void LaunchTranslator::describeOldTasks() {
     Old.Launcher = IsOpenMpi ? "openmpi" : "mpich";
 }
 
-/// Those that may be meant for the program, and not only for its launcher.
+/// Finds the exported variables that the program may read, not only a launcher.
 void LaunchTranslator::findExports() {
   auto IsForLauncher = [&](const Text &Word) {
     return isLauncherLayer({Word}) ||
@@ -300,7 +300,8 @@ llvm::Error LaunchTranslator::translateWrapper(ArrayRef<Layer> Outer,
   return llvm::Error::success();
 }
 
-/// Whether it only starts what follows, with variables that are carried anyway.
+/// Whether the layer \p Words only starts the next, with variables that are
+/// carried over anyway.
 static bool isTransparent(const Layer &Words) {
   auto IsSetting = [](const Text &Word) {
     return Word.str().contains('=') && !Word.str().starts_with("-");
@@ -344,9 +345,8 @@ void LaunchTranslator::guardVisibleGpus() {
     return;
   Result.LaunchLines.push_back(
       "[[ -z ${CUDA_VISIBLE_DEVICES:-} ]] ||\n    " +
-      expectOption(
-          "GPUs", toText(J.trained().Cluster.RanksPerNode),
-          R"sh("GPUs=$(tr , '\n' <<<"$CUDA_VISIBLE_DEVICES" | wc -l)")sh"));
+      expectGpus(toText(J.trained().Cluster.RanksPerNode),
+                 R"("$CUDA_VISIBLE_DEVICES")"));
 }
 
 Expected<std::string> LaunchTranslator::printCommand() {

@@ -90,7 +90,7 @@ llvm::Error OptionTranslator::keepGap(const LauncherOptions::Gap &Given) {
   if (llvm::Error Failure =
           Printer.print(Given.Word, placeOf(Kept)).moveInto(Kept.Words))
     return Failure;
-  // They come after the new script's own, and would beat them.
+  // The gap's options come after the new script's own, and would beat them.
   if (Old->Is.Syntax.RunsAnyProgram && (!Kept.Known || MayHave(Old->Replaced)))
     Body.LaunchLines.push_back(
         forbid(" (-[nNmwH]|--?(np|npernode|ntasks|nodes|nodelist|distribution|"
@@ -103,7 +103,6 @@ llvm::Error OptionTranslator::keepGap(const LauncherOptions::Gap &Given) {
 /// The values of an option with which the old script would have started the
 /// mesh of the new one, as a regular expression.
 std::string OptionTranslator::allowedFor(const Fixed &Setting) const {
-  const Cluster &On = J.trained().Cluster;
   bool StartsAgents = Old->Is.Syntax.RunsAnyProgram && !Body.Tasks.AreRanks;
   Count Size = Setting.Gives == Fixed::Nodes ? On.Nodes
                : Setting.Gives == Fixed::PerNode
@@ -158,7 +157,7 @@ llvm::Error OptionTranslator::guard(const Fixed &Setting) {
 llvm::Error OptionTranslator::translateMpi(const Option &Given) {
   StringRef Value = Given.Value.str();
   if (isOneOf(Given.Name, "host hostfile")) {
-    if (!J.trained().Cluster.Hosts.known())
+    if (!On.Hosts.known())
       leaveOut(Given, "the new script takes the hosts that Slurm gives it");
   } else if (isOneOf(Given.Name, "map-by rank-by bind-to bynode")) {
     if (!isOneOf(Value, "none slot") &&
@@ -173,7 +172,6 @@ llvm::Error OptionTranslator::translateMpi(const Option &Given) {
 
 /// DeepSpeed's `host:0,1@other:0,1`.
 llvm::Error OptionTranslator::translateInclusion(const Option &Given) {
-  const Role &R = J.trained();
   std::vector<Text> Gpus;
   for (const Text &Host : shell::split(Given.Value, "@"))
     Gpus.push_back(Host.slice(Host.str().split(':').second));
@@ -181,7 +179,7 @@ llvm::Error OptionTranslator::translateInclusion(const Option &Given) {
       (!Given.Value.str().contains(':') && !Given.Value.known()) ||
       !llvm::all_equal(llvm::map_range(Gpus, std::mem_fn(&Text::str))))
     return failure("a choice of GPUs that may differ from host to host");
-  if (!R.Cluster.Hosts.known() && R.Cluster.Nodes.exceeds(1))
+  if (!On.Hosts.known() && On.Nodes.exceeds(1))
     leaveOut(Given, "the new script names no hosts");
   if (Gpus[0].empty())
     return llvm::Error::success();
@@ -189,9 +187,7 @@ llvm::Error OptionTranslator::translateInclusion(const Option &Given) {
   if (!List)
     return List.takeError();
   if (!isCertain(Gpus[0]))
-    Body.LaunchLines.push_back(
-        expectOption("GPUs", toText(R.Cluster.RanksPerNode),
-                     formatted("\"GPUs=$(tr , '\\n' <<<{} | wc -l)\"", *List)));
+    Body.LaunchLines.push_back(expectGpus(toText(On.RanksPerNode), *List));
   // Where Slurm chooses the GPUs, it numbers them anew.
   Body.TaskLines.push_back(
       formatted("{}export CUDA_VISIBLE_DEVICES={}",
@@ -212,8 +208,7 @@ llvm::Error OptionTranslator::translateAgent(const Option &Given) {
   } else if (Given.Name == "exclude") {
     return failure("deepspeed's --exclude");
   } else if (Given.Name == "hostfile") {
-    if (!J.trained().Cluster.Hosts.known() &&
-        J.trained().Cluster.Nodes.exceeds(1))
+    if (!On.Hosts.known() && On.Nodes.exceeds(1))
       leaveOut(Given, "the new script names no hosts");
   } else if (Old->Is.Name == "deepspeed") {
     leaveOut(Given);
@@ -253,7 +248,6 @@ llvm::Error OptionTranslator::translateAccelerate(const Option &Given) {
 
 // DeepSpeed's launcher/runner.py and launcher/launch.py
 void OptionTranslator::addDeepSpeedVariables() {
-  const Cluster &On = J.trained().Cluster;
   if (On.RanksPerNode.known()) {
     Body.RankLines.push_back(formatted(
         "export CROSS_RANK=$((RANK / {0})) CROSS_SIZE={1} LOCAL_SIZE={0}",

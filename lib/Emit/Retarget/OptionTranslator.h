@@ -23,7 +23,8 @@ public:
 
   OptionTranslator(const Job &J, const Allocation &Slurm, WordPrinter &Printer,
                    ScriptBody &Body)
-      : J(J), Slurm(Slurm), Printer(Printer), Body(Body) {}
+      : J(J), On(J.trained().Cluster), Slurm(Slurm), Printer(Printer),
+        Body(Body) {}
 
   /// The script's #SBATCH lines. They come before any launcher.
   void translateDirectives();
@@ -54,13 +55,13 @@ private:
   llvm::Error translateStepCpus(const Option &Given);
   llvm::Error translateCpuBinding(const Option &Given);
   void moveToHeader(const Option &Given);
-  void addDirective(StringRef Name, StringRef Value);
   void requestGpus(const LauncherOptions &Options);
   std::optional<OldOption> translatePerTask(const Option &Given, OldOption Kept,
                                             int64_t Tasks);
   bool needsGpusByTask() const;
 
   const Job &J;
+  const Cluster &On;
   const Allocation &Slurm;
   WordPrinter &Printer;
   ScriptBody &Body;

@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Emit/Retarget/Retarget.h"
+#include "Emit/Emit.h"
 
 #include "Emit/Retarget/LaunchTranslator.h"
 #include "Emit/Retarget/ScriptRewriter.h"
@@ -100,7 +100,7 @@ Expected<ScriptBody> meshc::retargetScript(const Job &J,
           formatted("{}: the script reads the output of its launch", J.Loc));
     Sites.insert(Start.Site.get());
     Expected<ScriptBody> Next =
-        retargetLaunch(J, Script, Reader.allocation(), Start,
+        retargetLaunch(J, Script, Submitted.Resources, Start,
                        *llvm::find_if(Checked.launches(), IsOurs), *Opening);
     if (!Next)
       return Next;

@@ -26,31 +26,21 @@ constexpr StringLiteral GpuRequests = "gres gpus gpus-per-node gpus-per-socket";
 bool OptionTranslator::needsGpusByTask() const {
   const Launch &L = J.Launch;
   return Body.Tasks.AreRanks && L.Step.Launcher.is("srun") &&
-         J.trained().Cluster.RanksPerNode.exceeds(1) &&
-         !L.PicksGpuByLocalRank.is(true) &&
+         On.RanksPerNode.exceeds(1) && !L.PicksGpuByLocalRank.is(true) &&
          !J.trained().Program.Device.known() &&
          !frameworkOf(J).ReadsOnlyTorchVariables;
 }
 
-void OptionTranslator::addDirective(StringRef Name, StringRef Value) {
-  Body.Options.push_back(
-      {.Launcher = "sbatch",
-       .Name = Name.str(),
-       .Words = formatted("--{}{}", Name,
-                          Value.empty() ? "" : "=" + quoteForSbatch(Value)),
-       .Known = Value.str()});
-}
-
 /// Keeps a request for GPUs by node, and makes one of any other request.
 void OptionTranslator::requestGpus(const LauncherOptions &Asked) {
-  const Count &Ranks = J.trained().Cluster.RanksPerNode;
+  const Count &Ranks = On.RanksPerNode;
   Word ByTask = Asked.word("gpus-per-task");
   ByTask.infer(resourcePerTask(Asked, "gres/gpu"));
   if (Asked.count("ntasks-per-gpu").is(1))
     ByTask.infer(Word::fixed("1"));
   if (ByTask.known() && needsGpusByTask()) {
     Body.NeedsGpuRequest = false;
-    addDirective("gpus-per-task", *ByTask);
+    Body.Options.push_back(sbatchOption("gpus-per-task", *ByTask));
     return;
   }
   Count Had = Slurm.RequestedGpus;
@@ -67,7 +57,8 @@ void OptionTranslator::requestGpus(const LauncherOptions &Asked) {
           Body.NeedsGpuRequest &&
           (Request.From.Name != "--gres" || Request->starts_with("gpu"))) {
         Body.NeedsGpuRequest = false;
-        addDirective("gpus-per-node", formatted("{}:{}", Piece, Ranks));
+        Body.Options.push_back(
+            sbatchOption("gpus-per-node", formatted("{}:{}", Piece, Ranks)));
       }
 }
 
@@ -99,8 +90,7 @@ std::optional<OldOption> OptionTranslator::translatePerTask(const Option &Given,
     NeedOwnTasks();
     Body.Tasks.Launcher = "srun";
     Body.Tasks.NeedsLauncher = true;
-  } else if (BindsGpus && Body.Tasks.AreRanks &&
-             J.trained().Cluster.RanksPerNode.exceeds(1)) {
+  } else if (BindsGpus && Body.Tasks.AreRanks && On.RanksPerNode.exceeds(1)) {
     note(formatted("--{} is left out, so each rank sees all of its node's GPUs",
                    Name));
   }
@@ -156,7 +146,7 @@ void OptionTranslator::translateDirectives() {
              "places the ranks");
     } else if (ReplacesGpuRequest && isOneOf(Next.Name, GpuRequests)) {
       if (Next.Name == "gres" && !otherResources(Value).empty())
-        addDirective("gres", otherResources(Value));
+        Body.Options.push_back(sbatchOption("gres", otherResources(Value)));
     } else {
       // The line keeps its quotes, which the words have lost.
       StringRef Line =
@@ -180,7 +170,7 @@ void OptionTranslator::moveToHeader(const Option &Given) {
     leaveOut(Given, "give it to sbatch, or with --slurm");
     return;
   }
-  addDirective(Given.Name, Was->Value.str());
+  Body.Options.push_back(sbatchOption(Given.Name, Was->Value.str()));
   if (!isCertain(Given.Value))
     note(formatted("srun's option --{} is now fixed, in an #SBATCH line",
                    Given.Name));

@@ -24,7 +24,8 @@ void checkpoint::requireShards(const Folder &Step,
       return;
 }
 
-/// It holds no mesh. torchtitan's data loader keeps a key for each dp rank.
+/// A DCP checkpoint holds no mesh, but torchtitan's data loader keeps a key for
+/// each dp rank.
 bool checkpoint::readDcp(const Folder &Step, Saved &Into) {
   if (!Step.has(".metadata") && Step.extent("__#_#.distcp") == 0)
     return false;

@@ -21,6 +21,11 @@ public:
   const std::string &path() const { return Path; }
   bool exists() const { return Exists; }
   bool has(StringRef Name) const { return Names.contains(Name); }
+  /// Whether it has one of the space-separated \p Wanted.
+  bool hasAny(StringRef Wanted) const {
+    return llvm::any_of(words(Wanted),
+                        [&](StringRef Name) { return has(Name); });
+  }
   std::string pathOf(StringRef Name) const { return Path + "/" + Name.str(); }
   Folder below(StringRef Name) const { return {pathOf(Name), *Sources}; }
   /// 0 if there is no such file.

@@ -34,8 +34,8 @@ static std::optional<Folder> newestStep(const Folder &Run, StringRef Prefix) {
   std::vector<Numbers> Steps = Run.match(Prefix.str() + "#");
   for (const Numbers &Step : llvm::reverse(Steps))
     if (Folder Found = Run.below(formatted("{}{}", Prefix, Step[0]));
-        Prefix != "step-" || Found.has(".metadata") ||
-        Found.has("model.safetensors.index.json"))
+        Prefix != "step-" ||
+        Found.hasAny(".metadata model.safetensors.index.json"))
       return Found;
   return std::nullopt;
 }
@@ -50,7 +50,7 @@ static std::string trackedStep(const Folder &Run, StringRef Tracker) {
 }
 
 static bool readFound(const Folder &Step, Role &R) {
-  // Of these, the frameworks take only the weights.
+  // From a release or from step 0, the frameworks take only the weights.
   if (std::string Name = nameOf(Step.path());
       Name == "release" || Name == "step-0")
     R.Checkpoint.LoadsOptimizer = R.Checkpoint.LoadsPosition =
@@ -67,7 +67,7 @@ static void readPicked(const Folder &Step, StringRef By, Role &R) {
            formatted("meshc does not know the format of {}", Step.path()));
 }
 
-/// False if \p How picks nothing in \p Run.
+/// Reads the step that \p How picks in \p Top. False if it picks none.
 static bool pick(const Folder &Top, const Checkpoint &How, Role &R) {
   if (How.Step.known()) {
     readPicked(Top.below(*How.Step), How.Step.From.Name, R);
@@ -168,7 +168,8 @@ void checkpoint::readNamed(Role &R, Finder Find, const SourceManager &Sources) {
   }
 }
 
-/// A job with a fallback takes less from it, so it matters which \p Given is.
+/// Has \p R resume from \p Given. A job loads less from its fallback than from
+/// its own checkpoint, so it matters which of the two \p Given is.
 static void resumeFrom(Role &R, const Word &Given) {
   Checkpoint &How = R.Checkpoint;
   auto IsGiven = [&](const Word &Path) {

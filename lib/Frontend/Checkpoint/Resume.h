@@ -10,13 +10,13 @@ namespace meshc::checkpoint {
 /// The folder at a path as the job would find it, or why it cannot be had.
 using Finder = function_ref<Word(StringRef)>;
 
-/// Reads the checkpoint that \p J names, the way that its framework picks one.
+/// Reads the checkpoint that \p R names, the way that its framework picks one.
 void readNamed(Role &R, Finder Find, const SourceManager &Sources);
 
 /// Reads the checkpoint in or below \p Path, however it is picked.
 void readGiven(Role &R, const Word &Path, const SourceManager &Sources);
 
-/// Takes the checkpoint to be what \p Saver, read from \p Path and
+/// Takes the checkpoint to be what \p Saving, read from \p Path and
 /// inferred, writes.
 void assumeSavedBy(Role &R, const Word &Path, const Job &Saving);
 

@@ -14,7 +14,7 @@ using namespace meshc::checkpoint;
 void checkpoint::readTrainerState(const Folder &Step, Saved &Into) {
   if (!Step.has("training_args.bin"))
     return;
-  // It is written last.
+  // The Trainer writes this file last.
   Step.require("trainer_state.json", Into.MissingWeights);
   Pickle File = Step.unpickle("training_args.bin");
   const Pickle::Object &Arguments = File.root();
@@ -42,16 +42,13 @@ static bool hasWeights(const Folder &Step, Word &Missing) {
       return true;
   }
   return Step.extent("pytorch_model_fsdp_rank#.bin") > 0 ||
-         llvm::any_of(
-             words("model.safetensors pytorch_model.bin adapter_model.bin "
-                   "adapter_model.safetensors pytorch_model_fsdp.bin "
-                   "pytorch_model_fsdp_0"),
-             [&](StringRef Name) { return Step.has(Name); });
+         Step.hasAny("model.safetensors pytorch_model.bin adapter_model.bin "
+                     "adapter_model.safetensors pytorch_model_fsdp.bin "
+                     "pytorch_model_fsdp_0");
 }
 
 bool checkpoint::readTrainer(const Folder &Step, Saved &Into) {
-  bool HasState =
-      Step.has("trainer_state.json") || Step.has("training_args.bin");
+  bool HasState = Step.hasAny("trainer_state.json training_args.bin");
   bool HasWeights =
       !Step.has(".metadata") && hasWeights(Step, Into.MissingWeights);
   if (!HasState && !HasWeights)
@@ -64,10 +61,9 @@ bool checkpoint::readTrainer(const Folder &Step, Saved &Into) {
     return true;
   }
   Into.Format = Step.states(CheckpointFormat::Trainer);
-  Into.HasOptimizer = Step.states(
-      Step.has("scheduler.pt") &&
-      (llvm::any_of(words("optimizer.pt optimizer.bin optimizer_0"),
-                    [&](StringRef Name) { return Step.has(Name); })));
+  Into.HasOptimizer =
+      Step.states(Step.has("scheduler.pt") &&
+                  Step.hasAny("optimizer.pt optimizer.bin optimizer_0"));
   for (auto [Name, Missing] :
        {std::pair{"pytorch_model_fsdp_0", &Into.MissingWeights},
         {"optimizer_0", &Into.MissingOptimizer}})

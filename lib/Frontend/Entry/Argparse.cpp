@@ -105,7 +105,7 @@ Value<Scalar> EntryScript::optionValue(const Expr &Option) const {
     return Result;
   }
 
-  // A launcher may add that one.
+  // A launcher may add --local_rank.
   if (Option.Text == "local_rank" ||
       (Default && IsNumber && Default->is(Expr::String)))
     return Unknown;

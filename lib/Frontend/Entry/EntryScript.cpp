@@ -86,7 +86,7 @@ StringRef EntryScript::variableIn(const Expr &E) const {
   return IsOverwritten ? "" : StringRef(E[1].Text);
 }
 
-/// Whether it is one by which this job's launcher tells a rank who it is.
+/// Whether this job's launcher sets \p Variable to tell a rank who it is.
 bool EntryScript::isSet(StringRef Variable) const {
   const Launch &L = Inferred.Launch;
   bool HasAgent = L.Agent.Launcher.known() || !L.IsScripted.is(true);

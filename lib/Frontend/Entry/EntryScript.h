@@ -45,7 +45,7 @@ public:
   ArrayRef<Event> before(const Event &E) const {
     return events().take_front(&E - Calls.Events.data());
   }
-  /// If so, no answer of it can be trusted.
+  /// Whether the events were searched too often for any answer to be trusted.
   bool isExhausted() const { return Searched > MaxSearched; }
   std::vector<const Event *> callsOf(StringRef Package, StringRef Names) const;
 
@@ -78,7 +78,7 @@ private:
   Value<Scalar> operate(const Expr &E, std::optional<int64_t> Rank) const;
   Value<Scalar> rankValue(RankKind Kind, std::optional<int64_t> Rank) const;
 
-  // Options.cpp
+  // Argparse.cpp
   const Expr *declarationOf(const Expr &Option) const;
   Value<Scalar> optionValue(const Expr &Option) const;
 

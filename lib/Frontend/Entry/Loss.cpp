@@ -84,7 +84,7 @@ static bool isMaskedMean(const Expr &Loss, ArrayRef<Event> Earlier) {
 }
 
 void entry::lowerLoss(const EntryScript &Script, Role &R) {
-  // With such a count, the script may weigh the gradients afterwards.
+  // A script that sums a token count over ranks may weigh the gradients later.
   bool CombinesACount = llvm::any_of(Script.events(), [](const Event &E) {
     const Expr *Tensor = combinedTensor(E);
     return Tensor && countsTokens(*Tensor) && !Tensor->find(criterionOf);

@@ -9,7 +9,7 @@ namespace meshc::entry {
 
 class ScriptMesh {
 public:
-  /// Gives \p J the script's mesh, unless its framework has one.
+  /// Gives \p R the script's mesh, unless its framework has one.
   ScriptMesh(const EntryScript &Script, Role &R);
 
   /// The axes of a mesh, a part of it or a process group. Null stands for the

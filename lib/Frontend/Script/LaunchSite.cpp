@@ -8,7 +8,7 @@
 using namespace meshc;
 using namespace meshc::shell;
 
-/// Apart from the output of its calls.
+/// Whether \p Site writes a file, other than by redirecting a call's output.
 static bool writesFiles(const LaunchSite &Site, const State &After) {
   llvm::StringSet<> Outputs;
   for (const LaunchSite::Call &Next : Site.Calls) {

@@ -7,7 +7,7 @@
 
 using namespace meshc;
 
-/// The others are none of our business, and may be secrets.
+/// Whether a job records the variable \p Name. Any other may be a secret.
 static bool isOfInterest(StringRef Name) {
   return Name.starts_with("NC") || Name.starts_with("TORCH_NCCL") ||
          isOneOf(Name, "CUDA_DEVICE_MAX_CONNECTIONS CUDA_VISIBLE_DEVICES RANK "
@@ -67,7 +67,7 @@ Launch meshc::describeLaunch(const Allocation &Resources, const Step &InStep,
   return L;
 }
 
-/// Gives \p On those of \p Listed that it uses.
+/// Gives \p On the hosts of \p Listed that it uses.
 static void nameHosts(const Value<HostList> &Listed, Cluster &On) {
   if (!Listed.known())
     return;

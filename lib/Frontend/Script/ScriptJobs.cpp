@@ -1,6 +1,6 @@
 //===- ScriptJobs.cpp - Makes jobs of a script's launches -----------------===//
 
-#include "Frontend/Script/ScriptJobs.h"
+#include "Frontend/Frontend.h"
 
 #include "Analysis/Merge.h"
 #include "Frontend/Entry/Entry.h"
@@ -106,11 +106,10 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
   Cluster Placed = placeRanks(L);
   Placed.Gpu = Start.Cluster.Gpu;
   Placed.Hosts.infer(Start.Cluster.Hosts);
-  Builder.place(*J, Around || (J->trained().Cluster.Nodes.unset() &&
-                               J->trained().Cluster.GpusPerNode.unset() &&
-                               J->trained().Cluster.WorldSize.unset())
-                        ? Placed
-                        : mergeOver(Placed, J->trained().Cluster));
+  const Cluster &Own = J->trained().Cluster;
+  bool StatesSize =
+      !Own.Nodes.unset() || !Own.GpusPerNode.unset() || !Own.WorldSize.unset();
+  Builder.place(*J, StatesSize && !Around ? mergeOver(Placed, Own) : Placed);
   J->Launch = std::move(L);
   readEntryScript(Reader, Start, Builder, *J, Out);
   Builder.readCheckpoint(*J);

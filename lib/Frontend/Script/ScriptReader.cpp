@@ -68,8 +68,7 @@ void ScriptReader::read(const ScriptOptions &Called) {
   if (Resources.By)
     Resources.By->Enter(Resources, Shell);
   else if (Given.Nodes.known())
-    for (StringRef Name : words("SLURM_NNODES SLURM_JOB_NUM_NODES"))
-      exportCount(Shell, Name, Given.Nodes);
+    exportCount(Shell, "SLURM_NNODES SLURM_JOB_NUM_NODES", Given.Nodes);
   for (const auto &[Name, Value] : Called.Env)
     Shell.state().set(Name, {{Text(Value, {})}, true});
   if (Called.Arguments)

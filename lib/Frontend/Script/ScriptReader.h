@@ -24,7 +24,6 @@ public:
 
   void read(const ScriptOptions &Called);
 
-  const Allocation &allocation() const { return Resources; }
   ArrayRef<Launched> launches() const { return Launches; }
   /// What is wrong with the script as such.
   const Diagnostics &diagnostics() const { return Found; }

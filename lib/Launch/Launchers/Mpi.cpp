@@ -145,12 +145,10 @@ static Step readMpi(LauncherCall &Call, bool MayBeHydra) {
                    !IsOpenMpi || Job.By || !S.Nodes.exceeds(1) ||
                        !Options.gaps().empty(),
                    Shell, Call.Found);
-  for (StringRef Name : words("OMPI_COMM_WORLD_RANK PMI_RANK"))
-    exportRunTimeValue(Shell, Name, tags::Rank);
-  for (StringRef Name : words("OMPI_COMM_WORLD_LOCAL_RANK MPI_LOCALRANKID"))
-    exportRunTimeValue(Shell, Name, tags::LocalRank);
-  for (StringRef Name : words("OMPI_COMM_WORLD_SIZE PMI_SIZE"))
-    exportCount(Shell, Name, S.Tasks);
+  exportRunTimeValue(Shell, "OMPI_COMM_WORLD_RANK PMI_RANK", tags::Rank);
+  exportRunTimeValue(Shell, "OMPI_COMM_WORLD_LOCAL_RANK MPI_LOCALRANKID",
+                     tags::LocalRank);
+  exportCount(Shell, "OMPI_COMM_WORLD_SIZE PMI_SIZE", S.Tasks);
   return S;
 }
 

@@ -63,13 +63,13 @@ static constexpr OptionSyntax SlurmSyntax{
     .JoinsShort = true,
     .RunsAnyProgram = true};
 
-/// Those that size a job, and others that are spelled much like them. Plugins
-/// add options, so only a near miss of these is reported.
+/// The options that size a job, and others that are spelled much like them.
+/// Plugins add options, so only a near miss of these is reported.
 static constexpr StringLiteral SizingOptions =
     "nodes nodelist nodefile ntasks ntasks-per-node ntasks-per-core "
-    "ntasks-per-gpu ntasks-per-socket "
-    "cpus-per-task cpus-per-gpu gpus gpus-per-node gpus-per-task "
-    "gpus-per-socket tres-per-task gres gres-flags partition exclusive";
+    "ntasks-per-gpu ntasks-per-socket cpus-per-task cpus-per-gpu gpus "
+    "gpus-per-node gpus-per-task gpus-per-socket tres-per-task gres "
+    "gres-flags partition exclusive";
 
 /// The count that ends "8", "a100:8" or "gpu:a100:8".
 static Count gpuCount(const Word &Request) {
@@ -238,23 +238,18 @@ static Submission readBatchScript(const Text &Script, const Cluster &Given,
 
 static void exportTasks(Evaluator &Shell, const Count &Tasks,
                         const Count &PerNode) {
-  exportCount(Shell, "SLURM_NTASKS", Tasks);
-  exportCount(Shell, "SLURM_NPROCS", Tasks);
+  exportCount(Shell, "SLURM_NTASKS SLURM_NPROCS", Tasks);
   exportCount(Shell, "SLURM_NTASKS_PER_NODE", PerNode);
 }
 
 static void enterBatchShell(const Allocation &Job, Evaluator &Shell) {
-  for (StringRef Name : words("SLURM_JOB_ID SLURM_JOBID SLURM_JOB_NAME"))
-    exportRunTimeValue(Shell, Name);
-  for (StringRef Name : words("SLURM_JOB_NODELIST SLURM_NODELIST"))
-    exportRunTimeValue(Shell, Name, tags::HostList);
-  for (StringRef Name : words("SLURMD_NODENAME HOSTNAME"))
-    exportRunTimeValue(Shell, Name, tags::SomeHost);
+  exportRunTimeValue(Shell, "SLURM_JOB_ID SLURM_JOBID SLURM_JOB_NAME");
+  exportRunTimeValue(Shell, "SLURM_JOB_NODELIST SLURM_NODELIST",
+                     tags::HostList);
+  exportRunTimeValue(Shell, "SLURMD_NODENAME HOSTNAME", tags::SomeHost);
   Shell.state().set("SLURM_SUBMIT_DIR", {{Shell.state().Folder}, true});
-  for (StringRef Name : words("SLURM_NNODES SLURM_JOB_NUM_NODES"))
-    exportCount(Shell, Name, Job.Nodes);
-  for (StringRef Name : words("SLURM_GPUS_ON_NODE SLURM_GPUS_PER_NODE"))
-    exportCount(Shell, Name, Job.GpusPerNode);
+  exportCount(Shell, "SLURM_NNODES SLURM_JOB_NUM_NODES", Job.Nodes);
+  exportCount(Shell, "SLURM_GPUS_ON_NODE SLURM_GPUS_PER_NODE", Job.GpusPerNode);
   exportCount(Shell, "SLURM_CPUS_PER_TASK", cpusPerTask(Job.Options));
 
   Count Tasks = Job.Tasks, PerNode = Job.StatedTasksPerNode;
@@ -386,8 +381,7 @@ static Step readSrun(LauncherCall &Call) {
        shell::split(Exports ? Exports->Value : Text(), ","))
     Shell.state().exportPair(Setting);
 
-  for (StringRef Name : words("SLURM_NNODES SLURM_STEP_NUM_NODES"))
-    exportCount(Shell, Name, S.Nodes);
+  exportCount(Shell, "SLURM_NNODES SLURM_STEP_NUM_NODES", S.Nodes);
   exportTasks(Shell, S.Tasks, S.TasksPerNode);
   exportRunTimeValue(Shell, "SLURM_NODEID", tags::NodeIndex);
   exportRunTimeValue(Shell, "SLURM_PROCID", tags::Rank);
