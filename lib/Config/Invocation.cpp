@@ -23,12 +23,11 @@ CommandLine::CommandLine(const Invocation &Call, const Schema &(*Keys)()) {
   for (const Argument &Word : Call.Arguments) {
     auto [Name, Rest] = StringRef(Word.Text).split('=');
     if (Name.starts_with("--")) {
-      Flags.push_back({Name.str(), Word.From.Loc});
-      WantsValue = Name == Word.Text;
-      if (Name != Word.Text)
-        Flags.back().Values.push_back({Rest.str(), Word.ValueFrom});
       // A flag that is there only on an assumption takes its value with it.
-      Flags.back().From = Word.From;
+      Flags.push_back({Name.str(), Word.From.Loc, {}, Word.From});
+      WantsValue = Name == Word.Text;
+      if (!WantsValue)
+        Flags.back().Values.push_back({Rest.str(), Word.ValueFrom});
       continue;
     }
     // A short option is no value of the flag before it.
@@ -53,6 +52,19 @@ CommandLine::CommandLine(const Invocation &Call, const Schema &(*Keys)()) {
 bool CommandLine::hasAny(StringRef Names) const {
   return llvm::any_of(
       Flags, [&](const CommandLineFlag &F) { return isOneOf(F.Name, Names); });
+}
+
+bool CommandLine::mayHide(StringRef Flag) const {
+  return llvm::any_of(Unseen.Candidates, [&](const auto &Gap) {
+    return StringRef(Gap.first).contains(Flag);
+  });
+}
+
+std::vector<CommandLineFlag> CommandLine::flagsAsKeys() const {
+  std::vector<CommandLineFlag> Renamed = Flags;
+  for (CommandLineFlag &F : Renamed)
+    F.Name = underscored(StringRef(F.Name).ltrim('-'));
+  return Renamed;
 }
 
 std::optional<Argument> CommandLine::valueOf(StringRef Names) const {
@@ -88,10 +100,6 @@ std::vector<CommandLineFlag> meshc::assignmentsOf(const Invocation &Call) {
                      {Origin::Written}});
   }
   return All;
-}
-
-std::string meshc::keyOfFlag(StringRef Flag) {
-  return underscored(Flag.ltrim('-'));
 }
 
 bool meshc::namesADegree(StringRef Name) {

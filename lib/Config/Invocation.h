@@ -71,13 +71,15 @@ struct CommandLine {
   bool hasAny(StringRef Names) const;
   /// The last value given to any of them.
   std::optional<Argument> valueOf(StringRef Names) const;
+  /// Whether an unknown word may expand to text that has \p Flag.
+  bool mayHide(StringRef Flag) const;
+  /// The flags, named as the keys that they override: `tp_size` for
+  /// `--tp-size`.
+  std::vector<CommandLineFlag> flagsAsKeys() const;
 };
 
 /// The arguments of the form `section.key=value`, as Hydra takes them.
 std::vector<CommandLineFlag> assignmentsOf(const Invocation &Call);
-
-/// The config's key that a flag overrides: `tp_size` for `--tp-size`.
-std::string keyOfFlag(StringRef Flag);
 
 /// Whether a setting's name, such as `tp_size`, looks like that of a degree.
 bool namesADegree(StringRef Name);

@@ -86,7 +86,8 @@ std::string meshc::describe(const Type &T, const Node &Refused) {
     return listing(words(T.Choices), "or");
 
   StringRef Noun = T.What == Type::Integer ? "a whole number" : "a number";
-  // A limit that only keeps the arithmetic safe is news to those who pass it.
+  // A limit that only keeps meshc's arithmetic safe is mentioned only when the
+  // refused value is beyond it.
   if (T.Max < MaxDomainSize || Refused.Real > T.Max)
     return formatted("{} from {} to {}", Noun, T.Min, T.Max);
   return T.Min > -MaxCount || Refused.Real < T.Min
@@ -178,12 +179,6 @@ Version Schema::newestVersion() const {
 Expected<Version> Schema::parseVersion(StringRef Text) const {
   if (Releases.empty())
     return failure(formatted("{} has no versions to pin", Name));
-  // A dated table that ends in a release is of a format that ended there.
-  bool HasEnded = isDated() && Releases.back().Name != "main";
-  auto Ended = [&] {
-    return failure(formatted("{} stopped reading this format after {}", Name,
-                             Releases.back().Name));
-  };
   if (Text == "main")
     return newestVersion();
 
@@ -197,8 +192,10 @@ Expected<Version> Schema::parseVersion(StringRef Text) const {
     return failure(formatted("'{}' is not a version of {}, such as {}{}", Text,
                              Name, Releases.front().Name,
                              isDated() ? " or 2025-08-22" : ""));
-  if (IsDate && HasEnded && *Given > newestVersion())
-    return Ended();
+  // Dated releases that do not end in "main" are of a discontinued format.
+  if (IsDate && Releases.back().Name != "main" && *Given > newestVersion())
+    return failure(formatted("{} stopped reading this format after {}", Name,
+                             Releases.back().Name));
   if (IsDate || !isDated())
     return *Given;
 

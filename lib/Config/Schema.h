@@ -149,7 +149,7 @@ public:
 private:
   /// Like joinPath, but the schema keeps the result alive.
   StringRef keepPath(StringRef Section, StringRef Name);
-  /// Returns its place in Fields.
+  /// Adds \p Path and its sections, and returns its place in Fields.
   unsigned add(StringRef Path, const Key &From);
   bool isDated() const;
 
@@ -159,6 +159,8 @@ private:
   std::deque<std::string> Paths;
 };
 
+/// An IsExtended for a schema that lists only some of the keys.
+inline bool everyConfig(const Node &) { return true; }
 /// A TestsAsWritten that holds for every section and version.
 inline bool everySection(StringRef, Version) { return true; }
 

@@ -42,17 +42,14 @@ Value<const Node *> Settings::node(StringRef Path) const {
     if (const Entry *E = Root.findEntry(Spelling);
         E && !E->Value->is(Node::Null)) {
       const Node *N = E->Value;
-      // A file's value stands beside its key; a script's may stand anywhere.
+      // A script may write a value far from the flag that it is passed to.
       bool IsApart = Name.starts_with("--") || !N->Doubt.empty() ||
                      N->Loc.File != E->KeyLoc.File ||
                      N->Loc.Begin < E->KeyLoc.Begin;
-      return {N,
-              {N->Doubt.empty() ? Origin::Written : Origin::Assumed,
-               Name,
-               N->Doubt,
-               N->Loc,
-               {},
-               IsApart ? E->KeyLoc : Location()}};
+      Provenance From = atValue(*N);
+      From.Name = Name;
+      From.Use = IsApart ? E->KeyLoc : Location();
+      return {N, From};
     }
     if (Absent.From.Name.empty())
       Absent.From = {Origin::Unset, Name, formatted("{} is not set", Spelling)};
@@ -111,22 +108,20 @@ Flag Settings::isOn(StringRef Path) const {
 
 Words Settings::list(StringRef Path) {
   Value<const Node *> List = node(Path);
-  if (List.known() && !(*List)->is(Node::List))
+  if (!List.known())
+    return {std::nullopt, List.From};
+  if (!(*List)->is(Node::List))
     return reject<std::vector<std::string>>(
         List.From, formatted("{} must be a list, not {}", Path, **List));
-  for (const Node *Item :
-       List.known() ? (*List)->Items : std::vector<const Node *>())
+  std::vector<std::string> Items;
+  for (const Node *Item : (*List)->Items) {
     if (!Item->isScalar() || StringRef(Item->Text).contains('\0'))
       return reject<std::vector<std::string>>(
           {Origin::Written, List.From.Name, "", Item->Loc},
           formatted("each item of {} must be text, not {}", Path, *Item));
-
-  return List.map([](const Node *N) {
-    std::vector<std::string> Items;
-    for (const Node *Item : N->Items)
-      Items.push_back(Item->Text);
-    return Items;
-  });
+    Items.push_back(Item->Text);
+  }
+  return {std::move(Items), List.From};
 }
 
 Diagnostic &Settings::report(Rule Id, Severity Level, const Provenance &Setting,

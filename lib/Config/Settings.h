@@ -15,6 +15,7 @@ public:
            Findings &Out);
 
   const Node &root() const { return Root; }
+  std::string fileName() const { return Root.Loc.File->path().str(); }
   const Schema &keys() const { return Keys; }
   const Release &release() const { return Validated.Framework; }
   /// Whether the program that reads them is the user's own.

@@ -73,7 +73,8 @@ void Validator::assumeVersion() {
     if (U.Field)
       R.Oldest = std::max(R.Oldest, U.Field->Since);
   R.Newest = std::max(R.Newest, R.Oldest);
-  // A key that was gone before another came is a leftover, not a clue.
+  // A key that was retired before the file's newest key came is a leftover, and
+  // says nothing about the version.
   for (const Use &U : Uses)
     if (U.Field && U.Field->Last >= R.Oldest)
       R.Newest = std::min(R.Newest, U.Field->Last);
@@ -92,7 +93,8 @@ Flag Validator::refuses(StringRef Section) const {
 
 std::optional<std::string> Validator::findIntended(const Use &U) const {
   StringRef Name = U.Written->Key;
-  // Asking about each of a thousand flags would be slow.
+  // Looking up the versions of Megatron's thousand flags is slow, so that waits
+  // until some name is close.
   std::vector<StringRef> Siblings = ArrayRef(Keys.find(U.Section)->Children);
   if (!nearMiss(Name, Siblings))
     Siblings.clear();
@@ -345,7 +347,8 @@ Validation Validator::run(const std::optional<Pin> &Pinned) && {
     assumeVersion();
   R.Name = Keys.Name;
 
-  // Each is compared with every known key, and a file with more is no config.
+  // Each unknown key is compared with every known one, which is slow, and a
+  // file with more unknown keys than this is no config.
   constexpr unsigned MaxUnknownKeys = 100;
   unsigned Unknown = 0;
 

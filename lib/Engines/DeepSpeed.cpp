@@ -3,13 +3,16 @@
 #include "Engines/DeepSpeed.h"
 
 #include "Analysis/Remedy.h"
-#include "Engines/ModelState.h"
 
 using namespace meshc;
 using namespace meshc::deepspeed;
 
 void deepspeed::embed(const Role &Config, Role &R) {
-  keepStateAs(Config.Memory, R.Memory);
+  R.Memory.Weights = Config.Memory.Weights;
+  R.Memory.Gradients = Config.Memory.Gradients;
+  R.Memory.Optimizer = Config.Memory.Optimizer;
+  R.Memory.ShardRanks = Config.Memory.ShardRanks;
+  R.Memory.Undescribed = Config.Memory.Undescribed;
   R.Extras.at(key::GlobalBatch) = Config.Batch.Global;
   R.Extras.at(key::MicroBatch) = Config.Batch.Micro;
   R.Extras.at(key::Microbatches) = Config.Batch.Microbatches;

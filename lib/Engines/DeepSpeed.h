@@ -25,8 +25,7 @@ constexpr CountKey HpzSize{"deepspeed.hpz"}, MicsSize{"deepspeed.mics"};
 
 extern const Engine Rules;
 
-/// Has \p J run on the engine that \p Config, the job of a DeepSpeed config,
-/// describes.
+/// Has \p R run on the DeepSpeed config that was lowered to \p Config.
 void embed(const Role &Config, Role &R);
 
 /// Reports a ZeRO stage that the pipeline engine refuses, if the job has one.

@@ -3,7 +3,7 @@
 #ifndef MESHC_ENGINES_FSDP_H
 #define MESHC_ENGINES_FSDP_H
 
-#include "Engines/Engine.h"
+#include "Analysis/Checker.h"
 #include "Syntax/Node.h"
 
 namespace meshc::fsdp {

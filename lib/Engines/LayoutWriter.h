@@ -17,8 +17,8 @@ struct Assignment {
   std::string Path;
   /// Null removes it, as does false for a flag.
   Node Value;
-  /// Whether it stays out where the config leaves it out, or leaves it to
-  /// another program.
+  /// Whether to skip it if the config omits the key or has another program fill
+  /// it in.
   bool IsOptional = false;
 };
 
@@ -34,6 +34,9 @@ struct LayoutWriter {
   /// Whether none of \p Sizes changes.
   bool keeps(std::initializer_list<int64_t Tuning::*> Sizes) const;
   bool changesRecompute() const { return From.Recompute != To.Recompute; }
+  bool changesSequenceParallel() const {
+    return To.Tp > 1 && To.SequenceParallel != R.Mesh.SequenceParallel.is(true);
+  }
 
   /// Adds no setting that would only state \p Default.
   void set(StringRef Path, int64_t Number,

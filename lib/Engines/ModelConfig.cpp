@@ -155,11 +155,10 @@ static std::string configInHubCache(StringRef Name, SourceManager &Sources) {
   std::string Folder = formatted("{}/models--{}", hubCache(),
                                  joined(llvm::split(Name, '/'), "--"));
   Expected<const SourceFile &> Revision = Sources.open(Folder + "/refs/main");
-  if (Revision)
-    return formatted("{}/snapshots/{}/config.json", Folder,
-                     Revision->text().trim());
-  llvm::consumeError(Revision.takeError());
-  return "";
+  if (llvm::errorToBool(Revision.takeError()))
+    return "";
+  return formatted("{}/snapshots/{}/config.json", Folder,
+                   Revision->text().trim());
 }
 
 const Node *meshc::lookUpModel(const Word &Name, FileReader &Files, Model &M) {

@@ -141,11 +141,3 @@ static void lowerSavingsIn(const Node &Table, StringRef Path, unsigned Depth,
 void meshc::lowerSavings(const Node &Root, Memory &M) {
   lowerSavingsIn(Root, "", 1, M);
 }
-
-void meshc::keepStateAs(const Memory &Engine, Memory &M) {
-  M.Weights = Engine.Weights;
-  M.Gradients = Engine.Gradients;
-  M.Optimizer = Engine.Optimizer;
-  M.ShardRanks = Engine.ShardRanks;
-  M.Undescribed = Engine.Undescribed;
-}

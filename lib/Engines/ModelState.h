@@ -26,14 +26,12 @@ void lowerState(WeightStorage How, Role &R);
 /// settings all the time, so it goes by the words in their names.
 void lowerSavings(const Node &Root, Memory &M);
 
-/// As Transformer Engine does, which may keep weights and inputs in 8 bits too.
+/// Sets fp8, under which Transformer Engine may also store tensors in 8 bits.
 void computeInFp8(const Provenance &Setting, Role &R);
 
-/// Leaves out the gradients and the optimizer.
+/// Makes the gradients and the optimizer unknown, as most weights may be
+/// frozen.
 void trainOnlySome(StringRef Reason, Memory &M);
-
-/// Gives \p M the state of \p Engine, which runs the job's optimizer.
-void keepStateAs(const Memory &Engine, Memory &M);
 
 } // namespace meshc
 

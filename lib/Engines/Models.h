@@ -56,7 +56,7 @@ Expected<Model> modelNamed(const Word &Name, SourceManager &Sources);
 /// Makes the unset values of \p M unknown.
 void giveUpOnShape(StringRef Reason, Model &M);
 
-/// What the shapes of that family have beyond their sizes.
+/// Shape::More for every Qwen3 model.
 constexpr StringLiteral Qwen3 = "head_size=128 head-norms";
 
 } // namespace meshc

@@ -26,7 +26,7 @@ void lowerLiteralMaxNorm(Settings &S, Value<double> MaxNorm, Role &R);
 /// Whether a limit clips, where 0 means "off".
 Flag clipsAt(const Value<double> &MaxNorm);
 
-/// What \p Switch turns off.
+/// The negation of \p Switch, which is assumed to be off if it is unknown.
 Flag unless(const Flag &Switch);
 
 /// The axes whose traffic those switches hide behind the computation.

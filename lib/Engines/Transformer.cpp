@@ -11,6 +11,11 @@ std::vector<Divisibility> meshc::attentionConstraints(const Role &R) {
   };
 }
 
+Divisibility meshc::ffnConstraint(const Role &R) {
+  return {
+      Rule::HeadsDivisibility, &R.Model.Ffn, "feed-forward unit", {Axis::Tp}};
+}
+
 Divisibility meshc::expertConstraint(const Role &R, Axis Over) {
   return {Rule::ExpertsDivisibility, &R.Model.Experts, "expert", {Over}};
 }

@@ -10,6 +10,7 @@ namespace meshc {
 /// Query heads and key/value heads, each split over tp.
 std::vector<Divisibility> attentionConstraints(const Role &R);
 
+Divisibility ffnConstraint(const Role &R);
 Divisibility expertConstraint(const Role &R, Axis Over = Axis::Ep);
 Divisibility sequenceConstraint(const Role &R, Axes Over, int64_t Factor = 1,
                                 Flag Applies = Flag::fixed(true));
@@ -17,7 +18,7 @@ Divisibility sequenceConstraint(const Role &R, Axes Over, int64_t Factor = 1,
 /// Megatron's interleaved schedule takes whole rounds of microbatches.
 MicrobatchLimits interleavedLimits(const Role &R);
 
-/// Null if the heads divide the hidden size.
+/// Reports heads that do not divide the hidden size. Null if they do.
 Diagnostic *reportHeadSize(Checker &C);
 
 /// The positions that a model has, if a longer sequence stops the job.

@@ -62,7 +62,7 @@ struct Framework {
   ArrayRef<StringLiteral> SignatureKeys = {};
   /// Nothing if the framework's reader does not mind.
   std::optional<Consequence> (*SeverityOf)(Deviation::Kind,
-                                           const Document &) = nullptr;
+                                           const Document &) = severityInPython;
   /// Nothing if the program is not this framework's.
   std::optional<Binding> (*Bind)(const Invocation &) = nullptr;
   ArrayRef<FrameworkCommand> Commands = {};
@@ -100,6 +100,11 @@ struct Framework {
     return Other ? *Other : Keys();
   }
 };
+
+/// Framework::OutOfScope, where the user's code computes the loss and loads the
+/// data.
+inline constexpr Rule LossAndDataRules[] = {Rule::LossNormalization,
+                                            Rule::DataSharding};
 
 #define FRAMEWORK(Namespace, Descriptor)                                       \
   namespace Namespace {                                                        \

@@ -14,7 +14,8 @@ static void addOverrides(const Invocation &Call, const Schema &Keys,
     Argument &Given = Flag.Values.front();
     const Schema::Field *Field = Keys.find(Flag.Name);
     std::string Doubt;
-    // It picks a file of a config group, or merges a table.
+    // An override of a section picks a file of a config group, or merges a
+    // table.
     if (Field && Field->isSection())
       Doubt = Bound.Unseen.Anything =
           formatted("an override changes all of {}", Flag.Name);

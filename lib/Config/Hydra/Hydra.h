@@ -21,7 +21,7 @@ std::optional<Consequence> severityOf(Deviation::Kind What,
 
 /// Replaces the `${...}` at each of the paths in \p Keys by its value, if the
 /// file has one. OmegaConf's syntax, with resolvers for arithmetic.
-void interpolate(Document &Doc, const Schema &Keys);
+void interpolate(Document &Doc, const Schema &Keys, StringRef Section = "");
 
 } // namespace meshc::hydra
 

@@ -84,18 +84,13 @@ const Node *Resolver::call(StringRef Name, StringRef Operands, StringRef Path,
   return Result;
 }
 
-static void interpolateIn(StringRef Section, Document &Doc,
-                          const Schema &Keys) {
+void hydra::interpolate(Document &Doc, const Schema &Keys, StringRef Section) {
   for (StringRef Name : Keys.find(Section)->Children) {
     std::string Path = joinPath(Section, Name);
     const Entry *E = Doc.root()->findEntry(Path);
     if (E && StringRef(E->Value->Text).contains("${"))
       if (const Node *Value = Resolver(Doc).valueAt(Path))
         Doc.set(Path, E->KeyLoc, Value);
-    interpolateIn(Path, Doc, Keys);
+    interpolate(Doc, Keys, Path);
   }
-}
-
-void hydra::interpolate(Document &Doc, const Schema &Keys) {
-  interpolateIn("", Doc, Keys);
 }

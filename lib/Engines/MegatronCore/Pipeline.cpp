@@ -56,7 +56,7 @@ static std::optional<std::string> expandLayout(StringRef Layout) {
     for (size_t I = 0; I < Times; ++I)
       Expanded += *Inner;
   }
-  // The backslashes of test configs are for a shell.
+  // Megatron's test configs have backslashes and quotes that a shell removes.
   std::erase_if(Expanded,
                 [](char C) { return C == ',' || C == '\\' || C == '"'; });
   return Expanded;
@@ -227,7 +227,7 @@ static void checkUnevenStages(Checker &C) {
             Operands);
     return;
   }
-  // Megatron does not look at the sign.
+  // Megatron accepts a negative number of layers for the middle stages.
   if (Left < 0)
     C.warning(formatted("the first and last stages have {} more than the model",
                         counted(-Left, "layer")),

@@ -20,10 +20,7 @@ static std::vector<Divisibility> constraints(const Role &R) {
 
   // core/tensor_parallel/layers.py, when the model is built.
   if (R.Model.Experts.is(0))
-    Constraints.push_back({Rule::HeadsDivisibility,
-                           &R.Model.Ffn,
-                           "feed-forward unit",
-                           {Axis::Tp}});
+    Constraints.push_back(ffnConstraint(R));
   else
     Constraints.push_back({Rule::HeadsDivisibility,
                            &R.Model.ExpertFfn,

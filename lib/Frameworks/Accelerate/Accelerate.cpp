@@ -8,7 +8,6 @@
 #include "Engines/ModelState.h"
 #include "Engines/Models.h"
 #include "Engines/StockLoop.h"
-#include "Engines/Transformer.h"
 #include "Frameworks/DeepSpeed/DeepSpeed.h"
 #include "Frameworks/HuggingFace/HuggingFace.h"
 
@@ -86,15 +85,14 @@ static std::optional<Binding> bind(const Invocation &Call) {
   Binding Bound{Line.valueOf("--config_file --config-file"), {}, Line.Unseen};
   if (!Bound.Config)
     Bound.Unseen.Assumption = "that there is no default_config.yaml";
-  for (CommandLineFlag Flag : Line.Flags) {
-    Flag.Name = keyOfFlag(Flag.Name);
+  for (CommandLineFlag &Flag : Line.flagsAsKeys()) {
     for (auto [Switch, Kind] : {std::pair{"use_fsdp", "FSDP"},
                                 {"use_deepspeed", "DEEPSPEED"},
                                 {"multi_gpu", "MULTI_GPU"},
                                 {"use_megatron_lm", "MEGATRON_LM"}})
       if (Flag.Name == Switch)
         Flag = {"distributed_type", Flag.Loc, {{Kind, Flag.From}}, Flag.From};
-    // The reader of the script follows these two, which differ by node.
+    // machine_rank differs by node, so the reader of the script follows it.
     if (std::vector<std::string> Paths = keys().pathsNamed(Flag.Name);
         !Paths.empty() && Flag.Name != "machine_rank") {
       Flag.Name = Paths.front();
@@ -104,7 +102,7 @@ static std::optional<Binding> bind(const Invocation &Call) {
   return Bound;
 }
 
-/// The prefix is optional in this block alone.
+/// Adds the `fsdp_` that the keys of fsdp_config may leave out.
 static void prepare(Preparation &P) {
   const Entry *Block = P.Doc.root()->findEntry("fsdp_config");
   if (!Block || !Block->Value->is(Node::Map))
@@ -162,16 +160,14 @@ static void lowerCluster(Settings &S, const Word &Kind, Job &J) {
     return;
   }
   R.Cluster.Nodes = Machines;
+  if (Total.unset() && Machines.is(1))
+    return;
   if (!Total.known() || !Machines.known()) {
-    if (!Total.unset() || !Machines.is(1))
-      R.Cluster.GpusPerNode.From.Reason =
-          (Total.known() ? Machines : Total).From.Reason;
+    R.Cluster.GpusPerNode.From.Reason =
+        (Total.known() ? Machines : Total).From.Reason;
     J.Launch.Agent.Workers = Count::unknown(Total.From.Reason);
-    if (Total.unset() && Machines.is(1))
-      J.Launch.Agent.Workers = {};
     return;
   }
-
   int64_t Each = *Total / *Machines;
   if (Each == 0 || *Total % *Machines != 0) {
     Diagnostic &D = S.report(
@@ -282,8 +278,7 @@ static void lowerFsdp(Settings &S, Role &R) {
       Strategy.known() && Version.is(1) ? StringRef(*Strategy) : "";
   bool KeepsWeights =
       Version.is(2) ? StringRef(toText(Reshards)).equals_insensitive("false")
-                    : Name == "2" || Name == "5" || Name == "SHARD_GRAD_OP" ||
-                          Name == "HYBRID_SHARD_ZERO2";
+                    : isOneOf(Name, "2 5 SHARD_GRAD_OP HYBRID_SHARD_ZERO2");
   shardBy(Count::fixed(Name == "NO_SHARD" || Name == "3" ? 0
                        : KeepsWeights                    ? 2
                                                          : 3),
@@ -407,7 +402,6 @@ const Framework hugging_face::Accelerate{
                              "fsdp_config deepspeed_config");
         },
     .SignatureKeys = SignatureKeys,
-    .SeverityOf = severityInPython,
     .Bind = bind,
     .Prepare = prepare,
     .Lower = lower,
@@ -415,5 +409,5 @@ const Framework hugging_face::Accelerate{
     .Constraints = constraints,
     .RunsUsersLoop = true,
     .OwnChecks = OwnChecks,
-    .OutOfScope = OutOfScope,
+    .OutOfScope = LossAndDataRules,
 };

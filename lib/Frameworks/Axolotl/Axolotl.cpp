@@ -4,14 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Engines/Transformer.h"
 #include "Frameworks/HuggingFace/HuggingFace.h"
 
 using namespace meshc;
 using namespace meshc::hugging_face;
-
-/// 0 is as good as unset.
-constexpr Type Degree = Natural;
 
 // utils/schemas/config.py. Plug-ins add keys, so only those that meshc reads
 // are here.
@@ -19,7 +15,7 @@ constexpr Type Degree = Natural;
 static constexpr Key Keys[] = {
     {"", "micro_batch_size gradient_accumulation_steps batch_size sequence_len", Size},
     {"", "tensor_parallel_size context_parallel_size sequence_parallel_degree "
-     "dp_shard_size dp_replicate_size expert_parallel_size", Degree},
+     "dp_shard_size dp_replicate_size expert_parallel_size", Natural},
     {"", "max_grad_norm", Real},
     {"", "bf16 fp16 sample_packing flash_attention use_glm_dsa_kernels", Switch},
     {"", "fsdp_version", Type::integer(1, 2).taking(Type::Coerced)},
@@ -29,10 +25,9 @@ static constexpr Key Keys[] = {
 // clang-format on
 
 static const Schema &keys() {
-  static const Schema All({.Name = "axolotl",
-                           .IsExtended = [](const Node &) { return true; },
-                           .Deferred = "auto"},
-                          {Keys});
+  static const Schema All(
+      {.Name = "axolotl", .IsExtended = everyConfig, .Deferred = "auto"},
+      {Keys});
   return All;
 }
 
@@ -48,13 +43,11 @@ static std::optional<Binding> bind(const Invocation &Call) {
   if (Call.Program != "axolotl.cli.train" || Call.Arguments.empty())
     return std::nullopt;
   CommandLine Line(Call);
-  Binding Bound{Call.findConfig(recognizes).value_or(Call.Arguments.front()),
-                Line.Flags, Line.Unseen};
-  for (CommandLineFlag &Flag : Bound.Overrides)
-    Flag.Name = keyOfFlag(Flag.Name);
-  return Bound;
+  return Binding{Call.findConfig(recognizes).value_or(Call.Arguments.front()),
+                 Line.flagsAsKeys(), Line.Unseen};
 }
 
+/// The value of \p Key, unless that is absent, empty, null or false.
 static const Node *given(const Settings &S, StringRef Key) {
   const Node *N = S.root().find(Key);
   return N && !(N->Text.empty() && N->Entries.empty() && N->Items.empty()) &&
@@ -63,6 +56,7 @@ static const Node *given(const Settings &S, StringRef Key) {
              : nullptr;
 }
 
+/// Axolotl takes a degree of 0 for unset.
 static Count degree(const Settings &S, StringRef Key) {
   Count Size = S.count(Key);
   return Size.is(0) ? Count{std::nullopt, {Origin::Unset, Size.From.Name}}
@@ -163,9 +157,8 @@ static void reportRefused(Settings &S, const Role &R) {
 }
 
 static Job lower(Settings &S, ConfigFiles &Files) {
-  Job J = Files.Launcher ? *Files.Launcher : Job::of(replicatedRole());
+  Job J = lowerTraining(S, Files, "base_model");
   Role &R = J.trained();
-  lowerTraining(S, Files, "base_model", R);
   // Axolotl chooses a precision itself unless it is told one.
   for (FlagKey Half : {key::Bf16, key::Fp16})
     if (S.flag(Half.Name).unset())
@@ -183,15 +176,15 @@ static Job lower(Settings &S, ConfigFiles &Files) {
   else if (const Node *Engine = given(S, "deepspeed"))
     attachEngine(S, Files, *Engine, R);
   lowerMesh(S, R);
-  if (R.Extras[deepspeed::key::Enabled].is(true))
+  if (R.isOn(deepspeed::key::Enabled))
     R.Extras.erase(key::BuildsMesh);
   R.Training.Optimizer = S.word("optimizer").orDefault("adamw_torch_fused");
-  // It chooses 16 bits wherever the GPU has them.
+  // Axolotl chooses 16 bits wherever the GPU has them.
   R.Training.Precision.infer(Word::fixed("bf16"));
   lowerMemory(S, /*Upcasts=*/false, R);
   reportRefused(S, R);
-  J.Launch.Command = Words::fixed(
-      {"python", "-m", "axolotl.cli.train", S.root().Loc.File->path().str()});
+  J.Launch.Command =
+      Words::fixed({"python", "-m", "axolotl.cli.train", S.fileName()});
   return J;
 }
 
@@ -207,14 +200,11 @@ const Framework hugging_face::Axolotl{
     .Formats = Formats,
     .Recognizes = recognizes,
     .SignatureKeys = SignatureKeys,
-    .SeverityOf = severityInPython,
     .Bind = bind,
     .Commands = Commands,
     .Lower = lower,
-    .Engines = deepspeed::Engines,
-    .Constraints = constraints,
+    .Engines = TrainerEngines,
     .WriteLayout =
         [](LayoutWriter &W) { return writeTraining(W, "micro_batch_size"); },
-    .OwnChecks = TrainerChecks,
-    .OutOfScope = OutOfScope,
+    .OutOfScope = LossAndDataRules,
 };

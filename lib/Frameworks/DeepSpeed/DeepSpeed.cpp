@@ -45,10 +45,9 @@ static std::optional<Consequence> severityOf(Deviation::Kind What,
   if (What == Deviation::Utf16)
     return Consequence{Severity::Error, "DeepSpeed cannot read it"};
   if (What == Deviation::DuplicateKey)
-    return NeedsHuggingFace
-               ? Consequence{Severity::Warning, "only the last value counts"}
-               : Consequence{Severity::Error,
-                             "DeepSpeed refuses a repeated key"};
+    return NeedsHuggingFace ? severityInPython(What, Doc)
+                            : Consequence{Severity::Error,
+                                          "DeepSpeed refuses a repeated key"};
   if (NeedsHuggingFace)
     return Consequence{
         Severity::Error,
@@ -71,8 +70,6 @@ static constexpr StringLiteral SignatureKeys[] = {
     "zero_optimization", "train_micro_batch_size_per_gpu",
     "train_batch_size gradient_accumulation_steps", "train_batch_size fp16",
     "train_batch_size bf16"};
-static constexpr Rule OutOfScope[] = {Rule::LossNormalization,
-                                      Rule::DataSharding};
 
 const Framework deepspeed::Descriptor{
     .Name = "deepspeed",
@@ -86,5 +83,5 @@ const Framework deepspeed::Descriptor{
     .Engines = Engines,
     .Constraints = constraints,
     .RunsUsersLoop = true,
-    .OutOfScope = OutOfScope,
+    .OutOfScope = LossAndDataRules,
 };

@@ -126,7 +126,8 @@ static constexpr Refusal Refusals[] = {{Zero},
                                        {"fp16", {0, 17, 1}},
                                        {"bf16", {0, 17, 1}}};
 
-/// It is pydantic that refuses unknown keys, so the two came together.
+/// A section goes through pydantic from the version that refuses its unknown
+/// keys, since it is pydantic that refuses them.
 static bool skipsPydantic(StringRef Section, Version In) {
   return In < deepspeed::keys()
                   .refusesFrom(Section == "bfloat16" ? "bf16" : Section)

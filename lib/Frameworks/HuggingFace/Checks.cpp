@@ -10,15 +10,10 @@ using namespace meshc::hugging_face;
 /// DeepSpeed's AutoTP deals uneven heads out unevenly.
 std::vector<Divisibility> hugging_face::constraints(const Role &R) {
   std::vector<Divisibility> Constraints;
-  if (!R.Extras[deepspeed::key::Enabled].is(true))
+  if (!R.isOn(deepspeed::key::Enabled))
     Constraints = attentionConstraints(R);
   Constraints.push_back(expertConstraint(R));
   return Constraints;
-}
-
-/// A flag of the same name may be read by a loop of the user's own.
-static const Flag &usesTrainer(const Role &R) {
-  return R.Extras[key::UsesTrainer];
 }
 
 // transformers/integrations/deepspeed.py: fill_match
@@ -29,16 +24,16 @@ static bool reportMismatch(Checker &C, const Value<T> &Engine,
     return false;
   C.error(formatted("DeepSpeed's {} is {}, but the trainer's {} is {}",
                     Engine.From.Name, Engine, Own.From.Name, Own),
-          {Engine, Own, usesTrainer(C.role())})
+          {Engine, Own, C.role().Extras[key::UsesTrainer]})
       .Help = "give both the same value, or make DeepSpeed's \"auto\"";
   return true;
 }
 
-void hugging_face::checkEngineBatch(Checker &C) {
+static void checkEngineBatch(Checker &C) {
   const Role &R = C.role();
   const Count &Steps = R.Batch.Microbatches,
               &Global = R.Extras[deepspeed::key::GlobalBatch];
-  if (!R.Extras[deepspeed::key::Enabled].is(true))
+  if (!R.isOn(deepspeed::key::Enabled))
     return;
   bool Differs =
       reportMismatch(C, R.Extras[deepspeed::key::MicroBatch], R.Batch.Micro);
@@ -50,7 +45,7 @@ void hugging_face::checkEngineBatch(Checker &C) {
          formatted("the trainer accumulates {} steps, but DeepSpeed's "
                    "config has no gradient_accumulation_steps, so it takes 1",
                    Steps),
-         {Steps, Omits, usesTrainer(R)})
+         {Steps, Omits, R.Extras[key::UsesTrainer]})
         .Help = "add \"gradient_accumulation_steps\": \"auto\"";
     return;
   }
@@ -61,7 +56,7 @@ void hugging_face::checkEngineBatch(Checker &C) {
     reportMismatch(C, Global, Own);
 }
 
-void hugging_face::checkEngineSettings(Checker &C) {
+static void checkEngineSettings(Checker &C) {
   const Role &R = C.role();
   reportMismatch(C, R.Extras[deepspeed::key::Clipping],
                  R.Gradients.MaxNorm.map([](double N) { return toText(N); }));
@@ -74,7 +69,7 @@ void hugging_face::checkEngineSettings(Checker &C) {
   }
 }
 
-void hugging_face::checkEngineClipping(Checker &C) {
+static void checkEngineClipping(Checker &C) {
   const Role &R = C.role();
   const Flag &Omits = R.Extras[key::OmitsClipping];
   const Value<double> &Limit = R.Gradients.MaxNorm;
@@ -86,7 +81,7 @@ void hugging_face::checkEngineClipping(Checker &C) {
 }
 
 // transformers/trainer.py: _get_num_items_in_batch
-void hugging_face::checkTokenAveraging(Checker &C) {
+static void checkTokenAveraging(Checker &C) {
   const Role &R = C.role();
   const Flag &Averages = R.Loss.WeightsTokens;
   bool IsChosen = Averages.From.Kind == Origin::Written;
@@ -109,7 +104,7 @@ static void checkFsdpVersion(Checker &C) {
               &Shard = R.Extras[key::TorchShard];
   if (!Block.is(true))
     return;
-  bool BuildsMesh = R.Extras[key::BuildsMesh].is(true);
+  bool BuildsMesh = R.isOn(key::BuildsMesh);
   if (Version.is(1) && BuildsMesh)
     C.error("parallelism_config needs fsdp_version 2", {Block, Version});
   else if (Version.unset() && Cp.exceeds(1))
@@ -127,7 +122,17 @@ void hugging_face::checkMesh(Checker &C) {
   Axis Other = R.uses(Axis::Tp) ? Axis::Tp : Axis::Cp;
   const Count &Replicate = R.degree(Axis::DpReplicate),
               &Shard = R.degree(Axis::DpShard);
-  if (R.Extras[key::BuildsMesh].is(true) && R.uses(Other) &&
-      Replicate.exceeds(1) && Shard.is(1))
+  if (R.isOn(key::BuildsMesh) && R.uses(Other) && Replicate.exceeds(1) &&
+      Shard.is(1))
     fsdp::reportPlainDdp(C, "Accelerate", Other);
 }
+
+static constexpr Check Checks[] = {
+    {Rule::BatchMismatch, checkEngineBatch},
+    {Rule::LossNormalization, checkTokenAveraging},
+    {Rule::IgnoredSetting, checkEngineClipping},
+    {Rule::ConfigConflict, checkEngineSettings},
+    {Rule::IncompatibleFeatures, checkMesh},
+};
+
+const Engine hugging_face::TrainerRules{constraints, Checks};

@@ -72,7 +72,7 @@ Line hugging_face::expandLlamaFactory(ArrayRef<Text> Command,
   return compose("torchrun", Options, "llamafactory.launcher", Rest, Loc);
 }
 
-// trl/cli/accelerate_config.py. Its named configs are not on disk here.
+// trl/cli/accelerate_config.py. TRL's named configs are not on disk here.
 Line hugging_face::expandTrl(ArrayRef<Text> Command, const shell::State &) {
   Line Rest = Command.drop_front(2);
   Location Loc = Command[0].location();

@@ -13,12 +13,14 @@
 
 namespace meshc::hugging_face {
 
-/// The extras that its rules read.
+/// The extras that the Hugging Face rules read.
 namespace key {
 constexpr FlagKey HasBlock{"has_block"}, NeedsShards{"needs_shards"},
     BuildsMesh{"builds_mesh"}, WrapperRecomputes{"wrapper_recomputes"},
-    UsesTrainer{"uses_trainer"}, OmitsAccumulation{"omits_accumulation"},
-    OmitsClipping{"omits_clipping"}, Bf16{"bf16"}, Fp16{"fp16"};
+    OmitsAccumulation{"omits_accumulation"}, OmitsClipping{"omits_clipping"},
+    Bf16{"bf16"}, Fp16{"fp16"};
+/// Assumed, where a loop of the user's own may read flags of the same names.
+constexpr FlagKey UsesTrainer{"uses_trainer"};
 constexpr CountKey TorchCp{"torch_cp"}, TorchShard{"torch_shard"}, Fsdp{"fsdp"},
     WeightBits{"weight_bits"};
 } // namespace key
@@ -37,12 +39,11 @@ Role replicatedRole();
 void shardBy(Count Stage, Role &R);
 
 void saveThroughEngine(Word Tracker, Role &R);
-/// Makes \p J a DeepSpeed job with the config that \p Named is or names.
+/// Has \p R run on DeepSpeed, with the config that \p Named is or names.
 void attachEngine(Settings &S, ConfigFiles &Files, const Node &Named, Role &R);
-/// What every trainer has: a model, a clipping limit and a precision.
-void lowerTraining(Settings &S, ConfigFiles &Files, StringRef ModelKey,
-                   Role &R);
-
+/// The launcher's job, with what every trainer adds: a model, a clipping limit,
+/// a precision and a checkpoint.
+Job lowerTraining(Settings &S, ConfigFiles &Files, StringRef ModelKey);
 /// \p Upcasts says that the trainer keeps weights in 32 bits even without FSDP.
 void lowerMemory(const Settings &S, bool Upcasts, Role &R);
 
@@ -55,23 +56,13 @@ std::map<std::string, Word> variablesOf(const Settings &S, StringRef Kind,
 bool writeTraining(LayoutWriter &W, StringRef MicroKey);
 
 std::vector<Divisibility> constraints(const Role &R);
-/// Holds a trainer's settings against those of DeepSpeed.
-void checkEngineBatch(Checker &C);
-void checkEngineSettings(Checker &C);
-void checkEngineClipping(Checker &C);
-void checkTokenAveraging(Checker &C);
 /// Accelerate's limits on a mesh.
 void checkMesh(Checker &C);
 
-inline constexpr Check TrainerChecks[] = {
-    {Rule::BatchMismatch, checkEngineBatch},
-    {Rule::LossNormalization, checkTokenAveraging},
-    {Rule::IgnoredSetting, checkEngineClipping},
-    {Rule::ConfigConflict, checkEngineSettings},
-    {Rule::IncompatibleFeatures, checkMesh},
-};
-inline constexpr Rule OutOfScope[] = {Rule::LossNormalization,
-                                      Rule::DataSharding};
+/// The rules of transformers' Trainer, which include Accelerate's.
+extern const Engine TrainerRules;
+inline constexpr const Engine *TrainerEngines[] = {&deepspeed::Rules,
+                                                   &TrainerRules};
 
 } // namespace meshc::hugging_face
 

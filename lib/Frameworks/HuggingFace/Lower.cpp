@@ -1,6 +1,5 @@
 //===- Lower.cpp - What the trainers lower alike --------------------------===//
 
-#include "Analysis/Infer.h"
 #include "Engines/Fsdp.h"
 #include "Engines/LayoutWriter.h"
 #include "Engines/ModelState.h"
@@ -67,8 +66,10 @@ void hugging_face::attachEngine(Settings &S, ConfigFiles &Files,
              : Flag::unknown(Engine.Mesh.Zero.From.Reason);
 }
 
-void hugging_face::lowerTraining(Settings &S, ConfigFiles &Files,
-                                 StringRef ModelKey, Role &R) {
+Job hugging_face::lowerTraining(Settings &S, ConfigFiles &Files,
+                                StringRef ModelKey) {
+  Job J = Files.Launcher ? *Files.Launcher : Job::of(replicatedRole());
+  Role &R = J.trained();
   R.Model = {};
   R.Memory.TrainsAll = {};
   const Node *Config = lookUpModel(S.word(ModelKey), Files, R.Model);
@@ -99,12 +100,13 @@ void hugging_face::lowerTraining(Settings &S, ConfigFiles &Files,
   C.StopsIfAbsent = C.LoadsOptimizer = C.CountsSteps = Flag::fixed(true);
   C.TakesStepFolder.infer(Flag::fixed(true));
   C.Writes.infer(Value<CheckpointFormat>::fixed(CheckpointFormat::Trainer));
+  return J;
 }
 
 void hugging_face::lowerMemory(const Settings &S, bool Upcasts, Role &R) {
   Memory &M = R.Memory;
   const Memory Before = M;
-  bool HasEngine = R.Extras[deepspeed::key::Enabled].is(true);
+  bool HasEngine = R.isOn(deepspeed::key::Enabled);
   // accelerate/accelerator.py: prepare_model. FSDP gathers weights in 16 bits.
   lowerState(HasEngine                       ? WeightStorage::MasterCopy
              : Upcasts || !R.Mesh.Zero.is(0) ? WeightStorage::Cast
@@ -112,7 +114,7 @@ void hugging_face::lowerMemory(const Settings &S, bool Upcasts, Role &R) {
              R);
   if (!HasEngine && R.Mesh.Zero.is(2))
     M.Weights.Contents = 2;
-  // The engine or the launcher may have moved some of it away.
+  // DeepSpeed or the launcher may have moved some of the state off the GPU.
   for (auto State : {&Memory::Weights, &Memory::Gradients, &Memory::Optimizer})
     if ((Before.*State).From.Kind == Origin::Unknown)
       M.*State = Before.*State;
@@ -133,7 +135,7 @@ void hugging_face::lowerMemory(const Settings &S, bool Upcasts, Role &R) {
   };
   if (IsOn("fsdp_config.activation_checkpointing") ||
       IsOn("fsdp_config.fsdp_activation_checkpointing") ||
-      R.Extras[key::WrapperRecomputes].is(true))
+      R.isOn(key::WrapperRecomputes))
     R.Training.Recompute = Value<Recompute>::fixed(Recompute::Full);
   if (!R.Loss.EqualTokens.is(true) && !S.isOn("sample_packing").is(true))
     M.KeepsActivations.infer(

@@ -19,6 +19,59 @@ static Count defaultFfn(const Count &Hidden, const Flag &Gated) {
                         "the hidden size", {Hidden, Gated});
 }
 
+// training/checkpointing.py: load_checkpoint
+static Checkpoint lowerSharedCheckpoint(const Settings &S, const Role &R) {
+  const Flag &Finetunes = R.Extras[key::Finetune];
+  return {.Resume = S.word("--load"),
+          .Save = S.word("--save"),
+          .Tracker = Word::fixed("latest_checkpointed_iteration.txt"),
+          .StopsIfAbsent = R.Extras[key::ExitOnMissingCheckpoint],
+          .LoadsOptimizer = unless(
+              Finetunes.is(false) ? R.Extras[key::NoLoadOptim] : Finetunes),
+          .LoadsPosition = unless(Finetunes),
+          .Writes =
+              Value<CheckpointFormat>::fixed(CheckpointFormat::MegatronTorch)};
+}
+
+static Value<CheckpointFormat> writtenFormat(const Settings &S, const Role &R) {
+  const Word &Format = R.Extras[key::CkptFormat];
+  if (Format.is("torch"))
+    return {CheckpointFormat::MegatronTorch, Format.From};
+  if (!Format.is("torch_dist"))
+    return {};
+  Flag ByRank = S.release().since({0, 15});
+  if (!*ByRank)
+    ByRank = S.flag("--no-ckpt-fully-parallel-save").orDefault(false);
+  if (!R.Mesh.Zero.is(1) ||
+      S.root().find("--dist-ckpt-optim-fully-reshardable"))
+    ByRank = Flag::fixed(false);
+  return ByRank.map([](bool Is) {
+    return Is ? CheckpointFormat::MegatronDistByRank
+              : CheckpointFormat::MegatronDist;
+  });
+}
+
+/// Adds the checkpoint flags that Megatron-DeepSpeed lacks.
+static void completeCheckpoint(const Settings &S, Role &R) {
+  Checkpoint &C = R.Checkpoint;
+  C.Writes = writtenFormat(S, R);
+  C.Fallback = S.word("--pretrained-checkpoint");
+  if (C.Resume.unset() && !C.Fallback.unset()) {
+    C.Resume = std::exchange(C.Fallback, {});
+    C.LoadsOptimizer = C.LoadsPosition = Flag::fixed(false);
+  }
+  if (Word Step = S.word("--ckpt-step"); !Step.is("0"))
+    C.Step = Step.map(
+        [](StringRef Number) { return formatted("iter_{:0>7}", Number); });
+  if (R.isOn(key::OnlyInfers))
+    C.LoadsOptimizer = C.LoadsPosition = Flag::fixed(false);
+  if (!C.Resume.unset() &&
+      S.root().hasAny(
+          "--use-mp-args-from-checkpoint-args --non-persistent-ckpt-type"))
+    C.Resume = Word::unknown(
+        "Megatron chooses the checkpoint or the mesh at run time");
+}
+
 Role megatron::lowerSharedFlags(const SettingsView &V) {
   const Settings &S = V.S;
   Role R = megatron_core::lowerSizes(V);
@@ -46,6 +99,20 @@ Role megatron::lowerSharedFlags(const SettingsView &V) {
   return R;
 }
 
+static Count zeroStage(const Settings &S, const Role &R) {
+  if (!usesFsdp(R))
+    return R.Extras[key::UseDistributedOptimizer].map(
+        [](bool On) { return int64_t(On); });
+  Word Strategy = S.word("--data-parallel-sharding-strategy");
+  return Strategy.orDefault("optim_grads_params").map([&](StringRef Name) {
+    return llvm::StringSwitch<int64_t>(R.isOn(key::UseTorchFsdp2) ? "" : Name)
+        .Case("no_shard", 0)
+        .Case("optim", 1)
+        .Case("optim_grads", 2)
+        .Default(3);
+  });
+}
+
 static void lowerMesh(Settings &S, Role &R) {
   R.Mesh.ShrinksToFit = S.release().since({0, 9}).map(std::logical_not());
   for (StringRef Name : words("--tensor-parallel-num-weight-shards "
@@ -55,19 +122,7 @@ static void lowerMesh(Settings &S, Role &R) {
       R.degree(Axis::Dp) = Count::unknown(
           formatted("meshc does not lay out the ranks that {} takes", Name));
 
-  R.Mesh.Zero =
-      usesFsdp(R) ? S.word("--data-parallel-sharding-strategy")
-                        .orDefault("optim_grads_params")
-                        .map([&](StringRef Strategy) {
-                          return llvm::StringSwitch<int64_t>(
-                                     R.isOn(key::UseTorchFsdp2) ? "" : Strategy)
-                              .Case("no_shard", 0)
-                              .Case("optim", 1)
-                              .Case("optim_grads", 2)
-                              .Default(3);
-                        })
-                  : R.Extras[key::UseDistributedOptimizer].map(
-                        [](bool On) { return int64_t(On); });
+  R.Mesh.Zero = zeroStage(S, R);
   if (Word Optimizer = S.word("--optimizer");
       Optimizer.is("dist_muon") && R.Mesh.Zero.is(0))
     R.Mesh.Zero = {1, Optimizer.From};

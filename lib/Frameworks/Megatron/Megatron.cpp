@@ -4,20 +4,18 @@
 
 #include "Analysis/Infer.h"
 #include "Analysis/Remedy.h"
+#include "Engines/Features.h"
 #include "Engines/Transformer.h"
 
 using namespace meshc;
 using namespace meshc::megatron;
 
 bool megatron::isMegatronCommand(const CommandLine &Line) {
-  auto HasShape = [](const auto &Gap) {
-    return StringRef(Gap.first).contains("--num-attention-heads");
-  };
   // Lightning's programs borrow Megatron's names, but parse and launch for
   // themselves.
   if (Line.hasAny("--num-nodes") && Line.hasAny("--devices --num-gpus"))
     return false;
-  return llvm::any_of(Line.Unseen.Candidates, HasShape) ||
+  return Line.mayHide("--num-attention-heads") ||
          Line.hasAny(
              "--tensor-model-parallel-size --pipeline-model-parallel-size "
              "--expert-model-parallel-size") ||
@@ -27,8 +25,8 @@ bool megatron::isMegatronCommand(const CommandLine &Line) {
 
 Binding megatron::bindOwnProgram(const CommandLine &Line) {
   Binding Bound{std::nullopt, Line.Flags, Line.Unseen, /*IsExtended=*/true};
-  // Its evaluation is its own, and it may take the model's shape from a
-  // checkpoint, passing -1 only to satisfy the parser.
+  // Such a program evaluates in its own way. It may take the model's shape from
+  // a checkpoint, and pass -1 only to satisfy the parser.
   std::erase_if(Bound.Overrides, [](const CommandLineFlag &F) {
     return F.Name.starts_with("--eval-") && F.Name.ends_with("-batch-size");
   });
@@ -104,8 +102,7 @@ static void checkOtherBatches(Checker &C) {
       Eval.unset() ? (Global.unset() ? R.Batch.Global : Global) : Eval;
   Count Unit =
       EvalMicro.unset() ? Step : productOf({batchReplicas(R), EvalMicro}, "");
-  Flag Enforced =
-      Eval.unset() ? C.role().Engine.since({0, 18}) : Flag::fixed(true);
+  Flag Enforced = Eval.unset() ? R.Engine.since({0, 18}) : Flag::fixed(true);
   if (!*Enforced || !C.needs(Total, Unit) || *Total % *Unit == 0)
     return;
   Diagnostic &D = C.error(
@@ -126,17 +123,61 @@ static void checkUnusedGroups(Checker &C) {
               {Groups});
 }
 
+bool megatron::usesFsdp(const Role &R) {
+  return R.isOn(key::UseTorchFsdp2) || R.isOn(key::UseMegatronFsdp) ||
+         R.isOn(key::UseCustomFsdp);
+}
+
+static void checkSharding(Features &F, const Role &R) {
+  Condition Fsdp2 = F.flag(key::UseTorchFsdp2),
+            OwnFsdp = F.flag(key::UseMegatronFsdp);
+  for (const Condition &Other :
+       {F.axis(Axis::Pp), F.axis(Axis::Ep),
+        F.flag(key::UseDistributedOptimizer), F.flag(key::Fp16)})
+    F.excludes(Fsdp2, Other);
+  F.needs(Fsdp2, F.flag(key::UntieEmbeddingsAndOutputWeights));
+  F.needs(Fsdp2, F.flag(key::NoGradientAccumulationFusion));
+  F.needs(Fsdp2, F.choice(key::CkptFormat, "torch_dist torch_dcp"));
+
+  Condition Dcp = F.choice(key::CkptFormat, "torch_dcp"),
+            Dtensor = F.choice(key::CkptFormat, "fsdp_dtensor");
+  F.needs(Dcp, Fsdp2);
+  F.excludes(Dcp, F.axis(Axis::Tp));
+  F.needs(OwnFsdp, Dtensor, {0, 15});
+  F.needs(Dtensor, OwnFsdp);
+
+  if (!usesFsdp(R) || R.isOn(key::UseTorchFsdp2))
+    F.needs(F.flag(key::OverlapParamGather),
+            F.flag(key::UseDistributedOptimizer));
+  F.needs(F.flag(key::OverlapParamGather), F.flag(key::OverlapGradReduce));
+}
+
+// training/arguments.py: validate_args
+static void checkFeatures(Checker &C) {
+  const Role &R = C.role();
+  Features F(C);
+  F.excludes(F.flag(key::Fp16), F.flag(key::Bf16));
+  F.excludes(F.flag(key::MultiLatentAttention),
+             F.flag(key::GroupQueryAttention), {0, 12});
+  // With tp at 1, Megatron switches sequence parallelism off.
+  F.needs(F.flag(key::TpCommOverlap), R.isOn(key::SequenceParallel)
+                                          ? F.axis(Axis::Tp)
+                                          : F.flag(key::SequenceParallel));
+  checkSharding(F, R);
+}
+
+bool megatron::changesOnlySizes(const LayoutWriter &W) {
+  return W.keeps({&Tuning::Cp, &Tuning::Ep, &Tuning::VirtualStages,
+                  &Tuning::Zero}) &&
+         !W.changesRecompute() && !W.changesSequenceParallel();
+}
+
 static bool writeLayout(LayoutWriter &W) {
   const Tuning &To = W.To;
   if ((To.Zero > 1 || W.From.Zero > 1) && !W.keeps({&Tuning::Zero}))
     return false;
   // Scripts this old are for code that has few of today's flags.
-  if (!*W.R.Engine.since({0, 5}) &&
-      (!W.keeps(
-           {&Tuning::Cp, &Tuning::Ep, &Tuning::VirtualStages, &Tuning::Zero}) ||
-       W.changesRecompute() ||
-       (To.Tp > 1 &&
-        To.SequenceParallel != W.R.Mesh.SequenceParallel.is(true))))
+  if (!*W.R.Engine.since({0, 5}) && !changesOnlySizes(W))
     return false;
   if (!megatron_core::writeLayout(W, Spellings))
     return false;
@@ -172,7 +213,6 @@ const Framework megatron::Descriptor{
         },
     .Section = "MODEL_ARGS",
     .SignatureKeys = SignatureKeys,
-    .SeverityOf = severityInPython,
     .Bind = bind,
     .ScriptSignature = "-model-parallel-size --num-attention-heads",
     .Lower = lower,

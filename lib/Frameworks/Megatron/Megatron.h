@@ -46,11 +46,9 @@ void lowerMemory(const Settings &S, Role &R);
 void lowerWhatIsTrained(const Settings &S, Role &R);
 
 bool usesFsdp(const Role &R);
-void checkFeatures(Checker &C);
-
-/// The part that forks share, and the rest.
-Checkpoint lowerSharedCheckpoint(const Settings &S, const Role &R);
-void completeCheckpoint(const Settings &S, Role &R);
+/// Whether the new layout differs only in dp, tp, pp and the batch, which old
+/// releases and forks can spell too.
+bool changesOnlySizes(const LayoutWriter &W);
 
 } // namespace meshc::megatron
 

@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Engines/ModelState.h"
-#include "Engines/Models.h"
 #include "Engines/StockLoop.h"
 #include "Frameworks/Megatron/Megatron.h"
 
@@ -29,21 +28,20 @@ static Value<Parts> lowerParts(const Settings &S) {
     if (S.node(Name).known())
       return Value<Parts>::unknown(
           formatted("with {} the model is no plain transformer", Name));
-  std::string Names;
-  auto Add = [&](bool Has, StringRef More) {
-    Names += Has ? More.str() + " " : "";
-  };
-  bool HasBiases = S.isOn("--disable-bias-linear").is(false);
-  Add(HasBiases || S.isOn("--add-qkv-bias").is(true), "qkv-bias");
-  Add(HasBiases, "output-bias ffn-bias");
-  Add(!StringRef(toText(S.word("--normalization")))
-           .equals_insensitive("rmsnorm"),
-      "norm-bias");
-  Add(S.isOn("--qk-layernorm").is(true) &&
-          !S.isOn("--multi-latent-attention").is(true),
-      "head-norms");
-  Add(S.isOn("--moe-shared-expert-gate").is(true), "shared-gate");
-  return Value<Parts>::fixed(partsIn(Names));
+  Parts Own;
+  if (S.isOn("--disable-bias-linear").is(false))
+    Own = {Part::QkvBias, Part::OutputBias, Part::FfnBias};
+  else if (S.isOn("--add-qkv-bias").is(true))
+    Own = {Part::QkvBias};
+  if (!StringRef(toText(S.word("--normalization")))
+           .equals_insensitive("rmsnorm"))
+    Own.push_back(Part::NormBias);
+  if (S.isOn("--qk-layernorm").is(true) &&
+      !S.isOn("--multi-latent-attention").is(true))
+    Own.push_back(Part::HeadNorms);
+  if (S.isOn("--moe-shared-expert-gate").is(true))
+    Own.push_back(Part::SharedGate);
+  return Value<Parts>::fixed(Own);
 }
 
 /// A period, or a Python list such as `[0]*3+[1]*58`.
@@ -135,12 +133,12 @@ static void lowerOptimizer(const Settings &S, Role &R) {
     Word Dtype = S.word(Name);
     return Dtype.is("fp8") ? 1 : Dtype.is("fp16") || Dtype.is("bf16") ? 2 : 4;
   };
-  // That optimizer keeps only the bits that a bf16 weight lacks.
+  // The precision-aware optimizer keeps only the bits that a bf16 weight lacks.
   if (IsPrecisionAware)
     Bytes.Contents =
         (T.Precision.is("bf16") ? 2 : BytesOf("--main-params-dtype")) +
         BytesOf("--exp-avg-dtype") + BytesOf("--exp-avg-sq-dtype");
-  // The others step on a 32-bit copy of a 16-bit gradient.
+  // Other optimizers step on a 32-bit copy of a 16-bit gradient.
   else if (Narrow.is(true))
     Bytes.Contents = *Bytes + 4;
 }

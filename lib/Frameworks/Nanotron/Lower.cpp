@@ -107,7 +107,8 @@ static void lowerMemory(const Settings &S, Role &R) {
   lowerState(Accumulates.is(true) ? WeightStorage::MasterCopy
                                   : WeightStorage::Plain,
              R);
-  // Its published runs reserve far more than others; see docs/estimating.md.
+  // nanotron's published runs reserve far more memory than other frameworks';
+  // see docs/estimating.md.
   R.Memory.Slack = Value<double>::fixed(1);
 }
 
@@ -185,7 +186,7 @@ Job nanotron::lower(Settings &S, ConfigFiles &) {
       .LoadsOptimizer = S.flag("checkpoints.load_optimizer").orDefault(true),
       .LoadsPosition = S.flag("checkpoints.load_lr_scheduler").orDefault(true),
       .Writes = Value<CheckpointFormat>::fixed(CheckpointFormat::Nanotron)};
-  J.Launch.Command = Words::fixed({"python", "run_train.py", "--config-file",
-                                   S.root().Loc.File->path().str()});
+  J.Launch.Command =
+      Words::fixed({"python", "run_train.py", "--config-file", S.fileName()});
   return J;
 }

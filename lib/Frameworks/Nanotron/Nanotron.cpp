@@ -2,7 +2,6 @@
 
 #include "Frameworks/Nanotron/Nanotron.h"
 
-#include "Analysis/Remedy.h"
 #include "Engines/LayoutWriter.h"
 #include "Engines/Transformer.h"
 
@@ -36,8 +35,7 @@ static std::vector<Divisibility> constraints(const Role &R) {
   // config/config.py and models/llama.py
   std::vector<Divisibility> Constraints = attentionConstraints(R);
   // parallel/tensor_parallel/nn.py
-  Constraints.push_back(
-      {Rule::HeadsDivisibility, &R.Model.Ffn, "feed-forward unit", {Axis::Tp}});
+  Constraints.push_back(ffnConstraint(R));
   // Reduce-scatter splits the first dimension, which for Llama is the sequence.
   if (R.Model.Family.is("llama"))
     Constraints.push_back(
@@ -82,8 +80,7 @@ static void checkEmptyStages(Checker &C) {
 // parallel/context.py leaves ep out of its product check but not its reshape.
 static void checkExpertParallelism(Checker &C) {
   const Role &R = C.role();
-  if (Flag Broken = C.role().Engine.since(March2025);
-      *Broken && R.uses(Axis::Ep))
+  if (Flag Broken = R.Engine.since(March2025); *Broken && R.uses(Axis::Ep))
     C.error("nanotron cannot start with expert parallelism at any world size",
             {R.degree(Axis::Ep), Broken});
 }
@@ -91,7 +88,7 @@ static void checkExpertParallelism(Checker &C) {
 // trainer.py: _load_model_checkpoint
 static void checkFreshContextParallelism(Checker &C) {
   const Role &R = C.role();
-  if (Flag Enforced = C.role().Engine.since(June2025);
+  if (Flag Enforced = R.Engine.since(June2025);
       *Enforced && R.uses(Axis::Cp) && R.Checkpoint.Resume.unset())
     C.error("nanotron cannot initialise weights under context parallelism",
             {R.degree(Axis::Cp), Enforced})
@@ -102,9 +99,9 @@ static void checkFreshContextParallelism(Checker &C) {
 static void checkZeroWithFp32Accumulation(Checker &C) {
   const Role &R = C.role();
   const Flag &Accumulates = R.Extras[key::Fp32Accumulation];
-  if (Flag Broken = C.role().Engine.since(June2025);
-      *Broken && R.uses(Axis::Dp) && R.Mesh.Zero.exceeds(0) &&
-      Accumulates.is(true))
+  if (Flag Broken = R.Engine.since(June2025); *Broken && R.uses(Axis::Dp) &&
+                                              R.Mesh.Zero.exceeds(0) &&
+                                              Accumulates.is(true))
     C.error("nanotron has not implemented ZeRO with fp32 gradient "
             "accumulation, so the first "
             "backward pass fails",
@@ -130,7 +127,7 @@ static bool writeLayout(LayoutWriter &W) {
     return false;
   for (Axis A : {Axis::Dp, Axis::Pp, Axis::Tp})
     W.set(joinPath("parallelism", nameOf(A)), To.degree(A));
-  if (To.Tp > 1 && To.SequenceParallel != W.R.Mesh.SequenceParallel.is(true))
+  if (W.changesSequenceParallel())
     W.choose("parallelism.tp_mode",
              To.SequenceParallel ? "REDUCE_SCATTER" : "ALL_REDUCE");
   W.toggle("parallelism.recompute_layer", To.Recompute == Recompute::Full);
@@ -160,7 +157,6 @@ const Framework nanotron::Descriptor{
     .Formats = Formats,
     .Recognizes = recognizes,
     .SignatureKeys = SignatureKeys,
-    .SeverityOf = severityInPython,
     .Bind = bind,
     .Lower = lower,
     .Constraints = constraints,

@@ -18,7 +18,7 @@ constexpr Version June2025{2025, 6, 23};
 /// bc921993, which brought context parallelism.
 constexpr Version March2025{2025, 3, 21};
 
-/// The extras that its rules read.
+/// The extras that nanotron's rules read.
 namespace key {
 constexpr WordKey TpMode{"tp_mode"}, Attention{"attention"};
 constexpr FlagKey AsyncTp{"async_tp"}, Fp32Accumulation{"fp32_accumulation"};

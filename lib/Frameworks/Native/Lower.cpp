@@ -32,14 +32,9 @@ static Value<std::vector<E>> lowerNames(Settings &S, StringRef Path,
   return {Result, Names.From};
 }
 
-static Value<Axes> lowerAxes(Settings &S, StringRef Path,
-                             ArrayRef<Axis> Allowed) {
-  return lowerNames(S, Path, Allowed);
-}
-
 static Value<Axes> lowerOrder(Settings &S, const Mesh &M) {
-  Value<Axes> Order =
-      lowerAxes(S, "mesh.order", DenseAxes).orDefault(ArrayRef(DenseAxes));
+  Value<Axes> Order = lowerNames<Axis>(S, "mesh.order", DenseAxes)
+                          .orDefault(ArrayRef(DenseAxes));
   if (!Order.known())
     return Order;
   Axes Complete = *Order;
@@ -73,8 +68,8 @@ static void lowerMesh(Settings &S, Role &R) {
   R.Mesh.ExpertsRecut = {Axis::Dp, Axis::Cp, Axis::Tp};
   R.Mesh.Zero = S.count("mesh.zero").orDefault(0);
   R.Mesh.SequenceParallel = S.flag("mesh.sequence_parallel").orDefault(false);
-  R.Mesh.Overlapped =
-      lowerAxes(S, "mesh.overlap", {Axis::Dp, Axis::Tp}).orDefault({Axis::Dp});
+  R.Mesh.Overlapped = lowerNames<Axis>(S, "mesh.overlap", {Axis::Dp, Axis::Tp})
+                          .orDefault({Axis::Dp});
   R.Pipeline.Kind =
       S.word("mesh.schedule").orDefault("1f1b").map([](StringRef Name) {
         return Name == "gpipe" ? Schedule::GPipe : Schedule::OneFOneB;
@@ -137,7 +132,7 @@ static Model lowerModel(Settings &S, SourceManager &Sources) {
 static Value<Axes> lowerNormOver(Settings &S) {
   Word Scope = S.word("gradients.norm_over");
   if (!Scope.known() || (*S.node("gradients.norm_over"))->is(Node::List))
-    return lowerAxes(S, "gradients.norm_over", MainAxes);
+    return lowerNames<Axis>(S, "gradients.norm_over", MainAxes);
   if (Scope.is("global") || Scope.is("rank"))
     return {Scope.is("global") ? Axes(ArrayRef(MainAxes)) : Axes(), Scope.From};
   return S.reject<Axes>(
@@ -179,7 +174,7 @@ Job native::lower(Settings &S, ConfigFiles &Files) {
              .Microbatches = S.count("batch.microbatches"),
              .Accumulation = Count::fixed(1),
              .Sequence = S.count("batch.sequence"),
-             .SplitOver = lowerAxes(S, "batch.split_over", MainAxes)};
+             .SplitOver = lowerNames<Axis>(S, "batch.split_over", MainAxes)};
   R.Model = lowerModel(S, Sources);
   R.Training = {
       .Precision = S.word("training.precision").orDefault("bf16"),
@@ -202,7 +197,8 @@ Job native::lower(Settings &S, ConfigFiles &Files) {
   R.Gradients = {.Clipped = clipsAt(MaxNorm),
                  .MaxNorm = MaxNorm,
                  .NormOver = lowerNormOver(S),
-                 .ReduceOver = lowerAxes(S, "gradients.reduce_over", MainAxes),
+                 .ReduceOver =
+                     lowerNames<Axis>(S, "gradients.reduce_over", MainAxes),
                  .SyncTied = S.flag("gradients.sync_tied")};
   R.Loss = {.WeightsTokens = wordIs(S.word("loss.normalize"), "tokens"),
             .EqualTokens = S.flag("loss.equal_tokens")};

@@ -41,7 +41,7 @@ static constexpr Key Keys[] = {
 
 static const Schema &keys() {
   static const Schema All({.Name = "nemo",
-                           .IsExtended = [](const Node &) { return true; },
+                           .IsExtended = everyConfig,
                            .TestsAsWritten = everySection},
                           {Keys});
   return All;

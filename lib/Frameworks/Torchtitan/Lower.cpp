@@ -19,7 +19,7 @@ static Count lowerFillingDegree(Settings &S, StringRef Path) {
 }
 
 // distributed/parallel_dims.py
-void torchtitan::lowerMesh(Settings &S, Role &R) {
+static void lowerMesh(Settings &S, Role &R) {
   auto Degree = [&](StringRef Name) {
     return S.count(formatted("parallelism.{}_degree", Name)).orDefault(1);
   };
@@ -57,7 +57,7 @@ void torchtitan::lowerMesh(Settings &S, Role &R) {
 }
 
 // models/*/infra/parallelize.py, distributed/activation_checkpoint.py
-void torchtitan::lowerMemory(const Settings &S, Role &R) {
+static void lowerMemory(const Settings &S, Role &R) {
   Training &T = R.Training;
   T.Optimizer = S.word("optimizer.name").orDefault("AdamW");
   lowerState(S.word("training.dtype").is("bfloat16") ? WeightStorage::Plain
@@ -86,9 +86,8 @@ void torchtitan::lowerMemory(const Settings &S, Role &R) {
         "that selective recomputation saves no more than whole layers would");
   M.KeepsGathered = Flag::fixed(
       !S.word("parallelism.fsdp_reshard_after_forward").is("always"));
-  R.Mesh.Overlapped = Value<Axes>::fixed(R.Extras[key::AsyncTp].is(true)
-                                             ? Axes{Axis::Dp, Axis::Tp}
-                                             : Axes{Axis::Dp});
+  R.Mesh.Overlapped = Value<Axes>::fixed(
+      R.isOn(key::AsyncTp) ? Axes{Axis::Dp, Axis::Tp} : Axes{Axis::Dp});
 }
 
 // train.py, distributed/pipeline_parallel.py
@@ -186,7 +185,7 @@ static Word lowerScheduleName(Settings &S) {
 }
 
 // distributed/pipeline_parallel.py: pipeline_llm
-void torchtitan::lowerPipeline(Settings &S, Role &R) {
+static void lowerPipeline(Settings &S, Role &R) {
   Word Name = R.Extras.at(key::Schedule) = lowerScheduleName(S);
   R.Extras.at(key::LayersPerStage) =
       S.count("parallelism.pipeline_parallel_layers_per_stage");
@@ -225,20 +224,14 @@ void torchtitan::lowerPipeline(Settings &S, Role &R) {
     Stages = quotientOf(stagesFromLayers(R), R.degree(Axis::Pp), "stages / pp");
 }
 
-static void lowerTraining(Settings &S, Role &R) {
-  Word Computes =
-      S.word("training.mixed_precision_param").orDefault("bfloat16");
-  R.Training.Precision = Computes.map(precisionOf);
+/// What only the releases that read TOML have.
+static void lowerToml(Settings &S, Role &R) {
+  lowerBatch(S, R);
+  lowerModel(S, R);
   R.Extras.at(key::Dtype) = S.word("training.dtype").orDefault("float32");
   R.Extras.at(key::RecomputeMode) =
       S.word("activation_checkpoint.mode").orDefault("selective");
-  R.Training.Recompute = asEnum<Recompute>(R.Extras[key::RecomputeMode]);
-  lowerLiteralMaxNorm(S, S.number("training.max_norm").orDefault(1.0), R);
-  // Its data loaders pack documents, so every microbatch is full.
-  R.Loss = {.WeightsTokens = S.release().since({2026, 1, 26}),
-            .EqualTokens = Flag::fixed(true)};
-  R.Checkpoint = lowerCheckpoint(S, "job.dump_folder");
-
+  R.Loss.WeightsTokens = S.release().since({2026, 1, 26});
   R.Extras.at(key::AsyncTp) =
       S.flag("parallelism.enable_async_tensor_parallel").orDefault(false);
   R.Extras.at(key::OverlapsExperts) =
@@ -271,31 +264,8 @@ Count torchtitan::stagesFromLayers(const Role &R) {
                         "layers / layers per stage", {PerStage, Layers});
 }
 
-Job torchtitan::lower(Settings &S, ConfigFiles &) {
-  if (isMain(S.root()))
-    return Job::of(lowerMain(S));
-  if (S.release().Label.is("main"))
-    S.report(Rule::ConfigConflict, Severity::Error, atValue(S.root()),
-             "torchtitan stopped reading TOML after 0.2.2");
-
-  Job J = Job::of(roleWithStockLoop());
-  Role &R = J.trained();
-  R.Engine = S.release();
-  lowerMesh(S, R);
-  lowerBatch(S, R);
-  lowerModel(S, R);
-  if (!R.omits(Axis::Pp))
-    lowerPipeline(S, R);
-  lowerTraining(S, R);
-  lowerMemory(S, R);
-  J.Launch.Command =
-      Words::fixed({"python", "-m", "torchtitan.train", "--job.config_file",
-                    S.root().Loc.File->path().str()});
-  return J;
-}
-
-// components/checkpoint.py: load. It resumes by itself if it finds a step.
-Checkpoint torchtitan::lowerCheckpoint(const Settings &S, StringRef DumpKey) {
+// components/checkpoint.py: load, which resumes whenever it finds a step.
+static Checkpoint lowerCheckpoint(const Settings &S, StringRef DumpKey) {
   Checkpoint C{.StepPrefix = Word::fixed("step-"),
                .Writes = Value<CheckpointFormat>::fixed(CheckpointFormat::Dcp)};
   Value<const Node *> Excluded = S.node("checkpoint.exclude_from_loading");
@@ -326,4 +296,34 @@ Checkpoint torchtitan::lowerCheckpoint(const Settings &S, StringRef DumpKey) {
   if (Word Step = S.word("checkpoint.load_step"); !Step.is("-1"))
     C.Step = Step.map([](const std::string &N) { return "step-" + N; });
   return C;
+}
+
+Job torchtitan::lower(Settings &S, ConfigFiles &) {
+  bool IsMain = isMain(S.root());
+  if (!IsMain && S.release().Label.is("main"))
+    S.report(Rule::ConfigConflict, Severity::Error, atValue(S.root()),
+             "torchtitan stopped reading TOML after 0.2.2");
+  Job J = Job::of(roleWithStockLoop());
+  Role &R = J.trained();
+  R.Engine = S.release();
+  lowerMesh(S, R);
+  if (IsMain) {
+    lowerMain(S, R);
+  } else {
+    lowerToml(S, R);
+    J.Launch.Command = Words::fixed({"python", "-m", "torchtitan.train",
+                                     "--job.config_file", S.fileName()});
+  }
+  if (!R.omits(Axis::Pp))
+    lowerPipeline(S, R);
+  R.Training.Precision = S.word("training.mixed_precision_param")
+                             .orDefault("bfloat16")
+                             .map(precisionOf);
+  R.Training.Recompute = asEnum<Recompute>(R.Extras[key::RecomputeMode]);
+  lowerMemory(S, R);
+  lowerLiteralMaxNorm(S, S.number("training.max_norm").orDefault(1.0), R);
+  // torchtitan's data loaders pack documents, so every microbatch is full.
+  R.Loss.EqualTokens = Flag::fixed(true);
+  R.Checkpoint = lowerCheckpoint(S, IsMain ? "dump_folder" : "job.dump_folder");
+  return J;
 }

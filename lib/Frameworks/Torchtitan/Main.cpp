@@ -6,7 +6,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Infer.h"
-#include "Engines/StockLoop.h"
 #include "Frameworks/Torchtitan/Torchtitan.h"
 
 using namespace meshc;
@@ -38,10 +37,9 @@ static constexpr Key Keys[] = {
 
 const Schema &torchtitan::mainKeys() {
   static constexpr NamedVersion Releases[] = {{"main", {2026, 8, 21}}};
-  static const Schema All({.Name = "torchtitan",
-                           .Releases = Releases,
-                           .IsExtended = [](const Node &) { return true; }},
-                          {Keys});
+  static const Schema All(
+      {.Name = "torchtitan", .Releases = Releases, .IsExtended = everyConfig},
+      {Keys});
   return All;
 }
 
@@ -113,7 +111,8 @@ void torchtitan::applyRegistry(Preparation &P) {
   }
 }
 
-/// A dump spells every layer out. The last is of the usual kind.
+/// A dump spells every layer out. The first few may be dense, so the last one
+/// stands for the rest.
 static void lowerDumpedModel(const Node &Spec, Model &M) {
   const Node *Layers = Spec.find("layers");
   if (!Layers || Layers->Items.empty())
@@ -144,7 +143,8 @@ static void lowerDumpedModel(const Node &Spec, Model &M) {
               {Origin::Written, "enable_weight_tying", "", Tied->Loc}};
 }
 
-/// It counts tokens, which are whole samples unless the sizes are odd.
+/// Main gives the batch in tokens. It is unknown in samples unless the context
+/// length divides it.
 static void lowerBatchOfMain(Settings &S, Role &R) {
   Batch &B = R.Batch;
   Count Tokens = R.Extras.at(key::Tokens) =
@@ -165,17 +165,13 @@ static void lowerBatchOfMain(Settings &S, Role &R) {
   B.Global = quotientOf(Step, B.Sequence, "tokens / context length");
 }
 
-Role torchtitan::lowerMain(Settings &S) {
-  Role R = roleWithStockLoop();
-  R.Engine = S.release();
-  lowerMesh(S, R);
+void torchtitan::lowerMain(Settings &S, Role &R) {
   R.Mesh.SequenceParallel =
       S.flag("parallelism.enable_sequence_parallel").orDefault(true);
   lowerBatchOfMain(S, R);
   Word Family = S.word("model_spec.name"), Flavor = S.word("model_spec.flavor");
   R.Model.Family = Family;
-  const Node *Spec = S.root().find("model_spec.model");
-  if (Spec)
+  if (const Node *Spec = S.root().find("model_spec.model"))
     lowerDumpedModel(*Spec, R.Model);
   else
     for (const torchtitan::Flavor *F : flavorsOf(toText(Family)))
@@ -184,20 +180,9 @@ Role torchtitan::lowerMain(Settings &S) {
                    formatted("{} {}", Family, Flavor), {Flavor}, R.Model);
   if (!R.Model.Layers.known())
     giveUpOnShape("meshc does not know the model's shape", R.Model);
-  if (!R.omits(Axis::Pp))
-    lowerPipeline(S, R);
-
-  R.Training.Precision = S.word("training.mixed_precision_param")
-                             .orDefault("bfloat16")
-                             .map(precisionOf);
-  lowerLiteralMaxNorm(S, S.number("training.max_norm").orDefault(1.0), R);
   R.Extras.at(key::RecomputeMode) =
       Word::unknown("meshc does not read main's activation checkpointing");
-  R.Training.Recompute = asEnum<Recompute>(R.Extras[key::RecomputeMode]);
-  lowerMemory(S, R);
-  R.Loss = {.WeightsTokens = Flag::fixed(true),
-            .EqualTokens = Flag::fixed(true)};
-  R.Checkpoint = lowerCheckpoint(S, "dump_folder");
+  R.Loss.WeightsTokens = Flag::fixed(true);
   R.Extras.at(key::NoGraphs) =
       S.flag("training.disable_cuda_graphs").orDefault(false);
   if (S.root().hasAny("training.local_batch_size training.global_batch_size "
@@ -210,7 +195,6 @@ Role torchtitan::lowerMain(Settings &S) {
             "that meshc knows");
     R.Extras.erase(key::NoGraphs);
   }
-  return R;
 }
 
 // trainer.py: Trainer.__init__

@@ -27,8 +27,8 @@ static std::optional<Binding> bind(const Invocation &Call) {
   if (!Bound.Config &&
       !(Call.Program == "torchtitan.train" && Line.hasAny("--module")))
     return std::nullopt;
-  for (CommandLineFlag &Flag : Line.Flags) {
-    Flag.Name = keyOfFlag(Flag.Name);
+  Bound.Overrides = Line.flagsAsKeys();
+  for (CommandLineFlag &Flag : Bound.Overrides) {
     if (size_t Negation = Flag.Name.find(".no_");
         Negation != std::string::npos) {
       Flag.Name.erase(Negation + 1, 3);
@@ -40,7 +40,6 @@ static std::optional<Binding> bind(const Invocation &Call) {
       std::erase_if(Flag.Values, [](const Argument &Word) {
         return StringRef(Word.Text).contains(':');
       });
-    Bound.Overrides.push_back(std::move(Flag));
   }
   return Bound;
 }
@@ -135,7 +134,7 @@ static void checkStages(Checker &C) {
     if (!C.needs(Stages) || !checkStageCount(C, Stages, *findSchedule(Name)))
       return;
   }
-  if (R.Extras[key::SplitByHand].is(true) || !C.needs(Stages))
+  if (R.isOn(key::SplitByHand) || !C.needs(Stages))
     return;
 
   if (*Stages > *Layers) {
@@ -179,7 +178,7 @@ static void checkExpertMesh(Checker &C) {
 
   Count Borrowed =
       degreeProduct(R, *Etp == *Tp ? Axes{Axis::Cp} : Axes{Axis::Cp, Axis::Tp});
-  if (!*C.role().Engine.since({2025, 12, 17}) && *Ep % *Borrowed != 0) {
+  if (!*R.Engine.since({2025, 12, 17}) && *Ep % *Borrowed != 0) {
     Diagnostic &D = C.error(
         formatted(
             "before 0.2.1, ep must be a multiple of {} = {}, and {} is not",
@@ -211,7 +210,7 @@ static void checkExpertSharding(Checker &C) {
   const Role &R = C.role();
   const Model &M = R.Model;
   const Count &Ep = R.degree(Axis::Ep), &Edp = R.degree(Axis::Edp);
-  Flag Enforced = C.role().Engine.since({2025, 12, 17});
+  Flag Enforced = R.Engine.since({2025, 12, 17});
   if (!R.uses(Axis::Ep) || !*Enforced || !M.Experts.exceeds(0) || !C.needs(Edp))
     return;
   if (lacksFsdp(R) && isFamily(R, "llama4 deepseek_v3 gpt_oss")) {
@@ -219,7 +218,8 @@ static void checkExpertSharding(Checker &C) {
             {Ep, R.degree(Axis::DpShard), Enforced});
     return;
   }
-  // With more shards than experts, it cuts the experts' rows, and evenly.
+  // With more shards than experts, FSDP cuts each expert's rows, which must
+  // divide evenly.
   for (const Count *Rows : {&M.ExpertFfn, &M.Hidden})
     if (*Edp * *Ep > *M.Experts && Rows->known() && **Rows % *Edp != 0) {
       C.error(formatted(
@@ -245,7 +245,7 @@ static void checkModelSupport(Checker &C) {
         formatted(
             "torchtitan has no context parallelism for {} with {} attention",
             R.Model.Family, Attention),
-        {R.degree(Axis::Cp), Attention, C.role().Engine.since({2025, 10, 18})});
+        {R.degree(Axis::Cp), Attention, R.Engine.since({2025, 10, 18})});
 }
 
 // distributed/tensor_parallel.py: maybe_enable_async_tp
@@ -253,7 +253,7 @@ static void checkAsyncTp(Checker &C) {
   const Role &R = C.role();
   const Flag &Async = R.Extras[key::AsyncTp],
              &Compiles = R.Extras[key::CompilesModel];
-  Flag Enforced = C.role().Engine.since({2025, 4, 7});
+  Flag Enforced = R.Engine.since({2025, 4, 7});
   if (R.uses(Axis::Tp) && Async.is(true) && Compiles.is(false) && *Enforced &&
       isFamily(R, "llama3 llama4 deepseek_v3"))
     C.error("asynchronous tensor parallelism needs the model to be compiled",
@@ -265,11 +265,10 @@ static void checkDualPipe(Checker &C) {
   const Role &R = C.role();
   const PipelineSchedule *Known = findSchedule(R.Extras[key::Schedule]);
   const Word &Recompute = R.Extras[key::RecomputeMode];
-  Flag Enforced = C.role().Engine.since({2025, 12, 12});
+  Flag Enforced = R.Engine.since({2025, 12, 12});
   if (Known && Known->Name == "DualPipeV" && R.uses(Axis::Pp) &&
-      R.uses(Axis::Ep) && *Enforced &&
-      R.Extras[key::OverlapsExperts].is(true) && C.needs(Recompute) &&
-      !Recompute.is("none"))
+      R.uses(Axis::Ep) && *Enforced && R.isOn(key::OverlapsExperts) &&
+      C.needs(Recompute) && !Recompute.is("none"))
     C.error(
         "DualPipeV with expert parallelism needs activation_checkpoint.mode = "
         "\"none\"",
@@ -292,7 +291,7 @@ static void checkMixedPrecision(Checker &C) {
 // train.py from 0cb74355, until 786e26f8 and e1847f43 mended it after v0.2.2.
 static void checkGradientScale(Checker &C) {
   const Role &R = C.role();
-  Flag Affected = C.role().Engine.since({2026, 1, 26});
+  Flag Affected = R.Engine.since({2026, 1, 26});
   bool IsDdp = lacksFsdp(R) && R.uses(Axis::DpReplicate) && R.omits(Axis::Tp) &&
                R.omits(Axis::Pp);
   if (*Affected && (R.uses(Axis::Pp) || IsDdp))
@@ -344,7 +343,7 @@ static constexpr StringLiteral SignatureKeys[] = {
     "flavor [training", "flavor [job", "flavor [parallelism",
     "tensor_parallel_degree", "data_parallel_shard_degree"};
 
-/// For a rule that main no longer has.
+/// Runs a check only for the releases that read TOML.
 template <void (*Run)(Checker &)> static void withToml(Checker &C) {
   if (!isOnMain(C.role()))
     Run(C);
@@ -372,7 +371,6 @@ const Framework torchtitan::Descriptor{
     .Formats = Formats,
     .Recognizes = recognizes,
     .SignatureKeys = SignatureKeys,
-    .SeverityOf = severityInPython,
     .Bind = bind,
     .Prepare = applyRegistry,
     .Lower = lower,

@@ -16,7 +16,7 @@ namespace meshc::torchtitan {
 
 constexpr Version LastTomlRelease{2026, 2, 20};
 
-/// The extras that its rules read.
+/// The extras that torchtitan's rules read.
 namespace key {
 constexpr FlagKey AsyncTp{"async_tp"}, SplitByHand{"split_by_hand"},
     OverlapsExperts{"overlaps_experts"}, CompilesModel{"compiles_model"},
@@ -29,16 +29,13 @@ constexpr WordKey Attention{"attention"}, Schedule{"schedule"}, Dtype{"dtype"},
 
 const Schema &keys();
 Job lower(Settings &S, ConfigFiles &Files);
-void lowerMesh(Settings &S, Role &R);
-void lowerPipeline(Settings &S, Role &R);
-void lowerMemory(const Settings &S, Role &R);
 
 /// \name For main, which reads no TOML
 /// @{
 const Schema &mainKeys();
 bool isMain(const Node &Root);
 void applyRegistry(Preparation &P);
-Role lowerMain(Settings &S);
+void lowerMain(Settings &S, Role &R);
 void checkTokens(Checker &C);
 void checkMainPipeline(Checker &C);
 /// @}
@@ -81,8 +78,6 @@ struct PipelineSchedule {
 
 ArrayRef<PipelineSchedule> allSchedules();
 const PipelineSchedule *findSchedule(const Word &Name);
-
-Checkpoint lowerCheckpoint(const Settings &S, StringRef DumpKey);
 
 } // namespace meshc::torchtitan
 

@@ -2,7 +2,6 @@
 
 #include "Engines/ModelState.h"
 #include "Engines/StockLoop.h"
-#include "Engines/Transformer.h"
 #include "Frameworks/HuggingFace/HuggingFace.h"
 
 using namespace meshc;
@@ -30,9 +29,8 @@ static constexpr Key Keys[] = {
 // clang-format on
 
 static const Schema &keys() {
-  static const Schema All(
-      {.Name = "trainer", .IsExtended = [](const Node &) { return true; }},
-      {Keys});
+  static const Schema All({.Name = "trainer", .IsExtended = everyConfig},
+                          {Keys});
   return All;
 }
 
@@ -67,10 +65,7 @@ static std::optional<Binding> bind(const Invocation &Call) {
   if (!Bound.Config &&
       (!HasFlags || StringRef(Call.Program).contains("no_trainer")))
     return std::nullopt;
-  for (CommandLineFlag Flag : Line.Flags) {
-    Flag.Name = keyOfFlag(Flag.Name);
-    Bound.Overrides.push_back(std::move(Flag));
-  }
+  Bound.Overrides = Line.flagsAsKeys();
   if (Bound.Config)
     llvm::append_range(Bound.Overrides, assignmentsOf(Call));
   return Bound;
@@ -162,9 +157,8 @@ static void lowerTrainerMemory(const Settings &S, Role &R) {
 
 static Job lower(Settings &S, ConfigFiles &Files) {
   const Node &Root = S.root();
-  Job J = Files.Launcher ? *Files.Launcher : Job::of(replicatedRole());
+  Job J = lowerTraining(S, Files, "model_name_or_path");
   Role &R = J.trained();
-  lowerTraining(S, Files, "model_name_or_path", R);
   bool IsV1 = isLlamaFactoryV1(Root), IsFactory = IsV1 || isLlamaFactory(Root);
   R.Extras.at(key::UsesTrainer) =
       IsFactory
@@ -201,14 +195,14 @@ static Job lower(Settings &S, ConfigFiles &Files) {
   if (!Files.Launcher && R.Mesh.Zero.is(0) && R.Memory.Weights.known())
     R.Memory.Weights = Value<double>::assumed(
         *R.Memory.Weights, "that no launcher's config shards the model");
-  // That trainer fills DeepSpeed's config in by itself.
+  // LLaMA-Factory's v1 trainer fills DeepSpeed's config in by itself.
   if (IsV1)
     R.Extras = {};
   lowerOwnMesh(S, R);
   reportRefused(S, R);
   if (IsFactory && !IsV1)
-    J.Launch.Command = Words::fixed(
-        {"python", "-m", "llamafactory.launcher", Root.Loc.File->path().str()});
+    J.Launch.Command =
+        Words::fixed({"python", "-m", "llamafactory.launcher", S.fileName()});
   return J;
 }
 
@@ -226,17 +220,14 @@ const Framework hugging_face::Trainer{
     .Formats = Formats,
     .Recognizes = recognizes,
     .SignatureKeys = SignatureKeys,
-    .SeverityOf = severityInPython,
     .Bind = bind,
     .Commands = Commands,
     .Lower = lower,
-    .Engines = deepspeed::Engines,
-    .Constraints = constraints,
+    .Engines = TrainerEngines,
     .WriteLayout =
         [](LayoutWriter &W) {
           return writeTraining(W, "per_device_train_batch_size");
         },
     .RunsUsersLoop = true,
-    .OwnChecks = TrainerChecks,
-    .OutOfScope = OutOfScope,
+    .OutOfScope = LossAndDataRules,
 };
