@@ -117,6 +117,9 @@ Diagnostic &Checker::report(Severity Level, std::string Message,
     if (N && N->Loc != D.Loc && !llvm::is_contained(D.Notes, *N))
       D.Notes.push_back(std::move(*N));
   }
+  if (Current == Rule::IncompatibleFeatures)
+    role().Engine.holdToSource(
+        D, [&](const Checkout &Source) { return Source.relates(Leaves); });
   // Several scripts may share a config, so say which one is meant.
   auto IsInScript = [&](const auto &Place) {
     return Place.Loc.File == Inferred.Loc.File;

@@ -25,10 +25,24 @@ struct Check {
   ArrayRef<Cause> YieldsTo = {};
 };
 
+/// What a skipped check lacked.
+enum class Lack {
+  /// Something in the job's own files that decides the mesh, the batch or the
+  /// launch. This alone makes a job partly checked.
+  Understanding,
+  Gpu,
+  Cluster,
+  Model,
+  Checkpoint,
+  /// Anything else that the files do not decide.
+  Other
+};
+
 /// A check that could not finish for want of a value.
 struct SkippedCheck {
   Rule Id;
   std::string Reason;
+  Lack Lacks = Lack::Understanding;
 };
 
 struct Findings {

@@ -34,6 +34,9 @@ struct RuleEntry {
 
 ArrayRef<RuleEntry> allRules();
 
+/// What a check of the rule \p Skipped most needs in order to run on the job.
+Lack lackOf(Rule Skipped, const Job &Stated, const Job &Inferred);
+
 /// Runs the general checks and the framework's own. Remedies edit \p Stated.
 Findings checkJob(const Job &Stated, const Job &Inferred, bool IsTrial = false);
 

@@ -15,6 +15,9 @@ static void checkNeed(Checker &C, const VariableNeed &Need) {
   const Word &Setting = J.Launch.variable(Need.Name.str());
   std::vector<Operand> Operands{Setting};
   llvm::append_range(Operands, Need.Because);
+  auto ReadsIt = [&](const Checkout &Source) {
+    return Source.mentions(Need.Name);
+  };
   if (Setting.unset()) {
     if (Need.IsForbidden || !seesEveryVariable(C))
       return;
@@ -22,6 +25,7 @@ static void checkNeed(Checker &C, const VariableNeed &Need) {
         formatted("{} needs {}={} for {}, and the script does not export it",
                   J.Framework.Name, Need.Name, Need.Text, Need.For),
         Operands);
+    J.Framework.holdToSource(D, ReadsIt);
     D.Help = formatted("add `export {}={}`", Need.Name, Need.Text);
     // Another branch of the script may want it otherwise.
     StringRef Script = J.Loc.File->text();
@@ -30,10 +34,11 @@ static void checkNeed(Checker &C, const VariableNeed &Need) {
         (Need.ForbiddenWith.empty() || !Script.contains(Need.ForbiddenWith)))
       D.Fix = {exportAtTop(*J.Loc.File, Need.Name, Need.Text)};
   } else if (C.needs(Setting) && (*Setting == Need.Text) == Need.IsForbidden) {
-    C.error(formatted("{} {} {}={} for {}", J.Framework.Name,
-                      Need.IsForbidden ? "refuses" : "needs", Need.Name,
-                      Need.Text, Need.For),
-            Operands);
+    Diagnostic &D = C.error(formatted("{} {} {}={} for {}", J.Framework.Name,
+                                      Need.IsForbidden ? "refuses" : "needs",
+                                      Need.Name, Need.Text, Need.For),
+                            Operands);
+    J.Framework.holdToSource(D, ReadsIt);
   }
 }
 
@@ -54,12 +59,19 @@ static void checkRequiredEnv(Checker &C) {
   llvm::copy_if(words("RANK LOCAL_RANK WORLD_SIZE MASTER_ADDR MASTER_PORT"),
                 std::back_inserter(Missing),
                 [&](StringRef Name) { return L.variable(Name.str()).unset(); });
-  if (!Missing.empty() && seesEveryVariable(C))
-    C.warning(formatted("{} does not read {}'s variables, and the script does "
-                        "not export {}",
-                        F.Name, L.Step.Launcher, listing(Missing, "or")),
-              {L.Step.Launcher})
-        .Help = "export them in each task, or start the ranks with torchrun";
+  if (Missing.empty() || !seesEveryVariable(C))
+    return;
+  Diagnostic &D = C.warning(
+      formatted("{} does not read {}'s variables, and the script does "
+                "not export {}",
+                F.Name, L.Step.Launcher, listing(Missing, "or")),
+      {L.Step.Launcher});
+  D.Help = "export them in each task, or start the ranks with torchrun";
+  // Reading them is the commonest change that a site makes.
+  C.job().Framework.holdToSource(D, [](const Checkout &Source) {
+    return llvm::none_of(words("OMPI_COMM_WORLD PMI_RANK SLURM_PROCID mpi4py"),
+                         [&](StringRef Name) { return Source.mentions(Name); });
+  });
 }
 
 const RuleInfo rules::RequiredEnv{

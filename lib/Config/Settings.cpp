@@ -24,12 +24,15 @@ Value<const Node *> Settings::node(StringRef Path) const {
   // The generations of a framework share code, but not every key.
   if (!Field)
     return {};
+  const Checkout *Source = release().Source.get();
   std::vector<StringRef> Spellings{Path};
   llvm::append_range(Spellings, Field->Predecessors);
 
   Value<const Node *> Absent;
   for (StringRef Spelling : Spellings) {
-    if (!Keys.find(Spelling)->existsIn(release().Newest))
+    // A fork may have a flag earlier or longer than upstream does.
+    if (!Keys.find(Spelling)->existsIn(release().Newest) &&
+        !(Source && !Source->Options.empty() && Root.find(Spelling)))
       continue;
     std::string Name = lastPart(Spelling).str();
     for (StringRef Part = Spelling; !Part.empty(); Part = sectionOf(Part))
@@ -60,7 +63,21 @@ Value<const Node *> Settings::node(StringRef Path) const {
     return {std::nullopt, {Origin::Unknown, Absent.From.Name, Unseen.Anything}};
   if (!Unseen.Assumption.empty())
     Absent.From.Inputs = {Flag::assumed(true, Unseen.Assumption)};
-  return Absent;
+  const Node *Default = defaultInSource(Path);
+  return Default ? Absent.orDefault(Default) : Absent;
+}
+
+const Node *Settings::defaultInSource(StringRef Path) const {
+  const Checkout::Option *Defined =
+      release().Source ? release().Source->find(Path) : nullptr;
+  const Type &Holds = Keys.find(Path)->Holds;
+  if (!Defined || !Defined->Default || Holds.What == Type::Any ||
+      Holds.What == Type::Bool)
+    return nullptr;
+  std::optional<Node> Default =
+      Holds.convert({.Type = Node::String, .Text = *Defined->Default});
+  return Default ? &Defaults.try_emplace(Path, *Default).first->second
+                 : nullptr;
 }
 
 template <typename Function>
@@ -69,6 +86,13 @@ auto Settings::read(StringRef Path, Function Extract) const {
   return node(Path).map([&](const Node *N) {
     return Extract(Keys.find(Path)->Holds.convert(*N).value_or(Node()));
   });
+}
+
+const Entry *Settings::findForeign(function_ref<bool(StringRef)> Test) const {
+  for (const Entry &E : Root.Entries)
+    if (!Keys.find(E.Key) && Test(E.Key))
+      return &E;
+  return nullptr;
 }
 
 Count Settings::count(StringRef Path) const {

@@ -18,6 +18,8 @@ public:
   std::string fileName() const { return Root.Loc.File->path().str(); }
   const Schema &keys() const { return Keys; }
   const Release &release() const { return Validated.Framework; }
+  /// The first key that is not in the schema and passes \p Test, or null.
+  const Entry *findForeign(function_ref<bool(StringRef)> Test) const;
   /// Whether the program that reads them is the user's own.
   bool isExtended() const { return IsExtended; }
 
@@ -47,6 +49,8 @@ public:
   }
 
 private:
+  /// The default that the repository's copy of the framework has, or null.
+  const Node *defaultInSource(StringRef Path) const;
   template <typename Function>
   auto read(StringRef Path, Function Extract) const;
 
@@ -56,6 +60,7 @@ private:
   UnknownArguments Unseen;
   bool IsExtended;
   Validation Validated;
+  mutable llvm::StringMap<Node> Defaults;
 };
 
 } // namespace meshc

@@ -3,6 +3,7 @@
 #include "Config/Validation.h"
 
 #include "Support/Paths.h"
+#include "llvm/Support/Path.h"
 
 using namespace meshc;
 
@@ -20,16 +21,18 @@ struct Use {
 
 class Validator {
 public:
-  Validator(const Node &Root, const Schema &Keys, bool IsExtended,
+  Validator(const Node &Root, const Schema &Keys, const LoadContext &Around,
             Findings &Out)
-      : Root(Root), Keys(Keys), Out(Out),
-        IsExtended(IsExtended || (Keys.IsExtended && Keys.IsExtended(Root))) {}
+      : Root(Root), Keys(Keys), Around(Around), Out(Out),
+        IsExtended(Around.IsExtended ||
+                   (Keys.IsExtended && Keys.IsExtended(Root))) {}
 
-  Validation run(const std::optional<Pin> &Pinned) &&;
+  Validation run() &&;
 
 private:
   void collect(const Node &Table, StringRef Section);
   void assumeVersion();
+  void chooseVersion();
 
   Flag refuses(StringRef Section) const;
   std::optional<std::string> findIntended(const Use &U) const;
@@ -38,12 +41,15 @@ private:
 
   void checkUnknown(const Use &U);
   void checkOutOfVersion(const Use &U);
+  bool seesEveryFlag() const;
+  void checkAgainstSource(const Use &U);
   void checkTruth(const Use &U);
   void checkValue(const Use &U);
   void remarkOnRetired();
 
   const Node &Root;
   const Schema &Keys;
+  const LoadContext &Around;
   Findings &Out;
   bool IsExtended;
   std::vector<Use> Uses;
@@ -78,9 +84,31 @@ void Validator::assumeVersion() {
   for (const Use &U : Uses)
     if (U.Field && U.Field->Last >= R.Oldest)
       R.Newest = std::min(R.Newest, U.Field->Last);
-  if (!Keys.Releases.empty())
-    R.Label = Word::assumed(Keys.versionName(R.Newest),
-                            "the newest version that the file's keys allow");
+  if (Keys.Releases.empty())
+    return;
+  R.Label = Word::assumed(Keys.versionName(R.Newest),
+                          "the newest version that the file's keys allow");
+  R.Label.From.IsGuess = true;
+}
+
+void Validator::chooseVersion() {
+  Release &R = Result.Framework;
+  const std::optional<Pin> &Given = Around.Pinned;
+  if (Given && !Given->Label.From.isAssumed()) {
+    // A release that meshc does not know yet may have dropped any rule.
+    Version Known = Keys.newestVersion();
+    bool IsNewer = std::pair(Given->At.Major, Given->At.Minor) >
+                   std::pair(Known.Major, Known.Minor);
+    R = {"", Given->Label, IsNewer && !Around.Source ? Always : Given->At,
+         Given->At, Around.Source};
+  } else {
+    assumeVersion();
+    // Keys that the required version lacks show that another one runs.
+    if (Given && R.Oldest <= Given->At &&
+        (Given->At <= R.Newest || R.Newest == Keys.newestVersion()))
+      R = {"", Given->Label, R.Oldest, Given->At};
+  }
+  R.Name = Keys.Name;
 }
 
 Flag Validator::refuses(StringRef Section) const {
@@ -134,9 +162,11 @@ Diagnostic &Validator::reportKey(const Use &U, std::string Message) {
   Flag Refused = refuses(U.Section);
   Diagnostic D{Rule::UnknownKey, Severity::Warning, U.Written->KeyLoc,
                std::move(Message)};
+  // Unless the code is known, it may be a fork that takes the key.
   if (Refused.From.isAssumed())
     D.Notes.push_back({{}, "this assumes " + Refused.From.Reason});
-  else if (*Refused)
+  else if (*Refused &&
+           (Keys.IsClosed || (Result.Framework.isPinned() && !Around.Source)))
     D.Level = Severity::Error;
   if (!Keys.IsClosed && !IsExtended)
     D.Message += formatted(", so it {}", *Refused ? "refuses to start"
@@ -147,17 +177,22 @@ Diagnostic &Validator::reportKey(const Use &U, std::string Message) {
 void Validator::checkUnknown(const Use &U) {
   std::optional<std::string> Intended = findIntended(U);
   bool Refused = *refuses(U.Section);
-  bool KnowsEveryKey =
-      Keys.IsClosed || (Result.Framework.isPinned() &&
-                        Result.Framework.Newest <= Keys.newestVersion());
+  Release &R = Result.Framework;
+  bool KnowsEveryKey = Keys.IsClosed || (R.isPinned() && !Around.Source &&
+                                         R.Newest <= Keys.newestVersion());
   if (!Intended && !(Refused && KnowsEveryKey)) {
-    if (Refused && Out.Skipped.empty())
-      Out.Skipped.push_back(
-          {Rule::UnknownKey,
-           formatted(
-               "{} is a fork's key or a mistake (pin the version of {} to "
-               "tell)",
-               U.path(), Keys.Name)});
+    if (!Refused || R.ForkKey.known())
+      return;
+    R.ForkKey = {U.path(), atKey(*U.Written)};
+    // Such a key may change the mesh or the batch in ways that meshc lacks.
+    Out.Skipped.push_back(
+        {Rule::UnknownKey,
+         formatted(
+             "{} is a fork's key or a mistake (pin the version of {} to tell)",
+             U.path(), Keys.Name),
+         namesADegree(U.Written->Key) || mentions(U.Written->Key, "batch")
+             ? Lack::Understanding
+             : Lack::Other});
     return;
   }
 
@@ -230,8 +265,8 @@ void Validator::checkOutOfVersion(const Use &U) {
       D.Fix = renameKey(Root, U, U.Field->Successor);
     return;
   }
-  // The old key may be the one that works, and a newer one the mistake.
-  D.Level = Severity::Warning;
+  // No release has both keys, so a fork or a commit between releases may.
+  D.Level = Severity::Remark;
   const Use &Newer = *llvm::find_if(Uses, [&](const Use &Other) {
     return Other.Field && Other.Field->Since == R.Oldest;
   });
@@ -246,6 +281,69 @@ static bool isPlaceholder(const Node &N) {
          (N.is(Node::String) &&
           (Text.starts_with("$") || Text.starts_with("{{") ||
            Text.starts_with("<") || Text == "???"));
+}
+
+/// Whether the repository's copy of the framework is what parses the program's
+/// flags, and meshc has read all that it defines.
+bool Validator::seesEveryFlag() const {
+  if (!Around.Source->HasAllOptions || !Around.Program)
+    return false;
+  StringRef Text = Around.Program->text();
+  return llvm::sys::path::parent_path(absolutePath(Around.Program->path())) ==
+             Around.Source->Root &&
+         Text.contains("pretrain(") &&
+         llvm::none_of(
+             words("extra_args_provider ignore_unknown_args argv argparse"),
+             [&](StringRef Name) { return Text.contains(Name); });
+}
+
+void Validator::checkAgainstSource(const Use &U) {
+  const Checkout &Source = *Around.Source;
+  std::string Flag = U.path();
+  const Checkout::Option *Defined = Source.find(Flag);
+  // The user may have written it in the fork's spelling, with underscores.
+  if (!Source.Options.count(Flag) && !Source.Options.count(U.Written->KeyLoc.text()) && U.Written->KeyLoc.text().starts_with("--") && seesEveryFlag()) {
+    Diagnostic D{Rule::UnknownKey, Severity::Error, U.Written->KeyLoc,
+                 formatted("{} defines no flag {}, so the job refuses to start",
+                           Source.Parser, Flag)};
+    noteAssumption(atKey(*U.Written), D);
+    std::vector<StringRef> Known(Source.Options.keys().begin(),
+                                 Source.Options.keys().end());
+    llvm::sort(Known);
+    if (std::optional<StringRef> Near = nearMiss(Flag, Known)) {
+      D.Help = formatted("did you mean '{}'?", *Near);
+      distrust(*Near, U);
+    }
+    Out.Found.push_back(std::move(D));
+    return;
+  }
+
+  const Node &Given = *U.Written->Value;
+  if (Defined && !Defined->Choices.empty() && Given.is(Node::String) &&
+      Given.Doubt.empty() && !isPlaceholder(Given) &&
+      !StringRef(Given.Text).contains(' ') &&
+      !isOneOf(Given.Text, Defined->Choices)) {
+    Out.Found.push_back(
+        {Rule::InvalidValue,
+         seesEveryFlag() ? Severity::Error : Severity::Remark,
+         Given.Loc,
+         formatted("{} must be {}, not {}", Flag,
+                   listing(words(Defined->Choices), "or"), Given),
+         {{{}, formatted("those are the choices in {}", Source.Parser)}}});
+    Result.Unreadable[Flag] = formatted("{} is invalid", Flag);
+  } else if (U.Field && Defined && !U.Field->Holds.convert(Given) &&
+             U.Field->Holds.What != Type::Integer) {
+    Result.Unreadable[Flag] =
+        !Given.Doubt.empty()
+            ? Given.Doubt
+            : formatted("{} takes other values in this fork", Flag);
+  } else if (U.Field) {
+    checkValue(U);
+  } else if (!Defined &&
+             !Source.mentions(underscored(StringRef(Flag).ltrim('-'))) &&
+             !(Around.Program && Around.Program->text().contains(Flag))) {
+    checkUnknown(U);
+  }
 }
 
 void Validator::checkTruth(const Use &U) {
@@ -338,14 +436,10 @@ void Validator::remarkOnRetired() {
     Out.Found.push_back(std::move(*D));
 }
 
-Validation Validator::run(const std::optional<Pin> &Pinned) && {
+Validation Validator::run() && {
   collect(Root, "");
-  Release &R = Result.Framework;
-  if (Pinned)
-    R = {"", Pinned->Label, Pinned->At, Pinned->At};
-  else
-    assumeVersion();
-  R.Name = Keys.Name;
+  chooseVersion();
+  const Release &R = Result.Framework;
 
   // Each unknown key is compared with every known one, which is slow, and a
   // file with more unknown keys than this is no config.
@@ -355,7 +449,9 @@ Validation Validator::run(const std::optional<Pin> &Pinned) && {
   for (const Use &U : Uses) {
     if (!U.Field && ++Unknown > MaxUnknownKeys)
       continue;
-    if (!U.Field)
+    if (Around.Source && !Around.Source->Options.empty())
+      checkAgainstSource(U);
+    else if (!U.Field)
       checkUnknown(U);
     else if (!U.Field->existsIn(R.Newest))
       checkOutOfVersion(U);
@@ -366,14 +462,14 @@ Validation Validator::run(const std::optional<Pin> &Pinned) && {
     Out.Skipped.push_back(
         {Rule::UnknownKey,
          formatted("more than {} keys are unknown", MaxUnknownKeys)});
-  if (!Pinned)
+  if (R.Label.From.IsGuess)
     remarkOnRetired();
   return std::move(Result);
 }
 
 Validation meshc::validate(const Node &Root, const Schema &Keys,
                            const LoadContext &Around, Findings &Out) {
-  return Validator(Root, Keys, Around.IsExtended, Out).run(Around.Pinned);
+  return Validator(Root, Keys, Around, Out).run();
 }
 
 Provenance meshc::atValue(const Node &N) {

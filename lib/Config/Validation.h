@@ -8,7 +8,8 @@
 
 namespace meshc {
 
-/// A framework version that the user gave.
+/// A version of a framework. Its label is assumed if it comes from a
+/// requirements file.
 struct Pin {
   Word Label;
   Version At;
@@ -20,6 +21,9 @@ struct LoadContext {
   /// Whether the program that reads it may have keys of its own.
   bool IsExtended = false;
   std::optional<Pin> Pinned;
+  /// The repository's own copy of the framework, and the program that runs it.
+  std::shared_ptr<const Checkout> Source;
+  const SourceFile *Program = nullptr;
 };
 
 struct Validation {

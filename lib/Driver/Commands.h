@@ -11,9 +11,6 @@ namespace meshc {
 ExitStatus complain(raw_ostream &Err, StringRef Message,
                     ExitStatus Status = BadUsage);
 
-CommandFunction runCheck, runShow, runEmit, runEstimate, runPlan, runInit,
-    runSchema, runExplain;
-
 /// Runs \p Use on the one file of \p Given, if that has a job.
 ExitStatus withJobs(const Options &Given, SourceManager &Sources,
                     raw_ostream &Err,

@@ -2,7 +2,6 @@
 
 #include "Driver/Options.h"
 
-#include "Driver/Commands.h"
 #include "Driver/JobFlags.h"
 #include "Driver/PlanFlags.h"
 #include "Frameworks/Native/Native.h"

@@ -24,6 +24,9 @@ struct Options;
 using CommandFunction = ExitStatus(const Options &Given, SourceManager &Sources,
                                    raw_ostream &Out, raw_ostream &Err);
 
+CommandFunction runCheck, runShow, runEmit, runEstimate, runPlan, runInit,
+    runSchema, runExplain;
+
 struct Options {
   CommandFunction *Run = nullptr;
   /// Exactly one for show and emit, and at most one for estimate and plan.

@@ -46,10 +46,27 @@ struct FrameworkCommand {
                                      const shell::State &Shell);
 };
 
+/// The files of a framework that show what a copy of it takes and refuses. The
+/// paths start at the folder that holds the package, and spaces separate them.
+struct SourceLayout {
+  /// The folders in which a repository usually keeps a copy, beside its own.
+  StringLiteral Folders;
+  /// The first of these that exists defines the flags, with argparse.
+  StringLiteral Parsers;
+  /// The file that sets MAJOR, MINOR and PATCH. A copy without it is older.
+  StringLiteral VersionFile;
+  /// Further files with rules. `PATH:SETTING` runs only under that setting.
+  StringLiteral Rules;
+};
+
 /// The general checks never test a framework's name. They consult this.
 struct Framework {
   StringLiteral Name;
   const Schema &(*Keys)();
+  /// Its name in a requirements file, if that is not Name.
+  StringRef Package = {};
+  /// Set if people keep copies and forks of it in their repositories.
+  const SourceLayout *Source = nullptr;
   /// The schema of another generation of its configs, if this is one.
   const Schema *(*OtherKeys)(const Node &Root) = nullptr;
   ArrayRef<Format> Formats = {};

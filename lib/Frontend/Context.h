@@ -6,6 +6,7 @@
 #include "Frameworks/Registry.h"
 #include "Frontend/Patch.h"
 #include "Frontend/Project.h"
+#include "Frontend/Repository/Repository.h"
 #include "Frontend/Script/ScriptReader.h"
 
 namespace meshc {
@@ -43,6 +44,7 @@ struct ReadContext {
   SourceManager &Sources;
   JobOptions Options;
   ProjectFinder Projects{Sources};
+  Repository Code{Sources};
 };
 
 } // namespace meshc

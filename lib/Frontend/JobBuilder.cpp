@@ -53,6 +53,23 @@ const Node *JobBuilder::peek(StringRef Path, Format Language) {
   return Root && Root->is(Node::Map) ? Root : nullptr;
 }
 
+void JobBuilder::identifyCode(const Framework &F, LoadContext &Load) {
+  const Project &Nearest = Context.Projects.nearest(Loc.File->path());
+  if (Context.Options.Preferred == &F && Context.Options.Pinned)
+    Load.Pinned = Context.Options.Pinned;
+  if (!Load.Pinned && Nearest.Pins.count(F.Name))
+    Load.Pinned = Nearest.Pins.lookup(F.Name);
+  if (Load.Pinned)
+    return;
+
+  Load.Program = F.Source ? Around.FindProgram() : nullptr;
+  for (const SourceFile *From : {Load.Program, Loc.File})
+    if (From && !Load.Source)
+      Load.Source = Context.Code.checkoutFor(F, *From);
+  Load.Pinned = Load.Source ? Pin{Load.Source->Label, Load.Source->At}
+                            : Context.Code.requirementFor(F, *Loc.File);
+}
+
 Job JobBuilder::build(const Framework &F, Document &Doc,
                       ArrayRef<const Node *> More, LoadContext Load) {
   const JobOptions &Options = Context.Options;
@@ -62,12 +79,10 @@ Job JobBuilder::build(const Framework &F, Document &Doc,
   }
   if (Options.Patch)
     Options.Patch->applyTo(Doc, F);
-  const Project &Nearest = Context.Projects.nearest(Loc.File->path());
-  llvm::append_range(Out.Found, Nearest.Found);
-  if (Options.Preferred == &F)
-    Load.Pinned = Options.Pinned;
-  if (!Load.Pinned && Nearest.Pins.count(F.Name))
-    Load.Pinned = Nearest.Pins.lookup(F.Name);
+  llvm::append_range(Out.Found,
+                     Context.Projects.nearest(Loc.File->path()).Found);
+  if (!Load.Pinned)
+    identifyCode(F, Load);
 
   reportDeviations(Doc, F, Out.Found);
   const Node *Table = F.Section.empty() ? nullptr : Doc.root()->find(F.Section);
@@ -122,11 +137,20 @@ Job JobBuilder::build(const Framework &F, Binding Bound) {
   }
   if (!Doc)
     Doc = Documents.emplace_back(std::make_unique<Document>(Loc)).get();
-  for (const CommandLineFlag &Flag : Bound.Overrides)
+  LoadContext Load{Bound.Unseen, Bound.IsExtended};
+  if (F.Source)
+    identifyCode(F, Load);
+  const Schema &Keys = F.keysFor(*Doc->root());
+  for (CommandLineFlag &Flag : Bound.Overrides) {
+    // A fork may spell upstream's flags with underscores.
+    if (Load.Source && Load.Source->Options.count(Flag.Name) &&
+        !Keys.find(Flag.Name) && Keys.find(hyphenated(Flag.Name)))
+      Flag.Name = hyphenated(Flag.Name);
     if (Flag.From.Kind != Origin::Unknown)
       Doc->set(Flag.Name, Flag.Loc ? Flag.Loc : Loc,
                nodeOf(Flag, F.keysFor(*Doc->root()), *Doc));
-  return build(F, *Doc, More, {Bound.Unseen, Bound.IsExtended});
+  }
+  return build(F, *Doc, More, std::move(Load));
 }
 
 Role JobBuilder::lowerPart(const Framework &F, const Node &Named) {

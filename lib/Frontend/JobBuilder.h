@@ -13,6 +13,9 @@ struct JobFiles {
   std::function<std::optional<shell::Text>(StringRef)> Read;
   std::function<Word(StringRef)> FindFolder;
 
+  /// The Python file that the job runs, or null.
+  std::function<const SourceFile *()> FindProgram = [] { return nullptr; };
+
   /// The files of a job that no script starts, and that \p Owner describes.
   static JobFiles beside(const SourceFile &Owner, SourceManager &Sources);
 };
@@ -45,6 +48,9 @@ public:
   Role lowerPart(const Framework &F, const Node &Named) override;
 
 private:
+  /// Says which code reads the settings: a pinned version, a copy in the
+  /// repository, or the version that a requirements file asks for.
+  void identifyCode(const Framework &F, LoadContext &Load);
   /// Sets \p Missing if the config cannot be had.
   Document *open(const Argument &Path, Format Language, std::string &Missing);
 

@@ -12,28 +12,12 @@
 #include "IR/Checkpoint.h"
 #include "IR/Launch.h"
 #include "IR/Model.h"
+#include "IR/Release.h"
 #include "Support/Topology.h"
-#include "Support/Version.h"
 
 #include <map>
 
 namespace meshc {
-
-/// A framework or an engine, and the versions of it that may run the job.
-struct Release {
-  std::string Name;
-  /// Written if the user pinned it, or else assumed.
-  Word Label;
-  /// The range of versions, inclusive. Its ends differ unless the version is
-  /// pinned.
-  Version Oldest;
-  Version Newest;
-
-  bool isPinned() const { return Label.From.Kind == Origin::Written; }
-  /// Whether the version is \p First or later. The answer is assumed if it
-  /// holds for the newest version that the job allows but not the oldest.
-  Flag since(Version First) const;
-};
 
 struct Cluster {
   Count Nodes;

@@ -110,6 +110,7 @@ static void mapProvenance(yaml::IO &Io, Provenance &From, Origin Usual) {
   Io.mapOptional("name", From.Name, "");
   Io.mapOptional("reason", From.Reason, "");
   Io.mapOptional("at", From.Loc, Location());
+  Io.mapOptional("is_guess", From.IsGuess, false);
   Io.mapOptional("used_at", From.Use, Location());
   if (!Io.outputting() || !From.Inputs.empty())
     Io.mapOptional("inputs", From.Inputs);

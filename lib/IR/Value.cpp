@@ -16,10 +16,17 @@ const Provenance &Provenance::cause() const {
   return Inputs.empty() ? *this : Inputs.front().From;
 }
 
+static bool restsOnGuess(const Provenance &From) {
+  return From.IsGuess || llvm::any_of(From.Inputs, [](const Operand &In) {
+           return restsOnGuess(In.From);
+         });
+}
+
 void meshc::noteAssumption(const Provenance &Ground, Diagnostic &D) {
   if (!Ground.isAssumed())
     return;
-  D.Level = std::min(D.Level, Severity::Warning);
+  D.Level = std::min(D.Level, restsOnGuess(Ground) ? Severity::Remark
+                                                   : Severity::Warning);
   const Provenance &Cause = Ground.cause();
   Note Assumption{Cause.Loc ? Cause.Loc : Ground.Loc,
                   "this assumes " + Cause.Reason};

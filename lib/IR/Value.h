@@ -39,6 +39,9 @@ struct Provenance {
   std::vector<Operand> Inputs;
   /// Where a script passes it on, which may be far from where it is written.
   Location Use;
+  /// Whether an assumed value is only meshc's guess, and as likely wrong as
+  /// right. No warning rests on it either.
+  bool IsGuess = false;
 
   bool isAssumed() const;
   /// The provenance that states the assumption behind an assumed value.
@@ -55,8 +58,8 @@ struct Operand {
 std::vector<Operand> leavesOf(ArrayRef<Operand> Operands);
 
 /// No error rests on an assumption: if \p Ground is assumed, this makes \p D at
-/// most a warning, and adds a note that says what is assumed. Every finding
-/// about values goes through it.
+/// most a warning, or a remark for a guess, and adds a note that says what is
+/// assumed. Every finding about values goes through it.
 void noteAssumption(const Provenance &Ground, Diagnostic &D);
 
 template <typename T> struct Value {

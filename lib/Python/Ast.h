@@ -105,6 +105,8 @@ struct Statement {
     /// `break` or `continue`.
     Leave,
     Raise,
+    /// Value is the condition.
+    Assert,
     /// `global` or `nonlocal`.
     Share
   };

@@ -82,7 +82,11 @@ void Parser::simpleStatement(Block &Into) {
   Location First = peek().Loc;
   if (sees("import from"))
     return import(Into);
-  if (sees("pass assert del raise break continue") ||
+  if (accept("assert")) {
+    Into.push_back({Statement::Assert, expression()});
+    return skipUntil(";");
+  }
+  if (sees("pass del raise break continue") ||
       (sees("type") && peek(1).Type == Token::Name && sees("= [", 2))) {
     if (sees("raise break continue"))
       Into.push_back({sees("raise") ? Statement::Raise : Statement::Leave});

@@ -198,6 +198,8 @@ Tracer::Flow Tracer::run(const Statement &S) {
     return Flow::Leaves;
   case Statement::Raise:
     return Flow::Raises;
+  case Statement::Assert:
+    return Flow::Next;
   case Statement::Share:
     for (const Expr *Name : S.Targets)
       Innermost->Shared.insert(Name->Text);

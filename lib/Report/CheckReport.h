@@ -33,10 +33,10 @@ void printCheckSarif(ArrayRef<FileResult> Files, StringRef Version,
 /// As the workflow commands that GitHub Actions turns into annotations.
 void printCheckGitHub(ArrayRef<FileResult> Files, raw_ostream &OS);
 
-/// "3 files checked, ...; 2 errors".
+/// "3 jobs checked, ...; 2 errors".
 std::string summaryOf(ArrayRef<FileResult> Files);
 
-/// "why [rule, rule]; why [rule]".
+/// Each reason once.
 std::string describeSkipped(ArrayRef<SkippedCheck> Skipped);
 
 } // namespace meshc

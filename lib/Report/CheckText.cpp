@@ -4,7 +4,7 @@
 
 #include "Support/Secrets.h"
 
-#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Locale.h"
 
@@ -78,14 +78,10 @@ void meshc::printDiagnostic(const Diagnostic &D, raw_ostream &OS) {
 }
 
 std::string meshc::describeSkipped(ArrayRef<SkippedCheck> Skipped) {
-  llvm::MapVector<StringRef, std::vector<Rule>> ByReason;
+  llvm::SetVector<StringRef> Reasons;
   for (const SkippedCheck &Check : Skipped)
-    if (!llvm::is_contained(ByReason[Check.Reason], Check.Id))
-      ByReason[Check.Reason].push_back(Check.Id);
-  std::vector<std::string> Parts;
-  for (const auto &[Reason, Rules] : ByReason)
-    Parts.push_back(formatted("{} [{}]", Reason, joined(Rules, ", ")));
-  return joined(Parts, "; ");
+    Reasons.insert(Check.Reason);
+  return joined(Reasons, "; ");
 }
 
 static StringRef phraseFor(FileStatus Status) {
@@ -104,10 +100,13 @@ std::string meshc::summaryOf(ArrayRef<FileResult> Files) {
                             FileStatus::Skipped, FileStatus::Unreadable}) {
     int64_t Total = llvm::count_if(
         Files, [&](const FileResult &F) { return F.Status == Status; });
-    if (Status != FileStatus::Unreadable || Total > 0)
-      Statuses.push_back(formatted(
-          "{} {}", Statuses.empty() ? counted(Total, "file") : toText(Total),
-          phraseFor(Status)));
+    if (Status == FileStatus::Checked || Total > 0)
+      Statuses.push_back(
+          formatted("{} {}",
+                    Status == FileStatus::Checked   ? counted(Total, "job")
+                    : Status == FileStatus::Partial ? toText(Total)
+                                                    : counted(Total, "file"),
+                    phraseFor(Status)));
   }
   for (Severity Level :
        {Severity::Error, Severity::Warning, Severity::Remark}) {
@@ -129,16 +128,58 @@ std::string meshc::summaryOf(ArrayRef<FileResult> Files) {
                    Known > 0 ? formatted(", {} in the baseline", Known) : "");
 }
 
+static bool hasCheckLacking(const FileResult &File, Lack What) {
+  return llvm::is_contained(
+      llvm::map_range(File.Findings.Skipped, std::mem_fn(&SkippedCheck::Lacks)),
+      What);
+}
+
+/// Names the inputs that would let more checks run, the most useful first.
+static void printMissingInputs(ArrayRef<FileResult> Files, raw_ostream &OS) {
+  struct Advice {
+    Lack Lacks;
+    StringLiteral Format;
+  };
+  static constexpr Advice Inputs[] = {
+      {Lack::Cluster,
+       "the mesh and the batch were not checked in {}: give --nodes and "
+       "--gpus-per-node, or [cluster] in meshc.toml"},
+      {Lack::Gpu, "memory was not checked in {}: give --gpu, or cluster.gpu in "
+                  "meshc.toml"},
+      {Lack::Model, "the model's shape was not checked in {}: put its "
+                    "config.json where the job looks for it"},
+      {Lack::Checkpoint, "resuming was not checked in {}: run meshc where the "
+                         "checkpoint is, or give --checkpoint"}};
+  std::vector<std::pair<int64_t, StringRef>> Lines;
+  for (const Advice &Next : Inputs)
+    if (int64_t Total = llvm::count_if(Files, [&](const FileResult &F) {
+          return hasCheckLacking(F, Next.Lacks);
+        }))
+      Lines.emplace_back(Total, Next.Format);
+  llvm::sort(Lines, std::greater());
+  for (auto [Total, Format] : Lines)
+    OS << Format.split("{}").first << counted(Total, "job")
+       << Format.split("{}").second << '\n';
+}
+
 void meshc::printCheckText(ArrayRef<FileResult> Files, Detail Level,
                            raw_ostream &OS) {
-  bool HidesPartial = false;
+  bool HidesReasons = false;
   for (const FileResult &File : Files) {
     for (const Diagnostic &D : File.Findings.Found) {
       printDiagnostic(D, OS);
       OS << '\n';
     }
-    if (File.Status == FileStatus::Checked)
+    if (File.Status == FileStatus::Checked) {
+      if (Level == Detail::AllFiles && !File.Findings.Skipped.empty())
+        OS << startingWithPath(
+                  formatted("{}: checked, but {}", File.Path,
+                            describeSkipped(File.Findings.Skipped)))
+           << '\n';
+      HidesReasons |=
+          Level < Detail::AllFiles && hasCheckLacking(File, Lack::Other);
       continue;
+    }
     // An unreadable file needs a status line only if no diagnostic says why.
     bool IsShown =
         File.Status == FileStatus::Unreadable
@@ -146,8 +187,9 @@ void meshc::printCheckText(ArrayRef<FileResult> Files, Detail Level,
             : Level >= (File.IsNamed ? Detail::NamedFiles : Detail::AllFiles);
     if (IsShown)
       printStatus(File, OS);
-    HidesPartial |= !IsShown && File.Status == FileStatus::Partial;
+    HidesReasons |= !IsShown && File.Status == FileStatus::Partial;
   }
   OS << summaryOf(Files)
-     << (HidesPartial ? " (--verbose says what was not checked)\n" : "\n");
+     << (HidesReasons ? " (--verbose says what was not checked)\n" : "\n");
+  printMissingInputs(Files, OS);
 }

@@ -81,9 +81,13 @@ void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result) {
   llvm::sort(All.Found, [](const Diagnostic &Left, const Diagnostic &Right) {
     return placeOf(Left) < placeOf(Right);
   });
-  if (!All.Skipped.empty()) {
+  std::vector<SkippedCheck> Gaps = All.Skipped;
+  std::erase_if(Gaps, [](const SkippedCheck &Check) {
+    return Check.Lacks != Lack::Understanding;
+  });
+  if (!Gaps.empty()) {
     Result.Status = FileStatus::Partial;
-    Result.Reason = describeSkipped(All.Skipped);
+    Result.Reason = describeSkipped(Gaps);
   }
 }
 
@@ -105,4 +109,19 @@ Expected<CheckedFile> Session::check(StringRef Path, bool IsNamed) {
   Checked.Result.Path = Path;
   finish(*File, !Checked.Jobs.empty(), Checked.Result);
   return Checked;
+}
+
+void RepeatFilter::apply(Diagnostics &Found) {
+  std::erase_if(Found, [&](const Diagnostic &D) {
+    if (!Reported
+             .emplace(Kept == Once ? nullptr : D.JobFile, D.Loc.File,
+                      D.Loc.Begin, D.Message)
+             .second)
+      return true;
+    // Other jobs may break the same rule at a shared line, with other numbers.
+    return Kept == Once && D.JobFile && D.JobFile != D.Loc.File &&
+           Owners.try_emplace({D.Loc.File, D.Loc.Begin, D.Id, D.Level},
+                              D.JobFile)
+                   .first->second != D.JobFile;
+  });
 }

@@ -54,20 +54,17 @@ public:
   enum Scope { Once, OnceForEachJobFile };
   explicit RepeatFilter(Scope Kept) : Kept(Kept) {}
 
-  void apply(Diagnostics &Found) {
-    std::erase_if(Found, [&](const Diagnostic &D) {
-      return !Reported
-                  .emplace(Kept == Once ? nullptr : D.JobFile, D.Loc.File,
-                           D.Loc.Begin, D.Message)
-                  .second;
-    });
-  }
+  void apply(Diagnostics &Found);
 
 private:
   Scope Kept;
   std::set<
       std::tuple<const SourceFile *, const SourceFile *, size_t, std::string>>
       Reported;
+  /// For each place and rule, the first file whose job had a finding there.
+  std::map<std::tuple<const SourceFile *, size_t, Rule, Severity>,
+           const SourceFile *>
+      Owners;
 };
 
 } // namespace meshc

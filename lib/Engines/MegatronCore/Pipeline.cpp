@@ -247,6 +247,10 @@ void megatron_core::checkStages(Checker &C) {
   const Count &Pp = R.degree(Axis::Pp);
   const Word &Layout = R.Extras[key::PipelineModelParallelLayout],
              &Pattern = R.Extras[key::HybridLayerPattern];
+  if (const Word &Own = R.Extras[key::OwnStages]; Own.known() && !Pp.is(1)) {
+    C.skip(formatted("{} may deal the layers out in a fork's own way", Own));
+    return;
+  }
   if (!C.needs(Pp) || !checkOneWay(C))
     return;
   if (Pattern.known()) {

@@ -141,6 +141,7 @@ static bool recognizes(const Node &Root) {
   };
   return Has("pipe_parallel_size") ||
          (Has("num_layers") && Has("hidden_size") && !Has("model_type") &&
+          !Has("tensor_model_parallel_size") &&
           (Has("model_parallel_size") || Has("pos_emb") ||
            Has("train_micro_batch_size_per_gpu")));
 }

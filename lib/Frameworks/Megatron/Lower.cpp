@@ -72,12 +72,39 @@ static void completeCheckpoint(const Settings &S, Role &R) {
         "Megatron chooses the checkpoint or the mesh at run time");
 }
 
+static bool onlyInfers(const Node &Flags) {
+  return llvm::any_of(Flags.Entries,
+                      [](const Entry &E) {
+                        return E.Key.starts_with("--inference") ||
+                               isOneOf(E.Key, "--skip-train --ds-inference");
+                      }) ||
+         (Flags.find("--load") &&
+          !Flags.hasAny("--lr --save --train-iters --train-samples --epochs"));
+}
+
+void megatron::lowerForkFlags(const Settings &S, Role &R) {
+  if (const Entry *Own = S.findForeign([](StringRef Name) {
+        return mentions(Name, "pipeline pipe pp stage stages partition layers");
+      }))
+    R.Extras.at(key::OwnStages) = Word::fixed(Own->Key);
+  if (const Entry *Own = S.findForeign([&](StringRef Name) {
+        return (Name.ends_with("-parallel-size") ||
+                Name.ends_with("-parallel-degree")) &&
+               !mentions(Name, "target expert moe inference") &&
+               S.root().find(Name)->Whole > 1;
+      }))
+    R.degree(Axis::Dp) = Count::unknown(
+        formatted("meshc does not lay out the ranks that {} takes", Own->Key));
+}
+
 Role megatron::lowerSharedFlags(const SettingsView &V) {
   const Settings &S = V.S;
   Role R = megatron_core::lowerSizes(V);
 #define KEY(Type, Constant, Name) V.keep(key::Constant, R);
 #include "Frameworks/Megatron/Keys.def"
   R.Extras.at(MaxPositions) = V[MaxPositions];
+  R.Extras.at(key::Ramp) = S.word("--rampup-batch-size");
+  R.Extras.at(key::OnlyInfers) = Flag::fixed(onlyInfers(S.root()));
   if (R.Batch.Global.unset()) {
     R.Batch.Microbatches = Count::fixed(1);
     if (R.Batch.Global.From.isAssumed())
@@ -168,6 +195,33 @@ static void lowerBatch(Settings &S, Role &R) {
         .Help = "use --step-batch-size-schedule";
 }
 
+// training/arguments.py: validate_args
+static void reportMissingFlags(Settings &S) {
+  constexpr StringLiteral Required[] = {
+      "--num-layers --encoder-num-layers --hybrid-layer-pattern",
+      "--hidden-size", "--num-attention-heads", "--max-position-embeddings",
+      "--seq-length --encoder-seq-length"};
+  if (S.isExtended() ||
+      S.root().hasAny("--use-checkpoint-args --yaml-cfg --retro-project-dir"))
+    return;
+  std::vector<StringRef> Missing;
+  for (StringRef Spellings : Required)
+    if (Value<const Node *> Given = S.node(words(Spellings).front());
+        Given.unset() && !Given.From.isAssumed() && !S.root().hasAny(Spellings))
+      Missing.push_back(words(Spellings).front());
+  // One is a slip. Where more are missing, something else supplies them.
+  if (Missing.size() != 1)
+    return;
+  Diagnostic &D =
+      S.report(Rule::InvalidValue,
+               S.release().isPinned() ? Severity::Error : Severity::Warning,
+               atValue(S.root()),
+               formatted("Megatron does not start without {}", Missing[0]));
+  S.release().holdToSource(D, [](const Checkout &Source) {
+    return Source.mentions("required_args");
+  });
+}
+
 Job megatron::lower(Settings &S, ConfigFiles &) {
   SettingsView V{S, Spellings};
   Role R = lowerSharedFlags(V);
@@ -176,10 +230,12 @@ Job megatron::lower(Settings &S, ConfigFiles &) {
   lowerBlocks(S, R.Model);
   lowerMesh(S, R);
   lowerBatch(S, R);
-  R.Extras.at(key::OnlyInfers) =
-      Flag::fixed(llvm::any_of(S.root().Entries, [](const Entry &E) {
-        return E.Key.starts_with("--inference-") || E.Key == "--skip-train";
-      }));
+  lowerForkFlags(S, R);
+  reportMissingFlags(S);
+  // From 0.21 on, only a learned table of positions limits the sequence.
+  if (Flag Lenient = S.release().since({0, 21});
+      *Lenient && !Lenient.From.IsGuess && R.Model.Positions.unset())
+    R.Extras.erase(MaxPositions);
   R.Extras.at(key::CkptFormat) = V[key::CkptFormat].orDefault("torch_dist");
   // Transformer Engine, the default, chooses a fused kernel where it can.
   if (Word Backend = S.word("--attention-backend");

@@ -41,7 +41,8 @@ Binding megatron::bindOwnProgram(const CommandLine &Line) {
 static std::optional<Binding> bind(const Invocation &Call) {
   CommandLine Line(Call, keys);
   bool IsStock = isOneOf(
-      Call.Program, "pretrain_gpt.py pretrain_mamba.py pretrain_hybrid.py");
+      Call.Program,
+      "pretrain_gpt.py pretrain_bert.py pretrain_mamba.py pretrain_hybrid.py");
   if (!isMegatronCommand(Line) && !(IsStock && !Line.Unseen.Anything.empty()))
     return std::nullopt;
   return IsStock ? Binding{std::nullopt, std::move(Line.Flags), Line.Unseen}
@@ -113,11 +114,52 @@ static void checkOtherBatches(Checker &C) {
   D.Help = useOneOf({tryNearest(C, Total, *Unit)});
 }
 
+// core/num_microbatches_calculator.py: RampupBatchsizeNumMicroBatchesCalculator
+void megatron::checkRamp(Checker &C) {
+  const Role &R = C.role();
+  const Word &Ramp = R.Extras[key::Ramp];
+  Flag Ignored = R.Engine.since({0, 18});
+  SmallVector<StringRef> Numbers =
+      words(Ramp.known() ? StringRef(*Ramp).trim("[]") : "");
+  int32_t Start = 0, Increment = 0;
+  if (Numbers.size() != 3 || Numbers[0].getAsInteger(10, Start) ||
+      Numbers[1].getAsInteger(10, Increment) || Start < 1 || Increment < 1 ||
+      (*Ignored && !Ignored.From.isAssumed()) ||
+      R.isOn(key::DecreaseBatchSizeIfNeeded) || R.isOn(key::OnlyInfers) ||
+      !C.needs(R.Batch.Global))
+    return;
+  Flag Ramps =
+      *Ignored
+          ? Flag::assumed(true, "a Megatron before 0.18, which has the ramp")
+          : Flag::fixed(true);
+  const Count &Global = R.Batch.Global;
+  if (*Global < Start || (*Global - Start) % Increment != 0) {
+    C.error(formatted("a ramp from {} in steps of {} does not reach the global "
+                      "batch of {}",
+                      Start, Increment, Global),
+            {Ramp, Global, Ramps});
+    return;
+  }
+  Count Unit = productOf({batchReplicas(R), R.Batch.Micro}, "");
+  if (!C.needs(Unit))
+    return;
+  // If its first two batches divide, so do all the others.
+  for (int64_t Size : {int64_t(Start), int64_t(Start) + Increment})
+    if (Size < *Global && Size % *Unit != 0) {
+      C.error(formatted(
+                  "the ramp's batch of {} is not a multiple of dp x micro = {}",
+                  Size, Unit),
+              {Ramp, Unit, Ramps});
+      return;
+    }
+}
+
 static void checkUnusedGroups(Checker &C) {
   const Role &R = C.role();
   const Count &Groups = R.Extras[key::NumQueryGroups];
-  if (Groups.known() && R.Model.Heads.known() && *Groups != *R.Model.Heads &&
-      R.isOff(key::GroupQueryAttention) && R.isOff(key::MultiLatentAttention))
+  if (Groups.From.Loc && Groups.known() && R.Model.Heads.known() &&
+      *Groups != *R.Model.Heads && R.isOff(key::GroupQueryAttention) &&
+      R.isOff(key::MultiLatentAttention))
     C.warning("without --group-query-attention, every head keeps its own keys "
               "and values",
               {Groups});
@@ -146,7 +188,9 @@ static void checkSharding(Features &F, const Role &R) {
   F.needs(OwnFsdp, Dtensor, {0, 15});
   F.needs(Dtensor, OwnFsdp);
 
-  if (!usesFsdp(R) || R.isOn(key::UseTorchFsdp2))
+  // The distributed Muon optimizer gathers parameters too.
+  if ((!usesFsdp(R) || R.isOn(key::UseTorchFsdp2)) &&
+      !R.Training.Optimizer.is("dist_muon"))
     F.needs(F.flag(key::OverlapParamGather),
             F.flag(key::UseDistributedOptimizer));
   F.needs(F.flag(key::OverlapParamGather), F.flag(key::OverlapGradReduce));
@@ -196,6 +240,7 @@ static constexpr StringLiteral SignatureKeys[] = {"MODEL_ARGS ENV_VARS"};
 static constexpr Cause BadBatch[] = {{Rule::BatchDivisibility}};
 static constexpr Check OwnChecks[] = {
     {Rule::BatchDivisibility, checkOtherBatches, BadBatch},
+    {Rule::BatchDivisibility, checkRamp, BadBatch},
     {Rule::IgnoredSetting, checkUnusedGroups},
     {Rule::ConfigConflict, checkPositions},
     {Rule::IncompatibleFeatures, checkFeatures},
@@ -204,6 +249,8 @@ static constexpr Check OwnChecks[] = {
 const Framework megatron::Descriptor{
     .Name = "megatron",
     .Keys = keys,
+    .Package = "megatron-core",
+    .Source = &Source,
     .Formats = Formats,
     .Recognizes =
         [](const Node &Root) {

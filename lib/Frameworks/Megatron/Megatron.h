@@ -22,7 +22,18 @@ namespace key {
 using namespace megatron_core::key;
 #define KEY(Type, Constant, Name) constexpr Type##Key Constant{Name};
 #include "Frameworks/Megatron/Keys.def"
+constexpr WordKey Ramp{"rampup_batch_size"};
 } // namespace key
+
+inline constexpr SourceLayout Source{
+    .Folders = "Megatron-LM Megatron-DeepSpeed megatron-lm src/Megatron-LM "
+               "third_party/Megatron-LM 3rdparty/Megatron-LM",
+    .Parsers = "megatron/training/arguments.py megatron/arguments.py",
+    .VersionFile = "megatron/core/package_info.py",
+    .Rules = "megatron/initialize.py megatron/training/initialize.py "
+             "megatron/core/model_parallel_config.py "
+             "megatron/core/transformer/transformer_config.py "
+             "megatron/core/transformer/moe/moe_layer.py:num_experts"};
 
 const Schema &keys();
 constexpr KeyMap Spellings{keys, "--"};
@@ -38,6 +49,10 @@ Binding bindOwnProgram(const CommandLine &Line);
 /// Lowers the flags that Megatron-DeepSpeed shares.
 Role lowerSharedFlags(const SettingsView &V);
 
+/// Makes unknown what a flag that upstream lacks may change.
+void lowerForkFlags(const Settings &S, Role &R);
+/// Checks each step of --rampup-batch-size.
+void checkRamp(Checker &C);
 /// The model beyond its main sizes.
 void lowerBlocks(const Settings &S, Model &M);
 /// The precision, the optimizer and what is computed again.

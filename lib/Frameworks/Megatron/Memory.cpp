@@ -194,10 +194,7 @@ void megatron::lowerWhatIsTrained(const Settings &S, Role &R) {
       !S.isExtended() ||
       S.root().hasAny(
           "--train-iters --train-samples --train-tokens --lr --epochs");
-  if (Trains && llvm::none_of(S.root().Entries, [](const Entry &E) {
-        return E.Key.starts_with("--inference") ||
-               isOneOf(E.Key, "--skip-train --ds-inference");
-      }))
+  if (Trains && !R.isOn(key::OnlyInfers))
     return;
   trainOnlySome("the program may not train", M);
   M.KeepsActivations = Flag::unknown("the program may not train");

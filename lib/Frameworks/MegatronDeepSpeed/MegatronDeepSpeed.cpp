@@ -159,9 +159,10 @@ static std::optional<Binding> bind(const Invocation &Call) {
   CommandLine Line(Call, forkKeys);
   bool HasOwnFlags =
       Line.mayHide("--deepspeed") ||
-      Line.hasAny("--deepspeed --deepspeed_config --zero-stage --ds-inference "
-                  "--no-pipeline-parallel --ds-sequence-parallel-size "
-                  "--moe-expert-parallel-size --num-key-value-heads");
+      Line.hasAny(
+          "--deepspeed --deepspeed_config --zero-stage --ds-inference "
+          "--no-pipeline-parallel --ds-sequence-parallel-size --mlp-type "
+          "--moe-expert-parallel-size --num-key-value-heads");
   if (!isMegatronCommand(Line) || !HasOwnFlags)
     return std::nullopt;
   return bindOwnProgram(Line);
@@ -192,6 +193,7 @@ static void resumeThroughEngine(const Settings &S, Role &R) {
 static Job lowerFlags(Settings &S, ConfigFiles &Files) {
   SettingsView V{S, ForkSpellings};
   Role R = lowerSharedFlags(V);
+  R.Engine = S.release();
   for (FlagKey Switch : {UsesDeepSpeed, NoPipelineParallel, UniversalCheckpoint,
                          EnableExpertTensorParallelism})
     V.keep(Switch, R);
@@ -243,6 +245,7 @@ static Job lowerFlags(Settings &S, ConfigFiles &Files) {
         return E.Key.starts_with("--use-flash-attn");
       }));
   lowerWhatIsTrained(S, R);
+  lowerForkFlags(S, R);
   if (S.root().find("--cpu-optimizer"))
     R.Memory.Optimizer =
         Value<double>::unknown("--cpu-optimizer moves it off the GPU");
@@ -256,7 +259,8 @@ static std::vector<Divisibility> constraints(const Role &R) {
   Constraints.push_back(sequenceConstraint(R, {Axis::Cp}));
   Constraints.push_back(
       sequenceConstraint(R, {Axis::Tp}, 1, R.Mesh.SequenceParallel));
-  if (R.isOff(UsesDeepSpeed) && R.isOff(key::StandaloneEmbeddingStage))
+  if (R.isOff(UsesDeepSpeed) && R.isOff(key::StandaloneEmbeddingStage) &&
+      R.Extras[key::OwnStages].unset())
     Constraints.push_back(
         {Rule::LayersDivisibility, &R.Model.Layers, "layer", {Axis::Pp}});
   return Constraints;
@@ -298,9 +302,10 @@ static void checkEngineBatch(Checker &C) {
   for (auto [Engine, Flags] :
        {std::pair(&Global, &R.Batch.Global), {&Micro, &R.Batch.Micro}})
     if (Engine->known() && Flags->stated() && **Engine != **Flags)
-      C.warning(formatted("{} is {}, but {} is {}", Engine->From.Name, *Engine,
-                          Flags->From.Name, *Flags),
-                {*Engine, *Flags});
+      C.report(R.isOn(key::OnlyInfers) ? Severity::Remark : Severity::Warning,
+               formatted("{} is {}, but {} is {}", Engine->From.Name, *Engine,
+                         Flags->From.Name, *Flags),
+               {*Engine, *Flags});
 }
 
 static void checkCombinations(Checker &C) {
@@ -336,6 +341,7 @@ static bool writeFlags(LayoutWriter &W) {
 
 static constexpr Cause BadBatch[] = {{Rule::BatchDivisibility}};
 static constexpr Check OwnChecks[] = {
+    {Rule::BatchDivisibility, checkRamp, BadBatch},
     {Rule::BatchMismatch, checkEngineBatch, BadBatch},
     {Rule::HeadsDivisibility, megatron_core::checkHeadSize},
     {Rule::ConfigConflict, checkPositions},
@@ -345,6 +351,7 @@ static constexpr Check OwnChecks[] = {
 const Framework megatron_deepspeed::Descriptor{
     .Name = "megatron-deepspeed",
     .Keys = forkKeys,
+    .Source = &Source,
     .Bind = bind,
     .Lower = lowerFlags,
     .Engines = deepspeed::Engines,

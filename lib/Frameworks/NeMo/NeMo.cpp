@@ -160,8 +160,9 @@ static void lowerMemory(const Settings &S, Role &R) {
 static Job lower(Settings &S, ConfigFiles &) {
   SettingsView V{S, Spellings};
   Role R = megatron_core::lowerSizes(V);
-  R.Cluster.Nodes = R.Extras.at(TrainerNodes) =
-      S.count("trainer.num_nodes").orDefault(1);
+  // A launcher commonly adds the key, so its absence says nothing of the size.
+  R.Cluster.Nodes = S.count("trainer.num_nodes");
+  R.Extras.at(TrainerNodes) = R.Cluster.Nodes.orDefault(1);
   R.Cluster.GpusPerNode = R.Extras.at(TrainerDevices) = lowerDevices(S);
   if (!R.Cluster.Nodes.known())
     R.Cluster.Nodes = {};

@@ -76,7 +76,8 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
   JobBuilder Builder(
       Context, Start.Loc,
       {[&](StringRef Path) { return Reader.readFile(Start, Path); },
-       [&](StringRef Path) { return Reader.findFolder(Start, Path); }},
+       [&](StringRef Path) { return Reader.findFolder(Start, Path); },
+       [&] { return Reader.openProgram(Start); }},
       Out);
   std::vector<const Framework *> Candidates = allFrameworks();
   if (Context.Options.Preferred)
@@ -104,6 +105,10 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
   completeAgent(L.Agent, Launcher.Launch.Agent);
   L.Implied = Launcher.Launch.Implied;
   Cluster Placed = placeRanks(L);
+  // In `${NNODES:-1}`, the caller is expected to give the real number.
+  Placed.Nodes.From.IsGuess = Placed.Nodes.is(1) &&
+                              Placed.Nodes.From.Kind == Origin::Assumed &&
+                              Placed.Nodes.From.Loc;
   Placed.Gpu = Start.Cluster.Gpu;
   Placed.Hosts.infer(Start.Cluster.Hosts);
   const Cluster &Own = J->trained().Cluster;

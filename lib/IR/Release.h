@@ -1,0 +1,74 @@
+//===- Release.h - The code that will run a job ---------------------------===//
+
+#ifndef MESHC_IR_RELEASE_H
+#define MESHC_IR_RELEASE_H
+
+#include "IR/Value.h"
+#include "Support/Version.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace meshc {
+
+/// What the copy of a framework in the user's repository shows. It may be a
+/// fork, so it outranks the tables that meshc has built in.
+struct Checkout {
+  /// One `add_argument` of its parser.
+  struct Option {
+    /// Set if the default is a literal.
+    std::optional<std::string> Default;
+    /// Separated by spaces. Empty unless they are all literals.
+    std::string Choices;
+  };
+
+  /// The folder that holds the package, and the file that has its parser.
+  std::string Root, Parser;
+  Word Label;
+  Version At;
+  /// By each of their spellings.
+  llvm::StringMap<Option> Options;
+  /// Whether the parser has no flags but those, and refuses any other.
+  bool HasAllOptions = false;
+  /// For each `assert` and `raise`, the settings that lead to it.
+  std::vector<llvm::StringSet<>> Guards;
+  /// The files that were read, to look for a name in.
+  std::vector<const SourceFile *> Files;
+
+  /// The option that is spelled as \p Flag, or so with underscores, or null.
+  const Option *find(StringRef Flag) const;
+  bool mentions(StringRef Text) const;
+  /// Whether one guard relates two of the named \p Settings, or tests the only
+  /// one.
+  bool relates(ArrayRef<Operand> Settings) const;
+  /// What a flag and its attribute share: `bias_linear` for both
+  /// `--disable-bias-linear` and `add_bias_linear`.
+  static std::string stemOf(StringRef Name);
+};
+
+/// A framework or an engine, and the versions of it that may run the job.
+struct Release {
+  std::string Name;
+  /// Written if the user pinned it or the repository holds it. Assumed if a
+  /// requirements file gives it, and a guess if only the job's keys do.
+  Word Label;
+  /// The range of versions, inclusive. Its ends differ unless the version is
+  /// certain.
+  Version Oldest;
+  Version Newest;
+  /// Null unless the repository holds the code.
+  std::shared_ptr<const Checkout> Source;
+  /// A key that upstream would refuse, and that shows a fork which is not here.
+  Word ForkKey;
+
+  bool isPinned() const { return Label.From.Kind == Origin::Written; }
+  /// Whether the version is \p First or later. The answer is assumed if it
+  /// holds for the newest version that the job allows but not the oldest.
+  Flag since(Version First) const;
+  /// Makes \p D, which rests on a rule of upstream's that a fork may drop, a
+  /// remark if the code is or may be a fork that is not seen to \p Keep it.
+  void holdToSource(Diagnostic &D,
+                    function_ref<bool(const Checkout &)> Keep) const;
+};
+
+} // namespace meshc
+
+#endif // MESHC_IR_RELEASE_H
