@@ -192,18 +192,22 @@ Expected<Version> Schema::parseVersion(StringRef Text) const {
     return failure(formatted("'{}' is not a version of {}, such as {}{}", Text,
                              Name, Releases.front().Name,
                              isDated() ? " or 2025-08-22" : ""));
-  // Dated releases that do not end in "main" are of a discontinued format.
-  if (IsDate && Releases.back().Name != "main" && *Given > newestVersion())
-    return failure(formatted("{} stopped reading this format after {}", Name,
-                             Releases.back().Name));
   if (IsDate || !isDated())
     return *Given;
 
   std::vector<StringRef> Names;
+  bool IsNewer = Given->Major < 2000;
   for (const NamedVersion &Release : Releases) {
-    if (Version::parse(Release.Name) == Given)
+    std::optional<Version> Number = Version::parse(Release.Name);
+    if (Number == Given)
       return Release.At;
+    IsNewer &= Number < Given;
     Names.push_back(Release.Name);
+  }
+  // The date of a release that meshc has not seen is only known to be later.
+  if (Version Later = newestVersion(); IsNewer) {
+    ++Later.Patch;
+    return Later;
   }
   return failure(
       formatted("meshc knows {} {}, not {}; for another commit, give "

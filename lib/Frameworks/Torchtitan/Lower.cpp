@@ -91,10 +91,11 @@ static void lowerMemory(const Settings &S, Role &R) {
 }
 
 // train.py, distributed/pipeline_parallel.py
-static void lowerBatch(Settings &S, Role &R) {
+void torchtitan::lowerBatch(Settings &S, Role &R, int64_t Samples,
+                            int64_t Sequence) {
   Batch &B = R.Batch;
-  B.Sequence = S.count("training.seq_len").orDefault(2048);
-  B.Local = S.count("training.local_batch_size").orDefault(8);
+  B.Sequence = S.count("training.seq_len").orDefault(Sequence);
+  B.Local = S.count("training.local_batch_size").orDefault(Samples);
   B.Global = S.count("training.global_batch_size");
   if (B.Global.is(0))
     B.Global = S.reject<int64_t>(
@@ -107,7 +108,7 @@ static void lowerBatch(Settings &S, Role &R) {
 
   if (R.omits(Axis::Pp)) {
     B.Microbatches = Count::fixed(1);
-  } else if (*S.release().since({2025, 4, 9}) ||
+  } else if (*R.Engine.since({2025, 4, 9}) ||
              !S.count("parallelism.pipeline_parallel_microbatch_size")
                   .unset()) {
     B.Micro =
@@ -194,11 +195,14 @@ static void lowerPipeline(Settings &S, Role &R) {
     return Parts.known() &&
            !((*Parts)->Items.empty() && (*Parts)->Text.empty());
   };
-  bool SplitByHand = IsGiven("parallelism.module_fqns_per_model_part") ||
+  StringRef PartsKey =
+      *R.Engine.since(Release04)
+          ? "parallelism.pipeline_parallel_module_fqns_per_model_part"
+          : "parallelism.module_fqns_per_model_part";
+  bool SplitByHand = IsGiven(PartsKey) ||
                      IsGiven("parallelism.pipeline_parallel_split_points");
   R.Extras.at(key::SplitByHand) = Flag::fixed(SplitByHand);
-  if (Value<const Node *> Parts =
-          S.node("parallelism.module_fqns_per_model_part");
+  if (Value<const Node *> Parts = S.node(PartsKey);
       Parts.known() && !(*Parts)->Items.empty())
     R.Extras.at(key::Parts) = Parts.map([](const Node *List) {
       return static_cast<int64_t>(List->Items.size());
@@ -298,14 +302,21 @@ static Checkpoint lowerCheckpoint(const Settings &S, StringRef DumpKey) {
   return C;
 }
 
+/// Whether \p Label names a version after the last that reads TOML.
+static bool isAfterToml(const Word &Label) {
+  return Label.is("main") ||
+         (Label.known() && llvm::expectedToOptional(keys().parseVersion(*Label))
+                                   .value_or(Always) > LastTomlRelease);
+}
+
 Job torchtitan::lower(Settings &S, ConfigFiles &) {
   bool IsMain = isMain(S.root());
-  if (!IsMain && S.release().Label.is("main"))
+  if (const Word &Label = S.release().Label; !IsMain && isAfterToml(Label))
     S.report(Rule::ConfigConflict, Severity::Error, atValue(S.root()),
-             "torchtitan stopped reading TOML after 0.2.2");
+             "torchtitan stopped reading TOML after 0.2.2", {Label.From});
   Job J = Job::of(roleWithStockLoop());
   Role &R = J.trained();
-  R.Engine = S.release();
+  J.Framework = R.Engine = IsMain ? releaseOfMain(S) : S.release();
   lowerMesh(S, R);
   if (IsMain) {
     lowerMain(S, R);

@@ -1,7 +1,8 @@
 //===- Main.cpp - torchtitan since it dropped TOML ------------------------===//
 //
-// Mirrors b5bcd76c. A job is a function of config_registry.py with overrides,
-// or the JSON that --debug.save_config_file writes.
+// A job is a Python function, or the JSON that debug.save_config_file writes.
+// 0.3.0 takes overrides and a batch in samples, b5bcd76c overrides and a batch
+// in tokens, and 0.4.0 a batch in tokens and no overrides.
 //
 //===----------------------------------------------------------------------===//
 
@@ -11,104 +12,152 @@
 using namespace meshc;
 using namespace meshc::torchtitan;
 
-// Only the keys that meshc reads are here, since each model adds some.
+// Each model adds keys, so only `training` and `parallelism` are complete. The
+// keys have no dates, because releaseOfMain needs the module's name as well.
 // clang-format off
 static constexpr Key Keys[] = {
-    {"", "module config dump_folder"},
+    {"", "module config dump_folder model override comm_backend output_dir resume_step print_config"},
+    {"comm", "mode backend"},
+    {"activation_checkpoint", "mode"},
     {"model_spec", "name flavor model"},
     {"parallelism", "data_parallel_replicate_degree tensor_parallel_degree "
      "pipeline_parallel_degree context_parallel_degree expert_parallel_degree "
-     "num_pp_microbatches pipeline_parallel_layers_per_stage", Type::count()},
+     "num_pp_microbatches pipeline_parallel_layers_per_stage "
+     "pipeline_parallel_microbatch_size", Type::count()},
     {"parallelism", "data_parallel_shard_degree", Type::count(-1)},
     {"parallelism", "pipeline_parallel_first_stage_less_layers "
      "pipeline_parallel_last_stage_less_layers", Type::count(0)},
     {"parallelism", "pipeline_parallel_schedule pipeline_parallel_schedule_csv "
-     "module_fqns_per_model_part"},
+     "module_fqns_per_model_part pipeline_parallel_module_fqns_per_model_part "
+     "context_parallel_load_balancer context_parallel_ptrr_mask_key spmd_backend "
+     "enable_fsdp_symm_mem fsdp_symm_mem_scope fsdp_defer_gradient_reduction "
+     "fsdp_reshard_after_forward pipeline_parallel_max_outstanding_sends "
+     "pp_max_unsharded_active_stages pp_num_unshard_lookahead_factor save_parallelism_folder"},
     {"parallelism", "enable_sequence_parallel", Type::flag()},
-    {"training", "num_tokens_per_microbatch_per_dp_rank max_context_length", Type::count()},
+    {"training", "num_tokens_per_microbatch_per_dp_rank max_context_length local_batch_size "
+     "seq_len", Type::count()},
+    {"training", "global_batch_size", Type::count(-MaxCount)},
     {"training", "num_tokens_per_train_step", Type::integer()},
     {"training", "max_norm", Type::number()},
     {"training", "disable_cuda_graphs", Type::flag()},
-    {"training", "mixed_precision_param dtype enable_cpu_offload"},
+    {"training", "mixed_precision_param mixed_precision_reduce dtype enable_cpu_offload steps "
+     "gc_freq gc_debug cuda_graph_per_microbatch_group preprocess_microbatch_groups_lazily"},
     {"checkpoint", "enable folder load_step exclude_from_loading initial_load_path "
      "initial_load_model_only"},
 };
 // clang-format on
 
 const Schema &torchtitan::mainKeys() {
-  static constexpr NamedVersion Releases[] = {{"main", {2026, 8, 21}}};
+  static constexpr NamedVersion Releases[] = {{"0.3.0", Release03},
+                                              {"0.4.0", Release04}};
   static const Schema All(
       {.Name = "torchtitan", .Releases = Releases, .IsExtended = everyConfig},
       {Keys});
   return All;
 }
 
+constexpr StringLiteral SampleKeys =
+    "training.local_batch_size training.global_batch_size training.seq_len "
+    "parallelism.pipeline_parallel_microbatch_size";
+constexpr StringLiteral TokenKeys =
+    "training.num_tokens_per_microbatch_per_dp_rank "
+    "training.num_tokens_per_train_step training.max_context_length "
+    "parallelism.num_pp_microbatches";
+
 bool torchtitan::isMain(const Node &Root) {
-  return Root.hasAny("model_spec module");
+  return Root.hasAny("model_spec module") ||
+         (Root.find("model.layers") && Root.hasAny(TokenKeys));
+}
+
+/// Whether a setting comes from the config function and not the command line.
+static bool isFromRecipe(const Node &Root, const Node &Setting) {
+  const Node *Name = Root.find("config");
+  return Name && Name != &Setting && Name->Loc.File == Setting.Loc.File &&
+         Name->Loc.Begin == Setting.Loc.Begin;
 }
 
 namespace {
-/// What a function of models/*/config_registry.py changes from the defaults.
-struct Registered {
-  StringLiteral Name, Flavor;
-  int64_t Tokens, Context;
-  /// Further settings, as `path=value`.
-  StringLiteral More = "";
+/// A `--section.key` on the command line.
+struct SectionFlag {
+  std::string Path;
+  const Entry *Written;
 };
 } // namespace
 
-// clang-format off
-static constexpr Registered Registry[] = {
-    {"llama3_debugmodel", "debugmodel", 16384, 2048, "parallelism.pipeline_parallel_schedule=Interleaved1F1B"},
-    {"llama3_8b", "8B", 8192, 8192},
-    {"llama3_70b", "70B", 65536, 8192, "parallelism.tensor_parallel_degree=8"},
-    {"llama3_405b", "405B", 16384, 8192, "parallelism.tensor_parallel_degree=8"},
-    {"qwen3_0_6b", "0.6B", 16384, 4096},
-    {"qwen3_1_7b", "1.7B", 16384, 4096},
-    {"qwen3_14b", "14B", 16384, 4096},
-    {"qwen3_32b", "32B", 8192, 4096},
-    {"qwen3_30b_a3b", "30B-A3B", 8192, 4096},
-    {"deepseek_v3_debugmodel", "debugmodel", 16384, 2048},
-    {"deepseek_v3_16b", "16B", 16384, 4096, "parallelism.pipeline_parallel_schedule=Interleaved1F1B "
-     "parallelism.expert_parallel_degree=8 training.disable_cuda_graphs=true"},
-    {"deepseek_v3_671b", "671B", 16384, 4096, "parallelism.pipeline_parallel_schedule=Interleaved1F1B "
-     "parallelism.expert_parallel_degree=2 training.disable_cuda_graphs=true"},
-    {"gpt_oss_20b", "20b", 8192, 8192},
-    {"gpt_oss_120b", "120b", 8192, 8192},
-};
-// clang-format on
+static std::vector<SectionFlag> sectionFlags(const Node &Root) {
+  std::vector<SectionFlag> Found;
+  if (Root.find("module"))
+    for (const Entry &Section : Root.Entries)
+      for (const Entry &E : Section.Value->Entries)
+        if (!isFromRecipe(Root, *E.Value))
+          Found.push_back({joinPath(Section.Key, E.Key), &E});
+  return Found;
+}
 
-void torchtitan::applyRegistry(Preparation &P) {
-  const Node *Module = P.Doc.root()->find("module"),
-             *Name = P.Doc.root()->find("config");
-  if (!Module || !Name)
+/// Whether the module is named as only the loader before 0.4.0 finds it.
+static bool namesRegistry(const Node &Root) {
+  const Node *Module = Root.find("module");
+  return Module &&
+         (isOneOf(Module->Text,
+                  "llama3 llama4 qwen3 qwen3_5 deepseek_v3 gpt_oss flux") ||
+          StringRef(Module->Text).starts_with("torchtitan.models."));
+}
+
+Release torchtitan::releaseOfMain(const Settings &S) {
+  Release R = S.release();
+  if (R.isPinned())
+    return R;
+  const Node &Root = S.root(), *Module = Root.find("module");
+  bool IsFor04 =
+      Module
+          ? StringRef(Module->Text).starts_with("torchtitan_recipes.models.") ||
+                StringRef(Module->Text)
+                    .starts_with("torchtitan_recipes.tests.models.") ||
+                Root.hasAny("comm_backend output_dir resume_step print_config")
+          : !Root.find("model_spec");
+  R.Oldest =
+      IsFor04 || Root.hasAny(TokenKeys) ? FirstWithTokens : LastTomlRelease;
+  if (IsFor04 || (Module && !namesRegistry(Root) && sectionFlags(Root).empty()))
+    return R;
+  R.Newest = std::max(R.Oldest, Release03);
+  R.Label = Word::assumed(S.keys().versionName(R.Newest),
+                          "the newest version that the job's settings allow");
+  return R;
+}
+
+// config/manager.py, and config/loader.py of 0.4.0
+static void checkCommandLine(Settings &S, const Release &In) {
+  // A later release may take what these refuse.
+  if (In.Newest > Release04)
     return;
-  const auto *Found = llvm::find_if(Registry, [&](const Registered &R) {
-    return R.Name == Name->Text && R.Name.starts_with(Module->Text + "_");
-  });
-  if (Found == std::end(Registry)) {
-    P.Unseen.Anything =
-        "the config is a Python function that meshc does not know";
+  auto Refuse = [&](const Provenance &At, StringRef What) -> Diagnostic & {
+    return S.report(
+        Rule::UnknownKey, Severity::Error, At,
+        formatted("torchtitan {} {}, so it refuses to start", In.Label, What),
+        {In.Label.From});
+  };
+  std::vector<SectionFlag> Flags = sectionFlags(S.root());
+  if (In.Newest == Release04) {
+    if (namesRegistry(S.root())) {
+      const Node &Module = *S.root().find("module");
+      Refuse(atValue(Module), formatted("has no configs in '{}'", Module.Text))
+          .Help =
+          "its recipes are in modules such as torchtitan_recipes.models.llama3";
+    } else if (!Flags.empty()) {
+      Refuse(
+          atKey(*Flags.front().Written),
+          formatted("takes no --{} or other --section.key", Flags.front().Path))
+          .Help = "set it in a config function of your own, and name that with "
+                  "--module and --config";
+    }
     return;
   }
-  P.Unseen.Assumption = formatted("that {} is as upstream has it", Found->Name);
-  std::string All = formatted(
-      "model_spec.name={} model_spec.flavor={} training.max_context_length={} "
-      "training.num_tokens_per_microbatch_per_dp_rank={} {}",
-      Module->Text, Found->Flavor, Found->Context, Found->Tokens, Found->More);
-  for (StringRef Setting : words(All)) {
-    auto [Path, Text] = Setting.split('=');
-    if (P.Doc.root()->find(Path))
-      continue;
-    Node *Value =
-        P.Doc.create(Text == "true" ? Node::Bool : Node::String, Name->Loc);
-    Value->Text = Text;
-    Value->Whole = Text == "true";
-    Value->Doubt = P.Unseen.Assumption;
-    if (int64_t Number = 0; !Text.getAsInteger(10, Number))
-      Value->setInteger(Number);
-    P.Doc.set(Path, Name->Loc, Value);
-  }
+  bool HasTokens = In.Newest >= FirstWithTokens;
+  for (const SectionFlag &F : Flags)
+    if (isOneOf(F.Path, HasTokens ? SampleKeys : TokenKeys))
+      Refuse(atKey(*F.Written), formatted("has no --{}", F.Path)).Help =
+          formatted("it takes the batch as {}",
+                    listing(words(HasTokens ? TokenKeys : SampleKeys)));
 }
 
 /// A dump spells every layer out. The first few may be dense, so the last one
@@ -135,7 +184,8 @@ static void lowerDumpedModel(const Node &Spec, Model &M) {
   M.ExpertFfn = Read(Last, "moe.routed_experts.inner_experts.hidden_dim");
   M.HeadSize = Read(Last, "attention.head_dim");
   M.Gated = Flag::fixed(true);
-  if (M.Experts.exceeds(0) || Last.find("attention.kv_lora_rank"))
+  if (M.Experts.exceeds(0) || !M.Ffn.known() ||
+      Last.find("attention.kv_lora_rank"))
     M.Parts = Value<Parts>::unknown(
         "meshc does not read all of a dumped model's layers");
   if (const Node *Tied = Spec.find("enable_weight_tying"))
@@ -143,15 +193,16 @@ static void lowerDumpedModel(const Node &Spec, Model &M) {
               {Origin::Written, "enable_weight_tying", "", Tied->Loc}};
 }
 
-/// Main gives the batch in tokens. It is unknown in samples unless the context
-/// length divides it.
-static void lowerBatchOfMain(Settings &S, Role &R) {
+/// A batch in tokens is unknown in samples unless the context length divides
+/// it.
+static void lowerTokenBatch(Settings &S, Role &R, const Recipe &Defaults) {
   Batch &B = R.Batch;
   Count Tokens = R.Extras.at(key::Tokens) =
       S.count("training.num_tokens_per_microbatch_per_dp_rank")
-          .orDefault(16384);
+          .orDefault(Defaults.Samples * Defaults.Context);
   Count Step = S.count("training.num_tokens_per_train_step");
-  B.Sequence = S.count("training.max_context_length").orDefault(2048);
+  B.Sequence =
+      S.count("training.max_context_length").orDefault(Defaults.Context);
   B.Micro = quotientOf(Tokens, B.Sequence, "tokens / context length");
   B.Microbatches =
       R.omits(Axis::Pp)
@@ -168,10 +219,19 @@ static void lowerBatchOfMain(Settings &S, Role &R) {
 void torchtitan::lowerMain(Settings &S, Role &R) {
   R.Mesh.SequenceParallel =
       S.flag("parallelism.enable_sequence_parallel").orDefault(true);
-  lowerBatchOfMain(S, R);
+  checkCommandLine(S, R.Engine);
+  const Recipe *Known = findRecipe(S.root());
+  Recipe Defaults = Known ? *Known : Recipe{"", "", "", 8, 2048};
+  if (R.Engine.Newest >= FirstWithTokens) {
+    lowerTokenBatch(S, R, Defaults);
+  } else {
+    lowerBatch(S, R, Defaults.Samples, Defaults.Context);
+    R.Extras.at(key::Tokens) = R.Batch.Sequence;
+  }
   Word Family = S.word("model_spec.name"), Flavor = S.word("model_spec.flavor");
   R.Model.Family = Family;
-  if (const Node *Spec = S.root().find("model_spec.model"))
+  if (const Node *Spec = S.root().find(
+          S.root().find("model_spec") ? "model_spec.model" : "model"))
     lowerDumpedModel(*Spec, R.Model);
   else
     for (const torchtitan::Flavor *F : flavorsOf(toText(Family)))
@@ -180,21 +240,24 @@ void torchtitan::lowerMain(Settings &S, Role &R) {
                    formatted("{} {}", Family, Flavor), {Flavor}, R.Model);
   if (!R.Model.Layers.known())
     giveUpOnShape("meshc does not know the model's shape", R.Model);
+  Word Mode = S.word("activation_checkpoint.mode");
   R.Extras.at(key::RecomputeMode) =
-      Word::unknown("meshc does not read main's activation checkpointing");
+      Mode.is("full") || Mode.is("none")
+          ? Mode
+          : Word::unknown("meshc does not know what this version's activation "
+                          "checkpointing keeps");
   R.Loss.WeightsTokens = Flag::fixed(true);
   R.Extras.at(key::NoGraphs) =
       S.flag("training.disable_cuda_graphs").orDefault(false);
-  if (S.root().hasAny("training.local_batch_size training.global_batch_size "
-                      "training.seq_len "
-                      "parallelism.pipeline_parallel_microbatch_size")) {
-    Batch &B = R.Batch;
-    B.Global = B.Micro = B.Microbatches = B.Sequence =
-        R.Extras.at(key::Tokens) = Count::unknown(
-            "the batch keys are from between torchtitan 0.2.2 and the commit "
-            "that meshc knows");
-    R.Extras.erase(key::NoGraphs);
-  }
+  R.Extras.at(key::StockDispatcher) = Flag::fixed(Known != nullptr);
+  // A dry run takes the size of its mesh from NGPU, and not from its launcher.
+  for (StringRef Path : words("comm_backend comm.backend comm.mode"))
+    if (Word Backend = S.word(Path);
+        Backend.known() &&
+        isOneOf(*Backend, "fake fake_backend local_tensor real_pp_fake_spmd"))
+      for (Axis A : {Axis::Pp, Axis::DpReplicate, Axis::DpShard, Axis::Cp,
+                     Axis::Tp, Axis::Ep})
+        R.degree(A) = Count::unknown("the ranks of this run are simulated");
 }
 
 // trainer.py: Trainer.__init__
@@ -210,17 +273,41 @@ void torchtitan::checkTokens(Checker &C) {
             {Step, Unit});
 }
 
-// trainer.py: _validate_cuda_graphs, and models/common/decoder.py
-void torchtitan::checkMainPipeline(Checker &C) {
+// trainer.py of 0.3.0: _validate_cuda_graphs
+void torchtitan::checkGraphs(Checker &C) {
   const Role &R = C.role();
   const Flag &NoGraphs = R.Extras[key::NoGraphs];
-  if (NoGraphs.unset() || !R.uses(Axis::Pp))
+  bool Dispatches = R.uses(Axis::Ep) && R.Model.Experts.exceeds(0) &&
+                    R.isOn(key::StockDispatcher);
+  if (!NoGraphs.is(false) || !(R.uses(Axis::Pp) || Dispatches) ||
+      R.Engine.Newest < Release03 || R.Engine.Newest > FirstWithTokens)
     return;
-  if (NoGraphs.is(false))
-    C.error("a pipeline cannot be combined with CUDA graphs",
-            {R.degree(Axis::Pp), NoGraphs})
-        .Help = "give --training.disable_cuda_graphs";
-  if (R.Model.Tied.is(true))
+  const Count &Degree = R.degree(R.uses(Axis::Pp) ? Axis::Pp : Axis::Ep);
+  std::string Message = formatted(
+      "{} cannot be combined with CUDA graphs, which torchtitan {} uses by "
+      "default",
+      R.uses(Axis::Pp) ? "a pipeline" : "expert parallelism", R.Engine.Label);
+  // The same command is right for the commits before the graphs came.
+  bool HasGraphs =
+      R.Engine.Oldest >= Release03 || NoGraphs.From.Kind == Origin::Written;
+  (HasGraphs ? C.error(Message, {Degree, NoGraphs})
+             : C.remark(Message, {Degree, NoGraphs}))
+      .Help = "give --training.disable_cuda_graphs";
+}
+
+// models/common/decoder.py, and config/validation.py of 0.4.0
+void torchtitan::checkDecoder(Checker &C) {
+  const Role &R = C.role();
+  if (R.Engine.Newest <= LastTomlRelease)
+    return;
+  const Count &Ep = R.degree(Axis::Ep), &Tp = R.degree(Axis::Tp);
+  if (R.uses(Axis::Pp) && R.Model.Tied.is(true))
     C.error("a pipeline cannot be combined with tied weights",
             {R.degree(Axis::Pp), R.Model.Tied});
+  if (Flag Enforced = R.Engine.since(Release04);
+      *Enforced && R.Model.Experts.exceeds(0) && Ep.known() && Tp.exceeds(*Ep))
+    C.error(
+        formatted("a model with experts needs ep of at least tp = {}, not {}",
+                  Tp, Ep),
+        {Ep, Tp, Enforced});
 }

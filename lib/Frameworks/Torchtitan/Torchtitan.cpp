@@ -19,6 +19,15 @@ static bool recognizes(const Node &Root) {
                      "parallelism.data_parallel_shard_degree");
 }
 
+/// The policy that a word such as `activation-checkpoint:full` chooses.
+static std::optional<StringRef> recomputePolicy(const Argument &Word) {
+  auto [Section, Policy] = StringRef(Word.Text).split(':');
+  if (Policy.empty() ||
+      !isOneOf(Section, "activation-checkpoint activation_checkpoint"))
+    return std::nullopt;
+  return Policy;
+}
+
 // config/manager.py: `--section.key value` beats the file.
 static std::optional<Binding> bind(const Invocation &Call) {
   CommandLine Line(Call);
@@ -35,12 +44,19 @@ static std::optional<Binding> bind(const Invocation &Call) {
       Flag.Values = {{"false", Flag.From}};
     }
     // tyro takes a word such as `activation-checkpoint:full` for a subcommand.
-    if (const Schema::Field *Field = mainKeys().find(Flag.Name);
-        Field && Field->Holds.What == Type::Bool)
-      std::erase_if(Flag.Values, [](const Argument &Word) {
-        return StringRef(Word.Text).contains(':');
-      });
+    const Schema::Field *Field = mainKeys().find(Flag.Name);
+    bool IsSwitch = Field && Field->Holds.What == Type::Bool;
+    std::erase_if(Flag.Values, [&](const Argument &Word) {
+      return recomputePolicy(Word) ||
+             (IsSwitch && StringRef(Word.Text).contains(':'));
+    });
   }
+  for (const Argument &Word : Call.Arguments)
+    if (std::optional<StringRef> Policy = recomputePolicy(Word))
+      Bound.Overrides.push_back({"activation_checkpoint.mode",
+                                 Word.From.Loc,
+                                 {{Policy->str(), Word.From}},
+                                 Word.From});
   return Bound;
 }
 
@@ -65,8 +81,10 @@ static std::vector<Divisibility> constraints(const Role &R) {
     Axes Over{Axis::Cp};
     if (R.Mesh.SequenceParallel.is(true))
       Over.push_back(Axis::Tp);
+    // 0.4.0 balances the load of context parallelism only if asked to.
+    bool Balances = R.uses(Axis::Cp) && !*R.Engine.since(Release04);
     Constraints.push_back({Rule::SequenceDivisibility, &R.Extras[key::Tokens],
-                           "token", Over, R.uses(Axis::Cp) ? 2 : 1});
+                           "token", Over, Balances ? 2 : 1});
     return Constraints;
   }
   // ParallelDims.seq_len_divisor has the 2 of context parallelism's load
@@ -356,7 +374,8 @@ static constexpr Check OwnChecks[] = {
     {Rule::IgnoredSetting, withToml<checkMixedPrecision>},
     {Rule::IncompatibleFeatures, checkExpertMesh},
     {Rule::IncompatibleFeatures, withToml<checkExpertSharding>},
-    {Rule::IncompatibleFeatures, checkMainPipeline},
+    {Rule::IncompatibleFeatures, checkGraphs},
+    {Rule::IncompatibleFeatures, checkDecoder},
     {Rule::IncompatibleFeatures, withToml<checkPlainDdp>},
     {Rule::IncompatibleFeatures, withToml<checkModelSupport>},
     {Rule::IncompatibleFeatures, checkAsyncTp},
@@ -372,7 +391,7 @@ const Framework torchtitan::Descriptor{
     .Recognizes = recognizes,
     .SignatureKeys = SignatureKeys,
     .Bind = bind,
-    .Prepare = applyRegistry,
+    .Prepare = applyRecipe,
     .Lower = lower,
     .Constraints = constraints,
     .Microbatches = microbatches,

@@ -1,8 +1,8 @@
-//===- Torchtitan.h - torchtitan's TOML configs ---------------------------===//
+//===- Torchtitan.h - torchtitan's configs --------------------------------===//
 //
-// Mirrors pytorch/torchtitan from May 2024 to v0.2.2, the last release that
-// reads TOML. Upstream paths in this folder are under torchtitan/. Versions are
-// the dates of upstream's commits, since most users run a commit of main.
+// Mirrors pytorch/torchtitan from May 2024 to v0.4.0. Upstream paths in this
+// folder are under torchtitan/. Versions are the dates of upstream's commits,
+// since most users run a commit of main.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,12 +15,18 @@
 namespace meshc::torchtitan {
 
 constexpr Version LastTomlRelease{2026, 2, 20};
+/// The first commit that meshc knows to give the batch in tokens.
+constexpr Version FirstWithTokens{2026, 8, 21};
+/// 0.3.0 came out in September, from a branch without that change, so it is
+/// dated just before it.
+constexpr Version Release03{2026, 8, 20};
+constexpr Version Release04{2026, 10, 28};
 
 /// The extras that torchtitan's rules read.
 namespace key {
 constexpr FlagKey AsyncTp{"async_tp"}, SplitByHand{"split_by_hand"},
     OverlapsExperts{"overlaps_experts"}, CompilesModel{"compiles_model"},
-    NoGraphs{"no_graphs"};
+    NoGraphs{"no_graphs"}, StockDispatcher{"stock_dispatcher"};
 constexpr CountKey LayersPerStage{"layers_per_stage"}, Parts{"parts"},
     StepTokens{"step_tokens"}, Tokens{"tokens"};
 constexpr WordKey Attention{"attention"}, Schedule{"schedule"}, Dtype{"dtype"},
@@ -30,14 +36,33 @@ constexpr WordKey Attention{"attention"}, Schedule{"schedule"}, Dtype{"dtype"},
 const Schema &keys();
 Job lower(Settings &S, ConfigFiles &Files);
 
-/// \name For main, which reads no TOML
+/// Lowers a batch that is given in samples, with these defaults.
+void lowerBatch(Settings &S, Role &R, int64_t Samples = 8,
+                int64_t Sequence = 2048);
+
+/// \name For the versions after 0.2.2, which read no TOML
 /// @{
 const Schema &mainKeys();
 bool isMain(const Node &Root);
-void applyRegistry(Preparation &P);
+/// The pinned version, or else the newest that can run the job.
+Release releaseOfMain(const Settings &S);
 void lowerMain(Settings &S, Role &R);
 void checkTokens(Checker &C);
-void checkMainPipeline(Checker &C);
+void checkGraphs(Checker &C);
+void checkDecoder(Checker &C);
+
+/// What one of upstream's config functions changes from the defaults.
+struct Recipe {
+  StringLiteral Family, Name, Flavor;
+  /// A rank's batch holds this many contexts of this length.
+  int64_t Samples, Context;
+  /// Further settings, as `path=value`.
+  StringLiteral More = "";
+};
+
+/// The one that --module and --config name, or null.
+const Recipe *findRecipe(const Node &Root);
+void applyRecipe(Preparation &P);
 /// @}
 
 /// The layers, plus what the embedding and the head count for.
