@@ -13,6 +13,7 @@
 #include "Expectations.h"
 #include "IR/TextForm.h"
 #include "IR/Verifier.h"
+#include "PrintKeys.h"
 #include "PrintTree.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -38,6 +39,11 @@ struct OptFlags {
   cl::opt<bool> PrintTree{
       "print-tree",
       cl::desc("Print the syntax tree of a config as JSON, and stop"),
+      cl::cat(Ours)};
+  cl::opt<std::string> PrintKeys{
+      "print-keys", cl::value_desc("FRAMEWORK"),
+      cl::desc("List a framework's keys, as for FILE if given, or `nccl`'s "
+               "variables, and stop"),
       cl::cat(Ours)};
   cl::opt<bool> Split{
       "split-input-file",
@@ -111,6 +117,13 @@ static ExitStatus runOn(const SourceFile &File, Input &In, const OptFlags &F,
   return reaches(Found, Severity::Error) ? FoundProblems : Success;
 }
 
+static ExitStatus runPrintKeys(const OptFlags &F, const Node *Config,
+                               raw_ostream &Out, raw_ostream &Err) {
+  if (llvm::Error Failure = printKeys(F.PrintKeys, Config, Out))
+    return complain(Err, toString(std::move(Failure)));
+  return Success;
+}
+
 static int meshOptMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
                        raw_ostream &Err) {
   static OptFlags F;
@@ -121,6 +134,8 @@ static int meshOptMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
   for (const std::string &Pass : F.Passes)
     if (Pass != "infer" && Pass != "check" && !fromName<Rule>(Pass))
       return complain(Err, formatted("there is no pass '{}'", Pass));
+  if (!F.PrintKeys.empty() && !formatOf(F.Path))
+    return runPrintKeys(F, nullptr, Out, Err);
   SourceManager Sources;
   Expected<JobOptions> Given = F.Job.read(Sources);
   if (!Given)
@@ -136,6 +151,9 @@ static int meshOptMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
   for (const std::string &Part :
        F.Split ? splitParts(Text) : std::vector{Text.str()}) {
     const SourceFile &File = Sources.add(F.Path, Part);
+    if (!F.PrintKeys.empty())
+      return runPrintKeys(F, Document(File, *formatOf(F.Path)).root(), Out,
+                          Err);
     if (std::optional<Format> Language = formatOf(F.Path);
         Language && F.PrintTree) {
       printTree(Document(File, *Language), Out);
