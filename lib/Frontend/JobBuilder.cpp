@@ -87,12 +87,20 @@ Job JobBuilder::build(const Framework &F, Document &Doc,
   reportDeviations(Doc, F, Out.Found);
   const Node *Table = F.Section.empty() ? nullptr : Doc.root()->find(F.Section);
   const Schema &Keys = F.keysFor(*Doc.root());
-  // A pin is of the framework's usual schema.
-  if (&Keys != &F.Keys())
-    Load.Pinned.reset();
+  // A pin is read as a version of the framework's usual schema. Another
+  // generation of its keys has its own releases, which may not include that.
+  if (Load.Pinned && &Keys != &F.Keys()) {
+    if (std::optional<Version> At =
+            llvm::expectedToOptional(Keys.parseVersion(*Load.Pinned->Label)))
+      Load.Pinned->At = *At;
+    else
+      Load.Pinned.reset();
+  }
   Settings S(Table ? *Table : *Doc.root(), Keys, Load, Out);
   Job J = F.Lower(S, *this);
-  J.Framework = S.release();
+  // A lowering may know the version better than the keys tell.
+  if (J.Framework.Name != Keys.Name)
+    J.Framework = S.release();
   J.Loc = Loc;
 
   Role &R = J.trained();
