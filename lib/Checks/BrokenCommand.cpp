@@ -13,7 +13,12 @@ flags.
 
 sbatch reads `#SBATCH` lines only at the start of a line, and only before the
 first command, even `set -e`. It expands no variables in them. It also runs a
-copy of the script, so `$0` does not lead to the script's folder.
+copy of the script, so `$0` does not lead to the script's folder. Ignored
+directives are a remark unless one of them sizes the job, and variables in a
+template's directives are not reported.
+
+sbatch, srun and torchrun take the start of an option's name only if no other
+name starts so.
 )",
     .Example = R"(
  #!/bin/bash

@@ -22,10 +22,14 @@ static void checkGpuVisibility(Checker &C) {
   if (!A.Launcher.known() && !RanksUseGpus)
     return;
 
+  // An exclusive job has as many as the site has put into a node.
+  bool MayHaveMore =
+      Visible.From.Kind == Origin::Assumed && !L.Step.Launcher.is("srun");
   if (Visible.known() && Ranks.exceeds(*Visible))
-    C.error(formatted("{} ranks start on a node where they see {}", Ranks,
-                      counted(*Visible, "GPU")),
-            {Ranks, Visible});
+    C.report(MayHaveMore ? Severity::Remark : Severity::Error,
+             formatted("{} ranks start on a node where they see {}", Ranks,
+                       counted(*Visible, "GPU")),
+             {Ranks, Visible});
   else if (L.Step.GpusPerTask.is(1) && PicksByRank && !A.Launcher.known() &&
            Ranks.exceeds(1))
     C.report(IsSure ? Severity::Error : Severity::Warning,
@@ -44,7 +48,11 @@ Each rank takes the GPU with the number of its local rank. If
 fail with an invalid device ordinal, or NCCL finds two ranks on one GPU.
 
 `--gpus-per-task=1` shows each task a single GPU, numbered 0, so a program that
-picks `LOCAL_RANK` fails as well. Ask for GPUs by node instead.
+picks `LOCAL_RANK` fails as well. Ask for GPUs by node instead, or add
+`--gpu-bind=none`.
+
+deepspeed's `--include` and `--exclude` may name only the hosts and slots that
+its host file has.
 )",
     .Example = R"(
  #!/bin/bash

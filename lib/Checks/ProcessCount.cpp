@@ -30,8 +30,18 @@ static void checkAgents(Checker &C) {
         .Help = "start one task on each node";
     return;
   }
-  if (A.StartsOtherNodes.is(true) || S.InBackground.is(true) ||
-      !C.needs(S.Tasks, A.Nodes))
+  if (A.StartsOtherNodes.is(true) || S.InBackground.is(true))
+    return;
+  // Whatever the step is given, it gets no more nodes. Only a second agent on
+  // each could make up the number.
+  if (!S.Tasks.known() && !S.TasksPerNode.exceeds(1) &&
+      L.AllocatedNodes.known() && A.Nodes.exceeds(*L.AllocatedNodes)) {
+    C.warning(formatted("{} waits for {} nodes, but the job has {}", A.Launcher,
+                        A.Nodes, L.AllocatedNodes),
+              {A.Nodes, L.AllocatedNodes});
+    return;
+  }
+  if (!C.needs(S.Tasks, A.Nodes))
     return;
   if (*A.Nodes > *S.Tasks)
     C.error(formatted("{} waits for {} nodes, but {} starts it on {}",
@@ -86,6 +96,11 @@ each node and tell it how many nodes there are.
 - With fewer agents than `--nnodes`, they wait for the others until they time
   out.
 - Without `--nnodes`, each node trains a model of its own.
+
+srun inherits the job's number of tasks, and that beats its own
+`--ntasks-per-node`. To start fewer, give it `--ntasks` too. Slurm sets
+`SLURM_NTASKS`, `SLURM_NTASKS_PER_NODE` and `SLURM_GPUS_PER_NODE` only if the job
+asks for tasks or GPUs in that way.
 
 Where the tasks are the ranks themselves, a `WORLD_SIZE` must equal their
 number, and named hosts must have a slot for each.

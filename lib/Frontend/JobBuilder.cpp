@@ -7,6 +7,7 @@
 #include "Frontend/ConfigDocument.h"
 #include "Frontend/Entry/Entry.h"
 #include "Frontend/Places.h"
+#include "Frontend/Script/Ranks.h"
 
 using namespace meshc;
 using shell::Text;
@@ -178,8 +179,9 @@ Role JobBuilder::lowerPart(const Framework &F, const Node &Named) {
 
 void JobBuilder::place(Job &J, const Cluster &Stated) {
   const Project &Nearest = Context.Projects.nearest(Loc.File->path());
-  J.trained().Cluster =
-      mergeOver(mergeOver(Nearest.Cluster, Stated), Context.Options.Cluster);
+  J.trained().Cluster = mergeOver(
+      mergeOver(narrowToAllocation(Nearest.Cluster, J.Launch), Stated),
+      Context.Options.Cluster);
   J.Configs = Configs;
 }
 

@@ -40,7 +40,7 @@ struct Launcher {
 
 namespace launchers {
 extern const Launcher Srun, Mpirun, Mpiexec, Torchrun, FaultTolerantTorchrun,
-    DeepSpeed, Accelerate;
+    DeepSpeed, Accelerate, AccelerateLaunch;
 } // namespace launchers
 
 /// The one list of launchers, for the readers and for `meshc emit`.

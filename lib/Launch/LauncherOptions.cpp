@@ -87,6 +87,10 @@ std::string OptionSyntax::nameOf(StringRef Spelled) const {
   for (StringRef List : {Switches, TakeOne})
     llvm::copy_if(llvm::split(List, ' '), std::back_inserter(Meant),
                   [&](StringRef Whole) { return Whole.starts_with(Name); });
+  for (StringRef Alias : llvm::split(Aliases, ' '))
+    if (auto [Other, Whole] = Alias.split(':');
+        Other.starts_with(Name) && !llvm::is_contained(Meant, Whole))
+      Meant.push_back(Whole);
   return Meant.size() == 1 ? Meant[0].str() : Name;
 }
 
@@ -241,14 +245,31 @@ void LauncherOptions::inherit(const LauncherOptions &Earlier) {
   Inherited += Earlier.All.size();
 }
 
-void LauncherOptions::reportMisspelt(StringRef Launcher, StringRef Known,
+void LauncherOptions::reportMisspelt(StringRef Launcher,
+                                     const OptionSyntax &Syntax,
+                                     StringRef Known,
                                      Diagnostics &Found) const {
   SmallVector<StringRef> Names = words(Known);
   for (const Option &Next : All) {
-    // Both getopt and argparse take the start of a name for the whole.
-    if (!Next.Loc || llvm::any_of(Names, [&](StringRef Name) {
-          return Name.starts_with(Next.Name);
-        }))
+    if (!Next.Loc || Syntax.has(Next.Name) ||
+        StringRef(Next.Name).contains(Text::Hole))
+      continue;
+    // Both getopt and argparse take the start of a name, if only one has it.
+    std::vector<std::string> Started;
+    for (StringRef Name : Names)
+      if (Name.starts_with(Next.Name))
+        Started.push_back("--" + Name.str());
+    if (Started.size() > 1 && !Next.Name.empty() &&
+        Next.Words.front().str().starts_with("--"))
+      Found.push_back(
+          {Rule::BrokenCommand,
+           Severity::Error,
+           Next.Loc,
+           formatted("{} refuses --{}, which is the start of several options",
+                     Launcher, Next.Name),
+           {},
+           formatted("write {}", listing(Started, "or"))});
+    if (!Started.empty())
       continue;
     if (std::optional<StringRef> Meant = nearMiss(Next.Name, Names))
       Found.push_back({Rule::BrokenCommand,

@@ -23,8 +23,6 @@ constexpr StringLiteral LocalRank = "local-rank";
 /// The name of one of the job's hosts, and the list of them all.
 constexpr StringLiteral SomeHost = "some-host";
 constexpr StringLiteral HostList = "host-list";
-/// $SLURM_NTASKS in a job that asked for no tasks.
-constexpr StringLiteral NoTasks = "no-tasks";
 constexpr StringLiteral ScriptPath = "script-path";
 
 inline bool isIndex(StringRef Tag) {
@@ -121,9 +119,10 @@ public:
   void inherit(const LauncherOptions &Earlier);
   void add(Option Later) { All.push_back(std::move(Later)); }
 
-  /// Reports the options that are near misses of the space-separated \p Known.
-  void reportMisspelt(StringRef Launcher, StringRef Known,
-                      Diagnostics &Found) const;
+  /// Reports the options that are near misses of the space-separated \p Known,
+  /// or the start of several of them.
+  void reportMisspelt(StringRef Launcher, const OptionSyntax &Syntax,
+                      StringRef Known, Diagnostics &Found) const;
 
 private:
   bool takeGap(ArrayRef<shell::Text> &Words, const OptionSyntax &Syntax);

@@ -21,6 +21,9 @@ struct Allocation {
   Count Nodes, GpusPerNode;
   /// The GPUs on each node that the directives alone ask for.
   Count RequestedGpus;
+  /// The GPUs on a node for a program that no srun starts. If it is assumed,
+  /// the job may have more.
+  Count GpusOutsideSteps;
   Word GpuKind;
   /// The tasks in all, and on each node, if the job states them.
   Count Tasks, StatedTasksPerNode;
@@ -28,6 +31,14 @@ struct Allocation {
   Count TasksPerNode;
   /// As Step::Cpus, for a program that the batch shell starts.
   Count CpusPerNode;
+  /// The scheduler's variables that these directives leave without a value.
+  std::vector<StringRef> UnsetVariables;
+  /// In a heterogeneous job, the components after this first one.
+  std::vector<Allocation> OtherComponents;
+
+  /// Reports each of \p Given whose value is one of the unset variables.
+  void reportUnsetVariables(const LauncherOptions &Given,
+                            Diagnostics &Found) const;
 
   /// For a step whose host file cannot be read: if it has as many tasks as the
   /// job asks for, assumes that they lie as the job's do.

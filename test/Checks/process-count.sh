@@ -9,7 +9,7 @@ srun torchrun --nnodes=2 --nproc-per-node=8 --rdzv-backend=c10d --rdzv-endpoint=
 # ----- The step overrides the header.
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=8
-srun --ntasks-per-node=1 torchrun --nnodes=2 --nproc-per-node=8 --rdzv-backend=c10d --rdzv-endpoint=a:1 train.py
+srun --ntasks=2 --ntasks-per-node=1 torchrun --nnodes=2 --nproc-per-node=8 --rdzv-backend=c10d --rdzv-endpoint=a:1 train.py
 
 # ----- So do srun's variables, and a branch may leave one task to each node.
 #SBATCH --nodes=2

@@ -21,9 +21,15 @@ srun --container-image=site.sqsh python pretrain_gpt.py --pipeline-model-paralle
 srun python pretrain_gpt.py --pipeline-model-parallel-size 1 # expected-warning {{does not export RANK or LOCAL_RANK}}
 
 # -----
-export NCCL_DEBUG=INFO # expected-warning {{Open MPI does not pass NCCL_DEBUG to the ranks on other hosts}}
+export NCCL_DEBUG=INFO # expected-remark {{Open MPI does not pass NCCL_DEBUG to the ranks on other hosts}}
 export NCCL_IB_HCA=mlx5
 mpirun -H a:1,b:1 -x NCCL_IB_HCA python train.py
+
+# ----- One mpirun gives one finding, at the variable that matters most.
+export NCCL_DEBUG=INFO
+export NCCL_IB_HCA=mlx5 # expected-warning {{does not pass NCCL_IB_HCA or NCCL_DEBUG to}}
+mpirun -H a:1,b:1 -x PATH python train.py
+mpirun -H a:1,b:1 --mca mca_base_env_list 'NCCL_DEBUG;NCCL_IB_HCA' python other.py
 
 # -----
 # expected-warning @+1 {{srun inherits --export=NONE}}

@@ -8,7 +8,9 @@
 #include "Support/Paths.h"
 #include "Support/Quoting.h"
 
+#include "Launch/Launcher.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
 
 using namespace meshc;
 using shell::Text;
@@ -230,13 +232,14 @@ llvm::Error LaunchTranslator::translateAgent(const Layer &Words,
   if (Given->find("module"))
     Rank.emplace_back("-m", Location());
   // These two tell the program its local rank, before its own arguments.
-  if (Name == "deepspeed"
+  bool IsDeepSpeed = findLauncher(Name) == &launchers::DeepSpeed;
+  if (IsDeepSpeed
           ? !Given->find("no-local-rank")
-          : Name.ends_with("launch") && !Given->find("use-env") &&
+          : Name == "torch.distributed.launch" && !Given->find("use-env") &&
                 !frameworkOf(J).ReadsOnlyTorchVariables)
     Result.RankLines.push_back(formatted(
         R"(set -- "${{@:1:{}}}" "--local{}rank=$LOCAL_RANK" "${{@:{}}}")",
-        Rank.size() + 1, Name == "deepspeed" ? "_" : "-", Rank.size() + 2));
+        Rank.size() + 1, IsDeepSpeed ? "_" : "-", Rank.size() + 2));
 
   Layer Torchrun{Name == "torchrun"
                      ? Words[0]
@@ -244,6 +247,15 @@ llvm::Error LaunchTranslator::translateAgent(const Layer &Words,
   if (Python)
     Torchrun = {Interpreter, Text("-m", {}), Text("torch.distributed.run", {})};
   return Printer.print(Torchrun, Place::Task).moveInto(Result.Torchrun);
+}
+
+/// Matches a word that names a launcher, or another way to a different host.
+static std::string launcherPattern() {
+  std::string Names = "ssh|docker";
+  for (const Launcher *Next : allLaunchers())
+    for (StringRef Program : words(Next->Programs))
+      Names += "|" + llvm::Regex::escape(Program);
+  return formatted("[ /]({})( |$)", Names);
 }
 
 /// A program that starts the next layer, and that is no launcher.
@@ -276,10 +288,7 @@ llvm::Error LaunchTranslator::translateWrapper(ArrayRef<Layer> Outer,
     if (!Source)
       return Source.takeError();
     Result.LaunchLines.push_back(
-        forbid(llvm::any_of(Inner, isStepLayer)
-                   ? "[^ ]"
-                   : "[ /](srun|mpirun|mpiexec|ssh|docker|torchrun|deepspeed|"
-                     "accelerate|torch.distributed.[a-z]+)( |$)",
+        forbid(llvm::any_of(Inner, isStepLayer) ? "[^ ]" : launcherPattern(),
                "a command that starts the ranks", *Source));
     if (llvm::any_of(Inner, isStepLayer))
       return llvm::Error::success();
@@ -313,7 +322,7 @@ static bool isTransparent(const Layer &Words) {
 }
 
 static bool isAgentModule(const Layer &Words) {
-  return programOf(Words).starts_with("torch.distributed.");
+  return isAgentLayer(Words) && programOf(Words).contains('.');
 }
 
 /// \p Inner are the layers after \p Words, and \p Outer those before.

@@ -156,10 +156,12 @@ llvm::Error OptionTranslator::guard(const Fixed &Setting) {
 
 llvm::Error OptionTranslator::translateMpi(const Option &Given) {
   StringRef Value = Given.Value.str();
-  if (isOneOf(Given.Name, "host hostfile")) {
+  if (isOneOf(Given.Name, "host hostfile default-hostfile")) {
     if (!On.Hosts.known())
       leaveOut(Given, "the new script takes the hosts that Slurm gives it");
-  } else if (isOneOf(Given.Name, "map-by rank-by bind-to bynode")) {
+  } else if (isOneOf(Given.Name, "map-by rank-by bind-to bynode bycore ppr "
+                                 "npersocket bind-to-core bind-to-socket "
+                                 "cpus-per-proc cpus-per-rank rankfile rf")) {
     if (!isOneOf(Value, "none slot") &&
         !(Value.starts_with("ppr:") && Value.ends_with(":node")))
       leaveOut(Given, "the new script places and binds the ranks");
@@ -291,7 +293,8 @@ Expected<LauncherOptions> OptionTranslator::translate(const Layer &Words,
       {"num-machines", "--num.machines", Fixed::Nodes},
       {"num-processes", "--num.processes", Fixed::Total},
       {"config-file", "--config.file", Fixed::File}};
-  constexpr StringLiteral MpiReplaced = "np npernode oversubscribe x genv env";
+  constexpr StringLiteral MpiReplaced =
+      "np npernode pernode byslot oversubscribe x genv env";
   static const OldLauncher All[] = {
       {launchers::Srun, OfSrun,
        "nodes ntasks ntasks-per-node jobid kill-on-bad-exit",
@@ -312,8 +315,9 @@ Expected<LauncherOptions> OptionTranslator::translate(const Layer &Words,
        "use-deepspeed use-fsdp use-parallelism-config "
        "deepspeed-multinode-launcher",
        &OptionTranslator::translateAccelerate}};
+  const Launcher *Called = findLauncher(programName(Words[0]));
   Old = llvm::find_if(All, [&](const OldLauncher &Next) {
-    return &Next.Is == findLauncher(programName(Words[0]));
+    return Called && Next.Is.Name == Called->Name;
   });
   if (Old == std::end(All))
     return failure(programName(Words[0]));
@@ -321,7 +325,7 @@ Expected<LauncherOptions> OptionTranslator::translate(const Layer &Words,
     // An unknown word at the very end would pass for the program.
     Own.emplace_back("program", Location());
     ArrayRef<Text> Rest = Own;
-    return Old->Is.takeOptions(Rest);
+    return Called->takeOptions(Rest);
   };
   Options = Parse(Words);
   Checked = Parse(AsChecked);

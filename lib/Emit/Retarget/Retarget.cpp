@@ -81,6 +81,8 @@ Expected<ScriptBody> meshc::retargetScript(const Job &J,
   SiteTracer Tracer(
       [&](Location Span) { return Script.commandAt(Span) != nullptr; });
   Submission Submitted = readSubmission(File, Options.Cluster);
+  if (!Submitted.Resources.OtherComponents.empty())
+    return failure("meshc cannot carry a heterogeneous job over");
   ScriptReader Checked(File, Submitted, Options.Cluster, Sources);
   Checked.read(Options.Script);
   ScriptReader Reader(File, Submitted, Options.Cluster, Sources, &Tracer);

@@ -2,6 +2,7 @@
 
 #include "Frontend/Script/Ranks.h"
 
+#include "Analysis/Merge.h"
 #include "Analysis/Placement.h"
 #include "Support/Arithmetic.h"
 
@@ -22,8 +23,17 @@ Launch meshc::describeLaunch(const Allocation &Resources, const Step &InStep,
   L.AllocatedNodes = Resources.Nodes;
   L.AllocatedTasks = Resources.Tasks;
   L.Step.Cpus.infer(Resources.CpusPerNode);
-  L.AllocatedGpus =
-      InStep.GpusPerNode.known() ? InStep.GpusPerNode : Resources.GpusPerNode;
+  L.AllocatedGpus = Resources.GpusOutsideSteps;
+  if (InStep.Launcher.is("srun"))
+    L.AllocatedGpus =
+        InStep.GpusPerNode.known() ? InStep.GpusPerNode : Resources.GpusPerNode;
+  // The step knows which components of a heterogeneous job it runs on.
+  if (InStep.Launcher.is("srun") && !Resources.OtherComponents.empty()) {
+    L.AllocatedNodes = L.AllocatedTasks =
+        Count::unknown("the job is heterogeneous");
+    L.AllocatedGpus = InStep.GpusPerNode;
+    L.Step.Cpus = InStep.Cpus;
+  }
   L.EnvIsWhole =
       Flag::fixed(!Shell.HasHiddenSettings && !InStep.InContainer.is(true) &&
                   ByAgent.Launcher.From.Kind != Origin::Unknown);
@@ -118,4 +128,23 @@ Cluster meshc::placeRanks(const Launch &L) {
     On.GpusPerNode = Count::unknown(
         formatted("a node has more than {} ranks", MaxDomainSize));
   return On;
+}
+
+Cluster meshc::narrowToAllocation(const Cluster &Site, const Launch &L) {
+  auto Replace = [](const Count &Usual, const Count &Asked, StringRef What) {
+    if (!Usual.known() || !Asked.known() || Asked.From.isAssumed() ||
+        *Asked == *Usual)
+      return Count();
+    return Count{
+        *Asked,
+        {Origin::Assumed, "",
+         formatted("that the job uses all the {} that it asks for", What),
+         Asked.From.Loc}};
+  };
+  if (!L.IsScripted.is(true))
+    return Site;
+  return mergeOver(
+      Site,
+      {.Nodes = Replace(Site.Nodes, L.AllocatedNodes, "nodes"),
+       .GpusPerNode = Replace(Site.GpusPerNode, L.AllocatedGpus, "GPUs")});
 }

@@ -16,6 +16,10 @@ Launch describeLaunch(const Allocation &Resources, const Step &InStep,
 /// allocation.
 Cluster placeRanks(const Launch &L);
 
+/// \p Site, as meshc.toml gives it, with the sizes that a script asks its
+/// scheduler for in place of the usual ones.
+Cluster narrowToAllocation(const Cluster &Site, const Launch &L);
+
 } // namespace meshc
 
 #endif // MESHC_FRONTEND_SCRIPT_RANKS_H

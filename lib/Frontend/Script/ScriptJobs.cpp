@@ -114,8 +114,8 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
   const Cluster &Own = J->trained().Cluster;
   bool StatesSize =
       !Own.Nodes.unset() || !Own.GpusPerNode.unset() || !Own.WorldSize.unset();
-  Builder.place(*J, StatesSize && !Around ? mergeOver(Placed, Own) : Placed);
   J->Launch = std::move(L);
+  Builder.place(*J, StatesSize && !Around ? mergeOver(Placed, Own) : Placed);
   readEntryScript(Reader, Start, Builder, *J, Out);
   Builder.readCheckpoint(*J);
   return J;

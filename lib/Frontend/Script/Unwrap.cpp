@@ -160,8 +160,9 @@ void Unwrapper::unwrapLauncher(const Launcher &With, Words Command) {
   LauncherCall Call{With.takeOptions(Rest), Open.Step, Resources, Shell, Found};
   if (With.ReadAgent) {
     Open.Agent = With.ReadAgent(Call);
-    if (&With == &launchers::Accelerate)
-      Open.AgentOptions = Command.drop_front(2).drop_back(Rest.size());
+    if (With.Name == launchers::Accelerate.Name)
+      Open.AgentOptions =
+          Command.drop_front(With.Verb.empty() ? 1 : 2).drop_back(Rest.size());
     return unwrapWorker(Rest);
   }
   Open.Step = With.ReadStep(Call);

@@ -40,12 +40,54 @@ static constexpr OptionSyntax MpiSyntax{
                "N:npernode ppn:npernode perhost:npernode",
     .RunsAnyProgram = true};
 
+/// \p Given, after the options that Open MPI's older ones stand for.
+static LauncherOptions withOldSpellings(LauncherOptions Given) {
+  // A value of the old option goes between the two halves.
+  static constexpr struct {
+    StringLiteral Old, New, Before, After = "";
+  } Spellings[] = {{"pernode", "npernode", "1"},
+                   {"npersocket", "map-by", "ppr:", ":socket"},
+                   {"ppr", "map-by", "ppr:"},
+                   {"bynode", "map-by", "node"},
+                   {"byslot", "map-by", "slot"},
+                   {"bycore", "map-by", "core"},
+                   {"cpus-per-proc", "map-by", "slot:pe="},
+                   {"cpus-per-rank", "map-by", "slot:pe="},
+                   {"rankfile", "map-by", "rankfile:file="},
+                   {"rf", "map-by", "rankfile:file="},
+                   {"bind-to-core", "bind-to", "core"},
+                   {"bind-to-socket", "bind-to", "socket"},
+                   {"default-hostfile", "hostfile", ""}};
+  LauncherOptions Meant;
+  for (const auto &Row : llvm::reverse(Spellings))
+    if (const Option *Old = Given.find(Row.Old))
+      Meant.add({Row.New.str(), Old->Loc,
+                 shell::join({Text(Row.Before, Old->Loc), Old->Value,
+                              Text(Row.After, Old->Loc)},
+                             "")});
+  Given.inherit(Meant);
+  return Given;
+}
+
+/// Whether ranks without the variable \p Name fail, or cannot reach the others.
+/// The rest tune NCCL, or make it say more.
+static bool isVital(StringRef Name) {
+  return !Name.starts_with("NCCL_") ||
+         isOneOf(Name,
+                 "NCCL_SOCKET_IFNAME NCCL_SOCKET_FAMILY NCCL_IB_HCA "
+                 "NCCL_IB_DISABLE NCCL_IB_GID_INDEX NCCL_NET NCCL_NET_PLUGIN");
+}
+
 /// Open MPI gives a rank on another host only the variables named with -x.
 static void forwardVariables(const LauncherOptions &Options, bool KeepsOthers,
                              Evaluator &Shell, Diagnostics &Found) {
   shell::State &Now = Shell.state();
+  // A parameter or a file of them may name variables too.
+  KeepsOthers |= Now.findExported("OMPI_MCA_mca_base_env_list") != nullptr;
   llvm::StringSet<> Named;
   for (const Option &Next : Options.all()) {
+    KeepsOthers |= isOneOf(Next.Name, "tune am amca fwd-environment") ||
+                   Next.Value.str().starts_with("mca_base_env_list");
     if (!isOneOf(Next.Name, "x genv env"))
       continue;
     StringRef Name = Next.Value.str().split('=').first;
@@ -53,25 +95,30 @@ static void forwardVariables(const LauncherOptions &Options, bool KeepsOthers,
     Named.insert(Name);
     Now.exportPair(Next.Value);
   }
-  if (KeepsOthers)
-    return;
+  std::vector<std::string> Lost;
   for (const auto &[Name, V] : Now.Variables)
     if (V->IsExported && V->Loc && !Named.contains(Name) &&
         (Name.starts_with("NCCL_") || Name.starts_with("MASTER_") ||
          Name == "CUDA_DEVICE_MAX_CONNECTIONS"))
-      Found.push_back(
-          {Rule::RequiredEnv,
-           Severity::Warning,
-           V->Loc,
-           formatted("Open MPI does not pass {} to the ranks on other hosts",
-                     Name),
-           {},
-           formatted("give mpirun -x {}", Name)});
+      Lost.emplace_back(Name);
+  if (KeepsOthers || Lost.empty())
+    return;
+  std::ranges::sort(Lost, {}, [](const std::string &Name) {
+    return std::pair(!isVital(Name), Name);
+  });
+  Found.push_back(
+      {Rule::RequiredEnv,
+       isVital(Lost[0]) ? Severity::Warning : Severity::Remark,
+       Now.find(Lost[0])->Loc,
+       formatted("Open MPI does not pass {} to the ranks on other hosts",
+                 listing(Lost, "or")),
+       {},
+       formatted("give mpirun -x {}", joined(Lost, " -x "))});
 }
 
 /// \p MayBeHydra says that the program may be MPICH's.
 static Step readMpi(LauncherCall &Call, bool MayBeHydra) {
-  const LauncherOptions &Options = Call.Options;
+  const LauncherOptions Options = withOldSpellings(Call.Options);
   const Allocation &Job = Call.Resources;
   Evaluator &Shell = Call.Shell;
   bool IsOpenMpi =
@@ -92,15 +139,24 @@ static Step readMpi(LauncherCall &Call, bool MayBeHydra) {
          .Nodes = Listed.Nodes,
          .Tasks = Options.count("np"),
          .TasksPerNode = Options.count("npernode")};
-  Word Mapping = Options.word("map-by"), Ranking = Options.word("rank-by");
-  if (StringRef Policy = Mapping.known() ? StringRef(*Mapping) : "";
-      Policy.consume_front("ppr:"))
+  // Open MPI reads its policies in any case.
+  auto Policy = [&](StringRef Name) {
+    return Options.word(Name).map([](StringRef Text) { return Text.lower(); });
+  };
+  Word Mapping = Policy("map-by"), Ranking = Policy("rank-by");
+  StringRef Pattern = Mapping.known() ? StringRef(*Mapping) : "";
+  bool Oversubscribes =
+      Options.find("oversubscribe") || Pattern.contains(":oversubscribe");
+  if (Pattern.starts_with("rankfile") || Options.find("app") ||
+      Options.find("configfile"))
+    S.Nodes = S.TasksPerNode = Count::unknown("a file places the ranks");
+  if (Pattern.consume_front("ppr:"))
     S.TasksPerNode =
-        Policy.contains(":node")
-            ? countOf({Policy.split(':').first.str(), Mapping.From})
+        Pattern.contains(":node")
+            ? countOf({Pattern.split(':').first.str(), Mapping.From})
             : Count::unknown("ranks are counted by a part of the node");
-  auto IsByNode = [](StringRef Policy) {
-    return Policy.split(':').first == "node";
+  auto IsByNode = [](StringRef Text) {
+    return Text.split(':').first == "node";
   };
   S.RoundRobin = (Ranking.unset() ? Mapping : Ranking).map(IsByNode);
   // Hydra deals ranks out in turn to hosts that have no count.
@@ -119,9 +175,8 @@ static Step readMpi(LauncherCall &Call, bool MayBeHydra) {
   if (FollowsFile && !Listed.Names.known()) {
     Job.assumeFilledBy(S);
   } else if (S.TasksPerNode.unset()) {
-    S.Slots = NamesHosts && !Options.find("oversubscribe") && IsOpenMpi
-                  ? Listed.Slots
-                  : Count();
+    S.Slots =
+        NamesHosts && !Oversubscribes && IsOpenMpi ? Listed.Slots : Count();
     S.TasksPerNode = S.RoundRobin.is(true) && S.Tasks.known()
                          ? quotientOf(S.Tasks, S.Nodes, "ranks / hosts")
                          : Listed.Slots;
@@ -149,6 +204,8 @@ static Step readMpi(LauncherCall &Call, bool MayBeHydra) {
   exportRunTimeValue(Shell, "OMPI_COMM_WORLD_LOCAL_RANK MPI_LOCALRANKID",
                      tags::LocalRank);
   exportCount(Shell, "OMPI_COMM_WORLD_SIZE PMI_SIZE", S.Tasks);
+  exportCount(Shell, "OMPI_COMM_WORLD_LOCAL_SIZE MPI_LOCALNRANKS",
+              S.TasksPerNode);
   return S;
 }
 

@@ -75,20 +75,32 @@ static void readMeetingPoint(const LauncherOptions &Options, Agent &A) {
           true, {Origin::Written, "--" + Name.str(), "", Given->Loc}};
 }
 
+/// PET_NNODES and the like are the defaults of the options, where 0 turns a
+/// switch off.
+static LauncherOptions optionsFromVariables(const shell::State &Shell) {
+  LauncherOptions Defaults;
+  for (const auto &[Name, V] : Shell.Variables) {
+    if (!Name.starts_with("PET_") || !V->IsExported || V->Items.empty())
+      continue;
+    std::string Setting = hyphenated(StringRef(Name).substr(4).lower());
+    bool IsOff =
+        isOneOf(Setting, TorchrunSyntax.Switches) && V->scalar().str() == "0";
+    if (!IsOff && !V->scalar().empty())
+      Defaults.add({Setting, V->Loc, V->scalar()});
+  }
+  return Defaults;
+}
+
 // PyTorch's torch/distributed/run.py
 static Agent readTorchrun(LauncherCall &Call) {
-  auto &[Options, InStep, _, Shell, Found] = Call;
-  LauncherOptions Defaults;
+  auto &[Options, InStep, Resources, Shell, Found] = Call;
   Options.reportMisspelt(
-      "torchrun",
+      "torchrun", TorchrunSyntax,
       "nnodes nproc-per-node node-rank master-addr master-port rdzv-backend "
       "rdzv-endpoint rdzv-id rdzv-conf max-restarts standalone",
       Found);
-  for (const auto &[Name, V] : Shell.state().Variables)
-    if (Name.starts_with("PET_") && V->IsExported)
-      Defaults.add(
-          {hyphenated(StringRef(Name).substr(4).lower()), V->Loc, V->scalar()});
-  Options.inherit(Defaults);
+  Options.inherit(optionsFromVariables(Shell.state()));
+  Resources.reportUnsetVariables(Options, Found);
 
   // An elastic job takes a range of nodes.
   Word Nodes = Options.word("nnodes").map([](StringRef Range) {
@@ -122,21 +134,13 @@ static Agent readTorchrun(LauncherCall &Call) {
   if (A.Master.unset() && A.NeedsNodeRank.is(true))
     A.Master = Options.word("master-addr");
   readMeetingPoint(Options, A);
-  if (const Option *Given = Options.find("nnodes");
-      Given && Given->Value.hasTag(tags::NoTasks))
-    Found.push_back({Rule::ProcessCount,
-                     Severity::Warning,
-                     Given->Loc,
-                     "$SLURM_NTASKS is not set, because the job asks for no "
-                     "number of tasks",
-                     {},
-                     "use $SLURM_NNODES"});
   return A;
 }
 
 /// Reads only what differs from node to node. Its config gives the rest.
 static Agent readAccelerate(LauncherCall &Call) {
   Agent A{.Launcher = Word::fixed("accelerate")};
+  Call.Resources.reportUnsetVariables(Call.Options, Call.Found);
   readNodeRank(Call.Options, Call.InStep, A, Call.Found);
   A.Master = Call.Options.word("master-addr");
   readMeetingPoint(Call.Options, A);
@@ -154,8 +158,15 @@ const Launcher launchers::FaultTolerantTorchrun{.Name = "ft_launcher",
                                                 .Syntax = TorchrunSyntax,
                                                 .ReadAgent = readTorchrun};
 
-const Launcher launchers::Accelerate{.Name = "accelerate",
-                                     .Programs = "accelerate",
-                                     .Verb = "launch",
-                                     .Syntax = AccelerateSyntax,
-                                     .ReadAgent = readAccelerate};
+const Launcher launchers::Accelerate{
+    .Name = "accelerate",
+    .Programs = "accelerate accelerate.commands.accelerate_cli",
+    .Verb = "launch",
+    .Syntax = AccelerateSyntax,
+    .ReadAgent = readAccelerate};
+
+const Launcher launchers::AccelerateLaunch{
+    .Name = "accelerate",
+    .Programs = "accelerate-launch accelerate.commands.launch",
+    .Syntax = AccelerateSyntax,
+    .ReadAgent = readAccelerate};

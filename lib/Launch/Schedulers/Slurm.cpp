@@ -1,4 +1,4 @@
-//===- Slurm.cpp - #SBATCH lines and srun ---------------------------------===//
+//===- Slurm.cpp - Slurm's allocations and steps --------------------------===//
 
 #include "Launch/Launcher.h"
 
@@ -6,6 +6,7 @@
 #include "Launch/Cpus.h"
 #include "Launch/Exports.h"
 #include "Launch/Hosts.h"
+#include "Launch/Schedulers/SlurmOptions.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -13,63 +14,6 @@ using namespace meshc;
 using shell::Evaluator;
 using shell::Text;
 using shell::Uncertainty;
-
-// Slurm 26.11's src/common/slurm_opt.c, and Pyxis 0.24's args.c
-static constexpr OptionSyntax SlurmSyntax{
-    .Switches =
-        "async bcast compress consolidate-segments container-entrypoint "
-        "container-entrypoint-log container-mount-home container-readonly "
-        "container-remap-root container-writable contiguous debugger-test "
-        "disable-status exact exclusive external external-launcher "
-        "get-user-env help hold ignore-pbs immediate interactive "
-        "kill-on-bad-exit label multi-prog nice no-allocate "
-        "no-container-entrypoint no-container-mount-home "
-        "no-container-remap-root no-kill no-requeue oom-kill-step "
-        "overcommit overlap oversubscribe parsable preserve-env propagate "
-        "pty quiet quit-on-interrupt reboot requeue resv-ports send-libs "
-        "spread-job spread-segments stepmgr test-only unbuffered usage "
-        "use-min-nodes verbose version wait-for-children whole",
-    .TakeOne =
-        "accel-bind account acctg-freq array batch bb bbf bcast-exclude "
-        "begin chdir cluster cluster-constraint clusters comment constraint "
-        "container container-env container-id container-image "
-        "container-mounts container-name container-save container-type "
-        "container-unshare container-workdir context core-spec "
-        "cores-per-socket cpu-bind cpu-freq cpus-per-gpu cpus-per-task "
-        "deadline delay-boot dependency distribution epilog error exclude "
-        "export export-file extra extra-node-info gid gpu-bind gpu-freq "
-        "gpus gpus-per-node gpus-per-socket gpus-per-task gres gres-flags "
-        "het-group hint ignore-signals input job-name jobid "
-        "kill-on-invalid-dep licenses mail-type mail-user mcs-label mem "
-        "mem-bind mem-per-cpu mem-per-gpu mem-update mincpus mpi "
-        "msg-timeout network nodefile nodelist nodes ntasks ntasks-per-core "
-        "ntasks-per-gpu ntasks-per-node ntasks-per-socket ntasks-per-tres "
-        "open-mode output pack-group partition power prefer priority "
-        "profile prolog qos relative reservation resources runtime segment "
-        "signal slurmd-debug sockets-per-node switches task-epilog "
-        "task-prolog thread-spec threads threads-per-core time time-min tmp "
-        "treewidth tres-bind tres-per-task uid wait wait-all-nodes wckey "
-        "wrap",
-    .Aliases =
-        "A:account a:array b:begin B:extra-node-info C:constraint "
-        "c:cpus-per-task D:chdir d:dependency e:error E:preserve-env "
-        "F:nodefile G:gpus h:help H:hold I:immediate i:input J:job-name "
-        "K:kill-on-bad-exit k:no-kill l:label L:licenses M:clusters "
-        "m:distribution N:nodes n:ntasks o:output O:overcommit p:partition "
-        "q:qos Q:quiet r:relative S:core-spec s:oversubscribe T:threads "
-        "t:time tasks-per-node:ntasks-per-node u:unbuffered v:verbose "
-        "V:version w:nodelist W:wait X:disable-status x:exclude "
-        "Z:no-allocate",
-    .JoinsShort = true,
-    .RunsAnyProgram = true};
-
-/// The options that size a job, and others that are spelled much like them.
-/// Plugins add options, so only a near miss of these is reported.
-static constexpr StringLiteral SizingOptions =
-    "nodes nodelist nodefile ntasks ntasks-per-node ntasks-per-core "
-    "ntasks-per-gpu ntasks-per-socket cpus-per-task cpus-per-gpu gpus "
-    "gpus-per-node gpus-per-task gpus-per-socket tres-per-task gres "
-    "gres-flags partition exclusive";
 
 /// The count that ends "8", "a100:8" or "gpu:a100:8".
 static Count gpuCount(const Word &Request) {
@@ -104,64 +48,12 @@ static Count gpusOnEach(const LauncherOptions &Options, const Count &Nodes) {
   if (Count Each = gpusPerTask(Options); Each.known())
     Gpus.infer(productOf({Each, Options.count("ntasks-per-node")},
                          "GPUs per task x tasks per node"));
+  if (Count PerGpu = Options.count("ntasks-per-gpu");
+      PerGpu.known() && Options.find("ntasks"))
+    Gpus.infer(quotientOf(Options.count("ntasks"),
+                          productOf({Nodes, PerGpu}, ""),
+                          "tasks / (nodes x tasks per GPU)"));
   return Gpus;
-}
-
-static void readDirective(const Text &Line, LauncherOptions &Into,
-                          Diagnostics &Found) {
-  StringRef Code =
-      Line.str().drop_front(StringRef("#SBATCH").size()).split('#').first;
-  std::vector<Text> Pieces = shell::split(Line.slice(Code), " \t\"'");
-  ArrayRef<Text> Words = Pieces;
-  LauncherOptions Options(Words, SlurmSyntax);
-  Options.reportMisspelt("sbatch", SizingOptions, Found);
-  for (const LauncherOptions::Option &Next : Options.all()) {
-    Into.add(Next);
-    if (Next.Value.str() == "=")
-      Found.push_back({Rule::BrokenCommand, Severity::Error,
-                       Next.Value.location(),
-                       "sbatch takes no blank before '='"});
-    if (Next.Value.str().contains('$'))
-      Found.push_back(
-          {Rule::BrokenCommand,
-           Severity::Warning,
-           Next.Value.location(),
-           "sbatch does not expand variables in a directive",
-           {},
-           formatted("give --{} on sbatch's command line", Next.Name)});
-  }
-}
-
-/// Returns whether \p Script has any directive.
-static bool readDirectives(const Text &Script, LauncherOptions &Header,
-                           Diagnostics &Found) {
-  Location FirstCommand;
-  bool HasIgnored = false, IsRequested = false;
-  for (StringRef Line : llvm::split(Script.str(), '\n')) {
-    StringRef Code = Line.trim();
-    // A script may write another, whose directives are not its own.
-    if (!Code.starts_with("#") && Code.contains("<<"))
-      break;
-    if (!FirstCommand && !Code.empty() && !Code.starts_with("#"))
-      FirstCommand = Script.slice(Code).location();
-    if (!Code.starts_with("#SBATCH ") && !Code.starts_with("#SBATCH\t"))
-      continue;
-    IsRequested = true;
-    if (!FirstCommand && Line.starts_with("#")) {
-      readDirective(Script.slice(Code), Header, Found);
-      continue;
-    }
-    if (FirstCommand && std::exchange(HasIgnored, true))
-      continue;
-    Diagnostic &D = Found.emplace_back(Diagnostic{
-        Rule::BrokenCommand, Severity::Warning, Script.slice(Code).location(),
-        FirstCommand ? "sbatch ignores every directive after the first command"
-                     : "sbatch ignores an indented directive"});
-    if (FirstCommand)
-      D.Notes.push_back({FirstCommand, "this is the first command"});
-  }
-
-  return IsRequested;
 }
 
 static Count tasksPerNode(const Allocation &Job) {
@@ -208,16 +100,40 @@ static Word gpuKind(const LauncherOptions &Header) {
              : Kind;
 }
 
-static Submission readBatchScript(const Text &Script, const Cluster &Given,
-                                  const LauncherOptions &CommandLine) {
-  Submission Read{Script};
-  Allocation &Job = Read.Resources;
-  LauncherOptions &Header = Job.Options;
-  if (readDirectives(Script, Header, Read.Found))
-    Job.By = &Sbatch;
-  for (const LauncherOptions::Option &Later : CommandLine.all())
-    Header.add(Later);
+/// The tasks that --ntasks-per-gpu makes of the GPUs in \p Options, or else of
+/// \p GpusPerNode on each of \p Nodes.
+static Count tasksOnGpus(const LauncherOptions &Options, const Count &Nodes,
+                         const Count &GpusPerNode) {
+  Count PerGpu = Options.count("ntasks-per-gpu");
+  if (!Options.find("ntasks-per-gpu"))
+    return {};
+  Count Gpus = productOf({Nodes, GpusPerNode}, "nodes x GPUs");
+  return productOf({PerGpu, Gpus.known() || !Options.find("gpus")
+                                ? Gpus
+                                : gpuCount(Options.word("gpus"))},
+                   "tasks per GPU x GPUs");
+}
 
+/// An exclusive job has all the GPUs of its nodes, though srun hands out only
+/// those that it asks for.
+static Count gpusInBatchShell(const Allocation &Job, const Cluster &Given) {
+  // A request for this many is taken for one of the whole node.
+  constexpr int64_t FullNode = 8;
+  Count Gpus = Job.GpusPerNode;
+  if (!Job.Options.word("exclusive").is("") || Given.GpusPerNode.known() ||
+      !Gpus.known() || *Gpus >= FullNode)
+    return Gpus;
+  return Count::assumed(
+      *Gpus,
+      formatted(
+          "that a node has only {}, as --exclusive gives the job all of them",
+          counted(*Gpus, "GPU")));
+}
+
+static Allocation allocate(const Scheduler *By, LauncherOptions Options,
+                           const Cluster &Given) {
+  Allocation Job{.By = By, .Options = std::move(Options)};
+  const LauncherOptions &Header = Job.Options;
   Job.Tasks = Header.count("ntasks");
   Job.StatedTasksPerNode = Header.count("ntasks-per-node");
   Job.Nodes = Given.Nodes.known() ? Given.Nodes : Header.count("nodes");
@@ -230,16 +146,59 @@ static Submission readBatchScript(const Text &Script, const Cluster &Given,
   Job.RequestedGpus = gpusOnEach(Header, Job.Nodes);
   Job.GpusPerNode =
       Given.GpusPerNode.known() ? Given.GpusPerNode : Job.RequestedGpus;
+  Job.GpusOutsideSteps = gpusInBatchShell(Job, Given);
   Job.GpuKind = gpuKind(Header);
   Job.TasksPerNode = tasksPerNode(Job);
+  Job.Tasks.infer(tasksOnGpus(Header, Job.Nodes, Job.GpusPerNode));
   Job.CpusPerNode = cpusPerNode(Job);
+
+  // sbatch sets each of these only for its own option. A header that gives no
+  // size at all leaves that option to the command line.
+  if (Job.Nodes.known() && Job.StatedTasksPerNode.unset()) {
+    Job.UnsetVariables.emplace_back("SLURM_NTASKS_PER_NODE");
+    if (Job.Tasks.unset())
+      llvm::append_range(Job.UnsetVariables,
+                         words("SLURM_NTASKS SLURM_NPROCS"));
+  }
+  if (!Job.RequestedGpus.unset() && !Header.find("gpus-per-node") &&
+      !Given.GpusPerNode.known())
+    Job.UnsetVariables.emplace_back("SLURM_GPUS_PER_NODE");
+  return Job;
+}
+
+static Submission readBatchScript(const Text &Script, const Cluster &Given,
+                                  const LauncherOptions &CommandLine) {
+  Submission Read{Script};
+  std::vector<LauncherOptions> Headers = readDirectives(Script, Read.Found);
+  const Scheduler *By = Headers.empty() ? nullptr : &Sbatch;
+  Headers.resize(std::max<size_t>(Headers.size(), 1));
+  for (const LauncherOptions::Option &Later : CommandLine.all())
+    Headers.front().add(Later);
+  Read.Resources = allocate(By, Headers.front(), Given);
+  for (const LauncherOptions &Header : llvm::drop_begin(Headers))
+    Read.Resources.OtherComponents.push_back(allocate(By, Header, {}));
   return Read;
 }
 
-static void exportTasks(Evaluator &Shell, const Count &Tasks,
-                        const Count &PerNode) {
-  exportCount(Shell, "SLURM_NTASKS SLURM_NPROCS", Tasks);
-  exportCount(Shell, "SLURM_NTASKS_PER_NODE", PerNode);
+/// The tasks that the job asks for in all, which SLURM_NTASKS holds.
+static Count requestedTasks(const Allocation &Job) {
+  Count Tasks = Job.Tasks;
+  if (!Job.StatedTasksPerNode.unset())
+    Tasks.infer(productOf({Job.Nodes, Job.StatedTasksPerNode},
+                          "nodes x tasks per node"));
+  return Tasks;
+}
+
+/// Exports the variables that repeat an option as it is written.
+static void exportRequests(const LauncherOptions &Options, Evaluator &Shell) {
+  for (auto [Name, Option] : {std::pair{"SLURM_GPUS", "gpus"},
+                              {"SLURM_GPUS_PER_NODE", "gpus-per-node"},
+                              {"SLURM_GPUS_PER_TASK", "gpus-per-task"},
+                              {"SLURM_CPUS_PER_GPU", "cpus-per-gpu"},
+                              {"SLURM_NTASKS_PER_GPU", "ntasks-per-gpu"},
+                              {"SLURM_NTASKS_PER_NODE", "ntasks-per-node"}})
+    if (Options.find(Option))
+      exportCount(Shell, Name, Options.count(Option));
 }
 
 static void enterBatchShell(const Allocation &Job, Evaluator &Shell) {
@@ -249,15 +208,31 @@ static void enterBatchShell(const Allocation &Job, Evaluator &Shell) {
   exportRunTimeValue(Shell, "SLURMD_NODENAME HOSTNAME", tags::SomeHost);
   Shell.state().set("SLURM_SUBMIT_DIR", {{Shell.state().Folder}, true});
   exportCount(Shell, "SLURM_NNODES SLURM_JOB_NUM_NODES", Job.Nodes);
-  exportCount(Shell, "SLURM_GPUS_ON_NODE SLURM_GPUS_PER_NODE", Job.GpusPerNode);
+  exportCount(Shell, "SLURM_GPUS_ON_NODE", Job.GpusOutsideSteps);
   exportCount(Shell, "SLURM_CPUS_PER_TASK", cpusPerTask(Job.Options));
+  exportRequests(Job.Options, Shell);
+  auto ExportIfSet = [&](StringRef Names, const Count &Size) {
+    for (StringRef Name : words(Names))
+      if (!llvm::is_contained(Job.UnsetVariables, Name))
+        exportCount(Shell, Name, Size);
+  };
+  ExportIfSet("SLURM_NTASKS SLURM_NPROCS", requestedTasks(Job));
+  ExportIfSet("SLURM_NTASKS_PER_NODE", Job.StatedTasksPerNode);
+  // The variable keeps the kind of GPU, as in a100:8, and is then no number.
+  if (Word Request = Job.Options.word("gpus-per-node");
+      !Request.known() || countOf(Request).known())
+    ExportIfSet("SLURM_GPUS_PER_NODE", Job.GpusPerNode);
+  else
+    Shell.state().set("SLURM_GPUS_PER_NODE",
+                      {{Job.Options.find("gpus-per-node")->Value}, true});
 
-  Count Tasks = Job.Tasks, PerNode = Job.StatedTasksPerNode;
-  if (!PerNode.unset())
-    Tasks.infer(productOf({Job.Nodes, PerNode}, "nodes x tasks per node"));
-  exportTasks(Shell, Tasks, PerNode);
-  if (Tasks.unset())
-    exportRunTimeValue(Shell, "SLURM_NTASKS", tags::NoTasks);
+  for (size_t I = 0;
+       !Job.OtherComponents.empty() && I <= Job.OtherComponents.size(); ++I)
+    exportCount(
+        Shell,
+        formatted(
+            "SLURM_JOB_NUM_NODES_HET_GROUP_{0} SLURM_NNODES_HET_GROUP_{0}", I),
+        (I == 0 ? Job : Job.OtherComponents[I - 1]).Nodes);
   const Uncertainty *InBatchShell =
       Shell.uncertainty({Uncertainty::Certain, "", tags::BatchRank});
   for (StringRef Name : words("SLURM_NODEID SLURM_PROCID SLURM_LOCALID"))
@@ -286,7 +261,7 @@ static void countTasks(Step &S) {
     S.TasksPerNode = Count::fixed(1);
   } else if (S.TasksPerNode.unset()) {
     S.TasksPerNode.infer(quotientOf(S.Tasks, S.Nodes, "tasks / nodes"));
-    S.MayBeUneven = Flag::fixed(S.Nodes.exceeds(1));
+    S.MayBeUneven = Flag::fixed(S.Tasks.known() && S.Nodes.exceeds(1));
   }
   if (Asked.known() && S.Nodes.is(*Asked))
     S.Nodes = Asked;
@@ -313,26 +288,139 @@ static LauncherOptions presetOptions(const shell::State &Shell) {
   return Preset;
 }
 
+/// The component of \p Whole on which a step with the options \p Own runs. Null
+/// unless that is a single one which the script describes.
+static const Allocation *componentOf(const Allocation &Whole,
+                                     const LauncherOptions &Own) {
+  StringRef Name = Own.find("pack-group") ? "pack-group" : "het-group";
+  Count Group = Own.count(Name, 0);
+  if (Group.unset() || Group.is(0) ||
+      (!Own.find(Name) && Whole.OtherComponents.empty()))
+    return &Whole;
+  return Group.known() && *Group <= std::ssize(Whole.OtherComponents)
+             ? &Whole.OtherComponents[*Group - 1]
+             : nullptr;
+}
+
+/// The total that a step takes from the job, through SLURM_NTASKS or else
+/// SLURM_NPROCS.
+static Count inheritedTasks(const Allocation &Job,
+                            const LauncherOptions &Preset,
+                            const shell::State &Shell) {
+  if (Preset.find("ntasks"))
+    return Preset.count("ntasks");
+  auto IsRemoved = [&](StringRef Name) {
+    const shell::Variable *V = Shell.find(Name);
+    return V && V->Items.empty();
+  };
+  return IsRemoved("SLURM_NTASKS") && IsRemoved("SLURM_NPROCS")
+             ? Count()
+             : requestedTasks(Job);
+}
+
+/// Settles a step whose count for each node is not the header's, and whose
+/// nodes are the job's. \p Total beats that count, which is only an upper
+/// bound.
+static void weighTaskCounts(Step &S, const Count &Total,
+                            const Allocation &Job) {
+  Count Room = productOf({S.Nodes, S.TasksPerNode}, "");
+  if (!Total.known() || !Room.known() || *Total == *Room)
+    return;
+  if (*Total < *Room) {
+    S.Tasks = S.TasksPerNode = Count::unknown(
+        "releases of Slurm differ on whether srun's --ntasks-per-node adds to "
+        "the job's tasks (give srun --ntasks)");
+    return;
+  }
+  // Slurm 23.02.0 to 23.02.4 work out no total from a count for each node.
+  S.Tasks = Total;
+  S.Tasks.From.Inputs = leavesOf({Total});
+  S.Tasks.From.Kind = Origin::Derived;
+  S.Tasks.From.Inputs.push_back(
+      {{Origin::Assumed, "",
+        formatted("that srun ignores --ntasks-per-node={} for the job's {} "
+                  "tasks; give it --ntasks={} too",
+                  S.TasksPerNode, Total, Room),
+        S.TasksPerNode.From.Loc}});
+  S.TasksPerNode = quotientOf(S.Tasks, Job.Nodes, "tasks / nodes");
+}
+
+// Slurm's src/srun/opt.c
+static void sizeStep(Step &S, const LauncherOptions &Own,
+                     const LauncherOptions &All, const Allocation &Job,
+                     const shell::State &Shell) {
+  LauncherOptions Preset = presetOptions(Shell);
+  S.Nodes = Own.count("nodes");
+  bool HasOwnNodes = Own.find("nodes") || Own.find("nodelist");
+  if (S.Nodes.unset())
+    S.Nodes = HasOwnNodes
+                  ? Count::unknown("srun is given its own list of nodes")
+                  : Job.Nodes;
+  S.Tasks = Own.count("ntasks");
+  S.TasksPerNode = (Own.find("ntasks") ? Own : All).count("ntasks-per-node");
+  Count Total = inheritedTasks(Job, Preset, Shell);
+  if (!S.Tasks.unset()) {
+    // Inside a job, srun drops a count for each node that is too small.
+    if (Count Room = productOf({S.Nodes, S.TasksPerNode}, "");
+        Job.By && Room.known() && S.Tasks.exceeds(*Room))
+      S.TasksPerNode = {};
+    // An unknown word is more likely to hold other options.
+    if (!Own.find("ntasks") && !HasOwnNodes && !Own.find("ntasks-per-node") &&
+        All.find("ntasks") && !Total.unset())
+      S.Tasks = All.count("ntasks");
+  } else if (All.find("ntasks-per-gpu") &&
+             (Own.find("ntasks-per-gpu") || Total.unset())) {
+    Count Gpus = gpusOnEach(Own, S.Nodes);
+    Gpus.infer(Job.GpusPerNode);
+    S.Tasks = Total.unset() ? tasksOnGpus(All, S.Nodes, Gpus) : Total;
+  } else if (S.TasksPerNode.unset()) {
+    S.Tasks = Total;
+  } else if (HasOwnNodes) {
+    // Since Slurm 23.02.5, these two replace the job's total.
+  } else if (Own.find("ntasks-per-node") || Preset.find("ntasks-per-node")) {
+    weighTaskCounts(S, Total, Job);
+  } else if (All.find("ntasks")) {
+    S.Tasks = Total;
+  }
+  countTasks(S);
+}
+
+/// The GPUs that each task sees, if it does not see all of its node's.
+static Count gpusBoundToTask(const LauncherOptions &All) {
+  for (StringRef Name : words("gpu-bind tres-bind"))
+    if (StringRef(toText(All.word(Name))).ends_with("none"))
+      return {};
+  Count Gpus = gpusPerTask(All);
+  if (Count PerGpu = All.count("ntasks-per-gpu"); PerGpu.is(1) && !Gpus.known())
+    return PerGpu;
+  return Gpus;
+}
+
 static Step readSrun(LauncherCall &Call) {
-  auto &[Own, _, Job, Shell, Found] = Call;
+  auto &[Own, _, Whole, Shell, Found] = Call;
+  reportRefusedOptions("srun", Own, Found);
+  const Allocation *Component = componentOf(Whole, Own);
+  Count Spanning = Count::unknown(
+      "the step's components of the heterogeneous job may differ");
+  const Allocation Several{
+      .Nodes = Spanning, .GpusPerNode = Spanning, .Tasks = Spanning};
+  const Allocation &Job = Component ? *Component : Several;
   const LauncherOptions &Header = Job.Options;
   LauncherOptions All = Own;
   All.inherit(presetOptions(Shell.state()));
   All.inherit(Header);
-  Step S{.Launcher = Word::fixed("srun"), .Nodes = Own.count("nodes")};
-  // A total for the whole job says nothing about a step on some of its nodes.
-  S.Tasks = (S.Nodes.unset() && !Own.find("ntasks-per-node") ? All : Own)
-                .count("ntasks");
-  S.TasksPerNode = (Own.find("ntasks") ? Own : All).count("ntasks-per-node");
-  if (S.Nodes.unset())
-    S.Nodes = Own.find("nodelist")
-                  ? Count::unknown("srun is given its own list of nodes")
-                  : Job.Nodes;
-  countTasks(S);
-  S.GpusPerTask = gpusPerTask(All);
-  if (S.GpusPerTask.known())
+  Step S{.Launcher = Word::fixed("srun")};
+  if (Component)
+    sizeStep(S, Own, All, Job, Shell.state());
+  else
+    S.Nodes = S.Tasks = S.TasksPerNode = Spanning;
+  S.GpusPerTask = gpusBoundToTask(All);
+  // The tasks then go where the GPUs are.
+  if (gpusPerTask(All).known() || All.find("ntasks-per-gpu"))
     S.MayBeUneven = Flag::fixed(false);
   S.GpusPerNode = gpusOnEach(Own, S.Nodes);
+  if (!Whole.OtherComponents.empty())
+    S.GpusPerNode.infer(Job.GpusPerNode);
   S.InContainer =
       Flag::fixed(All.find("container-image") || All.find("container-name"));
 
@@ -381,8 +469,16 @@ static Step readSrun(LauncherCall &Call) {
        shell::split(Exports ? Exports->Value : Text(), ","))
     Shell.state().exportPair(Setting);
 
-  exportCount(Shell, "SLURM_NNODES SLURM_STEP_NUM_NODES", S.Nodes);
-  exportTasks(Shell, S.Tasks, S.TasksPerNode);
+  exportCount(Shell, "SLURM_STEP_NUM_NODES", S.Nodes);
+  exportCount(Shell, "SLURM_STEP_NUM_TASKS", S.Tasks);
+  if (!Own.find("preserve-env")) {
+    exportCount(Shell, "SLURM_NNODES", S.Nodes);
+    exportCount(Shell, "SLURM_NTASKS SLURM_NPROCS", S.Tasks);
+  }
+  exportRequests(Own, Shell);
+  if (Count Gpus = S.GpusPerNode.known() ? S.GpusPerNode : Job.GpusPerNode;
+      Whole.By || Gpus.known())
+    exportCount(Shell, "SLURM_GPUS_ON_NODE", Gpus);
   exportRunTimeValue(Shell, "SLURM_NODEID", tags::NodeIndex);
   exportRunTimeValue(Shell, "SLURM_PROCID", tags::Rank);
   exportRunTimeValue(Shell, "SLURM_LAUNCH_NODE_IPADDR", tags::SomeHost);
