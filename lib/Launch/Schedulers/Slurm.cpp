@@ -332,10 +332,9 @@ static void weighTaskCounts(Step &S, const Count &Total,
         "the job's tasks (give srun --ntasks)");
     return;
   }
-  // Slurm 23.02.0 to 23.02.4 work out no total from a count for each node.
-  S.Tasks = Total;
-  S.Tasks.From.Inputs = leavesOf({Total});
-  S.Tasks.From.Kind = Origin::Derived;
+  // It is an assumption because a few releases, such as 23.02.3, work out no
+  // total from the header's count for each node.
+  S.Tasks = Count::derived(*Total, "the job's tasks", {Total});
   S.Tasks.From.Inputs.push_back(
       {{Origin::Assumed, "",
         formatted("that srun ignores --ntasks-per-node={} for the job's {} "
@@ -364,15 +363,10 @@ static void sizeStep(Step &S, const LauncherOptions &Own,
     if (Count Room = productOf({S.Nodes, S.TasksPerNode}, "");
         Job.By && Room.known() && S.Tasks.exceeds(*Room))
       S.TasksPerNode = {};
-    // An unknown word is more likely to hold other options.
-    if (!Own.find("ntasks") && !HasOwnNodes && !Own.find("ntasks-per-node") &&
-        All.find("ntasks") && !Total.unset())
-      S.Tasks = All.count("ntasks");
-  } else if (All.find("ntasks-per-gpu") &&
-             (Own.find("ntasks-per-gpu") || Total.unset())) {
+  } else if (Total.unset() && All.find("ntasks-per-gpu")) {
     Count Gpus = gpusOnEach(Own, S.Nodes);
     Gpus.infer(Job.GpusPerNode);
-    S.Tasks = Total.unset() ? tasksOnGpus(All, S.Nodes, Gpus) : Total;
+    S.Tasks = tasksOnGpus(All, S.Nodes, Gpus);
   } else if (S.TasksPerNode.unset()) {
     S.Tasks = Total;
   } else if (HasOwnNodes) {
