@@ -54,7 +54,7 @@ version = 1
       lineFor("gpu", Job.Cluster.Gpu, "\"H100\""),
       lineFor("gpu_memory_gib", Job.Cluster.GpuMemoryGiB, "80"),
       Job.Pinned ? lineFor(Job.Preferred->Name, Job.Pinned->Label, "")
-                 : lineFor("megatron", Word(), "\"0.20\""));
+                 : lineFor("megatron", Word(), "\"0.21\""));
   if (llvm::Error Failure = writeFile(ProjectFileName, Text))
     return complain(Err, formatted("cannot write {}: {}", ProjectFileName,
                                    toString(std::move(Failure))));

@@ -92,7 +92,7 @@ Job JobBuilder::build(const Framework &F, Document &Doc,
   // generation of its keys has its own releases, which may not include that.
   if (Load.Pinned && &Keys != &F.Keys()) {
     if (std::optional<Version> At =
-            llvm::expectedToOptional(Keys.parseVersion(*Load.Pinned->Label)))
+            llvm::expectedToStdOptional(Keys.parseVersion(*Load.Pinned->Label)))
       Load.Pinned->At = *At;
     else
       Load.Pinned.reset();

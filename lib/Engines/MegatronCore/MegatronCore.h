@@ -1,7 +1,7 @@
 //===- MegatronCore.h - Megatron Core's engine ----------------------------===//
 //
-// Mirrors NVIDIA/Megatron-LM from core 0.4 to d98e8a64dd (0.20). Upstream paths
-// in this folder are under megatron/.
+// Mirrors NVIDIA/Megatron-LM from core 0.4 to 0.21. Upstream paths in this
+// folder are under megatron/.
 //
 //===----------------------------------------------------------------------===//
 

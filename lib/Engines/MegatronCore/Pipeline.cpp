@@ -337,7 +337,7 @@ void megatron_core::checkInterleaving(Checker &C) {
               &EvalMicro = R.Extras[key::EvalMicroBatchSize];
   // Evaluation may never come, as when the split leaves no data for it.
   if (checkMicrobatches(C, Severity::Error, "a step", Global, R.Batch.Micro) &&
-      !R.Extras[key::EvalIters].is(0))
+      (R.Extras[key::EvalIters].unset() || R.Extras[key::EvalIters].exceeds(0)))
     checkMicrobatches(C, Severity::Warning, "evaluation",
                       EvalGlobal.unset() ? Global : EvalGlobal,
                       EvalMicro.unset() ? R.Batch.Micro : EvalMicro);

@@ -13,14 +13,16 @@ using namespace meshc::megatron;
 
 // clang-format off
 static constexpr Key ReadFlags[] = {
-    {"", "--eval-iters --num-experts", Natural},
+    {"", "--num-experts", Natural},
     {"", "--clip-grad", Real},
     {"", "--context-parallel-size --expert-model-parallel-size "
      "--ffn-hidden-size --global-batch-size --hidden-size --kv-channels "
      "--max-position-embeddings --micro-batch-size --num-attention-heads "
      "--num-layers --num-layers-per-virtual-pipeline-stage "
      "--num-query-groups --pipeline-model-parallel-size --seq-length "
-     "--tensor-model-parallel-size --vocab-size", Size},
+     "--tensor-model-parallel-size", Size},
+    // Some tokenizers take a vocabulary of 0, and some forks -1 iterations.
+    {"", "--eval-iters --vocab-size", Type::integer().taking(Type::Coerced)},
     {"", "--moe-router-topk", Size, {0, 5}},
     {"", "--decoder-first-pipeline-num-layers "
      "--decoder-last-pipeline-num-layers", Size, {0, 9}},

@@ -113,7 +113,7 @@ Role megatron::lowerSharedFlags(const SettingsView &V) {
   }
 
   Model &M = R.Model;
-  M.Vocab = S.count("--vocab-size");
+  M.Vocab = S.size("--vocab-size");
   M.Gated = R.Extras[key::Swiglu];
   M.Ffn.infer(defaultFfn(M.Hidden, M.Gated));
   M.Tied =

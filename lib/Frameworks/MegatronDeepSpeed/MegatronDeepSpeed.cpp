@@ -32,9 +32,11 @@ static constexpr Key Flags[] = {
      "--num-key-value-heads --num-layers "
      "--num-layers-per-virtual-pipeline-stage "
      "--pipeline-model-parallel-size --seq-length "
-     "--tensor-model-parallel-size --vocab-size", Size},
+     "--tensor-model-parallel-size", Size},
+    // Some tokenizers take a vocabulary of 0, and some forks -1 iterations.
+    {"", "--eval-iters --vocab-size", Type::integer().taking(Type::Coerced)},
     {"", "--clip-grad", Real},
-    {"", "--eval-iters --zero-stage", Natural},
+    {"", "--zero-stage", Natural},
     {"", "--DDP-impl --accumulate-allreduce-grads-in-fp32 --adam-beta1 "
      "--adam-beta2 --adam-eps --adlr-autoresume --adlr-autoresume-interval "
      "--aml-data-download-path --apply-layernorm-1p "
