@@ -25,6 +25,19 @@ static const Framework *likelyOwner(Format Language,
   return nullptr;
 }
 
+/// A framework that has several of \p Keys, or null. Only keys of three words
+/// count, since any file may have a `model` or a `max_steps`.
+static const Framework *ownerOfSeveral(Format Language,
+                                       const llvm::StringSet<> &Keys) {
+  for (const Framework *F : allFrameworks())
+    if (reads(*F, Language) &&
+        llvm::count_if(F->Keys().find("")->Children, [&](StringRef Key) {
+          return Key.count('_') > 1 && Keys.contains(Key);
+        }) > 1)
+      return F;
+  return nullptr;
+}
+
 static Input skipped(StringRef Reason) {
   return {FileStatus::Skipped, Reason.str()};
 }
@@ -45,6 +58,8 @@ static Input explainBroken(const Document &Doc, const Diagnostic &Error) {
   llvm::StringSet<> Keys = likelyKeys(Doc.file().text());
   const Framework *Owner = likelyOwner(
       Doc.format(), [&](StringRef Key) { return Keys.contains(Key); });
+  if (!Owner && !Doc.file().text().contains("{{"))
+    Owner = ownerOfSeveral(Doc.format(), Keys);
   if (!Owner)
     return skipped(formatted("it is not valid {} (line {}: {}), and does not "
                              "look like a training config",

@@ -4,20 +4,28 @@
 
 #include "Support/Paths.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
 using namespace meshc;
+
+/// The folder of \p Owner, and those above it in its repository.
+static std::vector<std::string> foldersAround(const SourceFile &Owner,
+                                              const SourceManager &Sources) {
+  namespace path = llvm::sys::path;
+  std::vector<std::string> Folders{
+      path::parent_path(absolutePath(Owner.path())).str()};
+  std::string Root = Sources.repositoryRoot(Folders[0]).value_or(Folders[0]);
+  while (Folders.back().size() > Root.size())
+    Folders.push_back(path::parent_path(Folders.back()).str());
+  return Folders;
+}
 
 /// Each place that \p Path may stand for, the likeliest first.
 static std::vector<std::string> placesOf(const SourceFile &Owner,
                                          StringRef Path,
                                          const SourceManager &Sources) {
-  namespace path = llvm::sys::path;
-  std::vector<std::string> Places{
-      path::parent_path(absolutePath(Owner.path())).str()};
-  std::string Root = Sources.repositoryRoot(Places[0]).value_or(Places[0]);
-  while (Places.back().size() > Root.size())
-    Places.push_back(path::parent_path(Places.back()).str());
+  std::vector<std::string> Places = foldersAround(Owner, Sources);
   Places.push_back(absolutePath("."));
   for (std::string &Base : Places)
     Base = shortPath(absolutePath(Path, Base));
@@ -49,6 +57,44 @@ Expected<const SourceFile *> meshc::openBeside(const SourceFile &Owner,
         !isBinary(Sources.openStart(Place, Sampled)))
       return failure(formatted("{}: {}", Place, toString(Opened.takeError())));
     llvm::consumeError(Opened.takeError());
+  }
+  return nullptr;
+}
+
+const SourceFile *meshc::openInstalled(const SourceFile &Owner, StringRef Path,
+                                       bool IsRooted, SourceManager &Sources) {
+  constexpr size_t MaxParts = 32;
+  SmallVector<StringRef> Parts;
+  Path.split(Parts, '/', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
+  // What comes before a `..` says nothing about the file's place.
+  Parts.erase(Parts.begin(), llvm::find(llvm::reverse(Parts), "..").base());
+  if (Parts.size() > MaxParts)
+    return nullptr;
+  std::vector<std::string> Folders = foldersAround(Owner, Sources);
+  for (size_t Dropped = 0; Dropped < Parts.size(); ++Dropped) {
+    std::string End = llvm::join(ArrayRef(Parts).drop_front(Dropped), "/");
+    // A name alone is weak evidence, and every model has a config.json.
+    bool IsAtTop =
+        IsRooted ? Dropped == 0 : Path.starts_with("/") && Dropped == 1;
+    bool Suffices =
+        Dropped + 1 < Parts.size() || (IsAtTop && End != "config.json");
+    const SourceFile *Match = nullptr;
+    for (StringRef Folder : Folders) {
+      if (!Suffices && (Dropped == 0 ||
+                        !llvm::sys::path::filename(Folder).equals_insensitive(
+                            Parts[Dropped - 1])))
+        continue;
+      Expected<const SourceFile &> Opened =
+          Sources.open(shortPath(absolutePath(End, Folder)));
+      if (!Opened)
+        llvm::consumeError(Opened.takeError());
+      else if (Match && Match != &*Opened)
+        return nullptr;
+      else
+        Match = &*Opened;
+    }
+    if (Match)
+      return isBinary(*Match) ? nullptr : Match;
   }
   return nullptr;
 }

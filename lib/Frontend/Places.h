@@ -12,6 +12,12 @@ namespace meshc {
 /// Null if there is none, and an error if it is text that is too large to read.
 Expected<const SourceFile *> openBeside(const SourceFile &Owner, StringRef Path,
                                         SourceManager &Sources);
+/// The file of \p Owner's repository that \p Path names under the place where
+/// the repository is installed, as in /workspace/x/train.py. \p IsRooted says
+/// that \p Path follows a folder that is not known. Null unless one file alone
+/// matches the longest end of \p Path that any does.
+const SourceFile *openInstalled(const SourceFile &Owner, StringRef Path,
+                                bool IsRooted, SourceManager &Sources);
 /// The folder at \p Path, looked for as openBeside does.
 Word folderBeside(const SourceFile &Owner, StringRef Path,
                   const SourceManager &Sources);

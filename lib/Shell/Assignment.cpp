@@ -5,12 +5,21 @@
 using namespace meshc;
 using namespace meshc::shell;
 
+void Evaluator::store(StringRef Name, Variable New) {
+  const Variable *Old = Now.find(Name);
+  if (!Old || !Old->AltersValues)
+    return Now.set(Name, std::move(New));
+  if (std::string Target = Old->Target; !Target.empty())
+    loseTrackOf(Target, New.Loc);
+  loseTrackOf(Name, New.Loc);
+}
+
 void Evaluator::assign(StringRef Name, const Text &Value, Location Loc) {
   const Variable *Old = Now.find(Name);
-  Now.set(Name, {.Items = {charge(Value, Loc).weakened(Assumption)},
-                 .IsExported = ExportsAll || (Old && Old->IsExported),
-                 .Loc = Loc,
-                 .IsInteger = Old && Old->IsInteger});
+  store(Name, {.Items = {charge(Value, Loc).weakened(Assumption)},
+               .IsExported = ExportsAll || (Old && Old->IsExported),
+               .Loc = Loc,
+               .IsInteger = Old && Old->IsInteger});
 }
 
 std::vector<Text> Evaluator::valueOf(const Assignment &A) {
@@ -107,5 +116,5 @@ void Evaluator::assign(const Assignment &A, std::vector<Text> New) {
   } else {
     Replace(0, appended(V.scalar(), New.front(), A.Loc));
   }
-  Now.set(A.Name, std::move(V));
+  store(A.Name, std::move(V));
 }

@@ -64,14 +64,24 @@ void Evaluator::declare(const Command &C, ArrayRef<Assignment> Declared) {
     V.IsExported = Builtin == "export" ? !Has('n') : V.IsExported || Has('x');
     V.IsAssociative |= Has('A');
     V.IsInteger |= Has('i');
+    bool IsReference = Has('n') && Builtin != "export",
+         ChangesCase = Has('l') || Has('u'),
+         IsReadOnly = Has('r') || Builtin == "readonly";
+    V.AltersValues &= !IsReference && !IsReadOnly;
     Now.set(Name, std::move(V));
     if (Assign)
       Assign();
-    bool IsReference = Has('n') && Builtin != "export";
-    if (Text Target = IsReference ? Now.find(Name)->scalar() : Text();
-        isVariableName(Target.str()))
-      loseTrackOf(Target.str(), Loc);
-    if (IsReference || Has('A') || Has('l') || Has('u'))
+    Variable Given = *Now.find(Name);
+    Given.AltersValues |= IsReference || ChangesCase || IsReadOnly;
+    bool HasTarget = IsReference && isVariableName(Given.scalar().str());
+    if (HasTarget) {
+      Given.Target = Given.scalar().str();
+      loseTrackOf(Given.Target, Loc);
+    }
+    Now.set(Name, std::move(Given));
+    if (IsReference && !HasTarget)
+      admitHiddenSettings(Loc);
+    if (IsReference || ChangesCase || Has('A'))
       loseTrackOf(Name, Loc);
   };
 
@@ -90,7 +100,7 @@ void Evaluator::declare(const Command &C, ArrayRef<Assignment> Declared) {
   for (const Text &Word : llvm::drop_begin(C.Words)) {
     StringRef Name = leadingName(Word.str());
     if (!Word.slice(0, Name.size() + 1).known())
-      admitHiddenSettings(C.Loc);
+      admitHiddenSettings(C.Loc, Name);
     if (Name.empty() || Has('f') || Stopped)
       continue;
     if (Word.str().substr(Name.size()).starts_with("="))
@@ -102,37 +112,15 @@ void Evaluator::declare(const Command &C, ArrayRef<Assignment> Declared) {
   }
 }
 
-/// Something that we cannot read has run, and may have set any variable.
-void Evaluator::admitHiddenSettings(Location Loc) {
-  Now.HasHiddenSettings = true;
-  if (!AssumesNothing)
-    return;
-  for (const auto &[Name, Old] : VariableTable(Now.Variables)) {
-    if (!Old->Loc)
-      continue;
-    spend(Old->cost(), Loc);
-    Variable New = *Old;
-    const Uncertainty *Why =
-        uncertainty({Uncertainty::Assumed, "that it keeps its value"});
-    New.Items = {};
-    for (const Text &Item : Old->Items)
-      New.Items.append(Item.empty() ? unknown(Loc, "it may have been set")
-                                    : Item.weakened(Why));
-    Now.set(Name, std::move(New));
-  }
-}
-
-bool shell::onlySetsPaths(StringRef Path) {
-  return Path.ends_with("activate") || Path.ends_with("conda.sh");
-}
-
 Truth Evaluator::source(const Command &C) {
-  std::optional<Text> Script =
-      C.Words.size() > 1 ? readScript(C.Words[1]) : std::nullopt;
-  if (!Script || (Script->size() == 1 && !Script->known())) {
-    if (!onlySetsPaths(C.Words.back().str()))
-      admitHiddenSettings(C.Loc);
+  if (C.Words.size() < 2)
     return {};
+  std::optional<Text> Script = read(C.Words[1], /*IsScript=*/true);
+  if (!Script || (Script->size() == 1 && !Script->known())) {
+    admitUnreadScript(C);
+    Script = guessFile(C.Words[1]);
+    if (!Script)
+      return {};
   }
   std::optional<llvm::SaveAndRestore<std::optional<std::vector<Text>>>>
       Arguments;
@@ -141,6 +129,7 @@ Truth Evaluator::source(const Command &C) {
   SharedVariable Outer = Now.Variables.lookup("BASH_SOURCE");
   Now.set("BASH_SOURCE", {{C.Words[1]}});
   Truth Status = catching(Flow::Return, [&] { return run(*Script); });
+  admitHiddenCommands(*Script, C.Loc);
   Now.set("BASH_SOURCE", Outer ? *Outer : Variable{{Now.ScriptName}});
   return Status;
 }
@@ -166,15 +155,28 @@ bool Evaluator::readInput(const Command &C) {
 
 /// Makes unknown the variables that \p C reads into.
 void Evaluator::forget(const Command &C) {
-  for (const Text &Word : llvm::drop_begin(C.Words))
-    if (isVariableName(Word.str()))
-      assign(Word.str(),
-             unknown(C.Loc,
-                     formatted("meshc does not follow `{}`", C.Words[0].str())),
+  StringRef Builtin = C.Words[0].str();
+  ArrayRef<Text> Words = C.Words;
+  if (Builtin == "printf")
+    Words = Words.take_front(3);
+  else if (Builtin == "getopts")
+    Words = Words.drop_front().take_front(2);
+  for (size_t I = 1; I < Words.size(); ++I) {
+    StringRef Name = leadingName(Words[I].str()),
+              Rest = Words[I].str().substr(Name.size()),
+              Before = Words[I - 1].str();
+    bool IsOptionValue =
+        Before.starts_with("-") && StringRef("dinNptu").contains(Before.back());
+    if (!Name.empty() && (Rest.empty() || Rest.starts_with("[")))
+      assign(Name,
+             unknown(C.Loc, formatted("meshc does not follow `{}`", Builtin)),
              C.Loc);
+    else if (!IsOptionValue && !Rest.empty() && Rest.front() == Text::Hole)
+      admitHiddenSettings(C.Loc, Name);
+  }
 }
 
-/// Follows `set`, for the arguments and for `-a`.
+/// Follows `set`, for the arguments, `-a` and pipefail.
 void Evaluator::setOptions(ArrayRef<Text> Operands) {
   for (size_t I = 0; I < Operands.size(); ++I) {
     StringRef Word = Operands[I].str();
@@ -188,7 +190,23 @@ void Evaluator::setOptions(ArrayRef<Text> Operands) {
     bool IsNamed = Word.contains('o') && ++I < Operands.size();
     if (Word.contains('a') || (IsNamed && Operands[I].str() == "allexport"))
       ExportsAll = TurnsOn;
+    if (IsNamed && Operands[I].str() == "pipefail")
+      Now.FailsPipes = TurnsOn;
   }
+}
+
+/// Follows `shopt`, for the options that change what a variable comes to hold.
+void Evaluator::setShellOptions(ArrayRef<Text> Operands) {
+  if (Operands.empty() || !isOneOf(Operands[0].str(), "-s -u -so -uo"))
+    return;
+  bool TurnsOn = Operands[0].str().starts_with("-s");
+  for (const Text &Option : Operands.drop_front())
+    if (Option.str() == "nocasematch")
+      Now.IgnoresCase = TurnsOn;
+    else if (Option.str() == "lastpipe")
+      Now.KeepsLastStage = TurnsOn;
+    else if (Option.str() == "pipefail")
+      Now.FailsPipes = TurnsOn;
 }
 
 std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
@@ -206,11 +224,9 @@ std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
     return source(C);
   if (Name == "eval") {
     Text Script = join(Operands);
-    bool MayAssign = !Script.slice(0, 1).known();
-    Now.HasHiddenSettings |= MayAssign;
+    Now.HasHiddenSettings |= !Script.slice(0, 1).known();
     Truth Status = run(Script);
-    if (MayAssign)
-      admitHiddenSettings(C.Loc);
+    admitHiddenCommands(Script, C.Loc);
     return Status;
   }
   if (isOneOf(Name, "read mapfile readarray") ||
@@ -254,6 +270,8 @@ std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
     for (const Text &Word : Operands)
       if (Word.str().ends_with("]"))
         loseTrackOf(leadingName(Word.str()), C.Loc);
+      else if (First != "-f" && !Word.known() && !AssumesNothing)
+        admitHiddenSettings(C.Loc, leadingName(Word.str()));
       else if (First != "-f")
         Now.set(Word.str(), {});
   } else if (Name == "let") {
@@ -270,6 +288,9 @@ std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
       return Truth{false};
   } else if (Name == "set") {
     setOptions(Operands);
+  } else if (Name == "shopt") {
+    setShellOptions(Operands);
+    return Truth();
   } else {
     return std::nullopt;
   }

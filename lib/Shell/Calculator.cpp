@@ -5,6 +5,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/CheckedArithmetic.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace meshc;
 using namespace meshc::shell;
@@ -29,9 +30,28 @@ constexpr Operator Operators[] = {{"**", 11}, {"||", 1}, {"&&", 2}, {"==", 6},
 
 struct Calculator {
   StringRef Rest;
-  VariableReader Read;
-  VariableWriter Write;
+  VariableReader Reader;
+  VariableWriter Writer;
   unsigned Depth = 0;
+  /// Whether bash evaluates the part that is being read. Empty if not known.
+  std::optional<bool> IsTaken = true;
+
+  Number read(StringRef Name) const {
+    return IsTaken == false ? 0 : Reader(Name);
+  }
+  void write(StringRef Name, Number Value) const {
+    if (IsTaken != false)
+      Writer(Name, IsTaken ? Value : std::nullopt);
+  }
+  /// Reads a side that is taken only if the truth of \p Test is \p Wanted.
+  Number side(Number Test, bool Wanted, function_ref<Number()> Parse) {
+    llvm::SaveAndRestore Outer(IsTaken);
+    if (Test && (*Test != 0) != Wanted)
+      IsTaken = false;
+    else if (!Test && IsTaken == true)
+      IsTaken.reset();
+    return Parse();
+  }
 
   bool consume(StringRef Token) {
     Rest = Rest.ltrim();
@@ -52,13 +72,17 @@ static Number power(int64_t Base, int64_t Exponent) {
 }
 
 static Number apply(StringRef Op, Number Left, Number Right) {
+  if (Left && Op == (*Left ? "||" : "&&"))
+    return *Left != 0;
   if (!Left || !Right)
     return std::nullopt;
   int64_t A = *Left, B = *Right;
   if (Op == "/" || Op == "%")
     return B == 0 || A == INT64_MIN ? Number() : Op == "/" ? A / B : A % B;
-  if (Op == "<<" || Op == ">>")
-    return apply(Op == "<<" ? "*" : "/", A, power(2, B));
+  if (Op == "<<")
+    return apply("*", A, power(2, B));
+  if (Op == ">>")
+    return B < 0 || B > 63 ? Number() : A >> B;
   return llvm::StringSwitch<Number>(Op)
       .Case("+", llvm::checkedAdd(A, B))
       .Case("-", llvm::checkedSub(A, B))
@@ -79,21 +103,21 @@ static Number apply(StringRef Op, Number Left, Number Right) {
 
 Number Calculator::variable(StringRef Name) {
   auto Assign = [&](Number Value) {
-    Write(Name, Value);
+    write(Name, Value);
     return Value;
   };
   for (StringRef Op : {"++", "--"})
     if (consume(Op)) {
-      Number Before = Read(Name);
+      Number Before = read(Name);
       Assign(apply(Op.take_front(), Before, 1));
       return Before;
     }
   for (StringRef Op :
        {"+=", "-=", "*=", "/=", "%=", "<<=", ">>=", "&=", "|=", "^="})
     if (consume(Op))
-      return Assign(apply(Op.drop_back(), Read(Name), conditional()));
+      return Assign(apply(Op.drop_back(), read(Name), conditional()));
   return !Rest.starts_with("==") && consume("=") ? Assign(conditional())
-                                                 : Read(Name);
+                                                 : read(Name);
 }
 
 Number Calculator::operand() {
@@ -101,8 +125,8 @@ Number Calculator::operand() {
     if (StringRef Name = leadingName(Rest.ltrim().substr(2));
         !Name.empty() && consume(Op)) {
       Rest = Rest.substr(Name.size());
-      Write(Name, apply(Op.take_front(), Read(Name), 1));
-      return Read(Name);
+      write(Name, apply(Op.take_front(), read(Name), 1));
+      return read(Name);
     }
   if (consume("(")) {
     Number Inside = conditional();
@@ -135,8 +159,13 @@ Number Calculator::binary(int MinPrecedence) {
     if (Op == std::end(Operators) || Op->Precedence < MinPrecedence)
       break;
     consume(Op->Spelling);
+    auto Right = [&] {
+      return binary(Op->Precedence + (Op->Spelling != "**"));
+    };
     Left = apply(Op->Spelling, Left,
-                 binary(Op->Precedence + (Op->Spelling != "**")));
+                 isOneOf(Op->Spelling, "&& ||")
+                     ? side(Left, Op->Spelling == "&&", Right)
+                     : Right());
   }
   // Past the limit the depth stays, so that every caller gives up too.
   Depth -= Depth <= Parser::MaxDepth;
@@ -148,8 +177,9 @@ Number Calculator::conditional() {
   if (Depth > Parser::MaxDepth || !consume("?"))
     return Condition;
   ++Depth;
-  Number Then = conditional(),
-         Else = consume(":") ? conditional() : std::nullopt;
+  auto Parse = [&] { return conditional(); };
+  Number Then = side(Condition, true, Parse),
+         Else = consume(":") ? side(Condition, false, Parse) : std::nullopt;
   Depth -= Depth <= Parser::MaxDepth;
   return !Condition ? Condition : *Condition ? Then : Else;
 }
@@ -208,10 +238,13 @@ Text Evaluator::compute(const Text &Expression, Location Loc) {
              Explains && Why->CountsFrom ? shiftedIndex(Expression, Loc)
                                          : std::nullopt}));
   };
-  auto Read = [&](StringRef Name) {
+  auto Read = [&](StringRef Name) -> Number {
     Text Value =
         join(lookUp(Name, Loc).value_or(std::vector{inherited(Name, Loc)}));
     Why = leastKnown(Why, Value.uncertainty());
+    // A leading zero makes the number octal.
+    if (int64_t Parsed = 0; Value.str().starts_with("0"))
+      return Value.str().trim().getAsInteger(0, Parsed) ? Number() : Parsed;
     return Value.empty() ? 0 : Value.integer();
   };
   auto Write = [&](StringRef Name, Number Result) {

@@ -96,7 +96,7 @@ Truth Evaluator::matchRegex(const Text &Subject, const RawWord &Pattern,
   const Uncertainty *Why =
       leastKnown(Subject.uncertainty(), expandJoined(Pattern).uncertainty());
   llvm::Regex Compiled(isCheapRegex(Source) ? Source : "(");
-  if (Stopped || !Subject.known() || !Compiled.isValid()) {
+  if (Stopped || !Subject.known() || !Compiled.isValid() || Now.IgnoresCase) {
     loseTrackOf("BASH_REMATCH", Loc);
     return {std::nullopt, Why};
   }
@@ -112,11 +112,16 @@ Truth Evaluator::matchRegex(const Text &Subject, const RawWord &Pattern,
 Truth Evaluator::match(const Text &Subject, const RawWord &Pattern) {
   std::string Glob = expandPattern(Pattern);
   if (Glob == "*")
-    return {true};
+    return {true, Subject.known() && !AssumesNothing ? Subject.uncertainty()
+                                                     : nullptr};
   spend(Subject.size() * Glob.size(), Subject.location());
   if (Stopped || !Subject.known() || StringRef(Glob).contains(Text::Hole))
     return {std::nullopt, Subject.known() ? nullptr : Subject.uncertainty()};
-  return {matchesGlob(Glob, Subject.str()), Subject.uncertainty()};
+  bool Matches = matchesGlob(Glob, Subject.str());
+  if (Now.IgnoresCase &&
+      Matches != matchesGlob(StringRef(Glob).lower(), Subject.str().lower()))
+    return {};
+  return {Matches, Subject.uncertainty()};
 }
 
 Truth Evaluator::isEmpty(const Text &Value) {
@@ -230,7 +235,8 @@ Truth Evaluator::testBrackets(const Statement &S) {
     if (Operator == "=~")
       return matchRegex(Words[0], Run[2], S.Loc);
     if (!Operator.ends_with("=") ||
-        Words[2].str().find_first_of("*?[") == StringRef::npos)
+        (Words[2].str().find_first_of("*?[") == StringRef::npos &&
+         (!Now.IgnoresCase || Words[2].empty())))
       return test(Words);
     Truth Matches = match(Words[0], Run[2]);
     return Operator == "!=" ? Matches.negated() : Matches;

@@ -2,6 +2,8 @@
 
 #include "Shell/Evaluator.h"
 
+#include "Shell/Mentions.h"
+
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace meshc;
@@ -152,14 +154,51 @@ bool Evaluator::takeTurn(const Statement &Loop, Truth Condition, Action Turn) {
   return Again && goesOn();
 }
 
+/// Whether \p Loop is a `while true` that only the script's end can end.
+static bool isEndless(const Statement &Loop) {
+  bool MayEnd = false;
+  forEachStatement(Loop.Children[0], [&](const Statement &S) {
+    MayEnd |= S.Type != Statement::Sequence &&
+              !isOneOf(commandNameOf(S), "true : sleep");
+  });
+  forEachStatement(Loop.Children[1], [&](const Statement &S) {
+    MayEnd |= isOneOf(commandNameOf(S), "break return");
+  });
+  return !MayEnd;
+}
+
+static bool looksTheSame(const State &First, const State &Second) {
+  auto TextOf = [](const SharedVariable &V) {
+    return V ? join(V->Items).str().str() : "";
+  };
+  auto CountOf = [](const State &S) {
+    return S.Arguments ? S.Arguments->size() : 0;
+  };
+  bool Same = CountOf(First) == CountOf(Second);
+  First.Variables.forEachDifference(
+      Second.Variables,
+      [&](StringRef, const SharedVariable &Mine, const SharedVariable &Theirs) {
+        Same = Same && TextOf(Mine) == TextOf(Theirs);
+      });
+  return Same;
+}
+
 Truth Evaluator::executeWhile(const Statement &S) {
   auto Turn = [&] {
     catching(Flow::Continue, [&] { return execute(S.Children[1]); });
     return goesOn() && S.Children.size() > 2 ? execute(S.Children[2]) : Truth();
   };
   for (bool Again = true; Again;) {
+    State Before = Now;
+    unsigned ObservedBefore = Observed;
     Truth Condition = execute(S.Children[0]);
+    if (Condition.Holds == false)
+      doubtAssigned(S, Condition.Why);
     Again = takeTurn(S, Condition, Turn) && Condition.Holds;
+    // More turns of a loop that waits for other programs would show nothing
+    // new.
+    if (Again && Observed > ObservedBefore)
+      Again = !looksTheSame(Before, Now) && !isEndless(S);
   }
   return {};
 }

@@ -84,6 +84,7 @@ void Evaluator::runChild(const Text &Script, const Text &Name,
                       .IsWithheld = V->IsWithheld || !V->Items.empty()});
     Now.Variables.set("BASH_SOURCE", nullptr);
     Now.Variables.set("IFS", nullptr);
+    Now.FailsPipes = Now.KeepsLastStage = Now.IgnoresCase = false;
     Now.ScriptName = Name;
     Now.Arguments = std::move(Arguments);
     return run(Script);
@@ -120,9 +121,15 @@ void Evaluator::print(const Text &Printed) {
 
 Truth Evaluator::executePipeline(const Statement &S) {
   SaveAndRestore Piped(Input);
+  bool MayFail = false;
   for (const Statement &Stage : llvm::drop_end(S.Children))
-    Input = outputOf(Stage);
-  return inSubshell([&] { return execute(S.Children.back()); });
+    Input = capture([&] {
+      MayFail |= inSubshell([&] { return execute(Stage); }).Holds != true;
+      return Truth();
+    });
+  auto Last = [&] { return execute(S.Children.back()); };
+  Truth Status = Now.KeepsLastStage ? Last() : inSubshell(Last);
+  return Now.FailsPipes && MayFail && Status.Holds == true ? Truth() : Status;
 }
 
 Truth Evaluator::callFunction(const Statement &Body, const Command &C) {
@@ -131,6 +138,8 @@ Truth Evaluator::callFunction(const Statement &Body, const Command &C) {
     stop(C.Loc, formatted("calls nest more than {} deep", MaxCalls));
   std::optional<std::vector<Text>> Callers =
       std::exchange(Now.Arguments, ArrayRef(C.Words).drop_front().vec());
+  if (C.PassesOnArguments)
+    Now.Arguments.reset();
   SaveAndRestore OutsideLoops(Loops, 0U);
   Hidden.emplace_back();
   Truth Status = catching(Flow::Return, [&] { return execute(Body); });
@@ -151,14 +160,20 @@ Truth Evaluator::call(const Command &C) {
   // `which` prints a name whether or not the program is there.
   bool Succeeds =
       Printed && C.Words[0].str() != "which" && C.Words[0].str() != "command";
-  if (!Printed)
+  if (!Printed) {
+    ++Observed;
     Printed = Outside.observe(C);
+  }
+  if (Output && !Printed)
+    Printed = Text::hole(
+        C.Loc, uncertainty({.Reason = formatted(
+                                "meshc does not run `{}`",
+                                C.Words[0].known() ? C.Words[0].str() : "this"),
+                            .Tag = printsEnvironment(C.Words[0].str())
+                                       ? StringRef(EnvironmentTag)
+                                       : ""}));
   if (Output)
-    print(Printed
-              ? *Printed
-              : unknown(C.Loc, formatted("meshc does not run `{}`",
-                                         C.Words[0].known() ? C.Words[0].str()
-                                                            : "this")));
+    print(*Printed);
   return {Succeeds ? std::optional(true) : std::nullopt};
 }
 
@@ -186,6 +201,9 @@ Truth Evaluator::executeSimple(const Statement &S) {
     return {true};
   }
 
+  C.PassesOnArguments =
+      !Now.Arguments && C.Words.size() == 1 && S.Words.size() == 2 &&
+      llvm::any_of(S.Words[1], [](const Part &P) { return P.Name == "@"; });
   return Outside.perform(S, C, [&] { return callWith(S.Assignments, C); });
 }
 
@@ -227,6 +245,8 @@ Truth Evaluator::executeBare(const Statement &S) {
   case Statement::And:
   case Statement::Or: {
     Truth Left = Child(0)();
+    if (Left.Holds == (S.Type == Statement::Or))
+      doubtAssigned(S.Children[1], Left.Why);
     auto Keep = [&] {
       return Truth{S.Type == Statement::Or, Left.Holds ? Left.Why : nullptr};
     };
@@ -238,14 +258,21 @@ Truth Evaluator::executeBare(const Statement &S) {
   }
   case Statement::Not:
     return Child(0)().negated();
-  case Statement::If:
-    return choose(Child(0)(), S.Loc, Child(1), Child(2));
+  case Statement::If: {
+    Truth Condition = Child(0)();
+    if (Condition.Holds)
+      doubtAssigned(S.Children[*Condition.Holds ? 2 : 1], Condition.Why);
+    return choose(Condition, S.Loc, Child(1), Child(2));
+  }
   case Statement::While:
     return executeWhile(S);
   case Statement::For:
     return executeFor(S);
-  case Statement::Case:
-    return executeCase(expandJoined(S.Words[0]), S.Children, S.Loc);
+  case Statement::Case: {
+    Text Subject = expandJoined(S.Words[0]);
+    doubtAssigned(S, Subject.uncertainty());
+    return executeCase(Subject, S.Children, S.Loc);
+  }
   case Statement::Function:
     Now.Functions.set(S.Name, S.Children.data());
     return {true};

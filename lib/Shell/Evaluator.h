@@ -20,6 +20,8 @@ struct Command {
   /// Standard input, if something is connected to it.
   std::optional<Text> Input;
   Location Loc;
+  /// Whether its only operand is `"$@"`, and the arguments are not known.
+  bool PassesOnArguments = false;
 };
 
 /// An exit status, as far as it is known.
@@ -42,6 +44,8 @@ public:
   /// A file on disk, given as by State::resolve. Null if there is none, and an
   /// error if it is too large to read.
   virtual Expected<const SourceFile *> open(StringRef Path) = 0;
+  /// The file that a path, which is not here or has holes, likely stands for.
+  virtual const SourceFile *guess(StringRef) { return nullptr; }
   /// Gets each command, builtins too, before the assignments in front of it.
   virtual Truth perform(const Statement &S, const Command &C,
                         function_ref<Truth()> Run) = 0;
@@ -80,6 +84,7 @@ public:
   State &state() { return Now; }
   /// A copy of the state, which counts against the limit on work.
   State snapshot();
+  bool assumesNothing() const { return AssumesNothing; }
   bool inBackground() const { return InBackground; }
   bool inSubstitution() const { return InSubstitution; }
   /// What the script has written to \p Path, or else what is there on disk.
@@ -89,8 +94,11 @@ public:
   /// Like readFile, for text that bash would run. Data that is too large is
   /// merely unknown, but such a script stops the evaluation.
   std::optional<Text> readScript(const Text &Path) {
-    return read(Path, /*IsScript=*/true);
+    std::optional<Text> Script = read(Path, /*IsScript=*/true);
+    return Script ? Script : guessFile(Path);
   }
+  /// The text, as an assumption, of the file that \p Path likely stands for.
+  std::optional<Text> guessFile(const Text &Path);
   void writeFile(const Text &Path, const Text &Contents, bool Appends);
 
   const Uncertainty *uncertainty(Uncertainty New) {
@@ -117,6 +125,9 @@ private:
   /// The tag on what `which` prints, which is nothing where the program is
   /// missing.
   static constexpr StringLiteral IfInstalledTag = "if-installed";
+
+  /// The tag on what a program such as conda prints to set up an environment.
+  static constexpr StringLiteral EnvironmentTag = "environment";
 
   /// How control leaves a statement, the furthest last. Continue and Break of
   /// each outer loop take the next two values after Break.
@@ -167,6 +178,13 @@ private:
   Truth executeCase(const Text &Subject, ArrayRef<Statement> Arms,
                     Location Loc);
 
+  // Doubts.cpp
+  void doubtAssigned(const Statement &Untaken, const Uncertainty *Why);
+  void admitHiddenSettings(Location Loc, StringRef Prefix = "");
+  void admitEnvironment(Location Loc);
+  void admitUnreadScript(const Command &C);
+  void admitHiddenCommands(const Text &Script, Location Loc);
+
   // Braces.cpp
   using PartsTaker = function_ref<void(ArrayRef<const Part *>)>;
   void expandBraces(const RawWord &Word, PartsTaker Take);
@@ -200,6 +218,7 @@ private:
   void assign(const Assignment &A);
   void assign(const Assignment &A, std::vector<Text> New);
   void assign(StringRef Name, const Text &Value, Location Loc);
+  void store(StringRef Name, Variable New);
   Text appended(Text Old, const Text &More, Location Loc);
 
   // Conditions.cpp
@@ -214,12 +233,12 @@ private:
   std::optional<Truth> callBuiltin(const Command &C);
   void declare(const Command &C, ArrayRef<Assignment> Declared);
   Truth source(const Command &C);
-  void admitHiddenSettings(Location Loc);
   void printDeclarations(const Command &C);
   bool readInput(const Command &C);
   void forget(const Command &C);
   void loseTrackOf(StringRef Name, Location Loc);
   void setOptions(ArrayRef<Text> Operands);
+  void setShellOptions(ArrayRef<Text> Operands);
 
   // Files.cpp
   std::optional<Text> read(const Text &Path, bool IsScript);
@@ -254,6 +273,8 @@ private:
   /// For each running function, what its locals hid.
   std::vector<std::map<std::string, SharedVariable, std::less<>>> Hidden;
 
+  /// How many commands the host has been told of.
+  unsigned Observed = 0;
   unsigned Steps = 0;
   unsigned Calls = 0;
   unsigned Nesting = 0;
@@ -274,6 +295,8 @@ bool matchesGlob(StringRef Pattern, StringRef Subject);
 /// Whether the script at \p Path is a Python environment's, which sets paths
 /// and none of a job's settings.
 bool onlySetsPaths(StringRef Path);
+/// Whether \p Program prints commands that set up a software environment.
+bool printsEnvironment(StringRef Program);
 
 } // namespace meshc::shell
 

@@ -38,6 +38,21 @@ std::optional<Text> Evaluator::read(const Text &Path, bool IsScript) {
   return charge(Text::of(*File), Path.location());
 }
 
+std::optional<Text> Evaluator::guessFile(const Text &Path) {
+  std::string Resolved = Now.resolve(Path);
+  const SourceFile *File = AssumesNothing || Now.Files.lookup(Resolved)
+                               ? nullptr
+                               : Outside.guess(Resolved);
+  if (!File)
+    return std::nullopt;
+  StringRef Named = Path.str().substr(Path.str().rfind(Text::Hole) + 1);
+  const Uncertainty *Why =
+      uncertainty({Uncertainty::Assumed,
+                   formatted("that {}{} is {}", Path.known() ? "" : "...",
+                             Named, File->path())});
+  return charge(Text::of(*File).weakened(Why), Path.location());
+}
+
 std::optional<Text> Evaluator::inputOf(const Command &C, ArrayRef<Text> Files) {
   if (Files.empty())
     return C.Input;

@@ -113,6 +113,9 @@ static Variable mergeVariable(Variable First, const Variable &Second,
   }
   First.IsExported |= Second.IsExported;
   First.IsArray |= Second.IsArray;
+  First.AltersValues |= Second.AltersValues;
+  if (First.Target.empty())
+    First.Target = Second.Target;
   First.IsWithheld &= Second.IsWithheld;
   First.Loc = First.Loc ? First.Loc : Second.Loc;
   return First;
@@ -143,5 +146,8 @@ State shell::merge(State First, const State &Second, HoleMaker MakeHole) {
   if (First.Folder.str() != Second.Folder.str())
     First.Folder = MakeHole(std::nullopt);
   First.HasHiddenSettings |= Second.HasHiddenSettings;
+  First.FailsPipes |= Second.FailsPipes;
+  First.KeepsLastStage |= Second.KeepsLastStage;
+  First.IgnoresCase |= Second.IgnoresCase;
   return First;
 }

@@ -21,6 +21,10 @@ struct Variable {
   bool IsArray = false;
   /// `declare -i`
   bool IsInteger = false;
+  /// Whether it does not hold what it is given, as after `declare -u`.
+  bool AltersValues = false;
+  /// The variable for which `declare -n` has made it another name.
+  std::string Target = {};
 
   Text scalar() const { return Items.empty() ? Text() : *Items.begin(); }
   /// The work of copying all its items.
@@ -50,6 +54,8 @@ struct State {
   Text Folder{".", {}};
   /// Whether something that we could not read may have set variables.
   bool HasHiddenSettings = false;
+  /// Whether these options may be on: pipefail, lastpipe and nocasematch.
+  bool FailsPipes = false, KeepsLastStage = false, IgnoresCase = false;
   /// What decides whether the shell gets here at all.
   std::vector<Condition> Conditions;
 

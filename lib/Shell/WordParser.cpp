@@ -21,11 +21,14 @@ size_t Parser::placeholderLength() const {
   if (peek() != '<')
     return 0;
   size_t End = Rest.find_first_of("<>\n;|&", 1);
+  // A redirection would need a file after the `>`.
+  StringRef After = Rest.substr(End).substr(1).ltrim(" \t");
+  bool EndsLine = After.empty() || After.front() == '\n';
   bool Matches = End != StringRef::npos && Rest[End] == '>' && End > 1 &&
                  (llvm::isAlpha(Rest[1]) ||
                   StringRef("/_#0123456789").contains(Rest[1])) &&
-                 !Rest.take_front(End).ends_with(" ") &&
-                 !Rest.take_front(End).ends_with(" 2");
+                 (EndsLine || (!Rest.take_front(End).ends_with(" ") &&
+                               !Rest.take_front(End).ends_with(" 2")));
   return Matches ? End + 1 : 0;
 }
 

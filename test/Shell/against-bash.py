@@ -20,6 +20,15 @@ A=(3 "4 5" 6); A+=(7); X=${#A[@]}${A[2]}${A[-1]}
 A=(3 "4 5"); set -- "${A[@]}"; N=$#; set -- ${A[@]}; X=$N$#
 A=(1 2 3 4); A[1]=9; B=("${A[@]:1:2}"); X=${B[0]}${B[1]}
 X=1; X+=2
+X=$(( (-7 >> 1) + 10 ))
+X=1; N=$(( 1 ? 5 : (X = 2) )); N=$(( 0 && (X = 3) )); N=$(( 1 || X++ )); N=$(( 1 && X++ ))
+X=$(( 1 || 1 / 0 ))
+N=010; X=$((N + 1))
+X=1; false | true || X=2
+X=1; set -o pipefail; true | true || X=2
+X=1; shopt -s nocasematch; case a in b) X=2;; esac; shopt -u nocasematch; [[ a == A ]] && X=3
+readonly X=4
+X=0; while true; do X=$((X + 1)); sleep 0; [ $X = 3 ] && break; done
 X=$(( (2 + 3) * 4 ** 2 / 3 % 7 - -1 + (5 > 3 ? 010 : 0) ))
 N=3; ((N += 2, N++)); let N=N*2; X=$[N + 1]
 X=$(expr 3 \* 4 + 1)
@@ -97,6 +106,13 @@ A=(1 2 3); unset 'A[1]'; X=${#A[@]}
 for i in {1..99}; do eval V$i=$i; done; probe && { V7=0; NEW=1; V70=0; }; X=$V70
 X=1; f() { local -n R=$1; R=2; }; f X
 X=$(seq 3 | head -n -1 | wc -l)
+declare -n R=X; X=1; R=2
+X=1; declare -u M; M=b; [[ $M == B ]] && X=2
+X=1; shopt -s nocasematch; case B in b) X=2;; esac
+X=1; shopt -s nocasematch; [[ B == b ]] && X=2
+X=1; shopt -s lastpipe; echo 2 | read X
+X=1; set -euo pipefail; probe | true || X=2
+X=1; N=$(( $(probe) && (X = 2) ))
 """.strip()
 
 

@@ -25,6 +25,30 @@ bool meshc::mayLaunch(const SourceFile &File) {
   });
 }
 
+/// Whether \p Word, which follows \p Before, is a training program or its flag.
+static bool showsTraining(StringRef Before, StringRef Word) {
+  if (Word.starts_with("--"))
+    return isOneOf(hyphenated(Word.drop_front(2).split('=').first),
+                   "lr learning-rate epochs num-epochs max-epochs do-train "
+                   "num-train-epochs per-device-train-batch-size");
+  bool IsRun = Before.contains("python") || isOneOf(Before, "-m -u");
+  return IsRun &&
+         llvm::any_of(words("train finetun fine_tun sft"), [&](StringRef Mark) {
+           return Word.substr(Word.rfind('/') + 1).contains(Mark);
+         });
+}
+
+bool meshc::mayTrain(const SourceFile &File) {
+  for (StringRef Line : llvm::split(File.text(), '\n')) {
+    SmallVector<StringRef> Words;
+    llvm::SplitString(Line, Words);
+    for (size_t I = 0; I < Words.size() && !Words[I].starts_with("#"); ++I)
+      if (showsTraining(I > 0 ? Words[I - 1] : "", Words[I]))
+        return true;
+  }
+  return false;
+}
+
 StringRef meshc::foreignShell(const SourceFile &File) {
   StringRef First = File.lineAt(0).rtrim();
   for (StringRef Name : words("zsh tcsh csh fish"))

@@ -12,6 +12,8 @@ bool isShellScript(const SourceFile &File);
 StringRef foreignShell(const SourceFile &File);
 /// Whether \p File names a launcher or a Megatron flag outside its comments.
 bool mayLaunch(const SourceFile &File);
+/// Whether \p File seems to start training, with or without a launcher.
+bool mayTrain(const SourceFile &File);
 
 /// What bash or sbatch will make of the way in which \p File is saved, if that
 /// is not what an editor shows.

@@ -126,9 +126,9 @@ Input meshc::readScript(const SourceFile &File, ReadContext &Context) {
     return {FileStatus::Skipped,
             formatted("it is a {} script, and meshc reads only bash and sh",
                       Shell)};
-  bool MayLaunch = mayLaunch(File);
+  bool MayLaunch = mayLaunch(File), MayTrain = MayLaunch || mayTrain(File);
   std::optional<Diagnostic> Misread =
-      MayLaunch ? judgeSavedForm(File) : std::nullopt;
+      MayTrain ? judgeSavedForm(File) : std::nullopt;
   if (Misread && Misread->Level == Severity::Error)
     return {FileStatus::Unreadable, "it has a syntax error", {}, {{*Misread}}};
 
@@ -147,8 +147,18 @@ Input meshc::readScript(const SourceFile &File, ReadContext &Context) {
       if (std::optional<Job> J = jobOf(Reader, Start, Context, In.Findings))
         In.Jobs.push_back(std::move(*J));
 
-  if (In.Jobs.empty() && !MayLaunch)
-    return {FileStatus::Skipped, "it starts no launcher that meshc knows"};
+  if (In.Jobs.empty() && !MayLaunch) {
+    // The text of a command is wrong whichever program it starts.
+    std::erase_if(In.Findings.Found, [](const Diagnostic &D) {
+      return D.Id != Rule::Syntax && D.Id != Rule::BrokenCommand;
+    });
+    if (!MayTrain || In.Findings.Found.empty())
+      return {FileStatus::Skipped, "it starts no launcher that meshc knows"};
+    In.Findings.Skipped.push_back(
+        {Rule::ProcessCount, "it starts no launcher that meshc knows, so only "
+                             "the text of its commands was checked"});
+    return In;
+  }
   if (std::optional<Note> Limit = Reader.stopped())
     In.Findings.stopAt(Limit->Loc ? Limit->Loc : Location{&File},
                        Limit->Message);

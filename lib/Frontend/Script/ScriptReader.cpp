@@ -3,13 +3,14 @@
 #include "Frontend/Script/ScriptReader.h"
 
 #include "Frontend/Places.h"
+#include "Frontend/Script/CutCommands.h"
+#include "Frontend/Script/MachineProbes.h"
 #include "Frontend/Script/Ranks.h"
 #include "Launch/Exports.h"
 #include "Launch/Launcher.h"
 #include "Support/Paths.h"
 #include "Syntax/Document.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -20,22 +21,6 @@ using shell::Uncertainty;
 namespace path = llvm::sys::path;
 
 constexpr size_t MaxLaunches = 1024;
-constexpr int64_t MaxListedHosts = 4096;
-
-/// Removes what stands between a backslash and the end of its line, if a flag
-/// follows. Anything else might be a command of its own.
-static std::vector<Edit> blanksAfter(const Location &Backslash) {
-  if (!Backslash || !Backslash.text().starts_with("\\"))
-    return {};
-  StringRef Text = Backslash.File->text();
-  auto [Rest, Below] = Text.substr(Backslash.Begin + 1).split('\n');
-  if (Rest.empty() || !Rest.trim(" \t").empty() ||
-      !Below.ltrim(" \t").starts_with("-"))
-    return {};
-  return {
-      {{Backslash.File, Backslash.Begin + 1, Backslash.Begin + 1 + Rest.size()},
-       ""}};
-}
 
 /// The hosts that a comment names, for a script that is run on each of them.
 static Value<HostList> readStatedHosts(const Text &Script, Diagnostics &Found) {
@@ -88,7 +73,15 @@ void ScriptReader::read(const ScriptOptions &Called) {
                                  "because it is not exported",
                                  Read.text()),
                        {{Set, "it is set here"}}});
-  reportCutCommands();
+  Diagnostics Cuts = reportCutCommands(Shell.spacedContinuations(), StrayFlags);
+  llvm::append_range(Found, Cuts);
+  // What was cut off is not worth further findings.
+  if (!Cuts.empty())
+    for (Launched &Each : Launches)
+      Each.Call.Arguments.push_back(
+          {"",
+           {Origin::Unknown, "", "a command is cut short"},
+           Argument::Anything});
 
   // Beside a step, a launch without one is a chore or a part of the same job.
   if (llvm::any_of(Launches, [](const Launched &L) {
@@ -96,49 +89,6 @@ void ScriptReader::read(const ScriptOptions &Called) {
       }))
     for (Launched &Each : Launches)
       Each.Launch.Step.InBackground.infer(Flag::fixed(true));
-}
-
-/// Reports lines that were meant to continue a command but do not.
-void ScriptReader::reportCutCommands() {
-  auto LineOf = [](const Location &Loc) { return Loc.File->lineOf(Loc.Begin); };
-  std::vector<std::pair<const SourceFile *, unsigned>> Explained;
-  size_t Before = Found.size();
-  for (const Location &Cut : Shell.spacedContinuations()) {
-    StringRef Next = Cut ? Cut.File->text()
-                               .substr(Cut.Begin)
-                               .split('\n')
-                               .second.split('\n')
-                               .first.trim()
-                         : "";
-    if (Next.empty() || Next.starts_with("#") || Next.starts_with("\""))
-      continue;
-    Found.push_back({Rule::BrokenCommand,
-                     Severity::Error,
-                     Cut,
-                     "the blank after this backslash ends the command here",
-                     {},
-                     "remove the blank",
-                     blanksAfter(Cut)});
-    Explained.emplace_back(Cut.File, LineOf(Cut) + 1);
-  }
-  for (const Location &Flag : StrayFlags)
-    if (Flag &&
-        !llvm::is_contained(Explained, std::pair(Flag.File, LineOf(Flag))))
-      Found.push_back({Rule::BrokenCommand,
-                       Severity::Error,
-                       Flag,
-                       "this flag runs as a command of its own",
-                       {},
-                       "end the line before it with a backslash, and keep "
-                       "comments and empty lines out of the command"});
-
-  // What was cut off is not worth further findings.
-  if (Found.size() > Before)
-    for (Launched &Each : Launches)
-      Each.Call.Arguments.push_back(
-          {"",
-           {Origin::Unknown, "", "a command is cut short"},
-           Argument::Anything});
 }
 
 Expected<const SourceFile *> ScriptReader::open(StringRef Path) {
@@ -154,19 +104,41 @@ Expected<const SourceFile *> ScriptReader::open(StringRef Path) {
   return Opened;
 }
 
+const SourceFile *ScriptReader::guess(StringRef Path) {
+  size_t Hole = Path.rfind(Text::Hole);
+  bool IsRooted = Hole != StringRef::npos;
+  const SourceFile *Guessed =
+      openInstalled(File, IsRooted ? Path.substr(Hole).split('/').second : Path,
+                    IsRooted, Sources);
+  // A script that starts its installed copy would be read without end.
+  return Guessed == &File ? nullptr : Guessed;
+}
+
 std::optional<Text> ScriptReader::readFile(const Launched &By, StringRef Path) {
   Shell.state() = By.Shell;
-  return Shell.readFile(Text(Path, {}));
+  std::optional<Text> Contents = Shell.readFile(Text(Path, {}));
+  return Contents ? Contents : Shell.guessFile(Text(Path, {}));
+}
+
+/// The files that Python may run for \p Program, which is a path or a module.
+static std::vector<std::string> filesOfProgram(std::string Program) {
+  if (Program.ends_with(".py"))
+    return {Program};
+  std::replace(Program.begin(), Program.end(), '.', '/');
+  std::vector<std::string> Files;
+  for (const char *Root : {"", "src/"})
+    for (const char *Ending : {".py", "/__main__.py"})
+      Files.push_back(Root + Program + Ending);
+  return Files;
 }
 
 const SourceFile *ScriptReader::openProgram(const Launched &By) {
-  std::string Path = By.Call.Path;
-  if (!Path.ends_with(".py")) {
-    std::replace(Path.begin(), Path.end(), '.', '/');
-    Path += ".py";
-  }
-  std::optional<Text> Contents = readFile(By, Path);
-  return Contents ? Contents->wholeFile() : nullptr;
+  Shell.state() = By.Shell;
+  for (auto Read : {&shell::Evaluator::readFile, &shell::Evaluator::guessFile})
+    for (const std::string &Path : filesOfProgram(By.Call.Path))
+      if (std::optional<Text> Contents = (Shell.*Read)(Text(Path, {})))
+        return Contents->wholeFile();
+  return nullptr;
 }
 
 Word ScriptReader::findFolder(const Launched &By, StringRef Path) const {
@@ -188,41 +160,6 @@ Word ScriptReader::findFolder(const Launched &By, StringRef Path) const {
              : folderBeside(File, Folder, Sources);
 }
 
-/// What the commands print that scripts use to learn about their machines.
-std::optional<Text> ScriptReader::probeMachine(const shell::Command &C) {
-  auto Lines = [&](const Count &Number, StringRef What,
-                   StringRef Tag = {}) -> std::optional<Text> {
-    if (!Number.known() || *Number > MaxListedHosts)
-      return std::nullopt;
-    Text Line = Text::hole(
-        C.Loc,
-        Shell.uncertainty({Uncertainty::Unknown,
-                           formatted("{} is known only at run time", What), Tag,
-                           true}));
-    Line += Text("\n", C.Loc);
-    return shell::join(std::vector(*Number, Line), "");
-  };
-  std::string Whole =
-      llvm::join(llvm::map_range(C.Words, std::mem_fn(&Text::str)), " ");
-  StringRef Line = Whole;
-  if (Line.starts_with("scontrol show hostname") &&
-      (C.Words.size() == 3 || !C.Words[3].known()))
-    return Lines(Resources.Nodes, "a host's name", tags::SomeHost);
-  bool InTask = Open.Step.Launcher.known();
-  // awk is how scripts pick one of the addresses that `hostname -I` prints.
-  if (C.Words[0].str() == "hostname" ||
-      (C.Words[0].str() == "awk" && C.Input && C.Input->size() == 2 &&
-       C.Input->hasTag(InTask ? tags::OwnHost : tags::SomeHost)))
-    return Lines(Count::fixed(1), "the host's name",
-                 InTask ? tags::OwnHost : tags::SomeHost);
-  if (C.Words[0].str() == "shuf" && InTask)
-    return Lines(Count::fixed(1), "a random number", tags::TaskRandom);
-  if (Line == "nvidia-smi -L" || Line == "nvidia-smi --list-gpus" ||
-      (Line.starts_with("nvidia-smi --query-gpu") && Line.contains("noheader")))
-    return Lines(Resources.GpusPerNode, "a GPU's name");
-  return std::nullopt;
-}
-
 shell::Truth ScriptReader::perform(const shell::Statement &S,
                                    const shell::Command &C,
                                    function_ref<shell::Truth()> Run) {
@@ -232,9 +169,11 @@ shell::Truth ScriptReader::perform(const shell::Statement &S,
 }
 
 std::optional<Text> ScriptReader::observe(const shell::Command &C) {
-  if (C.Words[0].str().starts_with("--") && C.Words[0].size() > 2)
-    StrayFlags.push_back(C.Words[0].location());
-  if (std::optional<Text> Printed = probeMachine(C))
+  if (C.Words[0].str().starts_with("--") && C.Words[0].size() > 2 &&
+      !llvm::is_contained(StrayFlags, C.Loc))
+    StrayFlags.push_back(C.Loc);
+  if (std::optional<Text> Printed =
+          probeMachine(C, Resources, Open.Step.Launcher.known(), Shell))
     return Printed;
 
   SaveAndRestore Place(
@@ -322,26 +261,10 @@ void ScriptReader::record(Words Command) {
   Launched New{Outermost ? Outermost : Location{&File},
                {path::filename(Command[0].str()).str()}};
   New.Call.Path = Command[0].str();
-  for (const Text &Word : Command.drop_front()) {
-    if (Word.str() == "\\")
-      Found.push_back({Rule::BrokenCommand,
-                       Severity::Error,
-                       Word.location(),
-                       "the blank after this backslash makes it an argument",
-                       {},
-                       "remove the blank",
-                       blanksAfter(Word.location())});
-    else
+  for (const Text &Word : Command.drop_front())
+    if (Word.str() != "\\")
       New.Call.Arguments.push_back(argumentOf(Word));
-  }
-  if (StringRef First = Command.size() > 1 ? Command[1].str().ltrim() : "";
-      First.starts_with("--") && First.split('=').first.contains(" --"))
-    Found.push_back({Rule::BrokenCommand,
-                     Severity::Error,
-                     New.Loc,
-                     "the program gets all its flags as one word",
-                     {},
-                     "keep them in an array, or expand them without quotes"});
+  reportMisreadWords(Command, New.Loc, Found);
   if (Open.Agent.Launcher.is("accelerate"))
     New.LauncherCall.Program = LauncherProgram;
   llvm::append_range(New.LauncherCall.Arguments,
@@ -349,7 +272,7 @@ void ScriptReader::record(Words Command) {
   if (Open.Agent.Launcher.known())
     Open.Agent.Launcher.From = {Origin::Written, "", "", New.Loc};
   auto HasOwnPath = [](const Text &T) { return T.hasTag(tags::ScriptPath); };
-  if (Resources.By &&
+  if (Resources.By && !Open.IsSubmitted &&
       (HasOwnPath(Shell.state().Folder) || llvm::any_of(Command, HasOwnPath)))
     Found.push_back({Rule::BrokenCommand,
                      Severity::Warning,

@@ -33,7 +33,7 @@ public:
   }
 
   /// The file that \p By would read at \p Path, which the script may have
-  /// written.
+  /// written. One that is found only by the end of its path is an assumption.
   std::optional<shell::Text> readFile(const Launched &By, StringRef Path);
   /// The Python file that \p By runs, or null.
   const SourceFile *openProgram(const Launched &By);
@@ -45,13 +45,12 @@ private:
 
   std::optional<shell::Text> observe(const shell::Command &C) override;
   Expected<const SourceFile *> open(StringRef Path) override;
+  const SourceFile *guess(StringRef Path) override;
   shell::Truth perform(const shell::Statement &S, const shell::Command &C,
                        function_ref<shell::Truth()> Run) override;
 
-  std::optional<shell::Text> probeMachine(const shell::Command &C);
   void doubtConfigs(const shell::Command &C);
   void record(Words Command);
-  void reportCutCommands();
 
   const SourceFile &File;
   SourceManager &Sources;

@@ -80,16 +80,28 @@ ArrayRef<std::string> meshc::launchSignatures() {
   return All;
 }
 
+static bool isPython(StringRef Name) {
+  return Name.consume_front("python") && Name.ltrim("0123456789.").empty();
+}
+
 /// Whether \p Word names a program that may lead to a training job.
 static bool isProgram(const Text &Word) {
   StringRef Name = programName(Word);
   const Wrapper *Row = findWrapper(Name);
   return !Word.str().contains('=') &&
          ((Row && Row->IsProgram) || findLauncher(Name) ||
-          findFrameworkCommand(Name) ||
-          (Name.starts_with("python") &&
-           Name.drop_front(6).ltrim("0123456789.").empty()) ||
+          findFrameworkCommand(Name) || isPython(Name) ||
           Name.ends_with(".py") || hasScriptExtension(Name));
+}
+
+/// Stands for \p Program, which runs a command on hosts that we cannot count.
+static Step stepOfUnknownSize(StringRef Program, StringRef Reason) {
+  Count Unknown = Count::unknown(Reason.str());
+  return {.Launcher = Word::fixed(Program.str()),
+          .Nodes = Unknown,
+          .Tasks = Unknown,
+          .InBackground = Flag::fixed(true),
+          .InContainer = Flag::fixed(true)};
 }
 
 void Unwrapper::unwrap(Words Command) {
@@ -121,24 +133,97 @@ void Unwrapper::unwrapOther(Words Command) {
   if (Name.starts_with("python") ||
       (IsUnknown && !Rest.empty() && isOneOf(Rest[0].str(), "-m -u")))
     return unwrapPython(Rest);
-  if (hasScriptExtension(Name))
-    return runScript(Command[0], Rest);
+  if (hasScriptExtension(Name) && runScript(Command[0], Rest))
+    return;
   if (Name.ends_with(".py"))
-    return record(Command);
-  if (IsUnknown) {
-    Rest = Rest.drop_until(isProgram);
-    if (!Rest.empty() && Rest[0].str().ends_with(".py") &&
-        !Open.Agent.Launcher.known() && !Open.Step.TasksPerNode.exceeds(1))
-      Open.Agent.Launcher =
-          Word::unknown("an unknown word may start more ranks; " +
-                        Command[0].uncertainty()->Reason);
-    return unwrap(Rest);
+    return unwrapPython(Command);
+  if (!IsUnknown) {
+    unwrapSiteWrapper(Command[0], Rest);
+    return;
   }
-  // What a step starts with a launcher among its arguments is a wrapper.
-  if (Depth > 1)
-    unwrap(Rest.drop_until([](const Text &Word) {
-      return isOneOf(Word.str(), "torchrun deepspeed");
-    }));
+  Rest = Rest.drop_until(isProgram);
+  if (!Rest.empty() && Rest[0].str().ends_with(".py"))
+    doubtAgent("an unknown word may start more ranks; " +
+               Command[0].uncertainty()->Reason);
+  unwrap(Rest);
+}
+
+/// Something that we cannot read starts the program, and may be an agent.
+void Unwrapper::doubtAgent(StringRef Reason) {
+  if (!Open.Agent.Launcher.known() && !Open.Step.TasksPerNode.exceeds(1))
+    Open.Agent.Launcher = Word::unknown(Reason.str());
+}
+
+/// Programs that are given the names of other programs, and do not run them.
+static constexpr StringLiteral Bystanders =
+    "echo printf log logger cat grep egrep pgrep pkill killall ps which type "
+    "man ls cp mv ln rm chmod chown touch sed awk diff tar rsync scp git "
+    "pip pip3 apt apt-get yum dnf pytest alias trap wget curl";
+
+/// \p Words from the first that \p Starts accepts, if a program's file or
+/// module follows it.
+static ArrayRef<Text> commandAmong(ArrayRef<Text> Words,
+                                   function_ref<bool(StringRef)> Starts) {
+  Words = Words.drop_until([&](const Text &Word) {
+    return !Word.str().contains('=') && Starts(programName(Word));
+  });
+  bool HasProgram = llvm::any_of(Words, [](const Text &Word) {
+    return Word.str().ends_with(".py") || isOneOf(Word.str(), "-m --module");
+  });
+  return HasProgram ? Words : ArrayRef<Text>();
+}
+
+/// Follows the command in \p Rest, which a program that we cannot read is
+/// given. Returns whether there is one.
+bool Unwrapper::unwrapSiteWrapper(const Text &Name, Words Rest) {
+  StringRef Wrapper = programName(Name);
+  if (isOneOf(Wrapper, Bystanders) || Wrapper.starts_with("-"))
+    return false;
+  Words Inner = commandAmong(
+      Rest, [](StringRef Word) { return findLauncher(Word) != nullptr; });
+  // In `wrapper --backend deepspeed train.py`, it is an option's value.
+  if (!Inner.empty() && Inner.size() < Rest.size())
+    if (StringRef Before = Rest.drop_back(Inner.size()).back().str();
+        Before.starts_with("--") && Before != "--" && Inner.size() > 1 &&
+        Inner[0].str() == "deepspeed" && !Open.Step.Launcher.known())
+      return false;
+
+  if (Open.Step.Launcher.known()) {
+    // A task is a rank even without an agent.
+    if (Inner.empty() && !Shell.assumesNothing()) {
+      Inner = commandAmong(Rest, [&](StringRef Word) {
+        return isPython(Word) ||
+               (hasScriptExtension(Wrapper) && Word.ends_with(".py"));
+      });
+      if (Inner.empty() && !Rest.empty() &&
+          hasScriptExtension(programName(Rest[0])))
+        Inner = Rest;
+      if (Inner.empty())
+        return false;
+      doubtAgent("a wrapper that meshc cannot read may start more ranks");
+      Shell.state().HasHiddenSettings = true;
+    }
+    unwrap(Inner);
+    return !Inner.empty();
+  }
+  if (Inner.empty() || Shell.assumesNothing())
+    return false;
+
+  // A tool that submits jobs may start the command on any number of nodes, add
+  // variables and rewrite options.
+  std::string Known = Name.known() ? Wrapper.str() : "the wrapper";
+  const shell::Uncertainty *Why = Shell.uncertainty(
+      {shell::Uncertainty::Assumed,
+       formatted("that {} runs the command as it is written", Known)});
+  std::vector<Text> Assumed;
+  for (const Text &Word : Inner.take_until(
+           [](const Text &Word) { return isOneOf(Word.str(), "&& || ; |"); }))
+    Assumed.push_back(Word.weakened(Why));
+  Open.Step = stepOfUnknownSize(
+      "wrapper", formatted("{} decides where the command runs", Known));
+  Shell.state().HasHiddenSettings = true;
+  unwrap(Assumed);
+  return true;
 }
 
 void Unwrapper::unwrapWrapper(Words Command) {
@@ -241,19 +326,24 @@ void Unwrapper::unwrapShell(Words Command) {
       Shell.runChild(*Piped, Text("bash", {}), std::vector<Text>());
     return;
   }
-  if (!IsInline)
-    return runScript(Command[0], Command.drop_front());
+  if (!IsInline) {
+    if (!runScript(Command[0], Command.drop_front()))
+      unwrapSiteWrapper(Command[0], Command.drop_front());
+    return;
+  }
   Shell.runChild(Command[0], Command.size() > 1 ? Command[1] : Text("bash", {}),
                  Command.drop_front(std::min<size_t>(Command.size(), 2)).vec());
 }
 
-void Unwrapper::runScript(const Text &Path, Words Arguments) {
-  if (std::optional<Text> Contents = Shell.readScript(Path)) {
-    const SourceFile *OnDisk = Contents->wholeFile();
-    Shell.runChild(*Contents,
-                   OnDisk ? Text(absolutePath(OnDisk->path()), {}) : Path,
-                   Arguments.vec());
-  }
+bool Unwrapper::runScript(const Text &Path, Words Arguments) {
+  std::optional<Text> Contents = Shell.readScript(Path);
+  if (!Contents)
+    return false;
+  const SourceFile *OnDisk = Contents->wholeFile();
+  Shell.runChild(*Contents,
+                 OnDisk ? Text(absolutePath(OnDisk->path()), {}) : Path,
+                 Arguments.vec());
+  return true;
 }
 
 void Unwrapper::unwrapSubmission(const Scheduler &To, Words Command) {
@@ -272,6 +362,7 @@ void Unwrapper::unwrapSubmission(const Scheduler &To, Words Command) {
   llvm::append_range(Found, Read.Found);
   SaveAndRestore Job(Resources, Read.Resources);
   SaveAndRestore OuterStep(Open.Step, Step());
+  Open.IsSubmitted = true;
   To.Enter(Resources, Shell);
   Shell.runChild(*Submitted,
                  Shell.unknown({}, "sbatch runs a copy of the script"),
@@ -280,18 +371,33 @@ void Unwrapper::unwrapSubmission(const Scheduler &To, Words Command) {
 
 /// A loop over hosts starts one part of the job on each.
 void Unwrapper::unwrapSsh(Words Command) {
+  auto SkipOptions = [&] {
+    while (!Command.empty() && Command[0].str().starts_with("-")) {
+      bool TakesValue =
+          Command.size() > 1 && Command[0].size() == 2 &&
+          StringRef("BbcDEeFIiJLlmOopQRSWw").contains(Command[0].str()[1]);
+      Command = Command.drop_front(TakesValue ? 2 : 1);
+    }
+  };
   Command = Command.drop_front();
-  LauncherOptions Ignored(Command, {.Switches = "f n q t tt T v A x X"});
-  if (Command.size() < 2)
+  SkipOptions();
+  // An unknown word is the host, unless the next looks more like one.
+  while (Command.size() > 2 && !Command[0].known() && !isProgram(Command[1]) &&
+         (Command[1].str().starts_with("-") ||
+          !Command[2].str().starts_with("-"))) {
+    Words Host = std::exchange(Command, Command.drop_front());
+    SkipOptions();
+    if (Command.size() < 2 || isProgram(Command[0])) {
+      Command = Host;
+      break;
+    }
+  }
+  Command = Command.drop_front(!Command.empty());
+  SkipOptions();
+  if (Command.empty())
     return;
-  Count Unknown = Count::unknown("ssh starts the job's parts one by one");
-  Open.Step = {.Launcher = Word::fixed("ssh"),
-               .Nodes = Unknown,
-               .Tasks = Unknown,
-               .InBackground = Flag::fixed(true),
-               .InContainer = Flag::fixed(true)};
-  Shell.runChild(shell::join(Command.drop_front()), Text("bash", {}),
-                 std::vector<Text>());
+  Open.Step = stepOfUnknownSize("ssh", "ssh starts the job's parts one by one");
+  Shell.runChild(shell::join(Command), Text("bash", {}), std::vector<Text>());
 }
 
 void Unwrapper::unwrapPython(Words Command) {
@@ -302,8 +408,14 @@ void Unwrapper::unwrapPython(Words Command) {
     if (isOneOf(Command[0].str(), "-X -W") && Command.size() > 1)
       Command = Command.drop_front();
   }
-  if (!Command.empty() && Command[0].str().starts_with("torch.distributed."))
-    unwrap(Command);
-  else
+  if (Command.empty())
+    return;
+  if (findLauncher(programName(Command[0])))
+    return unwrap(Command);
+  // A tool that submits jobs takes their command after `--`.
+  Words Inner =
+      Command.drop_until([](const Text &Word) { return Word.str() == "--"; });
+  if (Inner.empty() || Open.Step.Launcher.known() ||
+      Open.Agent.Launcher.known() || !unwrapSiteWrapper(Command[0], Inner))
     record(Command);
 }

@@ -16,6 +16,8 @@ struct LaunchContext {
   ArrayRef<shell::Text> AgentOptions;
   /// Whether the agent is one that the program itself calls.
   bool IsAgentBuiltIn = false;
+  /// Whether the command is in a batch script that another script submits.
+  bool IsSubmitted = false;
   /// For each launcher and wrapper, all the words from there on.
   std::vector<ArrayRef<shell::Text>> Layers;
 };
@@ -54,10 +56,13 @@ struct Unwrapper {
   void unwrapLauncher(const Launcher &With, Words Command);
   void unwrapSubmission(const Scheduler &To, Words Command);
   void unwrapOther(Words Command);
+  bool unwrapSiteWrapper(const shell::Text &Name, Words Rest);
+  void doubtAgent(StringRef Reason);
   void unwrapPython(Words Command);
   void record(Words Command);
   void unwrapWorker(Words Command);
-  void runScript(const shell::Text &Path, Words Arguments);
+  /// Returns whether the script is here.
+  bool runScript(const shell::Text &Path, Words Arguments);
 };
 
 /// Whether \p Program runs a command in a container, with the caller's

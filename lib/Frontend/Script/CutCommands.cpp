@@ -1,0 +1,135 @@
+//===- CutCommands.cpp - Commands that end too early ----------------------===//
+
+#include "Frontend/Script/CutCommands.h"
+
+using namespace meshc;
+
+/// Removes what stands between a backslash and the end of its line, if a flag
+/// follows. Anything else might be a command of its own.
+static std::vector<Edit> blanksAfter(const Location &Backslash) {
+  if (!Backslash || !Backslash.text().starts_with("\\"))
+    return {};
+  StringRef Text = Backslash.File->text();
+  auto [Rest, Below] = Text.substr(Backslash.Begin + 1).split('\n');
+  if (Rest.empty() || !Rest.trim(" \t").empty() ||
+      !Below.ltrim(" \t").starts_with("-"))
+    return {};
+  return {
+      {{Backslash.File, Backslash.Begin + 1, Backslash.Begin + 1 + Rest.size()},
+       ""}};
+}
+
+/// The line above the one that holds \p Offset, without blanks around it.
+static Location lineAbove(const SourceFile &File, size_t Offset) {
+  size_t Break = File.text().take_front(Offset).rfind('\n');
+  if (Break == StringRef::npos)
+    return {};
+  StringRef Above = File.text().take_front(Break);
+  StringRef Line = Above.substr(Above.rfind('\n') + 1).ltrim();
+  size_t Begin = Break - Line.size();
+  return {&File, Begin, Begin + Line.rtrim().size()};
+}
+
+/// Points at what keeps \p Flag from the command above it.
+static Diagnostic explainStrayFlag(const Location &Flag) {
+  Diagnostic D{Rule::BrokenCommand,
+               Severity::Error,
+               Flag,
+               "this flag runs as a command of its own",
+               {},
+               "end the line before it with a backslash, and keep comments and "
+               "empty lines out of the command"};
+  Location Above = lineAbove(*Flag.File, Flag.Begin);
+  StringRef Line = Above.text();
+  // After a comment or an empty line, the flag itself may be what must go.
+  if (Line.empty() || Line.starts_with("#") || Line.contains(" #") ||
+      Line.ends_with("\\") ||
+      !Flag.File->lineAt(Flag.Begin).ltrim().starts_with(Flag.text()))
+    return D;
+  D.Loc = {Flag.File, Above.End - 1, Above.End};
+  D.Message = "the command ends here, so the flags on the next line run as a "
+              "command of their own";
+  D.Help = "end this line with a backslash";
+  return D;
+}
+
+/// Whether the lines after \p First, up to that of \p Second, all look like
+/// more of one command.
+static bool isOneCommand(const Location &First, const Location &Second,
+                         ArrayRef<Location> StrayFlags) {
+  if (First.File != Second.File)
+    return false;
+  const SourceFile &File = *First.File;
+  for (size_t At = First.Begin;
+       (At = File.text().find('\n', At)) < Second.Begin;) {
+    StringRef Line = File.lineAt(++At).ltrim();
+    if (!Line.empty() && !Line.starts_with("#") && !Line.starts_with("-") &&
+        !lineAbove(File, At).text().ends_with("\\") &&
+        llvm::none_of(StrayFlags, [&](const Location &Flag) {
+          return Flag.File == &File &&
+                 File.lineOf(Flag.Begin) == File.lineOf(At);
+        }))
+      return false;
+  }
+  return true;
+}
+
+Diagnostics meshc::reportCutCommands(ArrayRef<Location> Backslashes,
+                                     ArrayRef<Location> StrayFlags) {
+  Diagnostics Cuts;
+  for (const Location &Cut : Backslashes) {
+    StringRef Below =
+        Cut ? Cut.File->text().substr(Cut.Begin).split('\n').second : "";
+    StringRef Next = Below.split('\n').first.trim();
+    if (!Next.empty() && !Next.starts_with("#") && !Next.starts_with("\""))
+      Cuts.push_back({Rule::BrokenCommand,
+                      Severity::Error,
+                      Cut,
+                      "the blank after this backslash ends the command here",
+                      {},
+                      "remove the blank",
+                      blanksAfter(Cut)});
+  }
+  for (const Location &Flag : StrayFlags)
+    if (Flag)
+      Cuts.push_back(explainStrayFlag(Flag));
+  llvm::sort(Cuts, [](const Diagnostic &A, const Diagnostic &B) {
+    return std::pair(A.Loc.File->path(), A.Loc.Begin) <
+           std::pair(B.Loc.File->path(), B.Loc.Begin);
+  });
+
+  Diagnostics Found;
+  Location Last;
+  for (Diagnostic &Cut : Cuts) {
+    Location Before = std::exchange(Last, Cut.Loc);
+    if (!isOneCommand(Before, Last, StrayFlags)) {
+      Found.push_back(std::move(Cut));
+    } else if (Before != Last && !Cut.Fix.empty()) {
+      Found.back().Notes.push_back({Last, "a blank follows this backslash"});
+      if (!Found.back().Fix.empty())
+        llvm::append_range(Found.back().Fix, Cut.Fix);
+    }
+  }
+  return Found;
+}
+
+void meshc::reportMisreadWords(ArrayRef<shell::Text> Program, Location Loc,
+                               Diagnostics &Found) {
+  for (const shell::Text &Word : Program.drop_front())
+    if (Word.str() == "\\")
+      Found.push_back({Rule::BrokenCommand,
+                       Severity::Error,
+                       Word.location(),
+                       "the blank after this backslash makes it an argument",
+                       {},
+                       "remove the blank",
+                       blanksAfter(Word.location())});
+  if (StringRef First = Program.size() > 1 ? Program[1].str().ltrim() : "";
+      First.starts_with("--") && First.split('=').first.contains(" --"))
+    Found.push_back({Rule::BrokenCommand,
+                     Severity::Error,
+                     Loc,
+                     "the program gets all its flags as one word",
+                     {},
+                     "keep them in an array, or expand them without quotes"});
+}

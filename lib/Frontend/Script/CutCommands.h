@@ -1,0 +1,23 @@
+//===- CutCommands.h - Commands that end too early ------------------------===//
+
+#ifndef MESHC_FRONTEND_SCRIPT_CUTCOMMANDS_H
+#define MESHC_FRONTEND_SCRIPT_CUTCOMMANDS_H
+
+#include "Shell/Text.h"
+#include "Support/Diagnostic.h"
+
+namespace meshc {
+
+/// One finding for each command that lines were meant to continue but do not.
+/// \p Backslashes have a blank after them, and \p StrayFlags ran as commands.
+Diagnostics reportCutCommands(ArrayRef<Location> Backslashes,
+                              ArrayRef<Location> StrayFlags);
+
+/// Reports the words of \p Program, which is started at \p Loc, that were not
+/// split as their author meant.
+void reportMisreadWords(ArrayRef<shell::Text> Program, Location Loc,
+                        Diagnostics &Found);
+
+} // namespace meshc
+
+#endif // MESHC_FRONTEND_SCRIPT_CUTCOMMANDS_H
