@@ -32,25 +32,42 @@ static Location lineAbove(const SourceFile &File, size_t Offset) {
 
 /// Points at what keeps \p Flag from the command above it.
 static Diagnostic explainStrayFlag(const Location &Flag) {
-  Diagnostic D{Rule::BrokenCommand,
-               Severity::Error,
-               Flag,
-               "this flag runs as a command of its own",
-               {},
-               "end the line before it with a backslash, and keep comments and "
-               "empty lines out of the command"};
-  Location Above = lineAbove(*Flag.File, Flag.Begin);
-  StringRef Line = Above.text();
-  // After a comment or an empty line, the flag itself may be what must go.
-  if (Line.empty() || Line.starts_with("#") || Line.contains(" #") ||
-      Line.ends_with("\\") ||
-      !Flag.File->lineAt(Flag.Begin).ltrim().starts_with(Flag.text()))
-    return D;
-  D.Loc = {Flag.File, Above.End - 1, Above.End};
-  D.Message = "the command ends here, so the flags on the next line run as a "
-              "command of their own";
-  D.Help = "end this line with a backslash";
-  return D;
+  auto At = [](Location Loc, StringRef Message, StringRef Help) {
+    return Diagnostic{
+        Rule::BrokenCommand, Severity::Error, Loc, Message.str(), {},
+        Help.str()};
+  };
+  const SourceFile &File = *Flag.File;
+  // The first of the comments and empty lines above it, and the line before.
+  Location Gap, Code;
+  if (File.lineAt(Flag.Begin).ltrim().starts_with(Flag.text()))
+    Code = lineAbove(File, Flag.Begin);
+  while (Code && (Code.text().empty() || Code.text().starts_with("#"))) {
+    Gap = Code;
+    Code = lineAbove(File, Code.Begin);
+  }
+
+  StringRef Line = Code.text(), Uncommented = Line.split(" #").first.rtrim();
+  size_t End = Code.Begin + Uncommented.size();
+  bool HasComment = Uncommented.size() < Line.size();
+  if (HasComment && Uncommented.ends_with("\\"))
+    return At({&File, End - 1, End},
+              "the comment after this backslash ends the command here",
+              "move the comment above the command");
+  if (Gap && Line.ends_with("\\"))
+    return At(Gap,
+              "this line ends the command, so the flags below it run as a "
+              "command of their own",
+              "keep comments and empty lines out of the command");
+  if (Code && !Gap && !HasComment && !Line.ends_with("\\"))
+    return At({&File, End - 1, End},
+              "the command ends here, so the flags on the next line run as a "
+              "command of their own",
+              "end this line with a backslash");
+  // The flag itself may be what must go.
+  return At(Flag, "this flag runs as a command of its own",
+            "end the line before it with a backslash, and keep comments and "
+            "empty lines out of the command");
 }
 
 /// Whether the lines after \p First, up to that of \p Second, all look like

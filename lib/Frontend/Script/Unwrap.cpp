@@ -181,49 +181,71 @@ bool Unwrapper::unwrapSiteWrapper(const Text &Name, Words Rest) {
     return false;
   Words Inner = commandAmong(
       Rest, [](StringRef Word) { return findLauncher(Word) != nullptr; });
-  // In `wrapper --backend deepspeed train.py`, it is an option's value.
-  if (!Inner.empty() && Inner.size() < Rest.size())
-    if (StringRef Before = Rest.drop_back(Inner.size()).back().str();
-        Before.starts_with("--") && Before != "--" && Inner.size() > 1 &&
-        Inner[0].str() == "deepspeed" && !Open.Step.Launcher.known())
-      return false;
-
-  if (Open.Step.Launcher.known()) {
-    // A task is a rank even without an agent.
-    if (Inner.empty() && !Shell.assumesNothing()) {
-      Inner = commandAmong(Rest, [&](StringRef Word) {
-        return isPython(Word) ||
-               (hasScriptExtension(Wrapper) && Word.ends_with(".py"));
-      });
-      if (Inner.empty() && !Rest.empty() &&
-          hasScriptExtension(programName(Rest[0])))
-        Inner = Rest;
-      if (Inner.empty())
-        return false;
-      doubtAgent("a wrapper that meshc cannot read may start more ranks");
-      Shell.state().HasHiddenSettings = true;
-    }
+  bool InStep = Open.Step.Launcher.known();
+  if (InStep && !Inner.empty()) {
     unwrap(Inner);
-    return !Inner.empty();
+    return true;
   }
-  if (Inner.empty() || Shell.assumesNothing())
+  // `emit` cannot carry a guess over to another launcher.
+  if (Shell.assumesNothing())
     return false;
+  if (!InStep) {
+    // In `tool --backend deepspeed train.py`, it is an option's value.
+    StringRef Before = Inner.size() < Rest.size()
+                           ? Rest.drop_back(Inner.size()).back().str()
+                           : "";
+    if (Inner.empty() || (Inner[0].str() == "deepspeed" &&
+                          Before.starts_with("--") && Before != "--"))
+      return false;
+    unwrapSubmitted(Name, Inner);
+    return true;
+  }
 
-  // A tool that submits jobs may start the command on any number of nodes, add
-  // variables and rewrite options.
-  std::string Known = Name.known() ? Wrapper.str() : "the wrapper";
+  // A task is a rank even without an agent.
+  Inner = commandAmong(Rest, [&](StringRef Word) {
+    return isPython(Word) ||
+           (hasScriptExtension(Wrapper) && Word.ends_with(".py"));
+  });
+  if (Inner.empty() && !Rest.empty() &&
+      hasScriptExtension(programName(Rest[0])))
+    Inner = Rest;
+  if (Inner.empty())
+    return false;
+  doubtAgent("a wrapper that meshc cannot read may start more ranks");
+  Shell.state().HasHiddenSettings = true;
+  unwrap(Inner);
+  return true;
+}
+
+/// A \p Tool that submits jobs may start \p Command on any number of nodes, add
+/// variables, rewrite options and have another shell expand it.
+void Unwrapper::unwrapSubmitted(const Text &Tool, Words Command) {
+  StringRef Name = Tool.known() ? programName(Tool) : "the wrapper";
   const shell::Uncertainty *Why = Shell.uncertainty(
       {shell::Uncertainty::Assumed,
-       formatted("that {} runs the command as it is written", Known)});
+       formatted("that {} runs the command as it is written", Name)});
+  const shell::Uncertainty *Later = Shell.uncertainty(
+      {.Reason = formatted("{} may expand it", Name), .IsWord = true});
   std::vector<Text> Assumed;
-  for (const Text &Word : Inner.take_until(
-           [](const Text &Word) { return isOneOf(Word.str(), "&& || ; |"); }))
-    Assumed.push_back(Word.weakened(Why));
+  for (const Text &Word : Command) {
+    if (isOneOf(Word.str(), "&& || ; |"))
+      break;
+    // As in `debugger -m torch.distributed.run --port 1 -- ARGUMENTS`.
+    if (Word.str() == "--" && Assumed[0].str().contains('.') &&
+        llvm::none_of(llvm::drop_begin(Assumed), isProgram)) {
+      Assumed.resize(1);
+      continue;
+    }
+    size_t Dollar = Word.str().find('$');
+    Assumed.push_back(Word.slice(0, Dollar).weakened(Why));
+    if (Dollar != StringRef::npos)
+      Assumed.back() += Text::hole(Word.location(Dollar), Later);
+  }
   Open.Step = stepOfUnknownSize(
-      "wrapper", formatted("{} decides where the command runs", Known));
+      "wrapper", formatted("{} decides where the command runs", Name));
+  Open.IsWrapped = true;
   Shell.state().HasHiddenSettings = true;
   unwrap(Assumed);
-  return true;
 }
 
 void Unwrapper::unwrapWrapper(Words Command) {
@@ -245,6 +267,11 @@ void Unwrapper::unwrapLauncher(const Launcher &With, Words Command) {
   LauncherCall Call{With.takeOptions(Rest), Open.Step, Resources, Shell, Found};
   if (With.ReadAgent) {
     Open.Agent = With.ReadAgent(Call);
+    if (constexpr StringLiteral Why = "the wrapper may supply it";
+        Open.IsWrapped) {
+      Open.Agent.Master = Word::unknown(Why.str());
+      Open.Agent.NodeRank = Count::unknown(Why.str());
+    }
     if (With.Name == launchers::Accelerate.Name)
       Open.AgentOptions =
           Command.drop_front(With.Verb.empty() ? 1 : 2).drop_back(Rest.size());

@@ -18,6 +18,8 @@ struct LaunchContext {
   bool IsAgentBuiltIn = false;
   /// Whether the command is in a batch script that another script submits.
   bool IsSubmitted = false;
+  /// Whether a site's own tool submits the command, and may complete it.
+  bool IsWrapped = false;
   /// For each launcher and wrapper, all the words from there on.
   std::vector<ArrayRef<shell::Text>> Layers;
 };
@@ -57,6 +59,7 @@ struct Unwrapper {
   void unwrapSubmission(const Scheduler &To, Words Command);
   void unwrapOther(Words Command);
   bool unwrapSiteWrapper(const shell::Text &Name, Words Rest);
+  void unwrapSubmitted(const shell::Text &Tool, Words Command);
   void doubtAgent(StringRef Reason);
   void unwrapPython(Words Command);
   void record(Words Command);
