@@ -168,8 +168,9 @@ static bool isEndless(const Statement &Loop) {
 }
 
 static bool looksTheSame(const State &First, const State &Second) {
-  auto TextOf = [](const SharedVariable &V) {
-    return V ? join(V->Items).str().str() : "";
+  auto TextsOf = [](const SharedVariable &V) {
+    return llvm::map_range(V ? ArrayRef<Text>(V->Items) : ArrayRef<Text>(),
+                           std::mem_fn(&Text::str));
   };
   auto CountOf = [](const State &S) {
     return S.Arguments ? S.Arguments->size() : 0;
@@ -178,7 +179,7 @@ static bool looksTheSame(const State &First, const State &Second) {
   First.Variables.forEachDifference(
       Second.Variables,
       [&](StringRef, const SharedVariable &Mine, const SharedVariable &Theirs) {
-        Same = Same && TextOf(Mine) == TextOf(Theirs);
+        Same = Same && llvm::equal(TextsOf(Mine), TextsOf(Theirs));
       });
   return Same;
 }

@@ -125,7 +125,7 @@ for script in (
 ):
     expect("no findings", "job.sh", script + "\n" + LAUNCH)
 
-expect("more than 1000 findings", "job.sh", LAUNCH + many(1500, "--flag{n}\n"))
+expect("more than 1000 findings", "job.sh", LAUNCH + many(1500, "ls\n--flag{n}\n"))
 CROWDED = many(9000, "A{n}=\n") + "A=1 :\n" * 20000 + LAUNCH
 expect("more than 256 MiB", "job.sh", CROWDED, "emit", "--nodes=1")
 THROUGH_VARIABLES = many(1900, "F{n}='--flag{n} 1'\n")

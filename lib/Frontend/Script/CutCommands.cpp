@@ -2,7 +2,11 @@
 
 #include "Frontend/Script/CutCommands.h"
 
+#include <set>
+
 using namespace meshc;
+
+using Lines = std::set<std::pair<const SourceFile *, unsigned>>;
 
 /// Removes what stands between a backslash and the end of its line, if a flag
 /// follows. Anything else might be a command of its own.
@@ -73,7 +77,7 @@ static Diagnostic explainStrayFlag(const Location &Flag) {
 /// Whether the lines after \p First, up to that of \p Second, all look like
 /// more of one command.
 static bool isOneCommand(const Location &First, const Location &Second,
-                         ArrayRef<Location> StrayFlags) {
+                         const Lines &Stray) {
   if (First.File != Second.File)
     return false;
   const SourceFile &File = *First.File;
@@ -82,10 +86,7 @@ static bool isOneCommand(const Location &First, const Location &Second,
     StringRef Line = File.lineAt(++At).ltrim();
     if (!Line.empty() && !Line.starts_with("#") && !Line.starts_with("-") &&
         !lineAbove(File, At).text().ends_with("\\") &&
-        llvm::none_of(StrayFlags, [&](const Location &Flag) {
-          return Flag.File == &File &&
-                 File.lineOf(Flag.Begin) == File.lineOf(At);
-        }))
+        !Stray.contains({&File, File.lineOf(At)}))
       return false;
   }
   return true;
@@ -107,8 +108,9 @@ Diagnostics meshc::reportCutCommands(ArrayRef<Location> Backslashes,
                       "remove the blank",
                       blanksAfter(Cut)});
   }
+  Lines Stray;
   for (const Location &Flag : StrayFlags)
-    if (Flag)
+    if (Flag && Stray.emplace(Flag.File, Flag.File->lineOf(Flag.Begin)).second)
       Cuts.push_back(explainStrayFlag(Flag));
   llvm::sort(Cuts, [](const Diagnostic &A, const Diagnostic &B) {
     return std::pair(A.Loc.File->path(), A.Loc.Begin) <
@@ -119,7 +121,7 @@ Diagnostics meshc::reportCutCommands(ArrayRef<Location> Backslashes,
   Location Last;
   for (Diagnostic &Cut : Cuts) {
     Location Before = std::exchange(Last, Cut.Loc);
-    if (!isOneCommand(Before, Last, StrayFlags)) {
+    if (!isOneCommand(Before, Last, Stray)) {
       Found.push_back(std::move(Cut));
     } else if (Before != Last && !Cut.Fix.empty()) {
       Found.back().Notes.push_back({Last, "a blank follows this backslash"});

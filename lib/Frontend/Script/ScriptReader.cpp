@@ -169,8 +169,7 @@ shell::Truth ScriptReader::perform(const shell::Statement &S,
 }
 
 std::optional<Text> ScriptReader::observe(const shell::Command &C) {
-  if (C.Words[0].str().starts_with("--") && C.Words[0].size() > 2 &&
-      !llvm::is_contained(StrayFlags, C.Loc))
+  if (C.Words[0].str().starts_with("--") && C.Words[0].size() > 2)
     StrayFlags.push_back(C.Loc);
   if (std::optional<Text> Printed =
           probeMachine(C, Resources, Open.Step.Launcher.known(), Shell))

@@ -267,10 +267,9 @@ void Unwrapper::unwrapLauncher(const Launcher &With, Words Command) {
   LauncherCall Call{With.takeOptions(Rest), Open.Step, Resources, Shell, Found};
   if (With.ReadAgent) {
     Open.Agent = With.ReadAgent(Call);
-    if (constexpr StringLiteral Why = "the wrapper may supply it";
-        Open.IsWrapped) {
-      Open.Agent.Master = Word::unknown(Why.str());
-      Open.Agent.NodeRank = Count::unknown(Why.str());
+    if (Open.IsWrapped) {
+      Open.Agent.Master = Word::unknown("the wrapper may supply it");
+      Open.Agent.NodeRank = Count::unknown("the wrapper may supply it");
     }
     if (With.Name == launchers::Accelerate.Name)
       Open.AgentOptions =
