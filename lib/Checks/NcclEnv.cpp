@@ -18,29 +18,30 @@ struct Advice {
 };
 } // namespace
 
+/// A site or a vendor may have its reasons for whatever lets the job run.
 static constexpr Advice Advices[] = {
     {"NCCL_SOCKET_IFNAME", "lo =lo", Severity::Error,
      "keeps the nodes from reaching each other", true},
     {"NCCL_HOSTID", "", Severity::Error, "makes all the nodes look like one",
      true},
-    {"NCCL_IB_DISABLE", "1", Severity::Warning,
+    {"NCCL_IB_DISABLE", "1", Severity::Remark,
      "turns InfiniBand and RoCE off, so gradients go over TCP", true},
-    {"NCCL_NET", "Socket socket", Severity::Warning, "sends gradients over TCP",
+    {"NCCL_NET", "Socket socket", Severity::Remark, "sends gradients over TCP",
      true},
-    {"NCCL_NET_GDR_LEVEL", "LOC 0", Severity::Warning,
+    {"NCCL_NET_GDR_LEVEL", "LOC 0", Severity::Remark,
      "turns GPUDirect RDMA off", true},
-    {"NCCL_P2P_DISABLE", "1", Severity::Warning,
+    {"NCCL_P2P_DISABLE", "1", Severity::Remark,
      "gives up NVLink and direct PCIe transfers"},
-    {"NCCL_P2P_LEVEL", "LOC 0", Severity::Warning,
+    {"NCCL_P2P_LEVEL", "LOC 0", Severity::Remark,
      "gives up NVLink and direct PCIe transfers"},
-    {"NCCL_SHM_DISABLE", "1", Severity::Warning,
+    {"NCCL_SHM_DISABLE", "1", Severity::Remark,
      "gives up shared memory between the ranks of a node"},
-    {"NCCL_ALGO NCCL_PROTO", "", Severity::Warning,
+    {"NCCL_ALGO NCCL_PROTO", "", Severity::Remark,
      "overrides NCCL's choice for every size of message"},
-    {"NCCL_DEBUG", "TRACE trace", Severity::Warning, "logs every call"},
-    {"NCCL_CHECK_POINTERS", "1", Severity::Warning, "slows every call"},
+    {"NCCL_DEBUG", "TRACE trace", Severity::Remark, "logs every call"},
+    {"NCCL_CHECK_POINTERS", "1", Severity::Remark, "slows every call"},
     {"TORCH_NCCL_ASYNC_ERROR_HANDLING NCCL_ASYNC_ERROR_HANDLING", "0",
-     Severity::Warning, "turns a failed collective into a hang"},
+     Severity::Remark, "turns a failed collective into a hang"},
     {"NCCL_MIN_NCHANNELS NCCL_MAX_NCHANNELS NCCL_BUFFSIZE NCCL_NTHREADS", "",
      Severity::Remark, "overrides NCCL's tuning"},
 };
@@ -65,6 +66,15 @@ static bool checkName(Checker &C, StringRef Name, const Word &Setting) {
   return false;
 }
 
+/// Whether NCCL_ALGO rules the ring out for every collective. Its form is
+/// "ring,tree", "^tree" or "ring;allreduce:tree".
+static bool excludesRing(StringRef Algorithms) {
+  auto [General, Particular] = Algorithms.split(';');
+  return !General.contains(':') &&
+         !Particular.contains_insensitive("broadcast") &&
+         General.starts_with("^") == General.contains_insensitive("ring");
+}
+
 static void checkValue(Checker &C, StringRef Name, const Word &Setting) {
   const Count &Nodes = C.role().Cluster.Nodes;
   StringRef Text = *Setting, Rest = Text;
@@ -76,6 +86,14 @@ static void checkValue(Checker &C, StringRef Name, const Word &Setting) {
       C.error(formatted("{} takes a number, so NCCL reads '{}' as {}", Name,
                         Text, HasDigits ? Number : 0),
               {Setting});
+    return;
+  }
+  if (Name == "NCCL_ALGO" && excludesRing(Text)) {
+    C.warning(formatted("NCCL_ALGO={} leaves a broadcast without an algorithm, "
+                        "which recent releases of NCCL refuse",
+                        Text),
+              {Setting})
+        .Help = "allow Ring too, or name the collective, as in allreduce:tree";
     return;
   }
   if (Name == "NCCL_IB_TIMEOUT" && 0 < Number && Number < 20)
@@ -118,14 +136,14 @@ letter, so `true` is 0 and `4M` is 4.
 | Level | Settings |
 |---|---|
 | error | A word in a numeric setting; on several nodes, `NCCL_SOCKET_IFNAME=lo` or one `NCCL_HOSTID` |
-| warning | A near miss of a known name; an exclusion list that lets loopback in; a fast path switched off; a forced algorithm or protocol; tracing; errors turned into hangs |
-| remark | Tuning that vendors' recipes also do; a timeout below the default; a variable that is not exported |
+| warning | A near miss of a known name; an exclusion list that lets loopback in; an `NCCL_ALGO` without the ring |
+| remark | What a site or a vendor may ask for: a fast path switched off, a forced algorithm or protocol, tuning, tracing, errors turned into hangs; a timeout below the default; a variable that is not exported |
 )",
     .Example = R"(
  #!/bin/bash
  #SBATCH --nodes=2 --exclusive
--export NCCL_IB_DISABLE=1
-+export NCCL_IB_DISABLE=0
+-export NCCL_SOCKET_IFNAME=lo
++export NCCL_SOCKET_IFNAME=ib0
  srun torchrun --nnodes=2 --nproc-per-node=8 \
    --rdzv-backend=c10d --rdzv-endpoint=head:29500 train.py
 )",

@@ -142,6 +142,7 @@ std::optional<Diagnostic> meshc::readModelConfig(const SourceFile &File,
 // huggingface_hub/constants.py
 static std::string hubCache() {
   for (auto [Name, Below] : {std::pair{"HF_HUB_CACHE", ""},
+                             {"HUGGINGFACE_HUB_CACHE", ""},
                              {"HF_HOME", "/hub"},
                              {"XDG_CACHE_HOME", "/huggingface/hub"},
                              {"HOME", "/.cache/huggingface/hub"}})
@@ -152,13 +153,20 @@ static std::string hubCache() {
 
 /// Empty if the hub's cache lacks the model.
 static std::string configInHubCache(StringRef Name, SourceManager &Sources) {
-  std::string Folder = formatted("{}/models--{}", hubCache(),
-                                 joined(llvm::split(Name, '/'), "--"));
-  Expected<const SourceFile &> Revision = Sources.open(Folder + "/refs/main");
-  if (llvm::errorToBool(Revision.takeError()))
-    return "";
-  return formatted("{}/snapshots/{}/config.json", Folder,
-                   Revision->text().trim());
+  // transformers 4 has a variable of its own, which 5 ignores.
+  for (const std::string &Cache :
+       {hubCache(),
+        llvm::sys::Process::GetEnv("TRANSFORMERS_CACHE").value_or("")}) {
+    if (Cache.empty())
+      continue;
+    std::string Folder =
+        formatted("{}/models--{}", Cache, joined(llvm::split(Name, '/'), "--"));
+    Expected<const SourceFile &> Revision = Sources.open(Folder + "/refs/main");
+    if (!llvm::errorToBool(Revision.takeError()))
+      return formatted("{}/snapshots/{}/config.json", Folder,
+                       Revision->text().trim());
+  }
+  return "";
 }
 
 const Node *meshc::lookUpModel(const Word &Name, FileReader &Files, Model &M) {

@@ -96,7 +96,7 @@ assert [writer.wait() for writer in writers] == [0] * len(names)
 assert found() == []
 
 # The file holds no text of a line, and the digest does not depend on a secret in it.
-line = "export API_TOKEN={} NCCL_P2P_DISABLE=1\n" + MEGATRON.format(4, 8)
+line = "export API_TOKEN={} NCCL_P2P_DISABLE=yes\n" + MEGATRON.format(4, 8)
 tree = repository("private", SETTINGS | {"job.sh": line.format("swordfish")})
 before = record()
 assert len(before) == 1 and re.fullmatch("[0-9a-f]{16}", before[0]["line"])

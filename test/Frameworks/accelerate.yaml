@@ -45,13 +45,27 @@ fsdp_config:
 distributed_type: MULTI_GPU
 num_processes: 8
 parallelism_config:
-  parallelism_config_dp_replicate_size: 4 # expected-error {{mean plain DDP}}
+  parallelism_config_dp_replicate_size: 4 # expected-remark {{wraps no DDP}}
   parallelism_config_tp_size: 2
 
 # -----
 distributed_type: DEEPSPEED
 num_processes: 8
+debug: false
 mixed_precision: bf16 # expected-error {{refuses mixed_precision beside a DeepSpeed config file}}
 deepspeed_config:
   deepspeed_config_file: absent.json
   train_batch_size: 8 # expected-warning {{belongs in DeepSpeed's own config}}
+
+# ----- One finding, and a warning where the keys allow a release that ignored them.
+distributed_type: DEEPSPEED
+num_processes: 8
+mixed_precision: bf16
+deepspeed_config:
+  deepspeed_config_file: absent.json
+  zero_stage: 2 # expected-warning {{refuses zero_stage and mixed_precision beside}}
+
+# -----
+distributed_type: 'NO'
+num_processes: 1
+fsdp_config: {fsdp_version: 2} # expected-remark {{ignores fsdp_config unless}}

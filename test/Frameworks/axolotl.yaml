@@ -1,4 +1,4 @@
-# RUN: %verify %s
+# RUN: %verify --framework axolotl@0.18 %s
 base_model: org/model
 datasets: []
 micro_batch_size: 1

@@ -16,7 +16,7 @@
 using namespace meshc;
 using namespace meshc::hugging_face;
 
-// commands/config/config_args.py, commands/launch.py
+// Accelerate 1.16's commands/config/config_args.py and commands/launch.py
 // clang-format off
 static constexpr Key Keys[] = {
     {"", "distributed_type", Type::choice(
@@ -27,12 +27,14 @@ static constexpr Key Keys[] = {
     {"", "num_processes", Type::count(-1).taking(Type::Coerced)},
     {"", "num_machines", Size},
     {"", "machine_rank", Type::count(0).taking(Type::Coerced)},
-    {"", "compute_environment use_cpu debug gpu_ids main_process_ip "
+    {"", "compute_environment use_cpu gpu_ids main_process_ip "
      "main_process_port rdzv_backend same_network main_training_function "
-     "enable_cpu_affinity fp8_config megatron_lm_config mpirun_config "
-     "downcast_bf16 tpu_name tpu_zone tpu_use_cluster tpu_use_sudo "
-     "command_file commands tpu_vm tpu_env dynamo_config dynamo_backend "
-     "ipex_config fp16"},
+     "megatron_lm_config downcast_bf16 tpu_name tpu_zone command_file commands "
+     "dynamo_backend fp16"},
+    // These came at various times after 0.15, the last release that a rule
+    // must tell from theirs.
+    {"", "debug enable_cpu_affinity fp8_config mpirun_config tpu_use_cluster "
+     "tpu_use_sudo tpu_vm tpu_env dynamo_config ipex_config", {}, {0, 16}},
 
     {"deepspeed_config", "zero_stage", Type::integer(0, 3).taking(Type::Coerced)},
     {"deepspeed_config", "gradient_accumulation_steps", Size},
@@ -62,7 +64,7 @@ static constexpr Key Keys[] = {
 };
 // clang-format on
 
-static constexpr NamedVersion Releases[] = {{"1.15", {1, 15, LastPatch}}};
+static constexpr NamedVersion Releases[] = {{"1.16", {1, 16, LastPatch}}};
 static constexpr Refusal Refusals[] = {{""},
                                        {"deepspeed_config", StillCurrent},
                                        {"fsdp_config", StillCurrent},
@@ -127,8 +129,9 @@ static ArrayRef<Entry> entriesOf(const Settings &S, StringRef Block) {
 }
 
 static void reportIgnored(Settings &S, StringRef Kind) {
-  auto Ignores = [&](const Entry &E, StringRef Why) -> Diagnostic & {
-    return S.report(Rule::IgnoredSetting, Severity::Warning, atKey(E),
+  auto Ignores = [&](const Entry &E, StringRef Why,
+                     Severity Level = Severity::Warning) -> Diagnostic & {
+    return S.report(Rule::IgnoredSetting, Level, atKey(E),
                     formatted("Accelerate ignores {}{}", E.Key, Why));
   };
   for (const Entry &E : entriesOf(S, "parallelism_config"))
@@ -138,11 +141,16 @@ static void reportIgnored(Settings &S, StringRef Kind) {
     if (Kind == "DEEPSPEED" && deepspeed::keys().find(E.Key) &&
         !keys().find("deepspeed_config." + E.Key))
       Ignores(E, ", which belongs in DeepSpeed's own config");
+  // A spare block matters where the job then shards nothing, and not where it
+  // runs on one GPU, shards in the other way, or has a flag choose.
+  bool Replicates =
+      Kind == "MULTI_GPU" && !isFlag(S.root().findEntry("distributed_type"));
   for (auto [Block, Owner] :
        {std::pair{"fsdp_config", "FSDP"}, {"deepspeed_config", "DEEPSPEED"}})
     if (!entriesOf(S, Block).empty() && Kind != Owner && !Kind.empty())
       Ignores(*S.root().findEntry(Block),
-              formatted(" unless distributed_type is {}", Owner));
+              formatted(" unless distributed_type is {}", Owner),
+              Replicates ? Severity::Warning : Severity::Remark);
 }
 
 // utils/launch.py: prepare_multi_gpu_env
@@ -202,6 +210,13 @@ static void lowerAgent(Settings &S, const Word &Kind, Job &J) {
   bool Spreads = Kind.is("DEEPSPEED") && !A.Nodes.is(1) &&
                  !Launcher.is("standard") && !Launcher.is("nossh");
   A.StartsOtherNodes = Flag::fixed(Spreads);
+  Word Hostfile = S.word("deepspeed_config.deepspeed_hostfile");
+  if (const Entry *Machines = S.root().findEntry("num_machines");
+      Machines && Kind.is("DEEPSPEED") && !A.Nodes.is(1) && Hostfile.unset() &&
+      (Launcher.unset() || (Launcher.known() && !Launcher.is("standard"))))
+    J.trained().Extras.at(key::LacksHostfile) = Flag::derived(
+        true, "",
+        {Operand{atKey(*Machines)}, A.Nodes, Hostfile.orDefault("unset")});
   A.NeedsNodeRank =
       Spreads ? Flag::fixed(false)
               : wordIs(S.word("rdzv_backend").orDefault("static"), "static");
@@ -246,6 +261,7 @@ static void lowerParallelism(Settings &S, Role &R) {
         .Notes.push_back({Cp.From.Loc, "cp is set here"});
   R.Extras.at(key::TorchCp) = Cp;
   R.Extras.at(key::NeedsShards) = S.release().since({1, 15});
+  R.Extras.at(key::ReplicatesTp) = S.release().since({1, 16});
   R.Extras.at(key::TorchShard) = Degree("dp_shard");
   R.Extras.at(key::HasBlock) = {true, {Origin::Written, "", "", Block->KeyLoc}};
 
@@ -304,6 +320,33 @@ static void lowerFsdp(Settings &S, Role &R) {
              "FSDP 2 has no LOCAL_STATE_DICT", {Version.From});
 }
 
+// utils/dataclasses.py: _deepspeed_config_checks
+static void reportBesideFile(Settings &S, const Entry &File) {
+  std::vector<const Entry *> Spare;
+  std::vector<StringRef> Names;
+  for (StringRef Key :
+       words("zero_stage gradient_accumulation_steps gradient_clipping "
+             "offload_optimizer_device offload_param_device "
+             "offload_optimizer_nvme_path offload_param_nvme_path "
+             "zero3_save_16bit_model mixed_precision"))
+    if (const Entry *E = S.root().findEntry(keys().pathsNamed(Key).front());
+        E && !isFlag(E) && !E->Value->is(Node::Null)) {
+      Spare.push_back(E);
+      Names.push_back(Key);
+    }
+  Flag Refused = S.release().since({0, 16});
+  if (Spare.empty() || !*Refused)
+    return;
+  Diagnostic &D = S.report(
+      Rule::ConfigConflict, levelOfObsolete(Refused), atKey(*Spare.front()),
+      formatted("Accelerate refuses {} beside a DeepSpeed config file",
+                listing(Names)),
+      {atKey(File)});
+  D.Notes.push_back({File.KeyLoc, "the file is named here"});
+  D.Help = formatted("keep {} in that file alone",
+                     Spare.size() == 1 ? "the setting" : "these settings");
+}
+
 // utils/dataclasses.py: DeepSpeedPlugin
 static void lowerDeepSpeed(Settings &S, ConfigFiles &Files, Role &R) {
   const Entry *File =
@@ -322,21 +365,7 @@ static void lowerDeepSpeed(Settings &S, ConfigFiles &Files, Role &R) {
     return;
   }
   attachEngine(S, Files, *File->Value, R);
-  for (StringRef Key :
-       words("mixed_precision zero_stage gradient_accumulation_steps "
-             "gradient_clipping offload_optimizer_device offload_param_device "
-             "offload_optimizer_nvme_path offload_param_nvme_path "
-             "zero3_save_16bit_model"))
-    if (const Entry *E = S.root().findEntry(keys().pathsNamed(Key).front());
-        E && !isFlag(E) && !E->Value->is(Node::Null)) {
-      Diagnostic &D = S.report(
-          Rule::ConfigConflict, Severity::Error, atKey(*E),
-          formatted("Accelerate refuses {} beside a DeepSpeed config file",
-                    Key),
-          {atKey(*File)});
-      D.Notes.push_back({File->KeyLoc, "the file is named here"});
-      D.Help = "remove it, and keep the setting in that file";
-    }
+  reportBesideFile(S, *File);
 }
 
 static Job lower(Settings &S, ConfigFiles &Files) {
@@ -388,7 +417,8 @@ static Job lower(Settings &S, ConfigFiles &Files) {
 static constexpr Format Formats[] = {Format::Yaml, Format::Json};
 static constexpr StringLiteral SignatureKeys[] = {
     "distributed_type num_processes", "distributed_type compute_environment"};
-static constexpr Check OwnChecks[] = {{Rule::IncompatibleFeatures, checkMesh}};
+static constexpr Check OwnChecks[] = {{Rule::IncompatibleFeatures, checkMesh},
+                                      {Rule::Rendezvous, checkHostfile}};
 
 const Framework hugging_face::Accelerate{
     .Name = "accelerate",

@@ -9,13 +9,14 @@
 using namespace meshc;
 using namespace meshc::hugging_face;
 
-// utils/schemas/config.py. Plug-ins add keys, so only those that meshc reads
-// are here.
+// utils/schemas/config.py of Axolotl 0.18 to 0.21. Plug-ins add keys, so only
+// those that meshc reads are here.
 // clang-format off
 static constexpr Key Keys[] = {
     {"", "micro_batch_size gradient_accumulation_steps batch_size sequence_len", Size},
     {"", "tensor_parallel_size context_parallel_size sequence_parallel_degree "
      "dp_shard_size dp_replicate_size expert_parallel_size", Natural},
+    {"context_parallel", "size", Natural, {0, 20}},
     {"", "max_grad_norm", Real},
     {"", "bf16 fp16 sample_packing flash_attention use_glm_dsa_kernels", Switch},
     {"", "fsdp_version", Type::integer(1, 2).taking(Type::Coerced)},
@@ -24,10 +25,14 @@ static constexpr Key Keys[] = {
 };
 // clang-format on
 
+static constexpr NamedVersion Releases[] = {{"0.21", {0, 21, LastPatch}}};
+
 static const Schema &keys() {
-  static const Schema All(
-      {.Name = "axolotl", .IsExtended = everyConfig, .Deferred = "auto"},
-      {Keys});
+  static const Schema All({.Name = "axolotl",
+                           .Releases = Releases,
+                           .IsExtended = everyConfig,
+                           .Deferred = "auto"},
+                          {Keys});
   return All;
 }
 
@@ -63,14 +68,32 @@ static Count degree(const Settings &S, StringRef Key) {
                     : Size;
 }
 
+// integrations/context_parallel/args.py: sync_context_parallel_size
+static Count contextDegree(const Settings &S) {
+  Count Size;
+  for (StringRef Key : words("context_parallel.size context_parallel_size "
+                             "sequence_parallel_degree"))
+    if (Size.unset())
+      Size = degree(S, Key);
+  return Size;
+}
+
+// monkeypatch/accelerate/parallelism_config.py
+static Axes orderWithExperts(const Release &Axolotl) {
+  if (*Axolotl.since({0, 21}))
+    return {Axis::DpReplicate, Axis::DpShard, Axis::Cp, Axis::Ep, Axis::Tp};
+  if (*Axolotl.since({0, 20}))
+    return {Axis::DpReplicate, Axis::Ep, Axis::DpShard, Axis::Cp, Axis::Tp};
+  return {Axis::Ep, Axis::DpReplicate, Axis::DpShard, Axis::Cp, Axis::Tp};
+}
+
 // utils/distributed.py: _get_parallel_config_kwargs
 static void lowerMesh(Settings &S, Role &R) {
-  Count Cp = degree(S, "context_parallel_size");
   Count Shard = degree(S, "dp_shard_size"),
         Replicate = degree(S, "dp_replicate_size");
   std::pair<Axis, Count> Others[] = {
       {Axis::Ep, degree(S, "expert_parallel_size")},
-      {Axis::Cp, Cp.unset() ? degree(S, "sequence_parallel_degree") : Cp},
+      {Axis::Cp, contextDegree(S)},
       {Axis::Tp, degree(S, "tensor_parallel_size")}};
   bool HasMesh = Shard.exceeds(1) || Replicate.exceeds(1);
   for (auto &[A, Size] : Others)
@@ -89,10 +112,11 @@ static void lowerMesh(Settings &S, Role &R) {
                                     ? Count()
                                     : Replicate.orDefault(1);
   R.Extras.at(key::BuildsMesh) = Flag::fixed(true);
+  // Every release so far requires an Accelerate before 1.16.
+  R.Extras.erase(key::ReplicatesTp);
   // Each expert-parallel rank reads samples of its own.
   if (R.uses(Axis::Ep)) {
-    R.Mesh.Order = Value<Axes>::fixed(
-        {Axis::Ep, Axis::DpReplicate, Axis::DpShard, Axis::Cp, Axis::Tp});
+    R.Mesh.Order = Value<Axes>::fixed(orderWithExperts(S.release()));
     R.Batch.CountedOver = Value<Axes>::fixed({Axis::Ep, Axis::Dp});
   }
 }
@@ -116,44 +140,114 @@ static void lowerBatch(Settings &S, Role &R) {
                        "batch_size / micro_batch_size", {PerReplica, B.Micro});
 }
 
+// utils/schemas/validation.py: check_fsdp_version
+static void reportFsdpOne(Settings &S) {
+  Flag Removed = S.release().since({0, 20});
+  if (!*Removed)
+    return;
+  for (StringRef Key :
+       words("fsdp_version fsdp_config.fsdp_version fsdp_config.version"))
+    if (const Node *Version = given(S, Key); Version && Version->Text == "1") {
+      S.report(Rule::InvalidValue, levelOfObsolete(Removed), atValue(*Version),
+               "Axolotl 0.20 removed FSDP 1, and refuses this version")
+          .Help = "use fsdp_version: 2";
+      return;
+    }
+  for (StringRef Key :
+       words("fsdp fsdp_config.sharding_strategy "
+             "fsdp_config.fsdp_sharding_strategy "
+             "fsdp_config.forward_prefetch fsdp_config.fsdp_forward_prefetch"))
+    if (const Entry *E = S.root().findEntry(Key);
+        E && (Key != "fsdp" || given(S, Key))) {
+      S.report(Rule::UnknownKey, Severity::Error, atKey(*E),
+               formatted("Axolotl 0.20 removed FSDP 1, and refuses '{}'", Key),
+               {Removed.From})
+          .Help =
+          "describe the sharding in fsdp_config, with the keys of FSDP 2";
+      return;
+    }
+}
+
+/// Reports two settings that do not go together, if the release \p Minds.
+static void refusePair(Settings &S, const Provenance &First,
+                       const Provenance &Second, StringRef Message,
+                       const Flag &Minds = Flag::fixed(true)) {
+  if (!*Minds)
+    return;
+  Diagnostic &D = S.report(Rule::IncompatibleFeatures, Severity::Error, First,
+                           Message.str(), {Second, Minds.From});
+  if (Second.Loc)
+    D.Notes.push_back({Second.Loc, formatted("{} is set here", Second.Name)});
+}
+
+// utils/schemas/validation.py: check_context_parallel_size and
+// check_context_parallel_deepspeed
+static void reportContextLimits(Settings &S, const Role &R) {
+  Count Cp = contextDegree(S), Flat = degree(S, "context_parallel_size");
+  if (Cp.known() && Flat.known() && *Cp != *Flat)
+    S.report(Rule::ConfigConflict, Severity::Error, Cp.From,
+             formatted(
+                 "context_parallel.size is {}, but context_parallel_size is {}",
+                 Cp, Flat),
+             {Flat.From})
+        .Notes.push_back({Flat.From.Loc, "the other is set here"});
+  if (!Cp.exceeds(1) || S.flag("use_glm_dsa_kernels").is(true))
+    return;
+  Word Attention = S.word("attn_implementation");
+  Flag UsesRingFlash = S.release().since({0, 20}).map(std::logical_not());
+  if (S.flag("flash_attention").orDefault(false).is(false)) {
+    if (Attention.is("eager"))
+      refusePair(S, Cp.From, Attention.From,
+                 "context parallelism cannot use eager attention");
+    else if (Attention.unset() || Attention.is("sdpa"))
+      refusePair(S, Cp.From, Attention.From,
+                 "context parallelism needs flash attention", UsesRingFlash);
+  }
+  if (S.flag("sample_packing").is(true) && R.Batch.Micro.exceeds(1))
+    refusePair(
+        S, R.Batch.Micro.From, Cp.From,
+        "with packing and context parallelism, micro_batch_size must be 1",
+        UsesRingFlash);
+  if (const Node *Method = given(S, "rl"); Method && given(S, "deepspeed"))
+    refusePair(
+        S, atValue(*Method), Cp.From,
+        "under DeepSpeed, rl cannot be combined with context parallelism",
+        S.release().since({0, 21}));
+}
+
 // utils/schemas/validation.py
 static void reportRefused(Settings &S, const Role &R) {
-  auto Refuses = [&](const Provenance &First, const Provenance &Second,
-                     StringRef Message) {
-    Diagnostic &D = S.report(Rule::IncompatibleFeatures, Severity::Error, First,
-                             Message.str(), {Second});
-    if (Second.Loc)
-      D.Notes.push_back({Second.Loc, formatted("{} is set here", Second.Name)});
-  };
-  const Count &Cp = R.degree(Axis::Cp), &Tp = R.degree(Axis::Tp);
-  Word Optimizer = S.word("optimizer"),
-       Attention = S.word("attn_implementation");
+  reportFsdpOne(S);
+  reportContextLimits(S, R);
+  const Count &Tp = R.degree(Axis::Tp), &Ep = R.degree(Axis::Ep);
+  Word Optimizer = S.word("optimizer");
+  Flag IsRecent = S.release().since({0, 20});
   bool HasFsdp = given(S, "fsdp") || given(S, "fsdp_config");
-  bool SplitsSequence =
-      Cp.exceeds(1) &&
-      S.root().hasAny("context_parallel_size sequence_parallel_degree") &&
-      !S.flag("use_glm_dsa_kernels").is(true);
-  if (given(S, "deepspeed") && given(S, "fsdp"))
-    Refuses(S.word("deepspeed").From, S.word("fsdp").From,
-            "Axolotl cannot combine DeepSpeed with FSDP");
-  if (SplitsSequence && S.flag("flash_attention").orDefault(false).is(false) &&
-      (Attention.unset() || Attention.is("sdpa") || Attention.is("eager")))
-    Refuses(Cp.From, Attention.From,
-            "context parallelism needs flash attention");
-  if (SplitsSequence && S.flag("sample_packing").is(true) &&
-      R.Batch.Micro.exceeds(1))
-    Refuses(R.Batch.Micro.From, Cp.From,
-            "with packing and context parallelism, micro_batch_size must be 1");
-  if (Tp.exceeds(1) && Optimizer.known() &&
-      isOneOf(*Optimizer, "adamw_8bit adamw_bnb_8bit paged_adamw_8bit"))
-    Refuses(Optimizer.From, Tp.From,
-            "an 8-bit optimizer cannot be combined with tensor parallelism");
-  if (Optimizer.is("muon") && given(S, "deepspeed"))
-    Refuses(Optimizer.From, S.word("deepspeed").From,
-            "Muon cannot be combined with DeepSpeed");
+  if (given(S, "deepspeed") && HasFsdp)
+    refusePair(S, S.word("deepspeed").From,
+               S.word(given(S, "fsdp") ? "fsdp" : "fsdp_config").From,
+               "Axolotl cannot combine DeepSpeed with FSDP",
+               given(S, "fsdp") ? Flag::fixed(true) : IsRecent);
+  if (Tp.exceeds(1) && Ep.exceeds(1))
+    refusePair(S, Ep.From, Tp.From,
+               "Axolotl cannot combine expert with tensor parallelism",
+               IsRecent);
+  bool IsBitsAndBytes =
+      Optimizer.is("adamw_8bit") || Optimizer.is("adamw_bnb_8bit");
+  if (Tp.exceeds(1) && (IsBitsAndBytes || Optimizer.is("paged_adamw_8bit")))
+    refusePair(S, Optimizer.From, Tp.From,
+               "an 8-bit optimizer cannot be combined with tensor parallelism");
+  else if (Count Version = S.count("fsdp_version");
+           IsBitsAndBytes && given(S, "fsdp_config") && Version.is(2))
+    refusePair(S, Optimizer.From, Version.From,
+               formatted("{} cannot be combined with FSDP 2", Optimizer));
+  if ((Optimizer.is("muon") || Optimizer.is("muon_8bit")) &&
+      given(S, "deepspeed"))
+    refusePair(S, Optimizer.From, S.word("deepspeed").From,
+               "Muon cannot be combined with DeepSpeed");
   if (Count Shard = degree(S, "dp_shard_size");
       Shard.exceeds(1) && !HasFsdp && !given(S, "deepspeed"))
-    Refuses(Shard.From, {}, "dp_shard_size needs an fsdp_config");
+    refusePair(S, Shard.From, {}, "dp_shard_size needs an fsdp_config");
 }
 
 static Job lower(Settings &S, ConfigFiles &Files) {

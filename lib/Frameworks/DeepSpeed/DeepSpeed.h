@@ -1,6 +1,6 @@
 //===- DeepSpeed.h - DeepSpeed's JSON configs -----------------------------===//
 //
-// Mirrors deepspeedai/DeepSpeed from 0.7.0 to 0.19.6. Upstream paths in this
+// Mirrors deepspeedai/DeepSpeed from 0.7.0 to 0.20.4. Upstream paths in this
 // folder are under deepspeed/.
 //
 //===----------------------------------------------------------------------===//

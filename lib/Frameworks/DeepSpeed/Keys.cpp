@@ -1,7 +1,8 @@
 //===- Keys.cpp - The keys of a DeepSpeed config --------------------------===//
 //
 // From runtime/config.py, runtime/precision_config.py, runtime/zero/config.py,
-// runtime/zero/offload_config.py and runtime/tensor_parallel/config.py.
+// runtime/zero/offload_config.py and runtime/tensor_parallel/config.py, in
+// DeepSpeed 0.7.0 to 0.20.4.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,7 +11,9 @@
 using namespace meshc;
 using coerced::Switch;
 
-// The top level is read as it is. Most sections go through pydantic.
+// The top level is read as it is. Most sections go through pydantic. The top
+// level's removed keys have no last version here, since they are refused where
+// an unknown key is ignored; Lower.cpp reports them.
 constexpr Type BatchSize = Type::count().taking(Type::WholeFloats);
 constexpr Type Size = Type::integer(0).taking(Type::Coerced);
 constexpr Type Device = Type::choice("none cpu nvme");
@@ -40,6 +43,8 @@ static constexpr Key Keys[] = {
      "use_data_before_expert_parallelism vocabulary_size wall_clock_breakdown "
      "wandb weight_quantization zero_allow_untested_optimizer "
      "zero_force_ds_cpu_optimizer"},
+    {"", "disable_python_gc", {}, {0, 19, 8}},
+    {"", "deterministic_mode quantization hifloat8", {}, {0, 20}},
 
     {"optimizer", "type params legacy_fusion"},
     {"pipeline", "stages"},
@@ -47,6 +52,7 @@ static constexpr Key Keys[] = {
      Type::choice("ignore warn fail", /*IgnoresCase=*/true)},
     {"checkpoint", "load_universal use_node_local_storage parallel_write "
      "writer"},
+    {"checkpoint", "universal_skip_expert_fp32", {}, {0, 20, 4}},
     {"elasticity", "enabled ignore_non_elastic_batch_info", Switch},
     {"expert_parallel", "autoep_size", Type::count().taking(Type::Coerced)},
 
@@ -67,6 +73,9 @@ static constexpr Key Keys[] = {
      {}, {0, 16, 4}},
     {"tensor_parallel", "tp_overlap_comm", {}, {0, 16, 6}},
     {"tensor_parallel", "partition_config preset_model", {}, {0, 18, 6}},
+    {"tensor_parallel", "vocab_parallel_lm_head vocab_parallel_ce_backend",
+     {}, {0, 19, 8}},
+    {"tensor_parallel", "vocab_parallel_embedding", {}, {0, 20}},
 
     // The oldest form of the section is a plain true or false.
     {"", Zero, Type::flag()},
@@ -85,8 +94,9 @@ static constexpr Key Keys[] = {
      "max_live_parameters stage3_max_live_parameters max_reuse_distance "
      "stage3_max_reuse_distance", Size},
     {Zero, "memory_efficient_linear", Switch, {0, 9, 0}},
-    {Zero, "mics_shard_size", Type::count(-1).taking(Type::Coerced), {0, 9, 2}},
-    {Zero, "mics_hierarchical_params_gather", Switch, {0, 9, 2}},
+    {Zero, "mics_shard_size", Type::count(-1).taking(Type::Coerced),
+     {0, 9, 2}, {0, 19, 6}},
+    {Zero, "mics_hierarchical_params_gather", Switch, {0, 9, 2}, {0, 19, 6}},
     {Zero, "zero_hpz_partition_size",
      Type::count(0).taking(Type::Coerced), {0, 10, 0}},
     {Zero, "zero_quantized_weights zero_quantized_gradients",
@@ -99,7 +109,7 @@ static constexpr Key Keys[] = {
      "stage3_use_all_reduce_for_fetch_params", Switch, {0, 14, 3}},
     {Zero, "module_granularity_threshold stage3_module_granularity_threshold",
      {}, {0, 16, 0}},
-    {Zero, "zeropp_loco_param", {}, {0, 16, 2}},
+    {Zero, "zeropp_loco_param", {}, {0, 16, 2}, {0, 19, 7}},
     {Zero, "log_trace_cache_warnings", Switch, {0, 16, 4}},
     {Zero, "zenflow", {}, {0, 17, 5}},
     {Zero, "enable_sanity_checks", Switch, {0, 17, 6}},
@@ -107,6 +117,9 @@ static constexpr Key Keys[] = {
     {Zero, "allgather_sequential stage3_allgather_sequential",
      Switch, {0, 18, 5}},
     {Zero, "save_muon_momentum_buffer_in_memory", Switch, {0, 18, 9}},
+    {Zero, "compute_grad_norm parameter_alignment", Switch, {0, 19, 7}},
+    {Zero, "retain_gpu_grad_partition_until_step", Switch, {0, 20}},
+    {Zero, "reflow", {}, {0, 20}},
 
     {OffloadParam, "device", Device},
     {OffloadParam, "nvme_path pin_memory"},
@@ -120,7 +133,7 @@ static constexpr Key Keys[] = {
 };
 // clang-format on
 
-static constexpr NamedVersion Releases[] = {{"0.19.6", {0, 19, 6}}};
+static constexpr NamedVersion Releases[] = {{"0.20.4", {0, 20, 4}}};
 static constexpr Refusal Refusals[] = {{Zero},
                                        {"tensor_parallel", {0, 16, 4}},
                                        {"fp16", {0, 17, 1}},

@@ -127,9 +127,13 @@ static void lowerClipping(Settings &S, Role &R) {
   }));
   R.Gradients.Clipped = clipsAt(MaxNorm);
 
-  // runtime/engine.py: _configure_basic_optimizer
+  // runtime/engine.py: _configure_basic_optimizer. Beside gradient_clipping,
+  // the key is only a leftover.
   if (const Entry *Wrong = S.root().findEntry("optimizer.params.max_grad_norm"))
-    S.report(Rule::IgnoredSetting, Severity::Warning, atKey(*Wrong),
+    S.report(Rule::IgnoredSetting,
+             S.root().find("gradient_clipping") ? Severity::Remark
+                                                : Severity::Warning,
+             atKey(*Wrong),
              "max_grad_norm clips nothing here, and DeepSpeed refuses it "
              "unless the script brings its own optimizer")
         .Help = "use gradient_clipping at the top level";
@@ -149,8 +153,17 @@ static void checkAgainstStage(Settings &S, const Count &Stage) {
   if (Word Op = S.word("gradient_allreduce_op"); *Stage == 3 && Op.is("sum"))
     Report(Rule::IncompatibleFeatures, Severity::Error, Op.From,
            "ZeRO stage 3 cannot sum gradients");
+  // runtime/zero/config.py: compute_grad_norm_valid and reflow_compat_check
+  if (Flag Norm = S.flag("zero_optimization.compute_grad_norm");
+      Norm.is(false) && *Stage != 1 && *Stage != 2)
+    Report(Rule::IncompatibleFeatures, Severity::Error, Norm.From,
+           "turning compute_grad_norm off needs ZeRO stage 1 or 2");
   if (*Stage == 3)
     return;
+  if (Value<const Node *> Reflow = S.node("zero_optimization.reflow");
+      Reflow.known())
+    Report(Rule::IncompatibleFeatures, Severity::Error, Reflow.From,
+           "Reflow needs ZeRO stage 3");
   // runtime/zero/config.py: offload_ratio_check
   if (Value<double> Ratio =
           S.number("zero_optimization.offload_optimizer.ratio");
@@ -160,12 +173,40 @@ static void checkAgainstStage(Settings &S, const Count &Stage) {
   if (Word Device = S.word("zero_optimization.offload_param.device");
       Device.known() && !Device.is("none"))
     Report(
-        Rule::IgnoredSetting, Severity::Warning, Device.From,
+        Rule::IgnoredSetting, Severity::Remark, Device.From,
         "parameters stay on the GPU: offload_param works only at ZeRO stage 3");
+}
+
+// runtime/config.py: _reject_removed_config_keys
+static void reportRemoved(Settings &S) {
+  static constexpr std::pair<StringLiteral, Version> Removed[] = {
+      {"nebula compression_training quantize_training sparse_attention",
+       {0, 19, 7}},
+      {"amp sparse_gradients eigenvalue elasticity graph_harvesting "
+       "curriculum_learning progressive_layer_drop",
+       {0, 19, 8}}};
+  Diagnostic *D = nullptr;
+  for (auto [Names, First] : Removed)
+    for (const Entry &E : S.root().Entries) {
+      if (!isOneOf(E.Key, Names))
+        continue;
+      Flag Refused = S.release().since(First);
+      if (!*Refused)
+        break;
+      if (D)
+        D->Notes.push_back({E.KeyLoc, formatted("it refuses '{}' too", E.Key)});
+      else
+        D = &S.report(Rule::UnknownKey, Severity::Error, atKey(E),
+                      formatted("DeepSpeed {} removed '{}', and refuses a "
+                                "config that has the key",
+                                toText(First), E.Key),
+                      {Refused.From});
+    }
 }
 
 Job deepspeed::lower(Settings &S, ConfigFiles &) {
   Role R = roleWithStockLoop();
+  reportRemoved(S);
   lowerMesh(S, R);
   lowerBatch(S, R);
   lowerPrecision(S, R);

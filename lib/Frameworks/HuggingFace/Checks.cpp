@@ -92,8 +92,9 @@ static void checkTokenAveraging(Checker &C) {
            "each rank averages the loss over its own tokens, so tokens on a "
            "rank with short samples weigh more",
            {Averages, R.degree(Axis::Dp)})
-      .Help = IsChosen ? "set average_tokens_across_devices to true"
-                       : "no setting changes this";
+      .Help = Averages.From.Name.empty()
+                  ? "no setting changes this"
+                  : "set average_tokens_across_devices to true";
 }
 
 // accelerate/parallelism_config.py: _validate_accelerator, and state.py
@@ -119,12 +120,36 @@ static void checkFsdpVersion(Checker &C) {
 void hugging_face::checkMesh(Checker &C) {
   checkFsdpVersion(C);
   const Role &R = C.role();
-  Axis Other = R.uses(Axis::Tp) ? Axis::Tp : Axis::Cp;
-  const Count &Replicate = R.degree(Axis::DpReplicate),
-              &Shard = R.degree(Axis::DpShard);
-  if (R.isOn(key::BuildsMesh) && R.uses(Other) && Replicate.exceeds(1) &&
-      Shard.is(1))
-    fsdp::reportPlainDdp(C, "Accelerate", Other);
+  if (!R.isOn(key::BuildsMesh) || !R.degree(Axis::DpReplicate).exceeds(1) ||
+      !R.degree(Axis::DpShard).is(1))
+    return;
+  const Flag &Allowed = R.Extras[key::ReplicatesTp];
+  if (R.uses(Axis::Cp))
+    fsdp::reportPlainDdp(C, "Accelerate", Axis::Cp);
+  else if (R.uses(Axis::Tp) && !Allowed.is(true))
+    noteAssumption(Allowed.From,
+                   fsdp::reportPlainDdp(C, "Accelerate", Axis::Tp));
+  // accelerate/accelerator.py: prepare_model
+  else if (R.uses(Axis::Tp) && R.Mesh.Zero.is(0))
+    C.remark("Accelerate wraps no DDP around a model with tp, so the program "
+             "must average the replicas' gradients",
+             {R.degree(Axis::DpReplicate), R.degree(Axis::Tp)});
+}
+
+// accelerate/utils/launch.py: prepare_deepspeed_cmd_env passes "--hostfile
+// None", and without that file deepspeed/launcher/runner.py stays on localhost.
+void hugging_face::checkHostfile(Checker &C) {
+  const Launch &L = C.job().Launch;
+  const Flag &Lacks = C.role().Extras[key::LacksHostfile];
+  // Beside a config by itself, a flag may yet name the hosts.
+  if (!Lacks.is(true) || !L.IsScripted.is(true) || L.Agent.Nodes.is(1))
+    return;
+  C.report(L.Agent.Nodes.known() ? Severity::Error : Severity::Warning,
+           "on several machines Accelerate calls DeepSpeed's launcher, which "
+           "has no hostfile here, so each machine trains alone",
+           {Lacks})
+      .Help = "set deepspeed_multinode_launcher to standard and start the "
+              "command on every machine, or give deepspeed_hostfile";
 }
 
 static constexpr Check Checks[] = {
@@ -133,6 +158,7 @@ static constexpr Check Checks[] = {
     {Rule::IgnoredSetting, checkEngineClipping},
     {Rule::ConfigConflict, checkEngineSettings},
     {Rule::IncompatibleFeatures, checkMesh},
+    {Rule::Rendezvous, checkHostfile},
 };
 
 const Engine hugging_face::TrainerRules{constraints, Checks};

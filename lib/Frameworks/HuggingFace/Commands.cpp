@@ -61,14 +61,31 @@ Line hugging_face::expandLlamaFactory(ArrayRef<Text> Command,
   ArrayRef<Text> Rest = Command.drop_front(2);
   Location Loc = Command[0].location();
   Line Options = wordsAt("--nproc-per-node gpu", Loc);
-  for (auto [Name, Option] : {std::pair{"NNODES", "--nnodes"},
-                              {"NODE_RANK", "--node-rank"},
-                              {"NPROC_PER_NODE", "--nproc-per-node"},
-                              {"MASTER_ADDR", "--master-addr"}})
-    if (const shell::Variable *V = Shell.findExported(Name);
-        V && !V->Items.empty())
+  auto Find = [&](StringRef Name) {
+    const shell::Variable *V = Shell.findExported(Name);
+    return V && !V->Items.empty() ? V : nullptr;
+  };
+  auto Pass = [&](StringRef Name, StringRef Option) {
+    if (const shell::Variable *V = Find(Name))
       Options.insert(Options.end(),
                      {Text(Option, V->Loc ? V->Loc : Loc), V->scalar()});
+  };
+  Pass("NPROC_PER_NODE", "--nproc-per-node");
+  Pass("NNODES", "--nnodes");
+  if (Find("RDZV_ID")) {
+    llvm::append_range(Options, wordsAt("--rdzv-backend c10d", Loc));
+    Pass("RDZV_ID", "--rdzv-id");
+    Pass("MASTER_ADDR", "--rdzv-endpoint");
+    if (const shell::Variable *Most = Find("MAX_NNODES");
+        Most && Find("MIN_NNODES")) {
+      Pass("MIN_NNODES", "--nnodes");
+      Options.back() += Text(":", Loc);
+      Options.back() += Most->scalar();
+    }
+  } else {
+    Pass("NODE_RANK", "--node-rank");
+    Pass("MASTER_ADDR", "--master-addr");
+  }
   return compose("torchrun", Options, "llamafactory.launcher", Rest, Loc);
 }
 

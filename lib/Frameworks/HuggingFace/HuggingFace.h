@@ -1,8 +1,9 @@
 //===- HuggingFace.h - Accelerate and its trainers ------------------------===//
 //
-// Mirrors Accelerate 1.15, transformers 5.17 and Axolotl 0.18. The three share
-// this code because a job is made of them together: Accelerate starts the ranks
-// and holds the mesh, and the trainer holds the batch.
+// Mirrors Accelerate 1.16, transformers 5.27, Axolotl 0.21 and LLaMA-Factory
+// 0.9.5. They share this code because a job is made of them together:
+// Accelerate starts the ranks and holds the mesh, and the trainer holds the
+// batch.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,7 +19,8 @@ namespace key {
 constexpr FlagKey HasBlock{"has_block"}, NeedsShards{"needs_shards"},
     BuildsMesh{"builds_mesh"}, WrapperRecomputes{"wrapper_recomputes"},
     OmitsAccumulation{"omits_accumulation"}, OmitsClipping{"omits_clipping"},
-    Bf16{"bf16"}, Fp16{"fp16"};
+    Bf16{"bf16"}, Fp16{"fp16"}, ReplicatesTp{"replicates_tp"},
+    LacksHostfile{"lacks_hostfile"};
 /// Assumed, where a loop of the user's own may read flags of the same names.
 constexpr FlagKey UsesTrainer{"uses_trainer"};
 constexpr CountKey TorchCp{"torch_cp"}, TorchShard{"torch_shard"}, Fsdp{"fsdp"},
@@ -40,7 +42,9 @@ void shardBy(Count Stage, Role &R);
 
 void saveThroughEngine(Word Tracker, Role &R);
 /// Has \p R run on DeepSpeed, with the config that \p Named is or names.
-void attachEngine(Settings &S, ConfigFiles &Files, const Node &Named, Role &R);
+/// \p ViaPlugin says that the config goes through Accelerate's DeepSpeedPlugin.
+void attachEngine(Settings &S, ConfigFiles &Files, const Node &Named, Role &R,
+                  const Flag &ViaPlugin = Flag::fixed(true));
 /// The launcher's job, with what every trainer adds: a model, a clipping limit,
 /// a precision and a checkpoint.
 Job lowerTraining(Settings &S, ConfigFiles &Files, StringRef ModelKey);
@@ -58,6 +62,15 @@ bool writeTraining(LayoutWriter &W, StringRef MicroKey);
 std::vector<Divisibility> constraints(const Role &R);
 /// Accelerate's limits on a mesh.
 void checkMesh(Checker &C);
+/// That DeepSpeed's launcher, where Accelerate calls it, learns of the hosts.
+void checkHostfile(Checker &C);
+
+/// The level for a setting that old releases ignored or deprecated, and that
+/// new ones refuse. It should go whichever runs the job, so a doubt about the
+/// release leaves a warning.
+inline Severity levelOfObsolete(const Flag &Refused) {
+  return Refused.From.isAssumed() ? Severity::Warning : Severity::Error;
+}
 
 /// The rules of transformers' Trainer, which include Accelerate's.
 extern const Engine TrainerRules;

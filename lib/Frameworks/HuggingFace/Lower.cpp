@@ -39,16 +39,18 @@ void hugging_face::saveThroughEngine(Word Tracker, Role &R) {
 }
 
 void hugging_face::attachEngine(Settings &S, ConfigFiles &Files,
-                                const Node &Named, Role &R) {
+                                const Node &Named, Role &R,
+                                const Flag &ViaPlugin) {
   Role Engine = Files.lowerPart(deepspeed::Descriptor, Named);
   const Node *Root =
       Named.is(Node::Map) ? &Named : Files.peek(Named.Text, Format::Json);
   // accelerate/utils/dataclasses.py: DeepSpeedPlugin.__post_init__. The
   // autotuner adds the section.
-  if (Root && !Root->hasAny("zero_optimization autotuning"))
+  if (*ViaPlugin && Root && !Root->hasAny("zero_optimization autotuning"))
     S.report(Rule::ConfigConflict, Severity::Error, atValue(Named),
              "Hugging Face refuses a DeepSpeed config without "
-             "zero_optimization")
+             "zero_optimization",
+             {ViaPlugin.From})
         .Notes.push_back({Root->Loc, "this is the config"});
   shardBy(Engine.Mesh.Zero, R);
   deepspeed::embed(Engine, R);
@@ -79,7 +81,10 @@ Job hugging_face::lowerTraining(Settings &S, ConfigFiles &Files,
     R.Extras.at(key::WeightBits) =
         Count::fixed(Bits ? std::clamp<int64_t>(Bits->Whole, 1, 8) : 4);
   }
-  R.Training.Recompute = recomputeIf(S.isOn("gradient_checkpointing"));
+  // transformers 5.27 has a second name for the setting.
+  R.Training.Recompute = recomputeIf(S.isOn(
+      S.node("activation_checkpointing").known() ? "activation_checkpointing"
+                                                 : "gradient_checkpointing"));
   R.Gradients.MaxNorm = S.number("max_grad_norm").orDefault(1.0);
   R.Gradients.NormOver = roleWithStockLoop().Gradients.NormOver;
   R.Gradients.Clipped = clipsAt(R.Gradients.MaxNorm);
@@ -155,7 +160,10 @@ bool hugging_face::writeTraining(LayoutWriter &W, StringRef MicroKey) {
     W.toggle("disable_gradient_checkpointing",
              W.To.Recompute == Recompute::None);
   else if (W.changesRecompute())
-    W.toggle("gradient_checkpointing", W.To.Recompute == Recompute::Full);
+    W.toggle(W.R.Training.Recompute.From.Name == "activation_checkpointing"
+                 ? "activation_checkpointing"
+                 : "gradient_checkpointing",
+             W.To.Recompute == Recompute::Full);
   deepspeed::writeBatch(W);
   if (!W.keeps({&Tuning::Zero}))
     W.set("zero_optimization.stage", W.To.Zero);

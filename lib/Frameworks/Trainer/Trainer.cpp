@@ -7,8 +7,8 @@
 using namespace meshc;
 using namespace meshc::hugging_face;
 
-// transformers/training_args.py. Every program adds keys, so only those that
-// meshc reads are here.
+// training_args.py of transformers 4.29 to 5.27, and LLaMA-Factory 0.9.5. Every
+// program adds keys, so only those that meshc reads are here.
 // clang-format off
 static constexpr Key Keys[] = {
     {"", "per_device_train_batch_size gradient_accumulation_steps", Size},
@@ -17,7 +17,7 @@ static constexpr Key Keys[] = {
      "auto_find_batch_size load_best_model_at_end bf16_full_eval fp16_full_eval", Switch},
     {"", "deepspeed fsdp fsdp_config resume_from_checkpoint model_name_or_path "
      "output_dir max_length max_seq_length model_max_length cutoff_len optim "
-     "gradient_checkpointing"},
+     "gradient_checkpointing activation_checkpointing"},
     // LLaMA-Factory
     {"", "predict_with_generate pure_bf16 pissa_init use_unsloth use_galore "
      "use_apollo", Switch},
@@ -28,9 +28,13 @@ static constexpr Key Keys[] = {
 };
 // clang-format on
 
+/// The versions are those of transformers.
+static constexpr NamedVersion Releases[] = {{"5.27", {5, 27, LastPatch}}};
+
 static const Schema &keys() {
-  static const Schema All({.Name = "trainer", .IsExtended = everyConfig},
-                          {Keys});
+  static const Schema All(
+      {.Name = "trainer", .Releases = Releases, .IsExtended = everyConfig},
+      {Keys});
   return All;
 }
 
@@ -155,6 +159,16 @@ static void lowerTrainerMemory(const Settings &S, Role &R) {
     trainOnlySome(formatted("finetuning_type is {}", Kind), M);
 }
 
+// transformers/training_args.py has the setting from 4.46.2, and turns it on by
+// default from 4.54.
+static Flag averagesTokens(const Settings &S) {
+  Flag Chosen = S.flag("average_tokens_across_devices");
+  if (*S.release().since({4, 54}))
+    return Chosen;
+  return *S.release().since({4, 46, 2}) ? Chosen.orDefault(false)
+                                        : Flag::fixed(false);
+}
+
 static Job lower(Settings &S, ConfigFiles &Files) {
   const Node &Root = S.root();
   Job J = lowerTraining(S, Files, "model_name_or_path");
@@ -182,13 +196,15 @@ static Job lower(Settings &S, ConfigFiles &Files) {
   const Node *Stage = Root.find("stage");
   // Preference training normalises in ways of its own.
   if (!Stage || Stage->Text == "sft")
-    R.Loss = {.WeightsTokens = S.flag("average_tokens_across_devices"),
+    R.Loss = {.WeightsTokens = averagesTokens(S),
               .EqualTokens = S.flag("packing")};
 
   const Node *Engine =
       Root.find(IsV1 ? "dist_config.config_file" : "deepspeed");
+  // Before 4.30, Trainer started DeepSpeed by itself. LLaMA-Factory is younger.
   if (Engine && !Engine->is(Node::Null) && !Engine->is(Node::Bool))
-    attachEngine(S, Files, *Engine, R);
+    attachEngine(S, Files, *Engine, R,
+                 IsFactory ? Flag::fixed(true) : S.release().since({4, 30}));
   else if (const Node *Options = Root.find(IsV1 ? "dist_config.name" : "fsdp"))
     lowerFsdp(*Options, R);
   lowerTrainerMemory(S, R);

@@ -30,13 +30,21 @@ bool checkpoint::readDcp(const Folder &Step, Saved &Into) {
   if (!Step.has(".metadata") && Step.extent("__#_#.distcp") == 0)
     return false;
   Into.Format = Step.states(CheckpointFormat::Dcp);
-  if (!Step.require(".metadata", Into.MissingWeights))
+  // Saved without collectives, each rank has metadata of its own. Rank 0's
+  // stands for the rest, so that the cost does not grow with the world.
+  bool IsByRank = !Step.has(".metadata") && Step.extent("__#.metadata") > 0;
+  StringRef Index = IsByRank ? "__0.metadata" : ".metadata";
+  if (!Step.require(Index, Into.MissingWeights))
     return true;
-  Pickle Metadata = Step.unpickle(".metadata");
+  if (IsByRank)
+    for (const Numbers &Shard : Step.match("__#_#.distcp"))
+      if (!Step.require(formatted("__{}.metadata", Shard[0]),
+                        Into.MissingWeights))
+        return true;
+  Pickle Metadata = Step.unpickle(Index);
   const Pickle::Object &Keys = Metadata.root()["state_dict_metadata"];
   if (!Keys.exists()) {
-    Into.Format =
-        Into.Format.unknown(Pickle::whyUnread(Step.pathOf(".metadata")));
+    Into.Format = Into.Format.unknown(Pickle::whyUnread(Step.pathOf(Index)));
     return true;
   }
   requireShards(Step, Metadata.root(), Into.MissingWeights);
@@ -49,7 +57,7 @@ bool checkpoint::readDcp(const Folder &Step, Saved &Into) {
       Loaders.insert(Name.split('.').first);
   }
   Into.HasOptimizer = Step.states(HasState);
-  if (!Loaders.empty())
+  if (!Loaders.empty() && !IsByRank)
     Into.Degrees[Axis::Dp] = Step.count(Loaders.size());
   return true;
 }

@@ -2,6 +2,8 @@
 
 #include "Frontend/Entry/Entry.h"
 
+#include "llvm/ADT/StringSwitch.h"
+
 using namespace meshc;
 using namespace meshc::entry;
 
@@ -11,9 +13,11 @@ static bool needsAllRanks(const Expr &Call) {
   static constexpr std::pair<StringLiteral, size_t> Collectives[] = {
       {"barrier monitored_barrier", 0},
       {"all_reduce broadcast broadcast_object_list all_to_all", 2},
-      {"all_gather all_gather_object all_gather_into_tensor", 2},
+      {"all_gather all_gather_object", 2},
+      {"all_gather_single all_gather_into_tensor", 2},
       {"reduce gather scatter gather_object scatter_object_list", 3},
-      {"reduce_scatter reduce_scatter_tensor", 3},
+      {"reduce_scatter reduce_scatter_single reduce_scatter_tensor", 3},
+      {"gather_single", 3},
       {"all_to_all_single", 4}};
   for (auto [Names, Position] : Collectives)
     if (Call.calls("torch.distributed", Names)) {
@@ -41,7 +45,11 @@ static bool isOpaque(const Expr &Call) {
 /// Ranks may meet in different calls of a collective, but not of new_group.
 static bool matches(const Expr &Call, const Expr &Other) {
   auto Name = [](const Expr &E) {
-    return E.callee() == "wait_for_everyone" ? "barrier" : E.callee();
+    return llvm::StringSwitch<StringRef>(E.callee())
+        .Case("wait_for_everyone", "barrier")
+        .Case("all_gather_into_tensor", "all_gather_single")
+        .Case("reduce_scatter_tensor", "reduce_scatter_single")
+        .Default(E.callee());
   };
   return Name(Call) == Name(Other) &&
          (Call.callee() != "new_group" || Call.Loc.text() == Other.Loc.text());

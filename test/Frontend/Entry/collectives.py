@@ -16,7 +16,10 @@ for body in [
     "if rank == 0 and config.saves:\n  dist.barrier()  # warning: collective-order",
     "if rank == 0:\n  if loss < best:\n    dist.barrier()  # warning: collective-order",
     f"class T:\n  @property\n  def a(self): return rank\nif T().a:\n  dist.barrier(){LONE}",
+    f"if rank == 0:\n  dist.all_gather_single(y, x){LONE}",
+    f"if rank == 0:\n  dist.reduce_scatter_single(y, x){LONE}",
     # The other ranks make the call too, or may.
+    "if rank:\n  dist.all_gather_single(y, x)\nelse:\n  dist.all_gather_into_tensor(y, x)",
     "if rank == 0:\n  dist.broadcast(x, 0)\nelse:\n  dist.broadcast(y, 0)",
     "if rank != 0:\n  dist.barrier()\ndownload()\nif rank == 0:\n  dist.barrier()",
     "if rank == 0:\n  dist.barrier()\nelse:\n  library.wait()",
