@@ -70,7 +70,8 @@ static void checkRequiredEnv(Checker &C) {
   // Reading them is the commonest change that a site makes.
   C.job().Framework.holdToSource(D, [&](const Checkout &Source) {
     // Older code picks its GPU by the global rank.
-    if (Missing.size() == 1 && Missing[0] == "LOCAL_RANK" && !Source.mentions("LOCAL_RANK"))
+    if (Missing.size() == 1 && Missing[0] == "LOCAL_RANK" &&
+        !Source.mentions("LOCAL_RANK"))
       return false;
     return llvm::none_of(words("OMPI_COMM_WORLD PMI_RANK SLURM_PROCID mpi4py"),
                          [&](StringRef Name) { return Source.mentions(Name); });

@@ -43,8 +43,9 @@ struct SettingsView {
 
   Count operator[](CountKey Key) const {
     const Schema::Field *Field = S.keys().find(Map[Key]);
-    return Field && Field->Holds.What == Type::Integer && Field->Holds.Min >= 0 ? S.count(Map[Key])
-                                                       : S.size(Map[Key]);
+    return Field && Field->Holds.What == Type::Integer && Field->Holds.Min >= 0
+               ? S.count(Map[Key])
+               : S.size(Map[Key]);
   }
   /// False if the user leaves it out, but unset if the framework has no such
   /// switch, so that no rule rests on a default that it may not have.

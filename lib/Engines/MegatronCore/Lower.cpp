@@ -14,7 +14,6 @@ Role megatron_core::lowerSizes(const SettingsView &V) {
   R.Extras.at(key::KvChannels) = V[key::KvChannels];
   R.Extras.at(key::HierarchicalContextParallelSizes) =
       V[key::HierarchicalContextParallelSizes];
-  
 
   R.degree(Axis::Tp) = V[key::TensorModelParallelSize].orDefault(1);
   R.degree(Axis::Pp) = V[key::PipelineModelParallelSize].orDefault(1);
@@ -65,7 +64,9 @@ static void lowerMesh(const SettingsView &V, Role &R) {
 void megatron_core::complete(const SettingsView &V, Release Of, Role &R) {
   R.Engine = std::move(Of);
   lowerMesh(V, R);
-  R.Extras.at(key::MoeTokenDispatcherType) = V[key::MoeTokenDispatcherType].orDefault(*R.Engine.since({0, 21}) ? "alltoall" : "allgather");
+  R.Extras.at(key::MoeTokenDispatcherType) =
+      V[key::MoeTokenDispatcherType].orDefault(
+          *R.Engine.since({0, 21}) ? "alltoall" : "allgather");
   Model &M = R.Model;
   M.TopK = V[key::MoeRouterTopk];
   M.ExpertFfn = V[key::MoeFfnHiddenSize];
