@@ -10,8 +10,10 @@ using namespace meshc;
 static bool isPartlyUnderstood(const Job &Stated, const Job &Inferred) {
   for (const Role &R : Stated.Roles) {
     const Batch &B = R.Batch;
-    std::vector<Operand> Deciding{R.Mesh.Order,   B.Global,       B.Micro,
-                                  B.Microbatches, B.Accumulation, B.Local};
+    std::vector<Operand> Deciding{
+        R.Mesh.Order,       B.Global, B.Micro,         B.Microbatches,
+        B.Accumulation,     B.Local,  R.Cluster.Nodes, R.Cluster.GpusPerNode,
+        R.Cluster.WorldSize};
     llvm::append_range(Deciding, R.Mesh.Degrees.Slots);
     if (llvm::any_of(Deciding, [](const Operand &V) {
           return V.From.Kind == Origin::Unknown;
@@ -25,6 +27,8 @@ static bool isPartlyUnderstood(const Job &Stated, const Job &Inferred) {
 Lack meshc::lackOf(Rule Skipped, const Job &Stated, const Job &Inferred) {
   const Role &R = Inferred.trained();
   StringRef Area = allRules()[static_cast<size_t>(Skipped)].Area;
+  if (Skipped == Rule::ProcessCount)
+    return Lack::Understanding;
   if (Skipped == Rule::CheckpointMesh)
     return R.Saved.Format.known() ? Lack::Other : Lack::Checkpoint;
   if (Skipped == Rule::OutOfMemory && gpuOf(R.Cluster).MemoryGiB == 0)

@@ -53,6 +53,8 @@ private:
   Findings &Out;
   bool IsExtended;
   std::vector<Use> Uses;
+  /// The finding for keys in one section that belong in another, by the two.
+  std::map<std::pair<std::string, std::string>, size_t> Misplaced;
   Validation Result;
 };
 
@@ -160,13 +162,15 @@ void Validator::distrust(StringRef Path, const Use &Because) {
 
 Diagnostic &Validator::reportKey(const Use &U, std::string Message) {
   Flag Refused = refuses(U.Section);
+  // Forks add many flags, and some are spelled much like upstream's.
+  bool MayBeAForks = Around.Source || (U.Written->Key.starts_with("--") &&
+                                       !Result.Framework.isPinned());
   Diagnostic D{Rule::UnknownKey, Severity::Warning, U.Written->KeyLoc,
                std::move(Message)};
-  // Unless the code is known, it may be a fork that takes the key.
+
   if (Refused.From.isAssumed())
     D.Notes.push_back({{}, "this assumes " + Refused.From.Reason});
-  else if (*Refused &&
-           (Keys.IsClosed || (Result.Framework.isPinned() && !Around.Source)))
+  else if (*Refused && !MayBeAForks)
     D.Level = Severity::Error;
   if (!Keys.IsClosed && !IsExtended)
     D.Message += formatted(", so it {}", *Refused ? "refuses to start"
@@ -196,6 +200,16 @@ void Validator::checkUnknown(const Use &U) {
     return;
   }
 
+  // Keys that were copied from one section into another are one mistake.
+  if (Intended && sectionOf(*Intended) != U.Section && !Keys.IsClosed) {
+    auto [First, IsNew] = Misplaced.try_emplace(
+        {U.Section, sectionOf(*Intended).str()}, Out.Found.size());
+    if (!IsNew) {
+      Out.Found[First->second].Notes.push_back(
+          {U.Written->KeyLoc, formatted("nor has it '{}'", U.path())});
+      return distrust(*Intended, U);
+    }
+  }
   Diagnostic &D = reportKey(
       U, Keys.IsClosed ? formatted("unknown key '{}'", U.path())
                        : formatted("{} has no key '{}'", Keys.Name, U.path()));

@@ -67,7 +67,7 @@ static Input explainBroken(const Document &Doc, const Diagnostic &Error) {
                              Error.Message));
 
   StringRef Line = Doc.file().lineAt(Error.Loc.Begin);
-  if (llvm::any_of(words(Owner->Keys().IsClosed ? "{{ {%" : "{{ {% ${"),
+  if (llvm::any_of(words(Owner->Keys().IsClosed ? "{{ {%" : "{{ {% ${ {$"),
                    [&](StringRef Mark) { return Line.contains(Mark); }))
     return {FileStatus::Unreadable,
             formatted("line {} is a template; check the file that it produces",

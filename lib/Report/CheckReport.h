@@ -36,8 +36,9 @@ void printCheckGitHub(ArrayRef<FileResult> Files, raw_ostream &OS);
 /// "3 jobs checked, ...; 2 errors".
 std::string summaryOf(ArrayRef<FileResult> Files);
 
-/// Each reason once.
-std::string describeSkipped(ArrayRef<SkippedCheck> Skipped);
+/// Each reason once, up to \p MaxShown of them.
+std::string describeSkipped(ArrayRef<SkippedCheck> Skipped,
+                            size_t MaxShown = SIZE_MAX);
 
 } // namespace meshc
 

@@ -77,11 +77,15 @@ void meshc::printDiagnostic(const Diagnostic &D, raw_ostream &OS) {
   OS << printable(D.Help) << '\n';
 }
 
-std::string meshc::describeSkipped(ArrayRef<SkippedCheck> Skipped) {
+std::string meshc::describeSkipped(ArrayRef<SkippedCheck> Skipped,
+                                   size_t MaxShown) {
   llvm::SetVector<StringRef> Reasons;
   for (const SkippedCheck &Check : Skipped)
     Reasons.insert(Check.Reason);
-  return joined(Reasons, "; ");
+  return joined(Reasons.getArrayRef().take_front(MaxShown), "; ") +
+         (Reasons.size() > MaxShown
+              ? formatted("; and {} more", Reasons.size() - MaxShown)
+              : "");
 }
 
 static StringRef phraseFor(FileStatus Status) {
@@ -146,8 +150,8 @@ static void printMissingInputs(ArrayRef<FileResult> Files, raw_ostream &OS) {
        "--gpus-per-node, or [cluster] in meshc.toml"},
       {Lack::Gpu, "memory was not checked in {}: give --gpu, or cluster.gpu in "
                   "meshc.toml"},
-      {Lack::Model, "the model's shape was not checked in {}: put its "
-                    "config.json where the job looks for it"},
+      {Lack::Model, "the model's shape was not checked in {}: state the "
+                    "model's sizes, or download its config.json"},
       {Lack::Checkpoint, "resuming was not checked in {}: run meshc where the "
                          "checkpoint is, or give --checkpoint"}};
   std::vector<std::pair<int64_t, StringRef>> Lines;
@@ -170,14 +174,16 @@ void meshc::printCheckText(ArrayRef<FileResult> Files, Detail Level,
       printDiagnostic(D, OS);
       OS << '\n';
     }
+    if (Level == Detail::AllFiles && !File.Findings.Skipped.empty()) {
+      OS << startingWithPath(
+                formatted("{}: {}{} {}", File.Path, phraseFor(File.Status),
+                          File.Status == FileStatus::Checked ? ", but" : ":",
+                          describeSkipped(File.Findings.Skipped)))
+         << '\n';
+      continue;
+    }
     if (File.Status == FileStatus::Checked) {
-      if (Level == Detail::AllFiles && !File.Findings.Skipped.empty())
-        OS << startingWithPath(
-                  formatted("{}: checked, but {}", File.Path,
-                            describeSkipped(File.Findings.Skipped)))
-           << '\n';
-      HidesReasons |=
-          Level < Detail::AllFiles && hasCheckLacking(File, Lack::Other);
+      HidesReasons |= hasCheckLacking(File, Lack::Other);
       continue;
     }
     // An unreadable file needs a status line only if no diagnostic says why.

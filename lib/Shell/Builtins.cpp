@@ -47,6 +47,7 @@ void Evaluator::declare(const Command &C, ArrayRef<Assignment> Declared) {
     if (Word.str().starts_with("-"))
       Flags += Word.str();
   auto Has = [&](char Flag) { return StringRef(Flags).contains(Flag); };
+  ExportsFunctions |= Has('f');
   if (Builtin != "export" && (Has('p') || Has('f')))
     return printDeclarations(C);
   bool IsLocal = !Hidden.empty() && Builtin != "export" &&

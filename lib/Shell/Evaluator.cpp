@@ -82,6 +82,8 @@ void Evaluator::runChild(const Text &Script, const Text &Name,
       if (!V->IsExported)
         Now.set(Key, {.Loc = V->Loc,
                       .IsWithheld = V->IsWithheld || !V->Items.empty()});
+    if (!ExportsFunctions && !ExportsAll)
+      Now.Functions = {};
     Now.Variables.set("BASH_SOURCE", nullptr);
     Now.Variables.set("IFS", nullptr);
     Now.FailsPipes = Now.KeepsLastStage = Now.IgnoresCase = false;

@@ -284,6 +284,8 @@ private:
   std::vector<Location> SpacedContinuations;
   std::vector<std::pair<Location, Location>> WithheldReads;
   std::deque<Uncertainty> Traits;
+  /// Whether `export -f` or `declare -f` may hand functions to a child shell.
+  bool ExportsFunctions = false;
   /// Functions point into these.
   std::deque<ParseResult> Programs;
   std::map<const SourceFile *, const ParseResult *> ParsedFiles;

@@ -87,7 +87,7 @@ void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result) {
   });
   if (!Gaps.empty()) {
     Result.Status = FileStatus::Partial;
-    Result.Reason = describeSkipped(Gaps);
+    Result.Reason = describeSkipped(Gaps, /*MaxShown=*/3);
   }
 }
 

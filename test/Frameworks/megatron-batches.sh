@@ -15,3 +15,7 @@ $START $SHAPE $OLD --global-batch-size 64 --rampup-batch-size 16 32 1000
 $START $SHAPE
 $START $SHAPE --encoder-seq-length 64 --vocab-size 0 --eval-iters -1
 $START $SHAPE --use-checkpoint-args
+
+# A resumed run may be past the ramp's small batches.
+# expected-remark @+1 {{the ramp's batch of 24}}
+$START $SHAPE $OLD --global-batch-size 64 --rampup-batch-size 16 8 1000 --load run

@@ -121,3 +121,9 @@ srun python a.py "$N"
 # expected-remark @+1 {{sbatch does not expand variables}}
 #SBATCH --nodes=${HOW_MANY}
 srun python a.py
+
+# ----- So is a name that asks for the user's own value. Braces first are a template's.
+# expected-remark @+1 {{sbatch does not expand variables}}
+#SBATCH --output=$YOUR_LOGS/out
+#SBATCH --error={$logs}/err
+srun python a.py

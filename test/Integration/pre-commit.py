@@ -33,10 +33,10 @@ def commit(folder, status, files):
 for hook in ("meshc-system", "meshc"):
     folder = project("with-" + hook, "id: " + hook)
     unrelated = {"chart.yaml": "name: {{ .Name }}\n", "p.json": '{"a": 1}', "b.sh": "make all\n"}
-    assert "0 partly checked, 4 skipped; no findings" in commit(folder, 0, unrelated)
+    assert "0 jobs checked, 4 files skipped; no findings" in commit(folder, 0, unrelated)
     blocked = commit(folder, 1, {"job.toml": JOB.format(16)})
     assert "job.toml:2:11: warning: each tensor-parallel group spans 2 nodes" in blocked
-    assert "1 partly checked, 0 skipped; no findings" in commit(
+    assert "1 job checked; no findings" in commit(
         folder, 0, {"job.toml": JOB.format(8)}
     )
 

@@ -25,8 +25,8 @@ def not_read(limit, name, text):
 
 not_read("4 MiB", "job.toml", CLUSTER + "#" * (4 << 20))
 not_read("4 MiB", "job.sh", "#" * (4 << 20) + "\n" + LAUNCH)
-expect("1 skipped; no findings", "data.json", "[" + "1," * (4 << 20))
-expect("1 skipped; no findings", "installer.sh", "#!/bin/sh\nexit\n" + "\0" * (4 << 20))
+expect("1 file skipped; no findings", "data.json", "[" + "1," * (4 << 20))
+expect("1 file skipped; no findings", "installer.sh", "#!/bin/sh\nexit\n" + "\0" * (4 << 20))
 (SCRATCH / "links").mkdir()
 for name in ("job.sbatch", "data.json"):
     (SCRATCH / "links" / name).symlink_to("/no/such/file")

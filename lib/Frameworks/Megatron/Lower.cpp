@@ -72,14 +72,15 @@ static void completeCheckpoint(const Settings &S, Role &R) {
         "Megatron chooses the checkpoint or the mesh at run time");
 }
 
-static bool onlyInfers(const Node &Flags) {
+static bool onlyInfers(const Settings &S) {
+  const Node &Flags = S.root();
   return llvm::any_of(Flags.Entries,
                       [](const Entry &E) {
                         return E.Key.starts_with("--inference") ||
                                isOneOf(E.Key, "--skip-train --ds-inference");
                       }) ||
-         (Flags.find("--load") &&
-          !Flags.hasAny("--lr --save --train-iters --train-samples --epochs"));
+         (S.isExtended() && Flags.find("--load") && S.node("--lr").unset() &&
+          !Flags.hasAny("--save --train-iters --train-samples --epochs"));
 }
 
 void megatron::lowerForkFlags(const Settings &S, Role &R) {
@@ -104,7 +105,7 @@ Role megatron::lowerSharedFlags(const SettingsView &V) {
 #include "Frameworks/Megatron/Keys.def"
   R.Extras.at(MaxPositions) = V[MaxPositions];
   R.Extras.at(key::Ramp) = S.word("--rampup-batch-size");
-  R.Extras.at(key::OnlyInfers) = Flag::fixed(onlyInfers(S.root()));
+  R.Extras.at(key::OnlyInfers) = Flag::fixed(onlyInfers(S));
   if (R.Batch.Global.unset()) {
     R.Batch.Microbatches = Count::fixed(1);
     if (R.Batch.Global.From.isAssumed())
@@ -142,6 +143,8 @@ static Count zeroStage(const Settings &S, const Role &R) {
 
 static void lowerMesh(Settings &S, Role &R) {
   R.Mesh.ShrinksToFit = S.release().since({0, 9}).map(std::logical_not());
+  // Either way the mesh is wrong, so this only chooses the message.
+  R.Mesh.ShrinksToFit.From.IsGuess = false;
   for (StringRef Name : words("--tensor-parallel-num-weight-shards "
                               "--encoder-pipeline-model-parallel-size "
                               "--encoder-tensor-model-parallel-size"))

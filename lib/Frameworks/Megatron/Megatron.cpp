@@ -143,6 +143,11 @@ void megatron::checkRamp(Checker &C) {
   Count Unit = productOf({batchReplicas(R), R.Batch.Micro}, "");
   if (!C.needs(Unit))
     return;
+  // People add nodes once a run has left the small batches behind.
+  if (!R.Checkpoint.Resume.unset() && !R.Saved.Absence.known()) {
+    Ramps = Flag::assumed(true, "that the checkpoint is not past that batch");
+    Ramps.From.IsGuess = true;
+  }
   // If its first two batches divide, so do all the others.
   for (int64_t Size : {int64_t(Start), int64_t(Start) + Increment})
     if (Size < *Global && Size % *Unit != 0) {

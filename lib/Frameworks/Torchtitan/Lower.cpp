@@ -131,10 +131,12 @@ static void lowerModel(Settings &S, Role &R) {
   std::vector<StringRef> Names;
   for (const Flavor *F : flavorsOf(toText(R.Model.Family))) {
     Names.push_back(F->Name);
-    // Published models keep their shapes; the toy ones change now and then.
+    // Published models keep their shapes; the toy ones change now and then,
+    // so the newest shape is likely even where the version is a guess.
     Flag SameShape = F->Name.starts_with("debug")
                          ? S.release().since(LastTomlRelease)
                          : Flag::fixed(true);
+    SameShape.From.IsGuess = false;
     if (!Chosen.is(F->Name.str()) || !*SameShape)
       continue;
     applyShape(F->Preset.empty() ? F->Own : *findPreset(F->Preset), Label,
@@ -305,8 +307,9 @@ static Checkpoint lowerCheckpoint(const Settings &S, StringRef DumpKey) {
 /// Whether \p Label names a version after the last that reads TOML.
 static bool isAfterToml(const Word &Label) {
   return Label.is("main") ||
-         (Label.known() && llvm::expectedToOptional(keys().parseVersion(*Label))
-                                   .value_or(Always) > LastTomlRelease);
+         (Label.known() &&
+          llvm::expectedToStdOptional(keys().parseVersion(*Label))
+                  .value_or(Always) > LastTomlRelease);
 }
 
 Job torchtitan::lower(Settings &S, ConfigFiles &) {

@@ -233,6 +233,7 @@ static constexpr StringLiteral SignatureKeys[] = {
 const Framework hugging_face::Trainer{
     .Name = "trainer",
     .Keys = keys,
+    .Package = "transformers",
     .Formats = Formats,
     .Recognizes = recognizes,
     .SignatureKeys = SignatureKeys,

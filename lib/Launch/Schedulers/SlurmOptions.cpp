@@ -155,17 +155,18 @@ static void reportVariables(const Text &Script,
   std::vector<const LauncherOptions::Option *> Holding;
   for (const LauncherOptions &Header : Components)
     for (const LauncherOptions::Option &Next : Header.all())
-      if (Next.Value.str().contains('$'))
+      // `{$NAME}` is a template's syntax, and no shell's.
+      if (Next.Value.str().contains('$') && !Next.Value.str().contains("{$"))
         Holding.push_back(&Next);
   if (Holding.empty() || isTemplate(Script))
     return;
-  // sbatch refuses such a size outright. If the script does not even set the
-  // variable, it is most likely a blank that the user is meant to fill in.
+  // A size, or a name such as $YOUR_LOGS, that the script does not even set is
+  // most likely a blank that the user is meant to fill in.
   bool HasBlank = llvm::any_of(Holding, [&](const auto *Next) {
     StringRef Name =
         leadingName(Next->Value.str().split('$').second.ltrim('{'));
-    return sizesJob(Next->Name) && !Name.empty() &&
-           !Script.str().contains(Name.str() + "=");
+    return (sizesJob(Next->Name) || mentions(Name, "YOUR MY")) &&
+           !Name.empty() && !Script.str().contains(Name.str() + "=");
   });
   Diagnostic &D = Found.emplace_back(Diagnostic{
       Rule::BrokenCommand,
