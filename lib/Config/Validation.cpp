@@ -316,9 +316,12 @@ void Validator::checkAgainstSource(const Use &U) {
   std::string Flag = U.path();
   const Checkout::Option *Defined = Source.find(Flag);
   // The user may have written it in the fork's spelling, with underscores.
-  if (!Source.Options.count(Flag) &&
-      !Source.Options.count(U.Written->KeyLoc.text()) &&
-      U.Written->KeyLoc.text().starts_with("--") && seesEveryFlag()) {
+  StringRef Written = U.Written->KeyLoc.text();
+  // DeepSpeed adds flags in that style, and a vendor's DeepSpeed adds more.
+  bool MayBeDeepSpeeds =
+      Written.contains('_') && Source.Options.count("--deepspeed_config");
+  if (!Source.Options.count(Flag) && !Source.Options.count(Written) &&
+      Written.starts_with("--") && !MayBeDeepSpeeds && seesEveryFlag()) {
     Diagnostic D{Rule::UnknownKey, Severity::Error, U.Written->KeyLoc,
                  formatted("{} defines no flag {}, so the job refuses to start",
                            Source.Parser, Flag)};

@@ -48,6 +48,12 @@ void Evaluator::declare(const Command &C, ArrayRef<Assignment> Declared) {
       Flags += Word.str();
   auto Has = [&](char Flag) { return StringRef(Flags).contains(Flag); };
   ExportsFunctions |= Has('f');
+  // With no name, it prints every variable.
+  if (Declared.empty() &&
+      llvm::all_of(llvm::drop_begin(C.Words), [](const Text &Word) {
+        return Word.str().starts_with("-");
+      }))
+    return print(unknown(C.Loc, "meshc does not list the shell's variables"));
   if (Builtin != "export" && (Has('p') || Has('f')))
     return printDeclarations(C);
   bool IsLocal = !Hidden.empty() && Builtin != "export" &&
