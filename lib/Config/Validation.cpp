@@ -96,12 +96,14 @@ void Validator::assumeVersion() {
 void Validator::chooseVersion() {
   Release &R = Result.Framework;
   const std::optional<Pin> &Given = Around.Pinned;
-  if (Given && !Given->Label.From.isAssumed()) {
+  if (Given && (Around.Source || !Given->Label.From.isAssumed())) {
     // A release that meshc does not know yet may have dropped any rule.
     Version Known = Keys.newestVersion();
     bool IsNewer = std::pair(Given->At.Major, Given->At.Minor) >
                    std::pair(Known.Major, Known.Minor);
-    R = {"", Given->Label, IsNewer && !Around.Source ? Always : Given->At,
+    R = {"", Given->Label,
+         (Around.Source ? Given->Label.From.isAssumed() : IsNewer) ? Always
+                                                                   : Given->At,
          Given->At, Around.Source};
   } else {
     assumeVersion();
@@ -110,6 +112,8 @@ void Validator::chooseVersion() {
         (Given->At <= R.Newest || R.Newest == Keys.newestVersion()))
       R = {"", Given->Label, R.Oldest, Given->At};
   }
+  // No key lasts beyond this.
+  R.Newest = std::min(R.Newest, StillCurrent);
   R.Name = Keys.Name;
 }
 
@@ -300,15 +304,16 @@ static bool isPlaceholder(const Node &N) {
 /// Whether the repository's copy of the framework is what parses the program's
 /// flags, and meshc has read all that it defines.
 bool Validator::seesEveryFlag() const {
-  if (!Around.Source->HasAllOptions || !Around.Program)
+  if (!Around.Source->HasAllOptions || !Around.Program ||
+      !Result.Framework.isPinned())
     return false;
   StringRef Text = Around.Program->text();
   return llvm::sys::path::parent_path(absolutePath(Around.Program->path())) ==
              Around.Source->Root &&
          Text.contains("pretrain(") &&
-         llvm::none_of(
-             words("extra_args_provider ignore_unknown_args argv argparse"),
-             [&](StringRef Name) { return Text.contains(Name); });
+         llvm::none_of(words("extra_args_provider ignore_unknown_args argv "
+                             "argparse add_argument"),
+                       [&](StringRef Name) { return Text.contains(Name); });
 }
 
 void Validator::checkAgainstSource(const Use &U) {

@@ -63,12 +63,24 @@ void JobBuilder::identifyCode(const Framework &F, LoadContext &Load) {
   if (Load.Pinned)
     return;
 
-  Load.Program = F.Source ? Around.FindProgram() : nullptr;
+  Value<const SourceFile *> Program;
+  if (F.Source && Around.FindProgram)
+    Program = Around.FindProgram();
+  Load.Program = Program.Contents.value_or(nullptr);
   for (const SourceFile *From : {Load.Program, Loc.File})
     if (From && !Load.Source)
       Load.Source = Context.Code.checkoutFor(F, *From);
-  Load.Pinned = Load.Source ? Pin{Load.Source->Label, Load.Source->At}
-                            : Context.Code.requirementFor(F, *Loc.File);
+  if (!Load.Source) {
+    Load.Pinned = Context.Code.requirementFor(F, *Loc.File);
+    return;
+  }
+  Load.Pinned = {Load.Source->Label, Load.Source->At};
+  if (Provenance &From = Load.Pinned->Label.From;
+      Program.From.Kind != Origin::Unset &&
+      (!Program.known() || Program.From.isAssumed())) {
+    From.Kind = Origin::Assumed;
+    From.Reason = "the repository's copy, which the program may not be part of";
+  }
 }
 
 Job JobBuilder::build(const Framework &F, Document &Doc,
@@ -151,10 +163,11 @@ Job JobBuilder::build(const Framework &F, Binding Bound) {
     identifyCode(F, Load);
   const Schema &Keys = F.keysFor(*Doc->root());
   for (CommandLineFlag &Flag : Bound.Overrides) {
-    // A fork may spell upstream's flags with underscores.
-    if (Load.Source && Load.Source->Options.count(Flag.Name) &&
-        !Keys.find(Flag.Name) && Keys.find(hyphenated(Flag.Name)))
-      Flag.Name = hyphenated(Flag.Name);
+    // A fork may give upstream's flags underscores, or a second name.
+    if (Load.Source && !Keys.find(Flag.Name))
+      if (std::string Usual = Load.Source->Options.lookup(Flag.Name).Name;
+          !Usual.empty() && Keys.find(Usual))
+        Flag.Name = Usual;
     if (Flag.From.Kind != Origin::Unknown)
       Doc->set(Flag.Name, Flag.Loc ? Flag.Loc : Loc,
                nodeOf(Flag, F.keysFor(*Doc->root()), *Doc));

@@ -13,8 +13,8 @@ struct JobFiles {
   std::function<std::optional<shell::Text>(StringRef)> Read;
   std::function<Word(StringRef)> FindFolder;
 
-  /// The Python file that the job runs, or null.
-  std::function<const SourceFile *()> FindProgram = [] { return nullptr; };
+  /// The Python file that a script runs. Null for a job that no script starts.
+  std::function<Value<const SourceFile *>()> FindProgram = nullptr;
 
   /// The files of a job that no script starts, and that \p Owner describes.
   static JobFiles beside(const SourceFile &Owner, SourceManager &Sources);

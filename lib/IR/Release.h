@@ -14,6 +14,8 @@ namespace meshc {
 struct Checkout {
   /// One `add_argument` of its parser.
   struct Option {
+    /// Its first long spelling, with hyphens, which is how upstream has it.
+    std::string Name;
     /// Set if the default is a literal.
     std::optional<std::string> Default;
     /// Separated by spaces. Empty unless they are all literals.

@@ -40,9 +40,12 @@ std::optional<Text> Evaluator::read(const Text &Path, bool IsScript) {
 
 std::optional<Text> Evaluator::guessFile(const Text &Path) {
   std::string Resolved = Now.resolve(Path);
-  const SourceFile *File = AssumesNothing || Now.Files.lookup(Resolved)
-                               ? nullptr
-                               : Outside.guess(Resolved);
+  // What lies there has been written by the job, and not installed.
+  bool IsTemporary = StringRef(Resolved).starts_with("/tmp/");
+  const SourceFile *File =
+      AssumesNothing || Now.Files.lookup(Resolved) || IsTemporary
+          ? nullptr
+          : Outside.guess(Resolved);
   if (!File)
     return std::nullopt;
   StringRef Named = Path.str().substr(Path.str().rfind(Text::Hole) + 1);

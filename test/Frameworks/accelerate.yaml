@@ -69,3 +69,7 @@ deepspeed_config:
 distributed_type: 'NO'
 num_processes: 1
 fsdp_config: {fsdp_version: 2} # expected-remark {{ignores fsdp_config unless}}
+
+# ----- YAML reads this as false, which starts one process all the same.
+distributed_type: no
+num_processes: 1

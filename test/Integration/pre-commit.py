@@ -36,9 +36,7 @@ for hook in ("meshc-system", "meshc"):
     assert "0 jobs checked, 4 files skipped; no findings" in commit(folder, 0, unrelated)
     blocked = commit(folder, 1, {"job.toml": JOB.format(16)})
     assert "job.toml:2:11: warning: each tensor-parallel group spans 2 nodes" in blocked
-    assert "1 job checked; no findings" in commit(
-        folder, 0, {"job.toml": JOB.format(8)}
-    )
+    assert "1 job checked; no findings" in commit(folder, 0, {"job.toml": JOB.format(8)})
 
     trainer = "per_device_train_batch_size: 2\noutput_dir: out\ndeepspeed: ds.json\n"
     commit(folder, 0, {"sft.yaml": trainer, "ds.json": ENGINE.format(2)})

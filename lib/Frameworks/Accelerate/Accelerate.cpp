@@ -106,6 +106,14 @@ static std::optional<Binding> bind(const Invocation &Call) {
 
 /// Adds the `fsdp_` that the keys of fsdp_config may leave out.
 static void prepare(Preparation &P) {
+  // Unquoted, `no` is false, which Accelerate takes for no kind of launch too.
+  if (const Entry *Kind = P.Doc.root()->findEntry("distributed_type");
+      Kind && Kind->Value->is(Node::Bool) && !Kind->Value->Whole)
+    P.Doc.set(
+        "distributed_type", Kind->KeyLoc,
+        P.Doc.copy(
+            {.Type = Node::String, .Loc = Kind->Value->Loc, .Text = "NO"}));
+
   const Entry *Block = P.Doc.root()->findEntry("fsdp_config");
   if (!Block || !Block->Value->is(Node::Map))
     return;

@@ -89,8 +89,7 @@ void megatron::lowerForkFlags(const Settings &S, Role &R) {
       }))
     R.Extras.at(key::OwnStages) = Word::fixed(Own->Key);
   if (const Entry *Own = S.findForeign([&](StringRef Name) {
-        return (Name.ends_with("-parallel-size") ||
-                Name.ends_with("-parallel-degree")) &&
+        return namesADegree(Name) && mentions(Name, "size degree") &&
                !mentions(Name, "target expert moe inference") &&
                S.root().find(Name)->Whole > 1;
       }))
@@ -220,8 +219,13 @@ static void reportMissingFlags(Settings &S) {
                S.release().isPinned() ? Severity::Error : Severity::Warning,
                atValue(S.root()),
                formatted("Megatron does not start without {}", Missing[0]));
-  S.release().holdToSource(D, [](const Checkout &Source) {
-    return Source.mentions("required_args");
+  S.release().holdToSource(D, [&](const Checkout &Source) {
+    StringRef Parser = Source.Files.front()->text();
+    return Missing[0] == "--seq-length"
+               ? Parser.contains("assert args.encoder_seq_length is not None")
+               : Parser.split("required_args = [")
+                     .second.split(']')
+                     .first.contains(underscored(Missing[0].ltrim('-')));
   });
 }
 

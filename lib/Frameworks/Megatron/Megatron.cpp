@@ -192,6 +192,17 @@ static void checkSharding(Features &F, const Role &R) {
   F.excludes(Dcp, F.axis(Axis::Tp));
   F.needs(OwnFsdp, Dtensor, {0, 15});
   F.needs(Dtensor, OwnFsdp);
+  // core/distributed/distributed_data_parallel_config.py: bf16 implies fp32
+  // sums.
+  if (R.isOff(key::GradReduceInBf16) && R.Extras[key::MainGradsDtype].unset()) {
+    const Word &Type = R.Extras[key::MegatronFsdpMainGradsDtype];
+    F.needs(
+        both(OwnFsdp.Name + " with --bf16", OwnFsdp, F.flag(key::Bf16)),
+        when("--megatron-fsdp-main-grads-dtype fp32 or --grad-reduce-in-bf16",
+             Type.orDefault("auto"),
+             [](StringRef Name) { return Name == "fp32"; }),
+        {0, 21});
+  }
 
   // The distributed Muon optimizer gathers parameters too.
   if ((!usesFsdp(R) || R.isOn(key::UseTorchFsdp2)) &&

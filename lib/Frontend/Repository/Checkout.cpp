@@ -43,7 +43,8 @@ void SourceWalker::addTested(const Expr &Condition) {
 void SourceWalker::readCall(const Expr &Call) {
   if (!Call.receiverOf("add_argument")) {
     if (llvm::any_of(llvm::drop_begin(Call.Items), [](const Expr *Given) {
-          return Given->is(Expr::Name, "parser group");
+          return (Given->is(Expr::Keyword) ? Given->Items[0] : Given)
+              ->is(Expr::Name, "parser group");
         }))
       Extenders.insert(Call.callee());
     return;
@@ -52,15 +53,26 @@ void SourceWalker::readCall(const Expr &Call) {
   if (const Expr *Default = Call.argument(ByKeyword, "default");
       Default && isLiteral(Default))
     Declared.Default = Default->Text;
+  // A type such as `str.lower` changes a value before it is compared.
+  const Expr *Convert = Call.argument(ByKeyword, "type");
   if (const Expr *List = Call.argument(ByKeyword, "choices");
-      List && List->is(Expr::Sequence) && llvm::all_of(List->Items, isLiteral))
+      List && List->is(Expr::Sequence) &&
+      llvm::all_of(List->Items, isLiteral) &&
+      (!Convert || Convert->is(Expr::Name, "str")))
     Declared.Choices =
         joined(llvm::map_range(List->Items, std::mem_fn(&Expr::Text)), " ");
-  for (const Expr *Given : llvm::drop_begin(Call.Items))
-    if (Given->is(Expr::String))
-      Into.Options[Given->Text] = Declared;
-    else if (!Given->is(Expr::Keyword) || Given->Text == "*")
-      HasComputedFlag = true;
+  const Expr *Action = Call.argument(ByKeyword, "action");
+  for (const Expr *Given : llvm::drop_begin(Call.Items)) {
+    if (!Given->is(Expr::String)) {
+      HasComputedFlag |= !Given->is(Expr::Keyword) || Given->Text == "*";
+      continue;
+    }
+    if (Declared.Name.empty() && Given->Text.starts_with("--"))
+      Declared.Name = hyphenated(Given->Text);
+    Into.Options[Given->Text] = Declared;
+    if (Action && Action->Text == "BooleanOptionalAction")
+      Into.Options["--no-" + StringRef(Given->Text).ltrim('-').str()];
+  }
 }
 
 void SourceWalker::walk(const Block &Statements) {
@@ -117,7 +129,8 @@ static void readParser(const SourceFile &File, Checkout &Into) {
   // A program's own flags are that program's business.
   Walker.Defined.insert("extra_args_provider");
   Into.HasAllOptions =
-      File.text().contains("allow_abbrev=False") && !Walker.HasComputedFlag &&
+      File.text().contains("allow_abbrev=False") &&
+      File.text().contains(".parse_args()") && !Walker.HasComputedFlag &&
       !Into.Options.empty() &&
       llvm::all_of(Walker.Extenders.keys(), [&](StringRef Name) {
         return Walker.Defined.contains(Name);

@@ -44,7 +44,7 @@ Repository::checkoutFor(const Framework &F, const SourceFile &From) {
   return nullptr;
 }
 
-/// The version in `NAME==1.2`, `NAME[extra]~=1.2` or `NAME<=1.2`, or in a lock
+/// The version in `NAME==1.2` or `NAME[extra]~=1.2`, or in a lock
 /// file's table for the package. Empty if \p Text has none.
 static StringRef versionIn(StringRef Text, StringRef Package) {
   auto IsOfName = [](char C) {
@@ -61,7 +61,7 @@ static StringRef versionIn(StringRef Text, StringRef Package) {
       Rest = Rest.split(']').second;
     Rest = Rest.ltrim(' ');
     for (StringRef Operator :
-         {"==", "~=", "<=", "\"\nversion = \"", "\"\r\nversion = \""})
+         {"==", "~=", "\"\nversion = \"", "\"\r\nversion = \""})
       if (Rest.consume_front(Operator))
         return Rest.ltrim(' ')
             .take_while([](char C) { return llvm::isDigit(C) || C == '.'; })

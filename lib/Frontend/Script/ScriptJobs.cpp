@@ -52,7 +52,8 @@ static void readEntryScript(ScriptReader &Reader, const Launched &Start,
                             JobBuilder &Builder, Job &J, Findings &Out) {
   const Framework &F = frameworkOf(J);
   const SourceFile *File =
-      F.RunsUsersLoop ? Reader.openProgram(Start) : nullptr;
+      F.RunsUsersLoop ? Reader.openProgram(Start).Contents.value_or(nullptr)
+                      : nullptr;
   if (!File)
     return;
   if (std::optional<Diagnostic> Misread = entry::judgeEncoding(*File))

@@ -132,13 +132,13 @@ static std::vector<std::string> filesOfProgram(std::string Program) {
   return Files;
 }
 
-const SourceFile *ScriptReader::openProgram(const Launched &By) {
+Value<const SourceFile *> ScriptReader::openProgram(const Launched &By) {
   Shell.state() = By.Shell;
   for (auto Read : {&shell::Evaluator::readFile, &shell::Evaluator::guessFile})
     for (const std::string &Path : filesOfProgram(By.Call.Path))
       if (std::optional<Text> Contents = (Shell.*Read)(Text(Path, {})))
-        return Contents->wholeFile();
-  return nullptr;
+        return {Contents->wholeFile(), provenanceOf(*Contents, "")};
+  return Value<const SourceFile *>::unknown("the program is not here");
 }
 
 Word ScriptReader::findFolder(const Launched &By, StringRef Path) const {

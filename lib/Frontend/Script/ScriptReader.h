@@ -35,8 +35,8 @@ public:
   /// The file that \p By would read at \p Path, which the script may have
   /// written. One that is found only by the end of its path is an assumption.
   std::optional<shell::Text> readFile(const Launched &By, StringRef Path);
-  /// The Python file that \p By runs, or null.
-  const SourceFile *openProgram(const Launched &By);
+  /// The Python file that \p By runs. Assumed if only the end of its path fits.
+  Value<const SourceFile *> openProgram(const Launched &By);
   /// The folder at \p Path, unless the script may have changed it before \p By.
   Word findFolder(const Launched &By, StringRef Path) const;
 

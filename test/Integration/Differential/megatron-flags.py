@@ -14,8 +14,7 @@ without_triton()
 
 from megatron.core import num_microbatches_calculator, parallel_state  # noqa: E402
 from megatron.core.transformer.transformer_block import get_num_layers_to_build  # noqa: E402
-from megatron.training import arguments, global_vars, initialize  # noqa: E402
-from megatron.training.argument_utils import core_transformer_config_from_args  # noqa: E402
+from megatron.training import argument_utils, arguments, global_vars, initialize  # noqa: E402
 
 HOPPER = SimpleNamespace(major=9, minor=0)
 
@@ -111,6 +110,9 @@ def generate(rng):
             ]
         )
 
+    if "use-megatron-fsdp" in flags and world % 8:
+        flags["megatron-fsdp-main-grads-dtype"] = "fp32"
+
     words = []
     for flag, value in flags.items():
         if value is not None and value is not False:
@@ -143,11 +145,17 @@ def start(path, rank, world):
             micro_batch_size=args.micro_batch_size,
             data_parallel_size=args.data_parallel_size,
         )
-        config = core_transformer_config_from_args(args)
+        config = argument_utils.core_transformer_config_from_args(args)
+        instances = args.num_distributed_optimizer_instances
         # Gloo would wait for the other ranks, and priorities need NCCL.
         args.use_gloo_process_groups, args.high_priority_stream_groups = False, []
+        run_config = argument_utils.pretrain_cfg_container_from_args(args)
+        run_config.validate()
+        global_vars.set_run_config(run_config)
         with mock.patch("torch.cuda.device_count", return_value=1):
-            initialize._initialize_distributed(None, None, None)
+            initialize._initialize_distributed(
+                None, None, None, num_distributed_optimizer_instances=instances
+            )
     chunks = config.virtual_pipeline_model_parallel_size
     for stage in range(config.pipeline_model_parallel_size):
         get_num_layers_to_build(config, 0 if chunks else None, stage)
