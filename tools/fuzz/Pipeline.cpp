@@ -58,7 +58,7 @@ void fuzz::run(StringRef Bytes) {
                            .GpusPerNode = Count::fixed(8),
                            .Gpu = Word::fixed("H100")};
     Given.Format = static_cast<OutputFormat>(Choice % 5);
-    Given.With = &allLaunchers()[Choice / 2 % allLaunchers().size()];
+    Given.With = &allTargets()[Choice / 2 % allTargets().size()];
     for (auto *Command : {runCheck, runShow, runEstimate, runEmit})
       runCommand(Command, Given);
     Given.PrintsDiff = Choice % 3 == 0;

@@ -3,6 +3,7 @@
 #include "PrintKeys.h"
 #include "Checks/NcclVariables.h"
 #include "Frameworks/Framework.h"
+#include "Frameworks/Registry.h"
 
 using namespace meshc;
 

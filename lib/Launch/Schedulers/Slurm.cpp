@@ -369,12 +369,13 @@ static void sizeStep(Step &S, const LauncherOptions &Own,
     S.Tasks = tasksOnGpus(All, S.Nodes, Gpus);
   } else if (S.TasksPerNode.unset()) {
     S.Tasks = Total;
-  } else if (HasOwnNodes) {
-    // Since Slurm 23.02.5, these two replace the job's total.
-  } else if (Own.find("ntasks-per-node") || Preset.find("ntasks-per-node")) {
-    weighTaskCounts(S, Total, Job);
-  } else if (All.find("ntasks")) {
-    S.Tasks = Total;
+  } else if (!HasOwnNodes) {
+    // Since Slurm 23.02.5, a step's own nodes with its tasks for each replace
+    // the job's total.
+    if (Own.find("ntasks-per-node") || Preset.find("ntasks-per-node"))
+      weighTaskCounts(S, Total, Job);
+    else if (All.find("ntasks"))
+      S.Tasks = Total;
   }
   countTasks(S);
 }
