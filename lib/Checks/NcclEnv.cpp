@@ -89,11 +89,10 @@ static void checkValue(Checker &C, StringRef Name, const Word &Setting) {
     return;
   }
   if (Name == "NCCL_ALGO" && excludesRing(Text)) {
-    // Older releases take it, and nothing shows which one will run.
-    C.remark(formatted("NCCL_ALGO={} leaves a broadcast without an algorithm, "
-                       "which recent releases of NCCL refuse",
-                       Text),
-             {Setting})
+    C.warning(formatted("NCCL_ALGO={} leaves a broadcast without an algorithm, "
+                        "which recent releases of NCCL refuse",
+                        Text),
+              {Setting})
         .Help = "allow Ring too, or name the collective, as in allreduce:tree";
     return;
   }
@@ -137,7 +136,7 @@ letter, so `true` is 0 and `4M` is 4.
 | Level | Settings |
 |---|---|
 | error | A word in a numeric setting; on several nodes, `NCCL_SOCKET_IFNAME=lo` or one `NCCL_HOSTID` |
-| warning | A near miss of a known name; an exclusion list that lets loopback in |
+| warning | A near miss of a known name; an exclusion list that lets loopback in; an `NCCL_ALGO` without the ring |
 | remark | What a site or a vendor may ask for: a fast path switched off, a forced algorithm or protocol, tuning, tracing, errors turned into hangs; a timeout below the default; a variable that is not exported |
 )",
     .Example = R"(

@@ -22,7 +22,7 @@ mpirun -H a:1,b:1 -x NCCL_SOCKET_IFNAME=^lo,docker0 python train.py
 mpirun -H a:1,b:1 -x NCCL_SOCKET_IFNAME=^docker0 python train.py # expected-warning {{may pick the loopback interface}}
 
 # ----- A broadcast has only the ring.
-NCCL_ALGO=Tree torchrun a.py           # expected-remark {{leaves a broadcast without an algorithm}}
-NCCL_ALGO=^Ring torchrun b.py          # expected-remark {{leaves a broadcast without an algorithm}}
+NCCL_ALGO=Tree torchrun a.py           # expected-warning {{leaves a broadcast without an algorithm}}
+NCCL_ALGO=^Ring torchrun b.py          # expected-warning {{leaves a broadcast without an algorithm}}
 NCCL_ALGO=Tree,Ring torchrun c.py      # expected-remark {{overrides NCCL's choice}}
 NCCL_ALGO=allreduce:tree torchrun d.py # expected-remark {{overrides NCCL's choice}}
