@@ -54,14 +54,15 @@ const Node *JobBuilder::peek(StringRef Path, Format Language) {
   return Root && Root->is(Node::Map) ? Root : nullptr;
 }
 
-void JobBuilder::identifyCode(const Framework &F, LoadContext &Load) {
+LoadContext JobBuilder::identifyCode(const Framework &F) {
+  LoadContext Load;
   const Project &Nearest = Context.Projects.nearest(Loc.File->path());
-  if (Context.Options.Preferred == &F && Context.Options.Pinned)
+  if (Context.Options.Preferred == &F)
     Load.Pinned = Context.Options.Pinned;
   if (!Load.Pinned && Nearest.Pins.count(F.Name))
     Load.Pinned = Nearest.Pins.lookup(F.Name);
   if (Load.Pinned)
-    return;
+    return Load;
 
   Value<const SourceFile *> Program;
   if (F.Source && Around.FindProgram)
@@ -72,7 +73,7 @@ void JobBuilder::identifyCode(const Framework &F, LoadContext &Load) {
       Load.Source = Context.Code.checkoutFor(F, *From);
   if (!Load.Source) {
     Load.Pinned = Context.Code.requirementFor(F, *Loc.File);
-    return;
+    return Load;
   }
   Load.Pinned = {Load.Source->Label, Load.Source->At};
   if (Provenance &From = Load.Pinned->Label.From;
@@ -81,9 +82,14 @@ void JobBuilder::identifyCode(const Framework &F, LoadContext &Load) {
     From.Kind = Origin::Assumed;
     From.Reason = "the repository's copy, which the program may not be part of";
   }
+  return Load;
 }
 
-Job JobBuilder::build(const Framework &F, Document &Doc,
+Job JobBuilder::build(const Framework &F, Document &Doc) {
+  return lower(F, Doc, {}, identifyCode(F));
+}
+
+Job JobBuilder::lower(const Framework &F, Document &Doc,
                       ArrayRef<const Node *> More, LoadContext Load) {
   const JobOptions &Options = Context.Options;
   if (F.Prepare) {
@@ -94,8 +100,6 @@ Job JobBuilder::build(const Framework &F, Document &Doc,
     Options.Patch->applyTo(Doc, F);
   llvm::append_range(Out.Found,
                      Context.Projects.nearest(Loc.File->path()).Found);
-  if (!Load.Pinned)
-    identifyCode(F, Load);
 
   reportDeviations(Doc, F, Out.Found);
   const Node *Table = F.Section.empty() ? nullptr : Doc.root()->find(F.Section);
@@ -158,9 +162,9 @@ Job JobBuilder::build(const Framework &F, Binding Bound) {
   }
   if (!Doc)
     Doc = Documents.emplace_back(std::make_unique<Document>(Loc)).get();
-  LoadContext Load{Bound.Unseen, Bound.IsExtended};
-  if (F.Source)
-    identifyCode(F, Load);
+  LoadContext Load = identifyCode(F);
+  Load.Unseen = Bound.Unseen;
+  Load.IsExtended = Bound.IsExtended;
   const Schema &Keys = F.keysFor(*Doc->root());
   for (CommandLineFlag &Flag : Bound.Overrides) {
     // A fork may give upstream's flags underscores, or a second name.
@@ -172,7 +176,7 @@ Job JobBuilder::build(const Framework &F, Binding Bound) {
       Doc->set(Flag.Name, Flag.Loc ? Flag.Loc : Loc,
                nodeOf(Flag, F.keysFor(*Doc->root()), *Doc));
   }
-  return build(F, *Doc, More, std::move(Load));
+  return lower(F, *Doc, More, std::move(Load));
 }
 
 Role JobBuilder::lowerPart(const Framework &F, const Node &Named) {

@@ -30,9 +30,8 @@ public:
 
   /// Loads the config, applies the overrides, validates and lowers.
   Job build(const Framework &F, Binding Bound);
-  /// Validates and lowers \p Doc. \p More are the further configs of a command.
-  Job build(const Framework &F, Document &Doc, ArrayRef<const Node *> More = {},
-            LoadContext Load = {});
+  /// Validates and lowers \p Doc.
+  Job build(const Framework &F, Document &Doc);
   /// Puts \p J on the cluster that it states, completed by meshc.toml and
   /// overridden by the options.
   void place(Job &J, const Cluster &Stated);
@@ -50,7 +49,10 @@ public:
 private:
   /// Says which code reads the settings: a pinned version, a copy in the
   /// repository, or the version that a requirements file asks for.
-  void identifyCode(const Framework &F, LoadContext &Load);
+  LoadContext identifyCode(const Framework &F);
+  /// \p More are the further configs of a command.
+  Job lower(const Framework &F, Document &Doc, ArrayRef<const Node *> More,
+            LoadContext Load);
   /// Sets \p Missing if the config cannot be had.
   Document *open(const Argument &Path, Format Language, std::string &Missing);
 

@@ -9,8 +9,7 @@
 
 using namespace meshc;
 
-/// The folder of \p Owner, and those above it in its repository.
-static std::vector<std::string> foldersAround(const SourceFile &Owner,
+std::vector<std::string> meshc::foldersAround(const SourceFile &Owner,
                                               const SourceManager &Sources) {
   namespace path = llvm::sys::path;
   std::vector<std::string> Folders{

@@ -7,6 +7,11 @@
 
 namespace meshc {
 
+/// The folder of \p Owner and those above it in its repository, the nearest
+/// first.
+std::vector<std::string> foldersAround(const SourceFile &Owner,
+                                       const SourceManager &Sources);
+
 /// The file at \p Path for a job that \p Owner describes. Such a job is started
 /// from that file's folder, from one above it in its repository, or from here.
 /// Null if there is none, and an error if it is text that is too large to read.

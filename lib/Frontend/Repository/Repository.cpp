@@ -1,6 +1,7 @@
 //===- Repository.cpp - Which code a repository runs ----------------------===//
 
 #include "Frontend/Repository/Repository.h"
+#include "Frontend/Places.h"
 #include "Frontend/Repository/Checkout.h"
 #include "Support/Paths.h"
 #include "llvm/ADT/StringExtras.h"
@@ -12,14 +13,10 @@ namespace path = llvm::sys::path;
 
 const std::vector<std::string> &
 Repository::foldersAbove(const SourceFile &File) {
-  std::string Own = path::parent_path(absolutePath(File.path())).str();
-  std::vector<std::string> &Folders = Ancestors[Own];
-  if (!Folders.empty())
-    return Folders;
-  Folders = {Own};
-  for (std::string Root = Sources.repositoryRoot(Own).value_or(Own);
-       Folders.back().size() > Root.size();)
-    Folders.push_back(path::parent_path(Folders.back()).str());
+  std::vector<std::string> &Folders =
+      Ancestors[path::parent_path(absolutePath(File.path())).str()];
+  if (Folders.empty())
+    Folders = foldersAround(File, Sources);
   return Folders;
 }
 
@@ -44,8 +41,8 @@ Repository::checkoutFor(const Framework &F, const SourceFile &From) {
   return nullptr;
 }
 
-/// The version in `NAME==1.2` or `NAME[extra]~=1.2`, or in a lock
-/// file's table for the package. Empty if \p Text has none.
+/// The version in `NAME==1.2` or `NAME[extra]~=1.2`, or in a lock file's table
+/// for the package. Empty if \p Text has none.
 static StringRef versionIn(StringRef Text, StringRef Package) {
   auto IsOfName = [](char C) {
     return llvm::isAlnum(C) || C == '-' || C == '_';
