@@ -34,6 +34,13 @@ struct RuleEntry {
 
 ArrayRef<RuleEntry> allRules();
 
+/// An operand for a fault that needs more than one rank. It is an assumption if
+/// the world size is not known.
+inline Count severalRanks(const Role &R) {
+  return R.Cluster.WorldSize.known() ? Count()
+                                     : Count::assumed(2, "more than one rank");
+}
+
 /// What a check of the rule \p Skipped most needs in order to run on the job.
 Lack lackOf(Rule Skipped, const Job &Stated, const Job &Inferred);
 

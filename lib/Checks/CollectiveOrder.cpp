@@ -7,14 +7,21 @@ using namespace meshc;
 static void checkCollectiveOrder(Checker &C) {
   const Role &R = C.role();
   const Program &P = R.Program;
-  const Count &World = R.Cluster.WorldSize;
-  if (!P.LoneCall.known() || World.is(1))
+  if (R.Cluster.WorldSize.is(1))
     return;
-  C.error(formatted("only some ranks call {}, and they wait for the others",
-                    P.LoneCall),
-          {P.LoneCall, P.RankTest,
-           World.known() ? Count() : Count::assumed(2, "more than one rank")})
-      .Help = "call it on every rank, outside the test";
+  if (P.LoneCall.known())
+    C.error(formatted("only some ranks call {}, and they wait for the others",
+                      P.LoneCall),
+            {P.LoneCall, P.RankTest, severalRanks(R)})
+        .Help = "call it on every rank, outside the test";
+  if (P.SkippedCall.known())
+    C.warning(
+         formatted("each rank decides from its own data whether to call {}, "
+                   "so some may wait for others that skip it",
+                   P.SkippedCall),
+         {P.SkippedCall, P.DataTest, severalRanks(R)})
+        .Help = "all-reduce the outcome of the test, so that every rank takes "
+                "the same branch";
 }
 
 const RuleInfo rules::CollectiveOrder{
@@ -26,9 +33,15 @@ it is not in. Under a test such as `if rank == 0`, or after a `return` under
 one, the ranks that get there hang until the timeout, or are matched with some
 later call of the others.
 
-meshc reads this from the entry script. It stays silent if the other ranks make
-the same call in a branch of their own, if they call code there that it has not
-seen, and for a collective on a group other than the default one.
+Many collectives are hidden: `state_dict` and the forward pass of a model that
+FSDP 1 shards, `backward`, DeepSpeed's `save_checkpoint`, and Accelerate's
+`save_state` under FSDP or DeepSpeed. A test on a rank's own loss or batch, as in
+`if loss.isnan(): continue`, splits the ranks too. That is a warning.
+
+meshc reads this from the program. It stays silent if the other ranks make the
+same call in a branch of their own, if they call code there that it has not seen
+and that may communicate, and for a collective on a group other than the default
+one.
 )",
     .Example = R"(
  import torch.distributed as dist

@@ -5,9 +5,51 @@
 
 using namespace meshc;
 
+static void checkRepetition(Checker &C) {
+  const Role &R = C.role();
+  const Value<Repetition> &Repeats = R.Program.Repeats;
+  if (!Repeats.known() || R.Cluster.WorldSize.is(1))
+    return;
+  std::vector<Operand> Operands{Repeats, severalRanks(R)};
+  constexpr const char *GiveSampler =
+      "give the DataLoader a DistributedSampler";
+  switch (*Repeats) {
+  case Repetition::Batches:
+    C.warning(
+         "nothing divides the data between the ranks, so all of them train "
+         "on the same batches",
+         Operands)
+        .Help = GiveSampler;
+    break;
+  case Repetition::Samples:
+    C.remark("each rank shuffles all of the data for itself, so an epoch reads "
+             "every sample once on each rank",
+             Operands)
+        .Help = GiveSampler;
+    break;
+  case Repetition::Draws:
+    C.warning("every rank has this seed, so all of them draw the same random "
+              "batches",
+              Operands)
+        .Help = "add the rank to the seed";
+    break;
+  case Repetition::Order:
+    C.remark(
+         "set_epoch is never called on this sampler, so every epoch has the "
+         "same order",
+         Operands)
+        .Help = "call set_epoch(epoch) on it before each epoch";
+    break;
+  }
+}
+
 static void checkDataSharding(Checker &C) {
+  checkRepetition(C);
   const Role &R = C.role();
   const Value<Axes> &Split = R.Batch.SplitOver;
+  // The format leaves it to the user's code.
+  if (Split.unset() && frameworkOf(C.job()).RunsUsersLoop)
+    return;
   for (Axis A : {Axis::Tp, Axis::Cp, Axis::Pp, Axis::Dp}) {
     if (R.omits(A) || !C.needs(Split) ||
         llvm::is_contained(*Split, A) == (A == Axis::Dp) ||
@@ -30,6 +72,12 @@ Ranks along tp, pp and cp work together on the same samples. A sampler that
 splits the data over all ranks feeds them different ones, and the job trains on
 nonsense while its loss looks plausible. A sampler that does not split over dp
 makes every replica repeat the same work.
+
+In a program, that happens when a `DataLoader` has no `DistributedSampler`, or
+when batches are drawn at random and every rank has the same seed. It is only a
+remark if each rank shuffles with a seed of its own. A `DistributedSampler` whose
+`set_epoch` is never called gives every epoch the same order, which is a remark
+too.
 )",
     .Example = R"(
  [mesh]

@@ -7,6 +7,11 @@ using namespace meshc;
 
 static void checkGradientReduction(Checker &C) {
   const Role &R = C.role();
+  if (R.Program.BypassesWrapper.is(true) && !R.Cluster.WorldSize.is(1))
+    C.error("the loss comes from a forward pass that goes around DDP, so the "
+            "gradients are never reduced and the ranks drift apart",
+            {R.Program.BypassesWrapper, severalRanks(R)})
+        .Help = "call the wrapped model, and not its .module";
   const Value<Axes> &Reduced = R.Gradients.ReduceOver;
   Axes Wanted;
   llvm::copy_if(Axes{Axis::Dp, Axis::Cp}, std::back_inserter(Wanted),
@@ -44,6 +49,10 @@ gradients must be reduced, once. Without that the copies drift apart; a second
 reduction wastes the traffic and, if it sums, scales the gradient. Ranks along
 tp, pp and ep hold different weights, and reducing over them mixes unrelated
 gradients.
+
+DDP reduces gradients only after a forward pass of its own. A program that
+computes its loss from `model.module`, or from the model as it was before it was
+wrapped, trains a separate model on each rank.
 )",
     .Example = R"(
  [cluster]

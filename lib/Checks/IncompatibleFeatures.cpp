@@ -4,6 +4,17 @@
 
 using namespace meshc;
 
+static void checkDeviceMap(Checker &C) {
+  const Role &R = C.role();
+  if (R.Program.DeviceMap.known() && !R.Cluster.RanksPerNode.is(1))
+    C.warning(
+         formatted("device_map=\"{}\" spreads the model over all the GPUs of "
+                   "a node, in each of its ranks",
+                   R.Program.DeviceMap),
+         {R.Program.DeviceMap, severalRanks(R)})
+        .Help = "leave device_map out, or name the rank's own GPU in it";
+}
+
 const RuleInfo rules::IncompatibleFeatures{
     .Summary = "The framework cannot combine two features",
     .Explanation = R"(
@@ -17,6 +28,8 @@ The framework supports each feature, but stops when they meet.
   `REDUCE_SCATTER`; cp from fresh weights; any ep above 1.
 - DeepSpeed: summed gradients at ZeRO stage 3; partial optimizer offload below
   it.
+- Hugging Face: a model that is loaded with `device_map="auto"` and trained on
+  several ranks of a node.
 )",
     .Example = R"(
  [model]
@@ -28,4 +41,5 @@ The framework supports each feature, but stops when they meet.
 +data_parallel_shard_degree = 4
  tensor_parallel_degree = 2
 )",
+    .Run = checkDeviceMap,
 };

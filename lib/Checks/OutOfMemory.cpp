@@ -83,6 +83,12 @@ static void reportPeak(Checker &C, const Estimate &E) {
 
 static void checkOutOfMemory(Checker &C) {
   const Role &R = C.role();
+  if (R.Program.LoadsOntoOneGpu.is(true) && !R.Cluster.RanksPerNode.is(1))
+    C.warning(
+         "without map_location, all the ranks of a node load this file onto "
+         "the one GPU that saved it",
+         {R.Program.LoadsOntoOneGpu, severalRanks(R)})
+        .Help = "give torch.load map_location=\"cpu\"";
   if (gpuOf(R.Cluster).MemoryGiB == 0) {
     // A job that names neither a GPU nor a model does not raise the question.
     if (R.Cluster.Gpu.known() || R.Model.Layers.known())
@@ -118,6 +124,10 @@ samples may be shorter than the limit, the finding is a remark.
 The GPU is named by `--gpu`, by `[cluster]` in the job file or `meshc.toml`, or
 by a script's `--gres`, `--gpus-per-node` or `--constraint`. `meshc estimate`
 shows the sum for each pipeline stage.
+
+`torch.load` without `map_location` puts each tensor on the GPU that saved it, so
+GPU 0 gets a copy from every rank of its node. That is a warning for a checkpoint
+that the program saves itself, and a remark for other weights.
 )",
     .Example = R"(
  [cluster]

@@ -44,6 +44,21 @@ static void checkPerRankClipping(Checker &C) {
     return;
   Axes Summed = G.NormOver.Contents.value_or(Axes());
 
+  bool IsInCode = G.NormOver.From.Name.empty();
+  // A program may shard its gradients over a mesh that meshc cannot work out.
+  if (G.NormOver.known() && IsInCode && !llvm::is_contained(Summed, Axis::Dp) &&
+      R.Mesh.Zero.exceeds(1) && !R.degree(Axis::Dp).known() &&
+      !R.Cluster.WorldSize.is(1)) {
+    C.error(
+         "gradients are sharded over ranks that the norm leaves out, so each "
+         "shard is clipped by a different factor",
+         {G.NormOver, R.Mesh.Zero, severalRanks(R)})
+        .Help =
+        "sum the squared norms over those ranks before clipping, as FSDP "
+        "1's model.clip_grad_norm_ does";
+    return;
+  }
+
   Axes Missed;
   std::vector<Operand> Operands{G.NormOver, G.MaxNorm};
   for (Axis A : MainAxes) {
@@ -62,7 +77,6 @@ static void checkPerRankClipping(Checker &C) {
   }
   if (Missed.empty())
     return;
-  bool IsInCode = G.NormOver.From.Name.empty();
   C.error(formatted("gradients are sharded over {}, which the norm leaves out, "
                     "so each shard is clipped by a different factor",
                     spellProduct(R, Missed)),

@@ -56,7 +56,27 @@ static void checkAgents(Checker &C) {
         .Help = formatted("give it --nnodes={}", S.Tasks);
 }
 
+static void checkProgram(Checker &C) {
+  const Role &R = C.role();
+  const Agent &A = C.job().Launch.Agent;
+  const Count &Spawned = R.Program.SpawnedRanks,
+              &Expected = R.Program.WorldSize, &World = R.Cluster.WorldSize;
+  const Count &Copies =
+      A.Launcher.known() ? A.Workers : C.job().Launch.Step.TasksPerNode;
+  if (!Spawned.unset() && !Spawned.is(1) && Copies.exceeds(1))
+    C.warning(formatted("the program starts the ranks of a node itself, but it "
+                        "is started {} times on each",
+                        Copies),
+              {Spawned, Copies})
+        .Help = "start it once on each node";
+  else if (Expected.known() && World.known() && *Expected != *World)
+    C.error(formatted("init_process_group expects {}, but the job starts {}",
+                      counted(*Expected, "rank"), World),
+            {Expected, World});
+}
+
 static void checkProcessCount(Checker &C) {
+  checkProgram(C);
   const Launch &L = C.job().Launch;
   const Step &S = L.Step;
   if (S.Launcher.is("srun") && L.AllocatedNodes.known() &&
@@ -104,6 +124,9 @@ asks for tasks or GPUs in that way.
 
 Where the tasks are the ranks themselves, a `WORLD_SIZE` must equal their
 number, and named hosts must have a slot for each.
+
+A constant world size in the program's `init_process_group` must equal the number
+of ranks too. A program that spawns its own ranks is started once on each node.
 )",
     .Example = R"(
  #!/bin/bash

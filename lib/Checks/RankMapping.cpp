@@ -31,6 +31,13 @@ static void checkDevice(Checker &C) {
                       Nodes),
             {Device, Nodes})
         .Help = "use the local rank";
+  if (const Word &Call = R.Program.TakesLocalRank;
+      Call.known() && C.needs(Nodes) && *Nodes > 1)
+    C.error(formatted(
+                "{} is given the local rank, which repeats on each of {} nodes",
+                Call, Nodes),
+            {Call, Nodes})
+        .Help = "use the global rank";
 }
 
 static void checkRankMapping(Checker &C) {
@@ -94,7 +101,8 @@ busiest groups lie. These launches break that:
   1 on the other.
 - `export RANK=$SLURM_PROCID` in the batch shell gives every task rank 0.
 - `RANK=$SLURM_LOCALID` and `LOCAL_RANK=$SLURM_PROCID` work only on one node.
-  So does an entry script that picks its GPU by the global rank.
+  So does a program that picks its GPU by the global rank, or that gives the
+  local rank to `init_process_group` or to a `DistributedSampler`.
 - A host that `cluster.topology` lacks comes last, wherever it is cabled.
 )",
     .Example = R"(

@@ -31,7 +31,8 @@ CommandLine::CommandLine(const Invocation &Call, const Schema &(*Keys)()) {
       continue;
     }
     // A short option is no value of the flag before it.
-    if (Name.size() == 2 && Name[0] == '-' && llvm::isAlpha(Name[1])) {
+    if (Name.size() > 1 && Name[0] == '-' && llvm::isAlpha(Name[1]) &&
+        !Name.contains(' ')) {
       Flags.push_back({Name.str(), Word.From.Loc, {}, Word.From});
       WantsValue = true;
       continue;

@@ -118,10 +118,8 @@ struct Framework {
   }
 };
 
-/// Framework::OutOfScope, where the user's code computes the loss and loads the
-/// data.
-inline constexpr Rule LossAndDataRules[] = {Rule::LossNormalization,
-                                            Rule::DataSharding};
+/// Framework::OutOfScope, where the user's code computes the loss.
+inline constexpr Rule LossRules[] = {Rule::LossNormalization};
 
 #define FRAMEWORK(Namespace, Descriptor)                                       \
   namespace Namespace {                                                        \

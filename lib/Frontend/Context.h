@@ -8,6 +8,7 @@
 #include "Frontend/Project.h"
 #include "Frontend/Repository/Repository.h"
 #include "Frontend/Script/ScriptReader.h"
+#include "Python/Modules.h"
 
 namespace meshc {
 
@@ -45,6 +46,7 @@ struct ReadContext {
   JobOptions Options;
   ProjectFinder Projects{Sources};
   Repository Code{Sources};
+  python::ModuleCache Modules{Sources};
 };
 
 } // namespace meshc

@@ -161,14 +161,16 @@ Input Frontend::readEntryScript(const SourceFile &File) {
                      In.Findings);
   Job J = Builder.build(pytorch::Descriptor, Binding());
   J.trained().Cluster = Context.Options.Cluster;
-  CommandLine Line(Invocation{});
-  Line.Unseen.Assumption = "that the script's options have their defaults";
-  Expected<bool> Starts = Builder.readEntryScript(File, Line, J);
+  entry::ProgramStart Start{.Loc = {&File}, .Folder = absolutePath(".")};
+  Start.Line.Unseen.Assumption =
+      "that the script's options have their defaults";
+  Expected<entry::Outcome> Starts =
+      Builder.readEntryScript(File, Start, J, In.Findings);
   if (Starts.errorIsA<PastLimit>())
     return notRead(File, toString(Starts.takeError()));
   if (!Starts)
     return {FileStatus::Unreadable, toString(Starts.takeError())};
-  if (!*Starts)
+  if (!Starts->JoinsGroup)
     return skipped(NoEntry);
   Builder.readCheckpoint(J);
   In.Jobs.push_back(std::move(J));

@@ -4,8 +4,8 @@
 
 #include "Analysis/Infer.h"
 #include "Analysis/Merge.h"
+#include "Frameworks/PyTorch/PyTorch.h"
 #include "Frontend/ConfigDocument.h"
-#include "Frontend/Entry/Entry.h"
 #include "Frontend/Places.h"
 #include "Frontend/Script/Ranks.h"
 
@@ -202,11 +202,21 @@ void JobBuilder::place(Job &J, const Cluster &Stated) {
   J.Configs = Configs;
 }
 
-Expected<bool> JobBuilder::readEntryScript(const SourceFile &File,
-                                           CommandLine Line, Job &J) {
+Expected<entry::Outcome> JobBuilder::readEntryScript(const SourceFile &File,
+                                                     entry::ProgramStart Start,
+                                                     Job &J, Findings &Into) {
   if (&File != Loc.File)
     J.Configs.push_back({&File});
-  return entry::lower(File, std::move(Line), J);
+  Start.Peek = [this](StringRef Path, Format Language) {
+    return peek(Path, Language);
+  };
+  Start.RankFlag = J.Launch.Agent.RankFlag;
+  Start.RankFlag.From.Loc = Loc;
+  if (Start.RankFlag.is("--local-rank"))
+    if (std::optional<Pin> Torch = identifyCode(pytorch::Library).Pinned;
+        Torch && Torch->At.Major < 2)
+      Start.RankFlag.Contents = "--local_rank";
+  return entry::lower(File, Start, Context.Modules, J, Into);
 }
 
 void JobBuilder::readCheckpoint(Job &J) {

@@ -5,6 +5,7 @@
 
 #include "Frontend/Checkpoint/Resume.h"
 #include "Frontend/Context.h"
+#include "Frontend/Entry/Entry.h"
 
 namespace meshc {
 
@@ -35,10 +36,10 @@ public:
   /// Puts \p J on the cluster that it states, completed by meshc.toml and
   /// overridden by the options.
   void place(Job &J, const Cluster &Stated);
-  /// Adds what the Python script \p File shows. Returns whether it joins a
-  /// process group.
-  Expected<bool> readEntryScript(const SourceFile &File, CommandLine Line,
-                                 Job &J);
+  /// Adds what the Python program in \p File shows.
+  Expected<entry::Outcome> readEntryScript(const SourceFile &File,
+                                           entry::ProgramStart Start, Job &J,
+                                           Findings &Into);
   void readCheckpoint(Job &J);
 
   /// Null unless \p Path names a table in \p Language.

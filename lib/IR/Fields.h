@@ -143,6 +143,15 @@ void forEachField(RoleT &R, Visitor Visit) {
   Visit("program", "device", R.Program.Device);
   Visit("program", "lone_call", R.Program.LoneCall);
   Visit("program", "rank_test", R.Program.RankTest);
+  Visit("program", "skipped_call", R.Program.SkippedCall);
+  Visit("program", "data_test", R.Program.DataTest);
+  Visit("program", "bypasses_wrapper", R.Program.BypassesWrapper);
+  Visit("program", "repeats", R.Program.Repeats);
+  Visit("program", "takes_local_rank", R.Program.TakesLocalRank);
+  Visit("program", "world_size", R.Program.WorldSize);
+  Visit("program", "spawned_ranks", R.Program.SpawnedRanks);
+  Visit("program", "loads_onto_one_gpu", R.Program.LoadsOntoOneGpu);
+  Visit("program", "device_map", R.Program.DeviceMap);
 }
 
 template <typename LaunchT, typename Visitor>
@@ -181,6 +190,7 @@ void forEachLaunchField(LaunchT &L, Visitor Visit) {
   Visit("agent", "launcher", L.Agent.Launcher);
   Visit("agent", "nodes", L.Agent.Nodes);
   Visit("agent", "workers", L.Agent.Workers);
+  Visit("agent", "rank_flag", L.Agent.RankFlag);
   Visit("agent", "hosts", L.Agent.Hosts);
   Visit("agent", "starts_other_nodes", L.Agent.StartsOtherNodes);
   Visit("agent", "is_standalone", L.Agent.IsStandalone);

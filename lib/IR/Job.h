@@ -182,6 +182,16 @@ template <> struct Spelling<FsdpVersion> {
   static constexpr StringLiteral Names[] = {"fsdp1", "fsdp2"};
 };
 
+/// What a program's loading of data makes the same: the batches of all ranks,
+/// the samples that they shuffle each for itself, their random draws, or the
+/// order of all epochs.
+enum class Repetition { Batches, Samples, Draws, Order };
+
+template <> struct Spelling<Repetition> {
+  static constexpr StringLiteral Names[] = {"batches", "samples", "draws",
+                                            "order"};
+};
+
 /// What only the entry script and its libraries decide.
 struct Program {
   /// What a launcher's config wraps the model in.
@@ -191,6 +201,23 @@ struct Program {
   /// A call that needs every rank, and the test that keeps some from it.
   Word LoneCall;
   Word RankTest;
+  /// Such a call, and a test on a rank's own batch or loss that may skip it.
+  Word SkippedCall;
+  Word DataTest;
+  /// Whether the loss comes from a forward pass that goes around DDP.
+  Flag BypassesWrapper;
+  Value<Repetition> Repeats;
+  /// A call that needs the global rank, and is given the local one.
+  Word TakesLocalRank;
+  /// The world size that it gives to init_process_group, if that is a constant.
+  Count WorldSize;
+  /// The ranks that each of its processes starts. It is unset if there are
+  /// none.
+  Count SpawnedRanks;
+  /// Whether every rank loads a checkpoint onto the GPU that saved it.
+  Flag LoadsOntoOneGpu;
+  /// The `device_map` by which every rank spreads the model over all its GPUs.
+  Word DeviceMap;
 };
 
 /// Names a value among a role's Extras. Each is declared once as a constant, so
@@ -269,7 +296,8 @@ struct Role {
 struct Job {
   /// Where a finding goes when none of its operands is written in this file.
   Location Loc;
-  /// The configs and the entry script that the file names.
+  /// The configs and the entry script that the file names, and the modules that
+  /// the script imports.
   std::vector<Location> Configs;
   Release Framework;
   meshc::Launch Launch;

@@ -60,6 +60,8 @@ struct Agent {
   Flag MasterIsAHost;
   /// Whether the address, the port or the id differs between nodes.
   Flag MeetingPointVaries;
+  /// The flag in which it passes the local rank to the program, if it does.
+  Word RankFlag;
 };
 
 enum class ContainerRuntime { Pyxis, Apptainer };

@@ -39,8 +39,8 @@ struct Launcher {
 };
 
 namespace launchers {
-extern const Launcher Srun, Mpirun, Mpiexec, Torchrun, FaultTolerantTorchrun,
-    DeepSpeed, Accelerate, AccelerateLaunch;
+extern const Launcher Srun, Mpirun, Mpiexec, Torchrun, TorchLaunch,
+    FaultTolerantTorchrun, DeepSpeed, Accelerate, AccelerateLaunch;
 } // namespace launchers
 
 /// The one list of launchers, for the readers and for `meshc emit`.

@@ -8,14 +8,10 @@ static constexpr const Scheduler *Schedulers[] = {&Sbatch};
 
 ArrayRef<const Launcher *> meshc::allLaunchers() {
   using namespace launchers;
-  static constexpr const Launcher *All[] = {&Srun,
-                                            &Mpirun,
-                                            &Mpiexec,
-                                            &Torchrun,
-                                            &FaultTolerantTorchrun,
-                                            &DeepSpeed,
-                                            &Accelerate,
-                                            &AccelerateLaunch};
+  static constexpr const Launcher *All[] = {
+      &Srun,      &Mpirun,      &Mpiexec,
+      &Torchrun,  &TorchLaunch, &FaultTolerantTorchrun,
+      &DeepSpeed, &Accelerate,  &AccelerateLaunch};
   return All;
 }
 

@@ -18,8 +18,12 @@ struct Expr {
     Number,
     String,
     Name,
-    /// What a module or Python itself provides, by its dotted name.
+    /// What an import names, before it is looked for. Text is the dotted path.
+    Import,
+    /// What a library or Python itself provides, by its dotted name.
     Global,
+    /// A number that is not the same in every process, such as its rank.
+    Symbol,
     /// Items[0].Text
     Attribute,
     /// Items[0][Items[1]]
@@ -28,20 +32,32 @@ struct Expr {
     Call,
     /// Text=Items[0] in a call, where Text may also be `*` or `**`.
     Keyword,
-    /// Also `:` for a slice, `=` for a store, and `f` for
-    /// f"Items[0]{Items[1]}".
+    /// Also `:` for a slice or a dictionary's entry, `=` for a store, `f` for
+    /// the parts of an f-string, `yield`, and `super` with a class and an
+    /// object.
     Operator,
-    /// A tuple or a list.
+    /// A tuple, a list or a set.
     Sequence,
+    /// In a trace, also any object that only holds named values.
+    Dict,
+    /// lambda Items[1], ...: Items[0]
+    Lambda,
     /// Items[1] if Items[0] else Items[2]
     Choice,
     /// [Items[0] for Items[1] in Items[2] if Items[3] ...]
     Comprehension,
     /// What a loop over Items[0] yields.
     Element,
-    /// A function or a class of the script's own.
-    Definition
+    /// A function or a class of the program's own.
+    Definition,
+    /// The function Items[0] with its first arguments, as a bound method is.
+    Partial,
+    /// A module of the program's own. Text is its path without an extension.
+    Module
   };
+
+  /// What holds of an expression if it holds of any part.
+  enum Trait : uint8_t { HasSymbol = 1, HasElement = 2, IsAssumed = 4 };
 
   Kind Type = Unknown;
   Location Loc;
@@ -50,9 +66,14 @@ struct Expr {
   /// Larger for one that was made later.
   size_t Serial = 0;
   unsigned Depth = 1;
+  uint8_t Traits = 0;
 
   const Expr &operator[](size_t I) const { return *Items[I]; }
   bool is(Kind Wanted) const { return Type == Wanted; }
+  bool has(Trait Wanted) const { return Traits & Wanted; }
+  bool isLiteral() const { return is(None) || is(Number) || is(String); }
+  /// Whether \p Other is the same computation on the same objects.
+  bool isSame(const Expr &Other) const;
   /// \p Texts has spaces between the alternatives, as all such lists here do.
   bool is(Kind Wanted, StringRef Texts) const;
   /// Whether it is one of \p Names from anywhere in \p Package, since a library
@@ -67,8 +88,12 @@ struct Expr {
   const Expr *receiverOf(StringRef Methods) const;
   /// The argument of a call, or null. It is Unknown if `*` or `**` may hide it.
   const Expr *argument(size_t Position, StringRef Key) const;
-  /// The first part of it, itself included, that passes \p Test.
-  const Expr *find(function_ref<bool(const Expr &)> Test) const;
+  /// The first part of it, itself included, that passes \p Test. A part that
+  /// passes \p Skips is left out, with all that it holds.
+  const Expr *find(function_ref<bool(const Expr &)> Test,
+                   function_ref<bool(const Expr &)> Skips = nullptr) const;
+  /// What a Choice may be, or else this alone. One with very many stays whole.
+  SmallVector<const Expr *, 2> alternatives() const;
   bool contains(const Expr &Part) const {
     return find([&](const Expr &E) { return &E == &Part; });
   }
@@ -82,28 +107,37 @@ public:
   /// What is nested so deeply that a walk could overflow the stack is Unknown.
   const Expr *make(Expr::Kind Type, Location Loc, StringRef Text = "",
                    std::vector<const Expr *> Items = {});
+  /// A copy of \p E that is only likely to be right.
+  const Expr *assume(const Expr &E);
+  /// The Serial of the next expression.
+  size_t size() const { return All.size(); }
 
 private:
   std::deque<Expr> All;
 };
 
 /// The parser spells the other statements with these: an import is an
-/// assignment, `match` a chain of `if`, and `try` is its body.
+/// assignment, to `*` if it takes every name, and `match` is a chain of `if`.
 struct Statement {
   enum Kind {
     /// An assignment of Value to each of Targets, if there are any.
     Assign,
+    /// The annotation of Targets[0] as Value.
+    Declare,
     If,
+    /// Body without the handlers. Else is the `finally` block.
+    Try,
     /// `for Targets in Value`, or `while Value` if there is no target.
     Loop,
     With,
-    /// Value is the name. Targets are the parameters, as Keywords.
+    /// Value is the name. Targets are the parameters, as Keywords whose Text
+    /// keeps any stars. Body ends in a Return.
     Function,
     /// Value is the name. Targets are the bases.
     Class,
     Return,
-    /// `break` or `continue`.
-    Leave,
+    Break,
+    Continue,
     Raise,
     /// Value is the condition.
     Assert,

@@ -1,6 +1,7 @@
 //===- ExpressionParser.cpp - Parses Python's expressions -----------------===//
 
 #include "Python/Parser.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace meshc;
 using namespace meshc::python;
@@ -18,8 +19,33 @@ const Expr *Parser::name() {
   return make(Expr::Name, Loc, Loc.text());
 }
 
-/// Only a string without escapes is known, and only an f-string that ends in
-/// its one field.
+/// Only an f-string whose fields are bare expressions is known.
+const Expr *Parser::formattedString(Location Whole, Location Inside) {
+  std::vector<const Expr *> Parts;
+  while (Inside.Begin < Inside.End) {
+    StringRef Rest = Inside.text();
+    size_t Open = std::min(Rest.find('{'), Rest.size()), Close = Rest.find('}');
+    if (Open > 0)
+      Parts.push_back(make(Expr::String, Whole, Rest.take_front(Open)));
+    if (Open == Rest.size())
+      break;
+    if (Close == StringRef::npos || Close < Open)
+      return make(Expr::Unknown, Whole);
+    std::optional<std::vector<Token>> Field = llvm::expectedToStdOptional(
+        tokenize({Whole.File, Inside.Begin + Open + 1, Inside.Begin + Close}));
+    if (!Field)
+      return make(Expr::Unknown, Whole);
+    Parser Inner(std::move(*Field), Nodes, Nesting);
+    Parts.push_back(Inner.expression());
+    if (!Inner.sees(Token::Newline))
+      return make(Expr::Unknown, Whole);
+    Inside.Begin += Close + 1;
+  }
+  return make(Expr::Operator, Whole, "f", std::move(Parts));
+}
+
+/// Only a string without escapes is known. An f-string with a space is a
+/// message, which is not worth parsing.
 const Expr *Parser::strings() {
   Location Loc = take().Loc;
   bool IsJoined = false;
@@ -27,36 +53,27 @@ const Expr *Parser::strings() {
     IsJoined = true;
   StringRef Text = Loc.text();
   size_t Quote = Text.find_first_of("'\"");
-  StringRef Inside = Text.slice(Quote + 1, Text.size() - 1);
-  if (IsJoined || Inside.contains('\\') ||
-      Inside.starts_with(Text.substr(Quote, 1)))
+  Location Inside{Loc.File, Loc.Begin + Quote + 1, Loc.End - 1};
+  if (IsJoined || Inside.text().contains('\\') ||
+      Inside.text().starts_with(Text.substr(Quote, 1)))
     return make(Expr::Unknown, Loc);
-  size_t Open = Inside.find('{');
-  if (!Text.take_front(Quote).contains_insensitive('f') ||
-      Open == StringRef::npos)
-    return make(Expr::String, Loc, Inside);
-
-  std::optional<std::vector<Token>> Field = llvm::expectedToStdOptional(
-      tokenize({Loc.File, Loc.Begin + Quote + Open + 2, Loc.End - 2}));
-  if (!Field || !Inside.ends_with("}"))
-    return make(Expr::Unknown, Loc);
-  Parser Inner(std::move(*Field), Nodes, Nesting);
-  const Expr *Value = Inner.expression();
-  if (!Inner.sees(Token::Newline))
-    return make(Expr::Unknown, Loc);
-  return make(Expr::Operator, Loc, "f",
-              {make(Expr::String, Loc, Inside.take_front(Open)), Value});
+  if (!Text.take_front(Quote).contains_insensitive('f'))
+    return make(Expr::String, Loc, Inside.text());
+  return Text.contains(' ') ? make(Expr::Unknown, Loc)
+                            : formattedString(Loc, Inside);
 }
 
-/// What stands between brackets. Sets and dictionaries are Unknown.
+/// What stands between brackets.
 const Expr *Parser::display(StringRef Closer) {
   Location First = take().Loc;
   std::vector<const Expr *> Items;
-  bool HasComma = false;
+  bool HasComma = false, IsDict = Closer == "}" && sees("} **");
   while (seesExpression()) {
     const Expr *Item = expression();
-    if (Closer == "}" && accept(":"))
-      Item = make(Expr::Unknown, Item->Loc, "", {Item, expression()});
+    if (Closer == "}" && accept(":")) {
+      Item = make(Expr::Operator, Item->Loc, ":", {Item, expression()});
+      IsDict = true;
+    }
     Items.push_back(comprehension(Item));
     if (!accept(","))
       break;
@@ -66,7 +83,7 @@ const Expr *Parser::display(StringRef Closer) {
   if (Items.size() == 1 && !HasComma &&
       (Closer == ")" || Items[0]->is(Expr::Comprehension)))
     return Items[0];
-  return make(Closer == "}" ? Expr::Unknown : Expr::Sequence, First, "",
+  return make(IsDict ? Expr::Dict : Expr::Sequence, First, "",
               std::move(Items));
 }
 
@@ -147,17 +164,27 @@ const Expr *Parser::unary() {
                       : Base;
 }
 
+/// How tightly the operator \p Next binds, or 0 if it is no such operator.
+static size_t precedenceOf(const Token &Next) {
+  if (Next.Type != Token::Symbol)
+    return 0;
+  return llvm::StringSwitch<size_t>(Next.Loc.text())
+      .Case("|", 1)
+      .Case("^", 2)
+      .Case("&", 3)
+      .Cases("<<", ">>", 4)
+      .Cases("+", "-", 5)
+      .Cases("*", "/", "//", "%", "@", 6)
+      .Default(0);
+}
+
+/// Takes the operators that bind more tightly than \p Precedence.
 const Expr *Parser::binary(size_t Precedence) {
-  static constexpr StringLiteral Operators[] = {"|",     "^",   "&",
-                                                "<< >>", "+ -", "* / // % @"};
-  if (Precedence == std::size(Operators))
-    return unary();
   Location First = peek().Loc;
-  const Expr *Left = binary(Precedence + 1);
-  while (sees(Operators[Precedence])) {
+  const Expr *Left = unary();
+  for (size_t Own = 0; (Own = precedenceOf(peek())) > Precedence;) {
     StringRef Operator = take().Loc.text();
-    Left =
-        make(Expr::Operator, First, Operator, {Left, binary(Precedence + 1)});
+    Left = make(Expr::Operator, First, Operator, {Left, binary(Own)});
   }
   return Left;
 }
@@ -194,21 +221,42 @@ const Expr *Parser::logical(StringRef Operator) {
   return Left;
 }
 
+std::vector<const Expr *> Parser::parameters(StringRef Closer) {
+  std::vector<const Expr *> All;
+  while (!sees(Token::End) && !accept(Closer)) {
+    Location First = peek().Loc;
+    std::string Name = accept("* **") ? First.text().str() : "";
+    if (sees(Token::Name))
+      Name += take().Loc.text();
+    if (Closer == ")")
+      skipUntil("= , )");
+    if (!Name.empty())
+      All.push_back(accept("=")
+                        ? make(Expr::Keyword, First, Name, {expression()})
+                        : make(Expr::Keyword, First, Name));
+    accept("/");
+    if (!sees(Closer))
+      expect(",");
+  }
+  return All;
+}
+
 const Expr *Parser::expression() {
   Level Deeper(*this);
   Location First = peek().Loc;
   if (accept("* **"))
     return make(Expr::Keyword, First, First.text(), {expression()});
   if (accept("lambda")) {
-    skipUntil(":");
-    expect(":");
-    expression();
-    return make(Expr::Unknown, First);
+    std::vector<const Expr *> Items = parameters(":");
+    Items.insert(Items.begin(), expression());
+    return make(Expr::Lambda, First, "", std::move(Items));
   }
   if (accept("yield")) {
-    accept("from");
-    return seesExpression() ? make(Expr::Unknown, First, "", {expressions()})
-                            : make(Expr::Unknown, First);
+    bool Delegates = accept("from");
+    const Expr *Value =
+        seesExpression() ? expressions() : make(Expr::None, First);
+    return make(Expr::Operator, First, "yield",
+                {Delegates ? make(Expr::Element, First, "", {Value}) : Value});
   }
   const Expr *Value = logical("or");
   if (accept(":="))

@@ -116,7 +116,8 @@ void Lexer::skipSymbol() {
   static const SmallVector<StringRef> Long =
       words("**= //= >>= <<= ... ** // >> << <= >= == != -> := += -= *= /= %= "
             "&= |= ^= @=");
-  if (llvm::any_of(Long, [&](StringRef Symbol) { return consume(Symbol); }))
+  if (StringRef("*/<>=.").contains(peek(1)) &&
+      llvm::any_of(Long, [&](StringRef Symbol) { return consume(Symbol); }))
     return;
   char C = Text[At++];
   Brackets += StringRef("([{").contains(C) - StringRef(")]}").contains(C);

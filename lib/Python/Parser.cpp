@@ -58,10 +58,16 @@ std::string Parser::dottedName() {
 }
 
 void Parser::import(Block &Into) {
-  std::string Package = accept("from") ? dottedName() + "." : "";
+  std::string Package = accept("from") ? dottedName() : "";
   expect("import");
+  if (Location Star = peek().Loc; accept("*"))
+    return Into.push_back({Statement::Assign,
+                           make(Expr::Import, Star, Package),
+                           {make(Expr::Name, Star, "*")}});
+  if (!Package.empty() && !Package.ends_with('.'))
+    Package += '.';
   bool HasBracket = accept("(");
-  while (!accept("*") && sees(Token::Name)) {
+  while (sees(Token::Name)) {
     Location First = peek().Loc;
     std::string Path = dottedName();
     bool HasAlias = accept("as");
@@ -69,7 +75,7 @@ void Parser::import(Block &Into) {
       Path = First.text();
     const Expr *Alias = HasAlias ? name() : make(Expr::Name, First, Path);
     Into.push_back({Statement::Assign,
-                    make(Expr::Global, First, Package + Path),
+                    make(Expr::Import, First, Package + Path),
                     {Alias}});
     if (!accept(","))
       break;
@@ -89,7 +95,9 @@ void Parser::simpleStatement(Block &Into) {
   if (sees("pass del raise break continue") ||
       (sees("type") && peek(1).Type == Token::Name && sees("= [", 2))) {
     if (sees("raise break continue"))
-      Into.push_back({sees("raise") ? Statement::Raise : Statement::Leave});
+      Into.push_back({sees("raise")   ? Statement::Raise
+                      : sees("break") ? Statement::Break
+                                      : Statement::Continue});
     return skipUntil(";");
   }
   if (accept("return")) {
@@ -107,8 +115,11 @@ void Parser::simpleStatement(Block &Into) {
   }
 
   Statement S{Statement::Assign, expressions()};
-  if (accept(":"))
-    expression();
+  if (accept(":")) {
+    Into.push_back({Statement::Declare, expression(), {S.Value}});
+    if (!sees("="))
+      return;
+  }
   if (sees("+= -= *= /= //= %= **= &= |= ^= @= >>= <<=")) {
     StringRef Operator = take().Loc.text().drop_back();
     S.Targets = {S.Value};
@@ -181,25 +192,37 @@ Statement Parser::definition() {
   Statement S{IsClass ? Statement::Class : Statement::Function, name()};
   S.Decorators = std::move(Decorators);
   skipUntil("( :");
-  if (accept("(") && IsClass)
-    S.Targets = arguments();
-  while (!IsClass && !sees(Token::End) && !accept(")")) {
-    Location First = peek().Loc;
-    if (accept("* **"))
-      S.Targets.push_back(make(Expr::Keyword, First, "*"));
-    if (sees(Token::Name)) {
-      const Expr *Name = name();
-      skipUntil("= , )");
-      S.Targets.push_back(
-          accept("=") ? make(Expr::Keyword, First, Name->Text, {expression()})
-                      : make(Expr::Keyword, First, Name->Text));
-    }
-    accept("/");
-    if (!sees(")"))
-      expect(",");
-  }
+  if (accept("("))
+    S.Targets = IsClass ? arguments() : parameters(")");
   skipUntil(":");
   S.Body = suite();
+  if (!IsClass)
+    S.Body.push_back({Statement::Return, Nodes.make(Expr::None, S.Value->Loc)});
+  return S;
+}
+
+/// The handlers are dropped. After a failed import they mostly set a flag, as
+/// in `has_apex = False`, so such assignments are kept as something that may
+/// happen.
+Statement Parser::tryStatement() {
+  Statement S{Statement::Try, nullptr, {}, suite()};
+  bool Imports = llvm::any_of(S.Body, [](const Statement &Inner) {
+    return Inner.Value && Inner.Value->is(Expr::Import);
+  });
+  Statement Fallback{Statement::If, make(Expr::Unknown, peek().Loc)};
+  while (accept("except")) {
+    skipUntil(":");
+    for (Statement &Inner : suite())
+      if (Imports && Inner.Type == Statement::Assign &&
+          Inner.Value->isLiteral())
+        Fallback.Body.push_back(std::move(Inner));
+  }
+  if (accept("else"))
+    llvm::append_range(S.Body, suite());
+  if (!Fallback.Body.empty())
+    S.Body.push_back(std::move(Fallback));
+  if (accept("finally"))
+    S.Else = suite();
   return S;
 }
 
@@ -213,22 +236,30 @@ bool Parser::seesMatch() const {
   return sees(":", Ahead - 1);
 }
 
-Block Parser::cases() {
-  Level Deeper(*this);
+/// The test that a `case` makes. Only `_` and a single value are known.
+const Expr *Parser::pattern(const Expr *Subject) {
   Location First = peek().Loc;
-  Block Chain;
-  if (!accept("case"))
-    return Chain;
+  size_t Length = 1;
+  while (sees(".", Length))
+    Length += 2;
+  if (sees("_") && sees(":", 1))
+    return take(), make(Expr::Number, First, "1");
+  if (sees(":", Length) && (Length > 1 || !sees(Token::Name)))
+    return make(Expr::Operator, First, "==", {Subject, primary()});
   skipUntil(":");
-  Chain.push_back(
-      {Statement::If, make(Expr::Unknown, First), {}, suite(), cases()});
+  return make(Expr::Unknown, First);
+}
+
+Block Parser::cases(const Expr *Subject) {
+  Level Deeper(*this);
+  Block Chain;
+  if (accept("case"))
+    Chain.push_back(
+        {Statement::If, pattern(Subject), {}, suite(), cases(Subject)});
   return Chain;
 }
 
 void Parser::statement(Block &Into) {
-  auto Append = [&](Block More) {
-    std::move(More.begin(), More.end(), std::back_inserter(Into));
-  };
   accept("async");
   if (sees("@ def class")) {
     Into.push_back(definition());
@@ -249,18 +280,14 @@ void Parser::statement(Block &Into) {
     if (accept("else"))
       Into.push_back({Statement::If, make(Expr::Unknown, Else), {}, suite()});
   } else if (accept("try")) {
-    Append(suite());
-    while (accept("except")) {
-      skipUntil(":");
-      suite();
-    }
-    while (accept("else finally"))
-      Append(suite());
+    Into.push_back(tryStatement());
   } else if (seesMatch()) {
-    skipUntil("");
+    take();
+    const Expr *Subject = expressions();
+    expect(":");
     expect(Token::Newline);
     expect(Token::Indent);
-    Append(cases());
+    llvm::append_range(Into, cases(Subject));
     expect(Token::Dedent);
   } else {
     simpleStatements(Into);

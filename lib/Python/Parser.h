@@ -47,6 +47,7 @@ private:
   // ExpressionParser.cpp
   bool seesExpression() const;
   const Expr *name();
+  const Expr *formattedString(Location Whole, Location Inside);
   const Expr *strings();
   const Expr *display(StringRef Closer);
   const Expr *atom();
@@ -58,6 +59,7 @@ private:
   const Expr *binary(size_t Precedence);
   const Expr *comparison();
   const Expr *logical(StringRef Operator);
+  std::vector<const Expr *> parameters(StringRef Closer);
   const Expr *expression();
   const Expr *comprehension(const Expr *Element);
   const Expr *list(function_ref<const Expr *()> Item);
@@ -75,7 +77,9 @@ private:
   Statement withStatement();
   Statement definition();
   bool seesMatch() const;
-  Block cases();
+  const Expr *pattern(const Expr *Subject);
+  Block cases(const Expr *Subject);
+  Statement tryStatement();
   void statement(Block &Into);
 
   std::vector<Token> Tokens;

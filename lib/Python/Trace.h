@@ -1,16 +1,16 @@
-//===- Trace.h - The calls that a script makes ----------------------------===//
+//===- Trace.h - The calls that a program makes ---------------------------===//
 
 #ifndef MESHC_PYTHON_TRACE_H
 #define MESHC_PYTHON_TRACE_H
 
 #include "Python/Ast.h"
 
-#include <functional>
-
 namespace meshc::python {
 
 /// A statement around a call, or an earlier one that may skip it.
 struct Guard {
+  /// A decorator from a library counts as a With, and so does an object while
+  /// its constructor runs.
   enum Kind { Branch, Loop, With };
 
   Kind Type;
@@ -23,7 +23,10 @@ struct Guard {
   bool Holds = true;
 };
 
-/// A call of something that the script does not define, or a store into an
+/// The truth of \p Test, if the branches around \p Within settle it.
+std::optional<bool> impliedBy(const Guard *Within, const Expr &Test);
+
+/// A call of something that is not followed, or a store into an
 /// object.
 struct Event {
   const Expr *What;
@@ -38,18 +41,16 @@ struct Event {
   }
 };
 
-/// What a script does, in order. Its own functions are followed and each loop
-/// is passed once. Nothing is computed, and no import is opened.
+/// What a program does, in order. Its own functions are followed, and a loop is
+/// passed once.
 struct Trace {
-  /// The truth of a test, if the events so far settle it.
-  using Decider = std::function<std::optional<bool>(const Expr &)>;
-
-  /// Fails if the file does not parse, or is too much to follow.
-  llvm::Error read(const SourceFile &File, const Decider &Decide);
-
   Arena Nodes;
   std::deque<Guard> Guards;
   std::vector<Event> Events;
+  /// The imported modules that were read.
+  std::vector<const SourceFile *> Modules;
+  /// What was left out, because it does not parse or is past a limit.
+  std::vector<std::string> Unread;
 };
 
 } // namespace meshc::python

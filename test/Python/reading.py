@@ -10,6 +10,7 @@ from harness import SCRATCH, run, write
 
 CLIP = "clip_grad_norm_(model.parameters(), 1.0)"
 WRONG = "  # error: per-rank-clipping"
+MAYBE = "  # warning: per-rank-clipping"
 
 expect(f"""
     import torch.nn.utils as tools, torch.distributed.fsdp
@@ -49,7 +50,6 @@ for text in [
     "model = library.unwrap(model)",
     "for model in models: pass",
     "with library.unwrapped() as model: pass",
-    "if config.plain:\n  model = Net()",
     "def swap():\n  global model\n  model = Net()\nswap()",
 ]:
     expect(f"model = FSDP(model)\n{text}\n{CLIP}")
@@ -59,7 +59,7 @@ for text in [
     "@contextmanager\ndef off():\n  global shards\n  shards = False\n  yield\n"
     "  shards = True\noff()",
 ]:
-    expect(f"shards = True\n{text}\nmodel = FSDP(model) if shards else model\n{CLIP}")
+    expect(f"shards = True\n{text}\nmodel = FSDP(model) if shards else model\n{CLIP}{MAYBE}")
 
 
 def status_of(path):

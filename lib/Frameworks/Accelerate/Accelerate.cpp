@@ -447,5 +447,5 @@ const Framework hugging_face::Accelerate{
     .Constraints = constraints,
     .RunsUsersLoop = true,
     .OwnChecks = OwnChecks,
-    .OutOfScope = LossAndDataRules,
+    .OutOfScope = LossRules,
 };

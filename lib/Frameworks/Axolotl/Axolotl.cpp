@@ -300,5 +300,5 @@ const Framework hugging_face::Axolotl{
     .Engines = TrainerEngines,
     .WriteLayout =
         [](LayoutWriter &W) { return writeTraining(W, "micro_batch_size"); },
-    .OutOfScope = LossAndDataRules,
+    .OutOfScope = LossRules,
 };

@@ -83,5 +83,5 @@ const Framework deepspeed::Descriptor{
     .Engines = Engines,
     .Constraints = constraints,
     .RunsUsersLoop = true,
-    .OutOfScope = LossAndDataRules,
+    .OutOfScope = LossRules,
 };

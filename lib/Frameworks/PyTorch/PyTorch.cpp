@@ -28,6 +28,15 @@ static Job lower(Settings &, ConfigFiles &) {
   return Job::of(std::move(R));
 }
 
+static const Schema &releases() {
+  static constexpr NamedVersion Releases[] = {{"2.13", {2, 13, LastPatch}}};
+  static const Schema All({.Name = "torch", .Releases = Releases}, {});
+  return All;
+}
+
+const Framework pytorch::Library{
+    .Name = "torch", .Keys = releases, .Lower = lower};
+
 const Framework pytorch::Descriptor{
     .Name = "pytorch",
     .Keys = keys,

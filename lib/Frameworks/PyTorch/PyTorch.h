@@ -11,6 +11,9 @@ namespace meshc::pytorch {
 /// is not known yet.
 void leaveToTheProgram(StringRef Reason, Role &R);
 
+/// PyTorch as a requirement of any program. No job has it for its framework.
+extern const Framework Library;
+
 } // namespace meshc::pytorch
 
 #endif // MESHC_FRAMEWORKS_PYTORCH_PYTORCH_H

@@ -246,5 +246,5 @@ const Framework hugging_face::Trainer{
           return writeTraining(W, "per_device_train_batch_size");
         },
     .RunsUsersLoop = true,
-    .OutOfScope = LossAndDataRules,
+    .OutOfScope = LossRules,
 };

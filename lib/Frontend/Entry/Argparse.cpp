@@ -1,121 +1,253 @@
-//===- Argparse.cpp - The values that argparse gives ----------------------===//
+//===- Argparse.cpp - The values that argparse and click give -------------===//
 
-#include "Frontend/Entry/EntryScript.h"
-
-#include "llvm/ADT/StringExtras.h"
+#include "Frontend/Entry/Argparse.h"
+#include "Frontend/Entry/RankSamples.h"
 
 using namespace meshc;
 using namespace meshc::entry;
 
-bool entry::isOption(const Expr &E) {
-  if (!E.is(Expr::Attribute))
-    return false;
-  bool IsFirst = E[0].is(Expr::Index) && E[0][1].is(Expr::Number, "0");
-  const Expr &Call = IsFirst ? E[0][0] : E[0];
-  return Call.receiverOf(IsFirst ? "parse_known_args" : "parse_args") &&
-         Call.Items.size() == 1;
-}
-
-static std::vector<std::string> flagsOf(const Expr &Declaration) {
-  std::vector<std::string> Flags;
-  for (const Expr *Item : Declaration.Items)
-    if (Item->is(Expr::String) && Item->Text.starts_with("-"))
-      Flags.push_back(Item->Text);
-  return Flags;
-}
-
-static std::string destinationOf(const Expr &Declaration) {
-  if (const Expr *Named = Declaration.argument(ByKeyword, "dest"))
-    return Named->Text;
-  for (StringRef Flag : flagsOf(Declaration))
-    if (Flag.consume_front("--"))
-      return underscored(Flag);
-  return "";
-}
-
-static bool mayChange(const Expr &Call, const Expr &Options) {
-  if (Call.Items.empty())
-    return true;
-  // `args.__dict__.update(...)`, or a store into that dictionary.
-  if (!Call[0].Items.empty() && Call[0][0].is(Expr::Attribute, "__dict__"))
-    return Call[0][0].Items[0] == &Options;
-  return Call.is(Expr::Call) &&
-         !isOneOf(Call.callee(), "print pprint info debug str format") &&
-         llvm::any_of(Call.Items, [&](const Expr *Given) {
-           return (Given->is(Expr::Keyword) ? Given->Items[0] : Given) ==
-                  &Options;
-         });
-}
-
-/// Null unless one add_argument, and nothing else, decides \p Option.
-const Expr *EntryScript::declarationOf(const Expr &Option) const {
-  const Expr *Found = nullptr;
-  for (const Event &Earlier : events()) {
-    const Expr &Call = *Earlier.What;
-    if (Call.Serial > Option.Serial)
+std::vector<const OptionDeclaration *>
+OptionParser::find(StringRef Given) const {
+  std::vector<const OptionDeclaration *> Matches;
+  for (bool IsExact : {true, false}) {
+    for (const OptionDeclaration &Option : Options)
+      if (llvm::any_of(Option.Flags, [&](StringRef Flag) {
+            return IsExact ? Flag == Given : Flag.starts_with(Given);
+          }))
+        Matches.push_back(&Option);
+    if (!Matches.empty() || !TakesPrefixes)
       break;
-    if (Call.receiverOf("set_defaults add_subparsers") ||
-        mayChange(Call, Option[0]) ||
-        (Call.callee().ends_with("Parser") &&
-         (!Call.calls("argparse", "ArgumentParser") ||
-          Call.argument(ByKeyword, "fromfile_prefix_chars"))))
-      return nullptr;
-    if (Call.receiverOf("add_argument") && destinationOf(Call) == Option.Text &&
-        std::exchange(Found, &Call))
-      return nullptr;
   }
-  return Found;
+  return Matches;
 }
 
-Value<Scalar> EntryScript::optionValue(const Expr &Option) const {
-  auto Unknown = Value<Scalar>::unknown(
-      formatted("meshc cannot tell the value of the option {}", Option.Text));
-  const Expr *Declaration = declarationOf(Option);
-  if (!Declaration || Declaration->argument(ByKeyword, "nargs") ||
-      !Line.Unseen.Anything.empty() || !Line.Unseen.Candidates.empty())
-    return Unknown;
-  const Expr *Action = Declaration->argument(ByKeyword, "action"),
-             *Type = Declaration->argument(ByKeyword, "type"),
-             *Default = Declaration->argument(ByKeyword, "default");
-  bool IsSwitch = Action && Action->is(Expr::String, "store_true store_false");
-  bool IsNumber = Type && Type->names("", "int float");
-  if ((Action && !IsSwitch) || (Type && !IsNumber && !Type->names("", "str")))
-    return Unknown;
+/// The parser that \p Object is, or is a group of. Null if it is none.
+OptionParser *Argparse::parserOf(const Expr *Object) {
+  while (
+      Object->receiverOf("add_argument_group add_mutually_exclusive_group") ||
+      Object->callee() == "add_config_arguments")
+    Object = Object->Items[0]->is(Expr::Attribute) ? (*Object)[0].Items[0]
+                                                   : Object->Items.back();
+  auto Known = Parsers.find(Object);
+  return Known == Parsers.end() ? nullptr : &Known->second;
+}
 
-  std::vector<std::string> Flags = flagsOf(*Declaration);
-  for (const CommandLineFlag &Given : llvm::reverse(Line.Flags)) {
-    // argparse takes the start of a flag for the whole.
-    if (llvm::none_of(Flags, [&](StringRef Flag) {
-          return Flag.starts_with(Given.Name);
-        }))
+void Argparse::declare(const Expr &Call, OptionParser &Parser) {
+  OptionDeclaration Option{&Call};
+  std::string Bare;
+  for (const Expr *Item : llvm::drop_begin(Call.Items)) {
+    if (Item->is(Expr::Keyword) && !Item->is(Expr::Keyword, "* **"))
       continue;
-    if (!llvm::is_contained(Flags, Given.Name) ||
-        Given.From.Kind == Origin::Unknown)
-      return Unknown;
-    if (IsSwitch)
-      return {double(Action->Text == "store_true"), Given.From};
-    if (Given.Values.empty() || !Given.Values[0].known())
-      return Unknown;
-    Value<Scalar> Result{Given.Values[0].Text, Given.Values[0].From};
-    Result.From.Name = Given.Name;
-    if (double Number = 0; IsNumber)
-      return llvm::to_float(Given.Values[0].Text, Number)
-                 ? Value<Scalar>{Number, Result.From}
-                 : Unknown;
-    return Result;
+    std::optional<std::string> Text = T.stringOf(*Item);
+    Parser.IsOpen |= !Text;
+    if (Text && Text->starts_with("-"))
+      Option.Flags.push_back(*Text);
+    else if (Text)
+      Bare = *Text;
   }
+  const Expr *Named = Call.argument(ByKeyword, "dest"),
+             *Action = Call.argument(ByKeyword, "action"),
+             *Many = Call.argument(ByKeyword, "nargs");
+  auto Long = llvm::find_if(
+      Option.Flags, [](StringRef Flag) { return Flag.starts_with("--"); });
+  Option.Name =
+      Named && Named->is(Expr::String) ? Named->Text
+      : !Bare.empty() || Option.Flags.empty()
+          ? Bare
+          : underscored(
+                StringRef(Long == Option.Flags.end() ? Option.Flags[0] : *Long)
+                    .ltrim('-'));
+  if (Action && Action->names("argparse", "BooleanOptionalAction") &&
+      Long != Option.Flags.end())
+    Option.Flags.push_back("--no-" + Long->substr(2));
+  Parser.IsOpen |=
+      Many && !Many->is(Expr::Number) && !Many->is(Expr::String, "? * +");
+  Option.IsConditional = Event{&Call, T.within()}.findGuard(
+      [](const Guard &G) { return G.Type == Guard::Branch; });
+  Parser.Options.push_back(std::move(Option));
+}
 
-  // A launcher may add --local_rank.
-  if (Option.Text == "local_rank" ||
-      (Default && IsNumber && Default->is(Expr::String)))
-    return Unknown;
-  Value<Scalar> Result =
-      Default ? valueOf(*Default)
-              : Value<Scalar>::fixed(
-                    IsSwitch ? Scalar(double(Action->Text == "store_false"))
-                             : Scalar());
-  if (Result.known() && !Line.Unseen.Assumption.empty())
-    Result.From = {Origin::Assumed, "", Line.Unseen.Assumption,
-                   Result.From.Loc};
-  return Result;
+/// What the `type` of \p Declaration makes of the string \p Text.
+const Expr *Argparse::convert(const Expr &Declaration, const Expr *Text) {
+  const Expr *Type = Declaration.argument(ByKeyword, "type");
+  if (!Type || !Text->is(Expr::String) || Type->names("", "str pathlib.Path"))
+    return Text;
+  Argument Given{Text->Text, In.originOf(*Text)};
+  if (Type->names("", "int float") ||
+      (Type->names("", "bool") && Declaration.calls("click", "option")))
+    return In.parsed(Given);
+  return T.invoke(Type, {Text}, Declaration.Loc);
+}
+
+const Expr *Argparse::givenValue(const OptionDeclaration &Option,
+                                 const CommandLineFlag &Flag) {
+  const Expr &Call = *Option.Call;
+  const Expr *Action = Call.argument(ByKeyword, "action"),
+             *Many = Call.argument(ByKeyword, "nargs");
+  Provenance From = Flag.From;
+  if (Action && (Action->is(Expr::String, "store_true store_false") ||
+                 Action->names("argparse", "BooleanOptionalAction"))) {
+    bool IsOff = Action->is(Expr::String) ? Action->Text == "store_false"
+                                          : Flag.Name == Option.Flags.back();
+    return In.literal(Expr::Number, IsOff ? "0" : "1", From);
+  }
+  if (Call.argument(ByKeyword, "is_flag"))
+    return In.literal(Expr::Number, "1", From);
+  if (const Expr *Constant = Call.argument(ByKeyword, "const");
+      Constant && Flag.Values.empty())
+    return Constant;
+  if ((Action && !Action->is(Expr::String, "store")) || Flag.Values.empty() ||
+      From.Kind == Origin::Unknown)
+    return T.make(Expr::Unknown, Flag.Loc);
+  Arguments Values;
+  for (Argument Given : Flag.Values) {
+    Given.From.Name = Flag.Name;
+    Values.push_back(convert(Call, In.text(Given)));
+  }
+  return Many && Many->Text != "?"
+             ? T.make(Expr::Sequence, Flag.Loc, "", std::move(Values))
+             : Values[0];
+}
+
+const Expr *Argparse::defaultOf(const OptionDeclaration &Option) {
+  const Expr &Call = *Option.Call;
+  const Expr *Action = Call.argument(ByKeyword, "action"),
+             *Default = Call.argument(ByKeyword, "default");
+  // The job cannot start without such an argument, so it is there unseen.
+  if (const Expr *Required = Call.argument(ByKeyword, "required");
+      Option.Flags.empty() || (Required && !Required->is(Expr::Number, "0")))
+    return T.make(Expr::Unknown, Call.Loc);
+  if (Default)
+    return convert(Call, Default);
+  if (Action && Action->is(Expr::String, "store_true store_false"))
+    return T.make(Expr::Number, Call.Loc,
+                  Action->Text == "store_true" ? "0" : "1");
+  return T.make(Expr::None, Call.Loc);
+}
+
+const Expr *Argparse::valuesOf(const OptionParser &Parser, bool ReadsFlags,
+                               Location Loc) {
+  const Expr *Values = T.make(Expr::Dict, Loc, "namespace");
+  for (const OptionDeclaration &Option : Parser.Options)
+    if (!T.member(Values, Option.Name))
+      T.setMember(Values, Option.Name, defaultOf(Option));
+  for (const Expr *Default : Parser.Defaults)
+    if (Default->is(Expr::Keyword) && Default->Text != "**")
+      T.setMember(Values, Default->Text, Default->Items[0]);
+    else
+      T.forgetMembers(Values);
+  if (Parser.IsOpen)
+    T.setOpen(Values);
+  if (!ReadsFlags)
+    return Values;
+
+  for (StringRef Name : T.membersOf(Values))
+    T.setMember(Values, Name, In.unlessHidden(T.member(Values, Name), Name));
+  // Only the words before the first flag are sure to be positional.
+  ArrayRef<Argument> Words = In.Start.Call.Arguments;
+  for (const OptionDeclaration &Option : Parser.Options) {
+    if (!Option.Flags.empty())
+      continue;
+    if (Words.empty() || Words[0].Text.starts_with("-") ||
+        Option.Call->argument(ByKeyword, "nargs"))
+      break;
+    T.setMember(Values, Option.Name, convert(*Option.Call, In.text(Words[0])));
+    Words = Words.drop_front();
+  }
+  for (const CommandLineFlag &Flag : In.Start.Line.Flags)
+    for (const OptionDeclaration *Option : Parser.find(Flag.Name))
+      T.setMember(Values, Option->Name, givenValue(*Option, Flag));
+  if (In.Start.RankFlag.known() && T.member(Values, "local_rank"))
+    T.setMember(Values, "local_rank",
+                T.make(Expr::Symbol, Loc, symbol::LocalRank));
+  return Values;
+}
+
+const Expr *Argparse::parse(const Expr &Call, const OptionParser &Parser) {
+  const Expr *List = Call.argument(0, "args");
+  bool IsEmpty = List && List->is(Expr::Sequence) && List->Items.empty();
+  bool IsWhole = !List || List->is(Expr::None) ||
+                 (List->is(Expr::Index) && (*List)[0].names("sys", "argv") &&
+                  (*List)[1].Loc.text() == "1:");
+  if ((!IsWhole && !IsEmpty && !List->is(Expr::Unknown, "remaining")) ||
+      Call.argument(1, "namespace"))
+    return nullptr;
+  const Expr *Values = valuesOf(Parser, !IsEmpty, Call.Loc);
+  if (Call.callee() == "parse_known_args")
+    return T.make(Expr::Sequence, Call.Loc, "",
+                  {Values, T.make(Expr::Unknown, Call.Loc, "remaining")});
+  bool IsSure = !Event{&Call, T.within()}.findGuard(
+      [](const Guard &G) { return G.Type == Guard::Branch; });
+  if (IsWhole && IsSure && !Parser.IsOpen && !T.hasTouched("sys.argv") &&
+      !std::exchange(HasJudged, true))
+    reportRefusedFlags(Parser, In.Start, Call.Loc, Found);
+  return Values;
+}
+
+const Expr *Argparse::resultOf(const Expr &Call) {
+  if (Call.calls("argparse", "ArgumentParser")) {
+    OptionParser New;
+    if (const Expr *Parents = Call.argument(ByKeyword, "parents"))
+      for (const Expr *Each :
+           Parents->is(Expr::Sequence) ? Parents->Items : Arguments{Parents}) {
+        const OptionParser *Parent = parserOf(Each);
+        New.IsOpen |= !Parent || Parent->IsOpen;
+        if (Parent) {
+          llvm::append_range(New.Options, Parent->Options);
+          llvm::append_range(New.Defaults, Parent->Defaults);
+        }
+      }
+    const Expr *Abbreviates = Call.argument(ByKeyword, "allow_abbrev");
+    New.TakesPrefixes = !Abbreviates || !Abbreviates->is(Expr::Number, "0");
+    if (!Call.argument(ByKeyword, "fromfile_prefix_chars") &&
+        !Call.argument(ByKeyword, "prefix_chars") &&
+        !Call.argument(ByKeyword, "argument_default"))
+      Parsers[&Call] = std::move(New);
+    return nullptr;
+  }
+  if (Parsers.empty())
+    return nullptr;
+
+  OptionParser *Parser =
+      Call[0].is(Expr::Attribute) ? parserOf(Call[0].Items[0]) : nullptr;
+  if (Parser && Call.callee() == "add_argument")
+    declare(Call, *Parser);
+  else if (Parser && Call.callee() == "set_defaults")
+    llvm::append_range(Parser->Defaults, llvm::drop_begin(Call.Items));
+  else if (Parser && isOneOf(Call.callee(), "parse_args parse_known_args"))
+    return parse(Call, *Parser);
+  else if (Parser && Call.callee() == "add_subparsers")
+    Parser->IsOpen = true;
+
+  // Unseen code that is handed a parser may add to it.
+  for (const Expr *Given : llvm::drop_begin(Call.Items))
+    for (const Expr *Each :
+         (Given->is(Expr::Keyword) ? Given->Items[0] : Given)->alternatives()) {
+      OptionParser *Handed = parserOf(Each);
+      // DeepSpeed's __init__.py: _add_core_arguments
+      if (Handed && Call.calls("deepspeed", "add_config_arguments"))
+        for (StringRef Flag :
+             words("--deepspeed --deepspeed_config --deepspeed_mpi "
+                   "--deepscale --deepscale_config")) {
+          Arguments Items{Call.Items[0], T.make(Expr::String, Call.Loc, Flag)};
+          if (!Flag.ends_with("config"))
+            Items.push_back(
+                T.make(Expr::Keyword, Call.Loc, "action",
+                       {T.make(Expr::String, Call.Loc, "store_true")}));
+          declare(*T.make(Expr::Call, Call.Loc, "", std::move(Items)), *Handed);
+        }
+      else if (Handed)
+        Handed->IsOpen = true;
+    }
+  return nullptr;
+}
+
+Arguments Argparse::clickKeywords(ArrayRef<const Expr *> Decorators) {
+  OptionParser Parser{.TakesPrefixes = false};
+  for (const Expr *Decorator : Decorators)
+    if (Decorator->calls("click", "option argument"))
+      declare(*Decorator, Parser);
+  Location Loc = Decorators.front()->Loc;
+  return {T.make(Expr::Keyword, Loc, "**",
+                 {valuesOf(Parser, /*ReadsFlags=*/true, Loc)})};
 }

@@ -1,8 +1,6 @@
 //===- Clipping.cpp - How a script clips its gradients --------------------===//
 
-#include "Frontend/Entry/Entry.h"
-
-#include "Analysis/Infer.h"
+#include "Frontend/Entry/Readers.h"
 
 using namespace meshc;
 using namespace meshc::entry;
@@ -25,59 +23,44 @@ static const Expr *ownerOf(const Expr *Parameters) {
                  E[0].Items[0] == E.Items[1];
   const Expr *Owner = IsNamed ? E[2].receiverOf("named_parameters")
                               : E.receiverOf("parameters");
-  if (Owner && Owner->receiverOf("unwrap_model"))
-    Owner = Owner->argument(0, "model");
-  return Owner ? &underlying(*Owner) : nullptr;
+  return Owner;
 }
 
-static bool isPrepared(const Expr &Module) {
-  const Expr *By = (Module.is(Expr::Index) ? Module[0] : Module)
-                       .receiverOf("prepare prepare_model");
-  return By && isAccelerator(*By) && !By->argument(ByKeyword, "fsdp_plugin");
-}
-
-static bool isEngine(const Expr &E) {
-  return E.is(Expr::Index) && E[0].calls("deepspeed", "initialize") &&
-         E[1].is(Expr::Number, "0");
-}
-
-/// A script that asks how its model is wrapped knows the difference.
-static bool isDeliberate(const Event &Clip) {
-  return Clip.findGuard([](const Guard &G) {
-    if (G.Type == Guard::With)
-      return G.Subject->callee() == "summon_full_params";
-    return G.Type == Guard::Branch && G.Subject->find([](const Expr &E) {
-      return E.calls("", "isinstance hasattr") ||
-             ((E.is(Expr::Attribute) || E.is(Expr::Global) ||
-               E.is(Expr::String)) &&
-              (StringRef(E.Text).contains_insensitive("fsdp") ||
-               E.Text == "distributed_type"));
-    });
+/// Whether \p Test asks how the model is wrapped.
+static bool asksForWrapping(const Expr &Test) {
+  return Test.find([](const Expr &E) {
+    return E.calls("", "isinstance hasattr") ||
+           ((E.is(Expr::Attribute) || E.is(Expr::Global) ||
+             E.is(Expr::String)) &&
+            (StringRef(E.Text).contains_insensitive("fsdp") ||
+             E.Text == "distributed_type"));
   });
 }
 
 namespace {
 class ClipReader {
 public:
-  ClipReader(const EntryScript &Script, const ScriptMesh &Mesh, Role &R)
-      : Script(Script), Mesh(Mesh), R(R) {}
+  ClipReader(const TrainingLoop &Loop, Role &R)
+      : Script(Loop.Script), Mesh(Loop.Mesh), Models(Loop.Models), R(R) {}
 
   void run();
 
 private:
   const Event *findCall(StringRef Names, const Expr &Module) const;
-  Count stageOf(const Expr &Wrapper) const;
-  bool isFlatSharded(const Expr &Module);
+  bool isDeliberate(const Event &Clip, const Wrapper *W) const;
+  bool isPrepared(const Expr &Module) const;
   bool isSubset(const Expr &Parameters) const;
   std::optional<ClipTime> wrongTime(const Event &Clip,
                                     const Expr &Module) const;
   void record(const Event &Clip, const Axes &Missed);
+  void readTorchCall(const Event &Clip, const Expr &Module);
   void readTorchCall(const Event &Clip);
   void readMethod(const Event &Clip, const Expr &Object);
   void readScaling(const Event &Scale);
 
   const EntryScript &Script;
   const ScriptMesh &Mesh;
+  const Wrappers &Models;
   Role &R;
   bool HasFault = false;
   /// A clip that meshc cannot judge.
@@ -95,52 +78,34 @@ const Event *ClipReader::findCall(StringRef Names, const Expr &Module) const {
   return nullptr;
 }
 
-/// What a wrapper shards, as a ZeRO stage.
-Count ClipReader::stageOf(const Expr &Wrapper) const {
-  Location Name = Wrapper.Loc;
-  Name.End = Name.Begin + Name.text().split('(').first.size();
-  Provenance From{Origin::Written, "the model's wrapper", "", Name};
-  if (Wrapper.calls("torch", Ddp) || Wrapper.calls("torch", "fully_shard"))
-    return {Wrapper.calls("torch", Ddp) ? 0 : 3, From};
-
-  const Expr *Strategy = Wrapper.argument(2, "sharding_strategy");
-  auto Is = [&](StringRef Names) {
-    return Strategy && Strategy->names("torch", Names);
-  };
-  const Expr *Group = Wrapper.argument(1, "process_group");
-  std::optional<Axes> Over =
-      Mesh.axesOf(Group ? Group : Wrapper.argument(ByKeyword, "device_mesh"));
-  Role Now = infer(R);
-  bool IsHybrid = Is("HYBRID_SHARD _HYBRID_SHARD_ZERO2");
-  bool Shards =
-      Over && !Over->empty() &&
-      (IsHybrid && Over->size() == 1 ? Now.Cluster.RanksPerNode.exceeds(1)
-                                     : !Now.omits(Over->back()));
-  if (Is("NO_SHARD"))
-    return {0, From};
-  if (Shards &&
-      (!Strategy || Strategy->is(Expr::None) || Is("FULL_SHARD HYBRID_SHARD")))
-    return {3, From};
-  if (Shards && Is("SHARD_GRAD_OP _HYBRID_SHARD_ZERO2"))
-    return {2, From};
-  return Count::unknown("meshc cannot tell what FSDP shards");
+/// A program that asks how its model is wrapped knows the difference, unless it
+/// clips under the very test that makes it wrap the model in \p W.
+bool ClipReader::isDeliberate(const Event &Clip, const Wrapper *W) const {
+  return Clip.findGuard([&](const Guard &G) {
+    if (G.Type == Guard::With)
+      return G.Subject->callee() == "summon_full_params";
+    if (!Script.doubtIn(G) ||
+        (W && python::impliedBy(W->At->Within, *G.Subject) == G.Holds))
+      return false;
+    return asksForWrapping(*G.Subject) ||
+           llvm::any_of(Script.events(), [&](const Event &E) {
+             return E.What->receiverOf("clip_grad_norm_") &&
+                    python::impliedBy(E.Within, *G.Subject) == !G.Holds;
+           });
+  });
 }
 
-/// Whether \p Module is under FSDP 1, whose gradients are plain local tensors.
-bool ClipReader::isFlatSharded(const Expr &Module) {
-  if (isPrepared(Module))
-    return R.Program.Wrapper.is(FsdpVersion::One);
-  if (!Module.calls("torch", Fsdp1))
-    return false;
-  R.Mesh.Zero = stageOf(Module);
-  return true;
+/// Whether Accelerate has wrapped \p Module as the job's config says.
+bool ClipReader::isPrepared(const Expr &Module) const {
+  const Wrapper *W = Models.findAround(Module);
+  return W && W->IsConfigured && W->Type != Wrapper::Other;
 }
 
 /// Accelerate takes the global route only for exactly one model's parameters.
 bool ClipReader::isSubset(const Expr &Parameters) const {
   if (Parameters.is(Expr::Operator, "+") ||
       Parameters.calls("itertools", "chain"))
-    return llvm::count_if(Parameters.Items, [](const Expr *Part) {
+    return llvm::count_if(Parameters.Items, [&](const Expr *Part) {
              return ownerOf(Part) && isPrepared(*ownerOf(Part));
            }) > 1;
   const Expr *Owner = ownerOf(&Parameters);
@@ -151,15 +116,14 @@ bool ClipReader::isSubset(const Expr &Parameters) const {
       Parameters.Loc.text().contains("requires_grad");
   if (!Owner || !isPrepared(*Owner) || !KeepsTrainable)
     return false;
-  const Expr &Prepare = Owner->is(Expr::Index) ? (*Owner)[0] : *Owner;
+  const Expr &Model = *Models.findAround(*Owner)->Inner;
   return llvm::any_of(Script.events(), [&](const Event &E) {
     const Expr &Freeze = *E.What;
     return (Freeze.receiverOf("requires_grad_") ||
             (Freeze.is(Expr::Operator) &&
              Freeze[0].is(Expr::Attribute, "requires_grad"))) &&
-           Script.truthOf(*Freeze.Items.back(), {}) == false &&
-           Prepare.Items.size() > 1 && Freeze[0].contains(Prepare[1]) &&
-           !Script.shownBy(E).isAssumed();
+           Script.truthOf(*Freeze.Items.back()) == false &&
+           Freeze[0].contains(Model) && !Script.shownBy(E).isAssumed();
   });
 }
 
@@ -167,10 +131,9 @@ std::optional<ClipTime> ClipReader::wrongTime(const Event &Clip,
                                               const Expr &Module) const {
   for (const Event &Earlier : llvm::reverse(Script.before(Clip)))
     if (const Expr *Engine = Earlier.What->receiverOf("backward step");
-        Engine && isEngine(*Engine)) {
-      const Expr *Own = (*Engine)[0].argument(1, "model");
+        const Wrapper *W = Engine ? Models.find(*Engine) : nullptr) {
       if (Earlier.What->callee() == "backward" &&
-          (&Module == Engine || (Own && &underlying(*Own) == &Module)))
+          W->Type == Wrapper::DeepSpeed && Models.findAround(Module) == W)
         return ClipTime::Released;
       break;
     }
@@ -207,54 +170,80 @@ void ClipReader::record(const Event &Clip, const Axes &Missed) {
   HasFault = !Missed.empty();
 }
 
-void ClipReader::readTorchCall(const Event &Clip) {
-  const Expr *Module = ownerOf(Clip.What->argument(0, "parameters"));
-  const Expr *Limit = Clip.What->argument(1, "max_norm");
-  // Such a limit is a way to get the norm without clipping.
-  constexpr double NeverReached = 1e6;
-  if (Value<Scalar> Size = Limit ? Script.valueOf(*Limit) : Value<Scalar>();
-      Size.known() && Size->number() && *Size->number() >= NeverReached)
-    return;
-  bool HasAlternative = Script.shownBy(Clip).isAssumed() &&
-                        llvm::any_of(Script.events(), [](const Event &E) {
-                          return E.What->receiverOf("clip_grad_norm_");
-                        });
-  if (!Module || !Limit || HasAlternative || isDeliberate(Clip)) {
+void ClipReader::readTorchCall(const Event &Clip, const Expr &Module) {
+  const Wrapper *W = Models.findAround(Module);
+  if (W && (W->At > &Clip || areExclusive(Clip, *W->At)))
+    W = nullptr;
+  if (isDeliberate(Clip, W)) {
     Unclear = Clip.What->Loc;
     return;
   }
-  if (std::optional<ClipTime> When = wrongTime(Clip, *Module)) {
+  if (std::optional<ClipTime> When = wrongTime(Clip, Module)) {
     R.Gradients.ClippedWhen = {When, Script.shownBy(Clip)};
     HasFault = true;
     return;
   }
+  // The gradients of FSDP 1 are plain local tensors.
   Axes Missed;
-  bool IsFlat = isFlatSharded(*Module);
-  if (IsFlat)
+  if (W && W->Type == Wrapper::Fsdp1 && W->shardsWeights())
     Missed.push_back(Axis::Dp);
-  if (findCall("PipelineStage", *Module) ||
-      Module->receiverOf("get_stage_module") ||
-      (Module->is(Expr::Attribute, "submod") &&
-       (*Module)[0].calls("torch", "PipelineStage")))
+  if (findCall("PipelineStage", Module) ||
+      Module.receiverOf("get_stage_module") ||
+      (Module.is(Expr::Attribute, "submod") &&
+       Module[0].calls("torch", "PipelineStage")))
     Missed.push_back(Axis::Pp);
 
   // The norm of DTensors is global. Weights that are split by hand look whole.
-  Role Now = infer(R);
-  const Event *Sharded = findCall("fully_shard", *Module);
-  bool IsReplicated = Module->calls("torch", Ddp) ||
-                      llvm::any_of(Script.before(Clip), reducedModule);
-  if (Sharded || Module->calls("torch", Ddp))
-    R.Mesh.Zero = stageOf(Sharded ? *Sharded->What : *Module);
-  else if (!IsFlat && !isPrepared(*Module) &&
-           (IsReplicated || Now.omits(Axis::Dp)))
-    R.Mesh.Zero = Count::fixed(0);
+  const Role &Now = Mesh.inferred();
+  bool IsWhole = W ? !W->IsConfigured
+                   : llvm::any_of(Script.before(Clip), reducedModule) ||
+                         Now.omits(Axis::Dp);
+  if (IsWhole)
+    R.Mesh.Zero = W ? W->Stage : Count::fixed(0);
   if (!Missed.empty() ||
-      ((Sharded || IsReplicated || Now.omits(Axis::Dp)) &&
-       Now.omits(Axis::Pp) &&
-       (Now.omits(Axis::Tp) || findCall("parallelize_module", *Module))))
+      (IsWhole && Now.omits(Axis::Pp) &&
+       (Now.omits(Axis::Tp) || findCall("parallelize_module", Module))))
     record(Clip, Missed);
-  else if (!isPrepared(*Module))
+  else if (!isPrepared(Module))
     Unclear = Clip.What->Loc;
+}
+
+void ClipReader::readTorchCall(const Event &Clip) {
+  const Expr *Parameters = Clip.What->argument(0, "parameters"),
+             *Limit = Clip.What->argument(1, "max_norm");
+  // Such a limit is a way to get the norm without clipping.
+  constexpr double NeverReached = 1e6;
+  if (Value<Scalar> Size = Limit ? Script.valueOf(*Limit) : Value<Scalar>();
+      !Parameters ||
+      (Size.known() && Size->number() && *Size->number() >= NeverReached))
+    return;
+  // A list or a filter may stand around the choice between models.
+  while (Parameters->calls("", "list tuple") && Parameters->Items.size() == 2)
+    Parameters = Parameters->Items[1];
+  for (const Expr *Each : Parameters->alternatives())
+    if (const Expr *Module = ownerOf(Each); !Module || !Limit)
+      Unclear = Clip.What->Loc;
+    else if (!HasFault)
+      readTorchCall(Clip, *Module);
+  if (!HasFault || !R.Gradients.NormOver.known())
+    return;
+
+  // If every model that the program may choose is sharded, the choice is no
+  // matter.
+  std::vector<Operand> &Grounds = R.Gradients.NormOver.From.Inputs;
+  if (Parameters->is(Expr::Choice) &&
+      !llvm::all_of(Parameters->alternatives(), [&](const Expr *Each) {
+        const Wrapper *W =
+            ownerOf(Each) ? Models.find(*ownerOf(Each)) : nullptr;
+        return W && W->Type == Wrapper::Fsdp1 && W->shardsWeights();
+      }))
+    Grounds.push_back({{Origin::Assumed, "",
+                        formatted("that {} leads to the sharded model",
+                                  quoted((*Parameters)[0].Loc, "this test")),
+                        (*Parameters)[0].Loc}});
+  else if (const Expr *Module = ownerOf(Parameters);
+           const Wrapper *W = Module ? Models.findAround(*Module) : nullptr)
+    llvm::append_range(Grounds, Script.shownBy(*W->At).Inputs);
 }
 
 void ClipReader::readMethod(const Event &Clip, const Expr &Object) {
@@ -266,7 +255,9 @@ void ClipReader::readMethod(const Event &Clip, const Expr &Object) {
       record(Clip, {Axis::Dp});
     else if (Parameters->receiverOf("parameters"))
       record(Clip, {});
-  } else if (isFlatSharded(Object) && Mesh.axesOf(nullptr) == Axes{Axis::Dp}) {
+  } else if (const Wrapper *W = Models.find(Object);
+             W && W->Type == Wrapper::Fsdp1 && Mesh.isOnlyData()) {
+    R.Mesh.Zero = W->Stage;
     record(Clip, {});
   }
 }
@@ -292,11 +283,12 @@ void ClipReader::readScaling(const Event &Scale) {
   bool IsOpaque = Factor.find([&](const Expr &Part) {
     return isForeignCall(Part) && Part.find(IsGradient);
   });
-  std::vector<const Event *> Sharded = Script.callsOf("torch", "fully_shard");
-  if (!HasLocalNorm || IsOpaque || Sharded.empty() ||
+  const auto *Sharded = llvm::find_if(
+      Models.all(), [](const Wrapper &W) { return W.Type == Wrapper::Fsdp2; });
+  if (!HasLocalNorm || IsOpaque || Sharded == Models.all().end() ||
       isCombined(Factor, Script.before(Scale)))
     return;
-  R.Mesh.Zero = stageOf(*Sharded.back()->What);
+  R.Mesh.Zero = Sharded->Stage;
   record(Scale, {Axis::Dp});
 }
 
@@ -316,7 +308,6 @@ void ClipReader::run() {
         formatted("meshc cannot tell what is clipped at {}", Unclear));
 }
 
-void entry::lowerClipping(const EntryScript &Script, const ScriptMesh &Mesh,
-                          Role &R) {
-  ClipReader(Script, Mesh, R).run();
+void entry::lowerClipping(const TrainingLoop &Loop, Role &R) {
+  ClipReader(Loop, R).run();
 }

@@ -1,143 +1,247 @@
 //===- Collectives.cpp - Calls that only some ranks reach -----------------===//
 
-#include "Frontend/Entry/Entry.h"
-
-#include "llvm/ADT/StringSwitch.h"
+#include "Frontend/Entry/CollectiveCalls.h"
+#include "Frontend/Entry/OwnValues.h"
+#include <set>
 
 using namespace meshc;
 using namespace meshc::entry;
 
-/// Whether every rank of the job must make \p Call.
-static bool needsAllRanks(const Expr &Call) {
-  // Each with the position of its `group` argument.
-  static constexpr std::pair<StringLiteral, size_t> Collectives[] = {
-      {"barrier monitored_barrier", 0},
-      {"all_reduce broadcast broadcast_object_list all_to_all", 2},
-      {"all_gather all_gather_object", 2},
-      {"all_gather_single all_gather_into_tensor", 2},
-      {"reduce gather scatter gather_object scatter_object_list", 3},
-      {"reduce_scatter reduce_scatter_single reduce_scatter_tensor", 3},
-      {"gather_single", 3},
-      {"all_to_all_single", 4}};
-  for (auto [Names, Position] : Collectives)
-    if (Call.calls("torch.distributed", Names)) {
-      const Expr *Group = Call.argument(Position, "group");
-      return !Group || Group->is(Expr::None) || Group->names("torch", "WORLD");
-    }
-  if (const Expr *Object =
-          Call.receiverOf("wait_for_everyone gather gather_for_metrics reduce"))
-    return isAccelerator(*Object);
-  return Call.calls("torch.distributed",
-                    "init_device_mesh new_group new_subgroups") &&
-         !Call.argument(ByKeyword, "use_local_synchronization");
-}
-
-/// Whether \p Call runs code that meshc has not seen, and that may communicate.
-static bool isOpaque(const Expr &Call) {
-  if (!Call.is(Expr::Call))
+/// Whether \p Call runs code that meshc has not seen, and that may be the other
+/// end of a collective.
+static bool mayCommunicate(const Expr &Call, const EntryScript &Script) {
+  if (!Call.is(Expr::Call) || python::isInstanceOfOwn(Call))
     return false;
-  StringRef Package = StringRef(Call[0].Text).split('.').first;
-  return !Call[0].is(Expr::Global) ||
-         !isOneOf(Package, "torch os sys time logging math json print "
-                           "len range int float str list open");
+  if (Call[0].is(Expr::Global))
+    return isForeignCall(Call) &&
+           !Script.isLibrary(StringRef(Call[0].Text).split('.').first);
+  return !Call[0].is(Expr::Attribute) ||
+         mentions(Call.callee(),
+                  "barrier wait sync synchronize gather reduce broadcast "
+                  "scatter recv join run serve save load");
 }
 
-/// Ranks may meet in different calls of a collective, but not of new_group.
-static bool matches(const Expr &Call, const Expr &Other) {
-  auto Name = [](const Expr &E) {
-    return llvm::StringSwitch<StringRef>(E.callee())
-        .Case("wait_for_everyone", "barrier")
-        .Case("all_gather_into_tensor", "all_gather_single")
-        .Case("reduce_scatter_tensor", "reduce_scatter_single")
-        .Default(E.callee());
-  };
-  return Name(Call) == Name(Other) &&
-         (Call.callee() != "new_group" || Call.Loc.text() == Other.Loc.text());
+/// Whether a test that meshc cannot settle reads like one on the rank.
+static bool mayBeRankTest(const Expr &Test) {
+  return Test.find(
+      [](const Expr &Part) {
+        return isRankSymbol(Part) ||
+               ((Part.is(Expr::Attribute) || Part.is(Expr::Global) ||
+                 Part.is(Expr::String)) &&
+                mentions(lastPart(Part.Text).lower(),
+                         "rank main master zero primary first leader chief"));
+      },
+      [](const Expr &Part) {
+        return Part.is(Expr::Element) || Part.is(Expr::Keyword);
+      });
+}
+
+static bool isUnder(const Event &E, const Guard *Wanted) {
+  return E.findGuard([&](const Guard &G) { return &G == Wanted; });
 }
 
 namespace {
-struct RankTests {
+/// A collective that some ranks miss, and the test that keeps them from it.
+struct LoneCall {
+  const Collective *Call;
+  const Guard *Test;
+};
+
+/// Compares what two of the sampled ranks call.
+struct RankPair {
   const EntryScript &Script;
+  ArrayRef<Collective> All;
+  /// The bit of each in a mask of samples.
+  uint32_t Present, Absent;
 
-  const Guard *stops(const Event &E, int64_t Rank) const {
-    return E.findGuard([&](const Guard &G) {
-      return G.Type == Guard::Branch &&
-             Script.truthOf(*G.Subject, Rank) == !G.Holds;
-    });
+  bool reaches(uint32_t Rank, const Event &E) const {
+    return !(Script.absentFrom(E.Within) & Rank);
   }
-
-  /// Whether \p Absent may make up for missing \p Call, in a branch that
-  /// \p Present does not take.
-  bool hasPartner(const Event &Call, int64_t Present, int64_t Absent) const {
-    return llvm::any_of(Script.events(), [&](const Event &Other) {
-      bool Matches = matches(*Call.What, *Other.What);
-      if ((!Matches && !isOpaque(*Other.What)) || stops(Other, Absent))
-        return false;
-      return stops(Other, Present) ||
-             (Matches && Other.findGuard([&](const Guard &G) {
-               return G.Type == Guard::Branch &&
-                      !Script.truthOf(*G.Subject, Present) &&
-                      !Call.findGuard(
-                          [&](const Guard &Own) { return &Own == &G; });
-             }));
-    });
-  }
-
-  /// `if rank in ranks: new_group(ranks)`
-  const Guard *membersOnly(const Event &Call) const {
-    if (Call.What->callee() != "new_group")
-      return nullptr;
-    return Call.findGuard([&](const Guard &G) {
-      const Expr &Test = *G.Subject;
-      return G.Type == Guard::Branch && G.Holds &&
-             Test.is(Expr::Operator, "in") && Script.rankIn(Test[0]) &&
-             Test.Items[1] == Call.What->argument(0, "ranks");
-    });
-  }
-
-  /// `if self.distributed` inside a rank test may be what makes the call safe.
-  bool isSwitchedOff(const Event &Call, const Guard &RankTest) const {
-    return Call.findGuard([&](const Guard &G) {
-      const Expr *Doubt = G.Type == Guard::Branch
-                              ? Script.doubtIn(*G.Subject, G.Holds)
-                              : nullptr;
-      return &G == &RankTest ||
-             (Doubt && !Doubt->is(Expr::Operator, "< <= > >= =="));
-    }) != &RankTest;
-  }
-
-  /// The test that keeps some ranks, and not all, from \p Call.
-  const Guard *divides(const Event &Call) const {
-    std::vector<int64_t> Ranks = Script.sampleRanks();
-    auto Present =
-        llvm::find_if(Ranks, [&](int64_t R) { return !stops(Call, R); });
-    if (Present == Ranks.end())
-      return nullptr;
-    for (int64_t Absent : Ranks)
-      if (const Guard *Test = stops(Call, Absent);
-          Test && !hasPartner(Call, *Present, Absent))
-        return Test;
-    return nullptr;
-  }
+  bool mayBePartner(const Collective &Call, const Collective &Other) const;
+  bool isSwitchedOff(const Event &Call, const Guard &RankTest) const;
+  bool meetsNextForward(const Collective &Call) const;
+  std::vector<const Collective *> unmatched() const;
+  void findLone(std::vector<LoneCall> &Found) const;
 };
 } // namespace
 
-void entry::lowerCollectives(const EntryScript &Script, Role &R) {
-  RankTests Tests{Script};
-  for (const Event &E : Script.events()) {
-    if (E.What->calls("torch", "destroy_process_group") &&
-        E.What->Items.size() == 1 && !Script.shownBy(E).isAssumed())
-      return;
-    if (!needsAllRanks(*E.What))
+/// Whether the absent rank may make up for \p Call with \p Other. A call that
+/// both ranks make cannot, since it has a partner of its own.
+bool RankPair::mayBePartner(const Collective &Call,
+                            const Collective &Other) const {
+  if (Other.Kind != Call.Kind || !reaches(Absent, *Other.At))
+    return false;
+  return !reaches(Present, *Other.At) ||
+         Other.At->findGuard([&](const Guard &G) {
+           const Expr *Doubt = Script.doubtIn(G);
+           return Doubt && !isUnder(*Call.At, &G) && mayBeRankTest(*Doubt);
+         });
+}
+
+/// `if self.distributed` inside a rank test may be what makes the call safe.
+bool RankPair::isSwitchedOff(const Event &Call, const Guard &RankTest) const {
+  return Call.findGuard([&](const Guard &G) {
+    const Expr *Doubt = Script.doubtIn(G);
+    return &G == &RankTest || (Doubt && Doubt->find([](const Expr &Part) {
+      return mentions(
+          lastPart(Part.Text).lower(),
+          "dist distributed ddp parallel sync synchronize reduce gather "
+          "barrier world initialized local");
+    }));
+  }) != &RankTest;
+}
+
+/// After a forward pass without gradients, DDP skips the broadcast of the next.
+/// So the ranks stay in step, unless another collective comes first.
+bool RankPair::meetsNextForward(const Collective &Call) const {
+  for (const Collective &Next : All.drop_front(&Call - All.data()))
+    if (reaches(Absent, *Next.At))
+      return Next.Kind == "backward" || !isWithoutGradient(*Call.At) ||
+             Script.shownBy(*Next.At).isAssumed();
+  return true;
+}
+
+/// The calls of the present rank that are left once each call of the absent one
+/// has been paired with the nearest of its kind.
+std::vector<const Collective *> RankPair::unmatched() const {
+  constexpr size_t MaxCompared = 200;
+  std::vector<const Collective *> Own;
+  for (const Collective &Call : All)
+    if (reaches(Present, *Call.At) && !reaches(Absent, *Call.At) &&
+        Own.size() < MaxCompared)
+      Own.push_back(&Call);
+  std::vector<std::tuple<size_t, const Collective *, const Collective *>> Pairs;
+  for (const Collective *Call : Own)
+    for (const Collective &Other : All)
+      if (mayBePartner(*Call, Other))
+        Pairs.emplace_back(std::abs(Call - &Other), Call, &Other);
+  llvm::sort(Pairs);
+
+  std::map<const Collective *, std::vector<const Collective *>> Served;
+  for (auto [Distance, Call, Other] : Pairs)
+    // One call can serve several of which only one is made.
+    if (llvm::is_contained(Own, Call) &&
+        llvm::all_of(Served[Other],
+                     [&, At = Call->At](const Collective *Earlier) {
+                       return areExclusive(*At, *Earlier->At);
+                     })) {
+      Served[Other].push_back(Call);
+      std::erase(Own, Call);
+    }
+  return Own;
+}
+
+void RankPair::findLone(std::vector<LoneCall> &Found) const {
+  for (const Collective *Call : unmatched()) {
+    const Guard *Test = Call->At->findGuard(
+        [&](const Guard &G) { return !(Script.absentFrom(G.Outer) & Absent); });
+    // Whatever its group is, a rank that is there alone waits for some other.
+    uint32_t Others = ((1U << Script.samples().size()) - 1) & ~Present;
+    bool IsNeeded =
+        Call->NeedsAll || Script.absentFrom(Call->At->Within) == Others;
+    if (!IsNeeded || isSwitchedOff(*Call->At, *Test) ||
+        (Call->Kind == BufferBroadcast && meetsNextForward(*Call)))
       continue;
-    const Guard *Test = Tests.divides(E);
-    if (!Test)
-      Test = Tests.membersOnly(E);
-    if (!Test || Tests.isSwitchedOff(E, *Test))
-      continue;
-    R.Program.LoneCall = {E.What->callee().str(), Script.shownBy(E)};
-    R.Program.RankTest = {Test->Loc.text().str(),
-                          {Origin::Written, "the test", "", Test->Loc}};
-    return;
+    if (llvm::none_of(Script.events(), [&](const Event &E) {
+          return reaches(Absent, E) && !reaches(Present, E) &&
+                 mayCommunicate(*E.What, Script) &&
+                 python::impliedBy(E.Within, *Test->Subject) == !Test->Holds &&
+                 llvm::none_of(All, [&](const Collective &Known) {
+                   return Known.At == &E;
+                 });
+        }))
+      Found.push_back({Call, Test});
   }
+}
+
+/// `if rank in ranks: new_group(ranks)`
+static const Guard *membersOnly(const Event &Call, const EntryScript &Script) {
+  if (Call.What->callee() != "new_group")
+    return nullptr;
+  return Call.findGuard([&](const Guard &G) {
+    const Expr &Test = *G.Subject;
+    return G.Type == Guard::Branch && G.Holds &&
+           Test.is(Expr::Operator, "in") && Script.rankIn(Test[0]) &&
+           Test.Items[1] == Call.What->argument(0, "ranks");
+  });
+}
+
+static std::vector<LoneCall> underRankTests(const EntryScript &Script,
+                                            ArrayRef<Collective> All) {
+  std::vector<LoneCall> Found;
+  // Ranks that miss the same calls need to be compared only once.
+  std::set<std::pair<int64_t, std::vector<bool>>> Kinds;
+  std::vector<size_t> Distinct;
+  ArrayRef<RankSamples::Sample> Samples = Script.samples();
+  for (size_t I = 0; I < Samples.size(); ++I) {
+    std::vector<bool> Misses;
+    for (const Collective &Call : All)
+      Misses.push_back(Script.absentFrom(Call.At->Within) >> I & 1);
+    if (Kinds.emplace(Samples[I].WorldSize, std::move(Misses)).second)
+      Distinct.push_back(I);
+  }
+  for (size_t Present : Distinct)
+    for (size_t Absent : Distinct)
+      if (Present != Absent &&
+          Samples[Present].WorldSize == Samples[Absent].WorldSize)
+        RankPair{Script, All, 1U << Present, 1U << Absent}.findLone(Found);
+  for (const Collective &Call : All)
+    if (const Guard *Test = membersOnly(*Call.At, Script))
+      Found.push_back({&Call, Test});
+  return Found;
+}
+
+/// The first collective that a test on a rank's own data may skip.
+static std::optional<LoneCall> underDataTests(const TrainingLoop &Loop,
+                                              ArrayRef<Collective> All) {
+  OwnValues Own(Loop);
+  for (const Collective &Call : All) {
+    const Expr *Value = nullptr;
+    const Guard *Test = Call.At->findGuard([&](const Guard &G) {
+      return G.Type == Guard::Branch && (Value = Own.findIn(*G.Subject));
+    });
+    if (Test && llvm::none_of(All, [&](const Collective &Other) {
+          return Other.Kind == Call.Kind && !isUnder(*Other.At, Test) &&
+                 Other.At->findGuard([&](const Guard &G) {
+                   return G.Type == Guard::Branch &&
+                          Own.findIn(*G.Subject) == Value &&
+                          (areExclusive(*Other.At, *Call.At) ||
+                           Other.At < Call.At);
+                 });
+        }))
+      return LoneCall{&Call, Test};
+  }
+  return std::nullopt;
+}
+
+static Word nameOfCall(const Collective &Call, const EntryScript &Script) {
+  Word Name{isOneOf(Call.Kind, "forward buffers")
+                ? "the model's forward pass"
+                : Call.At->What->callee().str(),
+            Script.shownBy(*Call.At)};
+  for (const Operand &Ground : Call.Because)
+    if (Ground.From.isAssumed())
+      Name.From.Inputs.push_back({Ground.From.cause()});
+  return Name;
+}
+
+void entry::lowerCollectives(const TrainingLoop &Loop, Role &R) {
+  const EntryScript &Script = Loop.Script;
+  std::vector<Collective> All = collectivesOf(Loop);
+  auto Lower = [&](const LoneCall &Lone, Word &Call, Word &Test) {
+    Call = nameOfCall(*Lone.Call, Script);
+    Test = {Lone.Test->Loc.text().str(),
+            {Origin::Written, "the test", "", Lone.Test->Loc}};
+  };
+  std::vector<LoneCall> Found = underRankTests(Script, All);
+  if (!Found.empty())
+    Lower(*std::ranges::min_element(
+              Found, {},
+              [&](const LoneCall &Lone) {
+                return std::pair(
+                    nameOfCall(*Lone.Call, Script).From.isAssumed(), Lone.Call);
+              }),
+          R.Program.LoneCall, R.Program.RankTest);
+  if (std::optional<LoneCall> Lone = underDataTests(Loop, All))
+    Lower(*Lone, R.Program.SkippedCall, R.Program.DataTest);
 }

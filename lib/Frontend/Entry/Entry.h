@@ -3,27 +3,28 @@
 #ifndef MESHC_FRONTEND_ENTRY_ENTRY_H
 #define MESHC_FRONTEND_ENTRY_ENTRY_H
 
-#include "Frontend/Entry/ScriptMesh.h"
+#include "Analysis/Checker.h"
+#include "Frontend/Entry/ProgramStart.h"
 
 namespace meshc::entry {
 
 /// Whether \p File may start a distributed job, by a look at its text.
 bool mayBeEntryScript(const SourceFile &File);
+/// Whether \p File may start its ranks without a launcher, by the same look.
+bool mayStartRanks(const SourceFile &File);
 
 std::optional<Diagnostic> judgeEncoding(const SourceFile &File);
 
-/// Adds to \p J what \p File does when it is called as in \p Line. Returns
-/// whether it joins a process group.
-Expected<bool> lower(const SourceFile &File, CommandLine Line, Job &J);
+/// What a program has been seen to do.
+struct Outcome {
+  bool JoinsGroup = false;
+  bool StartsRanks = false;
+};
 
-void lowerClipping(const EntryScript &Script, const ScriptMesh &Mesh, Role &R);
-void lowerLoss(const EntryScript &Script, Role &R);
-void lowerCollectives(const EntryScript &Script, Role &R);
-
-/// The tensor that \p E combines in place, or null.
-const Expr *combinedTensor(const Event &E);
-/// Whether some part of \p Value has been combined across ranks by then.
-bool isCombined(const Expr &Value, ArrayRef<Event> Earlier);
+/// Adds to \p J what the program in \p File does when it is started so. \p Out
+/// gets what is wrong between the program and its flags or its configs.
+Expected<Outcome> lower(const SourceFile &File, const ProgramStart &Start,
+                        python::ModuleCache &Parsed, Job &J, Findings &Out);
 
 } // namespace meshc::entry
 

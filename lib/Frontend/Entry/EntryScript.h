@@ -3,102 +3,82 @@
 #ifndef MESHC_FRONTEND_ENTRY_ENTRYSCRIPT_H
 #define MESHC_FRONTEND_ENTRY_ENTRYSCRIPT_H
 
-#include "Config/Invocation.h"
-#include "IR/Job.h"
-#include "Python/Trace.h"
-
-#include <variant>
+#include "Frontend/Entry/Runtime.h"
 
 namespace meshc::entry {
 
-using meshc::toText;
-using python::ByKeyword;
-using python::Event;
-using python::Expr;
-using python::Guard;
-
-/// None, a number or a string.
-struct Scalar : std::variant<std::monostate, double, std::string> {
-  using variant::variant;
-
-  const double *number() const { return std::get_if<double>(this); }
-  const std::string *string() const { return std::get_if<std::string>(this); }
-};
-
-std::string toText(const Scalar &S);
-
-/// A script's trace, with the values that its job gives to its expressions.
+/// A program's trace, with the values that its job gives to its expressions.
 class EntryScript {
 public:
-  /// \p Line is how the script is called, and \p Inferred its job so far.
-  EntryScript(CommandLine Line, Job Inferred)
-      : Line(std::move(Line)), Inferred(std::move(Inferred)) {}
+  /// \p Traced has been run.
+  explicit EntryScript(Runtime &Traced);
 
-  llvm::Error read(const SourceFile &File);
+  const Job &job() const { return Traced.Inferred; }
+  const Role &role() const { return job().trained(); }
+  bool isLibrary(StringRef Package) const { return Traced.isLibrary(Package); }
+  Tracer &tracer() const { return Traced.T; }
+  llvm::MutableArrayRef<RankSamples::Sample> samples() const {
+    return Traced.Samples.all();
+  }
 
-  const Role &role() const { return Inferred.trained(); }
   /// Empty once they have been searched too often.
   ArrayRef<Event> events() const {
-    Searched += Calls.Events.size();
-    return isExhausted() ? ArrayRef<Event>() : ArrayRef(Calls.Events);
+    Searched += Traced.Calls.Events.size();
+    return isExhausted() ? ArrayRef<Event>() : ArrayRef(Traced.Calls.Events);
   }
   ArrayRef<Event> before(const Event &E) const {
-    return events().take_front(&E - Calls.Events.data());
+    return events().take_front(&E - Traced.Calls.Events.data());
   }
   /// Whether the events were searched too often for any answer to be trusted.
   bool isExhausted() const { return Searched > MaxSearched; }
   std::vector<const Event *> callsOf(StringRef Package, StringRef Names) const;
+  /// Null if \p Call is no call, or was followed.
+  const Event *eventOf(const Expr &Call) const {
+    return EventsByCall.lookup(&Call);
+  }
 
-  /// The value of \p E on \p Rank, or else as far as it does not depend on the
-  /// rank.
-  Value<Scalar> valueOf(const Expr &E, std::optional<int64_t> Rank = {}) const;
+  /// The value that \p E has on every rank.
+  Value<Scalar> valueOf(const Expr &E) const;
   Word wordOf(const Expr &E) const;
-  /// Nothing if it rests on an assumption.
-  std::optional<bool> truthOf(const Expr &E, std::optional<int64_t> Rank) const;
+  std::optional<bool> truthOf(const Expr &E) const {
+    return Traced.Samples.truthOf(E);
+  }
 
   /// Which rank \p E is, if it is no more than that.
   std::optional<RankKind> rankIn(const Expr &E) const;
-  bool dependsOnRank(const Expr &E) const;
   bool isWorldSize(const Expr &E) const;
-  /// Enough of the job's ranks to tell what a test on the rank does.
-  std::vector<int64_t> sampleRanks() const;
+  /// The samples that a test keeps from \p Within, with a bit for each.
+  uint32_t absentFrom(const Guard *Within) const;
 
   /// The part of a branch's test that may keep the job out of it for good.
-  const Expr *doubtIn(const Expr &Test, bool Holds) const;
+  const Expr *doubtIn(const Guard &G) const;
   /// What \p Evidence shows. That is assumed if the job may never get there.
   Provenance shownBy(const Event &Evidence) const;
 
 private:
-  static constexpr size_t MaxSearched = 20000000;
+  static constexpr size_t MaxSearched = 100000000;
 
-  std::optional<bool> decide(const Expr &Test) const;
-  StringRef variableIn(const Expr &E) const;
-  bool isSet(StringRef Variable) const;
-  Value<Scalar> compute(const Expr &E, std::optional<int64_t> Rank) const;
-  Value<Scalar> operate(const Expr &E, std::optional<int64_t> Rank) const;
-  Value<Scalar> rankValue(RankKind Kind, std::optional<int64_t> Rank) const;
+  const Expr *doubtIn(const Expr &Test, bool Holds, unsigned Levels) const;
 
-  // Argparse.cpp
-  const Expr *declarationOf(const Expr &Option) const;
-  Value<Scalar> optionValue(const Expr &Option) const;
-
-  CommandLine Line;
-  Job Inferred;
-  python::Trace Calls;
-  mutable std::map<std::pair<const Expr *, std::optional<int64_t>>,
-                   Value<Scalar>>
-      Computed;
+  Runtime &Traced;
+  llvm::DenseMap<const Expr *, const Event *> EventsByCall;
+  llvm::DenseMap<const Guard *, uint32_t> Absent;
   mutable size_t Searched = 0;
-  mutable unsigned Depth = 0;
 };
 
-/// Whether \p E is an attribute of what argparse returns.
-bool isOption(const Expr &E);
-bool isAccelerator(const Expr &E);
+/// Whether \p Part is the symbol of a number that differs between ranks.
+bool isRankSymbol(const Expr &Part);
+bool dependsOnRank(const Expr &E);
 /// Whether \p E calls a function of a module whose ways meshc does not know.
 bool isForeignCall(const Expr &E);
-/// \p E without the calls that only move or convert it.
+/// \p E without the calls that only reshape or convert it.
 const Expr &underlying(const Expr &E);
+/// An argument that is left out or None is null.
+const Expr *givenArgument(const Expr &Call, size_t Position, StringRef Key);
+/// Whether \p First and \p Second lie on opposite sides of some test.
+bool areExclusive(const Event &First, const Event &Second);
+/// The text of \p Loc if it is short enough for a message, or else \p Fallback.
+std::string quoted(Location Loc, StringRef Fallback);
 
 } // namespace meshc::entry
 

@@ -1,6 +1,6 @@
 //===- Loss.cpp - How a script averages its loss --------------------------===//
 
-#include "Frontend/Entry/Entry.h"
+#include "Frontend/Entry/Readers.h"
 
 using namespace meshc;
 using namespace meshc::entry;
@@ -57,9 +57,7 @@ static bool countsTokens(const Expr &E) {
 
 /// What \p Call runs backward from, without constant divisors and scaling.
 static const Expr *lossOf(const Expr &Call) {
-  const Expr *Loss = Call.receiverOf("backward");
-  if (Loss && Call.Items.size() > 1 && !Call[1].is(Expr::Keyword))
-    Loss = Call.Items[1];
+  const Expr *Loss = backwardFrom(Call);
   while (Loss) {
     if (Loss->receiverOf("scale") && Loss->Items.size() == 2)
       Loss = Loss->Items[1];

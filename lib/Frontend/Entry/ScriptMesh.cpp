@@ -145,15 +145,20 @@ void ScriptMesh::lowerDefaultGroup(Role &R) {
   for (const Event &E : Script.events()) {
     const Expr &Call = *E.What;
     if (Call.calls("torch", "DeviceMesh new_group new_subgroups split_group "
-                            "parallelize_module spawn"))
+                            "parallelize_module"))
       return;
     bool IsStage = Call.calls("torch", "PipelineStage");
     if (!IsStage && !wrapsForData(Call) && !reducedModule(E))
       continue;
     for (StringRef Key : words("group process_group mesh device_mesh"))
-      if (Call.argument(ByKeyword, Key))
+      if (const Expr *Group = Call.argument(ByKeyword, Key);
+          Group && !isDefaultGroup(*Group))
         return;
-    if (Call.argument(reducedModule(E) ? 2 : IsStage ? 6 : 1, "group"))
+    if (const Expr *Group = Call.argument(reducedModule(E) ? 2
+                                          : IsStage        ? 6
+                                                           : 1,
+                                          "group");
+        Group && !isDefaultGroup(*Group) && !Call.calls("torch", Ddp))
       return;
     Uses.insert(IsStage ? Axis::Pp : Axis::Dp);
   }
@@ -165,21 +170,25 @@ void ScriptMesh::lowerDefaultGroup(Role &R) {
 }
 
 ScriptMesh::ScriptMesh(const EntryScript &Script, Role &R) : Script(Script) {
-  if (R.Mesh.Order.known()) {
-    Order = *R.Mesh.Order;
-    return;
-  }
   std::vector<const Event *> Meshes =
       Script.callsOf("torch", "init_device_mesh");
-  if (Meshes.empty())
+  if (R.Mesh.Order.known())
+    Order = *R.Mesh.Order;
+  else if (Meshes.empty())
     lowerDefaultGroup(R);
   else if (Meshes.size() == 1)
     lowerDeviceMesh(*Meshes[0], R);
+  Inferred = infer(R);
+}
+
+bool ScriptMesh::isOnlyData() const {
+  return Order && llvm::all_of(*Order, [&](Axis A) {
+           return isDataAxis(A) || Inferred.omits(A);
+         });
 }
 
 std::optional<Axes> ScriptMesh::axesOf(const Expr *Group) const {
-  if (!Order || !Group || Group == Made || Group->is(Expr::None) ||
-      Group->names("torch.distributed", "WORLD"))
+  if (!Order || !Group || Group == Made || isDefaultGroup(*Group))
     return Order;
   const Expr *Key = Group->is(Expr::Index) ? Group->Items[1] : nullptr;
   const Expr *Whole = Key ? Group->Items[0] : Group->receiverOf("get_group");

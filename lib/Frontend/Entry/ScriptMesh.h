@@ -15,6 +15,10 @@ public:
   /// The axes of a mesh, a part of it or a process group. Null stands for the
   /// default group. Nothing if meshc cannot tell.
   std::optional<Axes> axesOf(const Expr *Group) const;
+  /// The role with this mesh, and with all that follows from it.
+  const Role &inferred() const { return Inferred; }
+  /// Whether every rank is known to be meant to read samples of its own.
+  bool isOnlyData() const;
 
 private:
   void lowerDeviceMesh(const Event &Call, Role &R);
@@ -27,10 +31,8 @@ private:
   /// The script's names for the axes of Order.
   std::vector<std::string> Names;
   std::optional<Axes> Order;
+  Role Inferred;
 };
-
-constexpr StringLiteral Ddp = "DistributedDataParallel";
-constexpr StringLiteral Fsdp1 = "FullyShardedDataParallel";
 
 inline bool wrapsForData(const Expr &Call) {
   return Call.calls("torch", Ddp) || Call.calls("torch", Fsdp1) ||

@@ -6,6 +6,7 @@
 #include "Frontend/Entry/Entry.h"
 #include "Frontend/JobBuilder.h"
 #include "Frontend/Script/Ranks.h"
+#include "Launch/LauncherOptions.h"
 
 using namespace meshc;
 
@@ -48,28 +49,35 @@ static std::optional<Job> lowerCall(const Invocation &Call,
   return std::nullopt;
 }
 
-static void readEntryScript(ScriptReader &Reader, const Launched &Start,
-                            JobBuilder &Builder, Job &J, Findings &Out) {
-  const Framework &F = frameworkOf(J);
-  const SourceFile *File =
-      F.RunsUsersLoop ? Reader.openProgram(Start).Contents.value_or(nullptr)
-                      : nullptr;
-  if (!File)
-    return;
-  if (std::optional<Diagnostic> Misread = entry::judgeEncoding(*File))
+/// Adds to \p J what its program in \p File shows.
+static entry::Outcome readEntryScript(const SourceFile &File,
+                                      ScriptReader &Reader,
+                                      const Launched &Start,
+                                      JobBuilder &Builder, Job &J,
+                                      Findings &Out) {
+  if (std::optional<Diagnostic> Misread = entry::judgeEncoding(File))
     Out.Found.push_back(std::move(*Misread));
-  Expected<bool> Starts =
-      Builder.readEntryScript(*File, CommandLine(Start.Call, F.Keys), J);
-  if (Starts.errorIsA<PastLimit>())
-    Out.stopAt({File}, toString(Starts.takeError()));
-  else if (!Starts)
+  Word Folder = Reader.workingFolder(Start);
+  Expected<entry::Outcome> Seen = Builder.readEntryScript(
+      File,
+      {Start.Loc, Start.Call, CommandLine(Start.Call, frameworkOf(J).Keys),
+       absolutePath(Folder.Contents.value_or(".")),
+       [&](StringRef Name) {
+         const shell::Variable *V = Start.Shell.findExported(Name);
+         return V ? wordOf(V->scalar(), Name, V->Loc) : Word();
+       }},
+      J, Out);
+  if (Seen.errorIsA<PastLimit>())
+    Out.stopAt({&File}, toString(Seen.takeError()));
+  else if (!Seen)
     Out.Skipped.push_back(
-        {Rule::CollectiveOrder, formatted("{} was not read: {}", File->path(),
-                                          toString(Starts.takeError()))});
-  else if (!*Starts && !J.trained().Mesh.Order.known())
+        {Rule::CollectiveOrder, formatted("{} was not read: {}", File.path(),
+                                          toString(Seen.takeError()))});
+  else if (!Seen->JoinsGroup && !J.trained().Mesh.Order.known())
     Out.Skipped.push_back(
         {Rule::CollectiveOrder,
-         formatted("meshc did not see {} join a process group", File->path())});
+         formatted("meshc did not see {} join a process group", File.path())});
+  return Seen ? *Seen : entry::Outcome();
 }
 
 static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
@@ -87,8 +95,13 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
   std::optional<Job> Around =
       lowerCall(Start.LauncherCall, Candidates, Builder);
   Builder.Launcher = Around ? &*Around : nullptr;
-  // The fallback takes any program, so only a launcher makes that a job.
-  if (Start.hasLauncher() && !Around)
+  auto Program = [&] {
+    return Reader.openProgram(Start).Contents.value_or(nullptr);
+  };
+  // The fallback takes any program, so only a launcher makes that a job, or the
+  // ranks that the program starts.
+  if (!Around &&
+      (Start.hasLauncher() || (Program() && entry::mayStartRanks(*Program()))))
     llvm::copy_if(allFrameworks(), std::back_inserter(Candidates),
                   std::mem_fn(&Framework::IsFallback));
 
@@ -117,7 +130,14 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
       !Own.Nodes.unset() || !Own.GpusPerNode.unset() || !Own.WorldSize.unset();
   J->Launch = std::move(L);
   Builder.place(*J, StatesSize && !Around ? mergeOver(Placed, Own) : Placed);
-  readEntryScript(Reader, Start, Builder, *J, Out);
+  Findings OfProgram;
+  entry::Outcome Seen;
+  if (const SourceFile *File =
+          frameworkOf(*J).RunsUsersLoop ? Program() : nullptr)
+    Seen = readEntryScript(*File, Reader, Start, Builder, *J, OfProgram);
+  if (frameworkOf(*J).IsFallback && !Start.hasLauncher() && !Seen.StartsRanks)
+    return std::nullopt;
+  Out.append(OfProgram);
   Builder.readCheckpoint(*J);
   return J;
 }

@@ -141,6 +141,17 @@ Value<const SourceFile *> ScriptReader::openProgram(const Launched &By) {
   return Value<const SourceFile *>::unknown("the program is not here");
 }
 
+Word ScriptReader::workingFolder(const Launched &By) const {
+  // It is the one from which the program's path leads to the program.
+  std::string Folder = By.Shell.resolve(Text(".", {}));
+  for (const std::string &Above : foldersAround(File, Sources))
+    for (const std::string &Path : filesOfProgram(By.Call.Path))
+      if (Sources.status(absolutePath(Path, absolutePath(Folder, Above)))
+              .isRegularFile())
+        return Word::fixed(absolutePath(Folder, Above));
+  return Word::unknown("the script's working folder is not known");
+}
+
 Word ScriptReader::findFolder(const Launched &By, StringRef Path) const {
   std::string Folder = By.Shell.resolve(Text(Path, {}));
   auto Overlaps = [&](StringRef Other) {

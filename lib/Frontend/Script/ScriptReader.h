@@ -37,6 +37,8 @@ public:
   std::optional<shell::Text> readFile(const Launched &By, StringRef Path);
   /// The Python file that \p By runs. Assumed if only the end of its path fits.
   Value<const SourceFile *> openProgram(const Launched &By);
+  /// The folder in which \p By is started, if it is here.
+  Word workingFolder(const Launched &By) const;
   /// The folder at \p Path, unless the script may have changed it before \p By.
   Word findFolder(const Launched &By, StringRef Path) const;
 

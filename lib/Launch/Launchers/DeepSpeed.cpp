@@ -154,7 +154,10 @@ static Agent readDeepSpeed(LauncherCall &Call) {
           .Nodes = Nodes.unset() ? Listed.Nodes : Nodes,
           .Workers = Workers.unset() ? Listed.Slots : Workers,
           .Hosts = Listed.Names,
-          .StartsOtherNodes = Flag::fixed(true)};
+          .StartsOtherNodes = Flag::fixed(true),
+          .RankFlag = Options.find("no-local-rank")
+                          ? Word()
+                          : Word::fixed("--local_rank")};
 }
 
 const Launcher launchers::DeepSpeed{.Name = "deepspeed",

@@ -137,6 +137,15 @@ static Agent readTorchrun(LauncherCall &Call) {
   return A;
 }
 
+// PyTorch's torch/distributed/launch.py
+static Agent readLaunchModule(LauncherCall &Call) {
+  Agent A = readTorchrun(Call);
+  if (!Call.Options.find("use-env"))
+    A.RankFlag = Word::assumed("--local-rank",
+                               "PyTorch 2, before which it was --local_rank");
+  return A;
+}
+
 /// Reads only what differs from node to node. Its config gives the rest.
 static Agent readAccelerate(LauncherCall &Call) {
   Agent A{.Launcher = Word::fixed("accelerate")};
@@ -147,11 +156,15 @@ static Agent readAccelerate(LauncherCall &Call) {
   return A;
 }
 
-const Launcher launchers::Torchrun{
-    .Name = "torchrun",
-    .Programs = "torchrun torch.distributed.run torch.distributed.launch",
-    .Syntax = TorchrunSyntax,
-    .ReadAgent = readTorchrun};
+const Launcher launchers::Torchrun{.Name = "torchrun",
+                                   .Programs = "torchrun torch.distributed.run",
+                                   .Syntax = TorchrunSyntax,
+                                   .ReadAgent = readTorchrun};
+
+const Launcher launchers::TorchLaunch{.Name = "torchrun",
+                                      .Programs = "torch.distributed.launch",
+                                      .Syntax = TorchrunSyntax,
+                                      .ReadAgent = readLaunchModule};
 
 const Launcher launchers::FaultTolerantTorchrun{.Name = "ft_launcher",
                                                 .Programs = "ft_launcher",

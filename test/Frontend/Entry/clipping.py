@@ -15,16 +15,33 @@ for wrapping, is_wrong in {
     "model = FSDP(model, sharding_strategy=ShardingStrategy.SHARD_GRAD_OP)": True,
     "model = FSDP(model, sharding_strategy=ShardingStrategy.HYBRID_SHARD)": True,
     "model = FSDP(model, sharding_strategy=ShardingStrategy.NO_SHARD)": False,
-    "model = FSDP(model, sharding_strategy=config.strategy)": False,
-    "model = FSDP(model, **options)": False,
     "teacher = FSDP(Net())": False,
-    "model = FSDP(model) if config.big else DDP(model)": False,
+    "model = FSDP(model) if config.big else FSDP(model, use_orig_params=True)": True,
+    "modes = {'a': ShardingStrategy.FULL_SHARD, 'b': ShardingStrategy.SHARD_GRAD_OP}\n"
+    "model = FSDP(model, sharding_strategy=modes[config.mode])": True,
     "model = library.wrap(model)": False,
     "# model = FSDP(model)\n'model = FSDP(model)'": False,
     "stage = PipelineStage(model, dist.get_rank(), 4, device)": True,
 }.items():
     expect(f"{wrapping}\n{CLIP}{WRONG * is_wrong}")
 expect(f"model = FSDP(model)\n{CLIP}", "torchrun --nproc-per-node 1 train.py")
+
+# Where a setting decides, the warning names it.
+for wrapping, setting in {
+    "model = FSDP(model, sharding_strategy=config.strategy)": "config.strategy",
+    "model = FSDP(model) if config.big else DDP(model)": "config.big",
+    "model = FSDP(model)\nif config.plain:\n  model = Net()": "config.plain",
+    "modes = {'a': ShardingStrategy.FULL_SHARD, 'b': ShardingStrategy.NO_SHARD}\n"
+    "model = FSDP(model, sharding_strategy=modes[config.mode])": "config.mode",
+}.items():
+    assert setting in str(expect(f"{wrapping}\n{CLIP}  # warning: per-rank-clipping")), wrapping
+expect(f"""
+    if config.fsdp:
+        model = FSDP(model)
+    if config.fsdp:
+        {CLIP}  # warning: per-rank-clipping
+""")
+expect(f"if config.fsdp:\n  model = FSDP(model)\nif not config.fsdp:\n  {CLIP}")
 
 for clip in [
     "model.clip_grad_norm_(1.0)",

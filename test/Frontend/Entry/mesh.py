@@ -34,7 +34,7 @@ for flags, between, tp in [
     ("", "", 2),
     ("--width 4", "", 4),
     ("--width=1 --width=4", "", 4),
-    ("--wid 4", "", None),
+    ("--wid 4", "", 4),
     ("--width $N", "", None),
     ("--width 4", "args.width = 1", 1),
     ("--width 4", "args.__dict__.update(settings)", None),

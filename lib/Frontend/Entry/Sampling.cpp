@@ -1,0 +1,256 @@
+//===- Sampling.cpp - Which samples each rank reads -----------------------===//
+
+#include "Frontend/Entry/Readers.h"
+
+using namespace meshc;
+using namespace meshc::entry;
+
+/// Whether ranks that read different samples may yet bring them together.
+static bool sharesSamples(const Event &E) {
+  const Expr &Call = *E.What;
+  const Expr *Layout =
+      Call.is(Expr::Call) ? Call.argument(ByKeyword, "input_layouts") : nullptr;
+  bool TakesBatch =
+      isForeignCall(Call) && llvm::any_of(Call.Items, [](const Expr *Given) {
+        while (Given->is(Expr::Index) || Given->is(Expr::Keyword))
+          Given = Given->Items[0];
+        return Given->is(Expr::Element);
+      });
+  return TakesBatch || Call.callee().contains("broadcast") ||
+         Call.callee().contains("gather") ||
+         Call.callee().contains("scatter") ||
+         Call.callee().contains("all_to_all") ||
+         Call.callee() == "from_local" ||
+         Call.callee() == "distribute_tensor" ||
+         (Layout && Layout->find([](const Expr &Part) {
+           return Part.callee() == "Shard" && Part.Items.back()->Text != "1";
+         }));
+}
+
+void entry::lowerSampler(const TrainingLoop &Loop, Role &R) {
+  const EntryScript &Script = Loop.Script;
+  const ScriptMesh &Mesh = Loop.Mesh;
+  std::optional<Axes> All = Mesh.axesOf(nullptr);
+  if (!All)
+    return;
+  for (const Event *E : Script.callsOf("torch", "DistributedSampler")) {
+    const Expr *Rank = E->What->argument(2, "rank");
+    const Expr *Part = Rank ? Rank->receiverOf("get_local_rank") : nullptr;
+    bool IsGlobal = !Rank || Rank->is(Expr::None) ||
+                    Script.rankIn(*Rank) == RankKind::Global;
+    if (IsGlobal && llvm::is_contained(*All, Axis::Tp) &&
+        llvm::none_of(Script.events(), sharesSamples)) {
+      R.Batch.SplitOver = {Axes{Axis::Dp, Axis::Tp}, Script.shownBy(*E)};
+      return;
+    }
+    if (std::optional<Axes> Over = IsGlobal ? All
+                                   : Part && Rank->Items.size() == 1
+                                       ? Mesh.axesOf(Part)
+                                       : std::nullopt;
+        Over == Axes{Axis::Dp} ||
+        Over == Axes{Axis::DpReplicate, Axis::DpShard})
+      R.Batch.SplitOver = {Axes{Axis::Dp}, Script.shownBy(*E)};
+  }
+}
+
+static bool isLoader(const Expr &E) {
+  return E.calls("torch", "DataLoader") ||
+         E.calls("torchdata", "StatefulDataLoader");
+}
+
+SmallVector<const Expr *, 2> entry::loadersOf(const Expr &Batch) {
+  SmallVector<const Expr *, 2> Loaders;
+  if (Batch.is(Expr::Element))
+    llvm::copy_if(Batch[0].alternatives(), std::back_inserter(Loaders),
+                  [](const Expr *Each) { return isLoader(*Each); });
+  return Loaders;
+}
+
+/// Whether \p Part only says where a tensor lies, which may well be the rank.
+static bool isPlacement(const Expr &Part) {
+  return Part.is(Expr::Keyword, "device device_ids") ||
+         Part.is(Expr::Attribute, "device") || wrapsForData(Part);
+}
+
+namespace {
+/// Looks at what one forward pass of the training is given.
+struct FeedReader {
+  const EntryScript &Script;
+  const Event &Forward;
+
+  bool mayDivideItself(const Expr &Dataset) const;
+  const Event *sharedSeed(StringRef Package) const;
+  Value<Repetition> readLoader(const Expr &Loader) const;
+  Value<Repetition> readSampler(const Expr &Sampler, const Expr &Loader) const;
+  Value<Repetition> read() const;
+};
+} // namespace
+
+/// Whether each rank may get other samples from \p Dataset than its neighbour.
+bool FeedReader::mayDivideItself(const Expr &Dataset) const {
+  if (dependsOnRank(Dataset))
+    return true;
+  // A sampler for it shows that it needs one.
+  for (const Event *Sampler : Script.callsOf("torch", "DistributedSampler"))
+    if (Sampler->What->argument(0, "dataset") == &Dataset)
+      return false;
+  return llvm::any_of(Dataset.alternatives(), [&](const Expr *Each) {
+    if (!python::isInstanceOfOwn(*Each))
+      return !Each->calls("torch", "TensorDataset") &&
+             !(Each->is(Expr::Call) &&
+               (*Each)[0].Text.starts_with("torchvision.datasets."));
+    return llvm::any_of(Script.tracer().classesOf(Each), [](const Expr *Class) {
+      if (!Class->is(Expr::Definition))
+        return !Class->names("torch", "Dataset") &&
+               !Class->Text.starts_with("torchvision.");
+      StringRef Source = Class->Loc.File->text();
+      return Source.contains_insensitive("rank") ||
+             Source.contains("world_size") || Source.contains("__iter__") ||
+             Source.contains("randint") || Source.contains("choice");
+    });
+  });
+}
+
+/// The call that gives the generator of \p Package one seed on all ranks. Null
+/// if there is none, or if another may set them apart.
+const Event *FeedReader::sharedSeed(StringRef Package) const {
+  const Event *Shared = nullptr;
+  for (const Event &E : Script.before(Forward)) {
+    const Expr &Call = *E.What;
+    if (!Call.callee().contains("seed") && !Call.callee().contains("rng_state"))
+      continue;
+    if (Call.Items.size() != 2 ||
+        !Script.valueOf(Call[1].is(Expr::Keyword) ? Call[1][0] : Call[1])
+             .known() ||
+        Script.absentFrom(E.Within) != 0)
+      return nullptr;
+    if (Call.calls(Package, "manual_seed seed") &&
+        !StringRef(Call[0].Text).contains("cuda"))
+      Shared = &E;
+    if (isOneOf(Call.callee(), "set_seed seed_everything") &&
+        Call[0].is(Expr::Global))
+      Shared = &E;
+  }
+  return Shared;
+}
+
+/// Without set_epoch, a shuffling sampler draws the same order each time.
+Value<Repetition> FeedReader::readSampler(const Expr &Sampler,
+                                          const Expr &Loader) const {
+  const Expr *Shuffles = Sampler.argument(3, "shuffle");
+  const Event *Made = Script.eventOf(Sampler);
+  const Guard *Batches = Forward.findGuard([&](const Guard &G) {
+    return G.Type == Guard::Loop && G.Subject->contains(Loader);
+  });
+  bool HasEpochs =
+      Made && Batches &&
+      Event{nullptr, Batches->Outer}.findGuard([&](const Guard &G) {
+        const Expr &Over = *G.Subject;
+        bool IsSingle = Over.calls("", "range") &&
+                        Script.valueOf(*Over.Items.back()).is(1.0);
+        return G.Type == Guard::Loop && !IsSingle &&
+               !Made->findGuard([&](const Guard &Own) { return &Own == &G; });
+      });
+  if (!HasEpochs || (Shuffles && Script.truthOf(*Shuffles) != true))
+    return {};
+  for (const Event &E : Script.events()) {
+    const Expr &Call = *E.What;
+    const Expr *Object = Call.receiverOf("set_epoch");
+    if (Object &&
+        (Object == &Sampler || !Object->calls("torch", "DistributedSampler")))
+      return {};
+    if (Call.is(Expr::Operator) && Call[0].Items[0] == &Sampler)
+      return {};
+    if (isForeignCall(Call) && !Call.calls("tqdm", "tqdm") && !isLoader(Call) &&
+        (llvm::is_contained(Call.Items, &Loader) ||
+         llvm::is_contained(Call.Items, &Sampler)))
+      return {};
+  }
+  return {Repetition::Order, Script.shownBy(*Made)};
+}
+
+Value<Repetition> FeedReader::readLoader(const Expr &Loader) const {
+  const Expr *Dataset = Loader.argument(0, "dataset"),
+             *Sampler = givenArgument(Loader, 3, "sampler"),
+             *Shuffles = givenArgument(Loader, 2, "shuffle");
+  if (const Expr *Batches = givenArgument(Loader, 4, "batch_sampler"))
+    Sampler = Batches->calls("torch", "BatchSampler")
+                  ? Batches->argument(0, "sampler")
+                  : Batches;
+  if (Sampler)
+    for (const Expr *Each : Sampler->alternatives())
+      if (Each->calls("torch", "DistributedSampler"))
+        return readSampler(*Each, Loader);
+  if (!Dataset || !Script.eventOf(Loader) ||
+      (Sampler &&
+       !Sampler->calls("torch", "RandomSampler SequentialSampler")) ||
+      mayDivideItself(*Dataset))
+    return {};
+  // The program may have cut the data set down in place, or share batches out.
+  if (llvm::any_of(Script.events(), [&](const Event &E) {
+        return E.What->callee().contains("scatter") ||
+               (E.What->is(Expr::Operator) &&
+                (*E.What)[0].Items[0] == Dataset && dependsOnRank(*E.What));
+      }))
+    return {};
+
+  std::optional<bool> IsRandom = Sampler ? Sampler->callee() == "RandomSampler"
+                                 : Shuffles ? Script.truthOf(*Shuffles)
+                                            : false;
+  bool HasGenerator =
+      givenArgument(Sampler ? *Sampler : Loader, ByKeyword, "generator");
+  bool IsSame = IsRandom == false || (!HasGenerator && sharedSeed("torch"));
+  return {IsSame ? Repetition::Batches : Repetition::Samples,
+          Script.shownBy(*Script.eventOf(Loader))};
+}
+
+Value<Repetition> FeedReader::read() const {
+  const Expr *Batch = nullptr, *Draw = nullptr;
+  bool UsesRank = false;
+  for (const Expr *Given : llvm::drop_begin(Forward.What->Items))
+    Given->find(
+        [&](const Expr &Part) {
+          UsesRank |= isRankSymbol(Part);
+          if (!Batch && !loadersOf(Part).empty())
+            Batch = &Part;
+          if (!Draw && Part.is(Expr::Index))
+            Draw = Part[1].find([](const Expr &Key) {
+              return Key.calls("torch", "randint randperm") ||
+                     Key.calls("numpy", "randint choice permutation");
+            });
+          return false;
+        },
+        [](const Expr &Part) { return isPlacement(Part) || isLoader(Part); });
+
+  if (Batch) {
+    Value<Repetition> Found = readLoader(*loadersOf(*Batch)[0]);
+    bool IsOnlyLoader = (*Batch)[0].alternatives().size() == 1;
+    return Found.is(Repetition::Order) || (!UsesRank && IsOnlyLoader)
+               ? Found
+               : Value<Repetition>();
+  }
+  if (!Draw || UsesRank || givenArgument(*Draw, ByKeyword, "generator"))
+    return {};
+  const Event *Seed = sharedSeed(StringRef((*Draw)[0].Text).split('.').first);
+  return Seed ? Value<Repetition>{Repetition::Draws, Script.shownBy(*Seed)}
+              : Value<Repetition>();
+}
+
+void entry::lowerRepetition(const TrainingLoop &Loop, Role &R) {
+  const EntryScript &Script = Loop.Script;
+  for (const Event &E : Script.events()) {
+    const Expr *Loss = backwardFrom(*E.What);
+    const Expr *Forward = Loss ? Loss->find([&](const Expr &Part) {
+      return Loop.Models.forwardThrough(Part) && Script.eventOf(Part);
+    })
+                               : nullptr;
+    if (!Forward)
+      continue;
+    Value<Repetition> Found =
+        FeedReader{Script, *Script.eventOf(*Forward)}.read();
+    // Ranks that split the model are meant to read the same samples.
+    if (Found.is(Repetition::Order) || Loop.Mesh.isOnlyData())
+      R.Program.Repeats = Found;
+    return;
+  }
+}
