@@ -2,6 +2,7 @@
 
 #include "Python/Tracer.h"
 #include "Support/Text.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace meshc;
 using namespace meshc::python;
@@ -125,6 +126,17 @@ const Expr *Tracer::callTableMethod(const Expr &Call, const Expr *Table) {
                    : make(Expr::Sequence, Loc, "", {Each, Value});
     return make(Expr::Sequence, Loc, "", std::move(*Keys));
   }
+  // Any value of a defaultdict stands for all.
+  if (const Expr *Factory = Bound.get(Table, FactorySlot);
+      Factory && isOneOf(Method, "values items")) {
+    const Expr *Value = invoke(Factory, {}, Loc),
+               *Key = make(Expr::Element, Loc, "", {Table});
+    return make(Expr::Comprehension, Loc, "",
+                {Method == "values"
+                     ? Value
+                     : make(Expr::Sequence, Loc, "", {Key, Value}),
+                 Key, Table});
+  }
   if (!isOneOf(Method, "get getenv pop setdefault") || Call.Items.size() < 2)
     return nullptr;
   std::optional<std::string> Key = keyOf(Call[1]);
@@ -156,6 +168,16 @@ const Expr *Tracer::callBuiltin(const Expr &Call) {
                 First && Call.callee() == "append"
                     ? make(Expr::Sequence, Object->Loc, "", std::move(Longer))
                     : make(Expr::Unknown, Object->Loc, "", {&Call}));
+    }
+    if (std::optional<std::string> Text = First && Call.callee() == "split"
+                                              ? stringOf(*Object)
+                                              : std::nullopt;
+        Text && First->is(Expr::String) && !First->Text.empty() &&
+        (Given.size() == 1 || StringRef(*Text).count(First->Text) < 2)) {
+      Arguments Parts;
+      for (StringRef Part : llvm::split(*Text, First->Text))
+        Parts.push_back(make(Expr::String, Object->Loc, Part));
+      return make(Expr::Sequence, Loc, "", std::move(Parts));
     }
     bool IsTable =
         Object->is(Expr::Dict) || (isInstanceOfOwn(*Object) &&
@@ -192,6 +214,13 @@ const Expr *Tracer::callBuiltin(const Expr &Call) {
                ? make(Expr::Sequence, Loc)
                : nullptr;
 
+  if (Call.calls("collections", "defaultdict")) {
+    const Expr *Table =
+        makeDict(Arguments(Given.begin() + 1, Given.end()), Loc);
+    Bound.set(Table, FactorySlot, First);
+    setOpen(Table);
+    return Table;
+  }
   if (Call.calls("", "functools.partial"))
     return make(Expr::Partial, Loc, "", std::move(Given));
   if (Call.calls("", "vars") ||

@@ -96,6 +96,7 @@ const Expr *Tracer::follow(const Expr *Function, const Arguments &Given,
         make(Expr::Operator, Loc, "super", {Own.Class, Given[0]});
   bindParameters(*Own.Written, Given);
 
+  Called.insert(Own.Written);
   Stack.push_back(Function);
   runBlock(Own.Written->Body);
   Stack.pop_back();

@@ -27,7 +27,9 @@ void Tracer::forgetMembers(const Expr *Object) {
       if (isSetting(*Value) || Value->is(Expr::Sequence))
         Bound.set(Owner, Name,
                   make(Expr::Attribute, Value->Loc, Name, {Owner}));
-      else if (Value->is(Expr::Dict) || isInstanceOfOwn(*Value))
+      // Many objects keep the program's options, but do not own them.
+      else if (Value->is(Expr::Call) ||
+               (Value->is(Expr::Dict) && Value->Text.empty()))
         Owners.insert(Value);
     }
   }

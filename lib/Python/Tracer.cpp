@@ -26,15 +26,15 @@ std::optional<std::string> Tracer::stringOf(const Expr &E) {
   return V && V->string() ? std::optional(*V->string()) : std::nullopt;
 }
 
-bool Tracer::hasTouched(StringRef Name) const {
-  return llvm::any_of(Out.Events, [&](const Event &E) {
+bool Tracer::hasTouched(const Expr &Object) const {
+  return llvm::any_of(llvm::drop_end(Out.Events), [&](const Event &E) {
     const Expr &Target = (*E.What)[0];
-    if (E.What->is(Expr::Call))
-      return Target.is(Expr::Global) &&
-             StringRef(Target.Text).rsplit('.').first == Name;
-    return Target[0].is(Expr::Global) &&
-           (Target[0].Text == Name ||
-            Target[0].Text + "." + Target.Text == Name);
+    if (Target.is(Expr::Global))
+      return Object.is(Expr::Global) &&
+             StringRef(Target.Text).rsplit('.').first == Object.Text;
+    return (Target.is(Expr::Attribute) || Target.is(Expr::Index)) &&
+           (Target[0].isSame(Object) ||
+            Target[0].Text + "." + Target.Text == Object.Text);
   });
 }
 
@@ -119,7 +119,8 @@ Tracer::Exit Tracer::runBlock(const Block &Body) {
   return sequence(0, Body.size(), [&](size_t I) { return run(Body[I]); });
 }
 
-llvm::Error Tracer::run(const SourceFile &Entry) {
+llvm::Error Tracer::run(const SourceFile &Entry,
+                        function_ref<void(const Expr *)> Finish) {
   Expected<const ParsedModule &> Main = Parsed.parse(Entry);
   if (!Main)
     return Main.takeError();
@@ -131,6 +132,7 @@ llvm::Error Tracer::run(const SourceFile &Entry) {
   Bound.set(Module, "__name__", make(Expr::String, {}, "__main__"));
   Bound.set(Module, "__file__", make(Expr::String, {}, File));
   runBlock(Main->Body);
+  Finish(Module);
   if (!takeStep())
     return llvm::make_error<PastLimit>("it is too much to follow");
   return llvm::Error::success();

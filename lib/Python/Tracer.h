@@ -7,6 +7,7 @@
 #include "Python/Evaluator.h"
 #include "Python/Modules.h"
 #include "Python/Trace.h"
+#include "llvm/ADT/DenseSet.h"
 
 namespace meshc::python {
 
@@ -44,8 +45,10 @@ class Tracer {
 public:
   Tracer(Trace &Out, Host &Outside, ModuleCache &Parsed, ImportPath Path);
 
-  /// Fails if \p Entry does not parse, or is too much to follow.
-  llvm::Error run(const SourceFile &Entry);
+  /// Fails if \p Entry does not parse, or is too much to follow. \p Finish gets
+  /// its module once the last statement has run.
+  llvm::Error run(const SourceFile &Entry,
+                  function_ref<void(const Expr *)> Finish);
 
   /// \name For the host
   /// @{
@@ -84,12 +87,15 @@ public:
   }
   /// The string that \p E is in every process, if it is one.
   std::optional<std::string> stringOf(const Expr &E);
-  /// Whether the program has stored into the library's object \p Name, replaced
-  /// it, or called one of its methods.
-  bool hasTouched(StringRef Name) const;
+  /// Whether the program, before its latest event, has stored into a library's
+  /// \p Object, replaced it, or called one of its methods.
+  bool hasTouched(const Expr &Object) const;
   /// What the program itself has put into os.environ under \p Name, or null.
   const Expr *environmentVariable(StringRef Name) const {
     return member(Environment, Name);
+  }
+  bool hasCalled(const Expr *Function) const {
+    return Called.contains(&sourceOf(Function));
   }
   const Guard *within() const { return Within; }
   /// @}
@@ -125,7 +131,8 @@ private:
   // Members that hold the tracer's own state. No attribute can have their
   // names.
   static constexpr StringLiteral OpenSlot = " open", ItemsSlot = " items",
-                                 ResultSlot = " result", YieldSlot = " yield";
+                                 ResultSlot = " result", YieldSlot = " yield",
+                                 FactorySlot = " factory";
 
   /// Counts a step. False once the steps or the nesting have passed a limit.
   bool takeStep();
@@ -228,6 +235,7 @@ private:
   llvm::DenseMap<const Expr *, const Expr *> Imported;
   /// The functions that are being followed, and the modules being searched.
   std::vector<const Expr *> Stack;
+  llvm::DenseSet<const Statement *> Called;
   /// See ParsedModule::Counters.
   llvm::StringSet<> Counters;
   size_t Steps = 0;

@@ -173,14 +173,17 @@ const Expr *Argparse::parse(const Expr &Call, const OptionParser &Parser) {
       Call.argument(1, "namespace"))
     return nullptr;
   const Expr *Values = valuesOf(Parser, !IsEmpty, Call.Loc);
-  if (Call.callee() == "parse_known_args")
+  if (Call.callee() == "parse_known_args") {
+    llvm::append_range(Taken, Parser.Options);
     return T.make(Expr::Sequence, Call.Loc, "",
-                  {Values, T.make(Expr::Unknown, Call.Loc, "remaining")});
-  bool IsSure = !Event{&Call, T.within()}.findGuard(
-      [](const Guard &G) { return G.Type == Guard::Branch; });
-  if (IsWhole && IsSure && !Parser.IsOpen && !T.hasTouched("sys.argv") &&
-      !std::exchange(HasJudged, true))
-    reportRefusedFlags(Parser, In.Start, Call.Loc, Found);
+                  {Values, T.make(Expr::Unknown, Call.Loc,
+                                  Parser.IsOpen ? "" : "remaining")});
+  }
+  OptionParser Both = Parser;
+  if (!IsWhole)
+    llvm::append_range(Both.Options, Taken);
+  if (!IsEmpty && !std::exchange(HasJudged, true))
+    reportRefusedFlags(Both, Call.Loc, In);
   return Values;
 }
 

@@ -32,7 +32,7 @@ struct OptionParser {
 
 class Argparse {
 public:
-  Argparse(Inputs &In, Diagnostics &Found) : In(In), T(In.T), Found(Found) {}
+  explicit Argparse(Inputs &In) : In(In), T(In.T) {}
 
   /// Takes note of \p Call, and returns its result if it parses the flags.
   const Expr *resultOf(const Expr &Call);
@@ -52,15 +52,15 @@ private:
 
   Inputs &In;
   Tracer &T;
-  Diagnostics &Found;
   std::map<const Expr *, OptionParser> Parsers;
+  /// The options that parse_known_args has taken from the command line.
+  std::vector<OptionDeclaration> Taken;
   bool HasJudged = false;
 };
 
-/// Reports the flags in \p Start that \p Parser refuses, or needs and lacks.
-/// \p Parse is where the program calls it.
-void reportRefusedFlags(const OptionParser &Parser, const ProgramStart &Start,
-                        Location Parse, Diagnostics &Found);
+/// Reports the flags that \p Parser refuses, or needs and lacks. The program
+/// calls it now, at \p Parse.
+void reportRefusedFlags(const OptionParser &Parser, Location Parse, Inputs &In);
 
 } // namespace meshc::entry
 

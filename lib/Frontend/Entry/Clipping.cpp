@@ -273,19 +273,28 @@ void ClipReader::readScaling(const Event &Scale) {
   if (!Scaled || Scaled->is(Expr::Index) || !Scaled->find(IsGradient))
     return;
   const Expr &Factor = *E.Items.back();
+  // A gradient is a local shard under FSDP 1, and after to_local() under
+  // FSDP 2.
+  const Wrapper *Sharded = nullptr;
+  auto IsShard = [&](const Expr &Part) {
+    const Expr *Whole = Part.receiverOf("to_local");
+    if (!IsGradient(Whole ? *Whole : Part))
+      return false;
+    for (const Wrapper &W : Models.all())
+      if (W.shardsWeights() &&
+          (Whole ? W.Type == Wrapper::Fsdp2
+                 : W.Type == Wrapper::Fsdp1 && Part.contains(*W.Outer)))
+        Sharded = &W;
+    return Sharded != nullptr;
+  };
   bool HasLocalNorm = Factor.find([&](const Expr &Norm) {
-    return isOneOf(Norm.callee(), "norm vector_norm sum") &&
-           Norm.find([&](const Expr &Part) {
-             return Part.receiverOf("to_local") && IsGradient(Part[0][0]);
-           });
+    return isOneOf(Norm.callee(), "norm vector_norm sum") && Norm.find(IsShard);
   });
   // A function from another module may sum over the ranks.
   bool IsOpaque = Factor.find([&](const Expr &Part) {
     return isForeignCall(Part) && Part.find(IsGradient);
   });
-  const auto *Sharded = llvm::find_if(
-      Models.all(), [](const Wrapper &W) { return W.Type == Wrapper::Fsdp2; });
-  if (!HasLocalNorm || IsOpaque || Sharded == Models.all().end() ||
+  if (!HasLocalNorm || IsOpaque || isDeliberate(Scale, Sharded) ||
       isCombined(Factor, Script.before(Scale)))
     return;
   R.Mesh.Zero = Sharded->Stage;

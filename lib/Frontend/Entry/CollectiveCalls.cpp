@@ -33,6 +33,8 @@ static bool isPlainCollective(const Expr &Call) {
                  "gather gather_object broadcast broadcast_object_list "
                  "reduce wait_for_everyone"))
     return true;
+  if (isDistributedHelper(Call) && Call.Items.size() == 1)
+    return isOneOf(Call.callee(), "barrier synchronize");
   // torch/distributed/checkpoint/state_dict_saver.py
   if (Call.calls("torch.distributed.checkpoint",
                  "save async_save save_state_dict load load_state_dict") ||
@@ -47,7 +49,7 @@ static bool isPlainCollective(const Expr &Call) {
 
 static StringRef kindOf(const Expr &Call) {
   return llvm::StringSwitch<StringRef>(Call.callee())
-      .Case("wait_for_everyone", "barrier")
+      .Cases("wait_for_everyone", "synchronize", "barrier")
       .Case("all_gather_into_tensor", "all_gather_single")
       .Case("reduce_scatter_tensor", "reduce_scatter_single")
       // Ranks may meet in different calls of a collective, but not of this.

@@ -230,6 +230,9 @@ void entry::lowerCollectives(const TrainingLoop &Loop, Role &R) {
   std::vector<Collective> All = collectivesOf(Loop);
   auto Lower = [&](const LoneCall &Lone, Word &Call, Word &Test) {
     Call = nameOfCall(*Lone.Call, Script);
+    if (dependsOnDataRank(*Lone.Test->Subject))
+      Call.From.Inputs.push_back(
+          Flag::assumed(true, "more than one rank along dp"));
     Test = {Lone.Test->Loc.text().str(),
             {Origin::Written, "the test", "", Lone.Test->Loc}};
   };

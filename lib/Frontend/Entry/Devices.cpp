@@ -12,13 +12,13 @@ static const Expr &indexOf(const Expr &Device) {
       !Device[1].is(Expr::String, "cpu meta"))
     return indexOf(*Device.Items.back());
   const Expr *Pattern =
-      Device.is(Expr::Operator, "f % +") && Device.Items.size() == 2
-          ? Device.Items[0]
+      Device.is(Expr::Operator, "f % +") && Device.Items.size() > 1
+          ? Device.Items[Device.Items.size() - 2]
           : Device.receiverOf("format");
-  return (Pattern && Pattern->Text.starts_with("cuda:")) ||
-                 Device.is(Expr::Keyword, "index")
-             ? *Device.Items.back()
-             : Device;
+  bool IsSpelled = Pattern && (Pattern->Text.starts_with("cuda:") ||
+                               Pattern->is(Expr::String, ":"));
+  return IsSpelled || Device.is(Expr::Keyword, "index") ? *Device.Items.back()
+                                                        : Device;
 }
 
 static const Expr *deviceOf(const Expr &Call) {
@@ -67,7 +67,8 @@ static void lowerIdentity(const EntryScript &Script, Role &R) {
     bool Joins = Call.calls("torch", "init_process_group");
     if (!Joins && !Call.calls("torch", "DistributedSampler"))
       continue;
-    const Expr *Rank = givenArgument(Call, Joins ? 4 : 2, "rank"),
+    const Expr *Rank =
+                   Joins ? Script.joinedAs() : givenArgument(Call, 2, "rank"),
                *World = Joins ? givenArgument(Call, 3, "world_size")
                               : givenArgument(Call, 1, "num_replicas");
     // With the ranks of one node for a world, each node is meant to be alone.
@@ -75,10 +76,7 @@ static void lowerIdentity(const EntryScript &Script, Role &R) {
         !World || llvm::all_of(Script.samples(), [&](RankSamples::Sample &S) {
           return S.Values.valueOf(*World) == Scalar(double(S.WorldSize));
         });
-    // A script that is started on each node is seen with only one node's rank.
-    bool IsComputed = Rank && Rank->is(Expr::Operator, "+");
-    if (Rank && CountsAll && !IsComputed &&
-        Script.rankIn(*Rank) == RankKind::Local &&
+    if (Rank && CountsAll && Script.rankIn(*Rank) == RankKind::Local &&
         R.Program.TakesLocalRank.unset())
       R.Program.TakesLocalRank = {Call.callee().str(), Script.shownBy(E)};
     if (Value<Scalar> Size = Joins && World && !World->has(Expr::HasSymbol)

@@ -56,7 +56,7 @@ Expected<Outcome> entry::lower(const SourceFile &File,
                                Findings &Out) {
   Diagnostics Found;
   Runtime Traced(File, Start, infer(J), Parsed, Found);
-  if (llvm::Error Failure = Traced.T.run(File))
+  if (llvm::Error Failure = Traced.run(File))
     return Failure;
 
   Job Lowered = J;

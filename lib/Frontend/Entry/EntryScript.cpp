@@ -8,7 +8,13 @@ using namespace meshc::entry;
 bool entry::isRankSymbol(const Expr &Part) {
   return Part.is(Expr::Symbol) &&
          (Part.Text == symbol::Rank || Part.Text == symbol::LocalRank ||
-          Part.Text == symbol::Node);
+          Part.Text == symbol::Node || Part.Text == symbol::DataRank);
+}
+
+bool entry::dependsOnDataRank(const Expr &E) {
+  return E.find([](const Expr &Part) {
+    return Part.is(Expr::Symbol) && Part.Text == symbol::DataRank;
+  });
 }
 
 bool entry::dependsOnRank(const Expr &E) {
@@ -89,6 +95,11 @@ std::optional<RankKind> EntryScript::rankIn(const Expr &Wrapped) const {
   if (E.is(Expr::Symbol) &&
       (E.Text == symbol::Rank || E.Text == symbol::LocalRank))
     return E.Text == symbol::Rank ? RankKind::Global : RankKind::Local;
+  if (dependsOnDataRank(E))
+    return std::nullopt;
+  if (Traced.JoinedAs && &asNumber(*Traced.JoinedAs) == &E &&
+      E.is(Expr::Operator, "+"))
+    return RankKind::Global;
   // `node * gpus + local_rank` and `rank % gpus` show themselves on a second
   // node.
   auto Equals = [&](int64_t RankSamples::Sample::*Number) {

@@ -16,6 +16,7 @@ public:
   const Job &job() const { return Traced.Inferred; }
   const Role &role() const { return job().trained(); }
   bool isLibrary(StringRef Package) const { return Traced.isLibrary(Package); }
+  const Expr *joinedAs() const { return Traced.JoinedAs; }
   Tracer &tracer() const { return Traced.T; }
   llvm::MutableArrayRef<RankSamples::Sample> samples() const {
     return Traced.Samples.all();
@@ -69,6 +70,8 @@ private:
 /// Whether \p Part is the symbol of a number that differs between ranks.
 bool isRankSymbol(const Expr &Part);
 bool dependsOnRank(const Expr &E);
+/// The samples take the rank along dp for the global one, which it may not be.
+bool dependsOnDataRank(const Expr &E);
 /// Whether \p E calls a function of a module whose ways meshc does not know.
 bool isForeignCall(const Expr &E);
 /// \p E without the calls that only reshape or convert it.

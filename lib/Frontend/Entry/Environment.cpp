@@ -52,7 +52,8 @@ const Expr *Runtime::variable(StringRef Name, Location Loc) {
 
   // A launcher or a scheduler sets these anew for each task.
   bool IsSlurms = Name.starts_with("SLURM_"),
-       IsMpis = Name.starts_with("OMPI_") || Name.starts_with("PMI_");
+       IsMpis = Name.starts_with("OMPI_") || Name.starts_with("PMI_") ||
+                Name.starts_with("MPI_");
   if (IsSlurms && L.Step.Launcher.is("srun") &&
       isOneOf(
           Name,
@@ -66,9 +67,11 @@ const Expr *Runtime::variable(StringRef Name, Location Loc) {
   bool IsOfAbsentLauncher =
       IsSlurms ? !L.Step.Launcher.is("srun") && L.AllocatedNodes.unset()
       : IsMpis
-          ? L.Step.Launcher.unset() ||
-                (L.Step.Launcher.is("srun") && Name.starts_with("OMPI_"))
+          ? L.Step.Launcher.unset() || L.Step.Launcher.is("srun")
           : isOneOf(Name, "RANK LOCAL_RANK WORLD_SIZE TORCHELASTIC_RUN_ID") &&
                 L.Agent.Launcher.unset() && L.EnvIsWhole.is(true);
+  // A program may let a variable of its own override the rank.
+  IsOfAbsentLauncher |=
+      Name.ends_with("_LOCAL_RANK") && !IsMpis && L.EnvIsWhole.is(true);
   return IsOfAbsentLauncher ? T.make(Expr::None, Loc) : nullptr;
 }

@@ -138,10 +138,10 @@ void Inputs::merge(const Expr *Into, const Expr *From) {
 }
 
 Provenance Inputs::originOf(const Expr &Literal) const {
-  auto Found = Origins.find(&Literal);
-  return Found == Origins.end()
+  auto Known = Origins.find(&Literal);
+  return Known == Origins.end()
              ? Provenance{Origin::Written, "", "", Literal.Loc}
-             : Found->second;
+             : Known->second;
 }
 
 void Inputs::assume(StringRef Assumption) {

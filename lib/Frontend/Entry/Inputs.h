@@ -11,8 +11,9 @@ namespace meshc::entry {
 /// each came from.
 class Inputs {
 public:
-  Inputs(Tracer &T, python::Arena &Nodes, const ProgramStart &Start)
-      : T(T), Start(Start), Nodes(Nodes) {}
+  Inputs(Tracer &T, python::Arena &Nodes, const ProgramStart &Start,
+         Diagnostics &Found)
+      : T(T), Start(Start), Found(Found), Nodes(Nodes) {}
 
   const Expr *literal(Expr::Kind Type, StringRef Text, Provenance From);
   const Expr *text(const Argument &Given);
@@ -40,6 +41,8 @@ public:
 
   Tracer &T;
   const ProgramStart &Start;
+  /// What is wrong with them.
+  Diagnostics &Found;
 
 private:
   const Expr *convert(const Node &Value, StringRef Name, size_t &Budget);

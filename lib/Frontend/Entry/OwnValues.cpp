@@ -63,6 +63,8 @@ const Expr *OwnValues::search(const Expr &E, bool IsSummedUp) {
   ArrayRef<const Expr *> Parts;
   if (E.is(Expr::Operator) && !E.is(Expr::Operator, "is in"))
     Parts = E.Items;
+  else if (E.is(Expr::Choice))
+    Parts = ArrayRef(E.Items).drop_front();
   else if (E.is(Expr::Index) || E.is(Expr::Attribute, "data"))
     Parts = ArrayRef(E.Items).take_front();
   else if (E.receiverOf(Summaries) ||

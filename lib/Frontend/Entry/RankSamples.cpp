@@ -21,6 +21,7 @@ void RankSamples::addJob(int64_t Nodes, int64_t PerNode, const Count &Gpus) {
          python::Evaluator({{symbol::Rank, Rank},
                             {symbol::LocalRank, Rank % PerNode},
                             {symbol::Node, Node},
+                            {symbol::DataRank, Rank},
                             {symbol::WorldSize, World},
                             {symbol::RanksPerNode, PerNode},
                             {symbol::Nodes, Nodes},

@@ -13,7 +13,7 @@ namespace symbol {
 constexpr StringLiteral Rank = "rank", LocalRank = "local rank", Node = "node",
                         WorldSize = "world size",
                         RanksPerNode = "ranks per node", Nodes = "nodes",
-                        Gpus = "GPUs";
+                        DataRank = "data-parallel rank", Gpus = "GPUs";
 } // namespace symbol
 
 /// Enough of a job's ranks to tell what a test on the rank does, so that the

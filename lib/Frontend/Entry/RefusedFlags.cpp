@@ -47,9 +47,15 @@ static void checkRankFlag(const OptionParser &Parser, const Word &Passed,
   Found.back().Help = formatted("add \"{}\" to the parser's flags", Passed);
 }
 
-void entry::reportRefusedFlags(const OptionParser &Parser,
-                               const ProgramStart &Start, Location Parse,
-                               Diagnostics &Found) {
+void entry::reportRefusedFlags(const OptionParser &Parser, Location Parse,
+                               Inputs &In) {
+  if (Parser.IsOpen ||
+      In.T.hasTouched(*In.T.make(Expr::Global, Parse, "sys.argv")) ||
+      Event{nullptr, In.T.within()}.findGuard(
+          [](const Guard &G) { return G.Type == Guard::Branch; }))
+    return;
+  const ProgramStart &Start = In.Start;
+  Diagnostics &Found = In.Found;
   Note Why{Parse, "the program parses its flags here"};
   checkRankFlag(Parser, Start.RankFlag, Why, Found);
 

@@ -5,6 +5,7 @@
 #include "Engines/DeepSpeed.h"
 #include "Frontend/Entry/SettingsLibraries.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/Path.h"
 
 using namespace meshc;
@@ -28,6 +29,12 @@ bool entry::hasPlugin(const Expr &Accelerator) {
 bool entry::isDefaultGroup(const Expr &Group) {
   return Group.is(Expr::None) || Group.names("torch", "WORLD") ||
          Group.calls("torch", "_get_default_group");
+}
+
+bool entry::isDistributedHelper(const Expr &Call) {
+  StringRef Module = StringRef(Call[0].Text).rsplit('.').first;
+  return Call[0].is(Expr::Global) && !Module.starts_with("torch") &&
+         isOneOf(lastPart(Module), "dist distributed comm dist_utils runner");
 }
 
 bool entry::isObjectOf(const Expr &Object, StringRef Package, StringRef Names,
@@ -64,9 +71,28 @@ Runtime::Runtime(const SourceFile &Entry, const ProgramStart &Start,
                  Job Inferred, python::ModuleCache &Parsed, Diagnostics &Found)
     : Inferred(std::move(Inferred)),
       T(Calls, *this, Parsed, importPathOf(Entry, Start, Parsed.Sources)),
-      In(T, Calls.Nodes, Start),
+      In(T, Calls.Nodes, Start, Found),
       Samples(this->Inferred.trained().Cluster, gpusOfRank(this->Inferred)),
-      Options(In, Found) {}
+      Options(In) {}
+
+/// A library may call `main` by itself, through a decorator or as a launcher.
+llvm::Error Runtime::run(const SourceFile &Entry) {
+  return T.run(Entry, [&](const Expr *Module) {
+    const Expr *Main = T.member(Module, "main");
+    if (HasJoined || !Main || !Main->is(Expr::Definition) || T.hasCalled(Main))
+      return;
+    bool IsHandedOver = llvm::any_of(Calls.Events, [&](const Event &E) {
+      return llvm::any_of(E.What->Items, [&](const Expr *Given) {
+        return (Given->is(Expr::Keyword) ? Given->Items[0] : Given) == Main;
+      });
+    });
+    if (IsHandedOver)
+      T.invoke(Main, {T.make(Expr::Keyword, Main->Loc, "**", {Module})},
+               Main->Loc);
+    else if (!T.sourceOf(Main).Decorators.empty())
+      T.invoke(Main, {}, Main->Loc);
+  });
+}
 
 /// Once an assumed value has decided where the program goes, all that follows
 /// rests on it.
@@ -179,6 +205,26 @@ const Expr *Runtime::askWrapping(const Expr &Call) {
   return T.truth(Holds);
 }
 
+/// Many libraries have helpers for the rank, and give them the same names.
+const Expr *Runtime::askHelper(const Expr &Call) {
+  Location Loc = Call.Loc;
+  if (Call.callee() == "get_data_parallel_rank")
+    return symbol(symbol::DataRank, Loc);
+  if (Call.Items.size() != 1 || !isDistributedHelper(Call))
+    return nullptr;
+  if (Call.callee() == "get_dist_info")
+    return T.make(Expr::Sequence, Loc, "",
+                  {symbol(symbol::Rank, Loc), symbol(symbol::WorldSize, Loc)});
+  if (Call.callee() == "is_main_process")
+    return isFirst(symbol::Rank, Loc);
+  StringRef Name = llvm::StringSwitch<StringRef>(Call.callee())
+                       .Cases("get_rank", "get_global_rank", symbol::Rank)
+                       .Case("get_local_rank", symbol::LocalRank)
+                       .Case("get_world_size", symbol::WorldSize)
+                       .Default("");
+  return Name.empty() ? nullptr : symbol(Name, Loc);
+}
+
 const Expr *Runtime::callTorch(const Expr &Call) {
   Location Loc = Call.Loc;
   const Expr *Group = Call.argument(0, "group");
@@ -201,19 +247,26 @@ const Expr *Runtime::callTorch(const Expr &Call) {
     return T.truth(true);
   if (Call.calls("torch", "device_count"))
     return symbol(symbol::Gpus, Loc);
-  if (Call.calls("torch", "compile convert_sync_batchnorm"))
+  HasJoined |=
+      Call.calls("torch", "fully_shard") || Call.callee() == "init_dist";
+  if (Call.calls(
+          "torch",
+          "compile convert_sync_batchnorm fully_shard parallelize_module"))
     return Call.argument(0, Call.callee() == "compile" ? "model" : "module");
   if (Call.calls("torch.multiprocessing", "spawn start_processes Process") ||
       Call.calls("multiprocessing", "Process"))
     return spawn(Call);
 
-  if (Spawn && Call.calls("torch", "init_process_group"))
-    joinSpawned(Call);
-  HasJoined |=
-      Call.calls("torch", "init_process_group init_device_mesh fully_shard") ||
-      Call.calls("torch", Ddp) || Call.calls("torch", Fsdp1) ||
-      Call.calls("deepspeed", "init_distributed initialize") ||
-      Call.calls("accelerate", "Accelerator PartialState");
+  if (Call.calls("torch", "init_process_group")) {
+    JoinedAs = Call.argument(4, "rank");
+    JoinedAs = JoinedAs ? JoinedAs : T.environmentVariable("RANK");
+    if (Spawn)
+      joinSpawned(Call);
+  }
+  HasJoined |= Call.calls("torch", "init_process_group init_device_mesh") ||
+               Call.calls("torch", Ddp) || Call.calls("torch", Fsdp1) ||
+               Call.calls("deepspeed", "init_distributed initialize") ||
+               Call.calls("accelerate", "Accelerator PartialState");
   HasLeft |= Call.calls("torch", "destroy_process_group") && !T.within();
   return nullptr;
 }
@@ -233,8 +286,10 @@ const Expr *Runtime::resultOf(const Expr &E) {
     return Result;
   if (E.calls("", "isinstance hasattr") && E.Items.size() == 3)
     return askWrapping(E);
-  if (E[0].is(Expr::Global))
-    return callTorch(E);
+  if (E[0].is(Expr::Global)) {
+    const Expr *Result = askHelper(E);
+    return Result ? Result : callTorch(E);
+  }
   if (E.receiverOf("is_world_process_zero is_local_process_zero"))
     return isFirst(E.callee() == "is_world_process_zero" ? symbol::Rank
                                                          : symbol::LocalRank,
@@ -257,6 +312,8 @@ const Expr *Runtime::callDecorated(ArrayRef<const Expr *> Decorators,
                       });
     if (!Given.empty())
       continue;
+    if (lastPart(Name.Text) == "call_parse")
+      return callWithFlags(Function, Loc, In);
     if (Decorator->calls("hydra", "main"))
       Given = {hydraConfig(*Decorator, In)};
     else if (Name.names("click", "command"))

@@ -25,6 +25,8 @@ public:
                             const Expr *Function, Arguments Given,
                             Location Loc) override;
 
+  llvm::Error run(const SourceFile &Entry);
+
   /// Its cluster changes when the program starts ranks of its own.
   Job Inferred;
   python::Trace Calls;
@@ -35,6 +37,8 @@ public:
   const Expr *Spawn = nullptr;
   /// Whether the program has joined a process group.
   bool HasJoined = false;
+  /// The rank that it has given to init_process_group, if it has given one.
+  const Expr *JoinedAs = nullptr;
 
 private:
   const Expr *symbol(StringRef Name, Location Loc) {
@@ -55,6 +59,7 @@ private:
   const Expr *askAccelerate(StringRef Name, Location Loc);
   const Expr *askWrapping(const Expr &Call);
   const Expr *attributeOf(const Expr &Read);
+  const Expr *askHelper(const Expr &Call);
   const Expr *callTorch(const Expr &Call);
 
   Argparse Options;
@@ -73,6 +78,8 @@ bool isAccelerator(const Expr &E);
 /// Whether the call that makes \p Accelerator says how to shard the model.
 bool hasPlugin(const Expr &Accelerator);
 bool isDefaultGroup(const Expr &Group);
+/// Whether \p Call is into a module such as `mmengine.dist`.
+bool isDistributedHelper(const Expr &Call);
 /// Whether \p Object is of one of the classes \p Names from \p Package, or of a
 /// class that the program derives from one.
 bool isObjectOf(const Expr &Object, StringRef Package, StringRef Names,

@@ -68,7 +68,7 @@ SmallVector<const Expr *, 2> entry::loadersOf(const Expr &Batch) {
 
 /// Whether \p Part only says where a tensor lies, which may well be the rank.
 static bool isPlacement(const Expr &Part) {
-  return Part.is(Expr::Keyword, "device device_ids") ||
+  return Part.is(Expr::Keyword, "device device_ids map_location") ||
          Part.is(Expr::Attribute, "device") || wrapsForData(Part);
 }
 
@@ -78,7 +78,7 @@ struct FeedReader {
   const EntryScript &Script;
   const Event &Forward;
 
-  bool mayDivideItself(const Expr &Dataset) const;
+  bool mayDivideItself(const Expr &Dataset, bool IsShuffled) const;
   const Event *sharedSeed(StringRef Package) const;
   Value<Repetition> readLoader(const Expr &Loader) const;
   Value<Repetition> readSampler(const Expr &Sampler, const Expr &Loader) const;
@@ -86,9 +86,21 @@ struct FeedReader {
 };
 } // namespace
 
+/// Whether any name or attribute in \p Body has one of \p Words in it.
+static bool hasWord(const python::Block &Body, StringRef Words) {
+  return llvm::any_of(Body, [&](const python::Statement &S) {
+    return (S.Value && S.Value->find([&](const Expr &Part) {
+             return mentions(Part.Text, Words);
+           })) ||
+           hasWord(S.Body, Words) || hasWord(S.Else, Words);
+  });
+}
+
 /// Whether each rank may get other samples from \p Dataset than its neighbour.
-bool FeedReader::mayDivideItself(const Expr &Dataset) const {
-  if (dependsOnRank(Dataset))
+/// Only one that is read by index can be shuffled, and libraries divide no
+/// such.
+bool FeedReader::mayDivideItself(const Expr &Dataset, bool IsShuffled) const {
+  if (Dataset.find(isRankSymbol, isPlacement))
     return true;
   // A sampler for it shows that it needs one.
   for (const Event *Sampler : Script.callsOf("torch", "DistributedSampler"))
@@ -96,18 +108,21 @@ bool FeedReader::mayDivideItself(const Expr &Dataset) const {
       return false;
   return llvm::any_of(Dataset.alternatives(), [&](const Expr *Each) {
     if (!python::isInstanceOfOwn(*Each))
-      return !Each->calls("torch", "TensorDataset") &&
+      return Each->find([](const Expr &Part) {
+        return mentions(lastPart(Part.Text), "rank shard node");
+      }) || (!IsShuffled && !Each->calls("torch", "TensorDataset") &&
              !(Each->is(Expr::Call) &&
-               (*Each)[0].Text.starts_with("torchvision.datasets."));
-    return llvm::any_of(Script.tracer().classesOf(Each), [](const Expr *Class) {
-      if (!Class->is(Expr::Definition))
-        return !Class->names("torch", "Dataset") &&
-               !Class->Text.starts_with("torchvision.");
-      StringRef Source = Class->Loc.File->text();
-      return Source.contains_insensitive("rank") ||
-             Source.contains("world_size") || Source.contains("__iter__") ||
-             Source.contains("randint") || Source.contains("choice");
-    });
+               (*Each)[0].Text.starts_with("torchvision.datasets.")));
+    return llvm::any_of(
+        Script.tracer().classesOf(Each), [&](const Expr *Class) {
+          if (!Class->is(Expr::Definition))
+            return !Class->names("torch", "Dataset") &&
+                   !Class->Text.starts_with("torchvision.");
+          return hasWord(Script.tracer().sourceOf(Class).Body,
+                         sharedSeed("torch")
+                             ? "rank RANK world shard iter"
+                             : "rank RANK world shard iter randint choice");
+        });
   });
 }
 
@@ -181,10 +196,13 @@ Value<Repetition> FeedReader::readLoader(const Expr &Loader) const {
     for (const Expr *Each : Sampler->alternatives())
       if (Each->calls("torch", "DistributedSampler"))
         return readSampler(*Each, Loader);
+  std::optional<bool> IsRandom = Sampler ? Sampler->callee() == "RandomSampler"
+                                 : Shuffles ? Script.truthOf(*Shuffles)
+                                            : false;
   if (!Dataset || !Script.eventOf(Loader) ||
       (Sampler &&
        !Sampler->calls("torch", "RandomSampler SequentialSampler")) ||
-      mayDivideItself(*Dataset))
+      mayDivideItself(*Dataset, IsRandom == true))
     return {};
   // The program may have cut the data set down in place, or share batches out.
   if (llvm::any_of(Script.events(), [&](const Event &E) {
@@ -194,9 +212,6 @@ Value<Repetition> FeedReader::readLoader(const Expr &Loader) const {
       }))
     return {};
 
-  std::optional<bool> IsRandom = Sampler ? Sampler->callee() == "RandomSampler"
-                                 : Shuffles ? Script.truthOf(*Shuffles)
-                                            : false;
   bool HasGenerator =
       givenArgument(Sampler ? *Sampler : Loader, ByKeyword, "generator");
   bool IsSame = IsRandom == false || (!HasGenerator && sharedSeed("torch"));
@@ -222,10 +237,31 @@ Value<Repetition> FeedReader::read() const {
         },
         [](const Expr &Part) { return isPlacement(Part) || isLoader(Part); });
 
-  if (Batch) {
-    Value<Repetition> Found = readLoader(*loadersOf(*Batch)[0]);
-    bool IsOnlyLoader = (*Batch)[0].alternatives().size() == 1;
-    return Found.is(Repetition::Order) || (!UsesRank && IsOnlyLoader)
+  // A batch that is copied key by key leaves no trace, but its loop does.
+  const Expr *Loader = Batch ? loadersOf(*Batch)[0] : nullptr;
+  const Expr *Source = Batch ? Batch->Items[0] : nullptr;
+  if (!Batch && !Draw)
+    Forward.findGuard([&](const Guard &G) {
+      Source = G.Subject;
+      return G.Type == Guard::Loop &&
+             (Loader = Source->find(isLoader, [](const Expr &Part) {
+               return Part.calls("", "len") ||
+                      Part.receiverOf(
+                          "prepare prepare_data_loader setup_dataloaders");
+             }));
+    });
+  if (Loader) {
+    Value<Repetition> Found = readLoader(*Loader);
+    bool IsDirect = !Source->find(
+        [](const Expr &Part) {
+          return Part.is(Expr::Choice) || Part.is(Expr::Unknown) ||
+                 python::isInstanceOfOwn(Part) ||
+                 (isForeignCall(Part) && !Part.calls("tqdm", "tqdm"));
+        },
+        [](const Expr &Part) {
+          return isLoader(Part) || Part.is(Expr::Keyword);
+        });
+    return Found.is(Repetition::Order) || (!UsesRank && IsDirect)
                ? Found
                : Value<Repetition>();
   }

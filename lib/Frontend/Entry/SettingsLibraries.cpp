@@ -1,6 +1,7 @@
 //===- SettingsLibraries.cpp - Other ways to take settings ----------------===//
 
 #include "Frontend/Entry/SettingsLibraries.h"
+#include "Frontend/Entry/Argparse.h"
 #include "Frontend/Entry/RankSamples.h"
 #include "llvm/Support/Path.h"
 
@@ -56,9 +57,7 @@ static const Expr *callOmegaConf(const Expr &Call, Inputs &In) {
              : nullptr;
 }
 
-/// Calls \p Target, a function or a dataclass, with the flags that pass \p
-/// Takes.
-static const Expr *callWithFlags(const Expr *Target, Location Loc, Inputs &In,
+const Expr *entry::callWithFlags(const Expr *Target, Location Loc, Inputs &In,
                                  function_ref<bool(StringRef)> Takes) {
   const Expr *Flags = In.tableOf(In.Start.Line.Flags, Loc);
   Arguments Given;
@@ -103,16 +102,28 @@ static const Expr *parseIntoDataclasses(const Expr &Call, const Expr &Parser,
   Arguments Classes =
                 Types->is(Expr::Sequence) ? Types->Items : Arguments{Types},
             Made;
+  const Expr *KeepsRest = Call.argument(1, "return_remaining_strings");
+  // It may have been given further options, or a file of flags.
+  OptionParser Strict{.IsOpen =
+                          KeepsRest || Parser.callee() != "HfArgumentParser" ||
+                          Call.Items.size() > 1 || In.T.hasTouched(Parser)};
   for (const Expr *Class : Classes) {
     auto Fields = In.T.fieldsOf(Class);
     std::vector<const Expr *> Lineage = In.T.classesOf(Class);
     // A class from a library has fields that cannot be seen.
     bool TakesAny = Lineage.empty() || !Lineage.back()->is(Expr::Definition);
+    Strict.IsOpen |= TakesAny || Class->Loc.File->text().contains("aliases");
+    for (const auto &Field : Fields)
+      for (const std::string &Name :
+           {Field.first.str(), "no_" + Field.first.str()})
+        Strict.Options.push_back(
+            {&Call, {"--" + Name, "--" + hyphenated(Name)}});
     Made.push_back(callWithFlags(Class, Call.Loc, In, [&](StringRef Name) {
       return TakesAny || Fields.count(Name);
     }));
   }
-  if (Call.argument(1, "return_remaining_strings"))
+  reportRefusedFlags(Strict, Call.Loc, In);
+  if (KeepsRest)
     Made.push_back(In.T.make(Expr::Unknown, Call.Loc));
   return In.T.make(Expr::Sequence, Call.Loc, "", std::move(Made));
 }
@@ -141,7 +152,7 @@ const Expr *entry::readSettings(const Expr &Call, Inputs &In) {
   if (Call.calls("",
                  "fire.Fire tyro.cli jsonargparse.CLI jsonargparse.auto_cli "
                  "simple_parsing.parse draccus.parse pyrallis.parse"))
-    return callWithFlags(Target, Call.Loc, In, [](StringRef) { return true; });
+    return callWithFlags(Target, Call.Loc, In);
   if (Call.calls("", "typer.run absl.app.run"))
     return In.T.invoke(
         Target, {In.T.make(Expr::Keyword, Call.Loc, "**", {Call.Items[0]})},

@@ -11,6 +11,12 @@ namespace meshc::entry {
 /// function's parameters from the flags. Else null.
 const Expr *readSettings(const Expr &Call, Inputs &In);
 
+/// Calls \p Target, a function or a dataclass, with the flags that pass \p
+/// Takes.
+const Expr *callWithFlags(
+    const Expr *Target, Location Loc, Inputs &In,
+    function_ref<bool(StringRef)> Takes = [](StringRef) { return true; });
+
 /// The config that `hydra.main(...)`, which \p Decorator is, passes on.
 const Expr *hydraConfig(const Expr &Decorator, Inputs &In);
 
