@@ -211,7 +211,6 @@ Expected<entry::Outcome> JobBuilder::readEntryScript(const SourceFile &File,
     return peek(Path, Language);
   };
   Start.RankFlag = J.Launch.Agent.RankFlag;
-  Start.RankFlag.From.Loc = Loc;
   if (Start.RankFlag.is("--local-rank"))
     if (std::optional<Pin> Torch = identifyCode(pytorch::Library).Pinned;
         Torch && Torch->At.Major < 2)

@@ -108,6 +108,9 @@ const Expr *Arena::make(Expr::Kind Type, Location Loc, StringRef Text,
     Depth = std::max(Depth, Item->Depth + 1);
     Traits |= Item->Traits;
   }
+  // The turns of a comprehension are over once it has a value.
+  if (Type == Expr::Comprehension && !Items[2]->has(Expr::HasElement))
+    Traits &= ~Expr::HasElement;
   return &All.emplace_back(Depth > MaxDepth
                                ? Expr{Expr::Unknown, Loc, "", {}, size()}
                                : Expr{Type, Loc, Text.str(), std::move(Items),

@@ -47,6 +47,28 @@ Tracer::Exit Tracer::runAssignment(const Statement &S) {
   return {.Raises = Value->calls("", "exit quit sys.exit os._exit")};
 }
 
+void Tracer::runDefinition(const Statement &S) {
+  // The setter of a property would hide its getter.
+  if (!S.Decorators.empty() && S.Decorators[0]->is(Expr::Attribute, "setter"))
+    return;
+  const Expr *Made = define(S);
+  // In `class Config(Config)`, the base is what the name has meant until now.
+  if (Bound.get(ownerOf(S.Value->Text), S.Value->Text))
+    classesOf(Made);
+  assign(*S.Value, Made);
+}
+
+/// If `assert group is not None` seems to fail, unseen code has set the group.
+void Tracer::trustAssertion(const Expr &Test) {
+  const Expr &Name = Test.is(Expr::Operator, "not") && Test[0].is(Expr::Operator, "is") ? Test[0][0] : Test;
+  if (!Name.is(Expr::Name) || !lookUp(Name)->is(Expr::None))
+    return;
+  const Scope *Owner = Innermost;
+  while (Owner->Outer && !Bound.get(Owner->Names, Name.Text))
+    Owner = Owner->Outer;
+  Bound.set(Owner->Names, Name.Text, make(Expr::Unknown, Name.Loc));
+}
+
 /// A generator that serves as a context manager has been run to its end before
 /// the block, so the order of its events is not the real one.
 Tracer::Exit Tracer::runWith(const Statement &S) {
@@ -91,9 +113,7 @@ Tracer::Exit Tracer::run(const Statement &S) {
     return runWith(S);
   case Statement::Function:
   case Statement::Class:
-    // The setter of a property would hide its getter.
-    if (S.Decorators.empty() || !S.Decorators[0]->is(Expr::Attribute, "setter"))
-      assign(*S.Value, define(S));
+    runDefinition(S);
     return {};
   case Statement::Return:
     Bound.set(Innermost->Names, ResultSlot, resolve(*S.Value));
@@ -108,8 +128,10 @@ Tracer::Exit Tracer::run(const Statement &S) {
     for (const Expr *Name : S.Targets)
       Innermost->Shared.insert(Name->Text);
     return {};
-  case Statement::Declare:
   case Statement::Assert:
+    trustAssertion(*S.Value);
+    return {};
+  case Statement::Declare:
     return {};
   }
   llvm_unreachable("every statement is handled");

@@ -209,6 +209,8 @@ private:
 
   // Tracer.cpp
   Exit runAssignment(const Statement &S);
+  void runDefinition(const Statement &S);
+  void trustAssertion(const Expr &Test);
   Exit runWith(const Statement &S);
   Exit run(const Statement &S);
   Exit runBlock(const Block &Body);

@@ -32,7 +32,7 @@ static bool asksForWrapping(const Expr &Test) {
     return E.calls("", "isinstance hasattr") ||
            ((E.is(Expr::Attribute) || E.is(Expr::Global) ||
              E.is(Expr::String)) &&
-            (StringRef(E.Text).contains_insensitive("fsdp") ||
+            (StringRef(E.Text).contains_insensitive("fsdp") || StringRef(E.Text).contains("shard") ||
              E.Text == "distributed_type"));
   });
 }

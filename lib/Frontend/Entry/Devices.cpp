@@ -161,7 +161,7 @@ static void lowerDeviceMap(const TrainingLoop &Loop, Role &R) {
     bool IsTrained =
         llvm::any_of(
             Loop.Models.all(),
-            [&](const Wrapper &W) { return W.Inner->contains(Load); }) ||
+            [&](const Wrapper &W) { return W.Inner->contains(Load); })) ||
         llvm::any_of(Script.events(), [&](const Event &Other) {
           const Expr *Model = Other.What->callee().ends_with("Trainer")
                                   ? Other.What->argument(ByKeyword, "model")

@@ -27,6 +27,8 @@ struct ProgramStart {
   std::string Folder = {};
   /// An exported variable. It is unset if the script does not export it.
   std::function<Word(StringRef)> Variable = [](StringRef) { return Word(); };
+  /// How the program's file was found. It is assumed if its path is not here.
+  Provenance Program = {};
   /// The table in a config file, or null.
   std::function<const Node *(StringRef, Format)> Peek = nullptr;
   /// The flag in which the launcher passes the local rank, if it does.

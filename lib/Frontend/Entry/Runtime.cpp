@@ -73,7 +73,10 @@ Runtime::Runtime(const SourceFile &Entry, const ProgramStart &Start,
       T(Calls, *this, Parsed, importPathOf(Entry, Start, Parsed.Sources)),
       In(T, Calls.Nodes, Start, Found),
       Samples(this->Inferred.trained().Cluster, gpusOfRank(this->Inferred)),
-      Options(In) {}
+      Options(In) {
+  if (Start.Program.isAssumed())
+    In.assume(Start.Program.cause().Reason);
+}
 
 /// A library may call `main` by itself, through a decorator or as a launcher.
 llvm::Error Runtime::run(const SourceFile &Entry) {
@@ -280,6 +283,8 @@ const Expr *Runtime::resultOf(const Expr &E) {
                    StringRef(E.Text).contains(".DistributedType.")
                ? T.make(Expr::String, E.Loc, lastPart(E.Text))
                : nullptr;
+  if (!E.is(Expr::Call))
+    return nullptr;
   if (const Expr *Result = Options.resultOf(E))
     return Result;
   if (const Expr *Result = readSettings(E, In))

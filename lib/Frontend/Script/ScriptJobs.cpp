@@ -65,7 +65,7 @@ static entry::Outcome readEntryScript(const SourceFile &File,
        [&](StringRef Name) {
          const shell::Variable *V = Start.Shell.findExported(Name);
          return V ? wordOf(V->scalar(), Name, V->Loc) : Word();
-       }},
+       }, Reader.openProgram(Start).From},
       J, Out);
   if (Seen.errorIsA<PastLimit>())
     Out.stopAt({&File}, toString(Seen.takeError()));
