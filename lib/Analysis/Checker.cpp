@@ -64,10 +64,27 @@ Findings Checker::run(const Job &Stated, const Job &Inferred,
   return All;
 }
 
-bool Checker::skip(StringRef Reason) {
+bool Checker::skip(Lack What, StringRef Reason) {
   if (Result.Skipped.empty())
-    Result.Skipped.push_back({Current, Reason.str()});
+    Result.Skipped.push_back({Current, Reason.str(), What});
   return false;
+}
+
+Lack Checker::lackOfLayout() const {
+  const Role &R = stated();
+  const Batch &B = R.Batch;
+  auto IsUnknown = [](const auto &...Values) {
+    return ((Values.From.Kind == Origin::Unknown) || ...);
+  };
+  if (IsUnknown(R.Mesh.Order, B.Global, B.Micro, B.Microbatches, B.Accumulation,
+                B.Local, R.Cluster.Nodes, R.Cluster.GpusPerNode,
+                R.Cluster.WorldSize) ||
+      llvm::any_of(R.Mesh.Degrees.Slots, IsUnknown))
+    return Lack::Understanding;
+  if (role().Cluster.WorldSize.known())
+    return Lack::Other;
+  return Stated.Launch.IsScripted.is(true) ? Lack::Understanding
+                                           : Lack::Cluster;
 }
 
 static std::optional<Note> noteFor(const Operand &Op) {
@@ -88,8 +105,8 @@ static std::optional<Note> noteFor(const Operand &Op) {
   return std::nullopt;
 }
 
-Diagnostic &Checker::report(Severity Level, std::string Message,
-                            ArrayRef<Operand> Operands) {
+Diagnostic &Checker::add(Severity Level, std::string Message,
+                         ArrayRef<Operand> Operands) {
   std::vector<Operand> Leaves = leavesOf(Operands);
   auto Primary = llvm::find_if(Leaves, [&](const Operand &Op) {
     const SourceFile *File = Op.From.Loc.File;
@@ -117,9 +134,6 @@ Diagnostic &Checker::report(Severity Level, std::string Message,
     if (N && N->Loc != D.Loc && !llvm::is_contained(D.Notes, *N))
       D.Notes.push_back(std::move(*N));
   }
-  if (Current == Rule::IncompatibleFeatures)
-    role().Engine.holdToSource(
-        D, [&](const Checkout &Source) { return Source.relates(Leaves); });
   // Several scripts may share a config, so say which one is meant.
   auto IsInScript = [&](const auto &Place) {
     return Place.Loc.File == Inferred.Loc.File;
@@ -128,6 +142,15 @@ Diagnostic &Checker::report(Severity Level, std::string Message,
       llvm::none_of(D.Notes, IsInScript))
     D.Notes.push_back({Inferred.Loc, "the job is launched here"});
   return Result.Found.emplace_back(std::move(D));
+}
+
+Diagnostic &Checker::report(Severity Level, std::string Message,
+                            ArrayRef<Operand> Operands) {
+  Diagnostic &D = add(Level, std::move(Message), Operands);
+  if (Current == Rule::IncompatibleFeatures)
+    role().Engine.holdToSource(
+        D, [&](const Checkout &Source) { return Source.relates(Operands); });
+  return D;
 }
 
 /// Whether remedies cost too much to seek, as each trial lists the hosts anew.

@@ -75,12 +75,20 @@ public:
   const Role &role() const { return Inferred.Roles[CurrentRole]; }
   Rule rule() const { return Current; }
 
-  /// Whether all of \p Values are known. If not, the check counts as skipped.
-  template <typename... Ts> bool needs(const Value<Ts> &...Values) {
-    return ((Values.known() || skip(Values.From.Reason)) && ...);
+  /// Whether all of \p Values are known. If not, the check counts as skipped
+  /// for want of \p What.
+  template <typename... Ts> bool needs(Lack What, const Value<Ts> &...Values) {
+    return ((Values.known() || skip(What, Values.From.Reason)) && ...);
   }
-  /// Records that the check cannot finish. Returns false.
-  bool skip(StringRef Reason);
+  /// The same for values of the mesh, the batch or the launch.
+  template <typename... Ts> bool needs(const Value<Ts> &...Values) {
+    return (Values.known() && ...) || needs(lackOfLayout(), Values...);
+  }
+  /// Records that the check cannot finish for want of \p What. Returns false.
+  bool skip(Lack What, StringRef Reason);
+  /// Why a value of the mesh, the batch or the launch is missing: the job has
+  /// one that meshc could not work out, or it leaves its size to the cluster.
+  Lack lackOfLayout() const;
 
   /// Reports at the first of \p Operands that the job's file states, with a
   /// note at each of the others. An error with an assumed operand becomes a
@@ -97,6 +105,14 @@ public:
     return report(Severity::Remark, std::move(Message), Operands);
   }
 
+  /// An error about settings that ask for opposite things. Unlike other rules
+  /// about features, a fork that is not here is taken to keep it.
+  Diagnostic &contradiction(std::string Message, ArrayRef<Operand> Operands) {
+    return role().Engine.Source
+               ? error(std::move(Message), Operands)
+               : add(Severity::Error, std::move(Message), Operands);
+  }
+
   /// Whether \p Edit, made to the role as the user stated it, removes the last
   /// finding without bringing a new error or warning.
   bool isCuredBy(function_ref<void(Role &)> Edit);
@@ -110,6 +126,8 @@ private:
       : Stated(Stated), Inferred(Inferred), Checks(Checks), IsTrial(IsTrial),
         Finished(Checks.size() * Inferred.Roles.size()) {}
 
+  Diagnostic &add(Severity Level, std::string Message,
+                  ArrayRef<Operand> Operands);
   /// Runs the check at \p Index once, after those that it yields to.
   const Findings &findingsOf(size_t Index, size_t ForRole);
 

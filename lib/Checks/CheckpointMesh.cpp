@@ -19,6 +19,7 @@ enum Aspect {
   Dp,
   Shards,
   MoreShards,
+  FewerShards,
   VirtualStages,
   HasEp,
   GainsZero,
@@ -51,7 +52,7 @@ static ArrayRef<Tie> ties() {
       {MegatronDist, {HasEp}, Optimizer},
       {MegatronDistByRank, {Tp, Pp, Ep, VirtualStages}, Optimizer},
       {DeepSpeed, {Tp, Pp, HasZero3}, Weights},
-      {DeepSpeed, {MoreShards}, Weights, 3},
+      {DeepSpeed, {MoreShards, FewerShards}, Weights, 3},
       {DeepSpeed, {Ep, GainsZero, LosesZero}, Optimizer},
       {DeepSpeed, {Shards}, Optimizer, 1},
       {DeepSpeedPipeline, {Tp}, Weights},
@@ -102,6 +103,10 @@ static Comparison compare(const Role &R, Aspect What) {
   case Ep:
   case HasEp:
     return OfAxis(Axis::Ep);
+  case FewerShards:
+    if (!R.Checkpoint.NeedsAllShards.is(true))
+      return {};
+    [[fallthrough]];
   case Shards:
   case MoreShards:
     if (!Before[Axis::Dp].unset() &&
@@ -134,12 +139,13 @@ static Comparison compare(const Role &R, Aspect What) {
 }
 
 static bool differs(Aspect What, int64_t Before, int64_t Now) {
-  return What == MoreShards  ? Now > Before
-         : What == HasEp     ? (Before > 1) != (Now > 1)
-         : What == GainsZero ? Before == 0 && Now > 0
-         : What == LosesZero ? Before > 0 && Now == 0
-         : What == HasZero3  ? (Before == 3) != (Now == 3)
-                             : Before != Now;
+  return What == MoreShards    ? Now > Before
+         : What == FewerShards ? Now < Before
+         : What == HasEp       ? (Before > 1) != (Now > 1)
+         : What == GainsZero   ? Before == 0 && Now > 0
+         : What == LosesZero   ? Before > 0 && Now == 0
+         : What == HasZero3    ? (Before == 3) != (Now == 3)
+                               : Before != Now;
 }
 
 namespace {
@@ -147,6 +153,8 @@ namespace {
 struct Outcome {
   std::array<bool, NumParts> Wanted{}, Lost{};
   std::vector<Comparison> Causes;
+  /// Whether the weights are lost in every release of the engine.
+  bool AlwaysLosesWeights = false;
 
   void weigh(Checker &C, Aspect What, Part Tied);
   std::string describe(const Role &R) const;
@@ -155,10 +163,12 @@ struct Outcome {
 
 void Outcome::weigh(Checker &C, Aspect What, Part Tied) {
   Comparison Both = compare(C.role(), What);
-  if (!Wanted[Tied] || Both.Before.unset() || !C.needs(Both.Before, Both.Now) ||
+  if (!Wanted[Tied] || Both.Before.unset() ||
+      !C.needs(Lack::Other, Both.Before, Both.Now) ||
       !differs(What, *Both.Before, *Both.Now))
     return;
   Lost[Tied] = true;
+  AlwaysLosesWeights |= Tied == Weights && What != FewerShards;
   Lost[Optimizer] |= Tied == Weights && Wanted[Optimizer];
   if (llvm::none_of(
           Causes, [&](const Comparison &Old) { return Old.Name == Both.Name; }))
@@ -213,8 +223,8 @@ static void checkLayout(Checker &C) {
   for (const Tie &T : ties())
     for (Aspect What : T.Aspects)
       if (T.Format == *R.Saved.Format &&
-          (T.FromZero == 0 ||
-           (C.needs(savedZero(R)) && *savedZero(R) >= T.FromZero))) {
+          (T.FromZero == 0 || (C.needs(Lack::Other, savedZero(R)) &&
+                               *savedZero(R) >= T.FromZero))) {
         size_t Before = O.Causes.size();
         O.weigh(C, What, T.Lost);
         NeedsZero |= T.FromZero > 0 && O.Causes.size() > Before;
@@ -237,8 +247,13 @@ static void checkLayout(Checker &C) {
   Operands.insert(Operands.end(), {How.Resume, R.Saved.Format});
   if (NeedsZero)
     Operands.insert(Operands.end(), {savedZero(R), R.Mesh.Zero});
+  // If the optimizer state is wanted, the job fails in the older releases too.
+  bool DependsOnRelease = O.Lost[Weights] && !O.AlwaysLosesWeights &&
+                          How.NeedsAllShards.From.isAssumed();
+  if (DependsOnRelease && !O.Lost[Optimizer])
+    Operands.push_back(How.NeedsAllShards);
   for (const Flag *Loads : {&How.LoadsOptimizer, &How.LoadsPosition})
-    if (!O.Lost[Weights] && Loads->From.isAssumed())
+    if ((!O.Lost[Weights] || DependsOnRelease) && Loads->From.isAssumed())
       Operands.push_back(*Loads);
   Diagnostic &D = C.report(
       Fails                        ? Severity::Error
@@ -247,6 +262,8 @@ static void checkLayout(Checker &C) {
       formatted("the checkpoint was saved with {}, but the job has {}: {}",
                 listing(Before), listing(Now), O.describe(R)),
       Operands);
+  if (DependsOnRelease && O.Lost[Optimizer])
+    D.Notes.push_back({{}, "DeepSpeed before 0.19.9 still loads the weights"});
   if (Fails)
     D.Help = waysOut(C, O);
 }
@@ -270,9 +287,10 @@ static void checkCheckpointMesh(Checker &C) {
                             : Found.MissingOptimizer;
   for (const Word *Part : {&Found.MissingWeights, &Missing})
     if (!Part->unset())
-      C.needs(*Part);
+      C.needs(Lack::Other, *Part);
   if (isForeign(Found.Format, How.Writes))
-    C.skip(formatted("the checkpoint's format is {}, and the job's is {}",
+    C.skip(Lack::Other,
+           formatted("the checkpoint's format is {}, and the job's is {}",
                      Found.Format, How.Writes));
   else if (Found.Absence.known())
     C.report(
@@ -294,7 +312,7 @@ static void checkCheckpointMesh(Checker &C) {
         .Help = Wanted.From.Name.empty()
                     ? ""
                     : "leave it out through " + Wanted.From.Name;
-  else if (!Found.Format.unset() && C.needs(Found.Format))
+  else if (!Found.Format.unset() && C.needs(Lack::Checkpoint, Found.Format))
     checkLayout(C);
 }
 
@@ -310,7 +328,7 @@ weights loses the optimizer state too.
 | Megatron `torch` | tp, pp, ep, virtual stages | | |
 | Megatron `torch_dist` | | ep to or from 1 | |
 | The same, with a `dp_reshardable` optimizer | | tp, pp, ep, virtual stages | |
-| DeepSpeed | tp, pp, ZeRO to or from stage 3; at stage 3, a larger dp x cp | ep, ZeRO on or off; under ZeRO, dp x cp | |
+| DeepSpeed | tp, pp, ZeRO to or from stage 3; at stage 3, dp x cp (before 0.19.9, only a larger one) | ep, ZeRO on or off; under ZeRO, dp x cp | |
 | DeepSpeed's pipeline | tp | pp, ep, ZeRO on or off; under ZeRO, dp x cp | |
 | DeepSpeed universal | ZeRO to or from stage 3 | | |
 | PyTorch DCP | | | dp, if it has torchtitan's data loader |

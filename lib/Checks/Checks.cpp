@@ -27,9 +27,5 @@ Findings meshc::checkJob(const Job &Stated, const Job &Inferred, bool IsTrial) {
       Take(E->Checks);
     Take(F.OwnChecks);
   }
-  Findings All = Checker::run(Stated, Inferred, Checks, IsTrial);
-  if (!IsTrial)
-    for (SkippedCheck &Check : All.Skipped)
-      Check.Lacks = lackOf(Check.Id, Stated, Inferred);
-  return All;
+  return Checker::run(Stated, Inferred, Checks, IsTrial);
 }

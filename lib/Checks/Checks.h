@@ -41,9 +41,6 @@ inline Count severalRanks(const Role &R) {
                                      : Count::assumed(2, "more than one rank");
 }
 
-/// What a check of the rule \p Skipped most needs in order to run on the job.
-Lack lackOf(Rule Skipped, const Job &Stated, const Job &Inferred);
-
 /// Runs the general checks and the framework's own. Remedies edit \p Stated.
 Findings checkJob(const Job &Stated, const Job &Inferred, bool IsTrial = false);
 

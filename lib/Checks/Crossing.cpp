@@ -42,7 +42,7 @@ std::optional<Placed> meshc::placeGroups(Checker &C, Axis A) {
     Doubt = doubtAboutDomains(R.Cluster, *R.degree(A));
   if (Doubt.empty())
     return Placed{std::move(*L), std::move(*Domains)};
-  C.skip(Doubt);
+  C.skip(L ? Lack::Other : C.lackOfLayout(), Doubt);
   return std::nullopt;
 }
 

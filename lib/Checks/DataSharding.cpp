@@ -51,9 +51,9 @@ static void checkDataSharding(Checker &C) {
   if (Split.unset() && frameworkOf(C.job()).RunsUsersLoop)
     return;
   for (Axis A : {Axis::Tp, Axis::Cp, Axis::Pp, Axis::Dp}) {
-    if (R.omits(A) || !C.needs(Split) ||
+    if (R.omits(A) || !C.needs(Lack::Other, Split) ||
         llvm::is_contained(*Split, A) == (A == Axis::Dp) ||
-        !C.needs(R.degree(A)))
+        !C.needs(Lack::Other, R.degree(A)))
       continue;
     C.error(formatted("the ranks along {} {}", spellProduct(R, A),
                       A == Axis::Dp ? "all read the same samples"

@@ -32,7 +32,9 @@ static void checkDivisibility(Checker &C) {
     Count Parts = productOf({degreeProduct(R, S.Over), Count::fixed(S.Factor)},
                             "the number of parts");
     const Count &Whole = *S.Dimension;
-    if (Parts.is(1) || !C.needs(Parts, S.Applies, Whole) ||
+    if (Parts.is(1) || !C.needs(Parts) || !C.needs(Lack::Other, S.Applies) ||
+        !C.needs(S.Id == Rule::SequenceDivisibility ? Lack::Other : Lack::Model,
+                 Whole) ||
         *Whole % *Parts == 0)
       continue;
 

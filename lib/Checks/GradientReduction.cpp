@@ -18,11 +18,11 @@ static void checkGradientReduction(Checker &C) {
                 [&](Axis A) { return !R.omits(A); });
 
   for (Axis A : MainAxes) {
-    if (R.omits(A) || !C.needs(Reduced))
+    if (R.omits(A) || !C.needs(Lack::Other, Reduced))
       continue;
     bool HoldsCopies = llvm::is_contained(Wanted, A);
     auto Times = llvm::count(*Reduced, A);
-    if (Times == (HoldsCopies ? 1 : 0) || !C.needs(R.degree(A)))
+    if (Times == (HoldsCopies ? 1 : 0) || !C.needs(Lack::Other, R.degree(A)))
       continue;
     std::string Over = spellProduct(R, A);
     C.error(!HoldsCopies ? formatted("gradients are reduced over {}, whose "

@@ -14,10 +14,10 @@ static void checkLossNormalization(Checker &C) {
   const auto *Many =
       llvm::find_if(Parts, [](const Count *N) { return N->exceeds(1); });
   if (Many == std::end(Parts)) {
-    C.needs(*Parts[0], *Parts[1], *Parts[2], *Parts[3]);
+    C.needs(Lack::Other, *Parts[0], *Parts[1], *Parts[2], *Parts[3]);
     return;
   }
-  if (!C.needs(L.WeightsTokens, L.EqualTokens))
+  if (!C.needs(Lack::Other, L.WeightsTokens, L.EqualTokens))
     return;
 
   const Provenance &Method = L.WeightsTokens.From;

@@ -20,13 +20,13 @@ static void checkTime(Checker &C) {
   const Role &R = C.role();
   const Value<ClipTime> &When = R.Gradients.ClippedWhen;
   const Count &Dp = R.degree(Axis::Dp), &Zero = R.Mesh.Zero;
-  if (When.is(ClipTime::Unreduced) && C.needs(Dp) && *Dp > 1)
+  if (When.is(ClipTime::Unreduced) && C.needs(Lack::Other, Dp) && *Dp > 1)
     C.error(formatted("each of the {} replicas clips its own gradient, before "
                       "they are averaged",
                       Dp),
             {When, Dp})
         .Help = "clip once, after the reduction";
-  if (When.is(ClipTime::Released) && C.needs(Zero) && *Zero > 0)
+  if (When.is(ClipTime::Released) && C.needs(Lack::Other, Zero) && *Zero > 0)
     C.report(R.Gradients.Clipped.is(true) ? Severity::Remark
                                           : Severity::Warning,
              formatted("this clips nothing: at ZeRO stage {}, the engine has "
@@ -66,9 +66,9 @@ static void checkPerRankClipping(Checker &C) {
         (A == Axis::Ep && coversExperts(R, Summed)))
       continue;
     bool NeedsZero = A == Axis::Dp || A == Axis::Cp;
-    if (NeedsZero && (!C.needs(R.Mesh.Zero) || *R.Mesh.Zero < 2))
+    if (NeedsZero && (!C.needs(Lack::Other, R.Mesh.Zero) || *R.Mesh.Zero < 2))
       continue;
-    if (!C.needs(G.Clipped, G.NormOver, R.degree(A)))
+    if (!C.needs(Lack::Other, G.Clipped, G.NormOver, R.degree(A)))
       continue;
     Missed.push_back(A);
     Operands.push_back(R.degree(A));

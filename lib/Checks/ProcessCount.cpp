@@ -41,7 +41,7 @@ static void checkAgents(Checker &C) {
               {A.Nodes, L.AllocatedNodes});
     return;
   }
-  if (!C.needs(S.Tasks, A.Nodes))
+  if (!C.needs(Lack::Understanding, S.Tasks, A.Nodes))
     return;
   if (*A.Nodes > *S.Tasks)
     C.error(formatted("{} waits for {} nodes, but {} starts it on {}",

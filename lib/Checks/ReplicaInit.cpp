@@ -10,7 +10,7 @@ static void checkReplicaInit(Checker &C) {
   const Flag &Equal = R.Training.ReplicasStartEqual;
   Axis Copied = R.uses(Axis::Cp) && !R.uses(Axis::Dp) ? Axis::Cp : Axis::Dp;
   if (Equal.is(true) || R.Mesh.Zero.is(3) || R.omits(Copied) ||
-      !C.needs(Equal, R.Mesh.Zero, R.degree(Copied)))
+      !C.needs(Lack::Other, Equal, R.Mesh.Zero, R.degree(Copied)))
     return;
   C.error(formatted("the copies of each weight along {} start unequal, and "
                     "equal updates keep them so",

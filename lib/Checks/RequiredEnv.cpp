@@ -6,7 +6,8 @@ using namespace meshc;
 
 static bool seesEveryVariable(Checker &C) {
   return C.job().Launch.EnvIsWhole.is(true) ||
-         C.skip("a container, or a file that meshc cannot read, may set "
+         C.skip(Lack::Other,
+                "a container, or a file that meshc cannot read, may set "
                 "variables");
 }
 
@@ -33,7 +34,8 @@ static void checkNeed(Checker &C, const VariableNeed &Need) {
             Script.count(formatted("{}={}", Need.Name, Need.Text)) &&
         (Need.ForbiddenWith.empty() || !Script.contains(Need.ForbiddenWith)))
       D.Fix = {exportAtTop(*J.Loc.File, Need.Name, Need.Text)};
-  } else if (C.needs(Setting) && (*Setting == Need.Text) == Need.IsForbidden) {
+  } else if (C.needs(Lack::Other, Setting) &&
+             (*Setting == Need.Text) == Need.IsForbidden) {
     Diagnostic &D = C.error(formatted("{} {} {}={} for {}", J.Framework.Name,
                                       Need.IsForbidden ? "refuses" : "needs",
                                       Need.Name, Need.Text, Need.For),

@@ -9,7 +9,7 @@ static void checkTiedWeights(Checker &C) {
   const Count &Pp = R.degree(Axis::Pp);
   const Flag &Synced = R.Gradients.SyncTied;
   if (Pp.is(1) || R.Model.Tied.is(false) || Synced.is(true) ||
-      !C.needs(Pp, R.Model.Tied, Synced))
+      !C.needs(Lack::Other, Pp, R.Model.Tied, Synced))
     return;
   C.error(formatted("the embedding on stage 0 and the head on stage {} are "
                     "tied, but do not exchange gradients",

@@ -83,6 +83,20 @@ static void checkExpertMesh(Checker &C) {
   D.Help = useOneOf({tryOtherDegrees(C, Axis::Ep)});
 }
 
+/// A guess that a single GPU is meant, if a config says so and no launch is
+/// seen to use it. Unset otherwise.
+static Flag keepsPlaceholder(const Checker &C) {
+  const Job &J = C.job();
+  const Cluster &On = C.role().Cluster;
+  if (!frameworkOf(J).HasPlaceholderSize || J.Launch.IsScripted.is(true) ||
+      !On.WorldSize.is(1) || On.GpusPerNode.From.Loc.File != J.Loc.File)
+    return {};
+  Flag Kept = Flag::assumed(
+      true, formatted("that no override raises {}", On.GpusPerNode.From.Name));
+  Kept.From.IsGuess = true;
+  return Kept;
+}
+
 static void reportMisfit(Checker &C, int64_t Product,
                          std::vector<Operand> Operands) {
   const Role &R = C.role();
@@ -92,6 +106,8 @@ static void reportMisfit(Checker &C, int64_t Product,
   bool MayShrink = Product > *On.WorldSize && R.Mesh.ShrinksToFit.known();
   bool Shrinks = MayShrink && *R.Mesh.ShrinksToFit;
   Operands.push_back(On.WorldSize);
+  if (Flag Kept = keepsPlaceholder(C); Kept.known())
+    Operands.push_back(Kept);
   if (MayShrink)
     Operands.push_back(R.Mesh.ShrinksToFit);
   Diagnostic &D = C.report(

@@ -32,7 +32,7 @@ Value<const Node *> Settings::node(StringRef Path) const {
   for (StringRef Spelling : Spellings) {
     // A fork may have a flag earlier or longer than upstream does.
     if (!Keys.find(Spelling)->existsIn(release().Newest) &&
-        !(Source && !Source->Options.empty() && Root.find(Spelling)))
+        !(Source && Source->hasParser() && Root.find(Spelling)))
       continue;
     std::string Name = lastPart(Spelling).str();
     for (StringRef Part = Spelling; !Part.empty(); Part = sectionOf(Part))

@@ -2,22 +2,12 @@
 
 #include "Config/Validation.h"
 
-#include "Support/Paths.h"
-#include "llvm/Support/Path.h"
+#include "Config/ForkFlags.h"
+#include "Config/Versions.h"
 
 using namespace meshc;
 
 namespace {
-
-/// A key of the config, with its place in the schema if it has one.
-struct Use {
-  std::string Section;
-  const Node *Table;
-  const Entry *Written;
-  const Schema::Field *Field;
-
-  std::string path() const { return joinPath(Section, Written->Key); }
-};
 
 class Validator {
 public:
@@ -25,97 +15,36 @@ public:
             Findings &Out)
       : Root(Root), Keys(Keys), Around(Around), Out(Out),
         IsExtended(Around.IsExtended ||
-                   (Keys.IsExtended && Keys.IsExtended(Root))) {}
+                   (Keys.IsExtended && Keys.IsExtended(Root))),
+        Uses(usesIn(Root, Keys)), Result{chooseRelease(Uses, Keys, Around)} {}
 
   Validation run() &&;
 
 private:
-  void collect(const Node &Table, StringRef Section);
-  void assumeVersion();
-  void chooseVersion();
-
   Flag refuses(StringRef Section) const;
-  std::optional<std::string> findIntended(const Use &U) const;
-  void distrust(StringRef Path, const Use &Because);
-  Diagnostic &reportKey(const Use &U, std::string Message);
+  std::optional<std::string> findIntended(const KeyUse &U) const;
+  void distrust(StringRef Path, const KeyUse &Because) {
+    Because.distrust(Path, Root, Result);
+  }
+  Diagnostic &reportKey(const KeyUse &U, std::string Message);
 
-  void checkUnknown(const Use &U);
-  void checkOutOfVersion(const Use &U);
-  bool seesEveryFlag() const;
-  void checkAgainstSource(const Use &U);
-  void checkTruth(const Use &U);
-  void checkValue(const Use &U);
-  void remarkOnRetired();
+  void checkUnknown(const KeyUse &U);
+  void checkOutOfVersion(const KeyUse &U);
+  void checkTruth(const KeyUse &U);
+  void checkValue(const KeyUse &U);
 
   const Node &Root;
   const Schema &Keys;
   const LoadContext &Around;
   Findings &Out;
   bool IsExtended;
-  std::vector<Use> Uses;
+  std::vector<KeyUse> Uses;
   /// The finding for keys in one section that belong in another, by the two.
   std::map<std::pair<std::string, std::string>, size_t> Misplaced;
   Validation Result;
 };
 
 } // namespace
-
-void Validator::collect(const Node &Table, StringRef Section) {
-  for (const Entry &E : Table.Entries) {
-    std::string Path = joinPath(Section, E.Key);
-    bool IsName = !E.Key.empty() && !StringRef(E.Key).contains('.');
-    const Schema::Field *Field = IsName ? Keys.find(Path) : nullptr;
-    Uses.push_back({Section.str(), &Table, &E, Field});
-    if (!Field || !Field->isSection())
-      continue;
-    collect(*E.Value, Path);
-    for (const Node *Item : E.Value->Items)
-      collect(*Item, Path);
-  }
-}
-
-void Validator::assumeVersion() {
-  Release &R = Result.Framework;
-  R.Newest = Keys.newestVersion();
-  for (const Use &U : Uses)
-    if (U.Field)
-      R.Oldest = std::max(R.Oldest, U.Field->Since);
-  R.Newest = std::max(R.Newest, R.Oldest);
-  // A key that was retired before the file's newest key came is a leftover, and
-  // says nothing about the version.
-  for (const Use &U : Uses)
-    if (U.Field && U.Field->Last >= R.Oldest)
-      R.Newest = std::min(R.Newest, U.Field->Last);
-  if (Keys.Releases.empty())
-    return;
-  R.Label = Word::assumed(Keys.versionName(R.Newest),
-                          "the newest version that the file's keys allow");
-  R.Label.From.IsGuess = true;
-}
-
-void Validator::chooseVersion() {
-  Release &R = Result.Framework;
-  const std::optional<Pin> &Given = Around.Pinned;
-  if (Given && (Around.Source || !Given->Label.From.isAssumed())) {
-    // A release that meshc does not know yet may have dropped any rule.
-    Version Known = Keys.newestVersion();
-    bool IsNewer = std::pair(Given->At.Major, Given->At.Minor) >
-                   std::pair(Known.Major, Known.Minor);
-    R = {"", Given->Label,
-         (Around.Source ? Given->Label.From.isAssumed() : IsNewer) ? Always
-                                                                   : Given->At,
-         Given->At, Around.Source};
-  } else {
-    assumeVersion();
-    // Keys that the required version lacks show that another one runs.
-    if (Given && R.Oldest <= Given->At &&
-        (Given->At <= R.Newest || R.Newest == Keys.newestVersion()))
-      R = {"", Given->Label, R.Oldest, Given->At};
-  }
-  // No key lasts beyond this.
-  R.Newest = std::min(R.Newest, StillCurrent);
-  R.Name = Keys.Name;
-}
 
 Flag Validator::refuses(StringRef Section) const {
   if (Keys.IsClosed)
@@ -125,7 +54,7 @@ Flag Validator::refuses(StringRef Section) const {
                               : Flag::fixed(false);
 }
 
-std::optional<std::string> Validator::findIntended(const Use &U) const {
+std::optional<std::string> Validator::findIntended(const KeyUse &U) const {
   StringRef Name = U.Written->Key;
   // Looking up the versions of Megatron's thousand flags is slow, so that waits
   // until some name is close.
@@ -158,13 +87,7 @@ std::optional<std::string> Validator::findIntended(const Use &U) const {
   return std::nullopt;
 }
 
-/// Keeps a default from standing in for the value that \p Because meant to set.
-void Validator::distrust(StringRef Path, const Use &Because) {
-  if (!Path.empty() && !Root.find(Path))
-    Result.Unreadable[Path] = formatted("{} is not read", Because.path());
-}
-
-Diagnostic &Validator::reportKey(const Use &U, std::string Message) {
+Diagnostic &Validator::reportKey(const KeyUse &U, std::string Message) {
   Flag Refused = refuses(U.Section);
   // Forks add many flags, and some are spelled much like upstream's.
   bool MayBeAForks = Around.Source || (U.Written->Key.starts_with("--") &&
@@ -182,7 +105,7 @@ Diagnostic &Validator::reportKey(const Use &U, std::string Message) {
   return Out.Found.emplace_back(std::move(D));
 }
 
-void Validator::checkUnknown(const Use &U) {
+void Validator::checkUnknown(const KeyUse &U) {
   std::optional<std::string> Intended = findIntended(U);
   bool Refused = *refuses(U.Section);
   Release &R = Result.Framework;
@@ -229,7 +152,7 @@ void Validator::checkUnknown(const Use &U) {
 }
 
 /// Renames a key in its place, or moves its line to another TOML table.
-static std::vector<Edit> renameKey(const Node &Root, const Use &U,
+static std::vector<Edit> renameKey(const Node &Root, const KeyUse &U,
                                    StringRef Path) {
   const Location &Key = U.Written->KeyLoc;
   size_t Offset = Key ? Key.text().rfind(U.Written->Key) : StringRef::npos;
@@ -262,7 +185,7 @@ static std::vector<Edit> renameKey(const Node &Root, const Use &U,
                  : formatted("{0}[{1}]{0}{2}", Break, sectionOf(Path), Moved)}};
 }
 
-void Validator::checkOutOfVersion(const Use &U) {
+void Validator::checkOutOfVersion(const KeyUse &U) {
   const Release &R = Result.Framework;
   distrust(U.Field->Successor, U);
   if (!Keys.find(U.Section)->existsIn(R.Newest) ||
@@ -285,7 +208,7 @@ void Validator::checkOutOfVersion(const Use &U) {
   }
   // No release has both keys, so a fork or a commit between releases may.
   D.Level = Severity::Remark;
-  const Use &Newer = *llvm::find_if(Uses, [&](const Use &Other) {
+  const KeyUse &Newer = *llvm::find_if(Uses, [&](const KeyUse &Other) {
     return Other.Field && Other.Field->Since == R.Oldest;
   });
   D.Notes.push_back(
@@ -293,84 +216,7 @@ void Validator::checkOutOfVersion(const Use &U) {
        formatted("no version has both it and '{}'", Newer.path())});
 }
 
-static bool isPlaceholder(const Node &N) {
-  StringRef Text = N.Text;
-  return N.is(Node::Placeholder) ||
-         (N.is(Node::String) &&
-          (Text.starts_with("$") || Text.starts_with("{{") ||
-           Text.starts_with("<") || Text == "???"));
-}
-
-/// Whether the repository's copy of the framework is what parses the program's
-/// flags, and meshc has read all that it defines.
-bool Validator::seesEveryFlag() const {
-  if (!Around.Source->HasAllOptions || !Around.Program ||
-      !Result.Framework.isPinned())
-    return false;
-  StringRef Text = Around.Program->text();
-  return llvm::sys::path::parent_path(absolutePath(Around.Program->path())) ==
-             Around.Source->Root &&
-         Text.contains("pretrain(") &&
-         llvm::none_of(words("extra_args_provider ignore_unknown_args argv "
-                             "argparse add_argument"),
-                       [&](StringRef Name) { return Text.contains(Name); });
-}
-
-void Validator::checkAgainstSource(const Use &U) {
-  const Checkout &Source = *Around.Source;
-  std::string Flag = U.path();
-  const Checkout::Option *Defined = Source.find(Flag);
-  // The user may have written it in the fork's spelling, with underscores.
-  StringRef Written = U.Written->KeyLoc.text();
-  // DeepSpeed adds flags in that style, and a vendor's DeepSpeed adds more.
-  bool MayBeDeepSpeeds =
-      Written.contains('_') && Source.Options.count("--deepspeed_config");
-  if (!Source.Options.count(Flag) && !Source.Options.count(Written) &&
-      Written.starts_with("--") && !MayBeDeepSpeeds && seesEveryFlag()) {
-    Diagnostic D{Rule::UnknownKey, Severity::Error, U.Written->KeyLoc,
-                 formatted("{} defines no flag {}, so the job refuses to start",
-                           Source.Parser, Flag)};
-    noteAssumption(atKey(*U.Written), D);
-    std::vector<StringRef> Known(Source.Options.keys().begin(),
-                                 Source.Options.keys().end());
-    llvm::sort(Known);
-    if (std::optional<StringRef> Near = nearMiss(Flag, Known)) {
-      D.Help = formatted("did you mean '{}'?", *Near);
-      distrust(*Near, U);
-    }
-    Out.Found.push_back(std::move(D));
-    return;
-  }
-
-  const Node &Given = *U.Written->Value;
-  if (Defined && !Defined->Choices.empty() && Given.is(Node::String) &&
-      Given.Doubt.empty() && !isPlaceholder(Given) &&
-      !StringRef(Given.Text).contains(' ') &&
-      !isOneOf(Given.Text, Defined->Choices)) {
-    Out.Found.push_back(
-        {Rule::InvalidValue,
-         seesEveryFlag() ? Severity::Error : Severity::Remark,
-         Given.Loc,
-         formatted("{} must be {}, not {}", Flag,
-                   listing(words(Defined->Choices), "or"), Given),
-         {{{}, formatted("those are the choices in {}", Source.Parser)}}});
-    Result.Unreadable[Flag] = formatted("{} is invalid", Flag);
-  } else if (U.Field && Defined && !U.Field->Holds.convert(Given) &&
-             U.Field->Holds.What != Type::Integer) {
-    Result.Unreadable[Flag] =
-        !Given.Doubt.empty()
-            ? Given.Doubt
-            : formatted("{} takes other values in this fork", Flag);
-  } else if (U.Field) {
-    checkValue(U);
-  } else if (!Defined &&
-             !Source.mentions(underscored(StringRef(Flag).ltrim('-'))) &&
-             !(Around.Program && Around.Program->text().contains(Flag))) {
-    checkUnknown(U);
-  }
-}
-
-void Validator::checkTruth(const Use &U) {
+void Validator::checkTruth(const KeyUse &U) {
   const Node &N = *U.Written->Value;
   if (!N.Quoted || !Keys.TestsAsWritten)
     return;
@@ -390,7 +236,7 @@ void Validator::checkTruth(const Use &U) {
   Result.Unreadable[U.path()] = formatted("{} is invalid", U.path());
 }
 
-void Validator::checkValue(const Use &U) {
+void Validator::checkValue(const KeyUse &U) {
   const Node &N = *U.Written->Value;
   const Type &Holds = U.Field->Holds;
   std::string Path = U.path();
@@ -431,38 +277,7 @@ void Validator::checkValue(const Use &U) {
   Result.Unreadable[Path] = formatted("{} is invalid", Path);
 }
 
-void Validator::remarkOnRetired() {
-  const Release &R = Result.Framework;
-  std::optional<Diagnostic> D;
-  for (const Use &U : Uses) {
-    if (!U.Field || U.Field->isSection() || !U.Field->existsIn(R.Newest) ||
-        U.Field->Last >= Keys.newestVersion())
-      continue;
-    std::string Fate =
-        U.Field->Successor.empty()
-            ? formatted("'{}' is retired", U.path())
-            : formatted("'{}' is now '{}'", U.path(), U.Field->Successor);
-    if (D)
-      D->Notes.push_back({U.Written->KeyLoc, Fate});
-    else
-      D = Diagnostic{
-          Rule::UnknownKey,
-          Severity::Remark,
-          U.Written->KeyLoc,
-          formatted("{}, so this file is for {} of {} or earlier", Fate,
-                    Keys.Name, R.Label),
-          {},
-          formatted("update the keys, or pin your version with --framework "
-                    "{}@VERSION or in meshc.toml",
-                    Keys.Name)};
-  }
-  if (D)
-    Out.Found.push_back(std::move(*D));
-}
-
 Validation Validator::run() && {
-  collect(Root, "");
-  chooseVersion();
   const Release &R = Result.Framework;
 
   // Each unknown key is compared with every known one, which is slow, and a
@@ -470,14 +285,15 @@ Validation Validator::run() && {
   constexpr unsigned MaxUnknownKeys = 100;
   unsigned Unknown = 0;
 
-  for (const Use &U : Uses) {
+  for (const KeyUse &U : Uses) {
     if (!U.Field && ++Unknown > MaxUnknownKeys)
       continue;
-    if (Around.Source && !Around.Source->Options.empty())
-      checkAgainstSource(U);
-    else if (!U.Field)
+    bool IsForks = Around.Source && Around.Source->hasParser();
+    if (IsForks && judgeByFork(Root, U, Around, Result, Out.Found))
+      continue;
+    if (!U.Field)
       checkUnknown(U);
-    else if (!U.Field->existsIn(R.Newest))
+    else if (!IsForks && !U.Field->existsIn(R.Newest))
       checkOutOfVersion(U);
     else
       checkValue(U);
@@ -487,7 +303,7 @@ Validation Validator::run() && {
         {Rule::UnknownKey,
          formatted("more than {} keys are unknown", MaxUnknownKeys)});
   if (R.Label.From.IsGuess)
-    remarkOnRetired();
+    remarkOnRetired(Uses, Keys, R, Out.Found);
   return std::move(Result);
 }
 

@@ -24,6 +24,9 @@ struct LoadContext {
   /// The repository's own copy of the framework, and the program that runs it.
   std::shared_ptr<const Checkout> Source;
   const SourceFile *Program = nullptr;
+  /// Whether that copy surely parses the program's flags, and meshc has read
+  /// all that it defines.
+  bool SeesEveryFlag = false;
 };
 
 struct Validation {

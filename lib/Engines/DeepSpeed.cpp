@@ -13,6 +13,7 @@ void deepspeed::embed(const Role &Config, Role &R) {
   R.Memory.Optimizer = Config.Memory.Optimizer;
   R.Memory.ShardRanks = Config.Memory.ShardRanks;
   R.Memory.Undescribed = Config.Memory.Undescribed;
+  R.Checkpoint.NeedsAllShards = Config.Checkpoint.NeedsAllShards;
   R.Extras.at(key::GlobalBatch) = Config.Batch.Global;
   R.Extras.at(key::MicroBatch) = Config.Batch.Micro;
   R.Extras.at(key::Microbatches) = Config.Batch.Microbatches;

@@ -63,7 +63,7 @@ private:
               bool Fault, Version Since) {
     Flag Enforced = R.Engine.since(Since);
     if (Feature.Holds.is(true) && *Enforced && !Other.Holds.unset() &&
-        C.needs(Other.Holds) && *Other.Holds == Fault)
+        C.needs(Lack::Other, Other.Holds) && *Other.Holds == Fault)
       C.error(formatted("{} {} {}", Feature.Name, Verb, Other.Name),
               {Feature.Holds, Other.Holds, Enforced});
   }

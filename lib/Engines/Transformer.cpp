@@ -39,7 +39,7 @@ MicrobatchLimits meshc::interleavedLimits(const Role &R) {
 
 Diagnostic *meshc::reportHeadSize(Checker &C) {
   const Model &M = C.role().Model;
-  if (!C.needs(M.Hidden, M.Heads) || *M.Hidden % *M.Heads == 0)
+  if (!C.needs(Lack::Model, M.Hidden, M.Heads) || *M.Hidden % *M.Heads == 0)
     return nullptr;
   return &C.error(formatted("a hidden size of {} does not divide among {}",
                             M.Hidden, counted(*M.Heads, "attention head")),

@@ -55,8 +55,18 @@ struct SourceLayout {
   StringLiteral Parsers;
   /// The file that sets MAJOR, MINOR and PATCH. A copy without it is older.
   StringLiteral VersionFile;
+  /// What such an older copy's version is called.
+  StringLiteral Unversioned;
   /// Further files with rules. `PATH:SETTING` runs only under that setting.
   StringLiteral Rules;
+  /// The text by which a program hands over to the parser.
+  StringLiteral MainCall;
+  /// The parameter through which a program adds flags of its own, and the one
+  /// that makes the parser pass over those that it lacks.
+  StringLiteral Extender, Lenience;
+  /// A library's function that the parser may be handed to, and the flags that
+  /// it adds.
+  StringLiteral LibraryCall, LibraryFlags;
 };
 
 /// The general checks never test a framework's name. They consult this.
@@ -100,6 +110,9 @@ struct Framework {
   /// Whether ZeRO's stage is a number in its settings, and not a set of
   /// switches.
   bool TakesZeroStage = true;
+  /// Whether its configs commonly say one GPU, and leave the real size to an
+  /// override.
+  bool HasPlaceholderSize = false;
   /// Whether a rank learns who it is from RANK, LOCAL_RANK and WORLD_SIZE
   /// alone.
   bool ReadsOnlyTorchVariables = false;

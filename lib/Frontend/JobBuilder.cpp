@@ -7,6 +7,7 @@
 #include "Frameworks/PyTorch/PyTorch.h"
 #include "Frontend/ConfigDocument.h"
 #include "Frontend/Places.h"
+#include "Frontend/Repository/Checkout.h"
 #include "Frontend/Script/Ranks.h"
 
 using namespace meshc;
@@ -34,6 +35,8 @@ Document *JobBuilder::open(const Argument &Path, Format Language,
       parseConfig(*Contents, Language, Context.Sources));
   if (Doc.root() && Doc.root()->is(Node::Map)) {
     Configs.push_back(Doc.root()->Loc);
+    if (Contents->hasTag(shell::GuessedFileTag))
+      GuessedConfigs.push_back(Doc.root()->Loc.File);
     return &Doc;
   }
   Missing = Contents->known() ? "its config does not parse"
@@ -81,7 +84,14 @@ LoadContext JobBuilder::identifyCode(const Framework &F) {
       (!Program.known() || Program.From.isAssumed())) {
     From.Kind = Origin::Assumed;
     From.Reason = "the repository's copy, which the program may not be part of";
+  } else {
+    Load.SeesEveryFlag = Load.Program && Load.Source->HasAllOptions &&
+                         leavesFlagsTo(*Load.Program, *Load.Source, *F.Source);
   }
+  if (!Load.Source->Unread.empty())
+    Out.Skipped.push_back(
+        {Rule::UnknownKey, formatted("{} was not read: {}", Load.Source->Parser,
+                                     Load.Source->Unread)});
   return Load;
 }
 
@@ -200,6 +210,7 @@ void JobBuilder::place(Job &J, const Cluster &Stated) {
       mergeOver(narrowToAllocation(Nearest.Cluster, J.Launch), Stated),
       Context.Options.Cluster);
   J.Configs = Configs;
+  J.GuessedConfigs = GuessedConfigs;
 }
 
 Expected<entry::Outcome> JobBuilder::readEntryScript(const SourceFile &File,

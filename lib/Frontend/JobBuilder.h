@@ -64,6 +64,7 @@ private:
   std::vector<std::unique_ptr<Document>> Documents;
   /// The roots of the configs that have been lowered.
   std::vector<Location> Configs;
+  std::vector<const SourceFile *> GuessedConfigs;
   /// Each framework in turn asks about the same files.
   std::map<std::pair<std::string, Format>, const Node *> Peeked;
 };

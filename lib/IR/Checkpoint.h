@@ -67,6 +67,8 @@ struct Checkpoint {
   Value<CheckpointFormat> Writes;
   /// Whether it keeps its place in the data as a number of steps.
   Flag CountsSteps;
+  /// Whether its engine refuses to gather sharded weights into fewer shards.
+  Flag NeedsAllShards;
 };
 
 /// What a checkpoint says of the job that saved it. A value that does not

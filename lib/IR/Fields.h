@@ -128,6 +128,7 @@ void forEachField(RoleT &R, Visitor Visit) {
   Visit("checkpoint", "loads_position", R.Checkpoint.LoadsPosition);
   Visit("checkpoint", "writes", R.Checkpoint.Writes);
   Visit("checkpoint", "counts_steps", R.Checkpoint.CountsSteps);
+  Visit("checkpoint", "needs_all_shards", R.Checkpoint.NeedsAllShards);
 
   Visit("saved", "format", R.Saved.Format);
   Visit("saved", "zero", R.Saved.Zero);

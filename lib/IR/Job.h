@@ -299,6 +299,8 @@ struct Job {
   /// The configs and the entry script that the file names, and the modules that
   /// the script imports.
   std::vector<Location> Configs;
+  /// Those of the configs that were found only by the end of their path.
+  std::vector<const SourceFile *> GuessedConfigs;
   Release Framework;
   meshc::Launch Launch;
   /// Never empty. The first is the role that the job trains.

@@ -30,11 +30,17 @@ struct Checkout {
   llvm::StringMap<Option> Options;
   /// Whether the parser has no flags but those, and refuses any other.
   bool HasAllOptions = false;
+  /// Whether a library adds flags to it. A vendor's build of that library may
+  /// add more, which have underscores as the library's do.
+  bool HasLibraryFlags = false;
+  /// Why the file with the parser could not be read. Empty if it could.
+  std::string Unread;
   /// For each `assert` and `raise`, the settings that lead to it.
   std::vector<llvm::StringSet<>> Guards;
   /// The files that were read, to look for a name in.
   std::vector<const SourceFile *> Files;
 
+  bool hasParser() const { return !Parser.empty(); }
   /// The option that is spelled as \p Flag, or so with underscores, or null.
   const Option *find(StringRef Flag) const;
   bool mentions(StringRef Text) const;

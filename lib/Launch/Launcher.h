@@ -16,6 +16,8 @@ struct LauncherCall {
   /// Gets the variables that the launcher gives to its program.
   shell::Evaluator &Shell;
   Diagnostics &Found;
+  /// Whether it is one part of `srun a : b`, whose ranks are counted together.
+  bool IsOnePart = false;
 };
 
 /// A step, which starts tasks on several nodes as srun does, or an agent, which

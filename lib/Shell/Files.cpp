@@ -52,7 +52,8 @@ std::optional<Text> Evaluator::guessFile(const Text &Path) {
   const Uncertainty *Why =
       uncertainty({Uncertainty::Assumed,
                    formatted("that {}{} is {}", Path.known() ? "" : "...",
-                             Named, File->path())});
+                             Named, File->path()),
+                   GuessedFileTag});
   return charge(Text::of(*File).weakened(Why), Path.location());
 }
 

@@ -38,6 +38,8 @@ struct Uncertainty {
 
 /// The tag on the value of a variable or an argument of the script's caller.
 constexpr StringLiteral CallersTag = "callers";
+/// The tag on the text of a file that is only taken for the one that is named.
+constexpr StringLiteral GuessedFileTag = "guessed-file";
 
 /// Marks a tilde or a brace that bash expands. It does so only to those that
 /// are written bare, and not to those in a variable's value.

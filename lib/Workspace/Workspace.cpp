@@ -19,6 +19,16 @@ static Files filesOf(const Diagnostic &D) {
   return Named;
 }
 
+/// A fault that \p Config has by itself too is there whether or not the script
+/// means that file, so it rests on no assumption.
+void Workspace::confirm(const SourceFile &Config, Diagnostics &Found) {
+  for (const Diagnostic &Own :
+       outlineOf(Config, /*IsNamed=*/false).Result.Findings.Found)
+    for (Diagnostic &D : Found)
+      if (D.Loc == Own.Loc && D.Message == Own.Message && D.Level < Own.Level)
+        D = Own;
+}
+
 const Workspace::Outline &Workspace::outlineOf(const SourceFile &File,
                                                bool IsNamed) {
   std::pair Key(&File, IsNamed && !isShellScript(File));
@@ -26,6 +36,13 @@ const Workspace::Outline &Workspace::outlineOf(const SourceFile &File,
     return Outlines.at(Key);
 
   CheckedFile Checked = Alone.read(File, IsNamed);
+  for (auto &[J, Found] : Checked.Jobs)
+    for (const SourceFile *Config : J.GuessedConfigs)
+      // A script might lead back to this one.
+      if (Config && !isShellScript(*Config)) {
+        confirm(*Config, Found.Found);
+        confirm(*Config, Checked.Result.Findings.Found);
+      }
   Outline New{std::move(Checked.Result), std::move(Checked.OnReading),
               !Checked.Jobs.empty()};
   New.IsLaunchable = New.HasJobs && frameworkOf(Checked.Jobs[0].Inferred).Bind;

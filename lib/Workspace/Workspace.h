@@ -37,6 +37,7 @@ private:
   };
 
   const Outline &outlineOf(const SourceFile &File, bool IsNamed);
+  void confirm(const SourceFile &Config, Diagnostics &Found);
   const Findings *findAsLaunched(const SourceFile &File);
 
   Session Alone;

@@ -15,6 +15,8 @@ $START $SHAPE $OLD --global-batch-size 64 --rampup-batch-size 16 32 1000
 $START $SHAPE
 $START $SHAPE --encoder-seq-length 64 --vocab-size 0 --eval-iters -1
 $START $SHAPE --use-checkpoint-args
+# expected-error @+1 {{Megatron does not start without --micro-batch-size}}
+${START/--micro-batch-size 2/} $SHAPE $OLD
 
 # A resumed run may be past the ramp's small batches.
 # expected-remark @+1 {{the ramp's batch of 24}}

@@ -69,6 +69,14 @@ srun --het-group=1 torchrun --nnodes=3 --nproc-per-node=2 --rdzv-backend=c10d --
 srun --het-group=0,1 torchrun --nnodes=5 --nproc-per-node=2 --rdzv-backend=c10d --rdzv-endpoint=a:1 c.py
 srun --het-group=1 torchrun --nnodes=3 --nproc-per-node=8 --rdzv-backend=c10d --rdzv-endpoint=a:1 d.py # expected-error {{where they see 2 GPUs}}
 
+# ----- Each part of `a : b` is read, and the ranks of all count together.
+#SBATCH --nodes=1 --gpus-per-node=4 --exclusive
+#SBATCH hetjob
+#SBATCH --nodes=1 --gpus-per-node=4 --exclusive
+srun -n1 torchrun --nnodes=2 --rdzv-backend=c10d --rdzv-endpoint=a:1 a.py : -n1 torchrun --nnodes=2 --rdzv-backend=c10d --rdzv-endpoint=a:1 b.py
+srun -n1 : -n1 torchrun --nnodes=2 --rdzv-backend=c10d --rdzv-endpoint=a:1 c.py
+srun -n1 watch.sh : -n1 torchrun --nnodes=2 --standalone d.py # expected-error {{--standalone meets on each node by itself}}
+
 # -----
 #SBATCH --nodes=1 --gres=gpu:8 --exclusive
 torchrun --nproc-per-node="$SLURM_GPUS_ON_NODE" a.py

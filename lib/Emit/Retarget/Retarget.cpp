@@ -97,6 +97,9 @@ Expected<ScriptBody> meshc::retargetScript(const Job &J,
   std::set<const LaunchSite *> Sites;
   for (const Launched &Start :
        llvm::make_filter_range(Reader.launches(), IsOurs)) {
+    if (Start.IsOnePart)
+      return failure(formatted(
+          "{}: meshc cannot carry a step with several commands over", J.Loc));
     if (!Start.Site)
       return failure(
           formatted("{}: the script reads the output of its launch", J.Loc));

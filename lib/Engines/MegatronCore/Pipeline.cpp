@@ -183,7 +183,7 @@ static bool checkOneWay(Checker &C) {
 static void checkLayout(Checker &C, const Word &Layout) {
   const Count &Pp = C.role().degree(Axis::Pp), &Layers = C.role().Model.Layers;
   Count Stages = stagesOf(Layout);
-  if (!C.needs(Stages, Layers))
+  if (!C.needs(Stages) || !C.needs(Lack::Model, Layers))
     return;
   std::string Expanded = expandLayout(*Layout).value_or("");
   StringRef Parts = StringRef(Expanded).trim('|');
@@ -204,7 +204,7 @@ static void checkUnevenStages(Checker &C) {
   const Role &R = C.role();
   const Count &Pp = R.degree(Axis::Pp), &Layers = R.Model.Layers;
   Count Virtual = virtualStages(R);
-  if (!C.needs(Layers, Virtual))
+  if (!C.needs(Lack::Model, Layers) || !C.needs(Virtual))
     return;
   int64_t Left = *Layers, Middle = *Pp;
   std::vector<Operand> Operands;
@@ -248,7 +248,8 @@ void megatron_core::checkStages(Checker &C) {
   const Word &Layout = R.Extras[key::PipelineModelParallelLayout],
              &Pattern = R.Extras[key::HybridLayerPattern];
   if (const Word &Own = R.Extras[key::OwnStages]; Own.known() && !Pp.is(1)) {
-    C.skip(formatted("{} may deal the layers out in a fork's own way", Own));
+    C.skip(Lack::Other,
+           formatted("{} may deal the layers out in a fork's own way", Own));
     return;
   }
   if (!C.needs(Pp) || !checkOneWay(C))
@@ -269,7 +270,8 @@ void megatron_core::checkStages(Checker &C) {
     Count Layers = countedLayers(R),
           Parts = Finer.unset() ? layerRanks(R)
                                 : productOf({layerRanks(R), Finer}, "");
-    if (Parts.is(1) || !C.needs(Parts, Layers) || *Layers % *Parts == 0)
+    if (Parts.is(1) || !C.needs(Parts) || !C.needs(Lack::Model, Layers) ||
+        *Layers % *Parts == 0)
       return;
     Diagnostic &D = C.error(
         formatted(

@@ -219,7 +219,9 @@ Job deepspeed::lower(Settings &S, ConfigFiles &) {
                                  : "latest"),
       .LoadsOptimizer =
           Flag::assumed(true, "that the script loads the optimizer state"),
-      .Writes = Value<CheckpointFormat>::fixed(CheckpointFormat::DeepSpeed)};
+      .Writes = Value<CheckpointFormat>::fixed(CheckpointFormat::DeepSpeed),
+      // runtime/engine.py: _load_zero_checkpoint
+      .NeedsAllShards = S.release().since({0, 19, 9})};
   giveUpOnShape("a DeepSpeed config does not describe the model", R.Model);
   R.Batch.Sequence =
       Count::unknown("a DeepSpeed config does not give the sequence length");

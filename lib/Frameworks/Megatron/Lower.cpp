@@ -201,8 +201,11 @@ static void lowerBatch(Settings &S, Role &R) {
 static void reportMissingFlags(Settings &S) {
   constexpr StringLiteral Required[] = {
       "--num-layers --encoder-num-layers --hybrid-layer-pattern",
-      "--hidden-size", "--num-attention-heads", "--max-position-embeddings",
-      "--seq-length --encoder-seq-length"};
+      "--hidden-size",
+      "--num-attention-heads",
+      "--max-position-embeddings",
+      "--seq-length --encoder-seq-length",
+      "--micro-batch-size"};
   if (S.isExtended() ||
       S.root().hasAny("--use-checkpoint-args --yaml-cfg --retro-project-dir"))
     return;
@@ -221,11 +224,13 @@ static void reportMissingFlags(Settings &S) {
                formatted("Megatron does not start without {}", Missing[0]));
   S.release().holdToSource(D, [&](const Checkout &Source) {
     StringRef Parser = Source.Files.front()->text();
-    return Missing[0] == "--seq-length"
-               ? Parser.contains("assert args.encoder_seq_length is not None")
-               : Parser.split("required_args = [")
-                     .second.split(']')
-                     .first.contains(underscored(Missing[0].ltrim('-')));
+    if (Missing[0] == "--seq-length")
+      return Parser.contains("assert args.encoder_seq_length is not None");
+    if (Missing[0] == "--micro-batch-size")
+      return Parser.contains("assert args.micro_batch_size is not None");
+    return Parser.split("required_args = [")
+        .second.split(']')
+        .first.contains(underscored(Missing[0].ltrim('-')));
   });
 }
 

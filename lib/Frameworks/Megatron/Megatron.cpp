@@ -216,7 +216,9 @@ static void checkSharding(Features &F, const Role &R) {
 static void checkFeatures(Checker &C) {
   const Role &R = C.role();
   Features F(C);
-  F.excludes(F.flag(key::Fp16), F.flag(key::Bf16));
+  if (R.isOn(key::Fp16) && R.isOn(key::Bf16))
+    C.contradiction("--fp16 cannot be combined with --bf16",
+                    {R.Extras[key::Fp16], R.Extras[key::Bf16]});
   F.excludes(F.flag(key::MultiLatentAttention),
              F.flag(key::GroupQueryAttention), {0, 12});
   // With tp at 1, Megatron switches sequence parallelism off.

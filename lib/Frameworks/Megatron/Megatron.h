@@ -30,10 +30,18 @@ inline constexpr SourceLayout Source{
                "third_party/Megatron-LM 3rdparty/Megatron-LM",
     .Parsers = "megatron/training/arguments.py megatron/arguments.py",
     .VersionFile = "megatron/core/package_info.py",
+    .Unversioned = "older than 0.1",
     .Rules = "megatron/initialize.py megatron/training/initialize.py "
              "megatron/core/model_parallel_config.py "
              "megatron/core/transformer/transformer_config.py "
-             "megatron/core/transformer/moe/moe_layer.py:num_experts"};
+             "megatron/core/transformer/moe/moe_layer.py:num_experts",
+    .MainCall = "pretrain(",
+    .Extender = "extra_args_provider",
+    .Lenience = "ignore_unknown_args",
+    // DeepSpeed's __init__.py
+    .LibraryCall = "add_config_arguments",
+    .LibraryFlags = "--deepspeed --deepspeed_config --deepspeed_mpi "
+                    "--deepscale --deepscale_config"};
 
 const Schema &keys();
 constexpr KeyMap Spellings{keys, "--"};

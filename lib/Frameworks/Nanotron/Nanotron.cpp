@@ -71,7 +71,8 @@ static void checkSmallWorld(Checker &C) {
 static void checkEmptyStages(Checker &C) {
   const Count &Pp = C.role().degree(Axis::Pp), &Layers = C.role().Model.Layers;
   // The embedding and the head can each fill a stage.
-  if (!Pp.is(1) && C.needs(Pp, Layers) && *Pp > *Layers + 2)
+  if (!Pp.is(1) && C.needs(Pp) && C.needs(Lack::Model, Layers) &&
+      *Pp > *Layers + 2)
     C.warning(formatted("{} leave some of the {} pipeline stages empty",
                         counted(*Layers, "layer"), Pp),
               {Pp, Layers});

@@ -113,8 +113,8 @@ static void checkLayersFillStages(Checker &C) {
   const Role &R = C.role();
   Count Stages = productOf({R.degree(Axis::Pp), R.Pipeline.VirtualStages},
                            "pp x virtual_stages");
-  if (Stages.is(1) || !C.needs(Stages, R.Model.Layers) ||
-      *R.Model.Layers >= *Stages)
+  if (Stages.is(1) || !C.needs(Stages) ||
+      !C.needs(Lack::Model, R.Model.Layers) || *R.Model.Layers >= *Stages)
     return;
   Diagnostic &D =
       C.error(formatted("{} cannot fill {}", counted(*R.Model.Layers, "layer"),

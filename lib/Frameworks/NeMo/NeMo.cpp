@@ -195,7 +195,8 @@ static void checkTasks(Checker &C) {
   const Agent &A = C.job().Launch.Agent;
   if (!A.Launcher.known() && !S.Launcher.is("srun")) {
     if (C.job().Launch.AllocatedNodes.known() && R.Cluster.WorldSize.exceeds(1))
-      C.skip("under Slurm, Lightning expects srun to start the ranks");
+      C.skip(Lack::Understanding,
+             "under Slurm, Lightning expects srun to start the ranks");
     return;
   }
   for (auto [Started, Key] :
@@ -203,7 +204,7 @@ static void checkTasks(Checker &C) {
                   TrainerDevices},
         {A.Launcher.known() ? &A.Nodes : &S.Nodes, TrainerNodes}})
     if (const Count &Wanted = R.Extras[Key];
-        C.needs(*Started, Wanted) && **Started != *Wanted)
+        C.needs(Lack::Understanding, *Started, Wanted) && **Started != *Wanted)
       C.error(formatted("{} is {}, but the launch has {}", Wanted.From.Name,
                         Wanted,
                         Key.Name == TrainerNodes.Name
@@ -235,5 +236,6 @@ const Framework nemo::Descriptor{
     .Lower = lower,
     .Engines = megatron_core::Engines,
     .WriteLayout = writeLayout,
+    .HasPlaceholderSize = true,
     .OwnChecks = OwnChecks,
 };

@@ -271,10 +271,15 @@ Count torchtitan::stagesFromLayers(const Role &R) {
 }
 
 // components/checkpoint.py: load, which resumes whenever it finds a step.
+// 0.4.0 calls the section `checkpointer`, and has no switch in it.
 static Checkpoint lowerCheckpoint(const Settings &S, StringRef DumpKey) {
+  Value<const Node *> Table = S.node("checkpointer");
+  auto Key = [&](StringRef Name) {
+    return joinPath(Table.known() ? "checkpointer" : "checkpoint", Name);
+  };
   Checkpoint C{.StepPrefix = Word::fixed("step-"),
                .Writes = Value<CheckpointFormat>::fixed(CheckpointFormat::Dcp)};
-  Value<const Node *> Excluded = S.node("checkpoint.exclude_from_loading");
+  Value<const Node *> Excluded = S.node(Key("exclude_from_loading"));
   auto Loads = [&](StringRef Part) {
     return Excluded
         .map([&](const Node *List) {
@@ -286,20 +291,24 @@ static Checkpoint lowerCheckpoint(const Settings &S, StringRef DumpKey) {
   };
   C.LoadsOptimizer = Loads("optimizer");
   C.LoadsPosition = Loads("dataloader");
-  Flag Enabled = S.flag("checkpoint.enable");
+  Flag Enabled =
+      Table.known() ? Flag{true, Table.From} : S.flag("checkpoint.enable");
+  // The folder is then whatever a recipe that meshc does not know says.
+  if (Word Step = S.word("resume_step"); Step.known() && !findRecipe(S.root()))
+    C.Resume = Word::unknown(Table.From.Reason);
   if (!Enabled.is(true))
     return C;
 
   Word Dump = S.word(DumpKey).orDefault("outputs"),
-       Folder = S.word("checkpoint.folder").orDefault("checkpoint");
+       Folder = S.word(Key("folder")).orDefault("checkpoint");
   if (Dump.known() && Folder.known())
     C.Save =
         C.Resume = {Folder->starts_with("/") ? *Folder : *Dump + "/" + *Folder,
                     {Origin::Default, "", "", Enabled.From.Loc}};
-  C.Fallback = S.word("checkpoint.initial_load_path");
+  C.Fallback = S.word(Key("initial_load_path"));
   C.FallbackIsWhole =
-      S.flag("checkpoint.initial_load_model_only").map(std::logical_not());
-  if (Word Step = S.word("checkpoint.load_step"); !Step.is("-1"))
+      S.flag(Key("initial_load_model_only")).map(std::logical_not());
+  if (Word Step = S.word(Key("load_step")); !Step.is("-1"))
     C.Step = Step.map([](const std::string &N) { return "step-" + N; });
   return C;
 }

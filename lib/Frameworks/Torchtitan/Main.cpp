@@ -44,6 +44,8 @@ static constexpr Key Keys[] = {
      "gc_freq gc_debug cuda_graph_per_microbatch_group preprocess_microbatch_groups_lazily"},
     {"checkpoint", "enable folder load_step exclude_from_loading initial_load_path "
      "initial_load_model_only"},
+    {"checkpointer", "folder load_step exclude_from_loading initial_load_path "
+     "initial_load_model_only"},
 };
 // clang-format on
 
@@ -149,6 +151,12 @@ static void checkCommandLine(Settings &S, const Release &In) {
           formatted("takes no --{} or other --section.key", Flags.front().Path))
           .Help = "set it in a config function of your own, and name that with "
                   "--module and --config";
+    } else if (Word Step = S.word("resume_step");
+               Step.known() && findRecipe(S.root())) {
+      S.report(Rule::ConfigConflict, Severity::Error, Step.From,
+               "torchtitan refuses --resume-step, because the recipe has no "
+               "checkpointer",
+               {S.word("model_spec.name").From});
     }
     return;
   }

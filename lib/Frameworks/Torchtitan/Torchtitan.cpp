@@ -142,7 +142,8 @@ static void checkStages(Checker &C) {
                       counted(*Parts, "part"), Pp),
             {Parts, Pp});
   Count Layers = weightedLayers(R);
-  if (Pp.is(1) || !C.needs(Pp, Name, Layers) || !findSchedule(Name))
+  if (Pp.is(1) || !C.needs(Pp, Name) || !C.needs(Lack::Model, Layers) ||
+      !findSchedule(Name))
     return;
 
   Count Stages =
@@ -257,8 +258,9 @@ static void checkModelSupport(Checker &C) {
             {R.degree(Axis::Pp), R.Model.Family});
 
   const Word &Attention = R.Extras[key::Attention];
-  if (R.uses(Axis::Cp) && isBuiltInLanguageModel(R) && C.needs(Attention) &&
-      !Attention.is("sdpa") && !(Attention.is("flex") && isFamily(R, "llama3")))
+  if (R.uses(Axis::Cp) && isBuiltInLanguageModel(R) &&
+      C.needs(Lack::Other, Attention) && !Attention.is("sdpa") &&
+      !(Attention.is("flex") && isFamily(R, "llama3")))
     C.error(
         formatted(
             "torchtitan has no context parallelism for {} with {} attention",
@@ -286,7 +288,7 @@ static void checkDualPipe(Checker &C) {
   Flag Enforced = R.Engine.since({2025, 12, 12});
   if (Known && Known->Name == "DualPipeV" && R.uses(Axis::Pp) &&
       R.uses(Axis::Ep) && *Enforced && R.isOn(key::OverlapsExperts) &&
-      C.needs(Recompute) && !Recompute.is("none"))
+      C.needs(Lack::Other, Recompute) && !Recompute.is("none"))
     C.error(
         "DualPipeV with expert parallelism needs activation_checkpoint.mode = "
         "\"none\"",

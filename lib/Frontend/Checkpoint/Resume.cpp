@@ -127,7 +127,8 @@ static Checkpoint fallbackOf(const Checkpoint &How) {
   return {.Resume = How.Fallback,
           .LoadsOptimizer = IsWhole ? How.LoadsOptimizer : Flag::fixed(false),
           .LoadsPosition = IsWhole ? How.LoadsPosition : Flag::fixed(false),
-          .Writes = How.Writes};
+          .Writes = How.Writes,
+          .NeedsAllShards = How.NeedsAllShards};
 }
 
 void checkpoint::readNamed(Role &R, Finder Find, const SourceManager &Sources) {

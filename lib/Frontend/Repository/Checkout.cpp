@@ -4,6 +4,7 @@
 #include "Python/Parser.h"
 #include "Support/Paths.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
 
 using namespace meshc;
 using python::Block;
@@ -114,20 +115,24 @@ static void readVersion(const SourceFile &File, Checkout &Into) {
         Into.Label = {toText(Into.At), {Origin::Written, "", "", S.Value->Loc}};
 }
 
-static void readParser(const SourceFile &File, Checkout &Into) {
-  python::Arena Nodes;
-  SourceWalker Walker{Into};
-  Walker.walk(parseOrEmpty(File, Nodes));
+static void readParser(const SourceFile &File, const SourceLayout &Layout,
+                       Checkout &Into) {
   Into.Parser = File.path();
   Into.Files.push_back(&File);
-  // DeepSpeed's runtime/config.py: add_config_arguments
-  if (Walker.Extenders.erase("add_config_arguments"))
-    for (StringRef Name :
-         words("--deepspeed --deepspeed_config --deepspeed_mpi --deepscale "
-               "--deepscale_config"))
+  python::Arena Nodes;
+  Expected<Block> Statements = python::Parser::parse(File, Nodes);
+  if (!Statements) {
+    Into.Unread = toString(Statements.takeError());
+    return;
+  }
+  SourceWalker Walker{Into};
+  Walker.walk(*Statements);
+  Into.HasLibraryFlags = Walker.Extenders.erase(Layout.LibraryCall);
+  if (Into.HasLibraryFlags)
+    for (StringRef Name : words(Layout.LibraryFlags))
       Into.Options[Name];
   // A program's own flags are that program's business.
-  Walker.Defined.insert("extra_args_provider");
+  Walker.Defined.insert(Layout.Extender);
   Into.HasAllOptions =
       File.text().contains("allow_abbrev=False") &&
       File.text().contains(".parse_args()") && !Walker.HasComputedFlag &&
@@ -148,8 +153,9 @@ std::shared_ptr<const Checkout> meshc::readCheckout(StringRef Root,
   Checkout Read{.Root = Root.str()};
   for (StringRef Path : words(Layout.Parsers))
     if (const SourceFile *File = Read.Files.empty() ? Open(Path) : nullptr) {
-      readParser(*File, Read);
-      Read.Label = {"older than 0.1", {Origin::Written, "", "", {File}}};
+      readParser(*File, Layout, Read);
+      Read.Label = {Layout.Unversioned.str(),
+                    {Origin::Written, "", "", {File}}};
     }
   if (const SourceFile *File = Open(Layout.VersionFile))
     readVersion(*File, Read);
@@ -164,4 +170,14 @@ std::shared_ptr<const Checkout> meshc::readCheckout(StringRef Root,
     }
   }
   return std::make_shared<Checkout>(std::move(Read));
+}
+
+bool meshc::leavesFlagsTo(const SourceFile &Program, const Checkout &Source,
+                          const SourceLayout &Layout) {
+  auto Has = [&](StringRef Name) { return Program.text().contains(Name); };
+  return llvm::sys::path::parent_path(absolutePath(Program.path())) ==
+             Source.Root &&
+         Has(Layout.MainCall) && !Has(Layout.Extender) &&
+         !Has(Layout.Lenience) &&
+         llvm::none_of(words("argv argparse add_argument"), Has);
 }

@@ -13,6 +13,11 @@ std::shared_ptr<const Checkout> readCheckout(StringRef Root,
                                              const SourceLayout &Layout,
                                              SourceManager &Sources);
 
+/// Whether \p Program lies beside \p Source, and neither adds a flag to its
+/// parser nor takes one away.
+bool leavesFlagsTo(const SourceFile &Program, const Checkout &Source,
+                   const SourceLayout &Layout);
+
 } // namespace meshc
 
 #endif // MESHC_FRONTEND_REPOSITORY_CHECKOUT_H

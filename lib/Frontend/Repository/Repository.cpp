@@ -56,9 +56,8 @@ static StringRef versionIn(StringRef Text, StringRef Package) {
       continue;
     if (Rest.starts_with("["))
       Rest = Rest.split(']').second;
-    Rest = Rest.ltrim(' ');
-    for (StringRef Operator :
-         {"==", "~=", "\"\nversion = \"", "\"\r\nversion = \""})
+    Rest = Rest.consume_front("\"") ? Rest.ltrim() : Rest.ltrim(' ');
+    for (StringRef Operator : {"==", "~=", "version = \""})
       if (Rest.consume_front(Operator))
         return Rest.ltrim(' ')
             .take_while([](char C) { return llvm::isDigit(C) || C == '.'; })
@@ -75,9 +74,13 @@ static std::optional<Pin> readRequirement(const Framework &F, StringRef Folder,
     std::string Path = shortPath(absolutePath(Name, Folder));
     std::unique_ptr<llvm::MemoryBuffer> Bytes =
         Sources.map(Path, SourceManager::MaxFileSize);
-    StringRef Text = Bytes ? versionIn(Bytes->getBuffer(),
-                                       F.Package.empty() ? F.Name : F.Package)
-                           : "";
+    if (!Bytes)
+      continue;
+    // `pip freeze` spells a name with underscores, and PowerShell saves UTF-16.
+    std::string Contents =
+        hyphenated(SourceFile(Path, Bytes->getBuffer()).text());
+    StringRef Text =
+        versionIn(Contents, F.Package.empty() ? F.Name : F.Package);
     if (std::optional<Version> At =
             Text.empty()
                 ? std::nullopt

@@ -27,6 +27,8 @@ struct Launched {
 
   /// Whether the program calls its launcher itself, as deepy.py does.
   bool StartsOwnRanks = false;
+  /// Whether its step starts other commands too, as in `srun a : b`.
+  bool IsOnePart = false;
   /// Kept only under a tracer.
   std::shared_ptr<const LaunchSite> Site;
   /// How many of the site's calls had begun.

@@ -297,6 +297,7 @@ void ScriptReader::record(Words Command) {
   New.Cluster.Gpu = Resources.GpuKind;
   New.Cluster.Hosts.infer(StatedHosts);
   New.StartsOwnRanks = Open.IsAgentBuiltIn;
+  New.IsOnePart = Open.IsOnePart;
   New.Shell = Shell.state();
   New.PathsTouchedBefore = TouchedPaths.size();
   New.Layers = separate(Open.Layers, Command);

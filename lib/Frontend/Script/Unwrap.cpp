@@ -262,9 +262,31 @@ void Unwrapper::unwrapWrapper(Words Command) {
   unwrap(Rest.drop_until(isProgram));
 }
 
+static bool isColon(const Text &Word) { return Word.str() == ":"; }
+
+/// Reads each part of `srun a : b` as a step of its own, of unknown size.
+void Unwrapper::unwrapParts(const Launcher &With, Words Command) {
+  for (Words Rest = Command; !Rest.empty();) {
+    Words Own = Rest.drop_front().take_until(isColon);
+    Rest = Rest.drop_front(1 + Own.size());
+    std::vector<Text> Part{Command[0]};
+    llvm::append_range(Part, Own);
+    SaveAndRestore Outer(Open);
+    SaveAndRestore OuterDepth(Depth);
+    Open.IsOnePart = true;
+    Shell.inSubshell([&] {
+      unwrapLauncher(With, Part);
+      return shell::Truth();
+    });
+  }
+}
+
 void Unwrapper::unwrapLauncher(const Launcher &With, Words Command) {
+  if (With.ReadStep && llvm::any_of(Command, isColon))
+    return unwrapParts(With, Command);
   Words Rest = Command;
-  LauncherCall Call{With.takeOptions(Rest), Open.Step, Resources, Shell, Found};
+  LauncherCall Call{With.takeOptions(Rest), Open.Step, Resources, Shell, Found,
+                    Open.IsOnePart};
   if (With.ReadAgent) {
     Open.Agent = With.ReadAgent(Call);
     if (Open.IsWrapped) {

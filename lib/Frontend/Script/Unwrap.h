@@ -20,6 +20,8 @@ struct LaunchContext {
   bool IsSubmitted = false;
   /// Whether a site's own tool submits the command, and may complete it.
   bool IsWrapped = false;
+  /// Whether the step starts several commands, as in `srun a : b`.
+  bool IsOnePart = false;
   /// For each launcher and wrapper, all the words from there on.
   std::vector<ArrayRef<shell::Text>> Layers;
 };
@@ -56,6 +58,7 @@ struct Unwrapper {
   /// @}
 
   void unwrapLauncher(const Launcher &With, Words Command);
+  void unwrapParts(const Launcher &With, Words Command);
   void unwrapSubmission(const Scheduler &To, Words Command);
   void unwrapOther(Words Command);
   bool unwrapSiteWrapper(const shell::Text &Name, Words Rest);

@@ -194,6 +194,15 @@ static Step readMpi(LauncherCall &Call, bool MayBeHydra) {
       Used.known() && !Used.exceeds(S.Nodes.Contents.value_or(MaxCount)))
     S.Nodes = S.Nodes.is(*Used) ? S.Nodes : Used;
 
+  if (Call.IsOnePart) {
+    Count Unknown =
+        Count::unknown("the ranks of several programs are counted together");
+    S = {.Launcher = S.Launcher,
+         .Nodes = Unknown,
+         .Tasks = Unknown,
+         .TasksPerNode = Unknown};
+  }
+
   S.Cpus = cpusUnderMpirun(Options, IsOpenMpi, S);
   S.Cpus.infer(Job.CpusPerNode);
   forwardVariables(Options,

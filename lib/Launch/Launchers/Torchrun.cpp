@@ -93,7 +93,7 @@ static LauncherOptions optionsFromVariables(const shell::State &Shell) {
 
 // PyTorch's torch/distributed/run.py
 static Agent readTorchrun(LauncherCall &Call) {
-  auto &[Options, InStep, Resources, Shell, Found] = Call;
+  auto &[Options, InStep, Resources, Shell, Found, IsOnePart] = Call;
   Options.reportMisspelt(
       "torchrun", TorchrunSyntax,
       "nnodes nproc-per-node node-rank master-addr master-port rdzv-backend "

@@ -392,9 +392,9 @@ static Count gpusBoundToTask(const LauncherOptions &All) {
 }
 
 static Step readSrun(LauncherCall &Call) {
-  auto &[Own, _, Whole, Shell, Found] = Call;
+  auto &[Own, _, Whole, Shell, Found, IsOnePart] = Call;
   reportRefusedOptions("srun", Own, Found);
-  const Allocation *Component = componentOf(Whole, Own);
+  const Allocation *Component = IsOnePart ? nullptr : componentOf(Whole, Own);
   Count Spanning = Count::unknown(
       "the step's components of the heterogeneous job may differ");
   const Allocation Several{

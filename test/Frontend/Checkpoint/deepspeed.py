@@ -21,9 +21,10 @@ def zero(stage, dp, mp=1, **state):
     return files
 
 
-def engine(stage, dp, *parts, **more):
+def engine(stage, dp, *parts, pin=None, **more):
     config = {"train_micro_batch_size_per_gpu": 1, "zero_optimization": {"stage": stage}} | more
     options = "--checkpoint=run", "--nodes=1", f"--gpus-per-node={dp}"
+    options += (f"--framework=deepspeed@{pin}",) if pin else ()
     expect(write("ds.json", json.dumps(config)), *parts, options=options)
 
 
@@ -42,7 +43,9 @@ script = write("launch.sh", "deepspeed train.py --deepspeed_config ds.json\n")
 engine(2, 4, "is missing")
 script.unlink()
 save(zero(3, 4))
-engine(3, 2, OPTIMIZER)
+engine(3, 2, WEIGHTS)
+engine(3, 2, WEIGHTS, pin="0.19.9")
+engine(3, 2, OPTIMIZER, pin="0.19.8")
 engine(3, 8, WEIGHTS)
 save(zero(2, 4) | {"latest_universal": STEP, f"{STEP}/zero/optimizer_state.pt": {}})
 engine(2, 8, checkpoint={"load_universal": True})
@@ -101,5 +104,8 @@ save({f"checkpoint-10/{name}": contents for name, contents in (state | zero(2, 4
 write("ds.json", '{"train_batch_size": "auto", "zero_optimization": {"stage": 2}}')
 expect(trainer(4, "--deepspeed ds.json"))
 expect(trainer(2, "--deepspeed ds.json --gradient_accumulation_steps 2"), OPTIMIZER)
+save({f"checkpoint-10/{name}": contents for name, contents in (state | zero(3, 4)).items()})
+write("ds.json", '{"train_batch_size": "auto", "zero_optimization": {"stage": 3}}')
+expect(trainer(2, "--deepspeed ds.json --gradient_accumulation_steps 2"), "error", WEIGHTS)
 save({})
 expect(trainer(4), "warning", "so the job stops")

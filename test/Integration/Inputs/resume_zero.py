@@ -59,5 +59,5 @@ if args.save:
     toy.finish(None)
 
 with toy.restoring("weights", "optimizer") as parts:
-    parts["weights"] = restores(1, load_optimizer_states=False)
+    parts["weights"] = restores(1, load_module_only=True)
     parts["optimizer"] = restores(2)

@@ -1,0 +1,30 @@
+//===- KeyUse.h - A key as a config uses it -------------------------------===//
+
+#ifndef MESHC_CONFIG_KEYUSE_H
+#define MESHC_CONFIG_KEYUSE_H
+
+#include "Config/Validation.h"
+
+namespace meshc {
+
+/// A key of a config, with its place in the schema if it has one.
+struct KeyUse {
+  std::string Section;
+  const Node *Table;
+  const Entry *Written;
+  const Schema::Field *Field;
+
+  std::string path() const { return joinPath(Section, Written->Key); }
+  /// Keeps a default from standing in at \p Meant, which this key was to set.
+  void distrust(StringRef Meant, const Node &Root, Validation &Result) const;
+};
+
+/// The keys of \p Root and of the sections that \p Keys knows, in order.
+std::vector<KeyUse> usesIn(const Node &Root, const Schema &Keys);
+
+/// Whether another program is to fill \p N in.
+bool isPlaceholder(const Node &N);
+
+} // namespace meshc
+
+#endif // MESHC_CONFIG_KEYUSE_H
