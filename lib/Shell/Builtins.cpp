@@ -47,7 +47,12 @@ void Evaluator::declare(const Command &C, ArrayRef<Assignment> Declared) {
     if (Word.str().starts_with("-"))
       Flags += Word.str();
   auto Has = [&](char Flag) { return StringRef(Flags).contains(Flag); };
-  ExportsFunctions |= Has('f');
+  if (Has('f')) {
+    if (C.Words.back().str().starts_with("-"))
+      ExportedFunctions.insert("");
+    for (const Text &Word : llvm::drop_begin(C.Words))
+      ExportedFunctions.insert(Word.known() ? Word.str() : "");
+  }
   // With no name, it prints every variable.
   if (Declared.empty() &&
       llvm::all_of(llvm::drop_begin(C.Words), [](const Text &Word) {

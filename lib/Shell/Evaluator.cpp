@@ -82,8 +82,11 @@ void Evaluator::runChild(const Text &Script, const Text &Name,
       if (!V->IsExported)
         Now.set(Key, {.Loc = V->Loc,
                       .IsWithheld = V->IsWithheld || !V->Items.empty()});
-    if (!ExportsFunctions && !ExportsAll)
-      Now.Functions = {};
+    llvm::SaveAndRestore CallersExports(ExportedFunctions);
+    if (!ExportedFunctions.contains("") && !ExportsAll)
+      for (const auto &[Key, _] : PersistentMap(Now.Functions))
+        if (!ExportedFunctions.contains(Key))
+          Now.Functions.set(Key, nullptr);
     Now.Variables.set("BASH_SOURCE", nullptr);
     Now.Variables.set("IFS", nullptr);
     Now.FailsPipes = Now.KeepsLastStage = Now.IgnoresCase = false;

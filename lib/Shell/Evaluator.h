@@ -12,6 +12,7 @@
 
 #include "Shell/Parser.h"
 #include "Shell/State.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace meshc::shell {
 
@@ -284,8 +285,9 @@ private:
   std::vector<Location> SpacedContinuations;
   std::vector<std::pair<Location, Location>> WithheldReads;
   std::deque<Uncertainty> Traits;
-  /// Whether `export -f` or `declare -f` may hand functions to a child shell.
-  bool ExportsFunctions = false;
+  /// The functions that `export -f` or `declare -f` may hand to a child shell.
+  /// An empty name stands for all of them.
+  llvm::StringSet<> ExportedFunctions;
   /// Functions point into these.
   std::deque<ParseResult> Programs;
   std::map<const SourceFile *, const ParseResult *> ParsedFiles;

@@ -48,7 +48,7 @@ static void checkGroups(Checker &C) {
   const Flag &DataOutermost = R.Extras[key::UseTpPpDpMapping];
   Flag Enforced = R.Engine.since({0, 11});
   if (DataOutermost.is(true) && R.uses(Axis::Pp) && *Enforced &&
-      C.needs(Dense, Expert) && *Dense != *Expert)
+      C.needs(Lack::Other, Dense, Expert) && *Dense != *Expert)
     C.error(formatted("with data outermost, a pipeline needs cp x tp = ep x "
                       "etp, but they are {} and {}",
                       Dense, Expert),
