@@ -11,13 +11,25 @@ static bool seesEveryVariable(Checker &C) {
                 "variables");
 }
 
+/// Whether \p Source asks for \p Variable only on CUDA, and \p Script has
+/// settings of another kind of accelerator.
+static bool isForOtherDevices(StringRef Variable, const Checkout &Source,
+                              StringRef Script) {
+  return llvm::any_of(words("HPU_ NPU_ XPU_"),
+                      [&](StringRef Mark) { return Script.contains(Mark); }) &&
+         llvm::any_of(Source.Guards, [&](const llvm::StringSet<> &Tested) {
+           return Tested.contains(Variable) && Tested.contains("cuda");
+         });
+}
+
 static void checkNeed(Checker &C, const VariableNeed &Need) {
   const Job &J = C.job();
   const Word &Setting = J.Launch.variable(Need.Name.str());
   std::vector<Operand> Operands{Setting};
   llvm::append_range(Operands, Need.Because);
   auto ReadsIt = [&](const Checkout &Source) {
-    return Source.mentions(Need.Name);
+    return Source.mentions(Need.Name) &&
+           !isForOtherDevices(Need.Name, Source, J.Loc.File->text());
   };
   if (Setting.unset()) {
     if (Need.IsForbidden || !seesEveryVariable(C))

@@ -71,7 +71,9 @@ void megatron_core::complete(const SettingsView &V, Release Of, Role &R) {
   M.TopK = V[key::MoeRouterTopk];
   M.ExpertFfn = V[key::MoeFfnHiddenSize];
   if (M.Experts.exceeds(0)) {
-    M.TopK = M.TopK.orDefault(2);
+    // Before the flag came, each token went to one expert, or a fork's own
+    // router decided.
+    M.TopK = M.TopK.orDefault(*R.Engine.since({0, 5}) ? 2 : 1);
     M.ExpertFfn.infer(productOf({M.Ffn}, "the feed-forward size"));
   }
   R.Pipeline.VirtualStages = virtualStages(R);

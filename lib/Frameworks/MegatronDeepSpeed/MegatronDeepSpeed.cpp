@@ -301,10 +301,14 @@ static void checkEngineBatch(Checker &C) {
             {Global, Step});
     return;
   }
+  // megatron/training.py: train gives DeepSpeed the flags' global batch before
+  // each step, which is enough if the two agree on the micro batch.
+  bool IsHarmless =
+      R.isOn(key::OnlyInfers) || (Micro.known() && R.Batch.Micro.is(*Micro));
   for (auto [Engine, Flags] :
        {std::pair(&Global, &R.Batch.Global), {&Micro, &R.Batch.Micro}})
     if (Engine->known() && Flags->stated() && **Engine != **Flags)
-      C.report(R.isOn(key::OnlyInfers) ? Severity::Remark : Severity::Warning,
+      C.report(IsHarmless ? Severity::Remark : Severity::Warning,
                formatted("{} is {}, but {} is {}", Engine->From.Name, *Engine,
                          Flags->From.Name, *Flags),
                {*Engine, *Flags});
