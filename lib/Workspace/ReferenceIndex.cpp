@@ -12,6 +12,9 @@
 using namespace meshc;
 namespace path = llvm::sys::path;
 
+/// No word has a space, so this key is free.
+constexpr StringLiteral ByStem = "by stem";
+
 static bool isInWord(char C) {
   return llvm::isAlnum(C) || C == '_' || C == '.';
 }
@@ -22,6 +25,11 @@ static StringRef wordBefore(StringRef Text, size_t End) {
   while (Begin > 0 && isInWord(Text[Begin - 1]))
     --Begin;
   return Text.slice(Begin, End);
+}
+
+/// Whether \p Text chooses a config as Hydra does, by a name without `.yaml`.
+static bool namesConfigsByStem(StringRef Text) {
+  return Text.contains("--config-name") || Text.contains(" -cn");
 }
 
 const ReferenceIndex::Index &
@@ -37,6 +45,8 @@ ReferenceIndex::indexOf(const std::string &Folder) {
       continue;
     Place->second[""].push_back(&*File);
     StringRef Text = File->text();
+    if (namesConfigsByStem(Text))
+      Place->second[ByStem].push_back(&*File);
     for (size_t Dot = Text.find('.'), End = 0; Dot != StringRef::npos;
          Dot = Text.find('.', End)) {
       End = Dot + Text.substr(Dot).take_while(isInWord).size();
@@ -72,5 +82,10 @@ ReferenceIndex::ownersOf(const SourceFile &File) {
     if (Above.empty())
       Owners.push_back(Next);
   }
+  if (StringRef Stem = Name; Stem.consume_back(".yaml"))
+    for (const SourceFile *Next : indexOf(Folder).lookup(ByStem))
+      if (!formatOf(Next->path()) && Next->text().contains(Stem) &&
+          !llvm::is_contained(Owners, Next))
+        Owners.push_back(Next);
   return Owners;
 }

@@ -20,6 +20,7 @@ public:
 
 private:
   /// The files in which each word with a dot stands, and under "" all files.
+  /// A further key holds those that name configs without their extension.
   using Index = llvm::StringMap<SmallVector<const SourceFile *, 1>>;
 
   const Index &indexOf(const std::string &Folder);
