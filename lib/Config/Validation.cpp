@@ -4,6 +4,7 @@
 
 #include "Config/ForkFlags.h"
 #include "Config/Versions.h"
+#include "Support/Paths.h"
 
 using namespace meshc;
 
