@@ -85,7 +85,8 @@ const Expr *Tracer::follow(const Expr *Function, const Arguments &Given,
                            Location Loc) {
   // A function may call itself once, as for the parts of a tuple.
   constexpr size_t MaxCallDepth = 40;
-  if (llvm::count(Stack, Function) > 1 || Stack.size() > MaxCallDepth)
+  if (llvm::count(Stack, Function) > 1 || Stack.size() > MaxCallDepth ||
+      Efforts.lookup(&sourceOf(Function)).isSpent())
     return callUnseen(Function, Given, Loc);
   Closure Own = Closures.lookup(Function);
   llvm::SaveAndRestore Caller(
@@ -96,15 +97,23 @@ const Expr *Tracer::follow(const Expr *Function, const Arguments &Given,
         make(Expr::Operator, Loc, "super", {Own.Class, Given[0]});
   bindParameters(*Own.Written, Given);
 
-  Called.insert(Own.Written);
+  size_t StepsBefore = Steps, HighlightsBefore = Highlights;
   Stack.push_back(Function);
   runBlock(Own.Written->Body);
   Stack.pop_back();
+  const Expr *Result = Bound.get(Innermost->Names, ResultSlot);
+  Effort &Spent = Efforts[Own.Written];
+  ++Spent.Calls;
+  Spent.Steps += Steps - StepsBefore;
+  // A short function mostly passes a value on, which is cheap and may matter.
+  constexpr size_t FewSteps = 60;
+  Spent.IsOfInterest |= Highlights > HighlightsBefore ||
+                        Steps - StepsBefore < FewSteps ||
+                        (Result && Result->has(Expr::HasSymbol));
   if (const Expr *Yielded = Bound.get(Innermost->Names, YieldSlot)) {
     const Expr *Source = make(Expr::Unknown, Loc, "", Given);
     return make(Expr::Comprehension, Loc, "", {Yielded, Source, Source});
   }
-  const Expr *Result = Bound.get(Innermost->Names, ResultSlot);
   return Result ? Result : make(Expr::Unknown, Loc, "", Given);
 }
 
@@ -184,6 +193,7 @@ const Expr *Tracer::callUnseen(const Expr *Callee, Arguments Given,
   const Expr *Call = make(Expr::Call, Loc, "", std::move(Given));
   if (!Call->is(Expr::Call))
     return Call;
+  Highlights += Call->calls("", "setattr") || Outside.isOfInterest(*Call);
   if (const Expr *Result = callBuiltin(*Call))
     return Result;
   Out.Events.push_back({Call, Within});

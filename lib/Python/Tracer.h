@@ -7,7 +7,6 @@
 #include "Python/Evaluator.h"
 #include "Python/Modules.h"
 #include "Python/Trace.h"
-#include "llvm/ADT/DenseSet.h"
 
 namespace meshc::python {
 
@@ -25,6 +24,8 @@ public:
   /// Whether the package \p Name is never to be followed, even where the
   /// repository has a copy.
   virtual bool isLibrary(StringRef Name) const = 0;
+  /// Whether a function that makes \p Call is worth following again and again.
+  virtual bool isOfInterest(const Expr &Call) const = 0;
   /// An inherited environment variable. It is None if it is not set.
   virtual const Expr *variable(StringRef Name, Location Loc) = 0;
   /// The result of \p E, which is a call or an attribute that is not followed.
@@ -95,7 +96,7 @@ public:
     return member(Environment, Name);
   }
   bool hasCalled(const Expr *Function) const {
-    return Called.contains(&sourceOf(Function));
+    return Efforts.count(&sourceOf(Function));
   }
   const Guard *within() const { return Within; }
   /// @}
@@ -126,6 +127,20 @@ private:
     const Expr *Class = nullptr;
     /// The decorators that are yet to be applied.
     ArrayRef<const Expr *> Decorators = {};
+  };
+
+  /// What following a function has cost so far, and whether that showed
+  /// anything.
+  struct Effort {
+    size_t Calls = 0, Steps = 0;
+    bool IsOfInterest = false;
+
+    /// Most of a program builds layers and reads data, in functions that are
+    /// called from many places.
+    bool isSpent() const {
+      return IsOfInterest ? Calls >= 8 && Steps > 30000
+                          : Calls >= 2 && Steps > 1500;
+    }
   };
 
   // Members that hold the tracer's own state. No attribute can have their
@@ -237,7 +252,9 @@ private:
   llvm::DenseMap<const Expr *, const Expr *> Imported;
   /// The functions that are being followed, and the modules being searched.
   std::vector<const Expr *> Stack;
-  llvm::DenseSet<const Statement *> Called;
+  llvm::DenseMap<const Statement *, Effort> Efforts;
+  /// How often something has happened that the host may care about.
+  size_t Highlights = 0;
   /// See ParsedModule::Counters.
   llvm::StringSet<> Counters;
   size_t Steps = 0;

@@ -158,16 +158,16 @@ static void lowerDeviceMap(const TrainingLoop &Loop, Role &R) {
         givenArgument(Load, ByKeyword, "max_memory") ||
         Script.absentFrom(E.Within) != 0)
       continue;
-    bool IsTrained =
-        llvm::any_of(
-            Loop.Models.all(),
-            [&](const Wrapper &W) { return W.Inner->contains(Load); })) ||
-        llvm::any_of(Script.events(), [&](const Event &Other) {
-          const Expr *Model = Other.What->callee().ends_with("Trainer")
-                                  ? Other.What->argument(ByKeyword, "model")
-                                  : nullptr;
-          return Model && Model->contains(Load);
-        });
+    bool IsWrapped = llvm::any_of(Loop.Models.all(), [&](const Wrapper &W) {
+      return W.Inner->contains(Load);
+    });
+    bool IsTrained = llvm::any_of(Script.events(), [&](const Event &Other) {
+      const Expr *Model = Other.What->callee().ends_with("Trainer")
+                              ? Other.What->argument(ByKeyword, "model")
+                              : nullptr;
+      return (Model && Model->contains(Load)) ||
+             (IsWrapped && backwardFrom(*Other.What));
+    });
     if (IsTrained) {
       R.Program.DeviceMap = {*Choice, Script.shownBy(E)};
       return;

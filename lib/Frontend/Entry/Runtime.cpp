@@ -132,6 +132,19 @@ bool Runtime::isLibrary(StringRef Name) const {
       "copy pathlib random re shutil warnings pprint gc pickle");
 }
 
+bool Runtime::isOfInterest(const Expr &Call) const {
+  StringRef Name = Call[0].Text;
+  if (Call[0].is(Expr::Global))
+    return Name.starts_with("torch.distributed.") ||
+           Name.starts_with("deepspeed.") ||
+           Name.starts_with("torch.utils.data.") || Name.contains("seed") ||
+           Name.contains("clip_grad");
+  return Call[0].is(Expr::Attribute) &&
+         (isAccelerator(Call[0][0]) ||
+          isOneOf(Name, "add_argument backward state_dict set_epoch "
+                        "clip_grad_norm_ barrier save_checkpoint"));
+}
+
 const Expr *Runtime::isFirst(StringRef Symbol, Location Loc) {
   return T.make(Expr::Operator, Loc,
                 "==", {symbol(Symbol, Loc), T.truth(false)});

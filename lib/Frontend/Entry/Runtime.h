@@ -19,6 +19,7 @@ public:
   std::optional<Scalar> valueOf(const Expr &E) override;
   std::optional<bool> truthOf(const Expr &E) override;
   bool isLibrary(StringRef Name) const override;
+  bool isOfInterest(const Expr &Call) const override;
   const Expr *variable(StringRef Name, Location Loc) override;
   const Expr *resultOf(const Expr &E) override;
   const Expr *callDecorated(ArrayRef<const Expr *> Decorators,
