@@ -38,6 +38,11 @@ FSDP 1 shards, `backward`, DeepSpeed's `save_checkpoint`, and Accelerate's
 `save_state` under FSDP or DeepSpeed. A test on a rank's own loss or batch, as in
 `if loss.isnan(): continue`, splits the ranks too. That is a warning.
 
+In Lightning, `fabric.save`, `trainer.save_checkpoint`, `trainer.log_dir` and
+`self.log(..., sync_dist=True)` need every rank. So does a metric that
+`ModelCheckpoint` or `EarlyStopping` monitors: a rank that has not logged it
+fails, or skips a decision for which the others wait.
+
 meshc reads this from the program. It stays silent if the other ranks make the
 same call in a branch of their own, if they call code there that it has not seen
 and that may communicate, and for a collective on a group other than the default

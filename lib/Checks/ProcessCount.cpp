@@ -127,6 +127,11 @@ number, and named hosts must have a slot for each.
 
 A constant world size in the program's `init_process_group` must equal the number
 of ranks too. A program that spawns its own ranks is started once on each node.
+
+Lightning starts its own ranks, unless torchrun does or a Slurm job asks for
+tasks. Such a job must start the program with srun, with `--ntasks-per-node`
+equal to `devices` and `--nodes` equal to `num_nodes`. torchrun must start
+`num_nodes` x `devices` ranks.
 )",
     .Example = R"(
  #!/bin/bash

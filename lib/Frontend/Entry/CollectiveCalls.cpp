@@ -193,7 +193,9 @@ std::vector<Collective> entry::collectivesOf(const TrainingLoop &Loop) {
                       Call[0][0].callee().ends_with("Trainer") &&
                       Call.callee() == "save_model" &&
                       Script.role().Mesh.Zero.is(3);
-    if (isPlainCollective(Call) || IsTrainers)
+    if (StringRef Kind = Script.lightning().collectiveIn(Call); !Kind.empty())
+      All.push_back({&E, Kind});
+    else if (isPlainCollective(Call) || IsTrainers)
       All.push_back({&E, kindOf(Call)});
     else if (std::optional<Collective> Hidden = hiddenIn(E, Loop))
       All.push_back(std::move(*Hidden));

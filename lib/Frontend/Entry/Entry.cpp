@@ -17,11 +17,12 @@ static bool hasAnyOf(const SourceFile &File, StringRef Names) {
 bool entry::mayBeEntryScript(const SourceFile &File) {
   return hasAnyOf(File, "init_process_group init_device_mesh init_distributed "
                         "Accelerator") ||
+         (hasAnyOf(File, "lightning") && hasAnyOf(File, "Trainer( Fabric(")) ||
          (hasAnyOf(File, "__main__") && hasAnyOf(File, "distributed dist."));
 }
 
 bool entry::mayStartRanks(const SourceFile &File) {
-  return hasAnyOf(File, "spawn start_processes Process(");
+  return hasAnyOf(File, "spawn start_processes Process( lightning");
 }
 
 std::optional<Diagnostic> entry::judgeEncoding(const SourceFile &File) {
@@ -77,6 +78,7 @@ Expected<Outcome> entry::lower(const SourceFile &File,
     pytorch::leaveToTheProgram(
         formatted("meshc could not work these out from {}", File.path()), R);
   EntryScript Script(Traced);
+  Traced.Lightning.lower(Script, Lowered);
   lowerTraining(Script, R);
   if (Script.isExhausted())
     return llvm::make_error<PastLimit>("it is too much to follow");

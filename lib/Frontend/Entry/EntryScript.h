@@ -17,6 +17,7 @@ public:
   const Role &role() const { return job().trained(); }
   bool isLibrary(StringRef Package) const { return Traced.isLibrary(Package); }
   const Expr *joinedAs() const { return Traced.JoinedAs; }
+  const Lightning &lightning() const { return Traced.Lightning; }
   Tracer &tracer() const { return Traced.T; }
   llvm::MutableArrayRef<RankSamples::Sample> samples() const {
     return Traced.Samples.all();

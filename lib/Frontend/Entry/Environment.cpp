@@ -10,6 +10,8 @@ using namespace meshc::entry;
 StringRef Runtime::symbolOfVariable(StringRef Name) const {
   const Launch &L = Inferred.Launch;
   bool HasAgent = L.Agent.Launcher.known() || !L.IsScripted.is(true);
+  if (Lightning.hasStartedRanks() && isOneOf(Name, "LOCAL_RANK WORLD_SIZE"))
+    return Name == "LOCAL_RANK" ? symbol::LocalRank : symbol::WorldSize;
   if (Name == "LOCAL_RANK" && (HasAgent || L.PicksGpuByLocalRank.is(true)))
     return symbol::LocalRank;
   if (isOneOf(Name, "RANK WORLD_SIZE") &&

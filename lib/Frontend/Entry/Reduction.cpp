@@ -111,7 +111,7 @@ void entry::lowerBypass(const TrainingLoop &Loop, Role &R) {
           [&](const Expr &Part) { return bypassedBy(Part, Loop); },
           [](const Expr &Part) { return Part.receiverOf("detach"); });
   }
-  if (!Around)
+  if (!Around || Script.lightning().runsSteps())
     return;
   const Event &At = *Script.eventOf(*Around);
   const Wrapper *W = bypassedBy(*Around, Loop);

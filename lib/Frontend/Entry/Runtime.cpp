@@ -73,7 +73,7 @@ Runtime::Runtime(const SourceFile &Entry, const ProgramStart &Start,
       T(Calls, *this, Parsed, importPathOf(Entry, Start, Parsed.Sources)),
       In(T, Calls.Nodes, Start, Found),
       Samples(this->Inferred.trained().Cluster, gpusOfRank(this->Inferred)),
-      Options(In) {
+      Lightning(*this, Entry), Options(In) {
   if (Start.Program.isAssumed())
     In.assume(Start.Program.cause().Reason);
 }
@@ -288,6 +288,8 @@ const Expr *Runtime::callTorch(const Expr &Call) {
 }
 
 const Expr *Runtime::resultOf(const Expr &E) {
+  if (const Expr *Result = Lightning.resultOf(E))
+    return Result;
   if (E.is(Expr::Attribute))
     return attributeOf(E);
   // Accelerate's kinds are strings as well.

@@ -4,6 +4,7 @@
 #define MESHC_FRONTEND_ENTRY_RUNTIME_H
 
 #include "Frontend/Entry/Argparse.h"
+#include "Frontend/Entry/Lightning.h"
 #include "Frontend/Entry/RankSamples.h"
 
 namespace meshc::entry {
@@ -34,6 +35,7 @@ public:
   Tracer T;
   Inputs In;
   RankSamples Samples;
+  entry::Lightning Lightning;
   /// The call that starts the ranks of a node, if the program makes one.
   const Expr *Spawn = nullptr;
   /// Whether the program has joined a process group.
@@ -42,6 +44,8 @@ public:
   const Expr *JoinedAs = nullptr;
 
 private:
+  friend class entry::Lightning;
+
   const Expr *symbol(StringRef Name, Location Loc) {
     return T.make(Expr::Symbol, Loc, Name);
   }

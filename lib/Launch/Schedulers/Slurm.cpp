@@ -203,6 +203,11 @@ static void exportRequests(const LauncherOptions &Options, Evaluator &Shell) {
 
 static void enterBatchShell(const Allocation &Job, Evaluator &Shell) {
   exportRunTimeValue(Shell, "SLURM_JOB_ID SLURM_JOBID SLURM_JOB_NAME");
+  // Lightning takes a job with one of these names for an interactive one. Any
+  // other name is often replaced on sbatch's command line.
+  if (Word Name = Job.Options.word("job-name");
+      Name.is("bash") || Name.is("interactive"))
+    Shell.state().set("SLURM_JOB_NAME", {{Text(*Name, Name.From.Loc)}, true});
   exportRunTimeValue(Shell, "SLURM_JOB_NODELIST SLURM_NODELIST",
                      tags::HostList);
   exportRunTimeValue(Shell, "SLURMD_NODENAME HOSTNAME", tags::SomeHost);
