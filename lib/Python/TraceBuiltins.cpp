@@ -197,6 +197,13 @@ const Expr *Tracer::callBuiltin(const Expr &Call) {
   if (Call.calls("", "super"))
     return Given.size() == 2 ? make(Expr::Operator, Loc, "super", Given)
                              : Innermost->Super;
+  if (Call.calls("", "locals")) {
+    const Expr *Table = makeDict({}, Loc);
+    for (StringRef Name : membersOf(Innermost->Names))
+      if (takeStep())
+        Bound.set(Table, Name, member(Innermost->Names, Name));
+    return Table;
+  }
   if (Call.calls("", "exec globals")) {
     // Scripts use these to override their module's settings.
     const Scope *Module = Innermost;

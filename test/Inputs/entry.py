@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from harness import check, write
+from harness import SCRATCH, check, write
 
 IMPORTS = """\
 import os, torch, argparse, deepspeed, accelerate
@@ -15,7 +15,7 @@ from torch.distributed.pipelining import PipelineStage
 from torch.distributed.tensor.parallel import parallelize_module
 from torch.nn.parallel import DistributedDataParallel as DDP
 from torch.nn.utils import clip_grad_norm_
-from torch.utils.data import DistributedSampler
+from torch.utils.data import DataLoader, DistributedSampler
 dist.init_process_group()
 model, (x, y, mask, loss) = Net(), load()
 """
@@ -26,15 +26,24 @@ def script(body):
     return write("train.py", IMPORTS + textwrap.dedent(body))
 
 
-def expect(body, launch=TORCHRUN):
-    """A comment `# SEVERITY: RULE` asks for that finding on its line. No other may occur."""
-    lines = script(body).read_text().splitlines()
+def expect(body, launch=TORCHRUN, modules=None):
+    """A comment `# SEVERITY: RULE` asks for that finding on its line. No other may occur.
+
+    `modules` has the text of further files by their paths.
+    """
+    files = [script(body), write("run.sh", textwrap.dedent(launch) + "\n")]
+    for path, text in (modules or {}).items():
+        (SCRATCH / path).parent.mkdir(parents=True, exist_ok=True)
+        files.append(write(path, textwrap.dedent(text)))
     wanted = [
-        ("train.py", number, *mark.groups())
-        for number, line in enumerate(lines, 1)
+        (file.name, number, *mark.groups())
+        for file in files
+        for number, line in enumerate(file.read_text().splitlines(), 1)
         if (mark := re.search(r"# (error|warning|remark): (\S+)", line))
     ]
-    said = check(write("run.sh", textwrap.dedent(launch) + "\n"))
+    said = check(files[1])
     found = [(d["file"].split("/")[-1], d["line"], d["severity"], d["rule"]) for d in said]
-    assert sorted(found) == wanted, (body, said)
+    assert sorted(found) == sorted(wanted), (body, modules, said)
+    for file in files[2:]:
+        file.unlink()
     return said

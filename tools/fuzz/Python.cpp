@@ -3,19 +3,22 @@
 #include "Frameworks/PyTorch/PyTorch.h"
 #include "Frontend/Entry/Entry.h"
 #include "Target.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace meshc;
 
-/// Form feeds part the input into a program's modules, which may import each
-/// other.
+/// The input is an entry script, followed by modules that it may import. Each
+/// comes after a line `#--- NAME`, as in the tests.
 void fuzz::run(StringRef Bytes) {
   auto Files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
-  for (StringRef Name : words("train a pkg/__init__ pkg/b")) {
-    Files->addFile(
-        formatted("/job/{}.py", Name), /*ModificationTime=*/0,
-        llvm::MemoryBuffer::getMemBufferCopy(Bytes.split('\f').first));
-    Bytes = Bytes.split('\f').second;
-  }
+  auto Add = [&](StringRef Name, StringRef Text) {
+    Files->addFile("/job/" + Name, /*ModificationTime=*/0,
+                   llvm::MemoryBuffer::getMemBufferCopy(Text));
+  };
+  Bytes.consume_front("#--- ");
+  Add("train.py", Bytes.split("#--- ").first.split('\n').second);
+  for (StringRef Part : llvm::drop_begin(llvm::split(Bytes, "#--- ")))
+    Add(Part.split('\n').first, Part.split('\n').second);
   SourceManager Sources(Files);
   python::ModuleCache Modules(Sources);
   const SourceFile &Entry = llvm::cantFail(Sources.open("/job/train.py"));

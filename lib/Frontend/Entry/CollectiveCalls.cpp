@@ -136,9 +136,8 @@ static std::optional<Collective> hiddenIn(const Event &E,
                : std::nullopt;
   }
   if (const Expr *Loss = backwardFrom(Call)) {
-    const Expr *Forward = Loss->find(
-        [&](const Expr &Part) { return Loop.Models.forwardThrough(Part); });
-    return Forward ? Because("backward", *Loop.Models.forwardThrough(*Forward))
+    const Expr *Forward = Loop.Models.findForward(*Loss);
+    return Forward ? Because("backward", *Loop.Models.runBy(*Forward))
                    : std::nullopt;
   }
   if (const Wrapper *W = Loop.Models.find(Call); W && W->Type == Wrapper::Ddp)

@@ -7,18 +7,23 @@
 using namespace meshc;
 using namespace meshc::entry;
 
-/// Whether \p Call runs code that meshc has not seen, and that may be the other
-/// end of a collective.
-static bool mayCommunicate(const Expr &Call, const EntryScript &Script) {
-  if (!Call.is(Expr::Call) || python::isInstanceOfOwn(Call))
+/// Whether \p Other runs code that meshc has not seen, and that may be the
+/// other end of a collective under \p Test. Outside that test's own `else`, its
+/// name has to suggest so.
+static bool mayCommunicate(const Event &Other, const Guard &Test,
+                           const EntryScript &Script) {
+  const Expr &Call = *Other.What;
+  if (!Call.is(Expr::Call) || python::isInstanceOfOwn(Call) ||
+      python::impliedBy(Other.Within, *Test.Subject) != !Test.Holds ||
+      (Call[0].is(Expr::Global) &&
+       (!isForeignCall(Call) ||
+        Script.isLibrary(StringRef(Call[0].Text).split('.').first))))
     return false;
-  if (Call[0].is(Expr::Global))
-    return isForeignCall(Call) &&
-           !Script.isLibrary(StringRef(Call[0].Text).split('.').first);
-  return !Call[0].is(Expr::Attribute) ||
-         mentions(Call.callee(),
+  return mentions(Call.callee(),
                   "barrier wait sync synchronize gather reduce broadcast "
-                  "scatter recv join run serve save load");
+                  "scatter recv run serve save load") ||
+         (!Call[0].is(Expr::Attribute) &&
+          Other.findGuard([&](const Guard &G) { return G.Loc == Test.Loc; }));
 }
 
 /// Whether a test that meshc cannot settle reads like one on the rank.
@@ -144,8 +149,7 @@ void RankPair::findLone(std::vector<LoneCall> &Found) const {
       continue;
     if (llvm::none_of(Script.events(), [&](const Event &E) {
           return reaches(Absent, E) && !reaches(Present, E) &&
-                 mayCommunicate(*E.What, Script) &&
-                 python::impliedBy(E.Within, *Test->Subject) == !Test->Holds &&
+                 mayCommunicate(E, *Test, Script) &&
                  llvm::none_of(All, [&](const Collective &Known) {
                    return Known.At == &E;
                  });

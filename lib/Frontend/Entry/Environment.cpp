@@ -23,15 +23,19 @@ StringRef Runtime::symbolOfVariable(StringRef Name) const {
       !L.Agent.Launcher.is("deepspeed"))
     return symbol::RanksPerNode;
 
-  if (!L.Step.Launcher.known() || Spawn ||
+  if (!L.Step.Launcher.known() ||
       !Name.starts_with(L.Step.Launcher.is("srun") ? "SLURM_" : "OMPI_"))
     return "";
   if (Name == "SLURM_NODEID")
     return symbol::Node;
   if (isOneOf(Name, "SLURM_NNODES SLURM_JOB_NUM_NODES"))
     return symbol::Nodes;
-  if (!L.Agent.Launcher.unset())
-    return "";
+  // A task that starts the ranks of its node is numbered like that node.
+  if (!L.Agent.Launcher.unset() || Spawn)
+    return L.Step.TasksPerNode.exceeds(1) ? ""
+           : Name == "SLURM_PROCID"       ? symbol::Node
+           : Name == "SLURM_NTASKS"       ? symbol::Nodes
+                                          : "";
   return llvm::StringSwitch<StringRef>(Name)
       .Cases("SLURM_PROCID", "OMPI_COMM_WORLD_RANK", symbol::Rank)
       .Cases("SLURM_LOCALID", "OMPI_COMM_WORLD_LOCAL_RANK", symbol::LocalRank)

@@ -6,9 +6,8 @@ using namespace meshc;
 using namespace meshc::entry;
 
 void OwnValues::addLoss(const Expr &Loss) {
-  if (Losses.contains(&Loss) || isCombined(Loss, {}) ||
-      !Loss.find(
-          [&](const Expr &Part) { return Loop.Models.forwardThrough(Part); }))
+  if (Losses.contains(&Loss) || !Loop.Models.findForward(Loss) ||
+      isCombined(Loss, {}))
     return;
   Losses.insert(&Loss);
   if (const Expr *Terms = Loss.receiverOf("mean sum"))
@@ -43,7 +42,7 @@ OwnValues::OwnValues(const TrainingLoop &Loop) : Loop(Loop) {
 /// Only what is known to keep a difference is searched. \p IsSummedUp says that
 /// the contents of \p E count, and not just its shape or its kind.
 const Expr *OwnValues::search(const Expr &E, bool IsSummedUp) {
-  if (!E.has(Expr::HasElement) || Combined.contains(&E))
+  if (Combined.contains(&E))
     return nullptr;
   if (Losses.contains(&E))
     return &E;

@@ -287,6 +287,23 @@ const Expr *Runtime::callTorch(const Expr &Call) {
   return nullptr;
 }
 
+/// Most modules only compute, and are not worth following. One that holds a
+/// wrapped model, or is given one, is a part of the training loop.
+const Expr *Runtime::runForward(const Expr &Call) {
+  const Expr *Module = Call.Items[0];
+  Arguments Given(Call.Items.begin() + 1, Call.Items.end()), Near = Given;
+  for (StringRef Name : T.membersOf(Module))
+    Near.push_back(T.member(Module, Name));
+  bool HasWrapper = llvm::any_of(Near, [](const Expr *Part) {
+    return llvm::any_of(Part->alternatives(), [](const Expr *Each) {
+      return Each->calls("torch", Ddp) || Each->calls("torch", Fsdp1);
+    });
+  });
+  return HasWrapper ? T.invoke(T.attribute(Module, "forward", Call.Loc),
+                               std::move(Given), Call.Loc)
+                    : nullptr;
+}
+
 const Expr *Runtime::resultOf(const Expr &E) {
   if (const Expr *Result = Lightning.resultOf(E))
     return Result;
@@ -314,6 +331,8 @@ const Expr *Runtime::resultOf(const Expr &E) {
     return isFirst(E.callee() == "is_world_process_zero" ? symbol::Rank
                                                          : symbol::LocalRank,
                    E.Loc);
+  if (python::isInstanceOfOwn(E[0]))
+    return runForward(E);
   // These return the module itself, and a tensor with the same contents.
   return E.receiverOf(
       "to cuda to_empty train eval half bfloat16 float requires_grad_");

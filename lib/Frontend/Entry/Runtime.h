@@ -65,6 +65,7 @@ private:
   const Expr *askWrapping(const Expr &Call);
   const Expr *attributeOf(const Expr &Read);
   const Expr *askHelper(const Expr &Call);
+  const Expr *runForward(const Expr &Call);
   const Expr *callTorch(const Expr &Call);
 
   Argparse Options;

@@ -276,10 +276,7 @@ void entry::lowerRepetition(const TrainingLoop &Loop, Role &R) {
   const EntryScript &Script = Loop.Script;
   for (const Event &E : Script.events()) {
     const Expr *Loss = backwardFrom(*E.What);
-    const Expr *Forward = Loss ? Loss->find([&](const Expr &Part) {
-      return Loop.Models.forwardThrough(Part) && Script.eventOf(Part);
-    })
-                               : nullptr;
+    const Expr *Forward = Loss ? Loop.Models.findForward(*Loss) : nullptr;
     if (!Forward)
       continue;
     Value<Repetition> Found =

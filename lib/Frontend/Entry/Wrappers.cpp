@@ -177,3 +177,25 @@ const Wrapper *Wrappers::forwardThrough(const Expr &Call) const {
   const Wrapper *W = find(Object ? *Object : Call[0]);
   return W && W->At->What->Serial < Call.Serial ? W : nullptr;
 }
+
+const Wrapper *Wrappers::runBy(const Expr &Call) const {
+  if (const Wrapper *W = forwardThrough(Call);
+      W || !Call.is(Expr::Call) || find(Call))
+    return W;
+  for (const Expr *Given : llvm::drop_begin(Call.Items))
+    if (const Wrapper *W =
+            find(Given->is(Expr::Keyword) ? (*Given)[0] : *Given);
+        W && W->At->What->Serial < Call.Serial &&
+        !Call.receiverOf("unwrap_model") &&
+        !Call.calls("", "isinstance hasattr getattr"))
+      return W;
+  return nullptr;
+}
+
+const Expr *Wrappers::findForward(const Expr &Loss) const {
+  auto [Known, IsNew] = Forwards.try_emplace(&Loss, nullptr);
+  if (IsNew && !All.empty())
+    Known->second = Loss.find(
+        [&](const Expr &Part) { return Script.eventOf(Part) && runBy(Part); });
+  return Known->second;
+}

@@ -35,12 +35,18 @@ public:
   const Wrapper *findAround(const Expr &Model) const;
   /// The wrapper through which \p Call is a forward pass, or null.
   const Wrapper *forwardThrough(const Expr &Call) const;
+  /// The call in \p Loss that runs a wrapped model, or that is handed one and
+  /// may run it. Null if there is none.
+  const Expr *findForward(const Expr &Loss) const;
+  /// The wrapper that such a call runs.
+  const Wrapper *runBy(const Expr &Call) const;
 
 private:
   void addPrepared(const Event &Prepare);
 
   const EntryScript &Script;
   std::vector<Wrapper> All;
+  mutable llvm::DenseMap<const Expr *, const Expr *> Forwards;
 };
 
 /// Whether \p E happens where no gradient is recorded.

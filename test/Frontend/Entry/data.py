@@ -1,0 +1,58 @@
+# Which samples each rank reads, and whether their gradients meet.
+# RUN: %python %s
+
+from entry import expect
+
+SAME, REMARK = "  # warning: data-sharding", "  # remark: data-sharding"
+LOOP = """
+data = torch.utils.data.TensorDataset(x, y)
+net = DDP(model)
+{}
+for epoch in range(9):
+    {}
+    for step, (x, y) in enumerate(loader):
+        criterion(net(x.to(dist.get_rank())), y).backward()
+"""
+SAMPLED = "sampler = DistributedSampler(data{}){}\nloader = DataLoader(data, 8, sampler=sampler)"
+OWN = "class Own(torch.utils.data.Dataset):\n  def __getitem__(self, i):\n    return {}\n"
+
+for setup, each_epoch in [
+    (f"loader = DataLoader(data, 8){SAME}", "pass"),
+    (f"torch.manual_seed(1)\nloader = DataLoader(data, 8, shuffle=True){SAME}", "pass"),
+    (f"torch.manual_seed(dist.get_rank())\nloader = DataLoader(data, 8, True){REMARK}", "pass"),
+    (f"{OWN.format('items[i]')}loader = DataLoader(Own(), 8){SAME}", "pass"),
+    (f"{OWN.format('items[i + self.rank]')}loader = DataLoader(Own(), 8)", "pass"),
+    ("loader = DataLoader(data[dist.get_rank()::4], 8)", "pass"),
+    ("loader = DataLoader(library.stream(), 8)", "pass"),
+    ("loader = DataLoader(data, 8, sampler=library.sampler())", "pass"),
+    ("loader = accelerate.Accelerator().prepare(DataLoader(data, 8))", "pass"),
+    (SAMPLED.format("", REMARK), "pass"),
+    (SAMPLED.format(", shuffle=False", ""), "pass"),
+    (SAMPLED.format("", ""), "sampler.set_epoch(epoch)"),
+    (SAMPLED.format("", ""), "loader.sampler.set_epoch(epoch)"),
+    ("", SAMPLED.format(", seed=epoch", "").replace("\n", "; ")),
+]:
+    expect(LOOP.format(setup, each_epoch))
+expect(LOOP.format("loader = DataLoader(data, 8)", "pass"), "torchrun --nproc-per-node 1 train.py")
+# The ranks of a tensor-parallel group are meant to read the same samples.
+expect(LOOP.format("dist.new_group([0, 1])\nloader = DataLoader(data, 8)", "pass"))
+
+DRAW = "net = DDP(model)\n{}\nwhile True:\n  net(tokens[torch.randint(99, (8,))]).backward()"
+expect(DRAW.format(f"torch.manual_seed(7){SAME}"))
+expect(DRAW.format("torch.manual_seed(7 + dist.get_rank())"))
+expect(DRAW.format("torch.manual_seed(7)\ntorch.manual_seed(dist.get_rank())"))
+expect(DRAW.format(""))
+
+AROUND = "  # error: gradient-reduction"
+for step in [
+    f"loss = net.module(x){AROUND}",
+    f"loss = model(x){AROUND}",
+    f"loss = (net.module if hasattr(net, 'module') else net)(x){AROUND}",
+    "loss = net(x)",
+    "loss = net(x) + net.module(y)",
+    "loss = net.module(x); net(y).backward()",
+    "loss = library.distill(net, net.module(x))",
+    "loss = head(model(x).detach())",
+    "loss = model(x); [dist.all_reduce(p.grad) for p in model.parameters()]",
+]:
+    expect(f"net = DDP(model)\nfor x in batches:\n  {step}\n  loss.backward()")

@@ -1,0 +1,67 @@
+# Collectives that a wrapper hides, and ranks that part over their own data.
+# RUN: %python %s
+
+from entry import expect
+from harness import write
+
+LONE = "  # error: collective-order"
+MAIN = "if dist.get_rank() == 0:\n  "
+NORMED = "DDP(torch.nn.Sequential(torch.nn.BatchNorm1d(4)))"
+EVALUATE = "with torch.no_grad():\n    net(x)"
+
+for wrapper, body in [
+    ("FSDP(model)", f"net.state_dict(){LONE}"),
+    ("FSDP(model)", f"FSDP.optim_state_dict(net, optimizer){LONE}"),
+    ("FSDP(model)", f"{EVALUATE}{LONE}"),
+    ("FSDP(model, sharding_strategy=ShardingStrategy.NO_SHARD)", "net.state_dict()"),
+    ("FSDP(model)", "optimizer.state_dict()"),
+    ("fully_shard(model)", "net.state_dict()"),
+    ("fully_shard(model)", f"net.weight.full_tensor(){LONE}"),
+    ("fully_shard(model)", f"dist.checkpoint.save(state){LONE}"),
+    ("fully_shard(model)", "dist.checkpoint.save(state, no_dist=True)"),
+    ("DDP(model)", "net.state_dict()"),
+    ("DDP(model)", f"net(x).backward(){LONE}"),
+    ("DDP(model)", f"{EVALUATE}\ndist.barrier()"),
+    # DDP broadcasts buffers before a forward pass, and then skips the next broadcast.
+    (NORMED, f"{EVALUATE}{LONE}\ndist.barrier()"),
+    (NORMED, f"{EVALUATE}\nnet(x).backward()"),
+    ("deepspeed.initialize(model=model)[0]", f"net.save_checkpoint('out'){LONE}"),
+]:
+    expect(f"net = {wrapper}\n{MAIN}{body}")
+
+for kind, finding in {"FSDP": LONE, "MULTI_GPU": ""}.items():
+    write("a.yaml", f"distributed_type: {kind}\nnum_processes: 4\n")
+    expect(
+        "acc = accelerate.Accelerator()\nnet = acc.prepare(model)\nacc.backward(net(x))\n"
+        f"if acc.is_main_process:\n  acc.save_state('out'){finding}",
+        "accelerate launch --config_file a.yaml train.py",
+    )
+
+# Each call of the other ranks is the partner of one call only.
+TURNS = f"if dist.get_rank():\n  dist.barrier()\nfetch()\n{MAIN}dist.barrier()\n"
+expect(f"{MAIN}dist.barrier(){LONE}\ndist.barrier()")
+expect(f"{TURNS}dist.barrier()\n{MAIN}dist.barrier(){LONE}")
+expect(f"{MAIN}if fast:\n    dist.barrier()\n  else:\n    dist.barrier()\nelse:\n  dist.barrier()")
+expect(f"{MAIN}dist.barrier()\nif not library.is_main():\n  dist.barrier()")
+expect(f"{MAIN}dist.barrier(){LONE}\nelse:\n  logger.info('waiting')")
+
+SKIPPED = "  # warning: collective-order"
+STEP = """
+net = DDP(model)
+for x, y in DataLoader(data, sampler=DistributedSampler(data)):
+    loss = criterion(net(x), y) / 4
+    {}
+    loss.backward(){}
+"""
+for before, finding in {
+    "if not torch.isfinite(loss):\n        continue": SKIPPED,
+    "if loss.item() > 100:\n        break": SKIPPED,
+    "if (y != -100).sum() == 0:\n        continue": SKIPPED,
+    "if y.shape[0] < 8:\n        continue": "",
+    "if loss is None:\n        continue": "",
+    "if loss.isnan():\n        exit(1)": "",
+    "if loss.isnan():\n        (loss * 0).backward()\n        continue": "",
+    "bad = loss.isnan().long()\n    dist.all_reduce(bad)\n    if bad:\n        continue": "",
+    "if library.mean(loss) > 100:\n        continue": "",
+}.items():
+    expect(STEP.format(before, finding))

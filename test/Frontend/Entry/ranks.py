@@ -1,0 +1,78 @@
+# Which rank is which, which GPU it uses, and programs that start their own ranks.
+# RUN: %python %s
+
+import json
+
+from entry import expect
+from harness import run, show, write
+
+TWO_NODES = """\
+    #SBATCH --nodes=2 --exclusive
+    #SBATCH --gpus-per-node=8
+    srun torchrun --nnodes 2 --nproc-per-node 8 --rdzv-backend c10d --rdzv-endpoint $H train.py"""
+RANKS = "rank, local = int(os.environ['RANK']), int(os.getenv('LOCAL_RANK', 0))\n"
+MIXED = "  # error: rank-mapping"
+
+for body in [
+    f"DistributedSampler(data, dist.get_world_size(), local){MIXED}",
+    f"DistributedSampler(data, rank=rank % 8){MIXED}",
+    "DistributedSampler(data, 8, local)",
+    "DistributedSampler(data, rank=rank)",
+    f"torch.cuda.set_device('cuda:%d' % rank){MIXED}",
+    f"FSDP(model, device_id=torch.device('cuda:{{}}'.format(rank))){MIXED}",
+    "torch.cuda.set_device(rank % torch.cuda.device_count())",
+]:
+    expect(RANKS + body, TWO_NODES)
+    expect(RANKS + body.removesuffix(MIXED))
+
+SAVE = "net = DDP(model)\ntorch.save({'weights': model.state_dict()}, path)\n"
+for load in [
+    "torch.load(last)['weights'])  # warning: out-of-memory",
+    "torch.load('pretrained.pt'))  # remark: out-of-memory",
+    "torch.load(last, 'cpu')['weights'])",
+    "torch.load(f'rank{dist.get_rank()}.pt')['weights'])",
+]:
+    expect(f"{SAVE}model.load_state_dict({load}")
+expect(f"{SAVE}if dist.get_rank() == 0:\n  model.load_state_dict(torch.load(last)['weights'])")
+
+LOAD = "import transformers as t\nmodel = t.AutoModel.from_pretrained(name, device_map={})"
+TRAIN = "\nt.Trainer(model=model).train()"
+expect(LOAD.format("'auto'") + "  # warning: incompatible-features" + TRAIN)
+expect(LOAD.format("'auto'") + TRAIN, "torchrun --nproc-per-node 1 train.py")
+expect(LOAD.format("{'': int(os.environ['LOCAL_RANK'])}") + TRAIN)
+expect(LOAD.format("'auto'") + "\nmodel.generate(x)")
+
+SPAWNS = """\
+import torch.distributed as dist, torch.multiprocessing as mp
+def work(gpu, node):
+    {}
+"""
+JOIN = "dist.init_process_group('nccl', rank={}, world_size={})"
+SPAWN = "mp.spawn(work, (0,), nprocs=4)"
+EACH = "for i in range(4):\n  mp.Process(target=work, args=(i, 0)).start()"
+
+
+def launch(work, start=SPAWN, command="python own.py"):
+    write("own.py", SPAWNS.format(work) + start)
+    return write("own.sh", command + "\n")
+
+
+def rules(path):
+    said = json.loads(run("meshc", "check", path, "--format=json", statuses=(0, 1)))
+    return [d["rule"] for d in said["diagnostics"]], said["files"][0]["status"]
+
+
+for start in (SPAWN, EACH):
+    assert show(launch(JOIN.format("gpu", 4), start))["world_size"] == 4
+    lone = JOIN.format("gpu", 4) + "\n    if gpu == 0: dist.barrier()"
+    assert rules(launch(lone, start))[0] == ["collective-order"]
+assert show(launch(JOIN.format("node * 4 + gpu", 8)))["world_size"] == 8
+assert rules(launch(JOIN.format("node * 4 + gpu", 8)))[0] == []
+assert rules(launch(JOIN.format("gpu", 8)))[0] == ["rank-mapping"]
+assert rules(launch("print(gpu)")) == ([], "skipped")
+
+UNDER_TORCHRUN = "torchrun --nproc-per-node 4 own.py"
+assert rules(launch(JOIN.format("gpu", 4), SPAWN, UNDER_TORCHRUN))[0] == ["process-count"]
+for size, wanted in {4: [], 8: ["process-count"]}.items():
+    path = launch(JOIN.format("gpu", size), "work(dist.get_rank(), 0)", UNDER_TORCHRUN)
+    assert rules(path)[0] == wanted

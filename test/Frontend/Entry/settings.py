@@ -1,0 +1,91 @@
+# A choice takes the launch's value, or else its default, and the parser must take the flags.
+# RUN: %python %s
+
+import textwrap
+
+from entry import TORCHRUN, expect
+
+BODY = """\
+    net = {'fsdp': FSDP, 'ddp': DDP}[mode](model)
+    clip_grad_norm_(net.parameters(), 1.0)"""
+CONFIG = "from dataclasses import dataclass\n@dataclass\nclass Config:\n  mode: str = 'ddp'\n"
+PARSER = "parser = argparse.ArgumentParser()\nparser.add_argument('--mode', default='ddp')\n"
+FILES = {"ddp.yaml": "mode: ddp\n", "fsdp.yaml": "mode: fsdp\n"}
+
+for head, start, flags in [
+    (PARSER + "def main(mode):", "main(**vars(parser.parse_args()))", "--mode fsdp"),
+    ("import fire\ndef main(mode='ddp'):", "fire.Fire(main)", "--mode=fsdp"),
+    (
+        "import click\n@click.command()\n@click.option('--mode', default='ddp')\ndef main(mode):",
+        "main()",
+        "--mode fsdp",
+    ),
+    (CONFIG + "import tyro\ndef main(mode):", "main(tyro.cli(Config).mode)", "--mode fsdp"),
+    (
+        CONFIG + "from transformers import HfArgumentParser\ndef main(mode):",
+        "config, = HfArgumentParser(Config).parse_args_into_dataclasses()\nmain(config.mode)",
+        "--mode fsdp",
+    ),
+    (
+        "import hydra\n@hydra.main(config_path='.', config_name='ddp')\n"
+        "def main(config):\n    mode = config.mode",
+        "main()",
+        "mode=fsdp",
+    ),
+    (
+        CONFIG + "from omegaconf import OmegaConf as O\ndef main(mode):",
+        "main(O.merge(O.structured(Config), O.from_cli()).mode)",
+        "mode=fsdp",
+    ),
+    (
+        PARSER + "import yaml\ndef main(mode):",
+        "with open(f'{parser.parse_args().mode}.yaml') as f:\n  main(yaml.safe_load(f)['mode'])",
+        "--mode fsdp",
+    ),
+]:
+    expect(f"{head}\n{BODY}\n{start}", TORCHRUN, FILES)
+    expect(f"{head}\n{BODY}  # error: per-rank-clipping\n{start}", f"{TORCHRUN} {flags}", FILES)
+
+# Where the launch may give any value, the warning names the setting.
+PROGRAM = f"{PARSER}mode = parser.parse_args().mode\n{textwrap.dedent(BODY)}"
+said = expect(PROGRAM + "  # warning: per-rank-clipping", f"{TORCHRUN} --mode $(cat mode.txt)")
+assert "mode` leads to the sharded model" in str(said), said
+
+OPTIONS = """
+    parser = argparse.ArgumentParser()
+    parser.add_argument('--data', required=True)
+    parser.add_argument('-lr', '--learning-rate', type=float)
+    parser.add_argument_group().add_argument('--size', choices=['small', 'large'])
+"""
+STRICT = textwrap.dedent(OPTIONS) + "{}\nparser.parse_args()"
+for flags in [
+    "--data d -lr 1 --size large",
+    "--data=d --learning 1",
+    "--data d --learning_rate 1  # error: unknown-key",
+    "--data d --size huge  # error: invalid-value",
+    "--size small  # error: invalid-value",
+    '--size small "$@"',
+    "--data d --a --b --c --e  # warning: unknown-key",
+]:
+    expect(STRICT.format(""), f"{TORCHRUN} {flags}")
+for more in [
+    "import library\nlibrary.add_options(parser)",
+    "parser.add_argument(name)",
+    "parser.add_argument('rest', nargs=argparse.REMAINDER)",
+    "parser.add_subparsers()",
+    "import sys\nsys.argv = sys.argv[:3]",
+    "if wanted:\n  parser.add_argument('--other')",
+    "parser.parse_args = parser.parse_known_args",
+]:
+    expect(STRICT.format(more), f"{TORCHRUN} --data d --other 1")
+
+# Launchers pass the local rank in a flag.
+LEGACY = "python -m torch.distributed.launch --nproc_per_node 4 {} train.py --data d"
+OLD_NAME = STRICT.format("parser.add_argument('--local_rank')")
+expect(OLD_NAME + "  # warning: unknown-key", LEGACY.format(""))
+expect(OLD_NAME, LEGACY.format("--use_env"))
+expect(OLD_NAME, LEGACY.format(""), {"requirements.txt": "torch==1.13.1\n"})
+expect(STRICT.format("parser.add_argument('--local-rank')"), LEGACY.format(""))
+expect(OLD_NAME, "deepspeed --num_gpus 4 train.py --data d")
+expect(STRICT.format("") + "  # error: unknown-key", "deepspeed --num_gpus 4 train.py --data d")
+expect(STRICT.format(""), "deepspeed --num_gpus 4 --no_local_rank train.py --data d")
