@@ -12,6 +12,11 @@ number in quotes, a name that is not among the choices, a clipping limit that
 zeroes every gradient. PyYAML reads `1e-5` as a string, so nanotron needs
 `1.0e-5`. A quoted `"false"` is a warning where Python would take it for true.
 
+Only Hugging Face's Trainer and Accelerate replace `"auto"` in a DeepSpeed
+config. A program that calls `deepspeed.initialize` itself must fill in the
+batch, `gradient_clipping` and `steps_per_print`, and the parameters of the
+optimizer and the scheduler unless it brings its own.
+
 The checks that need the value are skipped until it is mended.
 )",
     .Example = R"(

@@ -4,6 +4,7 @@
 
 #include "Analysis/Infer.h"
 #include "Analysis/Merge.h"
+#include "Frameworks/DeepSpeed/DeepSpeed.h"
 #include "Frameworks/PyTorch/PyTorch.h"
 #include "Frontend/ConfigDocument.h"
 #include "Frontend/Places.h"
@@ -220,6 +221,13 @@ Expected<entry::Outcome> JobBuilder::readEntryScript(const SourceFile &File,
     J.Configs.push_back({&File});
   Start.Peek = [this](StringRef Path, Format Language) {
     return peek(Path, Language);
+  };
+  Start.LowerEngine = [this](const Node &Root, StringRef Unseen,
+                             Findings &Own) {
+    LoadContext Load = identifyCode(deepspeed::Descriptor);
+    Load.Unseen.Anything = Unseen;
+    Settings S(Root, deepspeed::keys(), Load, Own);
+    return deepspeed::lower(S, *this).trained();
   };
   Start.RankFlag = J.Launch.Agent.RankFlag;
   if (Start.RankFlag.is("--local-rank"))

@@ -92,7 +92,19 @@ void Parser::simpleStatement(Block &Into) {
     Into.push_back({Statement::Assert, expression()});
     return skipUntil(";");
   }
-  if (sees("pass del raise break continue") ||
+  // `del table[key]` is spelled as `table.pop(key)`.
+  if (accept("del")) {
+    const Expr *Targets = expressions();
+    for (const Expr *Each :
+         Targets->is(Expr::Sequence) ? Targets->Items : std::vector{Targets})
+      if (Each->is(Expr::Index))
+        Into.push_back({Statement::Assign, make(Expr::Call, First, "",
+                                                {make(Expr::Attribute, First,
+                                                      "pop", {Each->Items[0]}),
+                                                 Each->Items[1]})});
+    return;
+  }
+  if (sees("pass raise break continue") ||
       (sees("type") && peek(1).Type == Token::Name && sees("= [", 2))) {
     if (sees("raise break continue"))
       Into.push_back({sees("raise")   ? Statement::Raise

@@ -116,6 +116,9 @@ Tracer::Exit Tracer::branch(const Expr *Test, Location Loc,
       Before = make(Expr::Attribute, Loc, Place->first(), {Owner});
     auto ValueAfter = [&, Slot = Place](Bindings::Changes &Set,
                                         const Exit &End) {
+      // The other side may keep a key that this one removes.
+      if (Set.count(Slot) && !Set[Slot].Value && Owner->is(Expr::Dict))
+        return make(Expr::Attribute, Loc, Slot->first(), {Owner});
       return End.Raises ? nullptr : Set.count(Slot) ? Set[Slot].Value : Before;
     };
     const Expr *First = ValueAfter(SetByThen, Then),

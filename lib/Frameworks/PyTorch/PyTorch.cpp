@@ -2,6 +2,7 @@
 
 #include "Frameworks/PyTorch/PyTorch.h"
 
+#include "Frameworks/DeepSpeed/DeepSpeed.h"
 #include "IR/Fields.h"
 
 using namespace meshc;
@@ -42,6 +43,7 @@ const Framework pytorch::Descriptor{
     .Keys = keys,
     .Bind = [](const Invocation &) { return std::optional(Binding()); },
     .Lower = lower,
+    .Engines = deepspeed::Engines,
     .RunsUsersLoop = true,
     .IsFallback = true,
 };

@@ -4,6 +4,7 @@
 #include "Analysis/Infer.h"
 #include "Frameworks/PyTorch/PyTorch.h"
 #include "Frameworks/Registry.h"
+#include "Frontend/Entry/Engines.h"
 #include "Frontend/Entry/Readers.h"
 
 using namespace meshc;
@@ -79,12 +80,15 @@ Expected<Outcome> entry::lower(const SourceFile &File,
         formatted("meshc could not work these out from {}", File.path()), R);
   EntryScript Script(Traced);
   Traced.Lightning.lower(Script, Lowered);
+  Findings OfEngines;
+  lowerEngines(Script, Lowered, OfEngines);
   lowerTraining(Script, R);
   if (Script.isExhausted())
     return llvm::make_error<PastLimit>("it is too much to follow");
 
   J = std::move(Lowered);
   llvm::append_range(Out.Found, Found);
+  Out.append(OfEngines);
   if (!Traced.Calls.Unread.empty())
     Out.Skipped.push_back({Rule::CollectiveOrder, Traced.Calls.Unread.front()});
   return Outcome{Traced.HasJoined, Traced.Spawn != nullptr};

@@ -23,6 +23,9 @@ public:
     return Traced.Samples.all();
   }
 
+  const ProgramStart &start() const { return Traced.In.Start; }
+  std::deque<EngineConfig> &engines() const { return Traced.Engines; }
+
   /// Empty once they have been searched too often.
   ArrayRef<Event> events() const {
     Searched += Traced.Calls.Events.size();

@@ -97,6 +97,7 @@ const Expr *Inputs::convert(const Node &Value, StringRef Name, size_t &Budget) {
     Items.push_back(convert(*Item, Name, Budget));
   const Expr *Made = T.make(Value.is(Node::List) ? Expr::Sequence : Expr::Dict,
                             Value.Loc, "", std::move(Items));
+  Sources[Made] = &Value;
   for (const Entry &E : Value.Entries)
     T.setMember(Made, E.Key, convert(*E.Value, E.Key, Budget));
   return Made;

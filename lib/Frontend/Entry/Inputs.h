@@ -26,6 +26,10 @@ public:
   /// A table with what \p Flags set, where `a.b` is the member b of a.
   const Expr *tableOf(ArrayRef<CommandLineFlag> Flags, Location Loc);
   const Expr *tableOf(const Node &Root);
+  /// The node of a file from which \p Table was made, or null.
+  const Node *sourceOf(const Expr &Table) const {
+    return Sources.lookup(&Table);
+  }
   /// The table in the file at \p Path, or null.
   const Expr *load(const Expr &Path, Format Language);
   /// Writes the members of \p From over those of \p Into, at every level.
@@ -49,6 +53,7 @@ private:
 
   python::Arena &Nodes;
   llvm::DenseMap<const Expr *, Provenance> Origins;
+  llvm::DenseMap<const Expr *, const Node *> Sources;
   std::string Assumed;
   size_t AssumedFrom = SIZE_MAX;
 };

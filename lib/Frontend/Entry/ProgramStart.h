@@ -3,6 +3,7 @@
 #ifndef MESHC_FRONTEND_ENTRY_PROGRAMSTART_H
 #define MESHC_FRONTEND_ENTRY_PROGRAMSTART_H
 
+#include "Analysis/Checker.h"
 #include "Config/Invocation.h"
 #include "Python/Tracer.h"
 #include "Support/Paths.h"
@@ -33,6 +34,10 @@ struct ProgramStart {
   std::function<const Node *(StringRef, Format)> Peek = nullptr;
   /// The flag in which the launcher passes the local rank, if it does.
   Word RankFlag = {};
+  /// Validates and lowers a DeepSpeed config. The text, if there is one, says
+  /// why it may have further keys.
+  std::function<Role(const Node &, StringRef, Findings &)> LowerEngine =
+      nullptr;
 };
 
 } // namespace meshc::entry

@@ -317,6 +317,9 @@ const Expr *Runtime::resultOf(const Expr &E) {
                : nullptr;
   if (!E.is(Expr::Call))
     return nullptr;
+  if (constexpr size_t MaxEngines = 16;
+      E.calls("", "deepspeed.initialize") && Engines.size() < MaxEngines)
+    Engines.emplace_back(E, In, Calls.Events);
   if (const Expr *Result = Options.resultOf(E))
     return Result;
   if (const Expr *Result = readSettings(E, In))

@@ -4,6 +4,7 @@
 #define MESHC_FRONTEND_ENTRY_RUNTIME_H
 
 #include "Frontend/Entry/Argparse.h"
+#include "Frontend/Entry/EngineConfig.h"
 #include "Frontend/Entry/Lightning.h"
 #include "Frontend/Entry/RankSamples.h"
 
@@ -36,6 +37,7 @@ public:
   Inputs In;
   RankSamples Samples;
   entry::Lightning Lightning;
+  std::deque<EngineConfig> Engines;
   /// The call that starts the ranks of a node, if the program makes one.
   const Expr *Spawn = nullptr;
   /// Whether the program has joined a process group.

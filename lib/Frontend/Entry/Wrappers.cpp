@@ -2,6 +2,7 @@
 
 #include "Frontend/Entry/Wrappers.h"
 #include "Engines/DeepSpeed.h"
+#include "Frontend/Entry/Engines.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace meshc;
@@ -135,7 +136,7 @@ Wrappers::Wrappers(const EntryScript &Script, const ScriptMesh &Mesh)
           {Wrapper::Fsdp2, &E, Inner, Inner, {3, nameOfWrapper(Call)}});
     else if (Call.calls("deepspeed", "initialize"))
       All.push_back({Wrapper::DeepSpeed, &E, &Call, Inner,
-                     Mesh.inferred().Mesh.Zero, true});
+                     stageOfEngine(Call, Script, Mesh.inferred()), true});
   }
 }
 
