@@ -26,6 +26,11 @@ Each setting is valid alone, but they cannot both hold: a host list of another
 length than the number of nodes, more experts for a token than the model has,
 fp16 together with bf16, or a Slurm option that would undo the placement of the
 ranks.
+
+Accelerate and the Trainer stop if the model has no module of a class in
+`fsdp_transformer_layer_cls_to_wrap`. meshc reports that where it has seen all
+that the program's model is made of. It is a warning if the model is known only
+by its name in the Hugging Face hub.
 )",
     .Example = R"(
  [cluster]

@@ -296,6 +296,11 @@ static void lowerFsdp(Settings &S, Role &R) {
     R.Gradients.Clipped = Flag::unknown(Reason);
     R.Gradients.NormOver = Value<Axes>::unknown(Reason);
   }
+  if (Word Classes = S.word("fsdp_config.fsdp_transformer_layer_cls_to_wrap");
+      Classes.known() && !Classes->empty() &&
+      StringRef(toText(S.word("fsdp_config.fsdp_auto_wrap_policy")))
+          .equals_insensitive("TRANSFORMER_BASED_WRAP"))
+    R.Extras.at(key::WrapClasses) = Classes;
   Word Strategy = S.word("fsdp_config.fsdp_sharding_strategy");
   Word Reshards = S.word("fsdp_config.fsdp_reshard_after_forward");
   StringRef Name =
@@ -426,7 +431,8 @@ static constexpr Format Formats[] = {Format::Yaml, Format::Json};
 static constexpr StringLiteral SignatureKeys[] = {
     "distributed_type num_processes", "distributed_type compute_environment"};
 static constexpr Check OwnChecks[] = {{Rule::IncompatibleFeatures, checkMesh},
-                                      {Rule::Rendezvous, checkHostfile}};
+                                      {Rule::Rendezvous, checkHostfile},
+                                      {Rule::ConfigConflict, checkWrapClasses}};
 
 const Framework hugging_face::Accelerate{
     .Name = "accelerate",

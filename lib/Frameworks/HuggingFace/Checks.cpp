@@ -152,11 +152,24 @@ void hugging_face::checkHostfile(Checker &C) {
               "command on every machine, or give deepspeed_hostfile";
 }
 
+// accelerate/utils/dataclasses.py: set_auto_wrap_policy, which both FSDP 1 and
+// FSDP 2 call.
+void hugging_face::checkWrapClasses(Checker &C) {
+  const Word &Absent = C.role().Extras[key::AbsentClass];
+  if (Absent.known())
+    C.error(formatted("FSDP is told to wrap {}, but the model has no module of "
+                      "that class",
+                      Absent),
+            {C.role().Extras[key::WrapClasses], Absent})
+        .Help = "name the class of the model's own blocks";
+}
+
 static constexpr Check Checks[] = {
     {Rule::BatchMismatch, checkEngineBatch},
     {Rule::LossNormalization, checkTokenAveraging},
     {Rule::IgnoredSetting, checkEngineClipping},
     {Rule::ConfigConflict, checkEngineSettings},
+    {Rule::ConfigConflict, checkWrapClasses},
     {Rule::IncompatibleFeatures, checkMesh},
     {Rule::Rendezvous, checkHostfile},
 };

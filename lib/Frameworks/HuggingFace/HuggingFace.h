@@ -25,6 +25,9 @@ constexpr FlagKey HasBlock{"has_block"}, NeedsShards{"needs_shards"},
 constexpr FlagKey UsesTrainer{"uses_trainer"};
 constexpr CountKey TorchCp{"torch_cp"}, TorchShard{"torch_shard"}, Fsdp{"fsdp"},
     WeightBits{"weight_bits"};
+/// The classes that FSDP must find in the model, with commas between them, and
+/// one that the program's model lacks.
+constexpr WordKey WrapClasses{"wrap_classes"}, AbsentClass{"absent_class"};
 } // namespace key
 
 using namespace coerced;
@@ -64,6 +67,8 @@ std::vector<Divisibility> constraints(const Role &R);
 void checkMesh(Checker &C);
 /// That DeepSpeed's launcher, where Accelerate calls it, learns of the hosts.
 void checkHostfile(Checker &C);
+/// That the model has each class that FSDP is to wrap.
+void checkWrapClasses(Checker &C);
 
 /// The level for a setting that old releases ignored or deprecated, and that
 /// new ones refuse. It should go whichever runs the job, so a doubt about the

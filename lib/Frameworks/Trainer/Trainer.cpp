@@ -17,7 +17,8 @@ static constexpr Key Keys[] = {
      "auto_find_batch_size load_best_model_at_end bf16_full_eval fp16_full_eval", Switch},
     {"", "deepspeed fsdp fsdp_config resume_from_checkpoint model_name_or_path "
      "output_dir max_length max_seq_length model_max_length cutoff_len optim "
-     "gradient_checkpointing activation_checkpointing"},
+     "gradient_checkpointing activation_checkpointing "
+     "fsdp_transformer_layer_cls_to_wrap"},
     // LLaMA-Factory
     {"", "predict_with_generate pure_bf16 pissa_init use_unsloth use_galore "
      "use_apollo", Switch},
@@ -86,6 +87,46 @@ static void lowerFsdp(const Node &Options, Role &R) {
     shardBy(Count::fixed(
                 Text.contains("grad_op") || Text.contains("zero2") ? 2 : 3),
             R);
+}
+
+// transformers/training_args.py: _process_fsdp_args. Version 4 wraps by class
+// only under auto_wrap, and 5 always unless the config has another policy.
+static void lowerWrapClasses(const Settings &S, const Node &Options,
+                             ConfigFiles &Files, Role &R) {
+  R.Extras.erase(key::WrapClasses);
+  StringRef Text =
+      Options.isScalar() ? StringRef(Options.Text) : Options.Loc.text();
+  if (!Text.contains("auto_wrap") && !Text.equals_insensitive("true") &&
+      !(Options.is(Node::Bool) && Options.Whole))
+    return;
+  Value<const Node *> Named = S.node("fsdp_config");
+  const Node *Config = !Named.known() ? nullptr
+                       : (*Named)->is(Node::Map)
+                           ? *Named
+                           : Files.peek((*Named)->Text, Format::Json);
+  auto Find = [&](StringRef Key) -> const Node * {
+    const Node *Plain = Config ? Config->find(Key) : nullptr;
+    return Plain || !Config ? Plain : Config->find("fsdp_" + Key.str());
+  };
+  const Node *Policy = Find("auto_wrap_policy"), *Size = Find("min_num_params"),
+             *Listed = Find("transformer_layer_cls_to_wrap");
+  if ((!Named.unset() && !Config) || (Size && Size->Real > 0) ||
+      (Policy && Policy->Text != "TRANSFORMER_BASED_WRAP"))
+    return;
+  Word Classes = S.word("fsdp_transformer_layer_cls_to_wrap");
+  if (Listed) {
+    std::vector<StringRef> Names;
+    for (const Node *Item :
+         Listed->isScalar() ? std::vector{Listed} : Listed->Items)
+      if (Item->is(Node::String) && Item->Doubt.empty())
+        Names.push_back(Item->Text);
+    Classes = {joined(Names, ","), Named.From};
+    Classes.From.Name = "transformer_layer_cls_to_wrap";
+    Classes.From.Loc = Listed->Loc;
+    Classes.From.Use = S.root().findEntry("fsdp_config")->KeyLoc;
+  }
+  if (Classes.known() && !Classes->empty())
+    R.Extras.at(key::WrapClasses) = Classes;
 }
 
 // transformers/trainer.py: create_accelerator_and_postprocess, and
@@ -207,6 +248,10 @@ static Job lower(Settings &S, ConfigFiles &Files) {
                  IsFactory ? Flag::fixed(true) : S.release().since({4, 30}));
   else if (const Node *Options = Root.find(IsV1 ? "dist_config.name" : "fsdp"))
     lowerFsdp(*Options, R);
+  if (R.isOn(deepspeed::key::Enabled))
+    R.Extras.erase(key::WrapClasses);
+  else if (const Node *Options = Root.find("fsdp"))
+    lowerWrapClasses(S, *Options, Files, R);
   lowerTrainerMemory(S, R);
   if (!Files.Launcher && R.Mesh.Zero.is(0) && R.Memory.Weights.known())
     R.Memory.Weights = Value<double>::assumed(

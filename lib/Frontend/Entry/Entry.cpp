@@ -44,6 +44,7 @@ static void lowerTraining(const EntryScript &Script, Role &R) {
   lowerDevices(Loop, R);
   lowerCollectives(Loop, R);
   lowerBypass(Loop, R);
+  lowerWrapClasses(Loop, R);
   lowerRepetition(Loop, R);
   if (HasOwnMesh) {
     lowerReduction(Loop, R);

@@ -17,6 +17,8 @@ struct TrainingLoop {
 void lowerClipping(const TrainingLoop &Loop, Role &R);
 void lowerCollectives(const TrainingLoop &Loop, Role &R);
 void lowerDevices(const TrainingLoop &Loop, Role &R);
+/// A class that the job's config has FSDP wrap, and that the model lacks.
+void lowerWrapClasses(const TrainingLoop &Loop, Role &R);
 void lowerLoss(const EntryScript &Script, Role &R);
 /// The axes over which gradients are reduced, for a mesh of the program's own.
 void lowerReduction(const TrainingLoop &Loop, Role &R);
