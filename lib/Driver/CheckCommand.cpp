@@ -143,6 +143,8 @@ ExitStatus meshc::runCheck(const Options &Given, SourceManager &Saved,
     return complain(Err, toString(std::move(Failure)));
   // Only now, or a known job would hide a new one that shares its fault.
   RepeatFilter Repeats(RepeatFilter::Once);
+  for (const FileResult &File : Files)
+    Repeats.foresee(File.Findings.Found);
   for (FileResult &File : Files)
     Repeats.apply(File.Findings.Found);
   return report(Files, Given, Out, Err);

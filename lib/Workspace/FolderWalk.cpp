@@ -138,3 +138,14 @@ meshc::findScriptsAndYaml(const std::string &Folder, bool Recurses,
       Paths.push_back(shortPath(Next.Path));
   return Paths;
 }
+
+std::vector<std::string> meshc::findPython(const std::string &Folder,
+                                           bool Recurses,
+                                           const SourceManager &Sources) {
+  std::vector<std::string> Paths;
+  for (FoundPath &Next :
+       Walker{Sources, Recurses, /*TakesPython=*/true}.walkAll(Folder))
+    if (Next.Path.ends_with(".py"))
+      Paths.push_back(std::move(Next.Path));
+  return Paths;
+}

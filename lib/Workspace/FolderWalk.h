@@ -32,6 +32,10 @@ std::vector<std::string> findScriptsAndYaml(const std::string &Folder,
                                             bool Recurses,
                                             const SourceManager &Sources);
 
+/// The absolute paths of the Python files in the absolute \p Folder.
+std::vector<std::string> findPython(const std::string &Folder, bool Recurses,
+                                    const SourceManager &Sources);
+
 } // namespace meshc
 
 #endif // MESHC_WORKSPACE_FOLDERWALK_H

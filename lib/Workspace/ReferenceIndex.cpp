@@ -47,6 +47,12 @@ ReferenceIndex::indexOf(const std::string &Folder) {
     StringRef Text = File->text();
     if (namesConfigsByStem(Text))
       Place->second[ByStem].push_back(&*File);
+    for (StringRef Flag : {" -m ", " --module "})
+      for (StringRef After : llvm::drop_begin(llvm::split(Text, Flag)))
+        Place
+            ->second["-m " +
+                     After.ltrim(" \t\r\n\\\"'").take_while(isInWord).str()]
+            .push_back(&*File);
     for (size_t Dot = Text.find('.'), End = 0; Dot != StringRef::npos;
          Dot = Text.find('.', End)) {
       End = Dot + Text.substr(Dot).take_while(isInWord).size();
@@ -88,4 +94,24 @@ ReferenceIndex::ownersOf(const SourceFile &File) {
           !llvm::is_contained(Owners, Next))
         Owners.push_back(Next);
   return Owners;
+}
+
+std::vector<const SourceFile *>
+ReferenceIndex::launchersOf(StringRef Path, const std::string &Folder) {
+  const Index &Words = indexOf(Folder);
+  std::vector<const SourceFile *> Scripts;
+  llvm::append_range(Scripts, Words.lookup(wordBefore(Path, Path.size())));
+  Path.consume_back(".py");
+  Path.consume_back("/__main__");
+  std::string Module = path::filename(Path).str();
+  llvm::append_range(Scripts, Words.lookup("-m " + Module));
+  while ((Path = path::parent_path(Path)).size() >= Folder.size() &&
+         Path.size() > 1) {
+    Module = formatted("{}.{}", path::filename(Path), Module);
+    llvm::append_range(Scripts, Words.lookup(Module));
+  }
+  std::erase_if(Scripts, [](const SourceFile *Each) {
+    return formatOf(Each->path()).has_value();
+  });
+  return Scripts;
 }

@@ -17,10 +17,15 @@ public:
   std::pair<std::string, std::string> keyOf(const SourceFile &File) const;
   /// A YAML file may name a JSON one, and be named by a script in turn.
   std::vector<const SourceFile *> ownersOf(const SourceFile &File);
+  /// The scripts that may run the Python file at the absolute \p Path, as a
+  /// file or as a module. \p Folder is that of a key.
+  std::vector<const SourceFile *> launchersOf(StringRef Path,
+                                              const std::string &Folder);
 
 private:
   /// The files in which each word with a dot stands, and under "" all files.
   /// A further key holds those that name configs without their extension.
+  /// Under "-m NAME" are those that run that module.
   using Index = llvm::StringMap<SmallVector<const SourceFile *, 1>>;
 
   const Index &indexOf(const std::string &Folder);

@@ -111,8 +111,20 @@ Expected<CheckedFile> Session::check(StringRef Path, bool IsNamed) {
   return Checked;
 }
 
+void RepeatFilter::foresee(const Diagnostics &Found) {
+  for (const Diagnostic &D : Found)
+    if (D.Loc.File->path().ends_with(".py")) {
+      std::optional<Severity> &Level = Gravest[{D.Loc.File, D.Loc.Begin, D.Id}];
+      Level = std::max(Level.value_or(D.Level), D.Level);
+    }
+}
+
 void RepeatFilter::apply(Diagnostics &Found) {
   std::erase_if(Found, [&](const Diagnostic &D) {
+    if (auto Place = Gravest.find({D.Loc.File, D.Loc.Begin, D.Id});
+        Place != Gravest.end())
+      return Place->second != D.Level ||
+             !std::exchange(Place->second, std::nullopt);
     if (!Reported
              .emplace(Kept == Once ? nullptr : D.JobFile, D.Loc.File,
                       D.Loc.Begin, D.Message)

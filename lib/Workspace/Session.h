@@ -54,6 +54,10 @@ public:
   enum Scope { Once, OnceForEachJobFile };
   explicit RepeatFilter(Scope Kept) : Kept(Kept) {}
 
+  /// Learns of findings that will be given to apply, which keeps the most
+  /// severe of those that launches with other numbers have at one place in a
+  /// program.
+  void foresee(const Diagnostics &Found);
   void apply(Diagnostics &Found);
 
 private:
@@ -65,6 +69,11 @@ private:
   std::map<std::tuple<const SourceFile *, size_t, Rule, Severity>,
            const SourceFile *>
       Owners;
+  /// For each place in a program and rule, the level that is yet to be
+  /// reported.
+  std::map<std::tuple<const SourceFile *, size_t, Rule>,
+           std::optional<Severity>>
+      Gravest;
 };
 
 } // namespace meshc

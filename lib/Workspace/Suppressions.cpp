@@ -22,6 +22,8 @@ struct Suppression {
 struct Scanner {
   char Quote = 0;
   int Depth = 0;
+  /// In Python, `//` divides.
+  bool IsPython = false;
 
   /// The comment of \p Line, without its mark.
   StringRef read(StringRef Line) {
@@ -34,7 +36,7 @@ struct Scanner {
       else if (C == '"' || C == '\'')
         Quote = C;
       else if ((I == 0 || llvm::isSpace(Line[I - 1])) &&
-               (C == '#' || Line.substr(I).starts_with("//")))
+               (C == '#' || (!IsPython && Line.substr(I).starts_with("//"))))
         return Line.substr(I).ltrim("#/");
       else
         Depth += (C == '(') - (C == ')');
@@ -87,7 +89,8 @@ static std::vector<Suppression> suppressionsIn(const SourceFile &File) {
     At = Text.find("meshc:", Line.End);
     StringRef Code = Line.text();
     Code.consume_front("#SBATCH");
-    StringRef Rest = Scanner().read(Code).trim();
+    StringRef Rest =
+        Scanner{.IsPython = File.path().ends_with(".py")}.read(Code).trim();
     if (!Rest.consume_front("meshc:") || !Rest.ltrim().starts_with("ignore"))
       continue;
     auto [Kind, Names] = Rest.ltrim().split(']').first.split('[');

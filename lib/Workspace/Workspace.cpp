@@ -5,12 +5,22 @@
 #include "Support/Paths.h"
 
 #include "llvm/ADT/SetOperations.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/Support/Parallel.h"
 
 using namespace meshc;
 
 using Files = llvm::SmallPtrSet<const SourceFile *, 4>;
+
+static bool isPython(const SourceFile *File) {
+  return File && File->path().ends_with(".py");
+}
+
+/// Whether \p Gap says that \p Module itself was not read.
+static bool isAbout(const SkippedCheck &Gap, const SourceFile &Module) {
+  return StringRef(Gap.Reason).starts_with(Module.path());
+}
 
 static Files filesOf(const Diagnostic &D) {
   Files Named{D.Loc.File};
@@ -65,6 +75,16 @@ const Workspace::Outline &Workspace::outlineOf(const SourceFile &File,
       llvm::append_range(Into.Skipped, Found.Skipped);
     }
   }
+  // What is wrong between a program and its inputs is found in reading it.
+  for (const Diagnostic &D : New.OnReading.Found)
+    if (Files Named = filesOf(D); llvm::any_of(Named, isPython))
+      for (const SourceFile *Other : Named)
+        if (Other && Other != &File)
+          New.Uses[Other].Found.push_back(D);
+  for (auto &[Used, Into] : New.Uses)
+    for (const SkippedCheck &Gap : New.OnReading.Skipped)
+      if (isPython(Used) && isAbout(Gap, *Used))
+        Into.Skipped.push_back(Gap);
   std::lock_guard Guard(OutlinesLock);
   return Outlines.try_emplace(Key, std::move(New)).first->second;
 }
@@ -82,6 +102,60 @@ const Findings *Workspace::findAsLaunched(const SourceFile &File) {
              outlineOf(*Owner, /*IsNamed=*/false).Uses)
           Uses[Used].append(Found);
   return Uses.contains(&File) ? &Uses.at(&File) : nullptr;
+}
+
+/// \p File and the Python files that may import it, with the scripts that may
+/// run each.
+std::vector<Workspace::Program>
+Workspace::programsAround(const SourceFile &File) {
+  std::string Folder = Owners.keyOf(File).first;
+  std::lock_guard Guard(OwnersLock);
+  std::vector<std::string> Paths = Imports.importersOf(File);
+  Paths.push_back(absolutePath(File.path()));
+  std::vector<Program> Programs;
+  for (const std::string &Path : Paths) {
+    Expected<const SourceFile &> Entry = Alone.sources().open(shortPath(Path));
+    if (llvm::errorToBool(Entry.takeError()))
+      continue;
+    Program &Next = Programs.emplace_back(
+        Program{&*Entry, Owners.launchersOf(Path, Folder)});
+    std::erase_if(Next.Scripts, [&](const SourceFile *Script) {
+      return Alone.isExcluded(Script->path());
+    });
+  }
+  return Programs;
+}
+
+/// What concerns the Python \p File in the jobs that use it, if there are any.
+/// A program that no script starts is a job by itself. If \p File \p HasJobs of
+/// its own, only those that import it count.
+std::optional<Findings> Workspace::findAsImported(const SourceFile &File,
+                                                  bool HasJobs) {
+  std::optional<Findings> All;
+  Files Asked{&File};
+  auto UsesOf = [&](const SourceFile *Owner) -> const ByFile & {
+    return outlineOf(*Owner, /*IsNamed=*/false).Uses;
+  };
+  auto Ask = [&](const SourceFile *Owner) {
+    if (Asked.insert(Owner).second && UsesOf(Owner).contains(&File))
+      (All ? *All : All.emplace()).append(UsesOf(Owner).at(&File));
+  };
+  for (const Program &Next : programsAround(File)) {
+    if (HasJobs && Next.Entry == &File)
+      continue;
+    bool IsLaunched = false;
+    for (const SourceFile *Script : Next.Scripts) {
+      Ask(Script);
+      IsLaunched |= UsesOf(Script).contains(Next.Entry);
+    }
+    if (!IsLaunched && !Alone.isExcluded(Next.Entry->path()))
+      Ask(Next.Entry);
+  }
+  // A module has no part in what else a job leaves unchecked.
+  if (All)
+    std::erase_if(All->Skipped,
+                  [&](const SkippedCheck &Gap) { return !isAbout(Gap, File); });
+  return All;
 }
 
 FileResult Workspace::check(const FoundPath &Found) {
@@ -116,6 +190,16 @@ FileResult Workspace::check(const FoundPath &Found) {
     Result.Findings = Own.OnReading;
     Result.Findings.append(*AsLaunched);
   }
+  if (std::optional<Findings> AsImported =
+          isPython(&*File) && Result.Status != FileStatus::Unreadable
+              ? findAsImported(*File, Own.HasJobs)
+              : std::nullopt) {
+    Result.Findings.append(*AsImported);
+    if (Result.Status == FileStatus::Skipped) {
+      Result.Status = FileStatus::Checked;
+      Result.Reason.clear();
+    }
+  }
   Alone.finish(*File, Own.HasJobs, Result);
   return Result;
 }
@@ -126,11 +210,24 @@ std::vector<FileResult> Workspace::checkAll(ArrayRef<FoundPath> Paths) {
   for (const FoundPath &Next : Paths)
     llvm::consumeError(Alone.sources().open(Next.Path).takeError());
 
+  // One module may be reached from many scripts.
+  llvm::SetVector<const SourceFile *> Launchers;
+  for (const FoundPath &Next : Paths)
+    if (Next.Path.ends_with(".py") && !Alone.isExcluded(Next.Path))
+      if (Expected<const SourceFile &> File = Alone.sources().open(Next.Path);
+          !llvm::errorToBool(File.takeError()))
+        for (const Program &Each : programsAround(*File))
+          Launchers.insert(Each.Scripts.begin(), Each.Scripts.end());
+
   // Fewer are not worth a thread.
   constexpr size_t FilesPerThread = 16;
-  llvm::parallel::strategy = {.ThreadsRequested =
-                                  unsigned(1 + Paths.size() / FilesPerThread),
-                              .Limit = true};
+  llvm::parallel::strategy = {
+      .ThreadsRequested =
+          unsigned(1 + (Paths.size() + Launchers.size()) / FilesPerThread),
+      .Limit = true};
+  llvm::parallelFor(0, Launchers.size(), [&](size_t I) {
+    outlineOf(*Launchers[I], /*IsNamed=*/false);
+  });
   std::vector<FileResult> Results(Paths.size());
   // Scripts go first, or the configs would wait for them one by one.
   for (bool TakesScripts : {true, false})

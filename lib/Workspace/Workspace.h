@@ -4,17 +4,18 @@
 #define MESHC_WORKSPACE_WORKSPACE_H
 
 #include "Workspace/FolderWalk.h"
+#include "Workspace/ImportIndex.h"
 #include "Workspace/ReferenceIndex.h"
 #include "Workspace/Session.h"
 
 namespace meshc {
 
 /// A script knows the cluster and the overrides, so its view of a config is
-/// better than the config's own.
+/// better than the config's own. A Python module has no view of its own at all.
 class Workspace {
 public:
   Workspace(SourceManager &Sources, const JobOptions &Options)
-      : Alone(Sources, Options), Owners(Sources),
+      : Alone(Sources, Options), Owners(Sources), Imports(Sources),
         IsGivenCheckpoint(!Options.Checkpoint.unset()) {}
 
   FileResult check(const FoundPath &Found);
@@ -36,12 +37,20 @@ private:
     ByFile Uses;
   };
 
+  struct Program {
+    const SourceFile *Entry;
+    std::vector<const SourceFile *> Scripts;
+  };
+
+  std::vector<Program> programsAround(const SourceFile &File);
   const Outline &outlineOf(const SourceFile &File, bool IsNamed);
   void confirm(const SourceFile &Config, Diagnostics &Found);
   const Findings *findAsLaunched(const SourceFile &File);
+  std::optional<Findings> findAsImported(const SourceFile &File, bool HasJobs);
 
   Session Alone;
   ReferenceIndex Owners;
+  ImportIndex Imports;
   bool IsGivenCheckpoint;
 
   std::mutex OutlinesLock, OwnersLock;

@@ -3,6 +3,7 @@
 #include "Frontend/Entry/Runtime.h"
 #include "Analysis/Placement.h"
 #include "Engines/DeepSpeed.h"
+#include "Frontend/Entry/Entry.h"
 #include "Frontend/Entry/SettingsLibraries.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -121,7 +122,9 @@ std::optional<bool> Runtime::truthOf(const Expr &E) {
   return Holds;
 }
 
-bool Runtime::isLibrary(StringRef Name) const {
+bool Runtime::isLibrary(StringRef Name) const { return isLibraryPackage(Name); }
+
+bool entry::isLibraryPackage(StringRef Name) {
   return isOneOf(
       Name,
       "torch torchvision deepspeed accelerate transformers diffusers peft trl "

@@ -1,0 +1,150 @@
+//===- ImportIndex.cpp - Which Python files import a file -----------------===//
+
+#include "Workspace/ImportIndex.h"
+#include "Frontend/Entry/Entry.h"
+#include "Support/Paths.h"
+#include "Workspace/FolderWalk.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Path.h"
+
+using namespace meshc;
+namespace path = llvm::sys::path;
+
+static bool isInName(char C) {
+  return llvm::isAlnum(C) || C == '_' || C == '.';
+}
+
+/// The dotted names in the imports of \p Text, where `from a import b` has
+/// `a.b`. A name that is given to `import_module` counts too.
+static std::vector<std::string> importsIn(StringRef Text) {
+  constexpr StringLiteral Keyword = "import";
+  constexpr size_t MaxBefore = 300, MaxAfter = 10000;
+  std::vector<std::string> Names;
+  for (size_t At = Text.find(Keyword), End = 0; At != StringRef::npos;
+       At = Text.find(Keyword, End)) {
+    End = At + Keyword.size();
+    StringRef After = Text.substr(End, MaxAfter);
+    if (After.consume_front("_module(")) {
+      Names.push_back(After.ltrim("\"'").take_while(isInName).str());
+      continue;
+    }
+    StringRef Before = Text.take_front(At).take_back(MaxBefore).rtrim(" \t");
+    Before = Before.substr(Before.find_last_of("\n;:") + 1).ltrim();
+    if (After.empty() || isInName(After[0]) ||
+        (!Before.empty() && !Before.consume_front("from ")))
+      continue;
+    std::string Package = Before.trim().str();
+    if (!Package.empty()) {
+      Names.push_back(Package);
+      Package += Package.ends_with('.') ? "" : ".";
+    }
+    bool HasBracket = After.ltrim(" \t").starts_with("(");
+    for (bool GoesOn = true; GoesOn && !After.empty();) {
+      auto [Line, Rest] = After.split('\n');
+      End += Line.size();
+      Line = Line.split('#').first.split(';').first.rtrim();
+      for (StringRef Item : llvm::split(Line, ','))
+        if (StringRef Name = Item.ltrim(" \t(").take_while(isInName);
+            !Name.empty())
+          Names.push_back(Package + Name.str());
+      GoesOn = HasBracket ? !Line.contains(')') : Line.ends_with("\\");
+      After = Rest;
+    }
+  }
+  return Names;
+}
+
+namespace {
+/// The Python files below a folder. A module is a path without `.py` or
+/// `/__init__.py`.
+struct ModuleTable {
+  llvm::StringMap<StringRef> Files;
+  /// The folders that hold a module or a package of each name.
+  llvm::StringMap<llvm::StringSet<>> Holders;
+
+  void add(StringRef File, StringRef Top);
+  std::vector<std::string> foldersFor(StringRef Name, StringRef Importer,
+                                      bool AddsPaths) const;
+};
+} // namespace
+
+void ModuleTable::add(StringRef File, StringRef Top) {
+  StringRef Module = File.drop_back(StringRef(".py").size());
+  Module.consume_back("/__init__");
+  Files[Module] = File;
+  // The top folder may be a package itself.
+  for (; Module.size() >= Top.size() && Module.size() > 1;
+       Module = path::parent_path(Module))
+    Holders[path::filename(Module)].insert(path::parent_path(Module));
+}
+
+/// Where \p Importer may find the top-level \p Name. If that is nowhere above
+/// it, the program or its launch must have put some other folder on the path.
+std::vector<std::string> ModuleTable::foldersFor(StringRef Name,
+                                                 StringRef Importer,
+                                                 bool AddsPaths) const {
+  auto All = Holders.find(Name);
+  if (All == Holders.end() || entry::isLibraryPackage(Name))
+    return {};
+  std::vector<std::string> Folders;
+  for (StringRef Above = path::parent_path(Importer); !Above.empty();
+       Above = path::parent_path(Above))
+    for (const std::string &Folder : {Above.str(), Above.str() + "/src"})
+      if (All->second.contains(Folder))
+        Folders.push_back(Folder);
+  if (Folders.empty() || AddsPaths)
+    Folders.assign(All->second.keys().begin(), All->second.keys().end());
+  return Folders;
+}
+
+const ImportIndex::Graph &ImportIndex::graphOf(const std::string &Top) {
+  auto [Place, IsNew] = ByFolder.try_emplace(Top);
+  Graph &Importers = Place->second;
+  if (!IsNew)
+    return Importers;
+  std::vector<std::string> Paths = findPython(
+      Top, /*Recurses=*/Sources.repositoryRoot(Top).has_value(), Sources);
+  ModuleTable Modules;
+  for (const std::string &Path : Paths)
+    Modules.add(Path, Top);
+
+  for (const std::string &Path : Paths) {
+    auto Bytes = Sources.map(Path, SourceManager::MaxFileSize);
+    StringRef Text = Bytes ? Bytes->getBuffer() : "";
+    Text.consume_front("\xEF\xBB\xBF");
+    bool AddsPaths = Text.contains("sys.path");
+    for (StringRef Name : importsIn(Text)) {
+      StringRef Dotted = Name.ltrim('.'), Start = Path;
+      for (size_t Dots = Name.size() - Dotted.size(); Dots > 0; --Dots)
+        Start = path::parent_path(Start);
+      for (std::string &Module :
+           Name == Dotted
+               ? Modules.foldersFor(Name.split('.').first, Path, AddsPaths)
+               : std::vector{Start.str()})
+        // Each package on the way is imported too.
+        for (StringRef Part : llvm::split(Dotted, '.')) {
+          Module += Part.empty() ? "" : "/" + Part.str();
+          if (StringRef File = Modules.Files.lookup(Module); !File.empty())
+            if (auto &Known = Importers[File];
+                Known.empty() || Known.back() != Path)
+              Known.push_back(Path);
+        }
+    }
+  }
+  return Importers;
+}
+
+std::vector<std::string> ImportIndex::importersOf(const SourceFile &File) {
+  std::string Own = absolutePath(File.path()),
+              Folder = path::parent_path(Own).str();
+  const Graph &Importers =
+      graphOf(Sources.repositoryRoot(Folder).value_or(Folder));
+  llvm::SetVector<StringRef> Reached;
+  Reached.insert(Own);
+  for (size_t I = 0; I < Reached.size(); ++I)
+    if (auto Found = Importers.find(Reached[I]); Found != Importers.end())
+      Reached.insert(Found->second.begin(), Found->second.end());
+  return {Reached.begin() + 1, Reached.end()};
+}
