@@ -70,20 +70,22 @@ const Expr *Tracer::narrow(const Expr *Value) {
   return Value;
 }
 
-/// `Then if Test else Else`, as a plain test where it is one.
-const Expr *Tracer::pick(const Expr *Test, const Expr *Then, const Expr *Else) {
+/// `Then if Test else Else`, as a plain test where it is one. \p Loc is where
+/// the test is written.
+const Expr *Tracer::pick(const Expr *Test, Location Loc, const Expr *Then,
+                         const Expr *Else) {
   if (Then == Else || (Then->isLiteral() && Then->isSame(*Else)))
     return Then;
   auto Join = [&](StringRef Operator, const Expr *Left, const Expr *Right) {
     return Right == truth(Operator == "and")
                ? Left
-               : make(Expr::Operator, Test->Loc, Operator, {Left, Right});
+               : make(Expr::Operator, Loc, Operator, {Left, Right});
   };
   if (Else == False || Then == True)
     return Else == False ? Join("and", Test, Then) : Join("or", Test, Else);
   if (Then != False && Else != True)
-    return make(Expr::Choice, Then->Loc, "", {Test, Then, Else});
-  const Expr *Opposite = make(Expr::Operator, Test->Loc, "not", {Test});
+    return make(Expr::Choice, Loc, "", {Test, Then, Else});
+  const Expr *Opposite = make(Expr::Operator, Loc, "not", {Test});
   return Then == False ? Join("and", Opposite, Else)
                        : Join("or", Opposite, Then);
 }
@@ -124,7 +126,7 @@ Tracer::Exit Tracer::branch(const Expr *Test, Location Loc,
     const Expr *First = ValueAfter(SetByThen, Then),
                *Second = ValueAfter(SetByElse, Else);
     Bound.set(Owner, Place->first(),
-              First && Second ? pick(Test, First, Second)
+              First && Second ? pick(Test, Loc, First, Second)
               : First         ? First
                               : Second);
   }
@@ -133,7 +135,7 @@ Tracer::Exit Tracer::branch(const Expr *Test, Location Loc,
     return Then.Raises ? Else : Then;
   auto Merge = [&](const Expr *First, const Expr *Second) {
     return First || Second
-               ? pick(Test, First ? First : False, Second ? Second : False)
+               ? pick(Test, Loc, First ? First : False, Second ? Second : False)
                : nullptr;
   };
   return {Merge(Then.Skips, Else.Skips), Merge(Then.EndsLoop, Else.EndsLoop),
@@ -150,7 +152,7 @@ const Expr *Tracer::choose(const Expr *Test, Location Loc,
     (Holds ? Then : Else) = Run(Holds);
     return Exit();
   });
-  return Then && Else ? pick(Test, Then, Else) : Then ? Then : Else;
+  return Then && Else ? pick(Test, Loc, Then, Else) : Then ? Then : Else;
 }
 
 /// Uses each alternative of \p Value under its own test. \p Use returns null
@@ -159,11 +161,10 @@ const Expr *Tracer::distribute(const Expr *Value,
                                function_ref<const Expr *(const Expr *)> Use) {
   if (!Value->is(Expr::Choice) || Value->alternatives().size() == 1)
     return Use(Value);
-  const Expr *Result =
-      choose(Value->Items[0], (*Value)[0].Loc, [&](bool Holds) {
-        const Expr *Arm = force(Value->Items[Holds ? 1 : 2]);
-        return distribute(Arm, Use);
-      });
+  const Expr *Result = choose(Value->Items[0], Value->Loc, [&](bool Holds) {
+    const Expr *Arm = force(Value->Items[Holds ? 1 : 2]);
+    return distribute(Arm, Use);
+  });
   return Result ? Result : make(Expr::Unknown, Value->Loc);
 }
 

@@ -88,7 +88,7 @@ const Expr *Tracer::resolve(const Expr &E) {
     return attribute(resolve(E[0]), E.Text, E.Loc);
   case Expr::Index: {
     const Expr *Whole = resolve(E[0]);
-    return index(Whole, resolve(E[1]), E.Loc);
+    return index(Whole, resolve(E[1]), E.Loc, E[1].Loc);
   }
   case Expr::Call: {
     const Expr *Callee = resolve(E[0]);

@@ -183,7 +183,8 @@ const Expr *Tracer::findKey(const Expr *Table, StringRef Key, Location Loc) {
   return Table->is(Expr::Dict) && !isOpen(Table) ? Missing : nullptr;
 }
 
-const Expr *Tracer::index(const Expr *Any, const Expr *Key, Location Loc) {
+const Expr *Tracer::index(const Expr *Any, const Expr *Key, Location Loc,
+                          Location KeyLoc) {
   return distribute(Any, [&](const Expr *Whole) -> const Expr * {
     if (Whole->is(Expr::None) && Whole != Any)
       return nullptr;
@@ -214,8 +215,8 @@ const Expr *Tracer::index(const Expr *Any, const Expr *Key, Location Loc) {
       const Expr *Found = nullptr;
       for (const Expr *Each : llvm::reverse(*Keys)) {
         const Expr *Value = member(Whole, Each->Text);
-        Found = Found ? pick(make(Expr::Operator, Key->Loc, "==", {Key, Each}),
-                             Value, Found)
+        Found = Found ? pick(make(Expr::Operator, KeyLoc, "==", {Key, Each}),
+                             KeyLoc, Value, Found)
                       : Value;
       }
       return current(Found);

@@ -157,7 +157,8 @@ private:
              bool Holds = true);
   std::optional<bool> decide(const Expr &Test);
   const Expr *narrow(const Expr *Value);
-  const Expr *pick(const Expr *Test, const Expr *Then, const Expr *Else);
+  const Expr *pick(const Expr *Test, Location Loc, const Expr *Then,
+                   const Expr *Else);
   const Expr *distribute(const Expr *Value,
                          function_ref<const Expr *(const Expr *)> Use);
   Exit branch(const Expr *Test, Location Loc, function_ref<Exit(bool)> Run);
@@ -190,7 +191,8 @@ private:
   const Expr *findAttribute(const Expr *Object, StringRef Name, Location Loc);
   std::optional<std::string> keyOf(const Expr &Key);
   const Expr *findKey(const Expr *Table, StringRef Key, Location Loc);
-  const Expr *index(const Expr *Whole, const Expr *Key, Location Loc);
+  const Expr *index(const Expr *Whole, const Expr *Key, Location Loc,
+                    Location KeyLoc = {});
   void update(const Expr *Table, const Expr *Entry);
   const Expr *makeDict(Arguments Entries, Location Loc);
   void store(const Expr &Place, const Expr *Value);

@@ -56,7 +56,8 @@ for text in [
 for text in [
     "exec(open('settings.py').read())",
     "globals().update(settings)",
-    "from contextlib import contextmanager\n@contextmanager\ndef off():\n  global shards\n  shards = False\n  yield\n"
+    "from contextlib import contextmanager\n"
+    "@contextmanager\ndef off():\n  global shards\n  shards = False\n  yield\n"
     "  shards = True\noff()",
 ]:
     expect(f"shards = True\n{text}\nmodel = FSDP(model) if shards else model\n{CLIP}{MAYBE}")

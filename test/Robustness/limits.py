@@ -142,9 +142,8 @@ for opener in "(-":
     expect("not Python that meshc can parse", "train.py", ENTRY + "x = " + opener * 20000 + "1\n")
 expect("no findings", "train.py", ENTRY + "x = a" + ".b" * 20000)
 not_read("too much", "train.py", ENTRY + "def f(a=f()): pass\nf()\n")
-not_read(
-    "too much", "train.py", ENTRY + many(60, "def f{n}():\n f{next}()\n f{next}()\n") + "f0()\n"
-)
+TREE = many(60, "def f{n}():\n f{next}()\n f{next}()\n")
+expect("no findings", "train.py", ENTRY + TREE + "f0()\n")
 expect(
     "train.py", "train.py", ENTRY + many(90, "x{next} = x{n} + x{n}\n") + "dist.all_reduce(x90)\n"
 )

@@ -32,7 +32,8 @@ static bool asksForWrapping(const Expr &Test) {
     return E.calls("", "isinstance hasattr") ||
            ((E.is(Expr::Attribute) || E.is(Expr::Global) ||
              E.is(Expr::String)) &&
-            (StringRef(E.Text).contains_insensitive("fsdp") || StringRef(E.Text).contains("shard") ||
+            (StringRef(E.Text).contains_insensitive("fsdp") ||
+             StringRef(E.Text).contains("shard") ||
              E.Text == "distributed_type"));
   });
 }
@@ -239,8 +240,8 @@ void ClipReader::readTorchCall(const Event &Clip) {
       }))
     Grounds.push_back({{Origin::Assumed, "",
                         formatted("that {} leads to the sharded model",
-                                  quoted((*Parameters)[0].Loc, "this test")),
-                        (*Parameters)[0].Loc}});
+                                  quoted(Parameters->Loc, "this test")),
+                        Parameters->Loc}});
   else if (const Expr *Module = ownerOf(Parameters);
            const Wrapper *W = Module ? Models.findAround(*Module) : nullptr)
     llvm::append_range(Grounds, Script.shownBy(*W->At).Inputs);

@@ -68,6 +68,16 @@ static bool hasBuffers(const Expr &Model, const EntryScript &Script) {
   });
 }
 
+/// Whether the last forward pass through \p W before \p E recorded gradients.
+/// After any other, DDP broadcasts no buffers.
+static bool followsTraining(const Event &E, const Wrapper &W,
+                            const TrainingLoop &Loop) {
+  for (const Event &Earlier : llvm::reverse(Loop.Script.before(E)))
+    if (Loop.Models.forwardThrough(*Earlier.What) == &W)
+      return !isWithoutGradient(Earlier);
+  return true;
+}
+
 static bool asksForWholeState(const Expr &Call) {
   const Expr *Options = Call.argument(ByKeyword, "options");
   const Expr *Whole = Options && Options->is(Expr::Call)
@@ -88,7 +98,9 @@ static bool hidesCollective(const Event &E, const Wrapper &W) {
   // DeepSpeed's runtime/engine.py
   if (W.Type == Wrapper::DeepSpeed)
     return isOneOf(Name, "save_checkpoint load_checkpoint") ||
-           (W.shardsWeights() && Name == "save_16bit_model");
+           (W.shardsWeights() &&
+            isOneOf(Name,
+                    "save_16bit_model _zero3_consolidated_16bit_state_dict"));
   // torch/distributed/fsdp/_state_dict_utils.py. A local state needs no other
   // rank.
   bool IsLocal = E.findGuard([](const Guard &G) {
@@ -131,7 +143,7 @@ static std::optional<Collective> hiddenIn(const Event &E,
     return W->Type == Wrapper::Ddp &&
                    (!Broadcasts || Script.truthOf(*Broadcasts) == true) &&
                    Script.absentFrom(E.Within) != 0 &&
-                   hasBuffers(*W->Inner, Script)
+                   followsTraining(E, *W, Loop) && hasBuffers(*W->Inner, Script)
                ? Because(BufferBroadcast, *W)
                : std::nullopt;
   }
@@ -156,8 +168,9 @@ static std::optional<Collective> hiddenIn(const Event &E,
     });
   if (Call.receiverOf("full_tensor"))
     W = First([](const Wrapper &Each) { return Each.Type == Wrapper::Fsdp2; });
-  if (Call.calls("deepspeed", "GatheredParameters") &&
-      !Call.argument(ByKeyword, "enabled"))
+  if (const Expr *Enabled = Call.argument(ByKeyword, "enabled");
+      Call.calls("deepspeed", "GatheredParameters") &&
+      (!Enabled || Script.truthOf(*Enabled) == true))
     W = First([](const Wrapper &Each) {
       return Each.Type == Wrapper::DeepSpeed && Each.shardsWeights();
     });

@@ -23,6 +23,7 @@ static bool mayCommunicate(const Event &Other, const Guard &Test,
                   "barrier wait sync synchronize gather reduce broadcast "
                   "scatter recv run serve save load") ||
          (!Call[0].is(Expr::Attribute) &&
+          !mentions(Call[0].Text, "log logger logging print") &&
           Other.findGuard([&](const Guard &G) { return G.Loc == Test.Loc; }));
 }
 
@@ -97,13 +98,19 @@ bool RankPair::isSwitchedOff(const Event &Call, const Guard &RankTest) const {
 }
 
 /// After a forward pass without gradients, DDP skips the broadcast of the next.
-/// So the ranks stay in step, unless another collective comes first.
+/// So the ranks stay in step if the others' next collective is that broadcast.
 bool RankPair::meetsNextForward(const Collective &Call) const {
+  if (!isWithoutGradient(*Call.At))
+    return true;
   for (const Collective &Next : All.drop_front(&Call - All.data()))
     if (reaches(Absent, *Next.At))
-      return Next.Kind == "backward" || !isWithoutGradient(*Call.At) ||
-             Script.shownBy(*Next.At).isAssumed();
-  return true;
+      return Next.Kind == "backward" || Script.shownBy(*Next.At).isAssumed();
+  return Call.At->findGuard([&](const Guard &G) {
+    return G.Type == Guard::Loop &&
+           llvm::any_of(All, [&](const Collective &Other) {
+             return Other.Kind == "backward" && isUnder(*Other.At, &G);
+           });
+  });
 }
 
 /// The calls of the present rank that are left once each call of the absent one

@@ -132,7 +132,9 @@ const Event *FeedReader::sharedSeed(StringRef Package) const {
   const Event *Shared = nullptr;
   for (const Event &E : Script.before(Forward)) {
     const Expr &Call = *E.What;
-    if (!Call.callee().contains("seed") && !Call.callee().contains("rng_state"))
+    if ((!Call.callee().contains("seed") &&
+         !Call.callee().contains("rng_state")) ||
+        (Call[0].is(Expr::Attribute) && Call[0][0].calls("torch", "Generator")))
       continue;
     if (Call.Items.size() != 2 ||
         !Script.valueOf(Call[1].is(Expr::Keyword) ? Call[1][0] : Call[1])

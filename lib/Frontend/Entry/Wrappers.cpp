@@ -57,9 +57,7 @@ static Count stageOfFsdp1(const Expr &Call, const ScriptMesh &Mesh) {
                           : Over && !Over->empty() && R.omits(Over->back())))
     return {0, From};
   if (MayReplicate || (Group && !Over)) {
-    const Expr &Choice = !MayReplicate                ? *Group
-                         : Strategy->is(Expr::Choice) ? (*Strategy)[0]
-                                                      : *Strategy;
+    const Expr &Choice = MayReplicate ? *Strategy : *Group;
     From.Inputs.push_back(
         {{Origin::Assumed, "",
           formatted("that {} makes FSDP shard over several ranks",

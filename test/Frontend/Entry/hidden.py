@@ -25,6 +25,8 @@ for wrapper, body in [
     # DDP broadcasts buffers before a forward pass, and then skips the next broadcast.
     (NORMED, f"{EVALUATE}{LONE}\ndist.barrier()"),
     (NORMED, f"{EVALUATE}\nnet(x).backward()"),
+    (NORMED, f"{EVALUATE}{LONE}"),
+    (f"{NORMED}\nwith torch.no_grad():\n  net(x)", f"{EVALUATE}\ndist.barrier()"),
     ("deepspeed.initialize(model=model)[0]", f"net.save_checkpoint('out'){LONE}"),
 ]:
     expect(f"net = {wrapper}\n{MAIN}{body}")
