@@ -51,6 +51,9 @@ struct Trace {
   std::vector<const SourceFile *> Modules;
   /// What was left out, because it does not parse or is past a limit.
   std::vector<std::string> Unread;
+  /// Whether the later calls were not followed, so that what is absent from the
+  /// events may yet happen.
+  bool IsCutShort = false;
 };
 
 } // namespace meshc::python

@@ -83,9 +83,14 @@ void Tracer::bindParameters(const Statement &Function,
 
 const Expr *Tracer::follow(const Expr *Function, const Arguments &Given,
                            Location Loc) {
+  // Past this, the functions that are running are finished, and no more begun.
+  constexpr size_t MaxStepsForCalls = 300000;
+  if (Steps > MaxStepsForCalls && !std::exchange(Out.IsCutShort, true))
+    Out.Unread.push_back("the program is too large to follow to its end");
   // A function may call itself once, as for the parts of a tuple.
   constexpr size_t MaxCallDepth = 40;
-  if (llvm::count(Stack, Function) > 1 || Stack.size() > MaxCallDepth ||
+  if (Out.IsCutShort || llvm::count(Stack, Function) > 1 ||
+      Stack.size() > MaxCallDepth ||
       Efforts.lookup(&sourceOf(Function)).isSpent())
     return callUnseen(Function, Given, Loc);
   Closure Own = Closures.lookup(Function);

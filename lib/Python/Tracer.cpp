@@ -40,6 +40,13 @@ bool Tracer::hasTouched(const Expr &Object) const {
 
 Tracer::Exit Tracer::runAssignment(const Statement &S) {
   const Expr *Value = resolve(*S.Value);
+  // A registry is filled by decorators, and by modules that are only imported.
+  bool IsShared = Innermost->Names->is(Expr::Module) ||
+                  Innermost->Names->is(Expr::Definition);
+  if (IsShared && Value->is(Expr::Dict) && Value->Text.empty() &&
+      Value->Items.empty() && membersOf(Value).empty() &&
+      Innermost != &Scopes.front())
+    setOpen(Value);
   for (const Expr *Target : S.Targets)
     assign(*Target, Value);
   if (S.Targets.empty() && Value->is(Expr::Call) && Value->Loc == S.Value->Loc)
@@ -60,7 +67,10 @@ void Tracer::runDefinition(const Statement &S) {
 
 /// If `assert group is not None` seems to fail, unseen code has set the group.
 void Tracer::trustAssertion(const Expr &Test) {
-  const Expr &Name = Test.is(Expr::Operator, "not") && Test[0].is(Expr::Operator, "is") ? Test[0][0] : Test;
+  const Expr &Name =
+      Test.is(Expr::Operator, "not") && Test[0].is(Expr::Operator, "is")
+          ? Test[0][0]
+          : Test;
   if (!Name.is(Expr::Name) || !lookUp(Name)->is(Expr::None))
     return;
   const Scope *Owner = Innermost;

@@ -106,3 +106,9 @@ for number in range(310):
 assert "more than 300 modules" in report(
     "".join(f"import link{number}\nlink{number}.f()\n" for number in range(310))
 )
+
+# A program that is too large is read in part, and that is no finding.
+write("huge.py", "".join(f"def f{n}():\n" + "  g(a, b, c)\n" * 9 for n in range(1500)))
+assert "too large to follow" in report(
+    "".join(f"import huge\nfor _ in (1, 2, 3): huge.f{n}(); huge.f{n}()\n" for n in range(1500))
+)

@@ -4,8 +4,8 @@
 #include "Analysis/Infer.h"
 #include "Frameworks/PyTorch/PyTorch.h"
 #include "Frameworks/Registry.h"
-#include "Frontend/Entry/Engines.h"
-#include "Frontend/Entry/Readers.h"
+#include "Frontend/Entry/Readers/Engines.h"
+#include "Frontend/Entry/Readers/Readers.h"
 
 using namespace meshc;
 using namespace meshc::entry;
@@ -43,6 +43,9 @@ static void lowerTraining(const EntryScript &Script, Role &R) {
   lowerClipping(Loop, R);
   lowerDevices(Loop, R);
   lowerCollectives(Loop, R);
+  // The other faults are things that the program never does.
+  if (Script.isCutShort())
+    return;
   lowerBypass(Loop, R);
   lowerWrapClasses(Loop, R);
   lowerRepetition(Loop, R);
@@ -83,7 +86,12 @@ Expected<Outcome> entry::lower(const SourceFile &File,
   Traced.Lightning.lower(Script, Lowered);
   Findings OfEngines;
   lowerEngines(Script, Lowered, OfEngines);
-  lowerTraining(Script, R);
+  const Launch &L = J.Launch;
+  bool IsAlone = L.IsScripted.is(true) && L.Agent.Launcher.unset() &&
+                 L.Step.Launcher.unset() && L.variable("WORLD_SIZE").unset() &&
+                 !Traced.Spawn && !Script.role().Cluster.WorldSize.known();
+  if (!IsAlone)
+    lowerTraining(Script, R);
   if (Script.isExhausted())
     return llvm::make_error<PastLimit>("it is too much to follow");
 

@@ -4,7 +4,7 @@
 #define MESHC_FRONTEND_ENTRY_ENTRY_H
 
 #include "Analysis/Checker.h"
-#include "Frontend/Entry/ProgramStart.h"
+#include "Frontend/Entry/Runtime/ProgramStart.h"
 
 namespace meshc::entry {
 

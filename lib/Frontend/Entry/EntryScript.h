@@ -3,7 +3,7 @@
 #ifndef MESHC_FRONTEND_ENTRY_ENTRYSCRIPT_H
 #define MESHC_FRONTEND_ENTRY_ENTRYSCRIPT_H
 
-#include "Frontend/Entry/Runtime.h"
+#include "Frontend/Entry/Runtime/Runtime.h"
 
 namespace meshc::entry {
 
@@ -16,6 +16,7 @@ public:
   const Job &job() const { return Traced.Inferred; }
   const Role &role() const { return job().trained(); }
   bool isLibrary(StringRef Package) const { return Traced.isLibrary(Package); }
+  bool isCutShort() const { return Traced.Calls.IsCutShort; }
   const Expr *joinedAs() const { return Traced.JoinedAs; }
   const Lightning &lightning() const { return Traced.Lightning; }
   Tracer &tracer() const { return Traced.T; }

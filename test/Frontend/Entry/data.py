@@ -14,6 +14,7 @@ for epoch in range(9):
         criterion(net(x.to(dist.get_rank())), y).backward()
 """
 SAMPLED = "sampler = DistributedSampler(data{}){}\nloader = DataLoader(data, 8, sampler=sampler)"
+OWN_SAMPLER = "class MySampler:\n  def set_epoch(self, n): self.n = n\nsampler = MySampler()"
 OWN = "class Own(torch.utils.data.Dataset):\n  def __getitem__(self, i):\n    return {}\n"
 
 for setup, each_epoch in [
@@ -24,6 +25,9 @@ for setup, each_epoch in [
     (f"{OWN.format('items[i + self.rank]')}loader = DataLoader(Own(), 8)", "pass"),
     ("loader = DataLoader(data[dist.get_rank()::4], 8)", "pass"),
     ("loader = DataLoader(library.stream(), 8)", "pass"),
+    ("loader = DataLoader(torch.utils.data.TensorDataset(torch.randn(9), y), 8)", "pass"),
+    (f"{OWN_SAMPLER}{REMARK}\nloader = DataLoader(data, 8, sampler=sampler)", "pass"),
+    (f"{OWN_SAMPLER}\nloader = DataLoader(data, 8, sampler=sampler)", "sampler.set_epoch(epoch)"),
     ("loader = DataLoader(data, 8, sampler=library.sampler())", "pass"),
     ("loader = accelerate.Accelerator().prepare(DataLoader(data, 8))", "pass"),
     (SAMPLED.format("", REMARK), "pass"),

@@ -20,6 +20,7 @@ for wrapper, body in [
     ("fully_shard(model)", f"dist.checkpoint.save(state){LONE}"),
     ("fully_shard(model)", "dist.checkpoint.save(state, no_dist=True)"),
     ("DDP(model)", "net.state_dict()"),
+    ("DDP(model)", f"class Sum:\n    def forward(ctx, x): dist.all_reduce(x){LONE}\n  Sum.apply(x)"),
     ("DDP(model)", f"net(x).backward(){LONE}"),
     ("DDP(model)", f"{EVALUATE}\ndist.barrier()"),
     # DDP broadcasts buffers before a forward pass, and then skips the next broadcast.

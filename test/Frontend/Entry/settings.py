@@ -79,6 +79,14 @@ for more in [
 ]:
     expect(STRICT.format(more), f"{TORCHRUN} --data d --other 1")
 
+# A registry is filled by code that is not followed.
+expect(
+    "from zoo import KINDS\nparser = argparse.ArgumentParser()\n"
+    "parser.add_argument('--kind', choices=list(KINDS))\nparser.parse_args()",
+    f"{TORCHRUN} --kind large",
+    {"zoo.py": "KINDS = {'small': 1}\n"},
+)
+
 # Launchers pass the local rank in a flag.
 LEGACY = "python -m torch.distributed.launch --nproc_per_node 4 {} train.py --data d"
 OLD_NAME = STRICT.format("parser.add_argument('--local_rank')")

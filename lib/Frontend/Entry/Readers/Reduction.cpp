@@ -1,0 +1,140 @@
+//===- Reduction.cpp - How a program reduces its gradients ----------------===//
+
+#include "Frontend/Entry/Readers/Readers.h"
+
+using namespace meshc;
+using namespace meshc::entry;
+
+/// Whether \p Call combines a value across ranks, to judge by its name.
+static bool combinesRanks(const Expr &Call) {
+  return !Call.calls("", "functools.reduce") &&
+         (Call.callee().contains("reduce") ||
+          Call.callee().contains("all_gather") ||
+          Call.callee() == "full_tensor" ||
+          (Call.callee().starts_with("gather") && Call[0].is(Expr::Attribute) &&
+           isAccelerator(Call[0][0])));
+}
+
+const Expr *entry::combinedTensor(const Event &E) {
+  return combinesRanks(*E.What) ? E.What->argument(0, "tensor") : nullptr;
+}
+
+bool entry::isCombined(const Expr &Value, ArrayRef<Event> Earlier) {
+  return Value.find(combinesRanks) ||
+         llvm::any_of(Earlier, [&](const Event &E) {
+           const Expr *Tensor = combinedTensor(E);
+           return Tensor && Value.contains(*Tensor);
+         });
+}
+
+/// Whether tp or pp splits \p Module, which a teacher beside it may escape.
+static bool isSplit(const EntryScript &Script, const Expr *Module) {
+  return Module &&
+         llvm::any_of(
+             Script.callsOf("torch", "parallelize_module PipelineStage"),
+             [&](const Event *E) {
+               const Expr *Part = E->What->argument(0, "module");
+               return Module->contains(*E->What) ||
+                      (Part && Part->contains(underlying(*Module)));
+             });
+}
+
+static bool isData(Axis A) {
+  return A != Axis::Tp && A != Axis::Pp && A != Axis::Ep;
+}
+
+/// The script may reduce elsewhere too, so a missing axis proves nothing.
+void entry::lowerReduction(const TrainingLoop &Loop, Role &R) {
+  const EntryScript &Script = Loop.Script;
+  const ScriptMesh &Mesh = Loop.Mesh;
+  std::optional<Axes> All = Mesh.axesOf(nullptr);
+  for (const Event &E : Script.events()) {
+    const Expr &Call = *E.What;
+    std::optional<Axes> Over;
+    if (reducedModule(E)) {
+      Over = Mesh.axesOf(Call.argument(2, "group"));
+    } else if (wrapsForData(Call)) {
+      const Expr *Group = nullptr;
+      for (StringRef Key : words("process_group device_mesh mesh"))
+        Group = Group ? Group : Call.argument(ByKeyword, Key);
+      Over = Mesh.axesOf(Group);
+      if (Over && !llvm::all_of(*Over, isData) &&
+          !isSplit(Script, Call.argument(0, "module")))
+        continue;
+    }
+    if (!Over || !All)
+      continue;
+    Axes Reduced{Axis::Dp, Axis::Cp};
+    llvm::copy_if(*Over, std::back_inserter(Reduced), std::not_fn(isData));
+    if (Reduced.size() > 2) {
+      R.Gradients.ReduceOver = {Reduced, Script.shownBy(E)};
+      return;
+    }
+    if (llvm::count_if(*All, isData) == llvm::count_if(*Over, isData))
+      R.Gradients.ReduceOver = {Reduced, Script.shownBy(E)};
+    if (!reducedModule(E) && Call.calls("torch", Ddp) &&
+        Call.Items.size() > 1 && !Call.argument(ByKeyword, "init_sync"))
+      R.Training.ReplicasStartEqual = Flag::fixed(true);
+  }
+}
+
+/// The wrapper whose module \p Call runs directly, or null.
+static const Wrapper *bypassedBy(const Expr &Call, const TrainingLoop &Loop) {
+  const Event *At = Loop.Script.eventOf(Call);
+  if (!At || !Call.is(Expr::Call) || isWithoutGradient(*At))
+    return nullptr;
+  // Another method of the module than `forward` may only prepare the input.
+  const Expr *Object = Call.receiverOf("forward");
+  const Expr &Model = Object ? *Object : Call[0];
+  const Wrapper *W =
+      Loop.Models.find(Model) ? nullptr : Loop.Models.findAround(Model);
+  return W && W->Type == Wrapper::Ddp && W->At < At &&
+                 !areExclusive(*At, *W->At)
+             ? W
+             : nullptr;
+}
+
+/// DDP reduces the gradients of a backward pass only after a forward pass of
+/// its own. One such pass anywhere in training shows that the program knows
+/// that.
+void entry::lowerBypass(const TrainingLoop &Loop, Role &R) {
+  const EntryScript &Script = Loop.Script;
+  const Expr *Around = nullptr;
+  for (const Event &E : Script.events()) {
+    const Expr *Tensor = combinedTensor(E);
+    if (Tensor && Tensor->find([](const Expr &Part) {
+          return Part.is(Expr::Attribute, "grad");
+        }))
+      return;
+    if (const Expr *Loss = Around ? nullptr : backwardFrom(*E.What))
+      Around = Loss->find(
+          [&](const Expr &Part) { return bypassedBy(Part, Loop); },
+          [](const Expr &Part) { return Part.receiverOf("detach"); });
+  }
+  if (!Around || Script.lightning().runsSteps())
+    return;
+  const Event &At = *Script.eventOf(*Around);
+  const Wrapper *W = bypassedBy(*Around, Loop);
+  const Guard *Training =
+      At.findGuard([](const Guard &G) { return G.Type == Guard::Loop; });
+  auto IsWrapper = [&](const Expr *Given) {
+    return llvm::any_of(
+        (Given->is(Expr::Keyword) ? (*Given)[0] : *Given).alternatives(),
+        [&](const Expr *Each) { return Loop.Models.find(*Each) == W; });
+  };
+  for (const Event &E : Script.events()) {
+    const Expr &Call = *E.What;
+    bool MayRunIt =
+        Loop.Models.forwardThrough(Call) == W ||
+        (Call.is(Expr::Call) && !Call[0].names("", "isinstance hasattr") &&
+         !(Call[0].is(Expr::Attribute) && isAccelerator(Call[0][0])) &&
+         llvm::any_of(llvm::drop_begin(Call.Items), IsWrapper));
+    if (MayRunIt && !isWithoutGradient(E) &&
+        (!Training ||
+         E.findGuard([&](const Guard &G) { return &G == Training; })))
+      return;
+  }
+  Provenance From = Script.shownBy(At);
+  llvm::append_range(From.Inputs, Script.shownBy(*W->At).Inputs);
+  R.Program.BypassesWrapper = {true, From};
+}
