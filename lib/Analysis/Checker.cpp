@@ -8,7 +8,7 @@
 using namespace meshc;
 
 namespace {
-enum class Scope { Role, Pool, Job };
+enum class Scope { Role, Trainer, Pool, Job };
 } // namespace
 
 static Scope scopeOf(Rule Id) {
@@ -22,7 +22,7 @@ static Scope scopeOf(Rule Id) {
 /// The role whose run of the rule \p Id covers the role at \p Index.
 static size_t representative(Rule Id, ArrayRef<Role> Roles, size_t Index) {
   if (scopeOf(Id) != Scope::Pool)
-    return scopeOf(Id) == Scope::Role ? Index : 0;
+    return scopeOf(Id) == Scope::Job ? 0 : Index;
   return std::ranges::find(Roles, Roles[Index].Pool, &Role::Pool) -
          Roles.begin();
 }
@@ -33,6 +33,10 @@ const Findings &Checker::findingsOf(size_t Index, size_t ForRole) {
   std::optional<Findings> &Done = Finished[ForRole * Checks.size() + Index];
   if (Done)
     return *Done;
+  const Role &R = Inferred.Roles[ForRole];
+  if ((scopeOf(Own.Id) == Scope::Trainer && R.Kind != RoleKind::Trains) ||
+      (Own.AppliesTo && !Own.AppliesTo(R)))
+    return Done.emplace();
   for (const Cause &Next : Own.YieldsTo)
     for (size_t I = 0; I < Checks.size(); ++I) {
       if (Checks[I].Id != Next.Id)
@@ -52,15 +56,25 @@ Findings Checker::run(const Job &Stated, const Job &Inferred,
                       ArrayRef<Check> Checks, bool IsTrial) {
   Checker C(Stated, Inferred, Checks, IsTrial);
   Findings All;
-  for (size_t I = 0; I < Checks.size(); ++I)
+  for (size_t I = 0; I < Checks.size(); ++I) {
+    size_t First = All.Found.size();
     for (size_t R = 0; R < Inferred.Roles.size(); ++R) {
       if (representative(Checks[I].Id, Inferred.Roles, R) != R)
         continue;
       const Findings &Own = C.findingsOf(I, R);
-      llvm::append_range(All.Found, Own.Found);
+      // Roles that share a setting share the finding about it.
+      size_t OfOtherRoles = All.Found.size() - First;
+      for (const Diagnostic &New : Own.Found)
+        if (New.Loc == Inferred.Loc ||
+            llvm::none_of(ArrayRef(All.Found).slice(First, OfOtherRoles),
+                          [&](const Diagnostic &Old) {
+                            return Old.Loc == New.Loc && Old.Level >= New.Level;
+                          }))
+          All.Found.push_back(New);
       if (All.Skipped.empty() || All.Skipped.back().Id != Checks[I].Id)
         llvm::append_range(All.Skipped, Own.Skipped);
     }
+  }
   return All;
 }
 
@@ -117,7 +131,7 @@ Diagnostic &Checker::add(Severity Level, std::string Message,
                Primary == Leaves.end() ? Inferred.Loc : Primary->From.Loc,
                std::move(Message)};
 
-  if (!role().Name.empty() && scopeOf(Current) == Scope::Role)
+  if (!role().Name.empty() && scopeOf(Current) <= Scope::Trainer)
     D.Message = formatted("in the {}, {}", role().Name, D.Message);
   if (Location Use = Primary == Leaves.end() ? Location() : Primary->From.Use;
       Use && Inferred.Launch.IsScripted.is(true) &&
@@ -162,12 +176,15 @@ static bool isTooLargeToTry(const Cluster &On) {
          (hasUnequalNodes(On) && On.WorldSize.exceeds(MaxListed));
 }
 
-bool Checker::isCuredBy(function_ref<void(Role &)> Edit) {
+bool Checker::isCuredBy(function_ref<void(Role &)> Edit,
+                        function_ref<void(Role &)> EditAll) {
   if (IsTrial || isTooLargeToTry(role().Cluster))
     return false;
   if (!Baseline)
     Baseline = run(Stated, Inferred, Checks, /*IsTrial=*/true);
   Job Edited = Stated;
+  if (EditAll)
+    llvm::for_each(Edited.Roles, EditAll);
   Edit(Edited.Roles[CurrentRole]);
   Findings After = run(Edited, infer(Edited), Checks, /*IsTrial=*/true);
 

@@ -23,6 +23,8 @@ struct Check {
   /// is found. Under its own rule, that means by the first check of the rule.
   /// It is the only way in which one check depends on another.
   ArrayRef<Cause> YieldsTo = {};
+  /// Null unless it is only for some of the roles in its rule's scope.
+  bool (*AppliesTo)(const Role &) = nullptr;
 };
 
 /// What a skipped check lacked.
@@ -114,8 +116,10 @@ public:
   }
 
   /// Whether \p Edit, made to the role as the user stated it, removes the last
-  /// finding without bringing a new error or warning.
-  bool isCuredBy(function_ref<void(Role &)> Edit);
+  /// finding without bringing a new error or warning. \p EditAll is made to
+  /// every role, for a setting that several share.
+  bool isCuredBy(function_ref<void(Role &)> Edit,
+                 function_ref<void(Role &)> EditAll = nullptr);
   /// During a trial nobody reads the findings, so no remedy is worth seeking.
   bool isTrial() const { return IsTrial; }
   const Role &stated() const { return Stated.Roles[CurrentRole]; }

@@ -33,6 +33,13 @@ static bool isAdjustable(const Checker &C, const Count &Setting) {
          counterpart(C, Setting, C.stated()).From.Kind != Origin::Derived;
 }
 
+/// Whether two values, as of two roles, are read from one setting.
+static bool isSameSetting(const Count &First, const Count &Second) {
+  return First.stated() && First.Contents == Second.Contents &&
+         (First.From.Name == Second.From.Name ||
+          (First.From.Loc && First.From.Loc == Second.From.Loc));
+}
+
 /// \p Setting set to \p Text, in the syntax of the place where it is, or would
 /// be, written.
 static std::string assignment(const Checker &C, const Provenance &Setting,
@@ -42,6 +49,7 @@ static std::string assignment(const Checker &C, const Provenance &Setting,
       formatOf((Setting.Loc ? Setting.Loc : C.job().Loc).File->path());
   StringRef Separator = Name.starts_with("-")                  ? " "
                         : Language && Language != Format::Toml ? ": "
+                        : !Language && Name.contains('.')      ? "="
                                                                : " = ";
   return formatted("{}{}{}", Name, Separator, Text);
 }
@@ -53,13 +61,23 @@ std::string meshc::tryChanges(Checker &C, ArrayRef<Change> Changes) {
       return "";
     Assignments.push_back(assignment(C, Next.Setting->From, toText(Next.To)));
   }
-  bool Cures = !Changes.empty() && C.isCuredBy([&](Role &R) {
-    for (const Change &Next : Changes) {
-      Count &Setting = counterpart(C, *Next.Setting, R);
-      Setting.Contents = Next.To;
-      Setting.From.Kind = Origin::Written;
-    }
-  });
+  auto Assign = [](Count &Setting, int64_t To) {
+    Setting.Contents = To;
+    Setting.From.Kind = Origin::Written;
+  };
+  auto Edit = [&](Role &R) {
+    for (const Change &Next : Changes)
+      Assign(counterpart(C, *Next.Setting, R), Next.To);
+  };
+  auto EditCopies = [&](Role &R) {
+    for (Count *Other : countsOf(R))
+      for (const Change &Next : Changes)
+        if (isSameSetting(*Other, *Next.Setting))
+          Assign(*Other, Next.To);
+  };
+  bool Cures = !Changes.empty() &&
+               (C.job().Roles.size() > 1 ? C.isCuredBy(Edit, EditCopies)
+                                         : C.isCuredBy(Edit));
   return Cures ? joined(Assignments, " with ") : "";
 }
 

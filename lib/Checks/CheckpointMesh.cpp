@@ -63,6 +63,7 @@ static ArrayRef<Tie> ties() {
       {Nanotron, {Tp, Pp, Ep, GainsZero, LosesZero}, Optimizer},
       {Nanotron, {Dp}, Optimizer, 1},
       {Nanotron, {Tp, Pp, Ep}, Data},
+      {VerlFsdp, {Shards}, Weights},
   };
   return All;
 }
@@ -79,6 +80,9 @@ static StringRef conversionOf(CheckpointFormat Format) {
   case DeepSpeedPipeline:
     return "convert it with ds_to_universal.py, and load it as a universal "
            "checkpoint";
+  case VerlFsdp:
+    return "start from the weights that verl.model_merger makes of it, with "
+           "trainer.resume_mode=disable";
   case Sharded:
     return "convert the checkpoint to a format that reshards";
   default:
@@ -333,6 +337,7 @@ weights loses the optimizer state too.
 | DeepSpeed universal | ZeRO to or from stage 3 | | |
 | PyTorch DCP | | | dp, if it has torchtitan's data loader |
 | nanotron | | tp, pp, ep, ZeRO on or off; under ZeRO, dp | tp, pp, ep |
+| verl's FSDP | The number of ranks | | |
 | A job file's `sharded` | tp, pp, ep; with `zero = 3`, dp x cp | with `zero` 1 or 2, dp x cp | dp (a remark) |
 
 The Trainer and GPT-NeoX find their place in the data from the step, so a new

@@ -18,13 +18,15 @@ Findings meshc::checkJob(const Job &Stated, const Job &Inferred, bool IsTrial) {
   for (const RuleEntry &Entry : allRules()) {
     if (Entry.Info.Run && !llvm::is_contained(F.OutOfScope, Entry.Id))
       Checks.push_back({Entry.Id, Entry.Info.Run, Entry.Info.YieldsTo});
-    auto Take = [&](ArrayRef<Check> Some) {
-      llvm::copy_if(Some, std::back_inserter(Checks),
-                    [&](const Check &Own) { return Own.Id == Entry.Id; });
+    auto Take = [&](ArrayRef<Check> Some, const Engine *Of = nullptr) {
+      for (const Check &Own : Some)
+        if (Own.Id == Entry.Id)
+          Checks.push_back(
+              {Own.Id, Own.Run, Own.YieldsTo, Of ? Of->Runs : Own.AppliesTo});
     };
     Take(divisibilityChecks());
     for (const Engine *E : F.Engines)
-      Take(E->Checks);
+      Take(E->Checks, E);
     Take(F.OwnChecks);
   }
   return Checker::run(Stated, Inferred, Checks, IsTrial);

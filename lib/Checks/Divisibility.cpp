@@ -15,7 +15,7 @@ static std::vector<Divisibility> constraintsOf(const Framework &F,
   if (F.Constraints)
     All = F.Constraints(R);
   for (const Engine *E : F.Engines)
-    if (E->Constraints)
+    if (E->Constraints && (!E->Runs || E->Runs(R)))
       llvm::append_range(All, E->Constraints(R));
   return All;
 }

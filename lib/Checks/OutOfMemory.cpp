@@ -83,6 +83,9 @@ static void reportPeak(Checker &C, const Estimate &E) {
 
 static void checkOutOfMemory(Checker &C) {
   const Role &R = C.role();
+  // An inference engine takes the share of the GPU that it is told to.
+  if (R.Kind == RoleKind::Generates)
+    return;
   if (R.Program.LoadsOntoOneGpu.is(true) && !R.Cluster.RanksPerNode.is(1))
     C.warning(
          "without map_location, all the ranks of a node load this file onto "

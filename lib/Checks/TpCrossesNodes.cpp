@@ -32,8 +32,10 @@ static std::string otherDegree(Checker &C) {
 }
 
 static void checkTpCrossesNodes(Checker &C) {
-  Diagnostic *D =
-      reportCrossing(C, Severity::Warning, Axis::Tp, "tensor-parallel");
+  // An inference engine has no other way to hold a model that outgrows a node.
+  Severity Level = C.role().Kind == RoleKind::Generates ? Severity::Remark
+                                                        : Severity::Warning;
+  Diagnostic *D = reportCrossing(C, Level, Axis::Tp, "tensor-parallel");
   if (!D)
     return;
   D->Help = useOneOf({otherOrder(C)});
@@ -47,7 +49,8 @@ const RuleInfo rules::TpCrossesNodes{
 Tensor parallelism communicates several times in every layer, and the
 computation waits for it. Inside a node that traffic goes over NVLink or its
 like. Between nodes it has a fraction of the bandwidth, so the job runs, but
-slowly.
+slowly. For an inference engine, which may need several nodes to hold a model at
+all, the finding is a remark.
 
 meshc works from the real groups. A degree above the size of a node crosses it,
 and so does a degree that does not divide it, or an order that puts another

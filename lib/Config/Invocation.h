@@ -32,6 +32,8 @@ struct Invocation {
   std::function<const Node *(StringRef)> Peek = nullptr;
   /// The script or the module, as the command names it.
   std::string Path = {};
+  /// The program's file, or null.
+  std::function<const SourceFile *()> OpenProgram = nullptr;
 
   /// The first argument that names a config which \p Recognizes.
   std::optional<Argument> findConfig(bool (*Recognizes)(const Node &)) const;
@@ -96,6 +98,8 @@ struct Binding {
   std::vector<Argument> MoreConfigs = {};
   /// What is wrong with the command line as such.
   Diagnostics Found = {};
+  /// Set if the framework's loader reads the command line itself.
+  const Invocation *Call = nullptr;
 };
 
 } // namespace meshc

@@ -15,6 +15,10 @@ struct KeyUse {
   const Schema::Field *Field;
 
   std::string path() const { return joinPath(Section, Written->Key); }
+  /// Whether the config itself brings the key, so that no release need have it.
+  bool isOwn() const { return Written->From != Entry::Expected; }
+  /// Whether only the releases that have the key can read the config.
+  bool datesConfig() const { return Field && !isOwn(); }
   /// Keeps a default from standing in at \p Meant, which this key was to set.
   void distrust(StringRef Meant, const Node &Root, Validation &Result) const;
 };

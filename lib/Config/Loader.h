@@ -3,7 +3,7 @@
 #ifndef MESHC_CONFIG_LOADER_H
 #define MESHC_CONFIG_LOADER_H
 
-#include "Config/Invocation.h"
+#include "Config/Validation.h"
 #include "Syntax/Document.h"
 
 namespace meshc {
@@ -26,6 +26,8 @@ public:
   virtual SourceManager &sources() = 0;
   /// Null unless \p Path, as the job would find it, holds a table.
   virtual const Node *peek(StringRef Path, Format Language) = 0;
+  /// Makes the file of \p Root, which peek gave, one of the job's own configs.
+  virtual void include(const Node &Root) = 0;
 };
 
 /// A config with its overrides, before it is held against the schema.
@@ -35,6 +37,10 @@ struct Preparation {
   ArrayRef<const Node *> More;
   UnknownArguments &Unseen;
   Diagnostics &Found;
+  FileReader &Files;
+  const LoadContext &Around;
+  /// See Binding::Call.
+  const Invocation *Call;
 };
 
 } // namespace meshc

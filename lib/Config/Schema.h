@@ -106,6 +106,10 @@ struct SchemaTraits {
   bool IsClosed = false;
   /// Whether a config goes with user code that adds keys of its own.
   bool (*IsExtended)(const Node &Root) = nullptr;
+  /// Whether most users run a fork, so that only a pin rules its keys out.
+  bool IsOftenForked = false;
+  /// Whether users write a key with its whole path, as in an override.
+  bool NamesWholePaths = false;
   /// A string that leaves the value to another program.
   StringRef Deferred = {};
   /// Whether Python's `if` gets the values of a section as they are written, so

@@ -29,12 +29,15 @@ Value<const Node *> Settings::node(StringRef Path) const {
   llvm::append_range(Spellings, Field->Predecessors);
 
   Value<const Node *> Absent;
+  const Node *Default = defaultInSource(Path);
   for (StringRef Spelling : Spellings) {
-    // A fork may have a flag earlier or longer than upstream does.
+    // A fork may have a key earlier or longer than upstream does.
+    const Entry *E = Root.findEntry(Spelling);
     if (!Keys.find(Spelling)->existsIn(release().Newest) &&
-        !(Source && Source->hasParser() && Root.find(Spelling)))
+        !(E && (E->From != Entry::Expected || (Source && Source->hasParser()))))
       continue;
-    std::string Name = lastPart(Spelling).str();
+    std::string Name =
+        (Keys.NamesWholePaths ? Spelling : lastPart(Spelling)).str();
     for (StringRef Part = Spelling; !Part.empty(); Part = sectionOf(Part))
       if (auto Bad = Validated.Unreadable.find(Part);
           Bad != Validated.Unreadable.end())
@@ -42,8 +45,10 @@ Value<const Node *> Settings::node(StringRef Path) const {
     for (const auto &[Text, Reason] : Unseen.Candidates)
       if (hasFlag(Text, Spelling))
         return {std::nullopt, {Origin::Unknown, Name, Reason}};
-    if (const Entry *E = Root.findEntry(Spelling);
-        E && !E->Value->is(Node::Null)) {
+    if (E && E->From == Entry::Default) {
+      if (!E->Value->is(Node::Null) && E->Value->Text != "???")
+        Default = E->Value;
+    } else if (E && !E->Value->is(Node::Null)) {
       const Node *N = E->Value;
       // A script may write a value far from the flag that it is passed to.
       bool IsApart = Name.starts_with("--") || !N->Doubt.empty() ||
@@ -63,7 +68,6 @@ Value<const Node *> Settings::node(StringRef Path) const {
     return {std::nullopt, {Origin::Unknown, Absent.From.Name, Unseen.Anything}};
   if (!Unseen.Assumption.empty())
     Absent.From.Inputs = {Flag::assumed(true, Unseen.Assumption)};
-  const Node *Default = defaultInSource(Path);
   return Default ? Absent.orDefault(Default) : Absent;
 }
 

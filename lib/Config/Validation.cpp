@@ -23,6 +23,10 @@ public:
 
 private:
   Flag refuses(StringRef Section) const;
+  Flag refuses(const KeyUse &U) const {
+    return U.isOwn() ? Flag::fixed(false) : refuses(U.Section);
+  }
+  bool mayBeNew(const KeyUse &U) const { return IsExtended || U.isOwn(); }
   std::optional<std::string> findIntended(const KeyUse &U) const;
   void distrust(StringRef Path, const KeyUse &Because) {
     Because.distrust(Path, Root, Result);
@@ -74,12 +78,12 @@ std::optional<std::string> Validator::findIntended(const KeyUse &U) const {
   // Any two-letter name is one edit from most others, and an extension's keys
   // often resemble the ones that they stand in for.
   if (Near && (Name.size() > 2 || Near->equals_insensitive(Name)) &&
-      (!IsExtended || Name.edit_distance(*Near) == 1))
+      (!mayBeNew(U) || Name.edit_distance(*Near) == 1))
     return joinPath(U.Section, *Near);
 
   // Short names such as `enable` and `seed` belong in many sections.
   constexpr size_t DistinctiveLength = 12;
-  if (!IsExtended && (Keys.IsClosed || Name.size() >= DistinctiveLength))
+  if (!mayBeNew(U) && (Keys.IsClosed || Name.size() >= DistinctiveLength))
     if (std::vector<std::string> Elsewhere = Keys.pathsNamed(Name);
         Elsewhere.size() == 1)
       return Elsewhere.front();
@@ -89,10 +93,11 @@ std::optional<std::string> Validator::findIntended(const KeyUse &U) const {
 }
 
 Diagnostic &Validator::reportKey(const KeyUse &U, std::string Message) {
-  Flag Refused = refuses(U.Section);
+  Flag Refused = refuses(U);
   // Forks add many flags, and some are spelled much like upstream's.
-  bool MayBeAForks = Around.Source || (U.Written->Key.starts_with("--") &&
-                                       !Result.Framework.isPinned());
+  bool MayBeAForks = Around.Source ||
+                     (!Result.Framework.isPinned() &&
+                      (Keys.IsOftenForked || U.Written->Key.starts_with("--")));
   Diagnostic D{Rule::UnknownKey, Severity::Warning, U.Written->KeyLoc,
                std::move(Message)};
 
@@ -100,7 +105,7 @@ Diagnostic &Validator::reportKey(const KeyUse &U, std::string Message) {
     D.Notes.push_back({{}, "this assumes " + Refused.From.Reason});
   else if (*Refused && !MayBeAForks)
     D.Level = Severity::Error;
-  if (!Keys.IsClosed && !IsExtended)
+  if (!Keys.IsClosed && !mayBeNew(U))
     D.Message += formatted(", so it {}", *Refused ? "refuses to start"
                                                   : "ignores the setting");
   return Out.Found.emplace_back(std::move(D));
@@ -108,7 +113,7 @@ Diagnostic &Validator::reportKey(const KeyUse &U, std::string Message) {
 
 void Validator::checkUnknown(const KeyUse &U) {
   std::optional<std::string> Intended = findIntended(U);
-  bool Refused = *refuses(U.Section);
+  bool Refused = *refuses(U);
   Release &R = Result.Framework;
   bool KnowsEveryKey = Keys.IsClosed || (R.isPinned() && !Around.Source &&
                                          R.Newest <= Keys.newestVersion());
@@ -210,7 +215,7 @@ void Validator::checkOutOfVersion(const KeyUse &U) {
   // No release has both keys, so a fork or a commit between releases may.
   D.Level = Severity::Remark;
   const KeyUse &Newer = *llvm::find_if(Uses, [&](const KeyUse &Other) {
-    return Other.Field && Other.Field->Since == R.Oldest;
+    return Other.datesConfig() && Other.Field->Since == R.Oldest;
   });
   D.Notes.push_back(
       {Newer.Written->KeyLoc,
@@ -287,6 +292,13 @@ Validation Validator::run() && {
   unsigned Unknown = 0;
 
   for (const KeyUse &U : Uses) {
+    if (const Node &N = *U.Written->Value; U.Written->From == Entry::Default) {
+      if (U.Field && !N.is(Node::Null) &&
+          (isPlaceholder(N) ? N.Text != "???" : !U.Field->Holds.convert(N)))
+        Result.Unreadable[U.path()] =
+            formatted("meshc cannot read the default of {}", U.path());
+      continue;
+    }
     if (!U.Field && ++Unknown > MaxUnknownKeys)
       continue;
     bool IsForks = Around.Source && Around.Source->hasParser();
@@ -294,7 +306,7 @@ Validation Validator::run() && {
       continue;
     if (!U.Field)
       checkUnknown(U);
-    else if (!IsForks && !U.Field->existsIn(R.Newest))
+    else if (!IsForks && !U.isOwn() && !U.Field->existsIn(R.Newest))
       checkOutOfVersion(U);
     else
       checkValue(U);

@@ -7,13 +7,13 @@ using namespace meshc;
 static Release guessRelease(ArrayRef<KeyUse> Uses, const Schema &Keys) {
   Release R{.Newest = Keys.newestVersion()};
   for (const KeyUse &U : Uses)
-    if (U.Field)
+    if (U.datesConfig())
       R.Oldest = std::max(R.Oldest, U.Field->Since);
   R.Newest = std::max(R.Newest, R.Oldest);
   // A key that was retired before the file's newest key came is a leftover, and
   // says nothing about the version.
   for (const KeyUse &U : Uses)
-    if (U.Field && U.Field->Last >= R.Oldest)
+    if (U.datesConfig() && U.Field->Last >= R.Oldest)
       R.Newest = std::min(R.Newest, U.Field->Last);
   if (Keys.Releases.empty())
     return R;
@@ -53,7 +53,7 @@ void meshc::remarkOnRetired(ArrayRef<KeyUse> Uses, const Schema &Keys,
                             const Release &Guessed, Diagnostics &Found) {
   Diagnostic *D = nullptr;
   for (const KeyUse &U : Uses) {
-    if (!U.Field || U.Field->isSection() ||
+    if (!U.datesConfig() || U.Field->isSection() ||
         !U.Field->existsIn(Guessed.Newest) ||
         U.Field->Last >= Keys.newestVersion())
       continue;

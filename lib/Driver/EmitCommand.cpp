@@ -15,6 +15,15 @@ static Expected<Emitted> emit(const CheckedFile &File, const Options &Given,
   if (!Sources.isSameFile(J.Loc.File->path(), File.Result.Path))
     return failure(
         formatted("the launch is at {}; emit from that file", J.Loc));
+  if (frameworkOf(J).IsRayDriver)
+    return failure(formatted("Ray starts the ranks of {}, and meshc writes no "
+                             "launch for Ray",
+                             J.Framework.Name));
+  for (const Role &R : J.Roles)
+    if (R.Pool != J.trained().Pool)
+      return failure(formatted("the {} has GPUs of its own, and meshc writes "
+                               "a launch for one group of ranks only",
+                               R.Name));
   Launch Wanted = mergeOver(J.Launch, Given.Launched);
   J.Launch.SchedulerOptions = Wanted.SchedulerOptions;
   J.Launch.Container = Wanted.Container;

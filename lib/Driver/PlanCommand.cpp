@@ -102,6 +102,13 @@ static ExitStatus plan(const CheckedFile &File, const Options &Given,
     return complain(Err, toString(Index.takeError()));
   const Job &J = File.Jobs[*Index].Inferred;
   const Role &R = J.trained();
+  if (J.Roles.size() > 1)
+    return complain(
+        Err,
+        formatted("meshc plans the layout of one model, and this job has "
+                  "several roles: {}",
+                  listing(llvm::map_range(J.Roles, std::mem_fn(&Role::Name)))),
+        FoundProblems);
   LayoutTrial Reader(Sources, llvm::cantFail(Sources.open(Given.Paths.front())),
                      *Index, J, Given.Job);
   if (!Reader.isPossible() && &frameworkOf(J) != &native::Descriptor &&

@@ -33,6 +33,8 @@ struct MicrobatchLimits {
 struct Engine {
   std::vector<Divisibility> (*Constraints)(const Role &) = nullptr;
   ArrayRef<Check> Checks = {};
+  /// Whether a role runs on it. Null if its rules are harmless for any other.
+  bool (*Runs)(const Role &) = nullptr;
 };
 
 } // namespace meshc

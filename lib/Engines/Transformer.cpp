@@ -11,6 +11,17 @@ std::vector<Divisibility> meshc::attentionConstraints(const Role &R) {
   };
 }
 
+std::vector<Divisibility> meshc::repeatedHeadConstraints(const Role &R,
+                                                         Axis Over) {
+  std::vector<Divisibility> Heads = attentionConstraints(R);
+  const Count &KvHeads = R.Model.KvHeads, &Degree = R.degree(Over);
+  if (KvHeads.known() && Degree.known() && *Degree % *KvHeads == 0)
+    Heads.pop_back();
+  for (Divisibility &Each : Heads)
+    Each.Over = {Over};
+  return Heads;
+}
+
 Divisibility meshc::ffnConstraint(const Role &R) {
   return {
       Rule::HeadsDivisibility, &R.Model.Ffn, "feed-forward unit", {Axis::Tp}};

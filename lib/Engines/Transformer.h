@@ -10,6 +10,9 @@ namespace meshc {
 /// Query heads and key/value heads, each split over tp.
 std::vector<Divisibility> attentionConstraints(const Role &R);
 
+/// The same over \p Over, where ranks may hold copies of a key/value head.
+std::vector<Divisibility> repeatedHeadConstraints(const Role &R, Axis Over);
+
 Divisibility ffnConstraint(const Role &R);
 Divisibility expertConstraint(const Role &R, Axis Over = Axis::Ep);
 Divisibility sequenceConstraint(const Role &R, Axes Over, int64_t Factor = 1,

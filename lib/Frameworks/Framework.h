@@ -52,21 +52,24 @@ struct SourceLayout {
   /// The folders in which a repository usually keeps a copy, beside its own.
   StringLiteral Folders;
   /// The first of these that exists defines the flags, with argparse.
-  StringLiteral Parsers;
-  /// The file that sets MAJOR, MINOR and PATCH. A copy without it is older.
+  StringRef Parsers = {};
+  /// The file that sets MAJOR, MINOR and PATCH, or that holds only the version.
+  /// A copy without it is older.
   StringLiteral VersionFile;
   /// What such an older copy's version is called.
-  StringLiteral Unversioned;
+  StringRef Unversioned = {};
   /// Further files with rules. `PATH:SETTING` runs only under that setting.
-  StringLiteral Rules;
+  StringRef Rules = {};
   /// The text by which a program hands over to the parser.
-  StringLiteral MainCall;
+  StringRef MainCall = {};
   /// The parameter through which a program adds flags of its own, and the one
   /// that makes the parser pass over those that it lacks.
-  StringLiteral Extender, Lenience;
+  StringRef Extender = {}, Lenience = {};
   /// A library's function that the parser may be handed to, and the flags that
   /// it adds.
-  StringLiteral LibraryCall, LibraryFlags;
+  StringRef LibraryCall = {}, LibraryFlags = {};
+  /// Files that are only searched for text.
+  StringRef Texts = {};
 };
 
 /// The general checks never test a framework's name. They consult this.
@@ -118,6 +121,9 @@ struct Framework {
   bool ReadsOnlyTorchVariables = false;
   /// Whether the training loop may be in the entry script, which is then read.
   bool RunsUsersLoop = false;
+  /// Whether its program is a driver, which is started once and has Ray start
+  /// the ranks. Its settings then give the size of each role.
+  bool IsRayDriver = false;
   /// Whether it takes any program that no other framework does.
   bool IsFallback = false;
   /// Rules that only this framework has, under the general names.

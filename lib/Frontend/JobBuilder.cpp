@@ -101,10 +101,11 @@ Job JobBuilder::build(const Framework &F, Document &Doc) {
 }
 
 Job JobBuilder::lower(const Framework &F, Document &Doc,
-                      ArrayRef<const Node *> More, LoadContext Load) {
+                      ArrayRef<const Node *> More, LoadContext Load,
+                      const Invocation *Call) {
   const JobOptions &Options = Context.Options;
   if (F.Prepare) {
-    Preparation Step{Doc, More, Load.Unseen, Out.Found};
+    Preparation Step{Doc, More, Load.Unseen, Out.Found, *this, Load, Call};
     F.Prepare(Step);
   }
   if (Options.Patch)
@@ -162,9 +163,11 @@ Job JobBuilder::build(const Framework &F, Binding Bound) {
       More.push_back(Next->root());
   // Each override searches the table that it goes into.
   constexpr size_t MaxOverrides = 2000;
-  if (Bound.Overrides.size() > MaxOverrides) {
+  if (Bound.Overrides.size() > MaxOverrides ||
+      (Bound.Call && Bound.Call->Arguments.size() > MaxOverrides)) {
     Missing = formatted("the program has more than {} flags", MaxOverrides);
     Bound.Overrides.clear();
+    Bound.Call = nullptr;
     Out.stopAt(Loc, Missing);
   }
   if (!Missing.empty()) {
@@ -187,7 +190,7 @@ Job JobBuilder::build(const Framework &F, Binding Bound) {
       Doc->set(Flag.Name, Flag.Loc ? Flag.Loc : Loc,
                nodeOf(Flag, F.keysFor(*Doc->root()), *Doc));
   }
-  return lower(F, *Doc, More, std::move(Load));
+  return lower(F, *Doc, More, std::move(Load), Bound.Call);
 }
 
 Role JobBuilder::lowerPart(const Framework &F, const Node &Named) {
@@ -205,11 +208,29 @@ Role JobBuilder::lowerPart(const Framework &F, const Node &Named) {
       .trained();
 }
 
+/// The options say what Ray has, since a driver says itself what it takes.
+static void sizeRayCluster(const Cluster &Given, RayCluster &Ray) {
+  if (Given.Nodes.known() && !Ray.Nodes.From.isAssumed())
+    Ray.Nodes = Given.Nodes;
+  if (Given.GpusPerNode.known() && !Ray.GpusPerNode.known())
+    Ray.GpusPerNode = Given.GpusPerNode;
+}
+
 void JobBuilder::place(Job &J, const Cluster &Stated) {
   const Project &Nearest = Context.Projects.nearest(Loc.File->path());
-  J.trained().Cluster = mergeOver(
-      mergeOver(narrowToAllocation(Nearest.Cluster, J.Launch), Stated),
-      Context.Options.Cluster);
+  Cluster Site = narrowToAllocation(Nearest.Cluster, J.Launch);
+  const Cluster &Given = Context.Options.Cluster;
+  Cluster Placed = mergeOver(mergeOver(Site, Stated), Given);
+  if (frameworkOf(J).IsRayDriver)
+    sizeRayCluster(Given, J.Launch.Ray);
+  else
+    J.trained().Cluster = Placed;
+  // A role keeps its own size, and shares the kind of hardware.
+  Cluster Hardware = Placed;
+  Hardware.Nodes = Hardware.GpusPerNode = Hardware.WorldSize = {};
+  Hardware.Hosts = {};
+  for (Role &R : J.Roles)
+    R.Cluster = mergeOver(Hardware, R.Cluster);
   J.Configs = Configs;
   J.GuessedConfigs = GuessedConfigs;
 }

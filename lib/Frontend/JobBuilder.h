@@ -44,6 +44,7 @@ public:
 
   /// Null unless \p Path names a table in \p Language.
   const Node *peek(StringRef Path, Format Language) override;
+  void include(const Node &Root) override { Configs.push_back(Root.Loc); }
   SourceManager &sources() override { return Context.Sources; }
   Role lowerPart(const Framework &F, const Node &Named) override;
 
@@ -53,7 +54,7 @@ private:
   LoadContext identifyCode(const Framework &F);
   /// \p More are the further configs of a command.
   Job lower(const Framework &F, Document &Doc, ArrayRef<const Node *> More,
-            LoadContext Load);
+            LoadContext Load, const Invocation *Call = nullptr);
   /// Sets \p Missing if the config cannot be had.
   Document *open(const Argument &Path, Format Language, std::string &Missing);
 

@@ -23,7 +23,8 @@ enum class CheckpointFormat {
   Universal,
   Dcp,
   Nanotron,
-  Trainer
+  Trainer,
+  VerlFsdp
 };
 
 template <> struct Spelling<CheckpointFormat> {
@@ -38,7 +39,8 @@ template <> struct Spelling<CheckpointFormat> {
       "deepspeed-universal",
       "dcp",
       "nanotron",
-      "trainer"};
+      "trainer",
+      "verl-fsdp"};
 };
 
 /// Where a job looks for a checkpoint, and what it takes from it.

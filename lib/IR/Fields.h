@@ -204,6 +204,11 @@ void forEachLaunchField(LaunchT &L, Visitor Visit) {
   Visit("agent", "master", L.Agent.Master);
   Visit("agent", "master_is_a_host", L.Agent.MasterIsAHost);
   Visit("agent", "meeting_point_varies", L.Agent.MeetingPointVaries);
+
+  Visit("ray", "nodes", L.Ray.Nodes);
+  Visit("ray", "gpus_per_node", L.Ray.GpusPerNode);
+  Visit("ray", "cpus_per_node", L.Ray.CpusPerNode);
+  Visit("ray", "working_folder", L.Ray.WorkingFolder);
 }
 
 /// The same for a job: its framework, its trained role and its launch.

@@ -64,6 +64,16 @@ struct Agent {
   Word RankFlag;
 };
 
+/// The Ray cluster on which a driver starts the ranks. Each size is the most
+/// that the cluster can have.
+struct RayCluster {
+  Count Nodes;
+  Count GpusPerNode;
+  Count CpusPerNode;
+  /// The folder of which each node gets a temporary copy to work in.
+  Word WorkingFolder;
+};
+
 enum class ContainerRuntime { Pyxis, Apptainer };
 
 template <> struct Spelling<ContainerRuntime> {
@@ -107,6 +117,7 @@ struct Launch {
   Count AllocatedGpus;
   meshc::Step Step;
   meshc::Agent Agent;
+  RayCluster Ray;
   /// False if a container, or a file that we cannot read, may add to Env.
   Flag EnvIsWhole;
   Flag RankExpandedBeforeLaunch;

@@ -29,6 +29,23 @@ static void writePerAxis(OStream &Out, StringRef Key, const Layout *L,
   });
 }
 
+static void writeDegrees(OStream &Out, const Role &R, const Layout *L) {
+  Out.attributeObject("degrees", [&] {
+    for (Axis A : L ? L->axes() : MainAxes)
+      Out.attribute(nameOf(A), toJson(R.degree(A)));
+  });
+}
+
+static void writeRole(OStream &Out, const Role &R) {
+  std::optional<Layout> L = llvm::expectedToStdOptional(Layout::of(R));
+  Out.attribute("name", R.Name.empty() ? "model" : R.Name);
+  Out.attribute("kind", nameOf(R.Kind));
+  Out.attribute("pool", R.Pool);
+  Out.attribute("world_size", toJson(R.Cluster.WorldSize));
+  writeDegrees(Out, R, L ? &*L : nullptr);
+  writeBatch(Out, R.Batch);
+}
+
 static void writeMesh(OStream &Out, const Role &R, const Layout *L) {
   const Count &PerNode = R.Cluster.RanksPerNode;
   Out.attribute("world_size", toJson(R.Cluster.WorldSize));
@@ -37,10 +54,7 @@ static void writeMesh(OStream &Out, const Role &R, const Layout *L) {
   Out.attribute(
       "gpus_per_node",
       toJson(R.Cluster.GpusPerNode.known() ? R.Cluster.GpusPerNode : PerNode));
-  Out.attributeObject("degrees", [&] {
-    for (Axis A : L ? L->axes() : MainAxes)
-      Out.attribute(nameOf(A), toJson(R.degree(A)));
-  });
+  writeDegrees(Out, R, L);
   Out.attribute("order", R.Mesh.Order.known()
                              ? Json(llvm::json::Array(llvm::map_range(
                                    *R.Mesh.Order, nameOf<Axis>)))
@@ -92,6 +106,8 @@ static void writeJob(OStream &Out, const ShownJob &Shown,
   Out.attribute("framework_version", toJson(J.Framework.Label));
   writeMesh(Out, R, L);
   writeBatch(Out, R.Batch);
+  writeObjects(Out, "roles", J.Roles,
+               [&](const Role &Each) { writeRole(Out, Each); });
   if (Request.Groups)
     writePerAxis(Out, "groups", L, [&](Axis A) {
       Out.array([&] {

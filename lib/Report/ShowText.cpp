@@ -46,6 +46,15 @@ static void printSources(const Job &J, const Findings &Checked,
   printTable("Not checked", Skipped, OS);
 }
 
+static void printRoles(const Job &J, raw_ostream &OS) {
+  Table Rows{{"role", "work", "pool", "GPUs", "mesh"}};
+  for (const Role &R : J.Roles)
+    Rows.push_back(
+        {R.Name, toText(R.Kind), toText(R.Pool), toText(R.Cluster.WorldSize),
+         R.Mesh.Order.known() ? spellProduct(R, *R.Mesh.Order) : "unknown"});
+  printTable("Roles (those of one pool share its GPUs)", Rows, OS);
+}
+
 /// The first nodes and the last, with the coordinates that each holds.
 static void printGrid(const Job &J, raw_ostream &OS) {
   const Role &R = J.trained();
@@ -130,6 +139,8 @@ static void printJob(const ShownJob &Shown, const ShowRequest &Request,
   std::vector<std::string> Summary = summarize(R);
   for (const std::string &Line : llvm::drop_begin(Summary))
     OS << printable(Line) << '\n';
+  if (J.Roles.size() > 1)
+    printRoles(J, OS);
 
   if (!Request.Groups && Request.Ranks.empty()) {
     printGrid(J, OS);

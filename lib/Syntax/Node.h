@@ -10,9 +10,22 @@ namespace meshc {
 struct Node;
 
 struct Entry {
+  /// How a key came into a config that Hydra has composed.
+  enum Source {
+    /// It is set as a key that the framework is expected to have.
+    Expected,
+    /// A file of the user's or a `++` brings it, so that it may be new.
+    Declared,
+    /// A `+` brings it, so that it must be new.
+    Appended,
+    /// It is a default, from the framework's own files.
+    Default
+  };
+
   std::string Key;
   Location KeyLoc;
   const Node *Value = nullptr;
+  Source From = Expected;
 };
 
 /// Scalars are typed as the format's usual Python reader types them. A YAML

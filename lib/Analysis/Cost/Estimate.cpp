@@ -105,6 +105,11 @@ static void addSharers(const Role &R, ArrayRef<Role> Roles, Estimate &E) {
   for (const Role &Other : Roles) {
     if (&Other == &R || Other.Pool != R.Pool)
       continue;
+    if (Other.Kind == RoleKind::Generates) {
+      E.Uncounted.push_back(formatted(
+          "the weights and the cache of the {}, on the same GPUs", Other.Name));
+      continue;
+    }
     Estimate Own = estimate(Other);
     if (Own.Stages.empty() || !Own.Uncounted.empty())
       E.Uncounted.push_back(formatted("all of the {}", Other.Name));
@@ -147,7 +152,9 @@ Estimate meshc::estimate(const Role &R, ArrayRef<Role> Roles) {
   addSharers(R, Roles, E);
   E.RanksPerStage = R.degree(Axis::Dp).known() ? W->ranksPerStage(T) : 0;
   E.Fits = decideFit(R, E);
-  E.WhyNoSpeed = findObstacleToSpeed(R, *W);
+  E.WhyNoSpeed = Roles.size() > 1
+                     ? "a step includes the work of the other roles"
+                     : findObstacleToSpeed(R, *W);
   const Batch &B = R.Batch;
   for (const Count *Needed :
        {&R.degree(Axis::Dp), &B.Sequence, &B.Micro, &B.Microbatches,

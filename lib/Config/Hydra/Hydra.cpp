@@ -1,87 +1,178 @@
-//===- Hydra.cpp - Hydra's command line and defaults ----------------------===//
+//===- Hydra.cpp - Loads a config as Hydra does ---------------------------===//
 
 #include "Config/Hydra/Hydra.h"
 
+#include "Config/Hydra/Composer.h"
+#include "Config/KeyUse.h"
+
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
 
 using namespace meshc;
+using namespace meshc::hydra;
+namespace path = llvm::sys::path;
 
-/// Adds the overrides in \p Call: `key=value`, `+key=value` and `~key`.
-static void addOverrides(const Invocation &Call, const Schema &Keys,
-                         Binding &Bound) {
-  bool Sweeps = CommandLine(Call).hasAny("-m --multirun");
-  for (CommandLineFlag &Flag : assignmentsOf(Call)) {
-    Argument &Given = Flag.Values.front();
-    const Schema::Field *Field = Keys.find(Flag.Name);
-    std::string Doubt;
-    // An override of a section picks a file of a config group, or merges a
-    // table.
-    if (Field && Field->isSection())
-      Doubt = Bound.Unseen.Anything =
-          formatted("an override changes all of {}", Flag.Name);
-    else if (Sweeps && Given.Text.find_first_of(",(") != std::string::npos)
-      Doubt = formatted("Hydra sweeps over {}", Flag.Name);
-    if (!Doubt.empty())
-      Given.From = {Origin::Unknown, "", Doubt, Given.From.Loc};
-    Bound.Overrides.push_back(std::move(Flag));
-  }
-  for (const Argument &Word : Call.Arguments)
-    if (StringRef Name = StringRef(Word.Text).split('=').first;
-        Name.consume_front("~") && Keys.find(Name))
-      Bound.Overrides.push_back(
-          {Name.str(), Word.From.Loc, {{"null", Word.From}}, Word.From});
+std::string Application::ownFolderIn(const LoadContext &Around) const {
+  return Around.Source && !OwnFolder.empty()
+             ? absolutePath(OwnFolder, Around.Source->Root)
+             : "";
 }
 
-/// Hydra adds a key only if the override starts with `+`.
-static void reportAbsentKeys(const Node &Root, Binding &Bound) {
-  if (Root.find("defaults"))
-    return;
-  for (const CommandLineFlag &Flag : Bound.Overrides)
-    if (const Node *Table = Root.find(sectionOf(Flag.Name));
-        Table && Table->is(Node::Map) && !Root.findEntry(Flag.Name) &&
-        Flag.Loc && Flag.Loc.text().starts_with(Flag.Name))
-      Bound.Found.push_back(
-          {Rule::UnknownKey,
-           Severity::Error,
-           Flag.Loc,
-           formatted("Hydra cannot override {}, which the config lacks",
-                     Flag.Name),
-           {{Table->Loc, "it would be in this table"}},
-           formatted("write +{} to add it", Flag.Name)});
+std::string hydra::fileOf(StringRef Folder, StringRef Name) {
+  return formatted("{}/{}{}", Folder, Name, formatOf(Name) ? "" : ".yaml");
 }
 
-Binding hydra::bind(const Invocation &Call, const Schema &Keys,
-                    bool (*Recognizes)(const Node &)) {
+/// The string that the `@hydra.main` of \p Program, or NeMo's `@hydra_runner`,
+/// has for \p Parameter.
+static std::string argumentOfDecorator(const SourceFile &Program,
+                                       StringRef Parameter) {
+  SmallVector<StringRef> Match;
+  return llvm::Regex(
+             formatted("\n *@hydra[._][a-z]+\\([^)]*{} *= *[\"']([^\"']*)",
+                       Parameter))
+                 .match(Program.text(), &Match)
+             ? Match[1].str()
+             : "";
+}
+
+ConfigName hydra::primaryConfigOf(const Invocation &Call) {
   CommandLine Line(Call);
-  Binding Bound{Line.valueOf("--config-name -cn"), {}, Line.Unseen};
-  addOverrides(Call, Keys, Bound);
-  if (Bound.Config) {
-    std::optional<Argument> Folder = Line.valueOf("--config-path -cp");
-    std::string &Path = Bound.Config->Text;
-    Path = formatted("{}/{}{}", Folder ? Folder->Text : "conf", Path,
-                     formatOf(Path) ? "" : ".yaml");
-    // Hydra starts from the program's folder.
-    if (StringRef Home = llvm::sys::path::parent_path(Call.Path);
-        !Home.empty() && !Path.starts_with("/"))
-      Path = formatted("{}/{}", Home, Path);
-    if (const Node *Root = Call.Peek(Path); Root && Recognizes(*Root)) {
-      reportAbsentKeys(*Root, Bound);
-      return Bound;
-    }
-  }
-  Bound.Config.reset();
-  Bound.Unseen.Anything = "the program's own config is not here";
+  const SourceFile *Program = Call.OpenProgram ? Call.OpenProgram() : nullptr;
+  auto Read = [&](StringRef Options, StringRef Parameter) {
+    return Line.valueOf(Options).value_or(
+        Argument{Program ? argumentOfDecorator(*Program, Parameter) : "",
+                 {Origin::Written}});
+  };
+  Argument Folder = Read("--config-path -cp", "config_path"),
+           Name = Read("--config-name -cn", "config_name");
+  // Hydra starts from the program's folder.
+  std::string Home = path::parent_path(Program ? absolutePath(Program->path())
+                                       : Call.Path.ends_with(".py") ? Call.Path
+                                                                    : "")
+                         .str();
+  if (Folder.Text.empty() && !Program)
+    Folder.Text = "conf";
+  if (!Home.empty() && !Folder.Text.empty() && !Folder.Text.starts_with("/") &&
+      Folder.known())
+    Folder.Text = formatted("{}/{}", Home, Folder.Text);
+  return {Folder.Text, Name.Text, Name.From};
+}
+
+Binding hydra::bind(const Invocation &Call) {
+  Binding Bound{.Unseen = CommandLine(Call).Unseen, .Call = &Call};
+  ConfigName Primary = primaryConfigOf(Call);
+  if (std::string Path = fileOf(Primary.Folder, Primary.Name);
+      !Primary.Name.empty() && Call.Peek(Path))
+    Bound.Config = Argument{Path, Primary.From};
   return Bound;
 }
 
-void hydra::prepare(Preparation &P, const Schema &Keys) {
-  if (const Node *Parts = P.Doc.root()->find("defaults"))
-    for (const Node *Part : Parts->Items)
-      if (Part->Text != "_self_" &&
-          (Part->Entries.empty() ||
-           !Part->Entries[0].Key.starts_with("optional")))
-        P.Unseen.Anything = "Hydra adds the files in `defaults`";
-  interpolate(P.Doc, Keys);
+/// The nearest table above \p Path that \p Root has, and its path.
+static std::pair<const Node *, StringRef> tableAbove(const Node &Root,
+                                                     StringRef Path) {
+  for (Path = sectionOf(Path); !Path.empty(); Path = sectionOf(Path))
+    if (const Node *Found = Root.find(Path))
+      return {Found, Path};
+  return {&Root, ""};
+}
+
+// hydra/_internal/config_loader_impl.py: _apply_overrides_to_config
+static std::optional<Diagnostic> judge(const Override &O, const Node &Root) {
+  const Node *Old = Root.find(O.Key);
+  auto Refuse = [&](StringRef Message, std::string Help) {
+    return Diagnostic{
+        Rule::UnknownKey, Severity::Error, O.KeyLoc, Message.str(), {},
+        std::move(Help)};
+  };
+  if (O.Does == Override::Append && Old && !Old->is(Node::Null) &&
+      !isPlaceholder(*Old) && O.Value->isScalar() &&
+      !(O.Value->is(Node::Placeholder) && !Old->isScalar()))
+    return Refuse(
+        formatted("Hydra cannot add {}, which the config has already", O.Key),
+        "remove the +, or write ++");
+  auto [Table, Section] = tableAbove(Root, O.Key);
+  if (Old || !Table->is(Node::Map) || O.Does == Override::Append ||
+      O.Does == Override::Force)
+    return std::nullopt;
+  if (O.Does == Override::Delete)
+    return Refuse(
+        formatted("Hydra cannot delete {}, which the config lacks", O.Key), "");
+
+  std::vector<StringRef> Siblings;
+  for (const Entry &E : Table->Entries)
+    Siblings.push_back(E.Key);
+  std::optional<StringRef> Near = Section == sectionOf(O.Key)
+                                      ? nearMiss(lastPart(O.Key), Siblings)
+                                      : std::nullopt;
+  Diagnostic D = Refuse(
+      formatted("Hydra cannot override {}, which the config lacks", O.Key),
+      Near ? formatted("did you mean '{}'?", joinPath(Section, *Near))
+           : formatted("write +{} to add it", O.Key));
+  D.Notes.push_back({Table->Loc, "it would be in this table"});
+  return D;
+}
+
+/// Whether an unknown word of the command line may add the key of \p O first.
+static bool mayBeAddedUnseen(const Override &O,
+                             const UnknownArguments &Unseen) {
+  return llvm::any_of(Unseen.Candidates, [&](const auto &Gap) {
+    return StringRef(Gap.first).contains("+" + O.Key);
+  });
+}
+
+Composition hydra::compose(Preparation &P, const Application &App,
+                           StringRef OwnConfig) {
+  Node *Primary = P.Doc.copy(*P.Doc.root());
+  std::string Folder =
+      path::parent_path(absolutePath(Primary->Loc.File->path())).str();
+  bool HasPrimary = !Primary->Entries.empty() || !OwnConfig.empty();
+  if (!OwnConfig.empty()) {
+    Node *List = P.Doc.create(Node::List, Primary->Loc),
+         *Name = P.Doc.create(Node::String, Primary->Loc);
+    Name->Text = OwnConfig;
+    List->Items = {Name};
+    Primary->Entries.push_back({"defaults", Primary->Loc, List});
+    Folder = App.ownFolderIn(P.Around);
+  }
+  std::vector<Override> Overrides =
+      P.Call ? readOverrides(P, HasPrimary) : std::vector<Override>();
+  Composer Files(P, App);
+  Node *Root = Files.compose(*Primary, Folder, Overrides);
+  Composition Result{Files.absentConfigs().vec()};
+  Result.IsWhole =
+      HasPrimary && Files.gap().empty() && Result.AbsentConfigs.empty();
+
+  for (const Override &O : Overrides) {
+    const Node *Value = O.Value;
+    if (std::optional<Diagnostic> Refusal =
+            Result.IsWhole && !mayBeAddedUnseen(O, P.Unseen) ? judge(O, *Root)
+                                                             : std::nullopt) {
+      if (P.Around.Source)
+        noteAssumption(P.Around.Pinned->Label.From, *Refusal);
+      P.Found.push_back(std::move(*Refusal));
+      P.Unseen.Anything = "Hydra refuses an override";
+    }
+    // Without the files, a section's name may be that of a config group.
+    if (const Schema::Field *Field = App.Keys().find(O.Key);
+        Field && Field->isSection() && Value->isScalar() &&
+        !Value->is(Node::Null)) {
+      P.Unseen.Anything = formatted("an override changes all of {}", O.Key);
+      Node *Unknown = P.Doc.create(Node::Placeholder, Value->Loc);
+      Unknown->Doubt = P.Unseen.Anything;
+      Value = Unknown;
+    }
+    // Only where the schema stands for the configs can it tell what they have.
+    bool IsForSchema = !Result.AbsentConfigs.empty() && Files.gap().empty();
+    Root = Files.mergeAt(Root, O.Key, O.KeyLoc, *Value,
+                         !IsForSchema || O.Does == Override::Force
+                             ? Entry::Declared
+                         : O.Does == Override::Append ? Entry::Appended
+                                                      : Entry::Expected);
+  }
+  if (!Files.gap().empty())
+    P.Unseen.Anything = Files.gap();
+  P.Doc.setRoot(Root);
+  return Result;
 }
 
 // OmegaConf refuses a repeated key.

@@ -7,21 +7,54 @@
 
 namespace meshc::hydra {
 
-/// Reads `--config-path FOLDER --config-name NAME section.key=value`. The
-/// binding has a config only if that file is here and \p Recognizes it.
-Binding bind(const Invocation &Call, const Schema &Keys,
-             bool (*Recognizes)(const Node &));
+/// What a framework that Hydra configures brings with it.
+struct Application {
+  const Schema &(*Keys)();
+  /// The folder of its own configs, from the root of a checkout.
+  StringRef OwnFolder = {};
+  /// The names of those configs and of their groups. Where the repository has
+  /// no checkout, the schema stands for them.
+  StringRef OwnConfigs = {}, OwnGroups = {};
 
-/// Resolves what the file can resolve by itself. What the files of its
-/// `defaults` may add is unknown.
-void prepare(Preparation &P, const Schema &Keys);
+  /// Empty without a checkout.
+  std::string ownFolderIn(const LoadContext &Around) const;
+};
+
+/// A config as a command line or `@hydra.main` names it.
+struct ConfigName {
+  std::string Folder, Name;
+  Provenance From;
+};
+
+/// The file of the config \p Name in \p Folder.
+std::string fileOf(StringRef Folder, StringRef Name);
+
+/// The primary config of \p Call. Either part is empty if it is not known.
+ConfigName primaryConfigOf(const Invocation &Call);
+
+/// Binds \p Call to its primary config, if that is here.
+Binding bind(const Invocation &Call);
+
+/// What went into a composed config.
+struct Composition {
+  /// The framework's own configs that the schema stands for.
+  std::vector<std::string> AbsentConfigs;
+  /// Whether the document has every key that the program will get.
+  bool IsWhole = false;
+};
+
+/// Merges the defaults lists into the document, and applies the overrides. The
+/// document is the primary config, unless that is the framework's \p OwnConfig.
+Composition compose(Preparation &P, const Application &App,
+                    StringRef OwnConfig = {});
 
 std::optional<Consequence> severityOf(Deviation::Kind What,
                                       const Document &Doc);
 
-/// Replaces the `${...}` at each of the paths in \p Keys by its value, if the
-/// file has one. OmegaConf's syntax, with resolvers for arithmetic.
-void interpolate(Document &Doc, const Schema &Keys, StringRef Section = "");
+/// Replaces the `${...}` at each of the paths of \p Keys by its value, or by a
+/// placeholder if the document has none. The paths start at the table at
+/// \p Mount, which becomes the document's root.
+void interpolate(Document &Doc, const Schema &Keys, StringRef Mount = "");
 
 } // namespace meshc::hydra
 

@@ -19,6 +19,8 @@ namespace key {
 #include "Engines/MegatronCore/Keys.def"
 /// Set by a framework whose program may never take a training step.
 constexpr FlagKey OnlyInfers{"only_infers"};
+/// Set by a framework that pads its samples to whatever length the mesh needs.
+constexpr FlagKey PadsSequences{"pads_sequences"};
 /// A fork's setting by which it may deal the layers out in its own way.
 constexpr WordKey OwnStages{"own_stages"};
 } // namespace key

@@ -28,6 +28,8 @@ static std::vector<Divisibility> constraints(const Role &R) {
                            {R.Mesh.EtpFollowsTp ? Axis::Etp : Axis::Tp}});
   Constraints.push_back(expertConstraint(R));
 
+  if (R.isOn(key::PadsSequences))
+    return Constraints;
   if (!R.omits(Axis::Cp))
     Constraints.push_back(
         sequenceConstraint(R, {Axis::Cp}, 2, R.Engine.since({0, 8})));
@@ -150,4 +152,8 @@ static constexpr Check Checks[] = {
     {Rule::IncompatibleFeatures, checkFeatures},
 };
 
-const Engine megatron_core::Rules{constraints, Checks};
+static bool runsOnMegatron(const Role &R) {
+  return R.Name.empty() || R.Engine.Name == "megatron";
+}
+
+const Engine megatron_core::Rules{constraints, Checks, runsOnMegatron};

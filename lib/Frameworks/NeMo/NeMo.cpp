@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Config/Hydra/Hydra.h"
+#include "Config/Hydra/Override.h"
 #include "Engines/MegatronCore/MegatronCore.h"
 #include "Engines/ModelState.h"
 #include "Engines/Models.h"
@@ -76,14 +77,44 @@ static bool recognizes(const Node &Root) {
          Root.hasAny("model.micro_batch_size model.global_batch_size");
 }
 
+/// The sections under which NeMo's launcher mounts the config of a training.
+constexpr StringLiteral Stages = "training fine_tuning peft prompt_learning "
+                                 "adapter_learning ia3_learning";
+
 static std::optional<Binding> bind(const Invocation &Call) {
-  Binding Bound = hydra::bind(Call, keys(), recognizes);
-  if (!Bound.Config &&
-      llvm::none_of(Bound.Overrides, [](const CommandLineFlag &F) {
-        return F.Name == Spellings[core::TensorModelParallelSize];
-      }))
+  auto Overrides = [&](StringRef Prefix) {
+    return llvm::any_of(Call.Arguments, [&](const Argument &Word) {
+      return hydra::overridesUnder(Word, Prefix);
+    });
+  };
+  bool SetsTp = Overrides(Spellings[core::TensorModelParallelSize] + "=");
+  bool SetsStage = llvm::any_of(words(Stages), [&](StringRef Stage) {
+    return Overrides(Stage.str() + "=") || Overrides(Stage.str() + ".");
+  });
+  if (!SetsStage && !Overrides("model.") && !Overrides("trainer.") &&
+      !CommandLine(Call).hasAny("--config-name -cn"))
     return std::nullopt;
-  return Bound;
+  Binding Bound = hydra::bind(Call);
+  const Node *Root = Bound.Config ? Call.Peek(Bound.Config->Text) : nullptr;
+  if (Root && (recognizes(*Root) || (SetsTp && Root->find("defaults")) ||
+               (SetsStage && Root->find("launcher_scripts_path"))))
+    return Bound;
+  Bound.Config.reset();
+  Bound.Unseen.Anything = "the program's own config is not here";
+  return SetsTp ? std::optional(Bound) : std::nullopt;
+}
+
+static void prepare(Preparation &P) {
+  hydra::compose(P, {keys});
+  const Node &Root = *P.Doc.root();
+  StringRef Mount;
+  if (const Node *Run =
+          Root.find("launcher_scripts_path") ? Root.find("stages") : nullptr)
+    for (const Node *Stage : llvm::reverse(Run->Items))
+      if (const Node *Config = Root.find(Stage->Text);
+          Config && isOneOf(Stage->Text, Stages) && Config->is(Node::Map))
+        Mount = Stage->Text;
+  hydra::interpolate(P.Doc, keys(), Mount);
 }
 
 /// A number, a list of devices, or -1 for all.
@@ -232,7 +263,7 @@ const Framework nemo::Descriptor{
     .SignatureKeys = SignatureKeys,
     .SeverityOf = hydra::severityOf,
     .Bind = bind,
-    .Prepare = [](Preparation &P) { hydra::prepare(P, keys()); },
+    .Prepare = prepare,
     .Lower = lower,
     .Engines = megatron_core::Engines,
     .WriteLayout = writeLayout,

@@ -18,6 +18,7 @@ bool readMegatronDist(const Folder &Step, Saved &Into);
 bool readDeepSpeed(const Folder &Step, Saved &Into);
 bool readDcp(const Folder &Step, Saved &Into);
 bool readNanotron(const Folder &Step, Saved &Into);
+bool readVerl(const Folder &Step, Saved &Into);
 bool readTrainer(const Folder &Step, Saved &Into);
 
 /// What Hugging Face's Trainer adds, whichever library saves the model.

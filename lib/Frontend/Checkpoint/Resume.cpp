@@ -19,7 +19,7 @@ static std::string nameOf(StringRef Folder) {
 
 static bool readStep(const Folder &Step, Saved &Into) {
   for (auto *Read : {readMegatronTorch, readMegatronDist, readDeepSpeed,
-                     readNanotron, readTrainer, readDcp})
+                     readNanotron, readTrainer, readVerl, readDcp})
     if (Read(Step, Into))
       return true;
   return false;
@@ -42,6 +42,9 @@ static std::optional<Folder> newestStep(const Folder &Run, StringRef Prefix) {
 
 static std::string trackedStep(const Folder &Run, StringRef Tracker) {
   std::string Text = Run.textOf(Tracker);
+  // verl has Megatron's tracker, and its own names for the steps.
+  if (!Run.match("global_step_#").empty())
+    return "global_step_" + Text;
   int64_t Number = 0;
   return Tracker.contains("iteration") &&
                  !StringRef(Text).getAsInteger(10, Number)

@@ -104,6 +104,16 @@ static Block parseOrEmpty(const SourceFile &File, python::Arena &Nodes) {
 }
 
 static void readVersion(const SourceFile &File, Checkout &Into) {
+  if (!File.path().ends_with(".py")) {
+    StringRef Text = File.lineAt(0).trim();
+    Into.At = Version::parse(Text.take_while([](char C) {
+                                   return llvm::isDigit(C) || C == '.';
+                                 })
+                                 .rtrim('.'))
+                  .value_or(Version());
+    Into.Label = {Text.str(), {Origin::Written, "", "", {&File}}};
+    return;
+  }
   python::Arena Nodes;
   for (const Statement &S : parseOrEmpty(File, Nodes))
     for (auto [Name, Part] : {std::pair{"MAJOR", &Into.At.Major},
@@ -169,6 +179,9 @@ std::shared_ptr<const Checkout> meshc::readCheckout(StringRef Root,
       Read.Files.push_back(File);
     }
   }
+  for (StringRef Path : words(Layout.Texts))
+    if (const SourceFile *File = Open(Path))
+      Read.Files.push_back(File);
   return std::make_shared<Checkout>(std::move(Read));
 }
 

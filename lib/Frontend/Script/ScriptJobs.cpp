@@ -40,6 +40,12 @@ static void completeAgent(Agent &A, const Agent &Stated) {
     A.Master = Stated.Master;
 }
 
+/// In `${NNODES:-1}`, the caller is expected to give the real number.
+static void doubtOneNode(Count &Nodes) {
+  Nodes.From.IsGuess =
+      Nodes.is(1) && Nodes.From.Kind == Origin::Assumed && Nodes.From.Loc;
+}
+
 static std::optional<Job> lowerCall(const Invocation &Call,
                                     ArrayRef<const Framework *> Candidates,
                                     JobBuilder &Builder) {
@@ -65,7 +71,8 @@ static entry::Outcome readEntryScript(const SourceFile &File,
        [&](StringRef Name) {
          const shell::Variable *V = Start.Shell.findExported(Name);
          return V ? wordOf(V->scalar(), Name, V->Loc) : Word();
-       }, Reader.openProgram(Start).From},
+       },
+       Reader.openProgram(Start).From},
       J, Out);
   if (Seen.errorIsA<PastLimit>())
     Out.stopAt({&File}, toString(Seen.takeError()));
@@ -109,6 +116,7 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
   Call.Peek = [&](StringRef Path) {
     return Builder.peek(Path, formatOf(Path).value_or(Format::Yaml));
   };
+  Call.OpenProgram = Program;
   std::optional<Job> J = lowerCall(Call, Candidates, Builder);
   if (!J && !Around)
     return std::nullopt;
@@ -119,10 +127,13 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
   completeAgent(L.Agent, Launcher.Launch.Agent);
   L.Implied = Launcher.Launch.Implied;
   Cluster Placed = placeRanks(L);
-  // In `${NNODES:-1}`, the caller is expected to give the real number.
-  Placed.Nodes.From.IsGuess = Placed.Nodes.is(1) &&
-                              Placed.Nodes.From.Kind == Origin::Assumed &&
-                              Placed.Nodes.From.Loc;
+  if (frameworkOf(*J).IsRayDriver) {
+    L.Ray = Reader.rayClusterOf(Start);
+    Placed = {};
+    for (Role &R : J->Roles)
+      doubtOneNode(R.Cluster.Nodes);
+  }
+  doubtOneNode(Placed.Nodes);
   Placed.Gpu = Start.Cluster.Gpu;
   Placed.Hosts.infer(Start.Cluster.Hosts);
   const Cluster &Own = J->trained().Cluster;

@@ -192,9 +192,11 @@ std::optional<Text> ScriptReader::observe(const shell::Command &C) {
   size_t Before = Launches.size();
   Text Printed = Shell.capture([&] {
     return Shell.inSubshell([&] {
-      Unwrapper{Shell,   Resources, Given,
-                Script,  Found,     Open,
-                C.Input, Launches,  [&](Words Program) { record(Program); }}
+      Unwrapper{Shell,    Resources,
+                Given,    Script,
+                Found,    Open,
+                Ray,      C.Input,
+                Launches, [&](Words Program) { record(Program); }}
           .unwrap(C.Words);
       return shell::Truth();
     });
@@ -293,6 +295,7 @@ void ScriptReader::record(Words Command) {
                      "use $SLURM_SUBMIT_DIR"});
   New.Launch =
       describeLaunch(Resources, Open.Step, Open.Agent, Shell.state(), Found);
+  New.Launch.Ray = Open.Ray;
   New.Cluster = placeRanks(New.Launch);
   New.Cluster.Gpu = Resources.GpuKind;
   New.Cluster.Hosts.infer(StatedHosts);

@@ -37,6 +37,10 @@ public:
   std::optional<shell::Text> readFile(const Launched &By, StringRef Path);
   /// The Python file that \p By runs. Assumed if only the end of its path fits.
   Value<const SourceFile *> openProgram(const Launched &By);
+  /// The Ray cluster that \p By finds, if it is a driver.
+  RayCluster rayClusterOf(const Launched &By) const {
+    return Ray.clusterFor(By.Launch, File.text());
+  }
   /// The folder in which \p By is started, if it is here.
   Word workingFolder(const Launched &By) const;
   /// The folder at \p Path, unless the script may have changed it before \p By.
@@ -64,6 +68,7 @@ private:
   Allocation Resources;
   shell::Evaluator Shell;
   LaunchContext Open;
+  RayReader Ray{Sources};
   /// The command in which the outermost launcher of Open stands.
   Location Outermost;
   std::vector<Launched> Launches;

@@ -2,7 +2,9 @@
 
 #include "Frontend/Script/Unwrap.h"
 
+#include "Analysis/Placement.h"
 #include "Frameworks/Registry.h"
+#include "Frontend/Script/Ranks.h"
 #include "Launch/Cpus.h"
 #include "Launch/Exports.h"
 #include "Support/Paths.h"
@@ -31,6 +33,7 @@ static constexpr Wrapper Wrappers[] = {
     {Containers, &Unwrapper::unwrapContainer, /*IsProgram=*/true},
     {"bash sh", &Unwrapper::unwrapShell, /*IsProgram=*/true},
     {"env", &Unwrapper::unwrapEnv, /*IsProgram=*/true},
+    {"ray", &Unwrapper::unwrapRay, /*IsProgram=*/true},
     {"ssh", &Unwrapper::unwrapSsh},
     {"docker podman podman-hpc", &Unwrapper::unwrapDocker},
     {"exec nohup time timeout stdbuf numactl taskset nsys nice uv conda sudo "
@@ -360,6 +363,16 @@ void Unwrapper::unwrapDocker(Words Command) {
     if (!IsNamed(Name))
       Variables.set(Name, nullptr);
   unwrapContainer(Command);
+}
+
+void Unwrapper::unwrapRay(Words Command) {
+  Diagnostics OfDriversOnly;
+  Count Visible = visibleGpus(describeLaunch(Resources, Open.Step, Open.Agent,
+                                             Shell.state(), OfDriversOnly));
+  // Of the tasks of a symmetric run, only the head's starts the driver.
+  if (Command.size() > 1 && Command[1].str() == "symmetric-run")
+    Open.Step = {};
+  unwrap(Ray.read(Command, Visible, Shell, Open.Ray));
 }
 
 void Unwrapper::unwrapShell(Words Command) {

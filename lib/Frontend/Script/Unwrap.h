@@ -3,7 +3,7 @@
 #ifndef MESHC_FRONTEND_SCRIPT_UNWRAP_H
 #define MESHC_FRONTEND_SCRIPT_UNWRAP_H
 
-#include "Frontend/Script/Launched.h"
+#include "Frontend/Script/Ray.h"
 #include "Launch/Launcher.h"
 
 namespace meshc {
@@ -12,6 +12,7 @@ namespace meshc {
 struct LaunchContext {
   meshc::Step Step;
   meshc::Agent Agent;
+  RayCluster Ray;
   /// The options of `accelerate launch`, which are settings of a framework.
   ArrayRef<shell::Text> AgentOptions;
   /// Whether the agent is one that the program itself calls.
@@ -38,6 +39,7 @@ struct Unwrapper {
   const shell::Text &Script;
   Diagnostics &Found;
   LaunchContext &Open;
+  RayReader &Ray;
   /// The command's standard input.
   std::optional<shell::Text> Input;
   /// The programs that Record has been given so far.
@@ -53,6 +55,7 @@ struct Unwrapper {
   void unwrapEnv(Words Command);
   void unwrapContainer(Words Command);
   void unwrapDocker(Words Command);
+  void unwrapRay(Words Command);
   void unwrapShell(Words Command);
   void unwrapWrapper(Words Command);
   /// @}

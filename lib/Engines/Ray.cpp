@@ -1,0 +1,102 @@
+//===- Ray.cpp - What Ray requires of a driver ----------------------------===//
+
+#include "Engines/Ray.h"
+
+#include "Support/Arithmetic.h"
+
+#include <map>
+
+using namespace meshc;
+
+/// For each pool, the role that takes the most GPUs of those whose size is
+/// known.
+static std::vector<const Role *> largestRoles(const Job &J) {
+  std::map<unsigned, const Role *> ByPool;
+  for (const Role &R : J.Roles)
+    if (const Count &Size = R.Cluster.WorldSize; Size.known())
+      if (const Role *&Largest = ByPool[R.Pool];
+          !Largest || Size.exceeds(*Largest->Cluster.WorldSize))
+        Largest = &R;
+  auto Roles = llvm::make_second_range(ByPool);
+  return {Roles.begin(), Roles.end()};
+}
+
+static void checkPools(Checker &C) {
+  const RayCluster &Ray = C.job().Launch.Ray;
+  Count Available = productOf({Ray.Nodes, Ray.GpusPerNode}, "");
+  if (!Available.known()) {
+    C.skip(Lack::Cluster, "the size of the Ray cluster is not given (--nodes "
+                          "and --gpus-per-node)");
+    return;
+  }
+  int64_t Needed = 0;
+  std::vector<std::string> Terms;
+  std::vector<Operand> Operands;
+  for (const Role *R : largestRoles(C.job())) {
+    const Count &Size = R->Cluster.WorldSize;
+    Needed += std::min(*Size, MaxCount);
+    Terms.push_back(formatted("{} for the {}", Size, R->Name));
+    Operands.push_back(Size);
+  }
+  Operands.push_back(Available);
+  if (Needed <= *Available)
+    return;
+  C.error(formatted("the job needs {}{}, but Ray has {} ({} x {}), so it {}",
+                    counted(Needed, "GPU"),
+                    Terms.size() > 1 ? " (" + listing(Terms) + ")" : "",
+                    Available, counted(*Ray.Nodes, "node"),
+                    counted(*Ray.GpusPerNode, "GPU"),
+                    C.role().isOn(ray::key::CountsGpus) ? "stops at start-up"
+                                                        : "waits for ever"),
+          Operands);
+}
+
+static void checkDrivers(Checker &C) {
+  const Step &S = C.job().Launch.Step;
+  if (S.Tasks.exceeds(1))
+    C.warning(formatted("{} starts the driver {} times, and each trains a "
+                        "model of its own",
+                        S.Launcher, S.Tasks),
+              {S.Tasks})
+        .Help = "start Ray on every node, and the driver on one";
+}
+
+static void checkWholeNodes(Checker &C) {
+  const Count &Largest = C.job().Launch.Ray.GpusPerNode;
+  if (!C.role().isOn(ray::key::NeedsWholeNodes) || !Largest.known())
+    return;
+  for (const Role &R : C.job().Roles)
+    if (const Count &Wanted = R.Cluster.GpusPerNode; Wanted.exceeds(*Largest)) {
+      C.error(formatted("the {} needs {} GPUs on one host, but Ray's hosts "
+                        "have {}, so it never starts",
+                        R.Name, Wanted, Largest),
+              {Wanted, Largest});
+      return;
+    }
+}
+
+static void checkRayCpus(Checker &C) {
+  const Role &R = C.role();
+  const Count &Started = C.job().Launch.Ray.CpusPerNode,
+              &Cpus = Started.unset() ? R.Extras[ray::key::OwnCpus] : Started,
+              &Each = R.Extras[ray::key::CpusPerGpu];
+  Count Needed = productOf({R.Cluster.GpusPerNode, Each}, "");
+  if (R.isOn(ray::key::NeedsWholeNodes) && Cpus.known() &&
+      Needed.exceeds(*Cpus))
+    C.error(formatted("Ray has {} on a node, but {} reserves {} with each of "
+                      "its {} GPUs, so the job waits for ever",
+                      counted(*Cpus, "CPU"), C.job().Framework.Name, Each,
+                      R.Cluster.GpusPerNode),
+            {Cpus, Needed})
+        .Help = formatted("give Ray more than {} CPUs", Needed);
+}
+
+static constexpr Cause TooFewGpus[] = {{Rule::ProcessCount, Severity::Warning}};
+static constexpr Check RayChecks[] = {
+    {Rule::ProcessCount, checkPools},
+    {Rule::ProcessCount, checkDrivers},
+    {Rule::GpuVisibility, checkWholeNodes, TooFewGpus},
+    {Rule::CpuAllocation, checkRayCpus},
+};
+
+const Engine ray::Rules{.Checks = RayChecks};
