@@ -1,7 +1,7 @@
 //===- ModelConfig.cpp - Reads a Hugging Face config.json -----------------===//
 
+#include "Engines/HubModels.h"
 #include "Engines/Models.h"
-#include "IR/Fields.h"
 #include "Support/Arithmetic.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -30,7 +30,7 @@ static constexpr Family Families[] = {
     {"qwen2 qwen2_vl qwen2_vl_text qwen2_5_vl qwen2_5_vl_text", "qkv-bias"},
     {"qwen2_moe", "qkv_bias:qkv-bias shared-gate", "qkv_bias=1"},
     {"qwen3 qwen3_vl_text", "head-norms attention_bias:qkv-bias attention_bias:output-bias", "head_dim=128"},
-    {"qwen3_moe", "head-norms attention_bias:qkv-bias attention_bias:output-bias"},
+    {"qwen3_moe qwen3_vl_moe_text", "head-norms attention_bias:qkv-bias attention_bias:output-bias"},
     {"gemma", "attention_bias:qkv-bias attention_bias:output-bias", "tie_word_embeddings=1 head_dim=256"},
     {"gemma2", "sandwich-norms attention_bias:qkv-bias attention_bias:output-bias",
      "tie_word_embeddings=1 head_dim=256"},
@@ -64,9 +64,9 @@ static Count read(const Node &Root, StringRef Key, StringRef Defaults) {
   return {N->Whole, {Origin::Written, Key.str(), "", N->Loc}};
 }
 
-static void applyFamily(const Node &Root, const Family &F,
+static void applyFamily(const Node &Root, StringRef Defaults, const Family &F,
                         const Provenance &Type, Model &M) {
-  auto Read = [&](StringRef Key) { return read(Root, Key, F.Defaults); };
+  auto Read = [&](StringRef Key) { return read(Root, Key, Defaults); };
   Parts Own;
   for (StringRef Name : words(F.Parts))
     if (auto [Key, Part] = Name.split(':');
@@ -96,15 +96,14 @@ static void applyFamily(const Node &Root, const Family &F,
     M.DenseLayers.infer(Count::unknown("meshc does not read mlp_only_layers"));
 }
 
-static void applyConfig(const Node &Config, Model &M) {
-  // A multimodal model keeps its language model's shape in a table.
-  const Node *Text = Config.find("text_config");
-  const Node &Root = Text && Text->is(Node::Map) ? *Text : Config;
-  const Node *Type = Root.find("model_type");
+/// \p Given has keys that \p Root lacks, as `key=number`.
+static void applyKeys(const Node &Root, StringRef Given, const Word &Type,
+                      Model &M) {
   const auto *Known = llvm::find_if(Families, [&](const Family &F) {
-    return Type && isOneOf(Type->Text, F.Types);
+    return Type.known() && isOneOf(*Type, F.Types);
   });
-  StringRef Defaults = Known == std::end(Families) ? "" : Known->Defaults;
+  std::string Defaults = formatted(
+      "{} {}", Given, Known == std::end(Families) ? "" : Known->Defaults.str());
 
   for (const Dimension &D : allDimensions())
     for (StringRef Key : words(D.HuggingFaceKeys))
@@ -114,16 +113,66 @@ static void applyConfig(const Node &Config, Model &M) {
   if (Count Tied = read(Root, "tie_word_embeddings", Defaults);
       M.Tied.unset() && Tied.known())
     M.Tied = Tied.map([](int64_t Number) { return Number != 0; });
-  if (Config.hasAny("vision_config audio_config"))
-    M.Undescribed = Word::fixed("the encoders of images and sound");
 
   if (Known != std::end(Families))
-    return applyFamily(Root, *Known,
-                       {Origin::Written, "model_type", "", Type->Loc}, M);
+    return applyFamily(Root, Defaults, *Known, Type.From, M);
   M.Parts.infer(Value<Parts>::unknown(
-      Type
-          ? formatted("meshc does not know the architecture \"{}\"", Type->Text)
+      Type.known()
+          ? formatted("meshc does not know the architecture \"{}\"", Type)
           : "the model's config has no model_type"));
+}
+
+constexpr const char *Encoders = "the encoders of images and sound";
+
+static void applyConfig(const Node &Config, Model &M) {
+  // A multimodal model keeps its language model's shape in a table.
+  const Node *Text = Config.find("text_config");
+  const Node &Root = Text && Text->is(Node::Map) ? *Text : Config;
+  const Node *Type = Root.find("model_type");
+  applyKeys(
+      Root, "",
+      Type ? Word{Type->Text, {Origin::Written, "model_type", "", Type->Loc}}
+           : Word(),
+      M);
+  if (Config.hasAny("vision_config audio_config"))
+    M.Undescribed = Word::fixed(Encoders);
+}
+
+/// Fills the unset values of \p M with those of \p From, as derived from
+/// \p Grounds, so that a finding belongs to the job that names the model.
+static void takeShape(const Model &From, StringRef How,
+                      ArrayRef<Operand> Grounds, Model &M) {
+  auto Take = [&](auto &Own, const auto &V) {
+    if (!V.unset())
+      Own.infer(V.known() ? V.derived(*V, How.str(), Grounds) : V);
+  };
+  for (const Dimension &D : allDimensions())
+    Take(M.*D.Field, From.*D.Field);
+  Take(M.Gated, From.Gated);
+  Take(M.Tied, From.Tied);
+  Take(M.Parts, From.Parts);
+  Take(M.Undescribed, From.Undescribed);
+}
+
+/// Fills the unset values of \p M if meshc has a model of that name.
+static bool applyHubModel(const Word &Name, Model &M) {
+  const HubModel *Exact = findHubModel(*Name),
+                 *Row = Exact ? Exact : findNamesake(*Name);
+  if (!Row)
+    return false;
+  Model Published;
+  applyKeys({}, Row->assignments(), Word::fixed(Row->Type.str()), Published);
+  if (numberAfter("vision_config", Row->More))
+    Published.Undescribed = Word::fixed(Encoders);
+  std::vector<Operand> Grounds{Name};
+  if (!Exact)
+    Grounds.push_back(
+        {{Origin::Assumed, "",
+          formatted("that {} has the shape of the hub's model of that name",
+                    Name),
+          Name.From.Loc}});
+  takeShape(Published, formatted("the shape of {}", Name), Grounds, M);
+  return true;
 }
 
 std::optional<Diagnostic> meshc::readModelConfig(const SourceFile &File,
@@ -180,10 +229,35 @@ const Node *meshc::lookUpModel(const Word &Name, FileReader &Files, Model &M) {
                                Format::Json);
   if (Config)
     applyConfig(*Config, M);
-  else
+  else if (!applyHubModel(Name, M))
     giveUpOnShape(
         formatted("the config.json of {} is not on this machine", Name), M);
   return Config;
+}
+
+Word meshc::modelNameAt(const Settings &S, StringRef Key) {
+  Word Name = S.word(Key);
+  const Node *Written = S.root().find(Key);
+  if (Name.known() || !Written || !findNamesake(Written->Text))
+    return Name;
+  StringRef Folder = StringRef(Written->Text).rtrim('/').rsplit('/').second;
+  return {formatted(".../{}", Folder),
+          {Origin::Written, Name.From.Name, "", Written->Loc}};
+}
+
+std::optional<int64_t> meshc::quantisedBits(const Word &Name,
+                                            const Node *Config) {
+  constexpr int64_t Usual = 4;
+  if (Config) {
+    const Node *Bits = Config->find("quantization_config.bits");
+    if (!Config->find("quantization_config"))
+      return std::nullopt;
+    return Bits ? std::clamp<int64_t>(Bits->Whole, 1, 8) : Usual;
+  }
+  const HubModel *Row = Name.known() ? findNamesake(*Name) : nullptr;
+  return Row && numberAfter("quantization_config", Row->More)
+             ? std::optional(Usual)
+             : std::nullopt;
 }
 
 Expected<Model> meshc::modelNamed(const Word &Name, SourceManager &Sources) {
@@ -197,17 +271,16 @@ Expected<Model> meshc::modelNamed(const Word &Name, SourceManager &Sources) {
     Expected<const SourceFile &> File = Sources.open(Path);
     if (llvm::errorToBool(File.takeError()))
       continue;
-    Role Holder;
-    if (std::optional<Diagnostic> Error = readModelConfig(*File, Holder.Model))
+    Model Read;
+    if (std::optional<Diagnostic> Error = readModelConfig(*File, Read))
       return failure(formatted("{}: {}", Error->Loc, Error->Message));
-    // A finding belongs to the job, and not to a file that an option names.
-    forEachField(Holder, [&](StringRef, StringRef, auto &V) {
-      if (V.known())
-        V = V.derived(*V, Path, {Name});
-    });
-    return Holder.Model;
+    takeShape(Read, Path, {Name}, M);
+    return M;
   }
-  return failure(formatted("'{}' is no config.json on this machine, and no "
-                           "preset; the presets are {}",
-                           Name, listing(presetNames())));
+  if (applyHubModel(Name, M))
+    return M;
+  return failure(
+      formatted("'{}' is no config.json on this machine, no model of the hub "
+                "that meshc knows, and no preset; the presets are {}",
+                Name, listing(presetNames())));
 }

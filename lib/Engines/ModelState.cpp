@@ -120,8 +120,12 @@ static void lowerSaving(StringRef Name, StringRef Setting, const Node &N,
       !mentions(Name, "path fraction modules inflight noise"))
     offload(Name, Setting, M);
   if (mentions(Name, "liger cce tiled unsloth") || Name.contains("cut_cross") ||
-      Name.contains("chunked_cross"))
+      Name.contains("chunked_cross")) {
     M.FusesLoss = Flag::fixed(true);
+    // Most such kernels never hold all the logits at once.
+    M.KeepsActivations.infer(
+        Flag::assumed(true, formatted("that {} keeps the logits", Setting)));
+  }
 }
 
 static void lowerSavingsIn(const Node &Table, StringRef Path, unsigned Depth,

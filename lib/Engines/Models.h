@@ -4,6 +4,7 @@
 #define MESHC_ENGINES_MODELS_H
 
 #include "Config/Loader.h"
+#include "Config/Settings.h"
 #include "IR/Job.h"
 
 namespace meshc {
@@ -46,11 +47,20 @@ std::optional<int64_t> numberAfter(StringRef Key, StringRef Assignments);
 std::optional<Diagnostic> readModelConfig(const SourceFile &File, Model &M);
 
 /// Like readModelConfig, for a model that \p Name gives as a folder, or by its
-/// name in the local cache of the Hugging Face hub. Returns the config, or
-/// gives up if it is in neither place.
+/// name in the local cache of the Hugging Face hub. Returns the config. If it
+/// is in neither place, the shape is that of the hub's model of that name,
+/// which is an assumption for a folder, or else unknown.
 const Node *lookUpModel(const Word &Name, FileReader &Files, Model &M);
 
-/// A preset, a config.json, its folder, or a model in that cache.
+/// The setting at \p Key, for lookUpModel. Of a path such as `$MODELS/Qwen3-8B`
+/// that keeps the end, where Settings::word gives up on the whole.
+Word modelNameAt(const Settings &S, StringRef Key);
+
+/// The fewest bits of a weight, if the model is published quantised. \p Config
+/// is what lookUpModel returned.
+std::optional<int64_t> quantisedBits(const Word &Name, const Node *Config);
+
+/// A preset, a config.json, its folder, or a name as lookUpModel takes it.
 Expected<Model> modelNamed(const Word &Name, SourceManager &Sources);
 
 /// Makes the unset values of \p M unknown.

@@ -34,6 +34,8 @@ public:
 
   /// The job as its launcher's own config has it, if there is one.
   const Job *Launcher = nullptr;
+  /// The program's command line. Null if no script starts the job.
+  const Invocation *Call = nullptr;
 };
 
 /// A command of a framework that calls a launcher, such as `axolotl train`.

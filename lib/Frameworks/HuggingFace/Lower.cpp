@@ -68,19 +68,28 @@ void hugging_face::attachEngine(Settings &S, ConfigFiles &Files,
              : Flag::unknown(Engine.Mesh.Zero.From.Reason);
 }
 
+static void lowerNamedModel(const Settings &S, ConfigFiles &Files,
+                            StringRef Key, Role &R) {
+  for (StringRef Other : words("config_name config_overrides model_config "
+                               "overrides_of_model_config base_model_config"))
+    if (const Node *N = S.root().find(Other), *Own = S.root().find(Key);
+        N && !(N->Text.empty() && N->Entries.empty()) && !N->is(Node::Null) &&
+        !(Own && Own->Text == N->Text))
+      return giveUpOnShape(formatted("{} may change the model's shape", Other),
+                           R.Model);
+  Word Name = modelNameAt(S, Key);
+  if (std::optional<int64_t> Bits =
+          quantisedBits(Name, lookUpModel(Name, Files, R.Model)))
+    R.Extras.at(key::WeightBits) = Count::fixed(*Bits);
+}
+
 Job hugging_face::lowerTraining(Settings &S, ConfigFiles &Files,
                                 StringRef ModelKey) {
   Job J = Files.Launcher ? *Files.Launcher : Job::of(replicatedRole());
   Role &R = J.trained();
   R.Model = {};
   R.Memory.TrainsAll = {};
-  const Node *Config = lookUpModel(S.word(ModelKey), Files, R.Model);
-  if (const Node *Quantised =
-          Config ? Config->find("quantization_config") : nullptr) {
-    const Node *Bits = Quantised->find("bits");
-    R.Extras.at(key::WeightBits) =
-        Count::fixed(Bits ? std::clamp<int64_t>(Bits->Whole, 1, 8) : 4);
-  }
+  lowerNamedModel(S, Files, ModelKey, R);
   // transformers 5.27 has a second name for the setting.
   R.Training.Recompute = recomputeIf(S.isOn(
       S.node("activation_checkpointing").known() ? "activation_checkpointing"

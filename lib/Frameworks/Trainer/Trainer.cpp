@@ -253,9 +253,11 @@ static Job lower(Settings &S, ConfigFiles &Files) {
   else if (const Node *Options = Root.find("fsdp"))
     lowerWrapClasses(S, *Options, Files, R);
   lowerTrainerMemory(S, R);
-  if (!Files.Launcher && R.Mesh.Zero.is(0) && R.Memory.Weights.known())
+  if (!Files.Launcher && R.Mesh.Zero.is(0) && R.Memory.Weights.known()) {
     R.Memory.Weights = Value<double>::assumed(
         *R.Memory.Weights, "that no launcher's config shards the model");
+    R.Memory.Weights.From.IsGuess = !Files.Call;
+  }
   // LLaMA-Factory's v1 trainer fills DeepSpeed's config in by itself.
   if (IsV1)
     R.Extras = {};

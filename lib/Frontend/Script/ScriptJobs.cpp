@@ -95,6 +95,7 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
        [&](StringRef Path) { return Reader.findFolder(Start, Path); },
        [&] { return Reader.openProgram(Start); }},
       Out);
+  Builder.Call = &Start.Call;
   std::vector<const Framework *> Candidates = allFrameworks();
   if (Context.Options.Preferred)
     Candidates.insert(Candidates.begin(), Context.Options.Preferred);
