@@ -1,12 +1,34 @@
 //===- Ray.cpp - What Ray requires of a driver ----------------------------===//
 
 #include "Engines/Ray.h"
+#include "Analysis/Infer.h"
 
 #include "Support/Arithmetic.h"
 
 #include <map>
+#include <numeric>
 
 using namespace meshc;
+
+static bool leavesNodesOpen(const Cluster &On) {
+  return On.Nodes.From.Kind == Origin::Unknown || On.Nodes.From.IsGuess;
+}
+
+Count ray::sureRanks(const Role &R) {
+  return leavesNodesOpen(R.Cluster) ? R.Cluster.GpusPerNode
+                                    : R.Cluster.WorldSize;
+}
+
+Count ray::sureReplicas(const Role &R) {
+  if (!leavesNodesOpen(R.Cluster))
+    return batchReplicas(R);
+  const Count &Gpus = R.Cluster.GpusPerNode;
+  Count Replica = degreeProduct(R, {Axis::Pp, Axis::Cp, Axis::Tp});
+  if (!Gpus.known() || !Replica.known())
+    return batchReplicas(R);
+  return Count::derived(*Gpus / std::gcd(*Gpus, *Replica), "dp",
+                        {Gpus, Replica});
+}
 
 /// For each pool, the role that takes the most GPUs of those whose size is
 /// known.
@@ -91,8 +113,26 @@ static void checkRayCpus(Checker &C) {
         .Help = formatted("give Ray more than {} CPUs", Needed);
 }
 
+static void checkSavedFolder(Checker &C) {
+  const Word &Copied = C.job().Launch.Ray.WorkingFolder,
+             &Folder = C.role().Extras[ray::key::SavesTo];
+  if (Copied.known() && Folder.known() &&
+      !StringRef(*Folder).starts_with("/") &&
+      !StringRef(*Folder).starts_with("~") &&
+      !StringRef(*Folder).contains("://"))
+    C.warning(
+         formatted("checkpoints go to {}, inside the temporary copy of the "
+                   "working folder that Ray makes on each node, where no "
+                   "later job finds them",
+                   Folder),
+         {Folder, Copied})
+        .Help = formatted("give {} an absolute path on a shared file system",
+                          Folder.From.Name);
+}
+
 static constexpr Cause TooFewGpus[] = {{Rule::ProcessCount, Severity::Warning}};
 static constexpr Check RayChecks[] = {
+    {Rule::CheckpointMesh, checkSavedFolder},
     {Rule::ProcessCount, checkPools},
     {Rule::ProcessCount, checkDrivers},
     {Rule::GpuVisibility, checkWholeNodes, TooFewGpus},

@@ -17,9 +17,22 @@ constexpr CountKey OwnCpus{"ray.own_cpus"};
 constexpr FlagKey NeedsWholeNodes{"ray.needs_whole_nodes"};
 /// Whether the driver counts the cluster's GPUs, and stops if they are too few.
 constexpr FlagKey CountsGpus{"ray.counts_gpus"};
+/// The path under which the job will save checkpoints, if it saves any.
+constexpr WordKey SavesTo{"ray.saves_to"};
 } // namespace key
 
 extern const Engine Rules;
+
+/// Framework::OutOfScope for a driver, which has its own rules for these.
+inline constexpr Rule OwnRules[] = {
+    Rule::BatchDivisibility, Rule::BatchMismatch, Rule::PipelineMicrobatches,
+    Rule::PipelineBubble,    Rule::CpuAllocation, Rule::LossNormalization};
+
+/// A number of which the ranks of \p R are surely a multiple. Scripts often
+/// leave the nodes to their caller, and then it is the GPUs of one.
+Count sureRanks(const Role &R);
+/// The same for its data-parallel degree.
+Count sureReplicas(const Role &R);
 
 } // namespace meshc::ray
 

@@ -14,10 +14,12 @@ struct Entry {
   enum Source {
     /// It is set as a key that the framework is expected to have.
     Expected,
-    /// A file of the user's or a `++` brings it, so that it may be new.
+    /// A file of the user's brings it, so that it may be new.
     Declared,
     /// A `+` brings it, so that it must be new.
     Appended,
+    /// A `++` brings it, whether or not it is new.
+    Forced,
     /// It is a default, from the framework's own files.
     Default
   };

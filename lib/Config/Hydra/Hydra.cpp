@@ -164,10 +164,10 @@ Composition hydra::compose(Preparation &P, const Application &App,
     // Only where the schema stands for the configs can it tell what they have.
     bool IsForSchema = !Result.AbsentConfigs.empty() && Files.gap().empty();
     Root = Files.mergeAt(Root, O.Key, O.KeyLoc, *Value,
-                         !IsForSchema || O.Does == Override::Force
-                             ? Entry::Declared
-                         : O.Does == Override::Append ? Entry::Appended
-                                                      : Entry::Expected);
+                         O.Does == Override::Append  ? Entry::Appended
+                         : O.Does == Override::Force ? Entry::Forced
+                         : IsForSchema               ? Entry::Expected
+                                                     : Entry::Declared);
   }
   if (!Files.gap().empty())
     P.Unseen.Anything = Files.gap();

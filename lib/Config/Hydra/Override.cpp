@@ -164,8 +164,9 @@ static const Node *readValue(Preparation &P, const Argument &Word,
   StringRef Rest = Parser.Rest.trim();
   if (Value && Rest.empty() && !Parser.IsComputed)
     return Value;
-  Unknown->Doubt = formatted("Hydra works out {}", Key);
   bool IsSweep = Value && Rest.starts_with(",");
+  Unknown->Doubt = formatted(
+      "Hydra {} {}", IsSweep && Sweeps ? "sweeps over" : "works out", Key);
   // An interpolation inside another is for OmegaConf to judge.
   if (!Parser.IsComputed && !(IsSweep && Sweeps) && Text.count("${") < 2)
     reportRefusal(

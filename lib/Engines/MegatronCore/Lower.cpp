@@ -68,8 +68,10 @@ void megatron_core::complete(const SettingsView &V, Release Of, Role &R) {
       V[key::MoeTokenDispatcherType].orDefault(
           *R.Engine.since({0, 21}) ? "alltoall" : "allgather");
   Model &M = R.Model;
-  M.TopK = V[key::MoeRouterTopk];
-  M.ExpertFfn = V[key::MoeFfnHiddenSize];
+  if (M.TopK.unset())
+    M.TopK = V[key::MoeRouterTopk];
+  if (M.ExpertFfn.unset())
+    M.ExpertFfn = V[key::MoeFfnHiddenSize];
   if (M.Experts.exceeds(0)) {
     // Before the flag came, each token went to one expert, or a fork's own
     // router decided.
@@ -78,4 +80,23 @@ void megatron_core::complete(const SettingsView &V, Release Of, Role &R) {
   }
   R.Pipeline.VirtualStages = virtualStages(R);
   lowerStages(R);
+}
+
+Role megatron_core::lowerTransformerConfig(const SettingsView &V,
+                                           const Model &Shape) {
+  Role R = lowerSizes(V);
+  R.Model = Shape;
+  // The model's own config gives the size of a head, whatever the hidden size.
+  R.Extras.at(key::KvChannels) = Count::unknown("the model has its own");
+  // Only Megatron-LM's parser refuses a number of stages beside a layout.
+  if (!R.Extras[key::PipelineModelParallelLayout].unset())
+    R.Extras.erase(key::NumVirtualStagesPerPipelineRank);
+  // Such a job does not tell its Core, so it may be any that these frameworks
+  // have run on.
+  complete(V, {"megatron", Word::fixed("0.19"), {0, 12}, {0, 19}}, R);
+  R.Training.Recompute =
+      asEnum<Recompute>(V[key::RecomputeGranularity].orDefault("none"));
+  if (V[key::RecomputeMethod].is("block"))
+    R.Training.RecomputedLayers = V[key::RecomputeNumLayers];
+  return R;
 }

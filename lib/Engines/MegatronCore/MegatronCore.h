@@ -21,6 +21,8 @@ namespace key {
 constexpr FlagKey OnlyInfers{"only_infers"};
 /// Set by a framework that pads its samples to whatever length the mesh needs.
 constexpr FlagKey PadsSequences{"pads_sequences"};
+/// Set where microbatches are cut by tokens, as many as the schedule needs.
+constexpr FlagKey PacksMicrobatches{"packs_microbatches"};
 /// A fork's setting by which it may deal the layers out in its own way.
 constexpr WordKey OwnStages{"own_stages"};
 } // namespace key
@@ -35,6 +37,12 @@ Role lowerSizes(const SettingsView &V);
 /// Lowers the rest of the mesh, the experts and the stages, as \p Of does. The
 /// framework has filled in its own defaults by now.
 void complete(const SettingsView &V, Release Of, Role &R);
+
+/// Does both for a framework that fills Core's TransformerConfig itself, for a
+/// model of the given \p Shape, and not through Megatron-LM's parser.
+Role lowerTransformerConfig(const SettingsView &V, const Model &Shape);
+/// Whether \p R has been lowered by one of these.
+inline bool runs(const Role &R) { return R.Engine.Name == "megatron"; }
 
 /// Spells what lowerSizes reads, and what is computed again.
 void writeSizes(LayoutWriter &W, const KeyMap &Map);

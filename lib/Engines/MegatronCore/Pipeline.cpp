@@ -333,6 +333,8 @@ void megatron_core::checkInterleaving(Checker &C) {
     return;
   }
 
+  if (R.isOn(key::PacksMicrobatches))
+    return;
   const Count &Global =
       R.Batch.Global.known() ? R.Batch.Global : R.Extras[key::GlobalBatchSize];
   const Count &EvalGlobal = R.Extras[key::EvalGlobalBatchSize],

@@ -1,0 +1,440 @@
+//===- Lower.cpp - Lowers verl's settings to roles ------------------------===//
+
+#include "Engines/Inference.h"
+#include "Engines/MegatronCore/MegatronCore.h"
+#include "Engines/ModelState.h"
+#include "Engines/Models.h"
+#include "Engines/Ray.h"
+#include "Engines/StockLoop.h"
+#include "Frameworks/Verl/Verl.h"
+
+using namespace meshc;
+using namespace meshc::verl;
+namespace core = meshc::megatron_core::key;
+
+#define MEGATRON "actor_rollout_ref.actor.megatron."
+#define TRANSFORMER MEGATRON "override_transformer_config."
+static constexpr KeyMap::Rename Renames[] = {
+    {core::NumVirtualStagesPerPipelineRank,
+     MEGATRON "virtual_pipeline_model_parallel_size"},
+    {core::DecoderFirstPipelineNumLayers,
+     TRANSFORMER "num_layers_in_first_pipeline_stage"},
+    {core::DecoderLastPipelineNumLayers,
+     TRANSFORMER "num_layers_in_last_pipeline_stage"},
+    {core::AccountForEmbeddingInPipelineSplit,
+     TRANSFORMER "account_for_embedding_in_pipeline_split"},
+    {core::AccountForLossInPipelineSplit,
+     TRANSFORMER "account_for_loss_in_pipeline_split"},
+    {core::PipelineModelParallelLayout,
+     TRANSFORMER "pipeline_model_parallel_layout"},
+    {core::RecomputeGranularity, TRANSFORMER "recompute_granularity"},
+    {core::RecomputeMethod, TRANSFORMER "recompute_method"},
+    {core::RecomputeNumLayers, TRANSFORMER "recompute_num_layers"},
+};
+constexpr KeyMap Spellings{keys, MEGATRON, Renames};
+constexpr StringLiteral TransformerConfig =
+    MEGATRON "override_transformer_config";
+#undef TRANSFORMER
+#undef MEGATRON
+
+namespace {
+/// The keys of one section of the settings.
+struct Section {
+  const Settings &S;
+  std::string Path;
+
+  Section operator/(StringRef Name) const { return {S, joinPath(Path, Name)}; }
+  Count count(StringRef Name) const { return S.count(joinPath(Path, Name)); }
+  Count size(StringRef Name) const { return S.size(joinPath(Path, Name)); }
+  Flag flag(StringRef Name) const { return S.flag(joinPath(Path, Name)); }
+  Word word(StringRef Name) const { return S.word(joinPath(Path, Name)); }
+  /// What the user sets in it, without its subsections.
+  Node written() const {
+    const Node *Table = S.root().find(Path);
+    Node Own = Table ? *Table : Node{Node::Map};
+    std::erase_if(Own.Entries, [](const Entry &E) {
+      return E.From == Entry::Default || E.Value->is(Node::Map);
+    });
+    return Own;
+  }
+  /// Whether the user sets a key in it that has one of \p Words.
+  bool sets(StringRef Words) const {
+    return llvm::any_of(written().Entries, [&](const Entry &E) {
+      return mentions(E.Key, Words) && !keys().find(joinPath(Path, E.Key));
+    });
+  }
+};
+} // namespace
+
+/// \p Own, or what its default follows.
+template <typename T>
+static Value<T> following(const Value<T> &Own, const Value<T> &Leader) {
+  return Own.unset() ? Leader : Own;
+}
+
+/// \p Own, with a default that changed with the release that \p IsNew.
+template <typename T>
+static Value<T> orDefaultBy(const Value<T> &Own, const Flag &IsNew, T New,
+                            T Old) {
+  Value<T> Result = Own.orDefault(*IsNew ? New : Old);
+  if (Own.unset() && IsNew.From.isAssumed()) {
+    Result.From = IsNew.From;
+    Result.From.Name = Own.From.Name;
+  }
+  return Result;
+}
+
+Word verl::engineOf(const Settings &S) {
+  const Node &Root = S.root();
+  if (const Entry *Named = Root.findEntry("model_engine"))
+    return Named->Value->is(Node::String)
+               ? Word{Named->Value->Text, Named->From == Entry::Default
+                                              ? Provenance{Origin::Default}
+                                              : atValue(*Named->Value)}
+               : Word::unknown(Named->Value->Doubt);
+  Word Strategy = S.word("actor_rollout_ref.actor.strategy");
+  if (Root.find("actor_rollout_ref.actor.megatron") && !Strategy.is("fsdp") &&
+      !Strategy.is("fsdp2"))
+    return Word::fixed("megatron");
+  return Root.hasAny(
+             "actor_rollout_ref.actor.fsdp_config "
+             "actor_rollout_ref.actor.ulysses_sequence_parallel_size") ||
+                 Strategy.is("fsdp") || Strategy.is("fsdp2")
+             ? Word::fixed("dp")
+             : Word::unknown(Strategy.From.Reason);
+}
+
+static Cluster poolOf(const Section &Size, const Count &Nodes,
+                      const Count &GpusPerNode) {
+  return {.Nodes = following(Size.size("nnodes"), Nodes),
+          .GpusPerNode = following(Size.size("n_gpus_per_node"), GpusPerNode)};
+}
+
+static Model modelOf(const Section &Of, ConfigFiles &Files) {
+  Model M;
+  Word Name = modelNameAt(Of.S, joinPath(Of.Path, "path"));
+  if (Name.From.Kind == Origin::Default ||
+      (Of / "override_config").sets("layers heads experts"))
+    giveUpOnShape(formatted("{} does not give the shape", Name.From.Name), M);
+  else
+    lookUpModel(Name, Files, M);
+  return M;
+}
+
+/// Reads the keys of \p Of that start with \p Prefix, as `ppo_` or `log_prob_`.
+static void lowerPass(const Section &Of, const std::string &Prefix,
+                      const Pass &P, const Flag &IsDynamic, const Count &Budget,
+                      Role &R) {
+  R.Extras.at(P.IsDynamic) = IsDynamic;
+  R.Extras.at(P.Micro) = Of.count(Prefix + "micro_batch_size_per_gpu");
+  R.Extras.at(P.TotalMicro) = Of.count(Prefix + "micro_batch_size");
+  R.Extras.at(P.Budget) =
+      following(Of.count(Prefix + "max_token_len_per_gpu"), Budget);
+}
+
+static void lowerScoring(const Section &Of, const Role &Actor, Role &R) {
+  lowerPass(Of, "log_prob_", Scoring,
+            following(Of.flag("log_prob_use_dynamic_bsz"),
+                      Actor.Extras[Update.IsDynamic]),
+            Actor.Extras[Update.Budget], R);
+}
+
+static void lowerUpdate(const Section &Of, const Count &MiniBatch,
+                        const Flag &IsDynamic, int64_t Budget, Role &R) {
+  R.Extras.at(key::MiniBatch) = MiniBatch;
+  lowerPass(Of, "ppo_", Update, IsDynamic,
+            Of.count("ppo_max_token_len_per_gpu").orDefault(Budget), R);
+  R.Extras.at(core::PacksMicrobatches) = IsDynamic;
+  R.Batch.Global =
+      productOf({MiniBatch, R.Extras[key::Repeats]}, "mini-batch x n");
+  R.Batch.Accumulation = Count::fixed(1);
+  R.Batch.Micro = IsDynamic.is(false)
+                      ? R.Extras[Update.Micro]
+                      : Count::unknown("microbatches are cut by tokens");
+}
+
+static Role fsdpRole(const Section &Fsdp, const Count &Ulysses) {
+  Role R = roleWithStockLoop();
+  Count OfEngine = Fsdp.count("ulysses_sequence_parallel_size");
+  R.degree(Axis::Cp) = Ulysses.is(1) && OfEngine.exceeds(1) &&
+                               has(Fsdp.S, trait::OldWorkers).is(false)
+                           ? OfEngine
+                           : Ulysses;
+  R.Mesh.Order = Value<Axes>::fixed({Axis::Dp, Axis::Cp});
+  R.Mesh.Zero = Count::fixed(3);
+  R.Extras.at(key::FsdpSize) = Fsdp.count("fsdp_size");
+  if (R.Extras[key::FsdpSize].exceeds(0))
+    R.Memory.ShardRanks = R.Extras[key::FsdpSize];
+  return R;
+}
+
+static Role megatronRole(const Section &Megatron, const Model &Shape) {
+  const Settings &S = Megatron.S;
+  Role R = megatron_core::lowerTransformerConfig({S, Spellings}, Shape);
+  R.Extras.at(core::PadsSequences) = Flag::fixed(true);
+  R.Mesh.SequenceParallel = R.Extras.at(core::SequenceParallel) =
+      Megatron.flag("sequence_parallel").orDefault(true);
+  R.Mesh.Zero = Megatron.flag("use_distributed_optimizer")
+                    .orDefault(true)
+                    .map([](bool On) { return int64_t(On); });
+  if (Section{S, TransformerConfig.str()}.sets("layer layers"))
+    R.Extras.at(core::OwnStages) =
+        Word::fixed(lastPart(TransformerConfig).str());
+  return R;
+}
+
+static Role actorRole(const Section &All, const Word &Engine,
+                      ConfigFiles &Files) {
+  Section Actor = All / "actor";
+  Model Shape = modelOf(All / "model", Files);
+  if (Engine.is("megatron"))
+    return megatronRole(Actor / "megatron", Shape);
+  Role R = roleWithStockLoop();
+  if (Engine.is("dp")) {
+    R = fsdpRole(Actor / "fsdp_config",
+                 Actor.count("ulysses_sequence_parallel_size").orDefault(1));
+    R.Training.Recompute = recomputeIf(
+        (All / "model").flag("enable_gradient_checkpointing").orDefault(true));
+  } else {
+    R.Mesh.Order = Value<Axes>::unknown(
+        Engine.known()
+            ? formatted("meshc does not lay out verl's {} engine", Engine)
+            : Engine.From.Reason);
+  }
+  R.Model = Shape;
+  return R;
+}
+
+static void lowerMemory(const Section &All, const Word &Engine, Role &R) {
+  R.Training.Precision = Word::fixed("bf16");
+  R.Training.GradientPrecision = Word::fixed("fp32");
+  R.Training.Optimizer = Word::fixed("adam");
+  lowerState(Engine.is("dp") ? WeightStorage::Cast : WeightStorage::MasterCopy,
+             R);
+  for (StringRef Name : words("model actor actor.fsdp_config actor.megatron"))
+    lowerSavings((All / Name).written(), R.Memory);
+  if ((All / "model.lora").count("rank").exceeds(0) ||
+      !(All / "actor.optim.override_optimizer_config")
+           .written()
+           .Entries.empty() ||
+      (All / "actor.fsdp_config").word("model_dtype").From.Loc)
+    trainOnlySome("verl may keep less than Adam's state in 32 bits", R.Memory);
+  R.Memory.KeepsActivations =
+      Flag::assumed(true, "that samples reach the longest length");
+}
+
+// trainer/ppo/v1/trainer_base.py: _load_checkpoint
+static Checkpoint lowerCheckpoint(const Section &Trainer, const Word &Engine) {
+  Checkpoint C;
+  Word Folder = Trainer.word("default_local_dir"),
+       Project = Trainer.word("project_name").orDefault("verl_examples"),
+       Name = Trainer.word("experiment_name").orDefault("gsm8k"),
+       Mode = Trainer.word("resume_mode").orDefault("auto");
+  if (Folder.unset() && Project.known() && Name.known())
+    Folder = Folder.orDefault(formatted("checkpoints/{}/{}", Project, Name));
+  C.Save = Folder;
+  if (Mode.is("auto")) {
+    C.Resume = Folder;
+    C.Tracker = Word::fixed("latest_checkpointed_iteration.txt");
+  } else if (Mode.is("resume_path")) {
+    C.Resume = Trainer.word("resume_from_path");
+    C.TakesStepFolder = C.StopsIfAbsent = Flag::fixed(true);
+  }
+  C.LoadsOptimizer = C.LoadsPosition = Flag::fixed(true);
+  if (Engine.is("dp"))
+    C.Writes = Value<CheckpointFormat>::fixed(CheckpointFormat::VerlFsdp);
+  return C;
+}
+
+/// Gives \p R the settings that belong to no one role.
+static void lowerStep(const Section &Top, Role &R) {
+  const Settings &S = Top.S;
+  Section Data = Top / "data";
+  for (const Trait &T :
+       {trait::Upstream, trait::OldWorkers, trait::Pads, trait::TestsSamples,
+        trait::TestsMicrobatches, trait::TestsMiniBatch, trait::TestsMicroKeys,
+        trait::TestsPadding, trait::TestsBudget, trait::OnlyServers})
+    R.Extras.at(T.Key) = has(S, T);
+  if (Word Workers = Top.word("trainer.use_legacy_worker_impl");
+      Workers.is("disable"))
+    R.Extras.at(trait::OldWorkers.Key) = {false, Workers.From};
+  if (Flag V1 = Top.flag("trainer.use_v1"); V1.is(false))
+    R.Extras.at(trait::Pads.Key) = V1;
+  // Other drivers run trainers of their own, which derive from the old one.
+  if (S.isExtended() && R.isOn(trait::Pads.Key))
+    R.Extras.at(trait::Pads.Key).From.IsGuess = true;
+
+  // The asynchronous drivers have no step of a fixed number of prompts.
+  if (!S.root().find("async_training"))
+    R.Extras.at(key::Prompts) =
+        Data.count("train_batch_size").is(0)
+            ? Count()
+            : Data.count("train_batch_size").orDefault(1024);
+  if (!Top.flag("algorithm.filter_groups.enable").is(true) &&
+      Top.word("trainer.v1.trainer_mode").orDefault("sync").is("sync") &&
+      !S.isExtended())
+    R.Extras.at(key::Drawn) = Data.count("gen_batch_size");
+  Section Rollout = Top / "actor_rollout_ref.rollout";
+  R.Extras.at(key::Repeats) =
+      (Rollout.sets("n repeat repeats") ||
+       (Top / "env").written().find("group_size") ||
+       S.root().hasAny("env.rollout.n es_manager"))
+          ? Count::unknown("a fork's own key may repeat the prompts")
+          : Rollout.count("n").orDefault(1);
+  R.Extras.at(key::PromptLength) =
+      Data.count("max_prompt_length").orDefault(512);
+  R.Extras.at(key::ResponseLength) =
+      following(Rollout.size("response_length"),
+                Data.count("max_response_length").orDefault(512));
+  R.Extras.at(key::Trains) = unless(Top.flag("trainer.val_only"));
+  R.Extras.at(key::RemovesPadding) =
+      orDefaultBy(Top.flag("actor_rollout_ref.model.use_remove_padding"),
+                  S.release().since({0, 7}), true, false);
+}
+
+static void lowerRay(const Section &Top, Role &R) {
+  constexpr Trait TakesThreeCpus{
+      {""},
+      {0, 7},
+      StillCurrent,
+      "max_colocate_count=3|max_colocate_count: int = 3"};
+  constexpr Trait CountsGpus{
+      {""}, {0, 3}, StillCurrent, "Total available GPUs"};
+  R.Extras.at(ray::key::CpusPerGpu) =
+      has(Top.S, TakesThreeCpus).map([](bool Three) -> int64_t {
+        return Three ? 3 : 1;
+      });
+  R.Extras.at(ray::key::CountsGpus) = has(Top.S, CountsGpus);
+  R.Extras.at(ray::key::NeedsWholeNodes) = Flag::fixed(true);
+  R.Extras.at(ray::key::OwnCpus) = following(
+      Top.size("ray_kwargs.ray_init.num_cpus"), Top.size("ray_init.num_cpus"));
+}
+
+/// A role in the processes of \p Actor. Megatron has one mesh in a process, so
+/// only under FSDP does such a role have its own.
+static Role besideActor(StringRef Name, const Role &Actor, const Section &Fsdp,
+                        const Count &Ulysses) {
+  Role R = roleWithStockLoop();
+  if (Actor.Mesh.Order.known() && !megatron_core::runs(Actor)) {
+    R = fsdpRole(Fsdp, Ulysses);
+  } else {
+    R.Mesh = Actor.Mesh;
+    R.Engine.Name = Actor.Engine.Name;
+    R.Extras.at(core::OwnStages) = Word::fixed(Name.str());
+  }
+  R.Name = Name;
+  R.Cluster = Actor.Cluster;
+  return R;
+}
+
+static Role serverRole(StringRef Name, const Section &Of, const Cluster &On,
+                       const Count &Tp, const Model &Served) {
+  Role R = inference::makeRole(Name, On, Tp, Served);
+  R.Extras.at(key::ServerDp) = Of.count("data_parallel_size").orDefault(1);
+  R.Extras.at(key::ServerPp) = Of.count("pipeline_model_parallel_size");
+  // TensorRT-LLM splits the experts within tp.
+  if (!Of.word("name").is("trtllm"))
+    R.Extras.at(key::ServerEp) = Of.size("expert_parallel_size");
+  return R;
+}
+
+static void addRollouts(const Section &Top, Job &J) {
+  Section Rollout = Top / "actor_rollout_ref.rollout";
+  const Release &Of = Top.S.release();
+  const Cluster Shared = J.trained().Cluster;
+  Count Tp = Rollout.count("tensor_model_parallel_size");
+  Tp = megatron_core::runs(J.trained())
+           ? orDefaultBy<int64_t>(Tp, Of.since({0, 6}), 2, 1)
+           : Tp.orDefault(2);
+  Role R = serverRole("rollout", Rollout, Shared, Tp, J.trained().Model);
+  if (!Top.flag("actor_rollout_ref.hybrid_engine").is(false) &&
+      !Top.S.root().find("rollout.nnodes")) {
+    J.Roles.push_back(R);
+    if (!Top.word("trainer.v1.trainer_mode").is("separate_async"))
+      return;
+    R.Name = "separate rollout";
+    R.Cluster = poolOf(Rollout, {}, Shared.GpusPerNode);
+  } else {
+    Count Unknown = Count::unknown("the rollout's own GPUs are not given");
+    R.Cluster = poolOf(Top / "rollout", Unknown, Unknown);
+  }
+  R.Pool = 1;
+  J.Roles.push_back(R);
+}
+
+static void addRewardModel(const Section &Reward, ConfigFiles &Files, Job &J) {
+  if (!Reward.flag("enable").is(true))
+    return;
+  Model Shape;
+  lookUpModel(modelNameAt(Reward.S, joinPath(Reward.Path, "model_path")), Files,
+              Shape);
+  bool HasPool = Reward.flag("enable_resource_pool").is(true);
+  Role R = serverRole(
+      "reward model", Reward / "rollout",
+      HasPool ? poolOf(Reward, {}, Count::fixed(8)) : J.trained().Cluster,
+      (Reward / "rollout").count("tensor_model_parallel_size").orDefault(2),
+      Shape);
+  R.Pool = HasPool ? 2 : 0;
+  J.Roles.push_back(std::move(R));
+}
+
+// trainer/ppo/utils.py: need_reference_policy and need_critic
+Job verl::lower(Settings &S, ConfigFiles &Files) {
+  Section Top{S, ""}, All = Top / "actor_rollout_ref",
+                      Trainer = Top / "trainer";
+  Word Engine = engineOf(S);
+  Role Actor = actorRole(All, Engine, Files);
+  Actor.Name = "actor";
+  Actor.Cluster = {.Nodes = Trainer.count("nnodes").orDefault(1),
+                   .GpusPerNode =
+                       Trainer.count("n_gpus_per_node").orDefault(8)};
+  lowerStep(Top, Actor);
+  lowerUpdate(All / "actor",
+              All.count("actor.ppo_mini_batch_size").orDefault(256),
+              All.flag("actor.use_dynamic_bsz").orDefault(false), 16384, Actor);
+  lowerScoring(All / "rollout", Actor, Actor);
+  lowerMemory(All, Engine, Actor);
+  lowerRay(Top, Actor);
+  Actor.Checkpoint = lowerCheckpoint(Trainer, Engine);
+  if (Trainer.count("save_freq").exceeds(0))
+    Actor.Extras.at(ray::key::SavesTo) = Actor.Checkpoint.Save;
+  Job J = Job::of(Actor);
+
+  if (All.flag("actor.use_kl_loss").is(true) ||
+      Top.flag("algorithm.use_kl_in_reward").is(true)) {
+    Role &R = J.Roles.emplace_back(besideActor(
+        "reference", Actor, All / "ref.fsdp_config",
+        following(
+            All.count("ref.ulysses_sequence_parallel_size"),
+            All.count("actor.ulysses_sequence_parallel_size").orDefault(1))));
+    R.Kind = RoleKind::Scores;
+    if (!megatron_core::runs(R))
+      R.Model = Actor.Model;
+    lowerScoring(All / "ref", Actor, R);
+  }
+  Section Critic = Top / "critic";
+  if (following(
+          Critic.flag("enable"),
+          wordIs(Top.word("algorithm.adv_estimator").orDefault("gae"), "gae"))
+          .is(true)) {
+    Role &R = J.Roles.emplace_back(besideActor(
+        "critic", Actor,
+        Critic / (S.root().find("critic.fsdp") ? "fsdp" : "model.fsdp_config"),
+        Critic.count("ulysses_sequence_parallel_size").orDefault(1)));
+    if (!megatron_core::runs(R))
+      R.Model = modelOf(Critic / "model", Files);
+    R.Extras.at(key::Repeats) = Actor.Extras[key::Repeats];
+    lowerUpdate(Critic,
+                following(Critic.count("ppo_mini_batch_size"),
+                          Actor.Extras[key::MiniBatch]),
+                following(Critic.flag("use_dynamic_bsz"),
+                          Actor.Extras[Update.IsDynamic]),
+                32768, R);
+  }
+  addRollouts(Top, J);
+  addRewardModel(Top / "reward.reward_model", Files, J);
+  for (Role &R : llvm::drop_begin(J.Roles))
+    lowerStep(Top, R);
+  reportSettings(S, J);
+  return J;
+}

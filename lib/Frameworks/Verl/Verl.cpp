@@ -1,0 +1,211 @@
+//===- Verl.cpp - Recognises verl, and checks its meshes ------------------===//
+
+#include "Frameworks/Verl/Verl.h"
+
+#include "Analysis/Remedy.h"
+#include "Config/Hydra/Hydra.h"
+#include "Config/Hydra/Override.h"
+#include "Engines/Inference.h"
+#include "Engines/MegatronCore/MegatronCore.h"
+#include "Engines/Ray.h"
+#include "Engines/Transformer.h"
+
+#include "llvm/Support/Path.h"
+
+using namespace meshc;
+using namespace meshc::verl;
+
+static constexpr hydra::Application App{.Keys = keys,
+                                        .OwnFolder = "verl/trainer/config",
+                                        .OwnConfigs =
+                                            "ppo_trainer ppo_megatron_trainer",
+                                        .OwnGroups = "model_engine"};
+
+static constexpr SourceLayout Source{
+    .Folders = "verl src third_party/verl 3rdparty/verl external/verl",
+    .VersionFile = "verl/version/version",
+    .Texts = "verl/trainer/main_ppo.py verl/utils/config.py "
+             "verl/trainer/ppo/ray_trainer.py verl/trainer/ppo/core_algos.py "
+             "verl/workers/fsdp_workers.py verl/utils/seqlen_balancing.py "
+             "verl/workers/config/actor.py verl/workers/config/rollout.py "
+             "verl/workers/config/model.py verl/workers/config/engine.py "
+             "verl/workers/config/optimizer.py "
+             "verl/single_controller/ray/base.py "
+             "verl/workers/rollout/vllm_rollout/vllm_rollout_spmd.py"};
+
+Flag verl::has(const Settings &S, const Trait &T) {
+  const Release &R = S.release();
+  Flag Holds;
+  if (R.Source) {
+    Holds = Flag::fixed(llvm::any_of(llvm::split(T.Texts, '|'),
+                                     [&](StringRef Text) {
+                                       return R.Source->mentions(Text);
+                                     }) ||
+                        T.Texts.empty());
+    if (R.Label.From.isAssumed())
+      return Flag::assumed(*Holds, R.Label.From.Reason);
+  } else {
+    Flag IsGone =
+        T.Until == StillCurrent ? Flag::fixed(false) : R.since(T.Until);
+    Holds = *IsGone ? IsGone.map(std::logical_not()) : R.since(T.Since);
+  }
+  if (Holds.From.isAssumed())
+    return Holds;
+  if (S.isExtended())
+    return Flag::assumed(*Holds, "that this program keeps verl's own rules");
+  return R.ForkKey.known()
+             ? Flag::assumed(*Holds, formatted("that the fork which has {} "
+                                               "keeps verl's own rules",
+                                               R.ForkKey))
+             : Holds;
+}
+
+static bool isStockDriver(const Invocation &Call) {
+  return Call.Path == "verl.trainer.main_ppo" ||
+         StringRef(Call.Path).ends_with("verl/trainer/main_ppo.py");
+}
+
+/// The config of verl's own that \p Call starts from. Empty if it has another.
+static std::string ownConfigOf(const Invocation &Call) {
+  hydra::ConfigName Primary = hydra::primaryConfigOf(Call);
+  std::optional<Argument> Folder =
+      CommandLine(Call).valueOf("--config-path -cp");
+  bool IsOwnFolder =
+      StringRef(Primary.Folder).rtrim('/').ends_with(App.OwnFolder) ||
+      (isStockDriver(Call) &&
+       (!Folder ||
+        isOneOf(StringRef(Folder->Text).rtrim('/'), "config ./config")));
+  StringRef Name = Primary.Name.empty() && isStockDriver(Call)
+                       ? "ppo_trainer"
+                       : llvm::sys::path::stem(Primary.Name);
+  return IsOwnFolder && isOneOf(Name, App.OwnConfigs) ? Name.str() : "";
+}
+
+static std::optional<Binding> bind(const Invocation &Call) {
+  bool SetsActor = llvm::any_of(Call.Arguments, [](const Argument &Word) {
+    return hydra::overridesUnder(Word, "actor_rollout_ref.");
+  });
+  // Programs that only generate or score take the trainer's keys too.
+  if (!isStockDriver(Call) &&
+      (!SetsActor || mentions(Call.Program, "generation generate eval infer "
+                                            "inference server test")))
+    return std::nullopt;
+  Binding Bound = hydra::bind(Call);
+  Bound.IsExtended = !isStockDriver(Call);
+  if (!ownConfigOf(Call).empty())
+    Bound.Config.reset();
+  else if (!Bound.Config)
+    Bound.Unseen.Anything = "the program's own config is not here";
+  return Bound;
+}
+
+static void prepare(Preparation &P) {
+  hydra::Composition Made =
+      hydra::compose(P, App, P.Call ? ownConfigOf(*P.Call) : "");
+  // What the absent config would have said, and the schema cannot.
+  if (!Made.AbsentConfigs.empty() && !P.Doc.root()->find("model_engine")) {
+    Node *Root = P.Doc.copy(*P.Doc.root()),
+         *Name = P.Doc.create(Node::String, Root->Loc);
+    Name->Text = Made.AbsentConfigs[0] == "ppo_trainer" ? "dp" : "megatron";
+    Root->Entries.push_back({"model_engine", Root->Loc, Name, Entry::Default});
+    P.Doc.setRoot(Root);
+  }
+  hydra::interpolate(P.Doc, keys());
+}
+
+// models/transformers/monkey_patch.py: apply_monkey_patch
+static std::vector<Divisibility> constraints(const Role &R) {
+  if (R.Kind == RoleKind::Generates || megatron_core::runs(R))
+    return {};
+  return repeatedHeadConstraints(R, Axis::Cp);
+}
+
+// workers/engine/fsdp/utils.py: create_device_mesh
+static void checkShardGroups(Checker &C) {
+  const Role &R = C.role();
+  const Count &Size = R.Extras[key::FsdpSize], &World = R.Cluster.WorldSize;
+  if (!Size.known() || *Size < 0 || !World.exceeds(*Size) ||
+      (*Size > 0 && *World % *Size == 0))
+    return;
+  Diagnostic &D = C.error(formatted("{} do not form FSDP groups of {}, so the "
+                                    "workers fail when they start",
+                                    counted(*World, "rank"), Size),
+                          {Size, World});
+  D.Help = useOneOf({tryChanges(C, {{&Size, -1}})});
+}
+
+// workers/engine_workers.py: init_model, and workers/rollout/replica.py
+static void checkServers(Checker &C) {
+  const Role &R = C.role();
+  const Cluster &On = R.Cluster;
+  const Count &Tp = R.degree(Axis::Tp), &Dp = R.Extras[key::ServerDp];
+  Count Size = Dp.is(1) ? Tp : productOf({Tp, Dp}, "tp x data_parallel_size");
+  if (R.Kind != RoleKind::Generates || !C.needs(Size))
+    return;
+  const Flag &ByNode = R.Extras[trait::OnlyServers.Key];
+  if (ByNode.is(true) && On.GpusPerNode.known() &&
+      Size.exceeds(*On.GpusPerNode) && *Size % *On.GpusPerNode != 0)
+    C.error(formatted("a server of {} is larger than a node of {}, but is no "
+                      "whole number of nodes",
+                      counted(*Size, "GPU"), On.GpusPerNode),
+            {Size, On.GpusPerNode, R.Extras[trait::Upstream.Key]});
+  else if (Dp.exceeds(1) && C.needs(On.WorldSize) && *On.WorldSize % *Size != 0)
+    C.error(formatted("{} do not form servers of {} = {}, so the workers fail "
+                      "when they start",
+                      counted(*On.WorldSize, "GPU"), Size.From.Reason, Size),
+            {Size, On.WorldSize});
+}
+
+// workers/config/rollout.py, and FSDPActorConfig.validate in actor.py
+static void checkFeatures(Checker &C) {
+  const Role &R = C.role();
+  const Count &Pp = R.Extras[key::ServerPp], &Ep = R.Extras[key::ServerEp];
+  const Flag &Upstream = R.Extras[trait::Upstream.Key];
+  Count Size = productOf({R.degree(Axis::Tp), R.Extras[key::ServerDp]}, "");
+  if (Pp.exceeds(1))
+    C.error("verl has no pipeline for its servers, so the workers fail when "
+            "they start",
+            {Pp, Upstream});
+  else if (Ep.exceeds(1) && Size.known() && *Ep != *Size)
+    C.error(formatted("{} must be 1 or all {} GPUs of a server, so the workers "
+                      "fail when they start",
+                      Ep.From.Name, Size),
+            {Ep, Size, Upstream});
+  const Flag &Packs = R.Extras[key::RemovesPadding];
+  if (R.Name == "actor" && !megatron_core::runs(R) && R.uses(Axis::Cp) &&
+      Packs.is(false) && R.isOn(trait::TestsPadding.Key))
+    C.error(formatted("Ulysses sequence parallelism needs {}=True, so verl "
+                      "refuses to start",
+                      Packs.From.Name),
+            {R.degree(Axis::Cp), Packs, R.Extras[trait::TestsPadding.Key]});
+}
+
+static constexpr Format Formats[] = {Format::Yaml};
+static constexpr const Engine *Engines[] = {&megatron_core::Rules,
+                                            &inference::Rules, &ray::Rules};
+static constexpr Cause BadWorld[] = {{Rule::WorldSize, Severity::Warning}};
+static constexpr Check OwnChecks[] = {
+    {Rule::WorldSize, checkShardGroups, BadWorld},
+    {Rule::WorldSize, checkServers, BadWorld},
+    {Rule::BatchDivisibility, checkBatches, BadWorld},
+    {Rule::InvalidValue, checkMicroKeys},
+    {Rule::ConfigConflict, checkBudgets},
+    {Rule::ConfigConflict, checkFeatures, BadWorld},
+};
+
+const Framework verl::Descriptor{
+    .Name = "verl",
+    .Keys = keys,
+    .Source = &Source,
+    .Formats = Formats,
+    .SeverityOf = hydra::severityOf,
+    .Bind = bind,
+    .ScriptSignature = "actor_rollout_ref. verl.trainer.main_ppo",
+    .Prepare = prepare,
+    .Lower = lower,
+    .Engines = Engines,
+    .Constraints = constraints,
+    .IsRayDriver = true,
+    .OwnChecks = OwnChecks,
+    .OutOfScope = ray::OwnRules,
+};
