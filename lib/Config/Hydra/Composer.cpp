@@ -118,8 +118,9 @@ void Composer::collectGroup(const Piece &Parent, const Entry &Listed,
   Chosen.IsUsed = true;
   const Node *Options = Chosen.Option;
   auto [Group, Package] = Key.split('@');
-  for (const Node *Option : llvm::reverse(
-           Options->is(Node::List) ? Options->Items : std::vector{Options})) {
+  for (const Node *Option :
+       llvm::reverse(Options->is(Node::List) ? ArrayRef(Options->Items)
+                                             : ArrayRef(Options))) {
     if (Option->is(Node::Null))
       continue;
     // An option may be named after that of another group.

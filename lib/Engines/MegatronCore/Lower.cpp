@@ -91,12 +91,14 @@ Role megatron_core::lowerTransformerConfig(const SettingsView &V,
   // Only Megatron-LM's parser refuses a number of stages beside a layout.
   if (!R.Extras[key::PipelineModelParallelLayout].unset())
     R.Extras.erase(key::NumVirtualStagesPerPipelineRank);
-  // Such a job does not tell its Core, so it may be any that these frameworks
-  // have run on.
-  complete(V, {"megatron", Word::fixed("0.19"), {0, 12}, {0, 19}}, R);
+  complete(V, unstatedRelease(), R);
   R.Training.Recompute =
       asEnum<Recompute>(V[key::RecomputeGranularity].orDefault("none"));
   if (V[key::RecomputeMethod].is("block"))
     R.Training.RecomputedLayers = V[key::RecomputeNumLayers];
   return R;
+}
+
+Release megatron_core::unstatedRelease() {
+  return {"megatron", Word::fixed("0.19"), {0, 12}, {0, 19}};
 }

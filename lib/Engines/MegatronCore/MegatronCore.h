@@ -41,6 +41,9 @@ void complete(const SettingsView &V, Release Of, Role &R);
 /// Does both for a framework that fills Core's TransformerConfig itself, for a
 /// model of the given \p Shape, and not through Megatron-LM's parser.
 Role lowerTransformerConfig(const SettingsView &V, const Model &Shape);
+/// The releases of Core that such frameworks have run on. A job does not tell
+/// which it has.
+Release unstatedRelease();
 /// Whether \p R has been lowered by one of these.
 inline bool runs(const Role &R) { return R.Engine.Name == "megatron"; }
 

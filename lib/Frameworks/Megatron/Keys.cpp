@@ -620,3 +620,12 @@ const Schema &megatron::keys() {
       {ReadFlags, OtherFlags});
   return All;
 }
+
+std::vector<Key> megatron::undatedFlags() {
+  std::vector<Key> Current;
+  for (ArrayRef<Key> Table : {ArrayRef(ReadFlags), ArrayRef(OtherFlags)})
+    for (const Key &Row : Table)
+      if (Row.Last == StillCurrent)
+        Current.push_back({Row.Section, Row.Names, Row.Holds});
+  return Current;
+}

@@ -157,7 +157,7 @@ static void lowerMesh(Settings &S, Role &R) {
     R.Mesh.Zero = {1, Optimizer.From};
 }
 
-static void lowerModel(Settings &S, Role &R) {
+void megatron::lowerModel(Settings &S, Role &R) {
   Model &M = R.Model;
   // training/argument_utils.py: core_transformer_config_from_args
   const Flag &Grouped = R.Extras[key::GroupQueryAttention];

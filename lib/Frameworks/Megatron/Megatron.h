@@ -44,6 +44,9 @@ inline constexpr SourceLayout Source{
                     "--deepscale --deepscale_config"};
 
 const Schema &keys();
+/// Today's flags without their releases, for a framework that takes them all
+/// but has releases of its own.
+std::vector<Key> undatedFlags();
 constexpr KeyMap Spellings{keys, "--"};
 
 Job lower(Settings &S, ConfigFiles &Files);
@@ -61,6 +64,8 @@ Role lowerSharedFlags(const SettingsView &V);
 void lowerForkFlags(const Settings &S, Role &R);
 /// Checks each step of --rampup-batch-size.
 void checkRamp(Checker &C);
+/// The key/value heads, the experts and the layers of a hybrid.
+void lowerModel(Settings &S, Role &R);
 /// The model beyond its main sizes.
 void lowerBlocks(const Settings &S, Model &M);
 /// The precision, the optimizer and what is computed again.

@@ -14,8 +14,8 @@ using namespace meshc;
 using namespace meshc::verl;
 
 constexpr StringRef AtStart = "so verl refuses to start",
-                        AtFirstStep = "so the job fails in its first step, "
-                                      "after it has generated";
+                    AtFirstStep = "so the job fails in its first step, "
+                                  "after it has generated";
 
 static const Flag &flagOf(const Role &R, const Trait &T) {
   return R.Extras[T.Key];
@@ -238,8 +238,11 @@ void verl::checkMicroKeys(Checker &C) {
   const Role &R = C.role();
   const Flag &Tests = flagOf(R, trait::TestsMicroKeys),
              &IsOld = flagOf(R, trait::OldWorkers),
-             &IsDynamic = (R.Kind == RoleKind::Trains ? R : C.job().trained())
-                              .Extras[Update.IsDynamic];
+             &OfActor = C.job().trained().Extras[Update.IsDynamic],
+             &IsDynamic = R.Kind == RoleKind::Trains
+                              ? R.Extras[Update.IsDynamic]
+                          : OfActor.is(false) ? OfActor
+                                              : R.Extras[Scoring.IsDynamic];
   if (const Flag &Other = R.Extras[Scoring.IsDynamic];
       R.Name == "actor" && IsOld.is(false) && IsDynamic.known() &&
       Other.is(!*IsDynamic)) {

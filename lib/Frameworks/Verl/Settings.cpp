@@ -38,6 +38,9 @@ static void reportNewField(Settings &S, const KeyUse &U) {
   // Validation has reported a slip of one letter.
   if (Near && Name.edit_distance(*Near) == 1)
     return;
+  for (StringRef Field : Fields)
+    if (!Near && Name.starts_with(Field) && Name.size() <= Field.size() + 3)
+      Near = Field;
   if (Source ? !U.Table->find("_target_") || Source->mentions(Name)
              : !*S.release().since({0, 6}) ||
                    (!Near && levelByTable(S) != Severity::Error))

@@ -1,0 +1,146 @@
+//===- Slime.cpp - slime's flags and its own rules ------------------------===//
+
+#include "Frameworks/Slime/Slime.h"
+
+#include "Analysis/Remedy.h"
+#include "Engines/Inference.h"
+#include "Engines/Ray.h"
+
+using namespace meshc;
+using namespace meshc::slime;
+using megatron::Natural;
+using megatron::Real;
+using megatron::Size;
+using megatron::Switch;
+
+// utils/arguments.py. Only the flags that meshc reads are here.
+// clang-format off
+static constexpr Key Flags[] = {
+    {"", "--actor-num-nodes --actor-num-gpus-per-node --critic-num-nodes "
+     "--critic-num-gpus-per-node --max-tokens-per-gpu --n-samples-per-prompt "
+     "--num-gpus-per-node --num-steps-per-rollout --over-sampling-batch-size "
+     "--rollout-batch-size --rollout-num-gpus-per-engine --sglang-dp-size "
+     "--sglang-data-parallel-size --sglang-pp-size "
+     "--sglang-pipeline-parallel-size", Size},
+    {"", "--rollout-num-gpus", Natural},
+    {"", "--kl-coef --kl-loss-coef --norm-epsilon --rotary-base", Real},
+    {"", "--colocate --debug-rollout-only --debug-train-only "
+     "--sglang-enable-dp-attention --use-dynamic-batch-size --use-kl-loss",
+     Switch},
+    {"", "--advantage-estimator --hf-checkpoint --load-debug-rollout-data "
+     "--num-epoch --num-rollout --prefill-num-servers --ref-load "
+     "--rollout-external-engine-addrs --sglang-config --train-backend"},
+};
+// clang-format on
+
+const Schema &slime::keys() {
+  static constexpr NamedVersion Releases[] = {{"0.3.1", {0, 3, 1}}};
+  // The parser passes over flags that it lacks, and programs add their own.
+  static const std::vector<Key> OfMegatron = megatron::undatedFlags();
+  static const Schema All(
+      {.Name = "slime", .Releases = Releases, .IsExtended = everyConfig},
+      {OfMegatron, Flags});
+  return All;
+}
+
+static std::optional<Binding> bind(const Invocation &Call) {
+  CommandLine Line(Call, keys);
+  if (!(Line.hasAny("--rollout-batch-size") ||
+        Line.mayHide("--rollout-batch-size")) ||
+      !Line.hasAny("--hf-checkpoint --actor-num-nodes "
+                   "--actor-num-gpus-per-node"))
+    return std::nullopt;
+  Binding Bound{std::nullopt, Line.Flags, Line.Unseen};
+  for (const CommandLineFlag &Given : Line.Flags)
+    if (Given.Name == "--colocate" && Call.Program == "train_async.py") {
+      Diagnostic &D = Bound.Found.emplace_back(Diagnostic{
+          Rule::IncompatibleFeatures, Severity::Error, Given.Loc,
+          "train_async.py cannot be combined with --colocate, so it refuses "
+          "to start"});
+      noteAssumption(Given.From, D);
+    }
+  return Bound;
+}
+
+// slime_validate_args, and utils/dp_schedule.py: build_dp_schedule
+static void checkRollout(Checker &C) {
+  const Role &R = C.role();
+  const Count &Prompts = R.Extras[key::Prompts], &Steps = R.Extras[key::Steps],
+              &Stated = R.Extras[megatron::key::GlobalBatchSize],
+              &Drawn = R.Extras[key::Oversampled], &Global = R.Batch.Global;
+  Count Samples = productOf({Prompts, R.Extras[key::Repeats]}, "");
+  if (R.Name != "actor" || !C.needs(Samples, Global))
+    return;
+  std::string Rollout =
+      formatted("a rollout has {} x {} = {} samples",
+                counted(*Prompts, "prompt"), R.Extras[key::Repeats], Samples);
+  if (Drawn.known() && *Drawn < *Prompts)
+    C.error(formatted("slime draws {} for a rollout of {}, so it refuses to "
+                      "start",
+                      counted(*Drawn, "prompt"), Prompts),
+            {Drawn, Prompts});
+  else if (Steps.known() && Stated.known() && *Stated != *Samples / *Steps)
+    C.error(formatted("{} for {}, which is not a global batch of {}, so slime "
+                      "refuses to start",
+                      Rollout, counted(*Steps, "step"), Stated),
+            {Stated, Samples, Steps})
+        .Help = "give only one of --global-batch-size and "
+                "--num-steps-per-rollout";
+  else if (*Samples < *Global)
+    C.error(formatted("{}, fewer than the global batch of {}, so the job fails "
+                      "in its first step, after it has generated",
+                      Rollout, Global),
+            {Global, Samples});
+  else if (*Samples % *Global != 0)
+    C.warning(formatted("{}, and global batches of {} leave {} of them over, "
+                        "which slime drops or, up to 0.2.0, refuses",
+                        Rollout, Global, *Samples % *Global),
+              {Prompts, Samples, Global})
+        .Help = useOneOf({tryNearest(C, Prompts)});
+}
+
+// ray/rollout.py: _allocate_rollout_engine_addr_and_ports_normal
+static void checkHostSize(Checker &C) {
+  const Role &Actor = C.role();
+  const Count &Taken = Actor.Extras[key::HostGpus];
+  Count Real = C.job().Launch.Ray.GpusPerNode;
+  if (!Real.known() && Actor.Cluster.Nodes.exceeds(1) &&
+      Actor.Cluster.GpusPerNode.known()) {
+    Real = Actor.Cluster.GpusPerNode;
+    Real.From.Kind = Origin::Assumed;
+    Real.From.Reason = "that the actor takes whole nodes";
+  }
+  for (const Role &R : C.job().Roles)
+    if (R.Kind == RoleKind::Generates && Real.known() && Taken.exceeds(*Real) &&
+        R.Cluster.WorldSize.exceeds(*Real))
+      C.error(formatted("slime takes a node to have {} GPUs, but it has {}, so "
+                        "the engines of later nodes cannot bind their address",
+                        Taken, Real),
+              {Taken, Real, R.Cluster.WorldSize})
+          .Help = formatted("use --num-gpus-per-node {}", Real);
+}
+
+static constexpr Format Formats[] = {Format::Yaml};
+static constexpr const Engine *Engines[] = {&megatron_core::Rules,
+                                            &inference::Rules, &ray::Rules};
+static constexpr Cause BadBatch[] = {{Rule::BatchDivisibility}};
+static constexpr Cause TooFewGpus[] = {{Rule::ProcessCount, Severity::Warning}};
+static constexpr Check OwnChecks[] = {
+    {Rule::BatchMismatch, checkRollout, BadBatch},
+    {Rule::RankMapping, checkHostSize, TooFewGpus}};
+static constexpr Rule OutOfScope[] = {Rule::PipelineMicrobatches,
+                                      Rule::PipelineBubble, Rule::CpuAllocation,
+                                      Rule::LossNormalization};
+
+const Framework slime::Descriptor{
+    .Name = "slime",
+    .Keys = keys,
+    .Formats = Formats,
+    .Bind = bind,
+    .ScriptSignature = "--rollout-batch-size",
+    .Lower = lower,
+    .Engines = Engines,
+    .IsRayDriver = true,
+    .OwnChecks = OwnChecks,
+    .OutOfScope = OutOfScope,
+};
