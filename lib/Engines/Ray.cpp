@@ -113,13 +113,21 @@ static void checkRayCpus(Checker &C) {
         .Help = formatted("give Ray more than {} CPUs", Needed);
 }
 
+static bool isWrittenRelative(const Word &Path) {
+  if (!Path.known())
+    return false;
+  // `$PWD/out` is relative too as meshc evaluates it, but not as it is written.
+  StringRef Text = *Path,
+            Written = Path.From.Loc ? Path.From.Loc.text().trim("\"'") : Text;
+  return !Written.empty() && Text.starts_with(Written) &&
+         !Text.starts_with("/") && !Text.starts_with("~") &&
+         !Text.contains("://");
+}
+
 static void checkSavedFolder(Checker &C) {
   const Word &Copied = C.job().Launch.Ray.WorkingFolder,
              &Folder = C.role().Extras[ray::key::SavesTo];
-  if (Copied.known() && Folder.known() &&
-      !StringRef(*Folder).starts_with("/") &&
-      !StringRef(*Folder).starts_with("~") &&
-      !StringRef(*Folder).contains("://"))
+  if (Copied.known() && isWrittenRelative(Folder))
     C.warning(
          formatted("checkpoints go to {}, inside the temporary copy of the "
                    "working folder that Ray makes on each node, where no "

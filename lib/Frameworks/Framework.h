@@ -86,6 +86,7 @@ struct Framework {
   const Schema *(*OtherKeys)(const Node &Root) = nullptr;
   ArrayRef<Format> Formats = {};
 
+  /// Null if its configs mean something only through a command.
   bool (*Recognizes)(const Node &Root) = nullptr;
   /// The table of a config that holds the settings, if they are not at the top.
   StringRef Section = {};

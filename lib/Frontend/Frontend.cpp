@@ -12,7 +12,7 @@
 using namespace meshc;
 
 static bool reads(const Framework &F, Format Language) {
-  return llvm::is_contained(F.Formats, Language);
+  return F.Recognizes && llvm::is_contained(F.Formats, Language);
 }
 
 /// The framework whose config a file that is not parsed seems to be, or null.

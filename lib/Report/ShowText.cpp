@@ -31,7 +31,7 @@ static std::string describeOrigin(const Provenance &From) {
 static void printSources(const Job &J, const Findings &Checked,
                          raw_ostream &OS) {
   Table Values, Skipped;
-  forEachJobValue(J, [&](StringRef Section, StringRef Key, const auto &V) {
+  auto AddRow = [&](StringRef Section, StringRef Key, const auto &V) {
     // What no setting affects would only be noise.
     bool IsFixed = V.From.Kind == Origin::Default && V.From.Name.empty();
     bool IsMoot = !V.known() && V.From.Name.empty();
@@ -39,8 +39,20 @@ static void printSources(const Job &J, const Findings &Checked,
       Values.push_back({formatted("{}.{}", Section, Key),
                         redactedSetting(Key, toText(V)),
                         redacted(describeOrigin(V.From))});
-  });
+  };
+  Job Main = J;
+  Main.Roles.resize(1);
+  forEachJobValue(Main, AddRow);
   printTable("Values", Values, OS);
+  const Table OfMain = Values;
+  for (const Role &R : llvm::drop_begin(J.Roles)) {
+    Values.clear();
+    forEachValue(R, AddRow);
+    llvm::erase_if(Values, [&](const auto &Row) {
+      return llvm::is_contained(OfMain, Row);
+    });
+    printTable(formatted("Other values of the {}", R.Name), Values, OS);
+  }
   for (const SkippedCheck &Check : Checked.Skipped)
     Skipped.push_back({toText(Check.Id), redacted(Check.Reason)});
   printTable("Not checked", Skipped, OS);

@@ -95,15 +95,17 @@ static Printed count(const Text &Input, StringRef Option, Location Loc) {
 
 static Printed sequence(ArrayRef<Text> Operands, Location Loc) {
   constexpr int64_t MaxItems = 100000;
-  if (Operands.empty() || Operands.size() > 2)
+  if (Operands.empty() || Operands.size() > 3)
     return std::nullopt;
   std::optional<int64_t> First =
-                             Operands.size() == 2 ? Operands[0].integer() : 1,
+                             Operands.size() > 1 ? Operands[0].integer() : 1,
+                         Step = Operands.size() > 2 ? Operands[1].integer() : 1,
                          Last = Operands.back().integer();
-  if (!First || !Last || *First < -MaxItems || *Last > MaxItems)
+  if (!First || !Last || !Step || *Step < 1 || *Step > MaxItems ||
+      *First < -MaxItems || *Last > MaxItems)
     return std::nullopt;
   Text Result;
-  for (int64_t I = *First; I <= *Last; ++I)
+  for (int64_t I = *First; I <= *Last; I += *Step)
     Result += Text(formatted("{}\n", I), Loc, join(Operands).uncertainty());
   return Result;
 }

@@ -76,6 +76,12 @@ static std::pair<const Node *, StringRef> tableAbove(const Node &Root,
   return {&Root, ""};
 }
 
+/// The shortest start of \p Path that \p Root lacks, or else all of it.
+static StringRef firstAbsent(const Node &Root, StringRef Path) {
+  return Path.take_front(
+      Path.find('.', tableAbove(Root, Path).second.size() + 1));
+}
+
 // hydra/_internal/config_loader_impl.py: _apply_overrides_to_config
 static std::optional<Diagnostic> judge(const Override &O, const Node &Root) {
   const Node *Old = Root.find(O.Key);
@@ -142,6 +148,8 @@ Composition hydra::compose(Preparation &P, const Application &App,
   Result.IsWhole =
       HasPrimary && Files.gap().empty() && Result.AbsentConfigs.empty();
 
+  const Node *Composed = Root;
+  llvm::StringMap<size_t> Refused;
   for (const Override &O : Overrides) {
     const Node *Value = O.Value;
     if (std::optional<Diagnostic> Refusal =
@@ -149,7 +157,13 @@ Composition hydra::compose(Preparation &P, const Application &App,
                                                              : std::nullopt) {
       if (P.Around.Source)
         noteAssumption(P.Around.Pinned->Label.From, *Refusal);
-      P.Found.push_back(std::move(*Refusal));
+      // The overrides of one absent table are one mistake.
+      auto [First, IsNew] =
+          Refused.try_emplace(firstAbsent(*Composed, O.Key), P.Found.size());
+      if (IsNew)
+        P.Found.push_back(std::move(*Refusal));
+      else
+        P.Found[First->second].Notes.push_back({O.KeyLoc, "nor " + O.Key});
       P.Unseen.Anything = "Hydra refuses an override";
     }
     // Without the files, a section's name may be that of a config group.

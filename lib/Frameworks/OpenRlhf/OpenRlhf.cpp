@@ -249,7 +249,6 @@ static void checkBatches(Checker &C) {
               {Global, Samples, R.Extras[ByTokens]});
 }
 
-static constexpr Format Formats[] = {Format::Yaml};
 static constexpr const Engine *Engines[] = {&inference::Rules, &ray::Rules};
 static constexpr Cause BadWorld[] = {{Rule::WorldSize, Severity::Warning}};
 static constexpr Check OwnChecks[] = {
@@ -258,7 +257,6 @@ static constexpr Check OwnChecks[] = {
 const Framework openrlhf::Descriptor{
     .Name = "openrlhf",
     .Keys = keys,
-    .Formats = Formats,
     .Bind = bind,
     .ScriptSignature = "train_ppo_ray",
     .Lower = lower,

@@ -1,6 +1,7 @@
 //===- Lower.cpp - Lowers slime's flags to roles --------------------------===//
 
 #include "Engines/Inference.h"
+#include "Engines/ModelState.h"
 #include "Engines/Models.h"
 #include "Engines/Ray.h"
 #include "Engines/StockLoop.h"
@@ -72,6 +73,9 @@ static Role megatronActor(Settings &S) {
   // Its samples are as long as they turn out, whatever --seq-length says.
   R.Batch.Sequence = {};
   R.Checkpoint.Writes = {};
+  if (R.isOff(core::Fp16))
+    R.Training.Precision = Word::fixed("bf16");
+  lowerState(WeightStorage::MasterCopy, R);
   megatron::lowerWhatIsTrained(S, R);
   return R;
 }

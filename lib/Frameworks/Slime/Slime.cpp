@@ -29,7 +29,8 @@ static constexpr Key Flags[] = {
      Switch},
     {"", "--advantage-estimator --hf-checkpoint --load-debug-rollout-data "
      "--num-epoch --num-rollout --prefill-num-servers --ref-load "
-     "--rollout-external-engine-addrs --sglang-config --train-backend"},
+     "--rollout-external-engine-addrs --sglang-config --sglang-ep-size "
+     "--sglang-tp-size --train-backend"},
 };
 // clang-format on
 
@@ -120,7 +121,6 @@ static void checkHostSize(Checker &C) {
           .Help = formatted("use --num-gpus-per-node {}", Real);
 }
 
-static constexpr Format Formats[] = {Format::Yaml};
 static constexpr const Engine *Engines[] = {&megatron_core::Rules,
                                             &inference::Rules, &ray::Rules};
 static constexpr Cause BadBatch[] = {{Rule::BatchDivisibility}};
@@ -135,7 +135,6 @@ static constexpr Rule OutOfScope[] = {Rule::PipelineMicrobatches,
 const Framework slime::Descriptor{
     .Name = "slime",
     .Keys = keys,
-    .Formats = Formats,
     .Bind = bind,
     .ScriptSignature = "--rollout-batch-size",
     .Lower = lower,

@@ -21,6 +21,10 @@ static const Flag &flagOf(const Role &R, const Trait &T) {
   return R.Extras[T.Key];
 }
 
+static bool onMegatron(const Checker &C) {
+  return megatron_core::runs(C.job().trained());
+}
+
 /// Whether \p F is known without an assumption about the release.
 static bool isSure(const Flag &F) { return F.known() && !F.From.IsGuess; }
 
@@ -60,7 +64,7 @@ static bool checkAtStart(Checker &C) {
   if (!R.isOff(Update.IsDynamic) || Prompts.unset())
     return true;
   const Flag &ByMicro = flagOf(R, trait::TestsMicrobatches);
-  bool IsMegatron = megatron_core::runs(R) && ByMicro.is(true);
+  bool IsMegatron = onMegatron(C) && ByMicro.is(true);
   if (R.Name == "actor" && R.isOn(trait::TestsSamples.Key) &&
       !(IsMegatron && R.Extras[Update.Micro].unset()) &&
       !dividesSamples(
@@ -75,13 +79,12 @@ static bool checkAtStart(Checker &C) {
       R.isOn(trait::TestsMiniBatch.Key)) {
     C.error(formatted("a mini-batch of {} is larger than the step's {}, {}",
                       counted(*Mini, "prompt"), Prompts, AtStart),
-            {Mini, Prompts, flagOf(R, trait::Upstream)})
+            {Mini, Prompts, flagOf(R, trait::StockTrainer)})
         .Help = "both count prompts, and not samples";
     return false;
   }
   Count Spread = productOf(
-      {Total, megatron_core::runs(R) ? Count::fixed(1) : R.degree(Axis::Cp)},
-      "");
+      {Total, onMegatron(C) ? Count::fixed(1) : R.degree(Axis::Cp)}, "");
   const Flag &Tests = flagOf(R, trait::TestsMicroKeys);
   if (!Spread.known() || !Mini.known() || !Tests.is(true))
     return true;
@@ -147,9 +150,9 @@ static bool checkUpdate(Checker &C) {
   if (R.Name == "critic" && R.isOn(trait::Pads.Key) &&
       isSure(flagOf(R, trait::Pads)))
     return true;
-  // Only the old FSDP workers and the new ones mind a short microbatch.
-  bool IsMegatron = megatron_core::runs(R);
-  return (IsMegatron && *IsOld) ||
+  // Of the old workers, only the later ones for FSDP mind a short microbatch.
+  bool IsMegatron = onMegatron(C);
+  return (*IsOld && (IsMegatron || !R.isOn(trait::TestsShare.Key))) ||
          dividesShare(C, R, Update, quotientOf(Samples, Replicas, ""),
                       R.Name == "critic" && R.isOn(trait::Pads.Key)
                           ? flagOf(R, trait::Pads)
@@ -197,8 +200,7 @@ static void checkStep(Checker &C) {
                       ray::sureReplicas(R), "dp", AtFirstStep, Upstream))
     return;
   if (*Prompts % *Mini != 0) {
-    bool IsShort = *IsOld && !megatron_core::runs(R),
-         Fails = Pads.is(false) && !IsShort;
+    bool IsShort = *IsOld && !onMegatron(C), Fails = Pads.is(false) && !IsShort;
     Diagnostic &D = C.report(
         Fails     ? Severity::Error
         : IsShort ? Severity::Remark
@@ -211,7 +213,7 @@ static void checkStep(Checker &C) {
                       ? "so verl fills each step up with dummy samples"
                       : "so verl pads or shortens the last update of each "
                         "step, or fails there"),
-        {Prompts, Mini, Upstream});
+        {Prompts, Mini, flagOf(R, trait::StockTrainer)});
     D.Help = useOneOf({tryNearest(C, Prompts, *Mini)});
     if (D.Level != Severity::Remark && !Pads.is(true))
       return;

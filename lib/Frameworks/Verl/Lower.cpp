@@ -251,7 +251,8 @@ static void lowerStep(const Section &Top, Role &R) {
   const Settings &S = Top.S;
   Section Data = Top / "data";
   for (const Trait &T :
-       {trait::Upstream, trait::OldWorkers, trait::Pads, trait::TestsSamples,
+       {trait::Upstream, trait::StockTrainer, trait::TestsShare,
+        trait::OldWorkers, trait::Pads, trait::TestsSamples,
         trait::TestsMicrobatches, trait::TestsMiniBatch, trait::TestsMicroKeys,
         trait::TestsPadding, trait::TestsBudget, trait::OnlyServers})
     R.Extras.at(T.Key) = has(S, T);
@@ -260,9 +261,9 @@ static void lowerStep(const Section &Top, Role &R) {
     R.Extras.at(trait::OldWorkers.Key) = {false, Workers.From};
   if (Flag V1 = Top.flag("trainer.use_v1"); V1.is(false))
     R.Extras.at(trait::Pads.Key) = V1;
-  // Other drivers run trainers of their own, which derive from the old one.
-  if (S.isExtended() && R.isOn(trait::Pads.Key))
-    R.Extras.at(trait::Pads.Key).From.IsGuess = true;
+  // The trainers of other drivers derive from the old one.
+  if (S.isExtended())
+    R.Extras.at(trait::Pads.Key).Contents = false;
 
   // The asynchronous drivers have no step of a fixed number of prompts.
   if (!S.root().find("async_training"))
@@ -295,11 +296,11 @@ static void lowerStep(const Section &Top, Role &R) {
 static void lowerRay(const Section &Top, Role &R) {
   constexpr Trait TakesThreeCpus{
       {""},
-      {0, 7},
-      StillCurrent,
-      "max_colocate_count=3|max_colocate_count: int = 3"};
+      Trait::Workers,
+      "max_colocate_count=3|max_colocate_count: int = 3",
+      {0, 7}};
   constexpr Trait CountsGpus{
-      {""}, {0, 3}, StillCurrent, "Total available GPUs"};
+      {""}, Trait::Workers, "Total available GPUs", {0, 3}};
   R.Extras.at(ray::key::CpusPerGpu) =
       has(Top.S, TakesThreeCpus).map([](bool Three) -> int64_t {
         return Three ? 3 : 1;
@@ -319,8 +320,6 @@ static Role besideActor(StringRef Name, const Role &Actor, const Section &Fsdp,
     R = fsdpRole(Fsdp, Ulysses);
   } else {
     R.Mesh = Actor.Mesh;
-    R.Engine.Name = Actor.Engine.Name;
-    R.Extras.at(core::OwnStages) = Word::fixed(Name.str());
   }
   R.Name = Name;
   R.Cluster = Actor.Cluster;
@@ -408,7 +407,7 @@ Job verl::lower(Settings &S, ConfigFiles &Files) {
             All.count("ref.ulysses_sequence_parallel_size"),
             All.count("actor.ulysses_sequence_parallel_size").orDefault(1))));
     R.Kind = RoleKind::Scores;
-    if (!megatron_core::runs(R))
+    if (!megatron_core::runs(Actor))
       R.Model = Actor.Model;
     lowerScoring(All / "ref", Actor, R);
   }
@@ -421,7 +420,7 @@ Job verl::lower(Settings &S, ConfigFiles &Files) {
         "critic", Actor,
         Critic / (S.root().find("critic.fsdp") ? "fsdp" : "model.fsdp_config"),
         Critic.count("ulysses_sequence_parallel_size").orDefault(1)));
-    if (!megatron_core::runs(R))
+    if (!megatron_core::runs(Actor))
       R.Model = modelOf(Critic / "model", Files);
     R.Extras.at(key::Repeats) = Actor.Extras[key::Repeats];
     lowerUpdate(Critic,

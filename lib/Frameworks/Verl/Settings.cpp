@@ -264,12 +264,18 @@ static void reportOtherMeshes(Settings &S, const Job &J) {
     }
 }
 
+/// Whether a teacher gives the signal, in place of the advantage.
+static bool distils(const Settings &S) {
+  const Entry *Switch = S.root().findEntry("distillation.enabled");
+  return Switch && Switch->From != Entry::Default;
+}
+
 static void reportSampling(Settings &S, const Role &Actor) {
   const Count &Repeats = Actor.Extras[key::Repeats];
   const Flag &Upstream = Actor.Extras[trait::Upstream.Key];
   if (Word Estimator = S.word("algorithm.adv_estimator");
       Estimator.is("grpo") && Repeats.is(1) && Actor.isOn(key::Trains) &&
-      !Upstream.From.isAssumed())
+      !Upstream.From.isAssumed() && !distils(S))
     S.report(Rule::ConfigConflict, Severity::Warning,
              Repeats.From.Loc ? Repeats.From : placed(S, Estimator.From),
              "GRPO compares the samples of a prompt, but each has only one, so "

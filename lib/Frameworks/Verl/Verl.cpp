@@ -33,31 +33,33 @@ static constexpr SourceLayout Source{
              "verl/single_controller/ray/base.py "
              "verl/workers/rollout/vllm_rollout/vllm_rollout_spmd.py"};
 
-Flag verl::has(const Settings &S, const Trait &T) {
-  const Release &R = S.release();
-  Flag Holds;
-  if (R.Source) {
-    Holds = Flag::fixed(llvm::any_of(llvm::split(T.Texts, '|'),
-                                     [&](StringRef Text) {
-                                       return R.Source->mentions(Text);
-                                     }) ||
-                        T.Texts.empty());
-    if (R.Label.From.isAssumed())
-      return Flag::assumed(*Holds, R.Label.From.Reason);
-  } else {
+/// Whether \p R has \p T, whichever program runs on it.
+static Flag releaseHas(const Release &R, const Trait &T) {
+  if (!R.Source) {
     Flag IsGone =
         T.Until == StillCurrent ? Flag::fixed(false) : R.since(T.Until);
-    Holds = *IsGone ? IsGone.map(std::logical_not()) : R.since(T.Since);
+    return *IsGone ? IsGone.map(std::logical_not()) : R.since(T.Since);
   }
-  if (Holds.From.isAssumed())
-    return Holds;
-  if (S.isExtended())
-    return Flag::assumed(*Holds, "that this program keeps verl's own rules");
-  return R.ForkKey.known()
-             ? Flag::assumed(*Holds, formatted("that the fork which has {} "
-                                               "keeps verl's own rules",
-                                               R.ForkKey))
-             : Holds;
+  bool Holds = T.Texts.empty() ||
+               llvm::any_of(llvm::split(T.Texts, '|'), [&](StringRef Text) {
+                 return R.Source->mentions(Text);
+               });
+  return R.Label.From.isAssumed() ? Flag::assumed(Holds, R.Label.From.Reason)
+                                  : Flag::fixed(Holds);
+}
+
+Flag verl::has(const Settings &S, const Trait &T) {
+  const Release &R = S.release();
+  Flag Holds = releaseHas(R, T);
+  if (S.isExtended() && !Holds.From.IsGuess) {
+    Holds = Flag::assumed(*Holds, "that this program keeps verl's own rules");
+    Holds.From.IsGuess = T.Of == Trait::Trainer;
+  } else if (R.ForkKey.known() && !Holds.From.isAssumed()) {
+    Holds = Flag::assumed(
+        *Holds, formatted("that the fork which has {} keeps verl's own rules",
+                          R.ForkKey));
+  }
+  return Holds;
 }
 
 static bool isStockDriver(const Invocation &Call) {
@@ -115,7 +117,8 @@ static void prepare(Preparation &P) {
 
 // models/transformers/monkey_patch.py: apply_monkey_patch
 static std::vector<Divisibility> constraints(const Role &R) {
-  if (R.Kind == RoleKind::Generates || megatron_core::runs(R))
+  // Only a role on FSDP has that key, and only there is cp Ulysses.
+  if (R.Extras[key::FsdpSize].From.Name.empty())
     return {};
   return repeatedHeadConstraints(R, Axis::Cp);
 }

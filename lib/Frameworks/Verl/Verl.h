@@ -15,52 +15,50 @@ namespace meshc::verl {
 /// Something that only some releases of verl do. A fork's version says little,
 /// so its source is searched instead.
 struct Trait {
+  /// Other drivers share verl's workers, but bring a trainer of their own.
+  enum Part { Workers, Trainer };
+
   FlagKey Key;
-  /// The first release that does it, and the first that no longer does.
-  Version Since = Always, Until = StillCurrent;
+  Part Of;
   /// Texts of which the source then has one, separated by `|`.
   StringRef Texts = {};
+  /// The first release that does it, and the first that no longer does.
+  Version Since = Always, Until = StillCurrent;
 };
 
+// clang-format off
 namespace trait {
-/// Holds for any release, but is only assumed of code that meshc cannot see.
-constexpr Trait Upstream{{"verl.upstream"}};
+/// These hold for any release, but are only assumed of code that is not here.
+constexpr Trait Upstream{{"verl.upstream"}, Trait::Workers};
+constexpr Trait StockTrainer{{"verl.stock_trainer"}, Trait::Trainer};
 /// The workers divide a mini-batch among the ranks when they start.
-constexpr Trait OldWorkers{
-    {"verl.old_workers"}, Always, {0, 8}, "ppo_mini_batch_size //="};
+constexpr Trait OldWorkers{{"verl.old_workers"}, Trait::Workers,
+                           "ppo_mini_batch_size //=", Always, {0, 8}};
 /// The V1 trainer, which pads a batch with dummy samples.
-constexpr Trait Pads{{"verl.pads"}, {0, 9}, StillCurrent, ".use_v1"};
-constexpr Trait TestsSamples{
-    {"verl.tests_samples"}, Always, StillCurrent, "real_train_batch_size %"};
-/// Under Megatron, that test is against a microbatch on each data rank.
-constexpr Trait TestsMicrobatches{
-    {"verl.tests_microbatches"}, {0, 4}, StillCurrent, "% minimal_bsz"};
-constexpr Trait TestsMiniBatch{
-    {"verl.tests_mini_batch"},
-    {0, 3},
-    StillCurrent,
-    "train_batch_size < self.ppo_mini|train_batch_size >= config.actor"};
-constexpr Trait TestsMicroKeys{{"verl.tests_micro_keys"},
-                               Always,
-                               StillCurrent,
+constexpr Trait Pads{{"verl.pads"}, Trait::Trainer, ".use_v1", {0, 9}};
+/// A rollout is a set of servers, each of which takes whole nodes or part of one.
+constexpr Trait OnlyServers{{"verl.only_servers"}, Trait::Workers,
+                            "Rollout mode 'sync' has been removed", {0, 7}};
+
+// Each of these is one of verl's own tests.
+constexpr Trait TestsSamples{{"verl.tests_samples"}, Trait::Trainer,
+                             "real_train_batch_size %"};
+constexpr Trait TestsMicrobatches{{"verl.tests_microbatches"}, Trait::Trainer,
+                                  "% minimal_bsz", {0, 4}};
+constexpr Trait TestsMiniBatch{{"verl.tests_mini_batch"}, Trait::Trainer,
+    "train_batch_size < self.ppo_mini|train_batch_size >= config.actor", {0, 3}};
+constexpr Trait TestsMicroKeys{{"verl.tests_micro_keys"}, Trait::Trainer,
                                "Please set at least one of"};
-constexpr Trait TestsPadding{{"verl.tests_padding"},
-                             Always,
-                             StillCurrent,
+constexpr Trait TestsPadding{{"verl.tests_padding"}, Trait::Trainer,
                              "must enable `use_remove_padding"};
-constexpr Trait TestsBudget{{"verl.tests_budget"},
-                            Always,
-                            StillCurrent,
+constexpr Trait TestsShare{{"verl.tests_share"}, Trait::Workers,
+                           "ppo_micro_batch_size_per_gpu is not None:", {0, 4}};
+constexpr Trait TestsBudget{{"verl.tests_budget"}, Trait::Workers,
                             "max_token_len must be greater"};
-constexpr Trait TestsPrefill{
-    {"verl.tests_prefill"}, {0, 3}, {0, 7}, "Enable chunked prefill, max_num"};
-/// A rollout is a set of servers, each of which takes whole nodes or part of
-/// one.
-constexpr Trait OnlyServers{{"verl.only_servers"},
-                            {0, 7},
-                            StillCurrent,
-                            "Rollout mode 'sync' has been removed"};
+constexpr Trait TestsPrefill{{"verl.tests_prefill"}, Trait::Workers,
+                             "Enable chunked prefill, max_num", {0, 3}, {0, 7}};
 } // namespace trait
+// clang-format on
 
 /// Whether the verl that runs \p S has \p T.
 Flag has(const Settings &S, const Trait &T);
