@@ -154,8 +154,8 @@ Words Settings::list(StringRef Path) {
 
 Diagnostic &Settings::report(Rule Id, Severity Level, const Provenance &Setting,
                              std::string Message, ArrayRef<Provenance> Others) {
-  Diagnostic &D = Out.Found.emplace_back(
-      Diagnostic{Id, Level, Setting.Loc, std::move(Message)});
+  Diagnostic &D = Out.Found.emplace_back(Diagnostic{
+      Id, Level, Setting.Loc ? Setting.Loc : Root.Loc, std::move(Message)});
   noteAssumption(Setting, D);
   for (const Provenance &Other : Others)
     for (const Operand &Leaf : leavesOf({Operand{Other}}))

@@ -47,8 +47,8 @@ static void checkPools(Checker &C) {
   const RayCluster &Ray = C.job().Launch.Ray;
   Count Available = productOf({Ray.Nodes, Ray.GpusPerNode}, "");
   if (!Available.known()) {
-    C.skip(Lack::Cluster, "the size of the Ray cluster is not given (--nodes "
-                          "and --gpus-per-node)");
+    C.skip(Lack::Other, "the size of the Ray cluster is not given (--nodes "
+                        "and --gpus-per-node)");
     return;
   }
   int64_t Needed = 0;

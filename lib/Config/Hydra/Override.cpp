@@ -148,7 +148,7 @@ static void reportRefusal(Preparation &P, const Provenance &Word,
 
 static const Node *readValue(Preparation &P, const Argument &Word,
                              bool Sweeps) {
-  auto [Key, Text] = StringRef(Word.Text).split('=');
+  auto [Key, Text] = StringRef(Word.Text).ltrim('+').split('=');
   Provenance From = Word.ValueFrom;
   From.Loc = From.Loc ? From.Loc : P.Doc.root()->Loc;
   Node *Unknown = P.Doc.create(Node::Placeholder, From.Loc);

@@ -24,9 +24,7 @@ static void compareWithCheckpoint(Settings &S, const Model &Own,
   auto Compare = [&](const auto &Given, const auto &Wanted, StringRef What) {
     if (!Given.known() || !Wanted.known() || *Given == *Wanted)
       return;
-    Provenance At = Given.From;
-    At.Loc = At.Loc ? At.Loc : S.root().Loc;
-    S.report(Rule::ConfigConflict, Severity::Error, At,
+    S.report(Rule::ConfigConflict, Severity::Error, Given.From,
              formatted("{} is {} here, but {} in the model of --hf-checkpoint, "
                        "so slime refuses to start",
                        What, Given, Wanted),
@@ -74,7 +72,7 @@ static Role megatronActor(Settings &S) {
   R.Batch.Sequence = {};
   R.Checkpoint.Writes = {};
   if (R.isOff(core::Fp16))
-    R.Training.Precision = Word::fixed("bf16");
+    R.Training.Precision = Word{"bf16", R.Extras[core::Fp16].From};
   lowerState(WeightStorage::MasterCopy, R);
   megatron::lowerWhatIsTrained(S, R);
   return R;

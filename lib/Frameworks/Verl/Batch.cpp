@@ -290,6 +290,12 @@ void verl::checkBudgets(Checker &C) {
   if (!R.isOn(trait::TestsBudget.Key) || !R.isOn(key::Trains) ||
       (R.Name == "critic" && R.isOn(trait::Pads.Key)))
     return;
+  // A reference that follows the actor's budget shares the actor's finding.
+  if (const Role &Actor = C.job().trained();
+      R.Kind == RoleKind::Scores && Actor.isOn(Update.IsDynamic) &&
+      Cp.Contents == Actor.degree(Axis::Cp).Contents &&
+      R.Extras[Scoring.Budget].Contents == Actor.Extras[Update.Budget].Contents)
+    return;
   for (const Pass &P : {Update, Scoring}) {
     const Count &Budget = R.Extras[P.Budget];
     Count Tokens = productOf({Budget, Cp}, "");

@@ -18,12 +18,6 @@ static Severity levelByTable(const Settings &S) {
              : Severity::Warning;
 }
 
-/// \p From, placed at the command if no file states it.
-static Provenance placed(const Settings &S, Provenance From) {
-  From.Loc = From.Loc ? From.Loc : S.root().Loc;
-  return From;
-}
-
 // utils/config.py: omega_conf_to_dataclass
 static void reportNewField(Settings &S, const KeyUse &U) {
   StringRef Name = U.Written->Key, Section = U.Section;
@@ -108,7 +102,7 @@ static void reportChoice(Settings &S, StringRef Path, StringRef Choices,
                    Source->mentions('\'' + *Given)
              : !Near && levelByTable(S) != Severity::Error)
     return;
-  S.report(Rule::InvalidValue, levelByTable(S), placed(S, Given.From),
+  S.report(Rule::InvalidValue, levelByTable(S), Given.From,
            formatted("verl has no {} '{}', so the job fails {}", lastPart(Path),
                      Given, When))
       .Help = Near ? formatted("did you mean '{}'?", *Near)
@@ -141,7 +135,7 @@ static void reportChoices(Settings &S) {
                AtStart);
   if (Word Mode = S.word("actor_rollout_ref.rollout.mode");
       Mode.is("sync") && *OnlyServers)
-    S.report(Rule::InvalidValue, Severity::Error, placed(S, Mode.From),
+    S.report(Rule::InvalidValue, Severity::Error, Mode.From,
              "from 0.7 on, verl has no synchronous rollout, so the workers "
              "fail when they start",
              {OnlyServers.From})
@@ -150,7 +144,7 @@ static void reportChoices(Settings &S) {
   if (Flag IsRequired = S.release().Source ? has(S, trait::Upstream)
                                            : S.release().since({0, 6});
       Name.unset() && *IsRequired)
-    S.report(Rule::InvalidValue, Severity::Error, placed(S, Name.From),
+    S.report(Rule::InvalidValue, Severity::Error, Name.From,
              "actor_rollout_ref.rollout.name has no default from 0.6 on, so "
              "the workers fail when they start",
              {IsRequired.From, has(S, trait::Upstream).From})
@@ -254,7 +248,7 @@ static void reportOtherMeshes(Settings &S, const Job &J) {
       if (!Own.known() || !Actor.degree(A).known() || *Own == *Actor.degree(A))
         continue;
       S.report(Rule::ConfigConflict, Severity::Warning,
-               Own.From.Loc ? Own.From : placed(S, Actor.degree(A).From),
+               Own.From.Loc ? Own.From : Actor.degree(A).From,
                formatted("the {} has {} {} and the actor {}, but they share "
                          "processes, in which Megatron builds only one mesh",
                          R.Name, A, Own, Actor.degree(A)),
@@ -277,7 +271,7 @@ static void reportSampling(Settings &S, const Role &Actor) {
       Estimator.is("grpo") && Repeats.is(1) && Actor.isOn(key::Trains) &&
       !Upstream.From.isAssumed() && !distils(S))
     S.report(Rule::ConfigConflict, Severity::Warning,
-             Repeats.From.Loc ? Repeats.From : placed(S, Estimator.From),
+             Repeats.From.Loc ? Repeats.From : Estimator.From,
              "GRPO compares the samples of a prompt, but each has only one, so "
              "the advantage is the raw reward",
              {Repeats.From})
@@ -285,7 +279,7 @@ static void reportSampling(Settings &S, const Role &Actor) {
   Value<double> Temperature = S.number("actor_rollout_ref.rollout.temperature");
   if (Flag Samples = S.flag("actor_rollout_ref.rollout.val_kwargs.do_sample");
       Samples.is(true) && Temperature.is(0))
-    S.report(Rule::ConfigConflict, Severity::Error, placed(S, Temperature.From),
+    S.report(Rule::ConfigConflict, Severity::Error, Temperature.From,
              "val_kwargs.do_sample needs a temperature above 0, so verl "
              "refuses to start",
              {Samples.From, Upstream.From});
@@ -309,7 +303,7 @@ static void reportPrefill(Settings &S, const Role &Actor) {
       S.word(Key("name")).orDefault("vllm").is("vllm") &&
       S.word(Key("mode")).orDefault("sync").is("sync"))
     S.report(Rule::ConfigConflict, Severity::Error,
-             placed(S, Budget.From.Loc ? Budget.From : Response.From),
+             Budget.From.Loc ? Budget.From : Response.From,
              formatted("vLLM batches at most {}, but a sample may have {}, so "
                        "this verl's workers fail when they start",
                        counted(*Budget, "token"), Longest),
@@ -331,7 +325,7 @@ void verl::reportSettings(Settings &S, const Job &J) {
   if (Word Strategy = S.word("actor_rollout_ref.actor.strategy");
       Strategy.is("megatron") && Engine.is("dp") &&
       !S.root().find("actor_rollout_ref.actor.megatron"))
-    S.report(Rule::ConfigConflict, Severity::Error, placed(S, Strategy.From),
+    S.report(Rule::ConfigConflict, Severity::Error, Strategy.From,
              "the strategy is megatron, but the config is verl's for FSDP, so "
              "the workers fail when they start",
              {has(S, trait::Upstream).From})
