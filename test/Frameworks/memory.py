@@ -130,7 +130,7 @@ two_bits = factory + "quantization_bit: 2\nquantization_method: hqq"
 assert per_parameter(write("t.yaml", two_bits), *EIGHT) == [0.25, 0, 0]
 assert levels(write("t.yaml", factory + "use_kt: true"), *EIGHT) == []
 # Accelerate's config, which is not in sight, may shard it.
-full = write("t.yaml", factory + "finetuning_type: full")
+full = write("full.yaml", factory + "finetuning_type: full")
 assert levels(full, *EIGHT) == ["remark"]
 assert levels(write("t.sh", f"llamafactory-cli train {full}\n"), *EIGHT) == ["warning"]
 # A program of the user's own may quantise or freeze in its code.

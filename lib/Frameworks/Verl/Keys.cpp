@@ -535,7 +535,8 @@ static constexpr Key Addable[] = {
      "standalone_gpu_memory_utilization"},
     {"actor_rollout_ref.actor.megatron.override_transformer_config",
      "num_layers_in_first_pipeline_stage num_layers_in_last_pipeline_stage "
-     "pipeline_model_parallel_layout recompute_granularity recompute_method "
+     "attention_backend pipeline_model_parallel_layout recompute_modules "
+     "recompute_granularity recompute_method "
      "recompute_num_layers"},
     {"actor_rollout_ref.actor.megatron.override_transformer_config",
      "account_for_embedding_in_pipeline_split "

@@ -221,6 +221,12 @@ static void lowerMemory(const Section &All, const Word &Engine, Role &R) {
     trainOnlySome("verl may keep less than Adam's state in 32 bits", R.Memory);
   R.Memory.KeepsActivations =
       Flag::assumed(true, "that samples reach the longest length");
+  R.Memory.KeepsActivations.From.IsGuess = true;
+  const Count &Prompt = R.Extras[key::PromptLength],
+              &Response = R.Extras[key::ResponseLength];
+  if (Prompt.known() && Response.known())
+    R.Batch.Sequence = Count::derived(*Prompt + *Response, "prompt + response",
+                                      {Prompt, Response});
 }
 
 // trainer/ppo/v1/trainer_base.py: _load_checkpoint

@@ -290,12 +290,11 @@ static void reportPrefill(Settings &S, const Role &Actor) {
   auto Key = [](StringRef Name) {
     return joinPath("actor_rollout_ref.rollout", Name);
   };
-  const Count &Prompt = Actor.Extras[key::PromptLength],
-              &Response = Actor.Extras[key::ResponseLength];
+  const Count &Response = Actor.Extras[key::ResponseLength];
   Count Budget = S.count(Key("max_num_batched_tokens")).orDefault(8192),
         Longest = S.size(Key("max_model_len"));
-  if (Longest.unset() && Prompt.known() && Response.known())
-    Longest = Count::derived(*Prompt + *Response, "", {Prompt, Response});
+  if (Longest.unset())
+    Longest = Actor.Batch.Sequence;
   Flag Tests = has(S, trait::TestsPrefill),
        Chunks = S.flag(Key("enable_chunked_prefill"))
                     .orDefault(!megatron_core::runs(Actor));
