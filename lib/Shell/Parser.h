@@ -93,8 +93,8 @@ private:
   void parsePart(RawWord &Into, Quoting Within);
   void parseEscape(RawWord &Into, Quoting Within);
   void parseSingleQuoted(RawWord &Into, bool HasEscapes);
-  Part parseDollar();
-  Part parseBraced(size_t Begin);
+  Part parseDollar(Quoting Within);
+  Part parseBraced(size_t Begin, Quoting Within);
   Part parseBackticks();
   std::optional<RawWord> parseDoubleParentheses();
   std::optional<RawWord> parseIndex(size_t Begin);

@@ -140,7 +140,7 @@ void Parser::parsePart(RawWord &Into, Quoting Within) {
   } else if (peek() == '`' ||
              (peek() == '$' && (llvm::isAlnum(peek(1)) ||
                                 StringRef("_{([@*#?$!-").contains(peek(1))))) {
-    Part Next = peek() == '`' ? parseBackticks() : parseDollar();
+    Part Next = peek() == '`' ? parseBackticks() : parseDollar(Within);
     Next.Quoted = Quoted;
     Next.Loc = since(Begin);
     Into.push_back(std::move(Next));
@@ -181,7 +181,7 @@ std::optional<RawWord> Parser::parseIndex(size_t Begin) {
   return Index;
 }
 
-Part Parser::parseDollar() {
+Part Parser::parseDollar(Quoting Within) {
   size_t Begin = offset();
   take(1);
   if (std::optional<RawWord> Expression = parseDoubleParentheses())
@@ -196,13 +196,13 @@ Part Parser::parseDollar() {
     return Command;
   }
   if (Rest.consume_front("{"))
-    return parseBraced(Begin);
+    return parseBraced(Begin, Within);
   return {.Type = Part::Parameter,
           .Name =
               take(std::max<size_t>(leadingName(Rest).size(), 1)).str().str()};
 }
 
-Part Parser::parseBraced(size_t Begin) {
+Part Parser::parseBraced(size_t Begin, Quoting Within) {
   Part P{Part::Parameter};
   if ((peek() == '#' || peek() == '!') && peek(1) != '}')
     P.Prefix = take(1).str().front();
@@ -223,7 +223,14 @@ Part Parser::parseBraced(size_t Begin) {
   StringRef Divider = P.Operator == ":"                        ? ":"
                       : StringRef(P.Operator).starts_with("/") ? "/"
                                                                : "";
-  P.Operand = parseUntil("}" + Divider.str());
+  // Within quotes, a default keeps its single quotes, unlike a pattern.
+  bool KeepsQuotes =
+      Within != Quoting::None && isOneOf(P.Operator, ":- := :+ - = +");
+  P.Operand = parseUntil((KeepsQuotes ? "}'" : "}") + Divider.str());
+  while (KeepsQuotes && peek() == '\'') {
+    appendLiteral(P.Operand, take(1), Reparsing::Double);
+    llvm::append_range(P.Operand, parseUntil("}'"));
+  }
   if (!Divider.empty() && Rest.consume_front(Divider))
     P.Replacement = parseUntil("}");
   expect("}", Begin);

@@ -82,6 +82,16 @@ static StringRef firstAbsent(const Node &Root, StringRef Path) {
       Path.find('.', tableAbove(Root, Path).second.size() + 1));
 }
 
+static std::optional<StringRef> nearestSibling(const Node &Root,
+                                               StringRef Path) {
+  auto [Table, Section] = tableAbove(Root, Path);
+  std::vector<StringRef> Siblings;
+  for (const Entry &E : Table->Entries)
+    Siblings.push_back(E.Key);
+  return Section == sectionOf(Path) ? nearMiss(lastPart(Path), Siblings)
+                                    : std::nullopt;
+}
+
 // hydra/_internal/config_loader_impl.py: _apply_overrides_to_config
 static std::optional<Diagnostic> judge(const Override &O, const Node &Root) {
   const Node *Old = Root.find(O.Key);
@@ -104,12 +114,7 @@ static std::optional<Diagnostic> judge(const Override &O, const Node &Root) {
     return Refuse(
         formatted("Hydra cannot delete {}, which the config lacks", O.Key), "");
 
-  std::vector<StringRef> Siblings;
-  for (const Entry &E : Table->Entries)
-    Siblings.push_back(E.Key);
-  std::optional<StringRef> Near = Section == sectionOf(O.Key)
-                                      ? nearMiss(lastPart(O.Key), Siblings)
-                                      : std::nullopt;
+  std::optional<StringRef> Near = nearestSibling(Root, O.Key);
   Diagnostic D = Refuse(
       formatted("Hydra cannot override {}, which the config lacks", O.Key),
       Near ? formatted("did you mean '{}'?", joinPath(Section, *Near))
@@ -164,7 +169,10 @@ Composition hydra::compose(Preparation &P, const Application &App,
         P.Found.push_back(std::move(*Refusal));
       else
         P.Found[First->second].Notes.push_back({O.KeyLoc, "nor " + O.Key});
-      P.Unseen.Anything = "Hydra refuses an override";
+      // A slip, or the wrong config, leaves defaults that were not meant.
+      if (O.Does == Override::Set && (firstAbsent(*Composed, O.Key) != O.Key ||
+                                      nearestSibling(*Root, O.Key)))
+        P.Unseen.Anything = "Hydra refuses an override";
     }
     // Without the files, a section's name may be that of a config group.
     if (const Schema::Field *Field = App.Keys().find(O.Key);

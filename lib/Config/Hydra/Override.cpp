@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Config/Hydra/Override.h"
+#include "llvm/Support/Regex.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -45,6 +46,7 @@ bool ValueParser::consume(StringRef Mark) {
   return Rest.consume_front(Mark);
 }
 
+// Hydra takes no `~`, but meshc's shell leaves one where bash would expand it.
 StringRef ValueParser::takeUnquoted(StringRef AlsoTakes) {
   size_t End = 0;
   while (End < Rest.size()) {
@@ -55,7 +57,7 @@ StringRef ValueParser::takeUnquoted(StringRef AlsoTakes) {
              StringRef("\\()[]{}:=, \t").contains(Next[1]))
       End += 2;
     else if (llvm::isAlnum(Next[0]) || AlsoTakes.contains(Next[0]) ||
-             StringRef("_/-\\+.$%*@?| \t").contains(Next[0]))
+             StringRef("_/-\\+.$%*@?| \t~").contains(Next[0]))
       ++End;
     else
       break;
@@ -156,6 +158,11 @@ static const Node *readValue(Preparation &P, const Argument &Word,
   Unknown->Doubt = From.Reason;
   if (From.Kind == Origin::Unknown)
     return Unknown;
+  static const llvm::Regex Blank("<[A-Za-z][A-Za-z0-9/. -]*[_ ][^<>]*>");
+  if (Blank.match(Text) && Text.find_first_of("'\"") == Text.npos) {
+    Unknown->Doubt = formatted("{} is a template's blank", Text);
+    return Unknown;
+  }
   if (Text.trim().empty())
     return P.Doc.create(Node::String, From.Loc);
 
@@ -225,12 +232,14 @@ std::vector<Override> hydra::readOverrides(Preparation &P, bool IsStrict) {
     else if (!Word.known())
       P.Unseen.Anything = Word.From.Reason;
     // A command that is cut short has a finding of its own.
-    else if (IsStrict && P.Unseen.Anything.empty())
+    else if (IsStrict && P.Unseen.Anything.empty()) {
+      P.Unseen.Anything = "Hydra refuses a word";
       reportRefusal(P, Word.From,
                     formatted("Hydra takes only overrides of the form "
                               "key=value, and this word is '{}'",
                               Word.Text),
                     "");
+    }
   }
   return All;
 }

@@ -252,6 +252,20 @@ static Checkpoint lowerCheckpoint(const Section &Trainer, const Word &Engine) {
   return C;
 }
 
+/// Whether a key that upstream lacks may say how often a prompt is sampled.
+static bool repeatsInOwnWay(const Section &Top) {
+  for (StringRef Path :
+       words("data algorithm env env.rollout actor_rollout_ref.rollout"))
+    for (Node Own = (Top / Path).written(); const Entry &E : Own.Entries)
+      if (!keys().find(joinPath(Path, E.Key)) && !mentions(E.Key, "val") &&
+          (isOneOf(E.Key, "n group_size") ||
+           (mentions(E.Key, "n num") &&
+            mentions(E.Key,
+                     "agent agents repeat repeats sample samples votes"))))
+        return true;
+  return false;
+}
+
 /// Gives \p R the settings that belong to no one role.
 static void lowerStep(const Section &Top, Role &R) {
   const Settings &S = Top.S;
@@ -283,9 +297,7 @@ static void lowerStep(const Section &Top, Role &R) {
     R.Extras.at(key::Drawn) = Data.count("gen_batch_size");
   Section Rollout = Top / "actor_rollout_ref.rollout";
   R.Extras.at(key::Repeats) =
-      (Rollout.sets("n repeat repeats") ||
-       (Top / "env").written().find("group_size") ||
-       S.root().hasAny("env.rollout.n es_manager"))
+      repeatsInOwnWay(Top)
           ? Count::unknown("a fork's own key may repeat the prompts")
           : Rollout.count("n").orDefault(1);
   R.Extras.at(key::PromptLength) =

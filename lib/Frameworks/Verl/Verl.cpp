@@ -77,7 +77,9 @@ static std::string ownConfigOf(const Invocation &Call) {
       (isStockDriver(Call) &&
        (!Folder ||
         isOneOf(StringRef(Folder->Text).rtrim('/'), "config ./config")));
-  StringRef Name = Primary.Name.empty() && isStockDriver(Call)
+  StringRef Name = isStockDriver(Call) &&
+                           !CommandLine(Call).hasAny("--config-name -cn") &&
+                           Primary.Name.empty()
                        ? "ppo_trainer"
                        : llvm::sys::path::stem(Primary.Name);
   return IsOwnFolder && isOneOf(Name, App.OwnConfigs) ? Name.str() : "";
@@ -94,10 +96,14 @@ static std::optional<Binding> bind(const Invocation &Call) {
     return std::nullopt;
   Binding Bound = hydra::bind(Call);
   Bound.IsExtended = !isStockDriver(Call);
-  if (!ownConfigOf(Call).empty())
+  if (!ownConfigOf(Call).empty()) {
     Bound.Config.reset();
-  else if (!Bound.Config)
+    if (!SetsActor)
+      Bound.Unseen.Anything =
+          "the script leaves the settings to its caller (--args)";
+  } else if (!Bound.Config) {
     Bound.Unseen.Anything = "the program's own config is not here";
+  }
   return Bound;
 }
 

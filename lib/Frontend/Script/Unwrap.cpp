@@ -133,7 +133,7 @@ void Unwrapper::unwrapOther(Words Command) {
   StringRef Name = programName(Command[0]);
   Words Rest = Command.drop_front();
   bool IsUnknown = Name.size() == 1 && !Command[0].known();
-  if (Name.starts_with("python") ||
+  if (Name.ltrim(Text::Hole).starts_with("python") ||
       (IsUnknown && !Rest.empty() && isOneOf(Rest[0].str(), "-m -u")))
     return unwrapPython(Rest);
   if (hasScriptExtension(Name) && runScript(Command[0], Rest))
