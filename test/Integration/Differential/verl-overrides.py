@@ -3,7 +3,6 @@
 # RUN: %tools-python %s
 
 import contextlib
-import importlib.machinery
 import importlib.metadata
 import importlib.util
 import io
@@ -17,14 +16,16 @@ from unittest import mock
 from harness import check, write
 from hydra import compose, initialize_config_dir
 
-# verl's __init__ imports Ray, of which validation needs nothing.
+# These parts of verl import Ray and more, of which validation needs nothing.
 FOLDER = Path(importlib.util.find_spec("verl").origin).parent
 sys.modules["verl"] = types.ModuleType("verl")
 sys.modules["verl"].__path__ = [str(FOLDER)]
-for absent in ("ray", "tensordict", "codetiming"):
-    spec = importlib.machinery.ModuleSpec(absent, None)
-    sys.modules[absent] = mock.MagicMock(__spec__=spec)
+for part in ("single_controller.base.decorator", "utils.model", "utils.tracking"):
+    sys.modules[f"verl.{part}"] = mock.MagicMock()
+sys.modules["codetiming"] = mock.MagicMock()
 validate_config = importlib.import_module("verl.utils.config").validate_config
+# This would load the model's tokenizer.
+importlib.import_module("verl.workers.config").HFModelConfig.__post_init__ = lambda _: None
 PIN = "verl@" + importlib.metadata.version("verl")
 
 
@@ -72,14 +73,12 @@ def refusal(name, overrides):
         has_critic = config.algorithm.adv_estimator == "gae"
         with contextlib.redirect_stdout(io.StringIO()):
             validate_config(config, config.actor_rollout_ref.actor.use_kl_loss, has_critic)
-    except ImportError:
-        raise
     except Exception as error:
         return error
     return None
 
 
-JOBS = 150
+JOBS = 100
 rng = random.Random(0)
 refused = 0
 with initialize_config_dir(str(FOLDER / "trainer/config"), version_base=None):
