@@ -22,7 +22,7 @@ static void checkRepetition(Checker &C) {
         .Help = GiveSampler;
     break;
   case Repetition::Samples:
-    C.remark("each rank shuffles all of the data for itself, so an epoch reads "
+    C.warning("each rank shuffles all of the data for itself, so an epoch reads "
              "every sample once on each rank",
              Operands)
         .Help = GiveSampler;
@@ -75,9 +75,9 @@ makes every replica repeat the same work.
 
 In a program, that happens when a `DataLoader` has no `DistributedSampler`, or
 when batches are drawn at random and every rank has the same seed. It is only a
-remark if each rank shuffles with a seed of its own. A `DistributedSampler` whose
-`set_epoch` is never called gives every epoch the same order, which is a remark
-too.
+remark if each rank shuffles with a seed of its own, unless a sampler is made and
+left unused. A `DistributedSampler` whose `set_epoch` is never called gives every
+epoch the same order, which is a remark too.
 )",
     .Example = R"(
  [mesh]

@@ -88,8 +88,7 @@ static void checkOutOfMemory(Checker &C) {
     return;
   if (R.Program.LoadsOntoOneGpu.is(true) && !R.Cluster.RanksPerNode.is(1))
     C.warning(
-         "without map_location, all the ranks of a node load this file onto "
-         "the one GPU that saved it",
+         "all the ranks of a node load this file onto the same GPU",
          {R.Program.LoadsOntoOneGpu, severalRanks(R)})
         .Help = "give torch.load map_location=\"cpu\"";
   if (gpuOf(R.Cluster).MemoryGiB == 0) {
@@ -130,7 +129,8 @@ shows the sum for each pipeline stage.
 
 `torch.load` without `map_location` puts each tensor on the GPU that saved it, so
 GPU 0 gets a copy from every rank of its node. That is a warning for a checkpoint
-that the program saves itself, and a remark for other weights.
+that the program saves itself and for `map_location="cuda:0"`, and a remark for
+other weights.
 )",
     .Example = R"(
  [cluster]

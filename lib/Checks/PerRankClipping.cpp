@@ -26,9 +26,11 @@ static void checkTime(Checker &C) {
                       Dp),
             {When, Dp})
         .Help = "clip once, after the reduction";
+  // The call is only a leftover if the engine is sure to clip.
+  const Flag &Clipped = R.Gradients.Clipped;
   if (When.is(ClipTime::Released) && C.needs(Lack::Other, Zero) && *Zero > 0)
-    C.report(R.Gradients.Clipped.is(true) ? Severity::Remark
-                                          : Severity::Warning,
+    C.report(Clipped.is(true) && !Clipped.From.isAssumed() ? Severity::Remark
+                                                           : Severity::Warning,
              formatted("this clips nothing: at ZeRO stage {}, the engine has "
                        "taken the gradients off the parameters",
                        Zero),

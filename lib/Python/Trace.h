@@ -4,6 +4,7 @@
 #define MESHC_PYTHON_TRACE_H
 
 #include "Python/Ast.h"
+#include "llvm/ADT/DenseSet.h"
 
 namespace meshc::python {
 
@@ -41,12 +42,20 @@ struct Event {
   }
 };
 
+/// A `break` or a `return` in a loop that is passed once.
+struct LoopExit {
+  const Guard *Loop, *Within;
+};
+
 /// What a program does, in order. Its own functions are followed, and a loop is
 /// passed once.
 struct Trace {
   Arena Nodes;
   std::deque<Guard> Guards;
   std::vector<Event> Events;
+  std::vector<LoopExit> Exits;
+  /// The branches that raise an exception or end the process.
+  llvm::DenseSet<const Guard *> DeadEnds;
   /// The imported modules that were read.
   std::vector<const SourceFile *> Modules;
   /// What was left out, because it does not parse or is past a limit.

@@ -101,6 +101,8 @@ Tracer::Exit Tracer::branch(const Expr *Test, Location Loc,
     Bindings::Changes Set =
         Bound.attempt(Out.Nodes.size(), [&] { End = Run(Holds); });
     Steps += Set.size();
+    if (End.Raises)
+      Out.DeadEnds.insert(Within);
     return End.Raises ? Bindings::Changes() : Set;
   };
   Exit Then, Else;

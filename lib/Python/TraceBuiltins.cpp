@@ -66,6 +66,15 @@ const Expr *Tracer::copyOf(const Expr *Object, Location Loc, unsigned Levels) {
   return Copy;
 }
 
+/// Whether \p Object has only the attributes that the program's code gives it.
+bool Tracer::isPlain(const Expr *Object, Location Loc) {
+  return isInstanceOfOwn(*Object) &&
+         !findAttribute(Object, "__getattr__", Loc) &&
+         llvm::all_of(classesOf(Object), [](const Expr *Own) {
+           return Own->is(Expr::Definition);
+         });
+}
+
 /// `getattr`, `hasattr`, `setattr` and `isinstance`.
 const Expr *Tracer::callReflection(const Expr &Call) {
   Location Loc = Call.Loc;
@@ -86,11 +95,7 @@ const Expr *Tracer::callReflection(const Expr &Call) {
       bool IsWhole = Object->is(Expr::None) ||
                      (!isOpen(Object) &&
                       (Object->is(Expr::Dict, "namespace") ||
-                       (isInstanceOfOwn(*Object) &&
-                        !findAttribute(Object, "__getattr__", Loc) &&
-                        llvm::all_of(classesOf(Object), [](const Expr *Own) {
-                          return Own->is(Expr::Definition);
-                        }))));
+                       isPlain(Object, Loc)));
       if (Call.callee() == "hasattr")
         Known = Found || IsWhole ? truth(Found) : nullptr;
       else if (Found || Items.size() == 3)
@@ -116,9 +121,12 @@ const Expr *Tracer::callTableMethod(const Expr &Call, const Expr *Table) {
   }
   if (Method == "copy")
     return copyOf(Table, Loc, 1);
-  if (std::optional<Arguments> Keys = isOneOf(Method, "keys values items")
-                                          ? itemsOf(Table)
-                                          : std::nullopt) {
+  // A dataclass keeps its defaults in its class, and a dict's subclass may have
+  // been given keys that were not seen.
+  bool ListsKeys = isOneOf(Method, "keys values items") &&
+                   (Table->is(Expr::Dict) ||
+                    (isPlain(Table, Loc) && fieldsOf(Table).empty()));
+  if (std::optional<Arguments> Keys = ListsKeys ? keysOf(Table) : std::nullopt) {
     for (const Expr *&Each : *Keys)
       if (const Expr *Value = member(Table, Each->Text); Method != "keys")
         Each = Method == "values"
@@ -179,9 +187,13 @@ const Expr *Tracer::callBuiltin(const Expr &Call) {
         Parts.push_back(make(Expr::String, Object->Loc, Part));
       return make(Expr::Sequence, Loc, "", std::move(Parts));
     }
-    bool IsTable =
-        Object->is(Expr::Dict) || (isInstanceOfOwn(*Object) &&
-                                   classesOf(Object).back()->names("", "dict"));
+    if (Call.callee() == "__setattr__" && Given.size() == 2)
+      return invoke(make(Expr::Global, Loc, "setattr"),
+                    {Object, Given[0], Given[1]}, Loc);
+    // A plain object lacks such methods, so this is a call on its `__dict__`.
+    bool IsTable = Object->is(Expr::Dict) || isPlain(Object, Loc) ||
+                   (isInstanceOfOwn(*Object) &&
+                    classesOf(Object).back()->names("", "dict"));
     return IsTable ? callTableMethod(Call, Object) : nullptr;
   }
   if (!Call[0].is(Expr::Global))
@@ -192,7 +204,8 @@ const Expr *Tracer::callBuiltin(const Expr &Call) {
   if (Call.calls("", "os.getenv"))
     return callTableMethod(Call, Environment);
   if (Call.calls("", "dict collections.OrderedDict easydict.EasyDict "
-                     "types.SimpleNamespace argparse.Namespace"))
+                     "types.SimpleNamespace argparse.Namespace box.Box "
+                     "munch.Munch munch.munchify"))
     return makeDict(std::move(Given), Loc);
   if (Call.calls("", "super"))
     return Given.size() == 2 ? make(Expr::Operator, Loc, "super", Given)

@@ -77,6 +77,31 @@ const Expr *Tracer::operate(const Expr &E) {
   return make(Expr::Operator, E.Loc, E.Text, std::move(Items));
 }
 
+const Expr *Tracer::call(const Expr &E) {
+  const Expr *Callee = resolve(E[0]);
+  Arguments Given = resolveAll(ArrayRef(E.Items).drop_front());
+  const Expr *First = Given.empty() ? nullptr : Given[0];
+  const Expr *Result = invoke(Callee, std::move(Given), E.Loc);
+  if (!First || Result->Loc != E.Loc || !Outside.overwrites(*Result))
+    return Result;
+
+  const Expr *Filled = make(Expr::Unknown, E.Loc);
+  const Expr &Written = E[1].is(Expr::Keyword) ? E[1][0] : E[1];
+  for (const Expr *Each :
+       (First->is(Expr::Keyword) ? First->Items[0] : First)->alternatives()) {
+    for (StringRef Index : membersOf(Each))
+      Bound.set(Each, Index, Filled);
+    if (!Each->is(Expr::Sequence))
+      continue;
+    Bound.set(Each, ItemsSlot, Filled);
+    // A list that a branch has changed is read as a copy, so its name is bound
+    // anew as well.
+    if (Written.is(Expr::Name))
+      assign(Written, Filled);
+  }
+  return Result;
+}
+
 const Expr *Tracer::resolve(const Expr &E) {
   llvm::SaveAndRestore Deeper(Nesting, Nesting + 1);
   if (!takeStep())
@@ -90,10 +115,8 @@ const Expr *Tracer::resolve(const Expr &E) {
     const Expr *Whole = resolve(E[0]);
     return index(Whole, resolve(E[1]), E.Loc, E[1].Loc);
   }
-  case Expr::Call: {
-    const Expr *Callee = resolve(E[0]);
-    return invoke(Callee, resolveAll(ArrayRef(E.Items).drop_front()), E.Loc);
-  }
+  case Expr::Call:
+    return call(E);
   case Expr::Operator:
     return operate(E);
   case Expr::Choice:

@@ -34,18 +34,22 @@ const Expr *Tracer::iteratorOf(const Expr *Iterable) {
   return Method ? invoke(Method, {}, Iterable->Loc) : Iterable;
 }
 
+std::optional<Arguments> Tracer::keysOf(const Expr *Table) {
+  if (isOpen(Table))
+    return std::nullopt;
+  Arguments Keys;
+  for (StringRef Key : membersOf(Table))
+    Keys.push_back(make(Expr::String, Table->Loc, Key));
+  return Keys;
+}
+
 /// All that a loop over \p Iterable yields, if that is known.
 std::optional<Arguments> Tracer::itemsOf(const Expr *Iterable) {
   if (Iterable->is(Expr::Sequence) &&
       llvm::none_of(Iterable->Items,
                     [](const Expr *Item) { return Item->is(Expr::Keyword); }))
     return Iterable->Items;
-  if (!Iterable->is(Expr::Dict) || isOpen(Iterable))
-    return std::nullopt;
-  Arguments Keys;
-  for (StringRef Key : membersOf(Iterable))
-    Keys.push_back(make(Expr::String, Iterable->Loc, Key));
-  return Keys;
+  return Iterable->is(Expr::Dict) ? keysOf(Iterable) : std::nullopt;
 }
 
 const Expr *Tracer::elementOf(const Expr *Iterable, Location Loc) {
@@ -92,6 +96,11 @@ void Tracer::forgetAssigned(const Block &Body) {
   }
 }
 
+void Tracer::noteExit() {
+  if (Innermost->Loop)
+    Out.Exits.push_back({Innermost->Loop, Within});
+}
+
 /// Runs one turn that stands for all. \p Iterable is null for a `while`.
 Tracer::Exit Tracer::runAnyTurn(const Statement &S, const Expr *Iterable) {
   Location Loc = S.Value->Loc;
@@ -101,6 +110,7 @@ Tracer::Exit Tracer::runAnyTurn(const Statement &S, const Expr *Iterable) {
   for (auto [Place, Change] : Bound.attempt(Out.Nodes.size(), [&] {
          llvm::SaveAndRestore Outer(Within);
          enter(Guard::Loop, Subject, Loc);
+         llvm::SaveAndRestore Around(Innermost->Loop, Within);
          if (Iterable)
            assign(*S.Targets[0], elementOf(Iterable, S.Targets[0]->Loc));
          End = runBlock(S.Body);
@@ -124,6 +134,7 @@ Tracer::Exit Tracer::runLoop(const Statement &S) {
   if (!Items)
     return runAnyTurn(S, Iterable);
   size_t Start = Steps;
+  llvm::SaveAndRestore<const Guard *> Around(Innermost->Loop, nullptr);
   Exit End = sequence(0, Items->size(), [&](size_t I) -> Exit {
     if (Steps - Start > MaxUnrolledSteps)
       return {True, True, runAnyTurn(S, Iterable).Returns};

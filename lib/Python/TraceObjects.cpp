@@ -262,6 +262,8 @@ void Tracer::store(const Expr &Place, const Expr *Value) {
     if (Object->is(Expr::Sequence))
       Bound.set(Object, ItemsSlot,
                 make(Expr::Unknown, Object->Loc, "", {Object, Value}));
+    else if (Name == "__dict__")
+      update(Object, Value);
     else if (Name)
       Bound.set(Object, *Name, Value);
     else if (Object != Environment)

@@ -127,8 +127,10 @@ Tracer::Exit Tracer::run(const Statement &S) {
     return {};
   case Statement::Return:
     Bound.set(Innermost->Names, ResultSlot, resolve(*S.Value));
+    noteExit();
     return {True, True, True};
   case Statement::Break:
+    noteExit();
     return {True, True};
   case Statement::Continue:
     return {True};

@@ -26,6 +26,8 @@ public:
   virtual bool isLibrary(StringRef Name) const = 0;
   /// Whether a function that makes \p Call is worth following again and again.
   virtual bool isOfInterest(const Expr &Call) const = 0;
+  /// Whether \p Call replaces the items of what it takes first.
+  virtual bool overwrites(const Expr &Call) const = 0;
   /// An inherited environment variable. It is None if it is not set.
   virtual const Expr *variable(StringRef Name, Location Loc) = 0;
   /// The result of \p E, which is a call or an attribute that is not followed.
@@ -119,6 +121,8 @@ private:
     std::vector<const Expr *> Stars = {};
     /// What `super()` stands for.
     const Expr *Super = nullptr;
+    /// The innermost loop that is running in it, unless that is unrolled.
+    const Guard *Loop = nullptr;
   };
   struct Closure {
     const Statement *Written = nullptr;
@@ -168,9 +172,11 @@ private:
   bool isSetting(const Expr &Value);
   const Expr *distrustCounter(StringRef Name, const Expr *Value);
   const Expr *iteratorOf(const Expr *Iterable);
+  std::optional<Arguments> keysOf(const Expr *Table);
   std::optional<Arguments> itemsOf(const Expr *Iterable);
   const Expr *elementOf(const Expr *Iterable, Location Loc);
   void forgetAssigned(const Block &Body);
+  void noteExit();
   Exit runAnyTurn(const Statement &S, const Expr *Iterable);
   Exit runLoop(const Statement &S);
   const Expr *comprehension(const Expr &E);
@@ -211,6 +217,7 @@ private:
   // TraceBuiltins.cpp
   const Expr *isInstance(const Expr *Object, const Expr *Classes);
   const Expr *copyOf(const Expr *Object, Location Loc, unsigned Levels);
+  bool isPlain(const Expr *Object, Location Loc);
   const Expr *callReflection(const Expr &Call);
   const Expr *callTableMethod(const Expr &Call, const Expr *Table);
   const Expr *callBuiltin(const Expr &Call);
@@ -220,6 +227,7 @@ private:
   const Expr *lookUp(const Expr &Name);
   const Expr *logical(const Expr &E);
   const Expr *operate(const Expr &E);
+  const Expr *call(const Expr &E);
   const Expr *resolve(const Expr &E);
   Arguments resolveAll(ArrayRef<const Expr *> Written);
   void assign(const Expr &Target, const Expr *Value);

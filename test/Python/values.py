@@ -32,6 +32,10 @@ for text in [
     "class Built:\n  def __enter__(self): return W(model)\nwith Built() as net: pass",
     "class S: pass\ns = S()\nfor k, v in dict(net=W(model)).items():\n  setattr(s, k, v)\n"
     "net = getattr(s, 'net', None)",
+    "class S:\n  def __init__(self, table): self.__dict__ = table\nnet = S({'m': W(model)}).m",
+    "class S: pass\ns = S()\ns.__dict__.update(m=W(model))\nnet = s.m",
+    "class S: pass\ns = S()\ns.__setattr__('m', W(model))\nnet = s.m",
+    "import munch\nnet = munch.Munch(m=W(model)).m",
     "match 'b':\n  case 'a':\n    net = model\n  case _:\n    net = W(model)",
     "net = W(model)\nif not isinstance(net, (DDP, FSDP)):\n  net = model",
 ]:

@@ -26,6 +26,10 @@ bool entry::mayStartRanks(const SourceFile &File) {
   return hasAnyOf(File, "spawn start_processes Process( lightning");
 }
 
+bool entry::hasOwnLoop(const SourceFile &File) {
+  return hasAnyOf(File, ".backward(");
+}
+
 std::optional<Diagnostic> entry::judgeEncoding(const SourceFile &File) {
   if (File.encoding() != SourceFile::Encoding::Utf16)
     return std::nullopt;
@@ -56,6 +60,19 @@ static void lowerTraining(const EntryScript &Script, Role &R) {
   }
 }
 
+/// A fork may put its own loop in the place of its framework's. The settings
+/// still describe the job, so the loop says only what its ranks do.
+static void lowerForkedLoop(const EntryScript &Script, Role &R) {
+  Role Scratch = R;
+  ScriptMesh Mesh(Script, Scratch);
+  Wrappers Models(Script, Mesh);
+  TrainingLoop Loop{Script, Mesh, Models};
+  lowerDevices(Loop, Scratch);
+  lowerCollectives(Loop, Scratch);
+  if (!Script.isExhausted())
+    R.Program = Scratch.Program;
+}
+
 Expected<Outcome> entry::lower(const SourceFile &File,
                                const ProgramStart &Start,
                                python::ModuleCache &Parsed, Job &J,
@@ -69,6 +86,11 @@ Expected<Outcome> entry::lower(const SourceFile &File,
   Role &R = Lowered.trained();
   for (const SourceFile *Module : Traced.Calls.Modules)
     Lowered.Configs.push_back({Module});
+  if (!frameworkOf(J).RunsUsersLoop) {
+    lowerForkedLoop(EntryScript(Traced), R);
+    J = std::move(Lowered);
+    return Outcome{.JoinsGroup = true};
+  }
   if (Traced.Spawn) {
     const Cluster &Own = Traced.Inferred.trained().Cluster;
     R.Program.SpawnedRanks = {Own.GpusPerNode.Contents,

@@ -13,6 +13,9 @@ bool mayBeEntryScript(const SourceFile &File);
 /// Whether \p File may start its ranks without a launcher, by the same look.
 bool mayStartRanks(const SourceFile &File);
 
+/// Whether \p File trains by itself, by the same look.
+bool hasOwnLoop(const SourceFile &File);
+
 /// Whether imports of the package \p Name are never followed.
 bool isLibraryPackage(StringRef Name);
 

@@ -35,6 +35,11 @@ public:
   ArrayRef<Event> before(const Event &E) const {
     return events().take_front(&E - Traced.Calls.Events.data());
   }
+  ArrayRef<python::LoopExit> exits() const { return Traced.Calls.Exits; }
+  /// Whether the program ends in the branch \p Within.
+  bool endsIn(const Guard *Within) const {
+    return Traced.Calls.DeadEnds.contains(Within);
+  }
   /// Whether the events were searched too often for any answer to be trusted.
   bool isExhausted() const { return Searched > MaxSearched; }
   std::vector<const Event *> callsOf(StringRef Package, StringRef Names) const;

@@ -144,8 +144,8 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
   Builder.place(*J, StatesSize && !Around ? mergeOver(Placed, Own) : Placed);
   Findings OfProgram;
   entry::Outcome Seen;
-  if (const SourceFile *File =
-          frameworkOf(*J).RunsUsersLoop ? Program() : nullptr)
+  if (const SourceFile *File = Program();
+      File && (frameworkOf(*J).RunsUsersLoop || entry::hasOwnLoop(*File)))
     Seen = readEntryScript(*File, Reader, Start, Builder, *J, OfProgram);
   if (frameworkOf(*J).IsFallback && !Start.hasLauncher() && !Seen.StartsRanks)
     return std::nullopt;

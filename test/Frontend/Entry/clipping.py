@@ -91,6 +91,41 @@ SCALE = "for p in model.parameters():\n  p.grad.mul_(1 / norm.sqrt())"
 expect(f"{NORM}\n{SCALE}{WRONG}")
 expect(f"{NORM}\ndist.all_reduce(norm)\n{SCALE}")
 expect(f"{NORM}\nprint(norm)")
+SUMMED = """
+model, total = FSDP(model), torch.tensor(0.0)
+for name, p in model.named_parameters():
+    if isinstance(p, Kind):
+        total += p.grad.norm() ** 2
+{}
+if total.item() > 1:
+    for p in model.parameters():
+        p.grad.mul_(1 / total.item() ** 0.5){}
+"""
+expect(SUMMED.format("", WRONG))
+expect(SUMMED.format("dist.all_reduce(total)", ""))
+
+# Some of the parameters, or all of them by another way.
+LIKELY = "  # warning: per-rank-clipping"
+HOLDER = "class Both:\n  def __init__(self):\n    self.part = {}\n"
+for setup, parameters, finding in [
+    ("", "net.head.parameters()", LIKELY),
+    ("", "torch.optim.SGD(net.parameters()).param_groups[0]['params']", LIKELY),
+    ("", "Head(dtype=list(net.parameters())[0].dtype).parameters()", ""),
+    (HOLDER.format("net"), "Both().parameters()", LIKELY),
+    (HOLDER.format("FSDP(Net().requires_grad_(False))"), "Both().parameters()", ""),
+]:
+    expect(f"net = FSDP(model)\n{setup}clip_grad_norm_({parameters}, 1.0){finding}")
+    expect(f"net = DDP(model)\n{setup}clip_grad_norm_({parameters}, 1.0)")
+
+# A test on the step does not choose between wrappers.
+expect(f"""
+    model = FSDP(model)
+    for step in range(9):
+        if step % 2:
+            model.clip_grad_norm_(1.0)
+        else:
+            {CLIP}{WRONG}
+""")
 
 # ZeRO takes the gradients away.
 for stage, limit, finding in [(0, 0, ""), (2, 0, "warning"), (2, 1, "remark")]:
@@ -135,3 +170,18 @@ for version, setup, clip, is_wrong in [
         """,
         "accelerate launch --config_file fsdp.yaml train.py",
     )
+
+# Accelerate hands the loss to DeepSpeed's engine, which takes the gradients as well.
+write(
+    "zero.yaml",
+    "distributed_type: DEEPSPEED\nnum_processes: 4\ndeepspeed_config:\n  zero_stage: 2\n",
+)
+expect(
+    f"""
+    accelerator = accelerate.Accelerator()
+    model, optimizer = accelerator.prepare(model, optimizer)
+    accelerator.backward(model(x))
+    {CLIP}{LIKELY}
+    """,
+    "accelerate launch --config_file zero.yaml train.py",
+)

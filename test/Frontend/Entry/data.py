@@ -21,6 +21,10 @@ for setup, each_epoch in [
     (f"loader = DataLoader(data, 8){SAME}", "pass"),
     (f"torch.manual_seed(1)\nloader = DataLoader(data, 8, shuffle=True){SAME}", "pass"),
     (f"torch.manual_seed(dist.get_rank())\nloader = DataLoader(data, 8, True){REMARK}", "pass"),
+    # A sampler that is left unused shows what was meant.
+    (f"sampler = DistributedSampler(data)\nloader = DataLoader(data, 8, True){SAME}", "pass"),
+    ("def mine(all): return all[rank::4]\nloader = DataLoader(data, 8, collate_fn=mine)", "pass"),
+    (f"def every(all): return all\nloader = DataLoader(data, 8, collate_fn=every){SAME}", "pass"),
     (f"{OWN.format('items[i]')}loader = DataLoader(Own(), 8){SAME}", "pass"),
     (f"{OWN.format('items[i + self.rank]')}loader = DataLoader(Own(), 8)", "pass"),
     ("loader = DataLoader(data[dist.get_rank()::4], 8)", "pass"),
@@ -41,6 +45,16 @@ expect(LOOP.format("loader = DataLoader(data, 8)", "pass"), "torchrun --nproc-pe
 # The ranks of a tensor-parallel group are meant to read the same samples.
 expect(LOOP.format("dist.new_group([0, 1])\nloader = DataLoader(data, 8)", "pass"))
 
+PLAIN = "net = DDP(model)\nloader = DataLoader(torch.utils.data.TensorDataset(x))"
+SPLIT = "DataLoader(other, sampler=DistributedSampler(other))"
+for finding, loop in [
+    (SAME, f"for a, b in zip({SPLIT}, loader):\n  net(a, b).backward()"),
+    (SAME, "net(torch.ones(1)).backward()\nfor x in loader:\n  net(x).backward()"),
+    (SAME, "for x in loader:\n  net.module.loss_of(x).backward()"),
+    ("", "for i, x in enumerate(loader):\n  if i % 4 == dist.get_rank():\n    net(x).backward()"),
+]:
+    expect(f"{PLAIN}{finding}\n{loop}")
+
 DRAW = "net = DDP(model)\n{}\nwhile True:\n  net(tokens[torch.randint(99, (8,))]).backward()"
 expect(DRAW.format(f"torch.manual_seed(7){SAME}"))
 expect(DRAW.format("torch.manual_seed(7 + dist.get_rank())"))
@@ -60,3 +74,8 @@ for step in [
     "loss = model(x); [dist.all_reduce(p.grad) for p in model.parameters()]",
 ]:
     expect(f"net = DDP(model)\nfor x in batches:\n  {step}\n  loss.backward()")
+# A frozen model beside another one is a teacher.
+expect("""
+    net, student = DDP(model.requires_grad_(False)), DDP(Net())
+    F.mse_loss(student(x), net.module(x)).backward()
+""")

@@ -7,6 +7,8 @@ from harness import write
 LONE = "  # error: collective-order"
 MAIN = "if dist.get_rank() == 0:\n  "
 NORMED = "DDP(torch.nn.Sequential(torch.nn.BatchNorm1d(4)))"
+LAYERED = "FSDP(model, auto_wrap_policy=policy)"
+METRIC = "None\nimport torchmetrics\nnet = torchmetrics.Accuracy({})"
 EVALUATE = "with torch.no_grad():\n    net(x)"
 
 for wrapper, body in [
@@ -20,7 +22,10 @@ for wrapper, body in [
     ("fully_shard(model)", f"dist.checkpoint.save(state){LONE}"),
     ("fully_shard(model)", "dist.checkpoint.save(state, no_dist=True)"),
     ("DDP(model)", "net.state_dict()"),
-    ("DDP(model)", f"class Sum:\n    def forward(ctx, x): dist.all_reduce(x){LONE}\n  Sum.apply(x)"),
+    (
+        "DDP(model)",
+        f"class Sum:\n    def forward(ctx, x): dist.all_reduce(x){LONE}\n  Sum.apply(x)",
+    ),
     ("DDP(model)", f"net(x).backward(){LONE}"),
     ("DDP(model)", f"{EVALUATE}\ndist.barrier()"),
     # DDP broadcasts buffers before a forward pass, and then skips the next broadcast.
@@ -29,6 +34,17 @@ for wrapper, body in [
     (NORMED, f"{EVALUATE}{LONE}"),
     (f"{NORMED}\nwith torch.no_grad():\n  net(x)", f"{EVALUATE}\ndist.barrier()"),
     ("deepspeed.initialize(model=model)[0]", f"net.save_checkpoint('out'){LONE}"),
+    # FSDP's inner units gather their weights under the bare model too.
+    (LAYERED, f"net.module.generate(x){LONE}"),
+    (LAYERED, f"model.save_pretrained('out'){LONE}"),
+    (LAYERED, "model.save_pretrained('out', state_dict=whole)"),
+    (LAYERED, "tokenizer.save_pretrained('out')"),
+    ("DDP(model)", "net.module.generate(x)"),
+    ("DDP(model)", "with net.join():\n    net(x).backward()"),
+    (METRIC.format(""), f"net.compute(){LONE}"),
+    (METRIC.format("sync_on_compute=False"), "net.compute()"),
+    (METRIC.format("") + "\nnet.compute()", "net.compute()"),
+    (METRIC.format("") + "\nnet.compute()\nnet.update(x)", f"net.compute(){LONE}"),
 ]:
     expect(f"net = {wrapper}\n{MAIN}{body}")
 
@@ -47,6 +63,8 @@ expect(f"{TURNS}dist.barrier()\n{MAIN}dist.barrier(){LONE}")
 expect(f"{MAIN}if fast:\n    dist.barrier()\n  else:\n    dist.barrier()\nelse:\n  dist.barrier()")
 expect(f"{MAIN}dist.barrier()\nif not library.is_main():\n  dist.barrier()")
 expect(f"{MAIN}dist.barrier(){LONE}\nelse:\n  logger.info('waiting')")
+expect(f"{MAIN}dist.barrier()\n  exit()\ndist.barrier()")
+expect(f"{MAIN}dist.barrier()\n  dist.barrier()\nelse:\n  for _ in range(n):\n    dist.barrier()")
 
 SKIPPED = "  # warning: collective-order"
 STEP = """
@@ -68,3 +86,34 @@ for before, finding in {
     "if library.mean(loss) > 100:\n        continue": "",
 }.items():
     expect(STEP.format(before, finding))
+
+# A validation loss is a rank's own until it is reduced.
+VALIDATE = """
+net, total = DDP(model), torch.zeros(2)
+for x, y in DataLoader(data, sampler=DistributedSampler(data)):
+    total[0] += F.cross_entropy(net(x), y)
+{}
+if total[0] < best:
+    dist.barrier(){}
+"""
+expect(VALIDATE.format("", SKIPPED))
+expect(VALIDATE.format("dist.all_reduce(total)", ""))
+
+# Rank 0 decides to stop, and has to tell the others.
+EPOCHS = """
+net, is_main = DDP(model), dist.get_rank() == 0
+for epoch in range(9):
+    net(x).backward(){}
+    {}
+        break
+"""
+for decision, finding in {
+    "if is_main and is_done():": SKIPPED,
+    "if is_done():": "",
+    "stop = [is_main and is_done()]; dist.broadcast_object_list(stop)\n    if stop[0]:": "",
+    "stop = torch.zeros(1); stop[0] = is_main and is_done()\n"
+    "    dist.broadcast(stop, 0)\n    if stop[0]:": "",
+    "stop = torch.tensor(is_done()); dist.broadcast(stop, 0)\n"
+    "    if is_main and is_done():\n        break\n    if stop.item():": "",
+}.items():
+    expect(EPOCHS.format(finding, decision))

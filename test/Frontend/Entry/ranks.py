@@ -25,14 +25,27 @@ for body in [
     expect(RANKS + body, TWO_NODES)
     expect(RANKS + body.removesuffix(MIXED))
 
-SAVE = "net = DDP(model)\ntorch.save({'weights': model.state_dict()}, path)\n"
+# A fork of a framework may bring its own loop.
+FORK = TWO_NODES + " --job.config_file job.toml"
+TITAN = {"job.toml": '[model]\nname = "llama3"\nflavor = "8B"\n[training]\nsteps = 9\n'}
+expect(
+    f"{RANKS}loss.backward()\nif rank == 0:\n  dist.barrier()  # error: collective-order",
+    FORK,
+    TITAN,
+)
+expect(f"{RANKS}loss.backward()\nutils.device_module.set_device(rank){MIXED}", FORK, TITAN)
+
+SAVE = "import io\nnet = DDP(model)\ntorch.save({'weights': model.state_dict()}, path)\n"
 for load in [
     "torch.load(last)['weights'])  # warning: out-of-memory",
     "torch.load('pretrained.pt'))  # remark: out-of-memory",
+    "torch.load('pretrained.pt', map_location='cuda:0'))  # warning: out-of-memory",
+    "torch.load(io.BytesIO(received)))",
     "torch.load(last, 'cpu')['weights'])",
     "torch.load(f'rank{dist.get_rank()}.pt')['weights'])",
 ]:
     expect(f"{SAVE}model.load_state_dict({load}")
+expect(f"{SAVE}scheduler.load_state_dict(torch.load('scheduler.pt'))")
 expect(f"{SAVE}if dist.get_rank() == 0:\n  model.load_state_dict(torch.load(last)['weights'])")
 
 LOAD = "import transformers as t\nmodel = t.AutoModel.from_pretrained(name, device_map={})"

@@ -26,6 +26,10 @@ static const Expr *ownerOf(const Expr *Parameters) {
   return Owner;
 }
 
+static bool isGradient(const Expr &Part) {
+  return Part.is(Expr::Attribute, "grad");
+}
+
 /// Whether \p Test asks how the model is wrapped.
 static bool asksForWrapping(const Expr &Test) {
   return Test.find(
@@ -37,7 +41,10 @@ static bool asksForWrapping(const Expr &Test) {
                  StringRef(E.Text).contains("shard") ||
                  E.Text == "distributed_type"));
       },
-      [](const Expr &E) { return wrapsForData(E) || E.is(Expr::Element); });
+      [](const Expr &E) {
+        return wrapsForData(E) || E.is(Expr::Element) ||
+               (E.is(Expr::Operator, "< <= > >=") && E.find(isGradient));
+      });
 }
 
 namespace {
@@ -57,6 +64,7 @@ private:
                                     const Expr &Module) const;
   void record(const Event &Clip, const Axes &Missed);
   void readTorchCall(const Event &Clip, const Expr &Module);
+  void readSelection(const Event &Clip, const Expr &Parameters);
   void readTorchCall(const Event &Clip);
   void readMethod(const Event &Clip, const Expr &Object);
   void readScaling(const Event &Scale);
@@ -90,11 +98,13 @@ bool ClipReader::isDeliberate(const Event &Clip, const Wrapper *W) const {
     if (G.Type != Guard::Branch ||
         (W && python::impliedBy(W->At->Within, *G.Subject) == G.Holds))
       return false;
+    // A test on the step says nothing about the model.
     return asksForWrapping(*G.Subject) ||
-           llvm::any_of(Script.events(), [&](const Event &E) {
-             return E.What->receiverOf("clip_grad_norm_") &&
-                    python::impliedBy(E.Within, *G.Subject) == !G.Holds;
-           });
+           (Script.doubtIn(G) &&
+            llvm::any_of(Script.events(), [&](const Event &E) {
+              return E.What->receiverOf("clip_grad_norm_") &&
+                     python::impliedBy(E.Within, *G.Subject) == !G.Holds;
+            }));
   });
 }
 
@@ -117,29 +127,25 @@ bool ClipReader::isSubset(const Expr &Parameters) const {
   bool KeepsTrainable =
       (Parameters.is(Expr::Comprehension) || Parameters.calls("", "filter")) &&
       Parameters.Loc.text().contains("requires_grad");
-  if (!Owner || !isPrepared(*Owner) || !KeepsTrainable)
-    return false;
-  const Expr &Model = *Models.findAround(*Owner)->Inner;
-  return llvm::any_of(Script.events(), [&](const Event &E) {
-    const Expr &Freeze = *E.What;
-    return (Freeze.receiverOf("requires_grad_") ||
-            (Freeze.is(Expr::Operator) &&
-             Freeze[0].is(Expr::Attribute, "requires_grad"))) &&
-           Script.truthOf(*Freeze.Items.back()) == false &&
-           Freeze[0].contains(Model) && !Script.shownBy(E).isAssumed();
-  });
+  return Owner && isPrepared(*Owner) && KeepsTrainable &&
+         freezes(Script, *Models.findAround(*Owner)->Inner);
 }
 
 std::optional<ClipTime> ClipReader::wrongTime(const Event &Clip,
                                               const Expr &Module) const {
-  for (const Event &Earlier : llvm::reverse(Script.before(Clip)))
-    if (const Expr *Engine = Earlier.What->receiverOf("backward step");
-        const Wrapper *W = Engine ? Models.find(*Engine) : nullptr) {
+  const Wrapper *Own = Models.findAround(Module);
+  for (const Event &Earlier : llvm::reverse(Script.before(Clip))) {
+    const Expr *Engine = Earlier.What->receiverOf("backward step");
+    // Accelerate hands the loss on to the engine.
+    if (const Wrapper *W = !Engine                  ? nullptr
+                           : isAccelerator(*Engine) ? Own
+                                                    : Models.find(*Engine)) {
       if (Earlier.What->callee() == "backward" &&
-          W->Type == Wrapper::DeepSpeed && Models.findAround(Module) == W)
+          W->Type == Wrapper::DeepSpeed && W == Own)
         return ClipTime::Released;
       break;
     }
+  }
 
   auto IsUnsynced = [&](const Guard &G) {
     return G.Type == Guard::With && G.Subject->receiverOf("no_sync") == &Module;
@@ -211,6 +217,33 @@ void ClipReader::readTorchCall(const Event &Clip, const Expr &Module) {
     Unclear = Clip.What->Loc;
 }
 
+/// \p Parameters are not simply those of a wrapped model. They may be collected
+/// in a list or in an optimizer's groups, or be those of a part.
+void ClipReader::readSelection(const Event &Clip, const Expr &Parameters) {
+  const Wrapper *W = nullptr;
+  Parameters.find(
+      [&](const Expr &Part) {
+        const Expr *Module = Part.receiverOf("parameters named_parameters");
+        W = Module ? Models.findOverlapping(*Module) : nullptr;
+        return W != nullptr;
+      },
+      // What a module was made from is no part of it.
+      [](const Expr &Part) {
+        return wrapsForData(Part) ||
+               Part.is(Expr::Attribute, "parameters named_parameters");
+      });
+  if (!W || W->Type != Wrapper::Fsdp1 || !W->shardsWeights() || W->At > &Clip ||
+      areExclusive(Clip, *W->At) || isDeliberate(Clip, W) ||
+      givenArgument(*W->At->What, ByKeyword, "ignored_modules") ||
+      givenArgument(*W->At->What, ByKeyword, "ignored_states"))
+    return;
+  if (!W->IsConfigured)
+    R.Mesh.Zero = W->Stage;
+  record(Clip, {Axis::Dp});
+  R.Gradients.NormOver.From.Inputs.push_back(
+      Flag::assumed(true, "that FSDP shards some of these parameters"));
+}
+
 void ClipReader::readTorchCall(const Event &Clip) {
   const Expr *Parameters = Clip.What->argument(0, "parameters"),
              *Limit = Clip.What->argument(1, "max_norm");
@@ -228,7 +261,9 @@ void ClipReader::readTorchCall(const Event &Clip) {
       Unclear = Clip.What->Loc;
     else if (!HasFault)
       readTorchCall(Clip, *Module);
-  if (!HasFault || !R.Gradients.NormOver.known())
+  if (!HasFault)
+    return readSelection(Clip, *Parameters);
+  if (!R.Gradients.NormOver.known())
     return;
 
   // If every model that the program may choose is sharded, the choice is no
@@ -270,10 +305,7 @@ void ClipReader::readScaling(const Event &Scale) {
   const Expr &E = *Scale.What;
   const Expr *Scaled =
       E.is(Expr::Operator) ? E.Items[0] : E.receiverOf("mul_ div_");
-  auto IsGradient = [](const Expr &Part) {
-    return Part.is(Expr::Attribute, "grad");
-  };
-  if (!Scaled || Scaled->is(Expr::Index) || !Scaled->find(IsGradient))
+  if (!Scaled || Scaled->is(Expr::Index) || !Scaled->find(isGradient))
     return;
   const Expr &Factor = *E.Items.back();
   // A gradient is a local shard under FSDP 1, and after to_local() under
@@ -281,7 +313,7 @@ void ClipReader::readScaling(const Event &Scale) {
   const Wrapper *Sharded = nullptr;
   auto IsShard = [&](const Expr &Part) {
     const Expr *Whole = Part.receiverOf("to_local");
-    if (!IsGradient(Whole ? *Whole : Part))
+    if (!isGradient(Whole ? *Whole : Part))
       return false;
     for (const Wrapper &W : Models.all())
       if (W.shardsWeights() &&
@@ -295,7 +327,7 @@ void ClipReader::readScaling(const Event &Scale) {
   });
   // A function from another module may sum over the ranks.
   bool IsOpaque = Factor.find([&](const Expr &Part) {
-    return isForeignCall(Part) && Part.find(IsGradient);
+    return isForeignCall(Part) && Part.find(isGradient);
   });
   if (!HasLocalNorm || IsOpaque || isDeliberate(Scale, Sharded) ||
       isCombined(Factor, Script.before(Scale)))

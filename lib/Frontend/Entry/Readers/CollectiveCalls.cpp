@@ -114,13 +114,65 @@ static bool hidesCollective(const Event &E, const Wrapper &W) {
                        "sharded_optim_state_dict clip_grad_norm_");
 }
 
+/// Whether \p E is a method of a Hugging Face model that needs the weights of
+/// the layers which \p W shards. They are called on the bare model too.
+static bool gathersLayers(const Event &E, const Wrapper &W) {
+  const Expr &Call = *E.What;
+  if (!W.shardsWeights() || E.findGuard([](const Guard &G) {
+        return G.Type == Guard::With &&
+               mentions(G.Subject->callee().lower(),
+                        "summon gatheredparameters unwrap");
+      }))
+    return false;
+  // FSDP 1 gathers its root only in a call of the wrapper itself.
+  bool HasUnits = W.Type == Wrapper::Fsdp1 &&
+                  (W.IsConfigured ||
+                   givenArgument(*W.At->What, ByKeyword, "auto_wrap_policy"));
+  return Call.callee() == "generate"
+             ? HasUnits || W.Type == Wrapper::DeepSpeed
+             : HasUnits && !givenArgument(Call, 2, "state_dict");
+}
+
+/// Under `Join`, a rank that is done answers the others' collectives.
+static bool isJoined(const Event &E) {
+  return E.findGuard([](const Guard &G) {
+    return G.Type == Guard::With &&
+           isOneOf(G.Subject->callee(), "join Join join_uneven_inputs");
+  });
+}
+
+/// torchmetrics' metric.py: `compute` gathers the states of all ranks, and
+/// keeps the result until the next update.
+static bool computesMetric(const Event &E, const EntryScript &Script) {
+  const Expr *Metric = E.What->receiverOf("compute");
+  auto IsCached = [&] {
+    for (const Event &Earlier : llvm::reverse(Script.before(E)))
+      if (const Expr &Call = *Earlier.What;
+          Call.is(Expr::Call) &&
+          (Call.Items[0] == Metric ||
+           Call.receiverOf("compute update forward reset") == Metric))
+        return Call.callee() == "compute" && !areExclusive(E, Earlier);
+    return false;
+  };
+  return Metric && Metric->is(Expr::Call) &&
+         (*Metric)[0].Text.starts_with("torchmetrics.") &&
+         Script.tracer().membersOf(Metric).empty() &&
+         !Metric->find([](const Expr &Part) {
+           return Part.is(Expr::Keyword,
+                          "** sync_on_compute process_group "
+                          "dist_sync_fn distributed_available_fn");
+         }) &&
+         !IsCached();
+}
+
 static std::optional<Collective> hiddenIn(const Event &E,
                                           const TrainingLoop &Loop) {
   const Expr &Call = *E.What;
   const EntryScript &Script = Loop.Script;
   auto Because = [&](StringRef Kind,
                      const Wrapper &W) -> std::optional<Collective> {
-    if (W.At > &E || areExclusive(E, *W.At))
+    if (W.At > &E || areExclusive(E, *W.At) ||
+        (W.Type == Wrapper::Ddp && isJoined(E)))
       return std::nullopt;
     // A wrapper over some of the ranks may need only those.
     bool HasGroup = llvm::any_of(
@@ -176,8 +228,14 @@ static std::optional<Collective> hiddenIn(const Event &E,
     });
   if (W)
     return Because(Call.callee(), *W);
+  if (Call.receiverOf("generate save_pretrained")) {
+    W = Loop.Models.findAround(*Object);
+    return W && gathersLayers(E, *W) ? Because(Call.callee(), *W)
+                                     : std::nullopt;
+  }
 
   bool TakesModel = Call[0].Text.starts_with("torch.distributed.") ||
+                    Call[0].Text.starts_with("deepspeed.") ||
                     (Object && isAccelerator(*Object));
   const Expr *Model = TakesModel ? Call.argument(0, "model") : Object;
   if (!Model && TakesModel)
@@ -207,7 +265,7 @@ std::vector<Collective> entry::collectivesOf(const TrainingLoop &Loop) {
                       Script.role().Mesh.Zero.is(3);
     if (StringRef Kind = Script.lightning().collectiveIn(Call); !Kind.empty())
       All.push_back({&E, Kind});
-    else if (isPlainCollective(Call) || IsTrainers)
+    else if (isPlainCollective(Call) || IsTrainers || computesMetric(E, Script))
       All.push_back({&E, kindOf(Call)});
     else if (std::optional<Collective> Hidden = hiddenIn(E, Loop))
       All.push_back(std::move(*Hidden));

@@ -72,12 +72,14 @@ struct RankPair {
 } // namespace
 
 /// Whether the absent rank may make up for \p Call with \p Other. A call that
-/// both ranks make cannot, since it has a partner of its own.
+/// both ranks make cannot, since it has a partner of its own. A rank that ends
+/// its program makes no later ones.
 bool RankPair::mayBePartner(const Collective &Call,
                             const Collective &Other) const {
   if (Other.Kind != Call.Kind || !reaches(Absent, *Other.At))
     return false;
   return !reaches(Present, *Other.At) ||
+         (&Call < &Other && Script.endsIn(Call.At->Within)) ||
          Other.At->findGuard([&](const Guard &G) {
            const Expr *Doubt = Script.doubtIn(G);
            return Doubt && !isUnder(*Call.At, &G) && mayBeRankTest(*Doubt);
@@ -131,12 +133,17 @@ std::vector<const Collective *> RankPair::unmatched() const {
 
   std::map<const Collective *, std::vector<const Collective *>> Served;
   for (auto [Distance, Call, Other] : Pairs)
-    // One call can serve several of which only one is made.
-    if (llvm::is_contained(Own, Call) &&
-        llvm::all_of(Served[Other],
-                     [&, At = Call->At](const Collective *Earlier) {
-                       return areExclusive(*At, *Earlier->At);
-                     })) {
+    // One call can serve several if it is repeated, or only one of them is
+    // made.
+    if (const Event &At = *Call->At;
+        llvm::is_contained(Own, Call) &&
+        (Other->At->findGuard([&](const Guard &G) {
+          return G.Type == Guard::Loop && !isUnder(At, &G) &&
+                 Script.absentFrom(&G) & Present;
+        }) ||
+         llvm::all_of(Served[Other], [&](const Collective *Earlier) {
+           return areExclusive(At, *Earlier->At);
+         }))) {
       Served[Other].push_back(Call);
       std::erase(Own, Call);
     }
@@ -202,6 +209,57 @@ static std::vector<LoneCall> underRankTests(const EntryScript &Script,
   return Found;
 }
 
+/// Whether the ranks that stay in a loop may be told that \p Early was taken.
+static bool isAnnounced(const python::LoopExit &Early,
+                        const EntryScript &Script, ArrayRef<Collective> All) {
+  auto IsShared = [&](const Guard &Test) {
+    return llvm::any_of(All, [&](const Collective &Call) {
+      const Expr *Tensor = Call.At->What->argument(0, "tensor");
+      return Tensor && isOneOf(Call.Kind, "broadcast all_reduce") &&
+             mayComeFrom(*Test.Subject, *Tensor);
+    });
+  };
+  return llvm::any_of(Script.exits(),
+                      [&](const python::LoopExit &Other) {
+                        return Other.Loop == Early.Loop &&
+                               IsShared(*Other.Within);
+                      }) ||
+         llvm::any_of(Script.events(), [&](const Event &E) {
+           return mentions(E.What->callee(),
+                           "broadcast reduce send set kill") &&
+                  isUnder(E, Early.Within);
+         });
+}
+
+/// A collective in a loop that only some ranks can leave early, as when rank 0
+/// alone decides to stop training.
+static std::optional<LoneCall> afterEarlyExit(const EntryScript &Script,
+                                              ArrayRef<Collective> All) {
+  constexpr size_t MaxCompared = 20;
+  size_t Compared = 0;
+  for (const python::LoopExit &Early : Script.exits()) {
+    uint32_t Outside = Script.absentFrom(Early.Loop);
+    uint32_t Staying = Script.absentFrom(Early.Within) & ~Outside;
+    if (!Staying || ++Compared > MaxCompared)
+      continue;
+    // The others may have an exit of their own.
+    for (const python::LoopExit &Other : Script.exits())
+      if (uint32_t Absent = Script.absentFrom(Other.Within);
+          Other.Loop == Early.Loop && Absent != Outside)
+        Staying &= Absent;
+    const auto *Awaited = llvm::find_if(All, [&](const Collective &Call) {
+      return Call.NeedsAll && isUnder(*Call.At, Early.Loop) &&
+             Script.absentFrom(Call.At->Within) == Outside;
+    });
+    if (Staying && Awaited != All.end() && !isAnnounced(Early, Script, All))
+      return LoneCall{
+          Awaited, Event{nullptr, Early.Within}.findGuard([&](const Guard &G) {
+            return Script.absentFrom(G.Outer) == Outside;
+          })};
+  }
+  return std::nullopt;
+}
+
 /// The first collective that a test on a rank's own data may skip.
 static std::optional<LoneCall> underDataTests(const TrainingLoop &Loop,
                                               ArrayRef<Collective> All) {
@@ -259,6 +317,11 @@ void entry::lowerCollectives(const TrainingLoop &Loop, Role &R) {
                     nameOfCall(*Lone.Call, Script).From.isAssumed(), Lone.Call);
               }),
           R.Program.LoneCall, R.Program.RankTest);
+  else if (std::optional<LoneCall> Lone = afterEarlyExit(Script, All)) {
+    Lower(*Lone, R.Program.LoneCall, R.Program.RankTest);
+    R.Program.LoneCall.From.Inputs.push_back(Flag::assumed(
+        true, "that some ranks leave the loop early under this test"));
+  }
   if (std::optional<LoneCall> Lone = underDataTests(Loop, All))
     Lower(*Lone, R.Program.SkippedCall, R.Program.DataTest);
 }

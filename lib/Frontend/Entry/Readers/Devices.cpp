@@ -22,8 +22,8 @@ static const Expr &indexOf(const Expr &Device) {
 }
 
 static const Expr *deviceOf(const Expr &Call) {
-  if (Call.calls("torch", "set_device set_device_index") ||
-      Call.receiverOf("to cuda set_device"))
+  if (Call.calls("torch", "set_device_index") ||
+      Call.callee() == "set_device" || Call.receiverOf("to cuda"))
     return Call.argument(0, "device");
   if (Call.calls("torch", Fsdp1) || Call.calls("torch", "init_process_group"))
     return Call.argument(ByKeyword, "device_id");
@@ -100,6 +100,13 @@ static bool isSaved(const Expr &Key, ArrayRef<const Event *> Saves,
   });
 }
 
+static bool mapsToFirstGpu(const Expr &Load, const EntryScript &Script) {
+  const Expr *Place = givenArgument(Load, 1, "map_location");
+  if (Place && Place->calls("torch", "device") && Place->Items.size() == 2)
+    Place = Place->Items[1];
+  return Place && Script.wordOf(*Place).is("cuda:0");
+}
+
 /// torch.load puts a tensor on the GPU from which it was saved.
 static void lowerLoad(const TrainingLoop &Loop, Role &R) {
   const EntryScript &Script = Loop.Script;
@@ -108,8 +115,12 @@ static void lowerLoad(const TrainingLoop &Loop, Role &R) {
         Part.calls("torch", "load") && Part[0].Text == "torch.load"
             ? Script.eventOf(Part)
             : nullptr;
-    return Load && !givenArgument(Part, 1, "map_location") &&
-           Script.absentFrom(Load->Within) == 0 && !dependsOnRank(Part);
+    // What is unpickled from memory has no checkpoint's size.
+    return Load &&
+           (!givenArgument(Part, 1, "map_location") ||
+            mapsToFirstGpu(Part, Script)) &&
+           Script.absentFrom(Load->Within) == 0 && !dependsOnRank(Part) &&
+           !Part.find([](const Expr &E) { return E.calls("io", "BytesIO"); });
   };
   std::vector<const Event *> Saves = Script.callsOf("torch", "save");
   for (const Event &E : Script.events()) {
@@ -117,7 +128,9 @@ static void lowerLoad(const TrainingLoop &Loop, Role &R) {
                             ? E.What->argument(0, "state_dict")
                             : nullptr;
     const Expr *Load = State ? State->find(LacksPlace) : nullptr;
-    if (!Load)
+    // These keep only numbers.
+    if (!Load || mentions((*E.What)[0].Loc.text(),
+                          "scheduler scaler sampler loader dataloader"))
       continue;
     // The program's own checkpoints of a model that is not sharded are on a
     // GPU.
@@ -132,15 +145,16 @@ static void lowerLoad(const TrainingLoop &Loop, Role &R) {
     IsOwn &= llvm::any_of(Loop.Models.all(), [](const Wrapper &W) {
       return W.Type == Wrapper::Ddp;
     });
+    bool IsSure = IsOwn || mapsToFirstGpu(*Load, Script);
     Flag Found{true, Script.shownBy(*Script.eventOf(*Load))};
-    if (!IsOwn)
+    if (!IsSure)
       Found.From.Inputs.push_back(
           {{.Kind = Origin::Assumed,
             .Reason = "that the file was saved from a GPU",
             .IsGuess = true}});
-    if (IsOwn || R.Program.LoadsOntoOneGpu.unset())
+    if (IsSure || R.Program.LoadsOntoOneGpu.unset())
       R.Program.LoadsOntoOneGpu = Found;
-    if (IsOwn)
+    if (IsSure)
       return;
   }
 }

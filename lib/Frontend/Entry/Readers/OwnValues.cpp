@@ -40,6 +40,16 @@ OwnValues::OwnValues(const TrainingLoop &Loop) : Loop(Loop) {
   }
 }
 
+/// Whether \p Call is to one of PyTorch's losses, as a function or as a module.
+static bool isLossFunction(const Expr &Call) {
+  if (!Call.is(Expr::Call))
+    return false;
+  const Expr &Named = Call[0].is(Expr::Call) ? Call[0] : Call;
+  return Named[0].is(Expr::Global) && Named[0].Text.starts_with("torch.nn.") &&
+         (Named.callee().ends_with_insensitive("loss") ||
+          Named.callee().contains("cross_entropy"));
+}
+
 /// Only what is known to keep a difference is searched. \p IsSummedUp says that
 /// the contents of \p E count, and not just its shape or its kind.
 const Expr *OwnValues::search(const Expr &E, bool IsSummedUp) {
@@ -61,18 +71,20 @@ const Expr *OwnValues::search(const Expr &E, bool IsSummedUp) {
 
   constexpr StringLiteral Summaries =
       "sum any all max min mean isnan isinf isfinite count_nonzero";
-  IsSummedUp |= isOneOf(E.callee(), Summaries);
+  bool IsComputed = isLossFunction(E) || Loop.Models.forwardThrough(E);
+  IsSummedUp |= IsComputed || isOneOf(E.callee(), Summaries);
   ArrayRef<const Expr *> Parts;
   if (E.is(Expr::Operator) && !E.is(Expr::Operator, "is in"))
     Parts = E.Items;
   else if (E.is(Expr::Choice))
     Parts = ArrayRef(E.Items).drop_front();
-  else if (E.is(Expr::Index) || E.is(Expr::Attribute, "data"))
+  else if (E.is(Expr::Index) || E.is(Expr::Keyword) ||
+           E.is(Expr::Attribute, "data loss"))
     Parts = ArrayRef(E.Items).take_front();
   else if (E.receiverOf(Summaries) ||
            E.receiverOf("item detach clone cpu abs long eq ne"))
     Parts = E[0].Items;
-  else if (E.calls("torch", Summaries) || E.calls("math", Summaries) ||
+  else if (IsComputed || E.calls("torch", Summaries) || E.calls("math", Summaries) ||
            E.calls("numpy", Summaries) ||
            E.calls("", "float int bool abs torch.tensor"))
     Parts = ArrayRef(E.Items).drop_front();

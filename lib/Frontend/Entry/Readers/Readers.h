@@ -31,6 +31,8 @@ void lowerRepetition(const TrainingLoop &Loop, Role &R);
 
 /// The tensor that \p E combines in place, or null.
 const Expr *combinedTensor(const Event &E);
+/// Whether \p Value may have been computed from \p Tensor.
+bool mayComeFrom(const Expr &Value, const Expr &Tensor);
 /// Whether some part of \p Value has been combined across ranks by then.
 bool isCombined(const Expr &Value, ArrayRef<Event> Earlier);
 /// The DataLoaders that \p Batch may be a batch of.

@@ -19,11 +19,19 @@ const Expr *entry::combinedTensor(const Event &E) {
   return combinesRanks(*E.What) ? E.What->argument(0, "tensor") : nullptr;
 }
 
+/// A method of a Choice is called on each alternative, so the Choice itself may
+/// be no part of the result.
+bool entry::mayComeFrom(const Expr &Value, const Expr &Tensor) {
+  SmallVector<const Expr *, 2> Each = Tensor.alternatives();
+  return Value.find(
+      [&](const Expr &Part) { return llvm::is_contained(Each, &Part); });
+}
+
 bool entry::isCombined(const Expr &Value, ArrayRef<Event> Earlier) {
   return Value.find(combinesRanks) ||
          llvm::any_of(Earlier, [&](const Event &E) {
            const Expr *Tensor = combinedTensor(E);
-           return Tensor && Value.contains(*Tensor);
+           return Tensor && mayComeFrom(Value, *Tensor);
          });
 }
 
@@ -94,47 +102,63 @@ static const Wrapper *bypassedBy(const Expr &Call, const TrainingLoop &Loop) {
              : nullptr;
 }
 
+/// Whether the loop around \p Bypass may also run \p W itself, with gradients.
+static bool alsoTrainsThrough(const Wrapper &W, const Event &Bypass,
+                              const TrainingLoop &Loop) {
+  const Guard *Training =
+      Bypass.findGuard([](const Guard &G) { return G.Type == Guard::Loop; });
+  auto IsWrapper = [&](const Expr *Given) {
+    return llvm::any_of(
+        (Given->is(Expr::Keyword) ? (*Given)[0] : *Given).alternatives(),
+        [&](const Expr *Each) { return Loop.Models.find(*Each) == &W; });
+  };
+  return llvm::any_of(Loop.Script.events(), [&](const Event &E) {
+    const Expr &Call = *E.What;
+    bool MayRunIt =
+        Loop.Models.forwardThrough(Call) == &W ||
+        (Call.is(Expr::Call) && !python::isInstanceOfOwn(Call) &&
+         !Call[0].names("", "isinstance hasattr") &&
+         !(Call[0].is(Expr::Attribute) && isAccelerator(Call[0][0])) &&
+         llvm::any_of(llvm::drop_begin(Call.Items), IsWrapper));
+    return MayRunIt && !isWithoutGradient(E) &&
+           (!Training ||
+            E.findGuard([&](const Guard &G) { return &G == Training; }));
+  });
+}
+
 /// DDP reduces the gradients of a backward pass only after a forward pass of
 /// its own. One such pass anywhere in training shows that the program knows
 /// that.
 void entry::lowerBypass(const TrainingLoop &Loop, Role &R) {
   const EntryScript &Script = Loop.Script;
-  const Expr *Around = nullptr;
-  for (const Event &E : Script.events()) {
-    const Expr *Tensor = combinedTensor(E);
-    if (Tensor && Tensor->find([](const Expr &Part) {
+  if (Script.lightning().runsSteps() ||
+      llvm::any_of(Script.events(), [](const Event &E) {
+        const Expr *Tensor = combinedTensor(E);
+        return Tensor && Tensor->find([](const Expr &Part) {
           return Part.is(Expr::Attribute, "grad");
-        }))
-      return;
-    if (const Expr *Loss = Around ? nullptr : backwardFrom(*E.What))
-      Around = Loss->find(
-          [&](const Expr &Part) { return bypassedBy(Part, Loop); },
-          [](const Expr &Part) { return Part.receiverOf("detach"); });
-  }
-  if (!Around || Script.lightning().runsSteps())
+        });
+      }))
     return;
-  const Event &At = *Script.eventOf(*Around);
-  const Wrapper *W = bypassedBy(*Around, Loop);
-  const Guard *Training =
-      At.findGuard([](const Guard &G) { return G.Type == Guard::Loop; });
-  auto IsWrapper = [&](const Expr *Given) {
-    return llvm::any_of(
-        (Given->is(Expr::Keyword) ? (*Given)[0] : *Given).alternatives(),
-        [&](const Expr *Each) { return Loop.Models.find(*Each) == W; });
-  };
+  Flag &Found = R.Program.BypassesWrapper;
   for (const Event &E : Script.events()) {
-    const Expr &Call = *E.What;
-    bool MayRunIt =
-        Loop.Models.forwardThrough(Call) == W ||
-        (Call.is(Expr::Call) && !Call[0].names("", "isinstance hasattr") &&
-         !(Call[0].is(Expr::Attribute) && isAccelerator(Call[0][0])) &&
-         llvm::any_of(llvm::drop_begin(Call.Items), IsWrapper));
-    if (MayRunIt && !isWithoutGradient(E) &&
-        (!Training ||
-         E.findGuard([&](const Guard &G) { return &G == Training; })))
+    const Expr *Loss = backwardFrom(*E.What);
+    const Expr *Around =
+        Loss ? Loss->find(
+                   [&](const Expr &Part) { return bypassedBy(Part, Loop); },
+                   [](const Expr &Part) { return Part.receiverOf("detach"); })
+             : nullptr;
+    if (!Around)
+      continue;
+    const Event &At = *Script.eventOf(*Around);
+    const Wrapper &W = *bypassedBy(*Around, Loop);
+    // A frozen model beside another one is a teacher.
+    if (alsoTrainsThrough(W, At, Loop) ||
+        (Loop.Models.findForward(*Loss) && freezes(Script, *W.Inner)))
+      return;
+    Provenance From = Script.shownBy(At);
+    llvm::append_range(From.Inputs, Script.shownBy(*W.At).Inputs);
+    Found = {true, From};
+    if (!From.isAssumed())
       return;
   }
-  Provenance From = Script.shownBy(At);
-  llvm::append_range(From.Inputs, Script.shownBy(*W->At).Inputs);
-  R.Program.BypassesWrapper = {true, From};
 }

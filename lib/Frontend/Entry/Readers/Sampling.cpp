@@ -76,13 +76,19 @@ namespace {
 /// Looks at what one forward pass of the training is given.
 struct FeedReader {
   const EntryScript &Script;
+  /// The pass itself or, where none was seen, the backward pass after it.
   const Event &Forward;
+  Arguments Given;
 
   bool mayDivideItself(const Expr &Dataset, bool IsShuffled) const;
   bool needsEpoch(const Expr &Sampler) const;
   const Event *sharedSeed(StringRef Package) const;
+  bool hasIdleSampler(const Expr &Dataset) const;
+  bool picksByRank() const;
   Value<Repetition> readLoader(const Expr &Loader) const;
   Value<Repetition> readSampler(const Expr &Sampler, const Expr &Loader) const;
+  Value<Repetition> readFeed(const Expr &Source, const Expr &Loader,
+                             bool UsesRank) const;
   Value<Repetition> read() const;
 };
 } // namespace
@@ -207,6 +213,35 @@ Value<Repetition> FeedReader::readSampler(const Expr &Sampler,
   return {Repetition::Order, Script.shownBy(*Made)};
 }
 
+/// Whether a sampler is made for \p Dataset, and handed to nothing.
+bool FeedReader::hasIdleSampler(const Expr &Dataset) const {
+  return llvm::any_of(
+      Script.callsOf("torch", "DistributedSampler"), [&](const Event *Made) {
+        auto IsSampler = [&](const Expr *Item) {
+          return llvm::is_contained(
+              (Item->is(Expr::Keyword) ? (*Item)[0] : *Item).alternatives(),
+              Made->What);
+        };
+        return Made->What->argument(0, "dataset") == &Dataset &&
+               llvm::none_of(Script.events(), [&](const Event &E) {
+                 return E.What->is(Expr::Call) &&
+                        !E.What->calls("", "print str len") &&
+                        llvm::any_of(E.What->Items, IsSampler);
+               });
+      });
+}
+
+/// `if step % world != rank: continue`, or `islice(loader, rank, None, world)`.
+bool FeedReader::picksByRank() const {
+  return Forward.findGuard([](const Guard &G) {
+    return (G.Type == Guard::Loop || G.Subject->has(Expr::HasElement)) &&
+           G.Subject->find(isRankSymbol, [](const Expr &Part) {
+             return Part.is(Expr::Keyword) || isPlacement(Part) ||
+                    isLoader(Part) || Part.calls("torch", "device load");
+           });
+  });
+}
+
 Value<Repetition> FeedReader::readLoader(const Expr &Loader) const {
   const Expr *Dataset = Loader.argument(0, "dataset"),
              *Sampler = givenArgument(Loader, 3, "sampler"),
@@ -228,6 +263,17 @@ Value<Repetition> FeedReader::readLoader(const Expr &Loader) const {
        !Sampler->calls("torch", "RandomSampler SequentialSampler")) ||
       mayDivideItself(*Dataset, IsRandom == true))
     return {};
+  // A collate function may keep a part of each batch.
+  if (const Expr *Collate = givenArgument(Loader, 6, "collate_fn");
+      Collate &&
+      Collate->find(
+          [&](const Expr &Part) {
+            return isRankSymbol(Part) ||
+                   (Part.is(Expr::Definition) &&
+                    hasWord(Script.tracer().sourceOf(&Part).Body, "rank RANK"));
+          },
+          isPlacement))
+    return {};
   // The program may have cut the data set down in place, or share batches out.
   if (llvm::any_of(Script.events(), [&](const Event &E) {
         return E.What->callee().contains("scatter") ||
@@ -239,19 +285,42 @@ Value<Repetition> FeedReader::readLoader(const Expr &Loader) const {
   bool HasGenerator =
       givenArgument(Sampler ? *Sampler : Loader, ByKeyword, "generator");
   bool IsSame = IsRandom == false || (!HasGenerator && sharedSeed("torch"));
-  return {IsSame ? Repetition::Batches : Repetition::Samples,
-          Script.shownBy(*Script.eventOf(Loader))};
+  Provenance From = Script.shownBy(*Script.eventOf(Loader));
+  if (!IsSame && !hasIdleSampler(*Dataset))
+    From.Inputs.push_back({{.Kind = Origin::Assumed,
+                            .Reason = "that an epoch is meant to be one pass",
+                            .IsGuess = true}});
+  return {IsSame ? Repetition::Batches : Repetition::Samples, From};
+}
+
+/// \p Source is what the loop runs over, and is made from \p Loader.
+Value<Repetition> FeedReader::readFeed(const Expr &Source, const Expr &Loader,
+                                       bool UsesRank) const {
+  Value<Repetition> Found = readLoader(Loader);
+  bool IsDirect = !Source.find(
+      [](const Expr &Part) {
+        return Part.is(Expr::Choice) || Part.is(Expr::Unknown) ||
+               python::isInstanceOfOwn(Part) ||
+               (isForeignCall(Part) && !Part.calls("tqdm", "tqdm"));
+      },
+      [](const Expr &Part) {
+        return isLoader(Part) || Part.is(Expr::Keyword);
+      });
+  return Found.is(Repetition::Order) || (!UsesRank && IsDirect)
+             ? Found
+             : Value<Repetition>();
 }
 
 Value<Repetition> FeedReader::read() const {
-  const Expr *Batch = nullptr, *Draw = nullptr;
-  bool UsesRank = false;
-  for (const Expr *Given : llvm::drop_begin(Forward.What->Items))
-    Given->find(
+  Arguments Batches;
+  const Expr *Draw = nullptr;
+  bool UsesRank = picksByRank();
+  for (const Expr *Input : Given)
+    Input->find(
         [&](const Expr &Part) {
           UsesRank |= isRankSymbol(Part);
-          if (!Batch && !loadersOf(Part).empty())
-            Batch = &Part;
+          if (!loadersOf(Part).empty())
+            Batches.push_back(&Part);
           if (!Draw && Part.is(Expr::Index))
             Draw = Part[1].find([](const Expr &Key) {
               return Key.calls("torch", "randint randperm") ||
@@ -261,34 +330,26 @@ Value<Repetition> FeedReader::read() const {
         },
         [](const Expr &Part) { return isPlacement(Part) || isLoader(Part); });
 
+  constexpr size_t MaxBatches = 8;
+  for (const Expr *Batch : ArrayRef(Batches).take_front(MaxBatches))
+    if (Value<Repetition> Found =
+            readFeed((*Batch)[0], *loadersOf(*Batch)[0], UsesRank);
+        Found.known())
+      return Found;
+  if (!Batches.empty())
+    return {};
+
   // A batch that is copied key by key leaves no trace, but its loop does.
-  const Expr *Loader = Batch ? loadersOf(*Batch)[0] : nullptr;
-  const Expr *Source = Batch ? Batch->Items[0] : nullptr;
-  if (!Batch && !Draw)
-    Forward.findGuard([&](const Guard &G) {
-      Source = G.Subject;
-      return G.Type == Guard::Loop &&
-             (Loader = Source->find(isLoader, [](const Expr &Part) {
-               return Part.calls("", "len") ||
-                      Part.receiverOf(
-                          "prepare prepare_data_loader setup_dataloaders");
-             }));
-    });
-  if (Loader) {
-    Value<Repetition> Found = readLoader(*Loader);
-    bool IsDirect = !Source->find(
-        [](const Expr &Part) {
-          return Part.is(Expr::Choice) || Part.is(Expr::Unknown) ||
-                 python::isInstanceOfOwn(Part) ||
-                 (isForeignCall(Part) && !Part.calls("tqdm", "tqdm"));
-        },
-        [](const Expr &Part) {
-          return isLoader(Part) || Part.is(Expr::Keyword);
-        });
-    return Found.is(Repetition::Order) || (!UsesRank && IsDirect)
-               ? Found
-               : Value<Repetition>();
-  }
+  const Expr *Loader = nullptr;
+  if (const Guard *Loop = Forward.findGuard([&](const Guard &G) {
+        return !Draw && G.Type == Guard::Loop &&
+               (Loader = G.Subject->find(isLoader, [](const Expr &Part) {
+                 return Part.calls("", "len") ||
+                        Part.receiverOf(
+                            "prepare prepare_data_loader setup_dataloaders");
+               }));
+      }))
+    return readFeed(*Loop->Subject, *Loader, UsesRank);
   if (!Draw || UsesRank || givenArgument(*Draw, ByKeyword, "generator"))
     return {};
   const Event *Seed = sharedSeed(StringRef((*Draw)[0].Text).split('.').first);
@@ -298,16 +359,27 @@ Value<Repetition> FeedReader::read() const {
 
 void entry::lowerRepetition(const TrainingLoop &Loop, Role &R) {
   const EntryScript &Script = Loop.Script;
+  ArrayRef<Wrapper> Models = Loop.Models.all();
+  std::vector<FeedReader> Forwards, Backwards;
   for (const Event &E : Script.events()) {
     const Expr *Loss = backwardFrom(*E.What);
-    const Expr *Forward = Loss ? Loop.Models.findForward(*Loss) : nullptr;
-    if (!Forward)
-      continue;
-    Value<Repetition> Found =
-        FeedReader{Script, *Script.eventOf(*Forward)}.read();
-    // Ranks that split the model are meant to read the same samples.
-    if (Found.is(Repetition::Order) || Loop.Mesh.isOnlyData())
-      R.Program.Repeats = Found;
-    return;
+    if (const Expr *Forward = Loss ? Loop.Models.findForward(*Loss) : nullptr)
+      Forwards.push_back(
+          {Script, *Script.eventOf(*Forward),
+           Arguments(Forward->Items.begin() + 1, Forward->Items.end())});
+    else if (Loss && !Models.empty() && Models[0].At < &E &&
+             Script.absentFrom(E.Within) == 0)
+      Backwards.push_back({Script, E, {Loss}});
   }
+  // A warm-up on made-up data may come before the training.
+  constexpr size_t MaxPasses = 8;
+  for (const FeedReader &Pass :
+       ArrayRef(Forwards.empty() ? Backwards : Forwards).take_front(MaxPasses))
+    // Ranks that split the model are meant to read the same samples.
+    if (Value<Repetition> Found = Pass.read();
+        Found.is(Repetition::Order) ||
+        (Found.known() && Loop.Mesh.isOnlyData())) {
+      R.Program.Repeats = Found;
+      return;
+    }
 }

@@ -17,6 +17,17 @@ bool entry::isWithoutGradient(const Event &E) {
   });
 }
 
+bool entry::freezes(const EntryScript &Script, const Expr &Model) {
+  return llvm::any_of(Script.events(), [&](const Event &E) {
+    const Expr &Freeze = *E.What;
+    return (Freeze.receiverOf("requires_grad_") ||
+            (Freeze.is(Expr::Operator) &&
+             Freeze[0].is(Expr::Attribute, "requires_grad"))) &&
+           Script.truthOf(*Freeze.Items.back()) == false &&
+           Freeze[0].contains(Model) && !Script.shownBy(E).isAssumed();
+  });
+}
+
 const Expr *entry::backwardFrom(const Expr &Call) {
   const Expr *Object = Call.receiverOf("backward");
   bool IsGiven = Call.Items.size() > 1 && !Call[1].is(Expr::Keyword);
@@ -166,6 +177,21 @@ const Wrapper *Wrappers::findAround(const Expr &Model) const {
   for (const Wrapper &W : llvm::reverse(All))
     if (mayBe(*W.Inner, Model))
       return &W;
+  return nullptr;
+}
+
+const Wrapper *Wrappers::findOverlapping(const Expr &Model) const {
+  for (const Expr *Whole = &Model;; Whole = Whole->Items[0]) {
+    if (const Wrapper *W = findAround(*Whole))
+      return W;
+    if (!Whole->is(Expr::Attribute) && !Whole->is(Expr::Index))
+      break;
+  }
+  const Tracer &T = Script.tracer();
+  for (StringRef Name : T.membersOf(&Model))
+    if (const Wrapper *W = find(*T.member(&Model, Name));
+        W && !freezes(Script, *W->Inner))
+      return W;
   return nullptr;
 }
 

@@ -33,6 +33,8 @@ public:
   const Wrapper *find(const Expr &Model) const;
   /// The wrapper that \p Model is, or is the module of.
   const Wrapper *findAround(const Expr &Model) const;
+  /// The wrapper that \p Model is, lies inside, or trains as an attribute.
+  const Wrapper *findOverlapping(const Expr &Model) const;
   /// The wrapper through which \p Call is a forward pass, or null.
   const Wrapper *forwardThrough(const Expr &Call) const;
   /// The call in \p Loss that runs a wrapped model, or that is handed one and
@@ -51,6 +53,8 @@ private:
 
 /// Whether \p E happens where no gradient is recorded.
 bool isWithoutGradient(const Event &E);
+/// Whether the program is sure to freeze some weights of \p Model.
+bool freezes(const EntryScript &Script, const Expr &Model);
 /// What \p Call runs backward from, or null.
 const Expr *backwardFrom(const Expr &Call);
 

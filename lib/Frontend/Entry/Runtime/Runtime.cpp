@@ -111,6 +111,13 @@ bool Runtime::isOfInterest(const Expr &Call) const {
                         "clip_grad_norm_ barrier save_checkpoint"));
 }
 
+bool Runtime::overwrites(const Expr &Call) const {
+  return isOneOf(Call.callee(), "broadcast_object_list scatter_object_list "
+                                "recv_object_list all_gather_object all_gather "
+                                "broadcast all_reduce recv") &&
+         !python::isInstanceOfOwn(Call);
+}
+
 const Expr *Runtime::resultOf(const Expr &E) {
   if (const Expr *Result = Lightning.resultOf(E))
     return Result;

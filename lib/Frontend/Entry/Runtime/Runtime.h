@@ -22,6 +22,7 @@ public:
   std::optional<bool> truthOf(const Expr &E) override;
   bool isLibrary(StringRef Name) const override;
   bool isOfInterest(const Expr &Call) const override;
+  bool overwrites(const Expr &Call) const override;
   const Expr *variable(StringRef Name, Location Loc) override;
   const Expr *resultOf(const Expr &E) override;
   const Expr *callDecorated(ArrayRef<const Expr *> Decorators,
