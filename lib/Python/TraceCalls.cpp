@@ -179,10 +179,10 @@ const Expr *Tracer::construct(const Expr *Class, Arguments Given,
   }
 
   llvm::MapVector<StringRef, const Expr *> Fields = fieldsOf(Class);
-  auto Field = Fields.begin();
+  size_t Filled = 0;
   for (const Expr *Next : Given)
-    if (!Next->is(Expr::Keyword) && Field != Fields.end())
-      Bound.set(Object, Field++->first, Next);
+    if (!Next->is(Expr::Keyword) && Filled < Fields.size())
+      Bound.set(Object, Fields.begin()[Filled++].first, Next);
     else if (!Next->is(Expr::Keyword) || Next->is(Expr::Keyword, "* **"))
       setOpen(Object);
     else
@@ -228,11 +228,11 @@ const Expr *Tracer::invoke(const Expr *Any, Arguments Written, Location Loc) {
   llvm::SaveAndRestore Deeper(Nesting, Nesting + 1);
   if (!takeStep())
     return make(Expr::Unknown, Loc);
-  Arguments Spread = spread(Written);
+  Written = spread(Written);
   return distribute(Any, [&](const Expr *Callee) -> const Expr * {
     if (Callee->is(Expr::None) && Callee != Any)
       return nullptr;
-    Arguments Given = Spread;
+    Arguments Given = Written;
     if (Callee->is(Expr::Partial)) {
       Given.insert(Given.begin(), Callee->Items.begin() + 1,
                    Callee->Items.end());

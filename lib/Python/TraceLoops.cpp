@@ -43,13 +43,34 @@ std::optional<Arguments> Tracer::keysOf(const Expr *Table) {
   return Keys;
 }
 
-/// All that a loop over \p Iterable yields, if that is known.
+/// The items of a sequence or the keys of a table, if all are known.
 std::optional<Arguments> Tracer::itemsOf(const Expr *Iterable) {
   if (Iterable->is(Expr::Sequence) &&
       llvm::none_of(Iterable->Items,
                     [](const Expr *Item) { return Item->is(Expr::Keyword); }))
     return Iterable->Items;
   return Iterable->is(Expr::Dict) ? keysOf(Iterable) : std::nullopt;
+}
+
+/// All that a loop over \p Iterable yields, if that is known.
+std::optional<Arguments> Tracer::turnsOf(const Expr *Iterable) {
+  if (!Iterable->calls("", "zip") || Iterable->Items.size() < 2)
+    return itemsOf(Iterable);
+  std::vector<Arguments> Rows;
+  for (size_t Column = 1; Column < Iterable->Items.size(); ++Column) {
+    std::optional<Arguments> Items = itemsOf(Iterable->Items[Column]);
+    if (!Items || !takeStep())
+      return std::nullopt;
+    Rows.resize(Column == 1 ? Items->size()
+                            : std::min(Rows.size(), Items->size()));
+    Steps += Items->size();
+    for (auto [Row, Item] : llvm::zip(Rows, *Items))
+      Row.push_back(Item);
+  }
+  Arguments Turns;
+  for (Arguments &Row : Rows)
+    Turns.push_back(make(Expr::Sequence, Iterable->Loc, "", std::move(Row)));
+  return Turns;
 }
 
 const Expr *Tracer::elementOf(const Expr *Iterable, Location Loc) {
@@ -130,7 +151,7 @@ Tracer::Exit Tracer::runAnyTurn(const Statement &S, const Expr *Iterable) {
 
 Tracer::Exit Tracer::runLoop(const Statement &S) {
   const Expr *Iterable = S.Targets.empty() ? nullptr : resolve(*S.Value);
-  std::optional<Arguments> Items = Iterable ? itemsOf(Iterable) : std::nullopt;
+  std::optional<Arguments> Items = Iterable ? turnsOf(Iterable) : std::nullopt;
   if (!Items)
     return runAnyTurn(S, Iterable);
   size_t Start = Steps;
@@ -153,7 +174,7 @@ const Expr *Tracer::comprehension(const Expr &E) {
   ArrayRef<const Expr *> Filters = ArrayRef(E.Items).drop_front(3);
 
   size_t Start = Steps;
-  std::optional<Arguments> Items = itemsOf(Iterable);
+  std::optional<Arguments> Items = turnsOf(Iterable);
   Arguments Kept;
   bool IsKnown = Items && !E[0].is(Expr::Comprehension);
   for (size_t I = 0; IsKnown && I < Items->size(); ++I) {

@@ -174,6 +174,7 @@ private:
   const Expr *iteratorOf(const Expr *Iterable);
   std::optional<Arguments> keysOf(const Expr *Table);
   std::optional<Arguments> itemsOf(const Expr *Iterable);
+  std::optional<Arguments> turnsOf(const Expr *Iterable);
   const Expr *elementOf(const Expr *Iterable, Location Loc);
   void forgetAssigned(const Block &Body);
   void noteExit();

@@ -48,6 +48,7 @@ for wrong, right in [
     # DDP's next forward pass makes up for the one that rank 0 has made alone.
     ("--evaluate and-wait", "--evaluate and-go-on"),
     ("--skip own", "--skip agreed"),
+    ("--stop alone", "--stop announced"),
 ]:
     verify(TWO, f"meeting.py {wrong}", "collective-order", "hang")
     verify(TWO, f"meeting.py {right}")

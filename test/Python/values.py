@@ -13,6 +13,7 @@ for text in [
     "parts = {}\nparts.update(net=W(model))\nnet = parts.get('net')",
     "parts = []\nparts.append(W(model))\nnet = parts[-1]",
     "for net in [W(model)]: pass",
+    "net = [kind(m) for kind, m in zip([W, print], [model])][-1]",
     "net, = [W(each) for each in (model,)]",
     "def pass_on(*a, **k):\n  return take(*a, **k)\ndef take(a, b=None):\n  return b\n"
     "net = pass_on(1, b=W(model))",

@@ -15,6 +15,7 @@ for epoch in range(9):
 """
 SAMPLED = "sampler = DistributedSampler(data{}){}\nloader = DataLoader(data, 8, sampler=sampler)"
 OWN_SAMPLER = "class MySampler:\n  def set_epoch(self, n): self.n = n\nsampler = MySampler()"
+HUB = "import datasets\nloader = DataLoader(datasets.load_dataset(name{}).map(encode)['train'], 8)"
 OWN = "class Own(torch.utils.data.Dataset):\n  def __getitem__(self, i):\n    return {}\n"
 
 for setup, each_epoch in [
@@ -29,6 +30,8 @@ for setup, each_epoch in [
     (f"{OWN.format('items[i + self.rank]')}loader = DataLoader(Own(), 8)", "pass"),
     ("loader = DataLoader(data[dist.get_rank()::4], 8)", "pass"),
     ("loader = DataLoader(library.stream(), 8)", "pass"),
+    (HUB.format("") + SAME, "pass"),
+    (HUB.format(", streaming=True"), "pass"),
     ("loader = DataLoader(torch.utils.data.TensorDataset(torch.randn(9), y), 8)", "pass"),
     (f"{OWN_SAMPLER}{REMARK}\nloader = DataLoader(data, 8, sampler=sampler)", "pass"),
     (f"{OWN_SAMPLER}\nloader = DataLoader(data, 8, sampler=sampler)", "sampler.set_epoch(epoch)"),

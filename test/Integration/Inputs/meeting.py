@@ -15,6 +15,7 @@ parser.add_argument("--barrier")
 parser.add_argument("--state")
 parser.add_argument("--evaluate")
 parser.add_argument("--skip")
+parser.add_argument("--stop")
 args = parser.parse_args()
 
 helpers.join()
@@ -42,6 +43,11 @@ for step, batch in enumerate(batches):
             steps.evaluate(model, inputs)
         if args.evaluate == "and-wait":
             helpers.wait()
+    stop = [helpers.is_main() and step == 1]
+    if args.stop == "announced":
+        dist.broadcast_object_list(stop)
+    if args.stop and stop[0]:
+        break
 
 if args.barrier:
     if helpers.is_main():

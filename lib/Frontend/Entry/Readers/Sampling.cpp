@@ -103,6 +103,20 @@ static bool hasWord(const python::Block &Body, StringRef Words) {
   });
 }
 
+/// Whether \p Dataset is one of a library's that are read by index.
+static bool isIndexed(const Expr &Dataset) {
+  if (const Expr *Before =
+          Dataset.is(Expr::Index)
+              ? Dataset.Items[0]
+              : Dataset.receiverOf("map shuffle remove_columns with_format"))
+    return isIndexed(*Before);
+  return Dataset.calls("torch", "TensorDataset") ||
+         (Dataset.calls("datasets", "load_dataset load_from_disk") &&
+          !Dataset.argument(ByKeyword, "streaming")) ||
+         (Dataset.is(Expr::Call) &&
+          Dataset[0].Text.starts_with("torchvision.datasets."));
+}
+
 /// Whether each rank may get other samples from \p Dataset than its neighbour.
 /// Only one that is read by index can be shuffled, and libraries divide no
 /// such.
@@ -122,9 +136,7 @@ bool FeedReader::mayDivideItself(const Expr &Dataset, bool IsShuffled) const {
     if (!python::isInstanceOfOwn(*Each))
       return Each->find([](const Expr &Part) {
         return mentions(lastPart(Part.Text), "rank shard node");
-      }) || (!IsShuffled && !Each->calls("torch", "TensorDataset") &&
-             !(Each->is(Expr::Call) &&
-               (*Each)[0].Text.starts_with("torchvision.datasets.")));
+      }) || (!IsShuffled && !isIndexed(*Each));
     return llvm::any_of(
         Script.tracer().classesOf(Each), [&](const Expr *Class) {
           if (!Class->is(Expr::Definition))
