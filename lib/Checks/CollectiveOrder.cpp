@@ -36,7 +36,8 @@ later call of the others.
 Many collectives are hidden: `state_dict` and the forward pass of a model that
 FSDP 1 shards, `backward`, DeepSpeed's `save_checkpoint`, and Accelerate's
 `save_state` under FSDP or DeepSpeed. A test on a rank's own loss or batch, as in
-`if loss.isnan(): continue`, splits the ranks too. That is a warning.
+`if loss.isnan(): continue`, splits the ranks too, and so does a `break` that only
+rank 0 takes. Those are warnings.
 
 In Lightning, `fabric.save`, `trainer.save_checkpoint`, `trainer.log_dir` and
 `self.log(..., sync_dist=True)` need every rank. So does a metric that

@@ -167,6 +167,10 @@ Expected<std::vector<Token>> Lexer::run() && {
     } else if (!readToken()) {
       return failure(
           formatted("the string on line {} does not end", File->lineOf(Begin)));
+    } else if (Tokens.back().Type != Token::String &&
+               Text.slice(Begin, At).contains("\u00a0")) {
+      return failure(
+          formatted("line {} has a no-break space", File->lineOf(Begin)));
     }
   }
   At = Text.size();

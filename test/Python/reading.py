@@ -98,3 +98,9 @@ START = "import torch\ntorch.distributed.init_process_group()\n"
 for module in sorted(Path(argparse.__file__).parent.glob("[a-p]*.py")):
     found = status_of(write("module.py", START + module.read_text("utf-8", "replace")))
     assert found["status"] == "partial", (module, found)
+
+# Python refuses a no-break space outside strings and comments. It is no part of a name.
+expect(f"model = FSDP(model)  # \xa0\nx = '\xa0'\n{CLIP}{WRONG}")
+assert "no-break space" in run(
+    "meshc", "check", script("model =\xa0FSDP(model)"), statuses=(0, 1, 2)
+)

@@ -103,7 +103,9 @@ Expected<Outcome> entry::lower(const SourceFile &File,
   }
   if (frameworkOf(J).IsFallback)
     pytorch::leaveToTheProgram(
-        formatted("meshc could not work these out from {}", File.path()), R);
+        formatted("meshc could not work out every setting from {}",
+                  File.path()),
+        R);
   EntryScript Script(Traced);
   Traced.Lightning.lower(Script, Lowered);
   Findings OfEngines;

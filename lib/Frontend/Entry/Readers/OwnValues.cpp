@@ -76,16 +76,14 @@ const Expr *OwnValues::search(const Expr &E, bool IsSummedUp) {
   ArrayRef<const Expr *> Parts;
   if (E.is(Expr::Operator) && !E.is(Expr::Operator, "is in"))
     Parts = E.Items;
-  else if (E.is(Expr::Choice))
-    Parts = ArrayRef(E.Items).drop_front();
   else if (E.is(Expr::Index) || E.is(Expr::Keyword) ||
            E.is(Expr::Attribute, "data loss"))
     Parts = ArrayRef(E.Items).take_front();
   else if (E.receiverOf(Summaries) ||
            E.receiverOf("item detach clone cpu abs long eq ne"))
     Parts = E[0].Items;
-  else if (IsComputed || E.calls("torch", Summaries) || E.calls("math", Summaries) ||
-           E.calls("numpy", Summaries) ||
+  else if (E.is(Expr::Choice) || IsComputed || E.calls("torch", Summaries) ||
+           E.calls("math", Summaries) || E.calls("numpy", Summaries) ||
            E.calls("", "float int bool abs torch.tensor"))
     Parts = ArrayRef(E.Items).drop_front();
   for (const Expr *Part : Parts)
