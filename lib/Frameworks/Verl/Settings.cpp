@@ -258,6 +258,18 @@ static void reportOtherMeshes(Settings &S, const Job &J) {
     }
 }
 
+static void reportCriticModel(Settings &S, const Job &J) {
+  Word Path = S.word("critic.model.path").orDefault("deepseek-llm");
+  if (llvm::any_of(J.Roles, [](const Role &R) { return R.Name == "critic"; }) &&
+      Path.From.Kind == Origin::Default &&
+      StringRef(*Path).contains("deepseek-llm"))
+    S.report(Rule::InvalidValue, Severity::Warning, Path.From,
+             "the job has a critic, but critic.model.path does not follow the "
+             "actor's, so verl looks for its example model when it starts",
+             {has(S, trait::StockTrainer).From})
+        .Help = "set it, or choose an algorithm.adv_estimator without a critic";
+}
+
 /// Whether a teacher gives the signal, in place of the advantage.
 static bool distils(const Settings &S) {
   const Entry *Switch = S.root().findEntry("distillation.enabled");
@@ -334,6 +346,7 @@ void verl::reportSettings(Settings &S, const Job &J) {
   reportSeparateRollout(S, J.trained());
   reportOldReward(S);
   reportOtherMeshes(S, J);
+  reportCriticModel(S, J);
   reportSampling(S, J.trained());
   reportPrefill(S, J.trained());
 }
