@@ -64,7 +64,11 @@ static constexpr HubModel HubModels[] = {
     {"qwen3_moe", "Qwen/Qwen3-Coder-480B-A35B-Instruct", 62, 6144, 96, 8, 8192, 151936,
      "head_dim=128 num_experts=160 num_experts_per_tok=8 moe_intermediate_size=2560"},
     // Qwen3.5: slime, and the copies of config.json in aiconfigurator and tt-metal. The 397B is also in
-    // MaxText.
+    // MaxText, and the 0.8B and the 4B are only in slime.
+    {"qwen3_5_text", "Qwen/Qwen3.5-0.8B{,-Base}", 24, 1024, 8, 2, 3584, 248320,
+     "vision_config=1 head_dim=256 tie_word_embeddings=1"},
+    {"qwen3_5_text", "Qwen/Qwen3.5-4B{,-Base}", 32, 2560, 16, 4, 9216, 248320,
+     "vision_config=1 head_dim=256 tie_word_embeddings=1"},
     {"qwen3_5_text", "Qwen/Qwen3.5-9B{,-Base}", 32, 4096, 16, 4, 12288, 248320, "vision_config=1 head_dim=256"},
     {"qwen3_5_text", "Qwen/Qwen3.5-27B", 64, 5120, 24, 4, 17408, 248320, "vision_config=1 head_dim=256"},
     {"qwen3_5_moe_text", "Qwen/Qwen3.5-35B-A3B{,-Base}", 40, 2048, 16, 2, 0, 248320,
