@@ -86,6 +86,9 @@ bool Checker::skip(Lack What, StringRef Reason) {
 
 Lack Checker::lackOfLayout() const {
   const Role &R = stated();
+  // A server that is started elsewhere is no part of the job's own files.
+  if (R.Kind == RoleKind::Generates && R.Mesh.Order.unset())
+    return Lack::Other;
   const Batch &B = R.Batch;
   auto IsUnknown = [](const auto &...Values) {
     return ((Values.From.Kind == Origin::Unknown) || ...);

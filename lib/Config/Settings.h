@@ -22,6 +22,7 @@ public:
   const Entry *findForeign(function_ref<bool(StringRef)> Test) const;
   /// Whether the program that reads them is the user's own.
   bool isExtended() const { return IsExtended; }
+  const UnknownArguments &unseen() const { return Unseen; }
 
   /// The value as it is written, for keys whose type the schema leaves open.
   Value<const Node *> node(StringRef Path) const;

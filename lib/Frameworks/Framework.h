@@ -25,6 +25,14 @@ struct VariableNeed {
 
 struct Framework;
 
+/// A program that a script starts for a later job to call, and that is no job.
+struct Server {
+  const Invocation &Call;
+  const meshc::Launch &Launch;
+  /// Whether it is seen to run on the job's first host whenever the job does.
+  bool IsBeside = false;
+};
+
 /// What a framework may ask of the files around a config.
 class ConfigFiles : public FileReader {
 public:
@@ -36,6 +44,8 @@ public:
   const Job *Launcher = nullptr;
   /// The program's command line. Null if no script starts the job.
   const Invocation *Call = nullptr;
+  /// The servers that the script has started by then, in that order.
+  std::vector<Server> Servers;
 };
 
 /// A command of a framework that calls a launcher, such as `axolotl train`.
@@ -99,6 +109,8 @@ struct Framework {
   /// Nothing if the program is not this framework's.
   std::optional<Binding> (*Bind)(const Invocation &) = nullptr;
   ArrayRef<FrameworkCommand> Commands = {};
+  /// The programs that start a Server of its own. Spaces separate them.
+  StringRef ServerPrograms = {};
   /// Words that show that a script starts it, even without a launcher.
   StringRef ScriptSignature = {};
   /// Does what the framework's loader does: merges, renames, interpolates.

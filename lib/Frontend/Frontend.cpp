@@ -93,7 +93,7 @@ const Framework *Frontend::recognize(const Document &Doc, bool IsNamed) const {
   if (Claims(Preferred))
     return Preferred;
   for (const Framework *F : allFrameworks())
-    if (Claims(F))
+    if (!F->IsFallback && Claims(F))
       return F;
 
   for (const Framework *F : allFrameworks())

@@ -224,14 +224,22 @@ void JobBuilder::place(Job &J, const Cluster &Stated) {
   if (frameworkOf(J).IsRayDriver)
     sizeRayCluster(Given, J.Launch.Ray);
   else
-    J.trained().Cluster = Placed;
+    for (Role &R : J.Roles)
+      if (R.Pool == J.trained().Pool)
+        R.Cluster = Placed;
   // A role keeps its own size, and shares the kind of hardware.
   Cluster Hardware = Placed;
   Hardware.Nodes = Hardware.GpusPerNode = Hardware.WorldSize = {};
   Hardware.Hosts = {};
   for (Role &R : J.Roles)
     R.Cluster = mergeOver(Hardware, R.Cluster);
-  J.Configs = Configs;
+  addConfigsTo(J);
+}
+
+void JobBuilder::addConfigsTo(Job &J) const {
+  for (Location Config : Configs)
+    if (!llvm::is_contained(J.Configs, Config))
+      J.Configs.push_back(Config);
   J.GuessedConfigs = GuessedConfigs;
 }
 

@@ -36,6 +36,8 @@ public:
   /// Puts \p J on the cluster that it states, completed by meshc.toml and
   /// overridden by the options.
   void place(Job &J, const Cluster &Stated);
+  /// Lists in \p J the configs that have been read for it.
+  void addConfigsTo(Job &J) const;
   /// Adds what the Python program in \p File shows.
   Expected<entry::Outcome> readEntryScript(const SourceFile &File,
                                            entry::ProgramStart Start, Job &J,

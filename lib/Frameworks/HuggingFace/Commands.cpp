@@ -89,10 +89,23 @@ Line hugging_face::expandLlamaFactory(ArrayRef<Text> Command,
   return compose("torchrun", Options, "llamafactory.launcher", Rest, Loc);
 }
 
-// trl/cli/accelerate_config.py. TRL's named configs are not on disk here.
+// trl/cli/commands/training.py. TRL's named configs are not on disk here.
 Line hugging_face::expandTrl(ArrayRef<Text> Command, const shell::State &) {
   Line Rest = Command.drop_front(2);
   Location Loc = Command[0].location();
+  std::string Module = "trl.scripts." + underscored(Command[1].str());
+  if (Command[1].str() == "vllm-serve")
+    return compose("python", {}, Module, Rest, Loc);
+  if (Line Options = takeOptions(
+          Rest, "--nproc_per_node --nproc-per-node --nnodes --node_rank "
+                "--node-rank --master_addr --master-addr");
+      !Options.empty()) {
+    llvm::append_range(
+        Options,
+        takeOptions(Rest, "--rdzv_backend --rdzv-backend --rdzv_id "
+                          "--rdzv-id --rdzv_endpoint --rdzv-endpoint"));
+    return compose("torchrun", Options, Module, Rest, Loc);
+  }
   Line Options = takeOptions(Rest, "--accelerate_config");
   if (!Options.empty())
     Options = {Text("--config_file", Options[0].location()),
@@ -100,7 +113,7 @@ Line hugging_face::expandTrl(ArrayRef<Text> Command, const shell::State &) {
   llvm::append_range(
       Options,
       takeOptions(Rest, "--num_processes --num_machines --machine_rank "
-                        "--main_process_ip --main_process_port"));
-  return compose("accelerate launch", Options,
-                 "trl.scripts." + Command[1].str().str(), Rest, Loc);
+                        "--main_process_ip --main_process_port --gpu_ids "
+                        "--config_file"));
+  return compose("accelerate launch", Options, Module, Rest, Loc);
 }

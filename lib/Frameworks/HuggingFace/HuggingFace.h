@@ -38,6 +38,9 @@ using CommandExpander =
     std::remove_pointer_t<decltype(FrameworkCommand::Expand)>;
 CommandExpander expandAxolotl, expandLlamaFactory, expandTrl;
 
+/// The keys of Trainer, for a framework that extends it.
+ArrayRef<Key> trainerKeys();
+
 /// Plain data parallelism over however many ranks there are.
 Role replicatedRole();
 /// Has the data-parallel ranks shard as ZeRO's \p Stage does.

@@ -29,6 +29,8 @@ static constexpr Key Keys[] = {
 };
 // clang-format on
 
+ArrayRef<Key> hugging_face::trainerKeys() { return Keys; }
+
 /// The versions are those of transformers.
 static constexpr NamedVersion Releases[] = {{"5.27", {5, 27, LastPatch}}};
 
@@ -242,10 +244,13 @@ static Job lower(Settings &S, ConfigFiles &Files) {
 
   const Node *Engine =
       Root.find(IsV1 ? "dist_config.config_file" : "deepspeed");
-  // Before 4.30, Trainer started DeepSpeed by itself. LLaMA-Factory is younger.
+  // Before 4.30, Trainer started DeepSpeed by itself. What extends it is
+  // younger.
   if (Engine && !Engine->is(Node::Null) && !Engine->is(Node::Bool))
     attachEngine(S, Files, *Engine, R,
-                 IsFactory ? Flag::fixed(true) : S.release().since({4, 30}));
+                 IsFactory || &S.keys() != &keys()
+                     ? Flag::fixed(true)
+                     : S.release().since({4, 30}));
   else if (const Node *Options = Root.find(IsV1 ? "dist_config.name" : "fsdp"))
     lowerFsdp(*Options, R);
   if (R.isOn(deepspeed::key::Enabled))
@@ -271,7 +276,7 @@ static Job lower(Settings &S, ConfigFiles &Files) {
 
 static constexpr FrameworkCommand Commands[] = {
     {"llamafactory-cli lmf", "train", expandLlamaFactory},
-    {"trl", "sft dpo grpo kto reward rloo", expandTrl}};
+    {"trl", "sft dpo grpo kto reward rloo vllm-serve", expandTrl}};
 static constexpr Format Formats[] = {Format::Yaml, Format::Json};
 static constexpr StringLiteral SignatureKeys[] = {
     "per_device_train_batch_size output_dir",

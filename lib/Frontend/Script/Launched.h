@@ -29,6 +29,8 @@ struct Launched {
   bool StartsOwnRanks = false;
   /// Whether its step starts other commands too, as in `srun a : b`.
   bool IsOnePart = false;
+  /// Whether the script goes on while it runs.
+  bool InBackground = false;
   /// Kept only under a tracer.
   std::shared_ptr<const LaunchSite> Site;
   /// How many of the site's calls had begun.

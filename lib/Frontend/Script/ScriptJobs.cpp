@@ -1,5 +1,6 @@
 //===- ScriptJobs.cpp - Makes jobs of a script's launches -----------------===//
 
+#include "Frameworks/Generic/Generic.h"
 #include "Frontend/Frontend.h"
 
 #include "Analysis/Merge.h"
@@ -87,6 +88,28 @@ static entry::Outcome readEntryScript(const SourceFile &File,
   return Seen ? *Seen : entry::Outcome();
 }
 
+static bool isServer(const Launched &Start) {
+  return llvm::any_of(allFrameworks(), [&](const Framework *F) {
+    return isOneOf(Start.Call.Program, F->ServerPrograms);
+  });
+}
+
+static std::vector<Server> serversBefore(const Launched &Start,
+                                         ArrayRef<Launched> All) {
+  auto StaysHere = [](const Launched &L) {
+    return L.Launch.Step.Launcher.unset() &&
+           !L.Launch.Step.InContainer.is(true);
+  };
+  std::vector<Server> Servers;
+  for (const Launched &Earlier : All.take_front(&Start - All.data()))
+    if (isServer(Earlier))
+      Servers.push_back({Earlier.Call, Earlier.Launch,
+                         StaysHere(Earlier) && StaysHere(Start) &&
+                             Earlier.InBackground &&
+                             Earlier.Shell.Conditions.empty()});
+  return Servers;
+}
+
 static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
                                 ReadContext &Context, Findings &Out) {
   JobBuilder Builder(
@@ -96,6 +119,7 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
        [&] { return Reader.openProgram(Start); }},
       Out);
   Builder.Call = &Start.Call;
+  Builder.Servers = serversBefore(Start, Reader.launches());
   std::vector<const Framework *> Candidates = allFrameworks();
   if (Context.Options.Preferred)
     Candidates.insert(Candidates.begin(), Context.Options.Preferred);
@@ -114,6 +138,7 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
                   std::mem_fn(&Framework::IsFallback));
 
   Invocation Call = Start.Call;
+  Builder.Call = &Call;
   Call.Peek = [&](StringRef Path) {
     return Builder.peek(Path, formatOf(Path).value_or(Format::Yaml));
   };
@@ -150,6 +175,12 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
   if (frameworkOf(*J).IsFallback && !Start.hasLauncher() && !Seen.StartsRanks)
     return std::nullopt;
   Out.append(OfProgram);
+  if (std::optional<Binding> Bound =
+          generic::mayComplete(*J) ? generic::bind(Call) : std::nullopt) {
+    generic::complete(Builder.build(generic::Descriptor, std::move(*Bound)),
+                      *J);
+    Builder.addConfigsTo(*J);
+  }
   Builder.readCheckpoint(*J);
   return J;
 }
@@ -174,13 +205,18 @@ Input meshc::readScript(const SourceFile &File, ReadContext &Context) {
     In.Findings.Found.push_back(*Misread);
   ArrayRef<Launched> All = Reader.launches();
   for (const Launched &Start : All)
-    if (std::none_of(All.begin(), &Start, [&](const Launched &Earlier) {
+    if (!isServer(Start) &&
+        std::none_of(All.begin(), &Start, [&](const Launched &Earlier) {
           return isSame(Earlier, Start);
         }))
       if (std::optional<Job> J = jobOf(Reader, Start, Context, In.Findings))
         In.Jobs.push_back(std::move(*J));
 
-  if (In.Jobs.empty() && !MayLaunch) {
+  bool OnlyServes = llvm::any_of(All, isServer) &&
+                    llvm::all_of(All, [](const Launched &Each) {
+                      return isServer(Each) || !Each.hasLauncher();
+                    });
+  if (In.Jobs.empty() && (!MayLaunch || OnlyServes)) {
     // The text of a command is wrong whichever program it starts.
     std::erase_if(In.Findings.Found, [](const Diagnostic &D) {
       return D.Id != Rule::Syntax && D.Id != Rule::BrokenCommand;

@@ -301,6 +301,7 @@ void ScriptReader::record(Words Command) {
   New.Cluster.Hosts.infer(StatedHosts);
   New.StartsOwnRanks = Open.IsAgentBuiltIn;
   New.IsOnePart = Open.IsOnePart;
+  New.InBackground = Shell.inBackground();
   New.Shell = Shell.state();
   New.PathsTouchedBefore = TouchedPaths.size();
   New.Layers = separate(Open.Layers, Command);
