@@ -69,6 +69,10 @@ static void redact(Diagnostic &D) {
 
 void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result) {
   Findings &All = Result.Findings;
+  // A value from --args or --env is written in no file.
+  for (Diagnostic &D : All.Found)
+    if (!D.Loc)
+      D.Loc = {&File};
   // A fragment's comments may serve the script that sources it.
   applySuppressions(All, HasJobs ? &File : nullptr);
   applyLevels(Reader.projectOf(File.path()), All);
