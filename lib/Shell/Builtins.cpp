@@ -165,6 +165,51 @@ bool Evaluator::readInput(const Command &C) {
   return true;
 }
 
+/// Follows `read NAME...` and `read -a NAME`, where the input is a single line.
+bool Evaluator::readFields(const Command &C) {
+  ArrayRef<Text> Names = ArrayRef(C.Words).drop_front();
+  bool IsArray = false;
+  for (; !Names.empty() && isOneOf(Names[0].str(), "-r -a -ra");
+       Names = Names.drop_front())
+    IsArray |= Names[0].str().contains('a');
+  if (C.Words[0].str() != "read" || !C.Input || !C.Input->known() ||
+      Names.empty() || !llvm::all_of(Names, [](const Text &Name) {
+        return isVariableName(Name.str());
+      }))
+    return false;
+  StringRef Rest = C.Input->str();
+  if (!Rest.consume_back("\n") || Rest.find_first_of("\n\\") != StringRef::npos)
+    return false;
+
+  // A run of blanks is one separator, and so is another one amid blanks.
+  std::string Separators = separators(), Blanks = Separators;
+  std::erase_if(Blanks,
+                [](char Next) { return !StringRef(" \t\n").contains(Next); });
+  Rest = Rest.trim(Blanks);
+  auto TakeField = [&] {
+    StringRef Field = Rest.take_front(Rest.find_first_of(Separators));
+    Rest = Rest.substr(Field.size()).ltrim(Blanks);
+    if (Rest.find_first_of(Separators) == 0)
+      Rest = Rest.drop_front().ltrim(Blanks);
+    return Field;
+  };
+  if (IsArray) {
+    std::vector<Text> Fields;
+    while (!Rest.empty())
+      Fields.push_back(C.Input->slice(TakeField()));
+    Now.set(Names[0].str(), {.Items = std::move(Fields),
+                             .Loc = Names[0].location(),
+                             .IsArray = true});
+    return true;
+  }
+  for (const Text &Name : Names) {
+    StringRef All = Rest, Field = TakeField();
+    bool TakesAll = &Name == &Names.back() && !Rest.empty();
+    assign(Name.str(), C.Input->slice(TakesAll ? All : Field), Name.location());
+  }
+  return true;
+}
+
 /// Makes unknown the variables that \p C reads into.
 void Evaluator::forget(const Command &C) {
   StringRef Builtin = C.Words[0].str();
@@ -243,7 +288,7 @@ std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
   }
   if (isOneOf(Name, "read mapfile readarray") ||
       (Name == "printf" && First == "-v")) {
-    if (!readInput(C))
+    if (!readInput(C) && !readFields(C))
       forget(C);
     return Truth();
   }

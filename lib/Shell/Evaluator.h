@@ -236,6 +236,7 @@ private:
   Truth source(const Command &C);
   void printDeclarations(const Command &C);
   bool readInput(const Command &C);
+  bool readFields(const Command &C);
   void forget(const Command &C);
   void loseTrackOf(StringRef Name, Location Loc);
   void setOptions(ArrayRef<Text> Operands);

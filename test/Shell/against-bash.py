@@ -62,6 +62,13 @@ A=("*" '?'); X=${#A[@]}; for i in "${A[@]}"; do X=$((X + 1)); done
 H=(gpu{08..11}); X=${#H[@]}${H[1]#gpu}
 mapfile -t L < <(seq 4 6); X=${#L[@]}${L[2]}
 read -r -d '' V <<< " 12 "; X=$V
+IFS=, read -r A B C <<< "1,,2"; X=$A${B:-7}$C
+IFS=', ' read A B <<< " 1 , 2, "; X=$A$B
+read -r A B <<< " 3  4 5 "; X=$A${#B}
+X=1; shopt -s lastpipe; echo 2 | read X
+X=1; echo 2 | read X
+read A B C <<< 6; X=$A${C:-1}
+IFS=: read -ra L <<< "4::5:"; X=${#L[@]}${L[2]}
 X=$'\x34'2
 X=$(echo 'a${N}.' | sed 's/a${N}/4/' | sed 's/\./2/')
 A=(4 "5 '"); f() { echo "${#A[@]}${#A[1]}$1"; }; X=$(bash -c "$(declare -p A; declare -f f); f 7")
@@ -111,7 +118,6 @@ declare -n R=X; X=1; R=2
 X=1; declare -u M; M=b; [[ $M == B ]] && X=2
 X=1; shopt -s nocasematch; case B in b) X=2;; esac
 X=1; shopt -s nocasematch; [[ B == b ]] && X=2
-X=1; shopt -s lastpipe; echo 2 | read X
 X=1; set -euo pipefail; probe | true || X=2
 X=1; N=$(( $(probe) && (X = 2) ))
 """.strip()
