@@ -49,6 +49,8 @@ std::optional<Text> Evaluator::guessFile(const Text &Path) {
   if (!File)
     return std::nullopt;
   StringRef Named = Path.str().substr(Path.str().rfind(Text::Hole) + 1);
+  if (Path.known() && Named == File->path())
+    Named = Resolved;
   const Uncertainty *Why =
       uncertainty({Uncertainty::Assumed,
                    formatted("that {}{} is {}", Path.known() ? "" : "...",
