@@ -61,32 +61,10 @@ static constexpr Flavor Flavors[] = {
 };
 // clang-format on
 
-// PyTorch's torch/distributed/pipelining/schedules.py.
-static constexpr PipelineSchedule Schedules[] = {
-    {"1F1B", Schedule::OneFOneB, 1, 1, PipelineSchedule::OnePerStage},
-    {"GPipe", Schedule::GPipe, 1, 1},
-    {"Interleaved1F1B", Schedule::OneFOneB, 2, MaxCount,
-     PipelineSchedule::EqualRounds},
-    {"LoopedBFS", Schedule::GPipe, 2, MaxCount},
-    {"InterleavedZeroBubble", Schedule::ZeroBubble, 2, MaxCount,
-     PipelineSchedule::EqualRounds},
-    {"ZBVZeroBubble", Schedule::ZeroBubble, 2, 2},
-    {"DualPipeV", Schedule::ZeroBubble, 2, 2, PipelineSchedule::OnePerStage},
-};
-
 std::vector<const Flavor *> torchtitan::flavorsOf(StringRef Family) {
   std::vector<const Flavor *> Found;
   for (const Flavor &F : Flavors)
     if (F.Family == Family)
       Found.push_back(&F);
   return Found;
-}
-
-ArrayRef<PipelineSchedule> torchtitan::allSchedules() { return Schedules; }
-
-const PipelineSchedule *torchtitan::findSchedule(const Word &Name) {
-  for (const PipelineSchedule &S : Schedules)
-    if (Name.known() && S.Name.equals_insensitive(*Name))
-      return &S;
-  return nullptr;
 }

@@ -96,14 +96,7 @@ static std::vector<Divisibility> constraints(const Role &R) {
 }
 
 static MicrobatchLimits microbatches(const Role &R) {
-  MicrobatchLimits Limits{R.Extras[key::Schedule]};
-  const PipelineSchedule *Known = findSchedule(Limits.Schedule);
-  int64_t Pp = *R.degree(Axis::Pp);
-  if (Known && Known->Microbatches == PipelineSchedule::OnePerStage)
-    Limits.Minimum = Pp * Known->MinStages;
-  if (Known && Known->Microbatches == PipelineSchedule::EqualRounds)
-    Limits.MultipleOf = std::max<int64_t>(1, *R.Batch.Microbatches / Pp);
-  return Limits;
+  return limitsOfSchedule(R.Extras[key::Schedule], R);
 }
 
 // distributed/pipeline_parallel.py: pipeline_llm

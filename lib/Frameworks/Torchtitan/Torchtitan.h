@@ -10,6 +10,7 @@
 #define MESHC_FRAMEWORKS_TORCHTITAN_TORCHTITAN_H
 
 #include "Engines/Models.h"
+#include "Engines/TorchPipeline.h"
 #include "Frameworks/Framework.h"
 
 namespace meshc::torchtitan {
@@ -82,27 +83,6 @@ struct Flavor {
 
 /// Empty for a family whose shapes we do not know.
 std::vector<const Flavor *> flavorsOf(StringRef Family);
-
-/// A schedule of torch.distributed.pipelining, as of PyTorch 2.13.
-struct PipelineSchedule {
-  enum Needs {
-    AnyCount,
-    /// At least one microbatch for each stage.
-    OnePerStage,
-    /// The microbatches go through in rounds of equal size.
-    EqualRounds
-  };
-
-  StringLiteral Name;
-  Schedule Kind;
-  /// The stages that a rank holds.
-  int64_t MinStages;
-  int64_t MaxStages;
-  Needs Microbatches = AnyCount;
-};
-
-ArrayRef<PipelineSchedule> allSchedules();
-const PipelineSchedule *findSchedule(const Word &Name);
 
 } // namespace meshc::torchtitan
 
