@@ -103,6 +103,17 @@ std::vector<CommandLineFlag> meshc::assignmentsOf(const Invocation &Call) {
   return All;
 }
 
+std::optional<CommandLineFlag>
+meshc::variableAsKey(const Invocation &Call, StringRef Name, StringRef Key) {
+  Word Given = Call.Variable ? Call.Variable(Name) : Word();
+  if (Given.unset())
+    return std::nullopt;
+  return CommandLineFlag{Key.str(),
+                         Given.From.Loc,
+                         {{Given.Contents.value_or(""), Given.From}},
+                         {Origin::Written}};
+}
+
 bool meshc::namesADegree(StringRef Name) {
   return Name.contains("parallel") ||
          mentions(Name, "tp pp mp sp cp pipe pipeline stages ulysses");

@@ -34,6 +34,8 @@ struct Invocation {
   std::string Path = {};
   /// The program's file, or null.
   std::function<const SourceFile *()> OpenProgram = nullptr;
+  /// A variable in the program's environment.
+  std::function<Word(StringRef)> Variable = nullptr;
 
   /// The first argument that names a config which \p Recognizes.
   std::optional<Argument> findConfig(bool (*Recognizes)(const Node &)) const;
@@ -82,6 +84,10 @@ struct CommandLine {
 
 /// The arguments of the form `section.key=value`, as Hydra takes them.
 std::vector<CommandLineFlag> assignmentsOf(const Invocation &Call);
+
+/// The variable \p Name as a value for \p Key, if the program is given it.
+std::optional<CommandLineFlag> variableAsKey(const Invocation &Call,
+                                             StringRef Name, StringRef Key);
 
 /// Whether a setting's name, such as `tp_size`, looks like that of a degree.
 bool namesADegree(StringRef Name);

@@ -50,12 +50,15 @@ public:
 
 /// A command of a framework that calls a launcher, such as `axolotl train`.
 struct FrameworkCommand {
-  /// Each program is followed by one of the verbs. Spaces separate both.
-  /// Without verbs, the program stays the job's, and calls an agent itself.
+  /// Each program is followed by one of the verbs, if there are any. Spaces
+  /// separate both.
   StringLiteral Programs, Verbs;
   /// The launcher's command that it goes on to run.
   std::vector<shell::Text> (*Expand)(ArrayRef<shell::Text> Command,
                                      const shell::State &Shell);
+  /// Whether the command does more than call the launcher, and so stays the
+  /// job's program. Expand then gives only the agent, or nothing if none runs.
+  bool StaysProgram = false;
 };
 
 /// The files of a framework that show what a copy of it takes and refuses. The

@@ -88,6 +88,7 @@ Role megatron_core::lowerTransformerConfig(const SettingsView &V,
   R.Model = Shape;
   // The model's own config gives the size of a head, whatever the hidden size.
   R.Extras.at(key::KvChannels) = Count::unknown("the model has its own");
+  R.Extras.at(key::DisableBiasLinear) = Flag::unknown("the model decides it");
   // Only Megatron-LM's parser refuses a number of stages beside a layout.
   if (!R.Extras[key::PipelineModelParallelLayout].unset())
     R.Extras.erase(key::NumVirtualStagesPerPipelineRank);

@@ -80,9 +80,10 @@ void megatron_core::checkHeadSize(Checker &C) {
 
 static void checkHasExperts(Checker &C) {
   const Role &R = C.role();
+  const std::string &Setting = R.Model.Experts.From.Name;
   if (R.uses(Axis::Ep) && R.Model.Experts.is(0))
     C.error(formatted("ep {} needs {}", R.degree(Axis::Ep),
-                      R.Model.Experts.From.Name),
+                      Setting.empty() ? "a model with experts" : Setting),
             {R.degree(Axis::Ep), R.Model.Experts});
 }
 
@@ -152,8 +153,4 @@ static constexpr Check Checks[] = {
     {Rule::IncompatibleFeatures, checkFeatures},
 };
 
-static bool runsOnMegatron(const Role &R) {
-  return R.Name.empty() || R.Engine.Name == "megatron";
-}
-
-const Engine megatron_core::Rules{constraints, Checks, runsOnMegatron};
+const Engine megatron_core::Rules{constraints, Checks, runs};

@@ -478,7 +478,8 @@ static std::vector<shell::Text> expandDeepy(ArrayRef<shell::Text> Command,
   return Inner;
 }
 
-static constexpr FrameworkCommand Commands[] = {{"deepy.py", "", expandDeepy}};
+static constexpr FrameworkCommand Commands[] = {
+    {"deepy.py", "", expandDeepy, /*StaysProgram=*/true}};
 
 const Framework gpt_neox::Descriptor{
     .Name = "gpt-neox",

@@ -174,4 +174,7 @@ static constexpr Check Checks[] = {
     {Rule::Rendezvous, checkHostfile},
 };
 
-const Engine hugging_face::TrainerRules{constraints, Checks};
+const Engine hugging_face::TrainerRules{constraints, Checks, [](const Role &R) {
+                                          return R.Kind == RoleKind::Trains &&
+                                                 !megatron_core::runs(R);
+                                        }};

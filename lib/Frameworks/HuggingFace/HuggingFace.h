@@ -10,6 +10,7 @@
 #ifndef MESHC_FRAMEWORKS_HUGGINGFACE_HUGGINGFACE_H
 #define MESHC_FRAMEWORKS_HUGGINGFACE_HUGGINGFACE_H
 
+#include "Engines/MegatronCore/MegatronCore.h"
 #include "Frameworks/DeepSpeed/DeepSpeed.h"
 
 namespace meshc::hugging_face {
@@ -82,8 +83,8 @@ inline Severity levelOfObsolete(const Flag &Refused) {
 
 /// The rules of transformers' Trainer, which include Accelerate's.
 extern const Engine TrainerRules;
-inline constexpr const Engine *TrainerEngines[] = {&deepspeed::Rules,
-                                                   &TrainerRules};
+inline constexpr const Engine *TrainerEngines[] = {
+    &deepspeed::Rules, &TrainerRules, &megatron_core::Rules};
 
 } // namespace meshc::hugging_face
 

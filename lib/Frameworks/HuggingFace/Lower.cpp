@@ -158,7 +158,8 @@ void hugging_face::lowerMemory(const Settings &S, bool Upcasts, Role &R) {
 
 bool hugging_face::writeTraining(LayoutWriter &W, StringRef MicroKey) {
   bool HasConfig = W.R.Extras[key::OmitsClipping].known();
-  if (!W.keeps({&Tuning::Pp, &Tuning::Cp, &Tuning::Tp, &Tuning::Ep}) ||
+  if (megatron_core::runs(W.R) ||
+      !W.keeps({&Tuning::Pp, &Tuning::Cp, &Tuning::Tp, &Tuning::Ep}) ||
       W.To.SequenceParallel || W.To.Recompute == Recompute::Selective ||
       (!W.keeps({&Tuning::Zero}) && (!HasConfig || W.To.Zero == 0)))
     return false;

@@ -56,6 +56,11 @@ static std::optional<Job> lowerCall(const Invocation &Call,
   return std::nullopt;
 }
 
+static Word variableOf(const Launched &Start, StringRef Name) {
+  const shell::Variable *V = Start.Shell.findExported(Name);
+  return V ? wordOf(V->scalar(), Name, V->Loc) : Word();
+}
+
 /// Adds to \p J what its program in \p File shows.
 static entry::Outcome readEntryScript(const SourceFile &File,
                                       ScriptReader &Reader,
@@ -69,10 +74,7 @@ static entry::Outcome readEntryScript(const SourceFile &File,
       File,
       {Start.Loc, Start.Call, CommandLine(Start.Call, frameworkOf(J).Keys),
        absolutePath(Folder.Contents.value_or(".")),
-       [&](StringRef Name) {
-         const shell::Variable *V = Start.Shell.findExported(Name);
-         return V ? wordOf(V->scalar(), Name, V->Loc) : Word();
-       },
+       [&](StringRef Name) { return variableOf(Start, Name); },
        Reader.openProgram(Start).From},
       J, Out);
   if (Seen.errorIsA<PastLimit>())
@@ -143,6 +145,7 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
     return Builder.peek(Path, formatOf(Path).value_or(Format::Yaml));
   };
   Call.OpenProgram = Program;
+  Call.Variable = [&](StringRef Name) { return variableOf(Start, Name); };
   std::optional<Job> J = lowerCall(Call, Candidates, Builder);
   if (!J && !Around)
     return std::nullopt;

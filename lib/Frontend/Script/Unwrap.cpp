@@ -52,10 +52,12 @@ static const Wrapper *findWrapper(StringRef Program) {
   return nullptr;
 }
 
-static const FrameworkCommand *findFrameworkCommand(StringRef Program) {
+static const FrameworkCommand *findFrameworkCommand(ArrayRef<Text> Command) {
   for (const Framework *F : allFrameworks())
     for (const FrameworkCommand &Next : F->Commands)
-      if (isOneOf(Program, Next.Programs))
+      if (isOneOf(programName(Command[0]), Next.Programs) &&
+          (Next.Verbs.empty() ||
+           (Command.size() > 2 && isOneOf(Command[1].str(), Next.Verbs))))
         return &Next;
   return nullptr;
 }
@@ -93,8 +95,21 @@ static bool isProgram(const Text &Word) {
   const Wrapper *Row = findWrapper(Name);
   return !Word.str().contains('=') &&
          ((Row && Row->IsProgram) || findLauncher(Name) ||
-          findFrameworkCommand(Name) || isPython(Name) ||
+          findFrameworkCommand(Word) || isPython(Name) ||
           Name.ends_with(".py") || hasScriptExtension(Name));
+}
+
+/// \p Words from the first such program on. A framework's command counts only
+/// with its verb, since environments and containers are named after it too.
+static ArrayRef<Text> fromProgram(ArrayRef<Text> Words) {
+  while (!Words.empty() && !isProgram(Words[0]) &&
+         (Words[0].str().contains('=') || !findFrameworkCommand(Words)))
+    Words = Words.drop_front();
+  return Words;
+}
+
+static ArrayRef<Text> beforeProgram(ArrayRef<Text> Words) {
+  return Words.drop_back(fromProgram(Words).size());
 }
 
 /// Stands for \p Program, which runs a command on hosts that we cannot count.
@@ -113,11 +128,12 @@ void Unwrapper::unwrap(Words Command) {
     return;
   StringRef Name = programName(Command[0]),
             Verb = Command.size() > 1 ? Command[1].str() : "";
-  if (const FrameworkCommand *Own = findFrameworkCommand(Name);
-      Own && Command.size() > 2 && !Own->Verbs.empty() &&
-      isOneOf(Verb, Own->Verbs))
+  const FrameworkCommand *Own = findFrameworkCommand(Command);
+  if (Own && !Own->StaysProgram)
     return unwrap(Own->Expand(Command, Shell.state()));
   Open.Layers.push_back(Command);
+  if (Own)
+    return record(Command);
   if (const Launcher *With = findLauncher(Name);
       With && (With->Verb.empty() || With->Verb == Verb))
     return unwrapLauncher(*With, Command);
@@ -144,7 +160,7 @@ void Unwrapper::unwrapOther(Words Command) {
     unwrapSiteWrapper(Command[0], Rest);
     return;
   }
-  Rest = Rest.drop_until(isProgram);
+  Rest = fromProgram(Rest);
   if (!Rest.empty() && Rest[0].str().ends_with(".py"))
     doubtAgent("an unknown word may start more ranks; " +
                Command[0].uncertainty()->Reason);
@@ -259,10 +275,9 @@ void Unwrapper::unwrapWrapper(Words Command) {
        (Open.Step.Launcher.known() && Shell.state().find("RANK"))))
     return unwrapWorker(
         Rest.drop_while([](const Text &Word) { return Word.str() == "--"; }));
-  if (Count Bound = cpusUnderWrapper(Name, Rest.take_until(isProgram));
-      !Bound.unset())
+  if (Count Bound = cpusUnderWrapper(Name, beforeProgram(Rest)); !Bound.unset())
     Open.Step.Cpus = Bound;
-  unwrap(Rest.drop_until(isProgram));
+  unwrap(fromProgram(Rest));
 }
 
 static bool isColon(const Text &Word) { return Word.str() == ":"; }
@@ -313,16 +328,16 @@ void Unwrapper::unwrapLauncher(const Launcher &With, Words Command) {
 void Unwrapper::record(Words Command) {
   if (Command.empty())
     return;
-  if (const FrameworkCommand *Own =
-          findFrameworkCommand(programName(Command[0]));
-      Own && Own->Verbs.empty()) {
-    std::vector<Text> Inner = Own->Expand(Command, Shell.state());
-    Words Rest = Inner;
-    const Launcher &With = *findLauncher(Rest[0].str());
-    LauncherCall Call{With.takeOptions(Rest), Open.Step, Resources, Shell,
-                      Found};
-    Open.Agent = With.ReadAgent(Call);
+  if (const FrameworkCommand *Own = findFrameworkCommand(Command);
+      Own && Own->StaysProgram && !Open.Agent.Launcher.known()) {
     Open.IsAgentBuiltIn = true;
+    std::vector<Text> Inner = Own->Expand(Command, Shell.state());
+    if (Words Rest = Inner; !Rest.empty()) {
+      const Launcher &With = *findLauncher(Rest[0].str());
+      LauncherCall Call{With.takeOptions(Rest), Open.Step, Resources, Shell,
+                        Found};
+      Open.Agent = With.ReadAgent(Call);
+    }
   }
   Record(Command);
 }
@@ -330,18 +345,16 @@ void Unwrapper::record(Words Command) {
 /// \p Command is a rank, even if it is no program that we know.
 void Unwrapper::unwrapWorker(Words Command) {
   size_t Before = Launches.size();
-  if (!Command.empty() && isProgram(Command[0]))
+  if (beforeProgram(Command).empty())
     unwrap(Command);
   if (Launches.size() == Before)
     record(Command);
 }
 
 void Unwrapper::unwrapEnv(Words Command) {
-  for (Command = Command.drop_front();
-       !Command.empty() && !isProgram(Command[0]);
-       Command = Command.drop_front())
-    Shell.state().exportPair(Command[0]);
-  unwrap(Command);
+  for (const Text &Word : beforeProgram(Command.drop_front()))
+    Shell.state().exportPair(Word);
+  unwrap(fromProgram(Command.drop_front()));
 }
 
 void Unwrapper::unwrapContainer(Words Command) {
@@ -351,7 +364,7 @@ void Unwrapper::unwrapContainer(Words Command) {
 
 /// Docker passes on only the variables that it is told to.
 void Unwrapper::unwrapDocker(Words Command) {
-  Words Options = Command.drop_front().take_until(isProgram);
+  Words Options = beforeProgram(Command.drop_front());
   auto IsNamed = [&](StringRef Name) {
     return llvm::any_of(Options, [&](const Text &Word) {
       return !Word.known() || Word.str() == Name ||
