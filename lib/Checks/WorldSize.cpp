@@ -133,11 +133,15 @@ static void reportMisfit(Checker &C, int64_t Product,
 static void checkWorldSize(Checker &C) {
   const Role &R = C.role();
   const Cluster &On = R.Cluster;
-  if (!C.needs(R.Mesh.Order) || !needsDegrees(C, *R.Mesh.Order))
+  if (!C.needs(R.Mesh.Order))
     return;
   const Axes &Order = *R.Mesh.Order;
   std::vector<Operand> Operands = degreesOf(R, Order);
   int64_t Product = knownProduct(R, Order);
+  // No unknown degree makes up for known ones that do not divide the world.
+  bool Misfits = On.WorldSize.known() && *On.WorldSize % Product != 0;
+  if (!needsDegrees(C, Order) && !Misfits)
+    return;
   if (Product > MaxCount || On.WorldSize.exceeds(MaxCount)) {
     Operands.push_back(On.WorldSize);
     C.error(formatted(
