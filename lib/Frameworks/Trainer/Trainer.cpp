@@ -3,6 +3,7 @@
 #include "Engines/ModelState.h"
 #include "Engines/StockLoop.h"
 #include "Frameworks/HuggingFace/HuggingFace.h"
+#include "Frameworks/Trainer/MegatronMode.h"
 
 using namespace meshc;
 using namespace meshc::hugging_face;
@@ -37,7 +38,7 @@ static constexpr NamedVersion Releases[] = {{"5.27", {5, 27, LastPatch}}};
 static const Schema &keys() {
   static const Schema All(
       {.Name = "trainer", .Releases = Releases, .IsExtended = everyConfig},
-      {Keys});
+      {Keys, megatron_mode::keys()});
   return All;
 }
 
@@ -75,6 +76,7 @@ static std::optional<Binding> bind(const Invocation &Call) {
   Bound.Overrides = Line.flagsAsKeys();
   if (Bound.Config)
     llvm::append_range(Bound.Overrides, assignmentsOf(Call));
+  megatron_mode::bind(Call, Bound);
   return Bound;
 }
 
@@ -214,6 +216,8 @@ static Flag averagesTokens(const Settings &S) {
 
 static Job lower(Settings &S, ConfigFiles &Files) {
   const Node &Root = S.root();
+  if (isLlamaFactory(Root) && megatron_mode::isChosen(S))
+    return megatron_mode::lower(S, Files);
   Job J = lowerTraining(S, Files, "model_name_or_path");
   Role &R = J.trained();
   bool IsV1 = isLlamaFactoryV1(Root), IsFactory = IsV1 || isLlamaFactory(Root);
@@ -281,6 +285,9 @@ static constexpr Format Formats[] = {Format::Yaml, Format::Json};
 static constexpr StringLiteral SignatureKeys[] = {
     "per_device_train_batch_size output_dir",
     "model_name_or_path finetuning_type"};
+static constexpr Cause BadMesh[] = {{Rule::WorldSize}};
+static constexpr Check OwnChecks[] = {
+    {Rule::WorldSize, megatron_mode::checkBridgeWorld, BadMesh}};
 
 const Framework hugging_face::Trainer{
     .Name = "trainer",
@@ -298,5 +305,6 @@ const Framework hugging_face::Trainer{
           return writeTraining(W, "per_device_train_batch_size");
         },
     .RunsUsersLoop = true,
+    .OwnChecks = OwnChecks,
     .OutOfScope = LossRules,
 };
