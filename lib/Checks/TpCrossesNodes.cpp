@@ -31,13 +31,29 @@ static std::string otherDegree(Checker &C) {
   return useOneOf({tryOtherDegrees(C, Axis::Tp)});
 }
 
+/// Without a cluster, a degree may still be one that fits no common machine.
+static void reportOddDegree(Checker &C, Severity Level) {
+  const Count &Tp = C.role().degree(Axis::Tp);
+  if (C.role().Cluster.FastDomain.known() || !Tp.exceeds(8) || 64 % *Tp == 0 ||
+      72 % *Tp == 0)
+    return;
+  C.report(
+       Level,
+       formatted("tensor-parallel groups of {} fit neither a node of 8 GPUs "
+                 "nor evenly into a rack of 64 or 72",
+                 Tp),
+       {Tp})
+      .Help = "use another degree, or say what the job runs on with --nodes "
+              "and --gpus-per-node";
+}
+
 static void checkTpCrossesNodes(Checker &C) {
   // An inference engine has no other way to hold a model that outgrows a node.
   Severity Level = C.role().Kind == RoleKind::Generates ? Severity::Remark
                                                         : Severity::Warning;
   Diagnostic *D = reportCrossing(C, Level, Axis::Tp, "tensor-parallel");
   if (!D)
-    return;
+    return reportOddDegree(C, Level);
   D->Help = useOneOf({otherOrder(C)});
   if (D->Help.empty())
     D->Help = otherDegree(C);
@@ -56,6 +72,8 @@ meshc works from the real groups. A degree above the size of a node crosses it,
 and so does a degree that does not divide it, or an order that puts another
 axis inside tp. If one fabric joins several nodes, as in a GB200 rack, give its
 size as `cluster.fast_domain`, or Slurm's blocks as `cluster.topology`.
+Where the cluster is not known, meshc reports a degree above 8 that divides
+neither 64 nor 72, the sizes of the largest common domains.
 )",
     .Example = R"(
  [cluster]
