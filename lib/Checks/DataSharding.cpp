@@ -22,9 +22,10 @@ static void checkRepetition(Checker &C) {
         .Help = GiveSampler;
     break;
   case Repetition::Samples:
-    C.warning("each rank shuffles all of the data for itself, so an epoch reads "
-             "every sample once on each rank",
-             Operands)
+    C.warning(
+         "each rank shuffles all of the data for itself, so an epoch reads "
+         "every sample once on each rank",
+         Operands)
         .Help = GiveSampler;
     break;
   case Repetition::Draws:

@@ -29,9 +29,11 @@ static std::string help(Checker &C) {
        frameworkOf(C.job()).TakesZeroStage && Cure.empty() && Stage <= 3;
        ++Stage)
     Cure = tryChanges(C, {{&R.Mesh.Zero, Stage}});
-  return formatted("{}`meshc estimate` shows the sum, and `meshc plan` looks "
-                   "for a layout that fits",
-                   Cure.empty() ? "" : "use " + Cure + "; ");
+  return formatted("{}`meshc estimate` shows the sum{}",
+                   Cure.empty() ? "" : "use " + Cure + "; ",
+                   C.job().Roles.size() > 1
+                       ? ""
+                       : ", and `meshc plan` looks for a layout that fits");
 }
 
 static void reportState(Checker &C, const Estimate &E) {
@@ -87,9 +89,8 @@ static void checkOutOfMemory(Checker &C) {
   if (R.Kind == RoleKind::Generates)
     return;
   if (R.Program.LoadsOntoOneGpu.is(true) && !R.Cluster.RanksPerNode.is(1))
-    C.warning(
-         "all the ranks of a node load this file onto the same GPU",
-         {R.Program.LoadsOntoOneGpu, severalRanks(R)})
+    C.warning("all the ranks of a node load this file onto the same GPU",
+              {R.Program.LoadsOntoOneGpu, severalRanks(R)})
         .Help = "give torch.load map_location=\"cpu\"";
   if (gpuOf(R.Cluster).MemoryGiB == 0) {
     // A job that names neither a GPU nor a model does not raise the question.

@@ -22,13 +22,27 @@ static bool isForOtherDevices(StringRef Variable, const Checkout &Source,
          });
 }
 
+/// Whether \p Source stops a job over \p Need. Forks often only warn.
+static bool demands(const VariableNeed &Need, const Checkout &Source) {
+  return llvm::any_of(Source.Guards, [&](const llvm::StringSet<> &Tested) {
+    auto Tests = [&](StringRef Words) {
+      return llvm::any_of(
+          Tested.keys(), [&](StringRef Name) { return mentions(Name, Words); });
+    };
+    // A guard that is only about FSDP forbids the value.
+    return Tested.contains(Need.Name) &&
+           (Need.IsForbidden || !Tests("fsdp fsdp2") ||
+            Tests("tensor sequence context"));
+  });
+}
+
 static void checkNeed(Checker &C, const VariableNeed &Need) {
   const Job &J = C.job();
   const Word &Setting = J.Launch.variable(Need.Name.str());
   std::vector<Operand> Operands{Setting};
   llvm::append_range(Operands, Need.Because);
   auto ReadsIt = [&](const Checkout &Source) {
-    return Source.mentions(Need.Name) &&
+    return demands(Need, Source) &&
            !isForOtherDevices(Need.Name, Source, J.Loc.File->text());
   };
   if (Setting.unset()) {

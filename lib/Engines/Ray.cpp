@@ -74,12 +74,14 @@ static void checkPools(Checker &C) {
 }
 
 static void checkDrivers(Checker &C) {
-  const Step &S = C.job().Launch.Step;
-  if (S.Tasks.exceeds(1))
+  const Launch &L = C.job().Launch;
+  bool ByAgent = L.Agent.Workers.exceeds(1);
+  if (const Count &Copies = ByAgent ? L.Agent.Workers : L.Step.Tasks;
+      Copies.exceeds(1))
     C.warning(formatted("{} starts the driver {} times, and each trains a "
                         "model of its own",
-                        S.Launcher, S.Tasks),
-              {S.Tasks})
+                        ByAgent ? L.Agent.Launcher : L.Step.Launcher, Copies),
+              {Copies})
         .Help = "start Ray on every node, and the driver on one";
 }
 
@@ -101,7 +103,12 @@ static void checkRayCpus(Checker &C) {
   const Role &R = C.role();
   const Count &Started = C.job().Launch.Ray.CpusPerNode,
               &Cpus = Started.unset() ? R.Extras[ray::key::OwnCpus] : Started,
-              &Each = R.Extras[ray::key::CpusPerGpu];
+              &Gpus = R.Cluster.GpusPerNode;
+  // Every release needs one CPU for each GPU, whatever this one is taken to
+  // need.
+  Count Each = R.Extras[ray::key::CpusPerGpu];
+  if (Each.From.IsGuess && Cpus.known() && Gpus.exceeds(*Cpus))
+    Each = Count::fixed(1);
   Count Needed = productOf({R.Cluster.GpusPerNode, Each}, "");
   if (R.isOn(ray::key::NeedsWholeNodes) && Cpus.known() &&
       Needed.exceeds(*Cpus))

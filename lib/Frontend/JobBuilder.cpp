@@ -231,8 +231,12 @@ void JobBuilder::place(Job &J, const Cluster &Stated) {
   Cluster Hardware = Placed;
   Hardware.Nodes = Hardware.GpusPerNode = Hardware.WorldSize = {};
   Hardware.Hosts = {};
-  for (Role &R : J.Roles)
+  for (Role &R : J.Roles) {
     R.Cluster = mergeOver(Hardware, R.Cluster);
+    if (R.Cluster.GpusPerNode.exceeds(MaxDomainSize))
+      R.Cluster.GpusPerNode = Count::unknown(
+          formatted("no node has {} GPUs", R.Cluster.GpusPerNode));
+  }
   addConfigsTo(J);
 }
 

@@ -93,9 +93,8 @@ const Expr *Tracer::callReflection(const Expr &Call) {
     } else if (Name) {
       const Expr *Found = findAttribute(Object, *Name, Loc);
       bool IsWhole = Object->is(Expr::None) ||
-                     (!isOpen(Object) &&
-                      (Object->is(Expr::Dict, "namespace") ||
-                       isPlain(Object, Loc)));
+                     (!isOpen(Object) && (Object->is(Expr::Dict, "namespace") ||
+                                          isPlain(Object, Loc)));
       if (Call.callee() == "hasattr")
         Known = Found || IsWhole ? truth(Found) : nullptr;
       else if (Found || Items.size() == 3)
@@ -126,7 +125,8 @@ const Expr *Tracer::callTableMethod(const Expr &Call, const Expr *Table) {
   bool ListsKeys = isOneOf(Method, "keys values items") &&
                    (Table->is(Expr::Dict) ||
                     (isPlain(Table, Loc) && fieldsOf(Table).empty()));
-  if (std::optional<Arguments> Keys = ListsKeys ? keysOf(Table) : std::nullopt) {
+  if (std::optional<Arguments> Keys =
+          ListsKeys ? keysOf(Table) : std::nullopt) {
     for (const Expr *&Each : *Keys)
       if (const Expr *Value = member(Table, Each->Text); Method != "keys")
         Each = Method == "values"

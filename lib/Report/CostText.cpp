@@ -36,11 +36,13 @@ static std::string verdictOf(const Role &R, const Estimate &E) {
   if (E.Capacity == 0)
     return "; " + explainUnknownGpu(R.Cluster, "gpu_memory_gib");
   bool IsOver = E.needed() > E.Capacity;
-  StringRef Verdict = !E.Fits
-                          ? (IsOver ? "it may not fit" : "what is counted fits")
-                      : *E.Fits               ? "it fits"
-                      : E.peak() > E.Capacity ? "it does not fit"
-                                              : "too little headroom";
+  StringRef Verdict =
+      !E.Fits                 ? (IsOver           ? "it may not fit"
+                                 : R.Name.empty() ? "what is counted fits"
+                                                  : "that leaves out the other roles")
+      : *E.Fits               ? "it fits"
+      : E.peak() > E.Capacity ? "it does not fit"
+                              : "too little headroom";
   return formatted(" of {}: {}", spellBytes(E.Capacity), Verdict);
 }
 

@@ -52,13 +52,14 @@ static void printMesh(const Job &J, raw_ostream &OS) {
   Expected<Layout> L = Layout::of(R);
   std::optional<Partition> Nodes = Partition::intoNodes(R.Cluster),
                            Domains = Partition::intoDomains(R.Cluster);
+  bool HasLayout = static_cast<bool>(L);
   std::string Obstacle =
-      !L                         ? toString(L.takeError())
+      !HasLayout                 ? toString(L.takeError())
       : !Nodes || !placeOf(J, 0) ? "the ranks on each node are not known"
       : L->worldSize() > MaxDrawnRanks
           ? formatted("meshc draws up to {} ranks", MaxDrawnRanks)
           : "";
-  if (!Obstacle.empty()) {
+  if (!HasLayout || !Obstacle.empty()) {
     OS << formatted("<p>There is no picture: {}.</p>\n", escaped(Obstacle));
     return;
   }

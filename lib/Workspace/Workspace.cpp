@@ -1,6 +1,7 @@
 //===- Workspace.cpp - Checks files in their context ----------------------===//
 
 #include "Workspace/Workspace.h"
+#include "Syntax/Document.h"
 
 #include "Support/Paths.h"
 
@@ -158,6 +159,15 @@ std::optional<Findings> Workspace::findAsImported(const SourceFile &File,
   return All;
 }
 
+/// Whether \p File may be a config that means something only through a command.
+/// Searching the repository for every other YAML file would be slow.
+static bool mayBePartOfConfig(const SourceFile &File) {
+  return formatOf(File.path()) == Format::Yaml &&
+         llvm::any_of(
+             words("defaults: @package batch_size"),
+             [&](StringRef Sign) { return File.text().contains(Sign); });
+}
+
 FileResult Workspace::check(const FoundPath &Found) {
   if (Found.Failure)
     return {.Path = Found.Path,
@@ -184,11 +194,17 @@ FileResult Workspace::check(const FoundPath &Found) {
   Result.IsNamed = Found.IsNamed;
   // A folder's walk meets the scripts that source a fragment by itself.
   bool MayHaveOwners =
-      isShellScript(*File) ? Found.IsNamed && !Own.HasJobs : Own.IsLaunchable;
+      isShellScript(*File)
+          ? Found.IsNamed && !Own.HasJobs
+          : Own.IsLaunchable || (Found.IsNamed && mayBePartOfConfig(*File));
   if (const Findings *AsLaunched =
           MayHaveOwners ? findAsLaunched(*File) : nullptr) {
     Result.Findings = Own.OnReading;
     Result.Findings.append(*AsLaunched);
+    if (Result.Status == FileStatus::Skipped && !isShellScript(*File)) {
+      Result.Status = FileStatus::Checked;
+      Result.Reason.clear();
+    }
   }
   if (std::optional<Findings> AsImported =
           isPython(&*File) && Result.Status != FileStatus::Unreadable

@@ -24,7 +24,7 @@ fsdp_config: {fsdp_version: 2} # expected-warning {{ignores fsdp_config unless d
 
 # -----
 distributed_type: 'NO'
-num_processes: 8 # expected-warning {{starts one process}}
+num_processes: 8 # expected-remark {{starts one process}}
 fsdp_config: {}
 
 # -----

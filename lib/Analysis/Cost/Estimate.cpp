@@ -139,9 +139,10 @@ Estimate meshc::estimate(const Role &R, ArrayRef<Role> Roles) {
   std::vector<std::string> Uncounted;
   Expected<Workload> W = Workload::of(R, Uncounted);
   Tuning T = Tuning::of(R);
+  bool HasWorkload = static_cast<bool>(W);
   E.WhyNoStages = E.WhyNoSpeed =
-      W ? findFaultInMesh(R, *W, T) : toString(W.takeError());
-  if (!E.WhyNoStages.empty())
+      HasWorkload ? findFaultInMesh(R, *W, T) : toString(W.takeError());
+  if (!HasWorkload || !E.WhyNoStages.empty())
     return E;
   E.Uncounted = std::move(Uncounted);
   leaveOutUnknown(R, T, *W, E.Uncounted);

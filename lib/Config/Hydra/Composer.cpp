@@ -88,7 +88,7 @@ void Composer::collectFile(const Piece &Parent, StringRef Name,
   if (Path.starts_with("hydra/"))
     return;
   if (FilesLeft == 0 || Depth > Document::MaxDepth) {
-    Gap = "Hydra's defaults list too many files";
+    Gap = "Hydra's defaults lists form a circle, or name too many files";
     return;
   }
   --FilesLeft;

@@ -162,15 +162,18 @@ static void reportIgnored(Settings &S, StringRef Kind) {
 }
 
 // utils/launch.py: prepare_multi_gpu_env
-static void lowerCluster(Settings &S, const Word &Kind, Job &J) {
+static void lowerCluster(Settings &S, const Word &Kind, bool IsLaunched,
+                         Job &J) {
   Role &R = J.trained();
   Count Total = S.count("num_processes");
   Count Machines = S.count("num_machines").orDefault(1);
   if (Total.known() && *Total < 1)
     Total = {std::nullopt, {Origin::Unset, Total.From.Name}};
   if (Kind.is("NO")) {
+    // Sets of ready-made configs keep one count, even in that for a single GPU.
     if (Total.exceeds(1))
-      S.report(Rule::IgnoredSetting, Severity::Warning, Total.From,
+      S.report(Rule::IgnoredSetting,
+               IsLaunched ? Severity::Warning : Severity::Remark, Total.From,
                "Accelerate starts one process when distributed_type is 'NO'");
     R.Cluster.Nodes = R.Cluster.GpusPerNode = Count::fixed(1);
     return;
@@ -392,7 +395,7 @@ static Job lower(Settings &S, ConfigFiles &Files) {
              "YAML reads this as a truth value, which Accelerate refuses")
         .Help = "put it in quotes";
   reportIgnored(S, Name);
-  lowerCluster(S, Kind, J);
+  lowerCluster(S, Kind, Files.Call != nullptr, J);
   lowerAgent(S, Kind, J);
   if (Name == "FSDP")
     lowerFsdp(S, R);

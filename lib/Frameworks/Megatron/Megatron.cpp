@@ -50,7 +50,7 @@ static std::optional<Binding> bind(const Invocation &Call) {
 }
 
 // training/arguments.py: validate_args
-static std::vector<VariableNeed> variables(const Role &R) {
+std::vector<VariableNeed> megatron::neededVariables(const Role &R) {
   constexpr StringLiteral Name = "CUDA_DEVICE_MAX_CONNECTIONS";
   for (FlagKey Fsdp : {key::UseTorchFsdp2, key::UseMegatronFsdp})
     if (R.isOn(Fsdp))
@@ -282,7 +282,7 @@ const Framework megatron::Descriptor{
     .ScriptSignature = "-model-parallel-size --num-attention-heads",
     .Lower = lower,
     .Engines = megatron_core::Engines,
-    .Variables = variables,
+    .Variables = neededVariables,
     .WriteLayout = writeLayout,
     .TakesZeroStage = false,
     .ReadsOnlyTorchVariables = true,

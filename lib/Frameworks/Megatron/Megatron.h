@@ -73,6 +73,9 @@ void lowerMemory(const Settings &S, Role &R);
 /// Takes out of the memory whatever the flags may save.
 void lowerWhatIsTrained(const Settings &S, Role &R);
 
+/// What Megatron's parser requires of the environment.
+std::vector<VariableNeed> neededVariables(const Role &R);
+
 bool usesFsdp(const Role &R);
 /// Whether the new layout differs only in dp, tp, pp and the batch, which old
 /// releases and forks can spell too.

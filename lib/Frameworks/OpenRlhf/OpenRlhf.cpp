@@ -24,9 +24,9 @@ static constexpr Key renamed(StringRef Old, StringRef New) {
 // clang-format off
 static constexpr Key Flags[] = {
     {"--actor", "num_nodes num_gpus_per_node", Size, Dotted},
-    {"--ref", "num_nodes num_gpus_per_node", Size, Dotted},
-    {"--critic", "num_nodes num_gpus_per_node", Size, Dotted},
-    {"--reward", "num_nodes num_gpus_per_node", Size, Dotted},
+    {"--ref", "num_nodes num_gpus_per_node", Natural, Dotted},
+    {"--critic", "num_nodes num_gpus_per_node", Natural, Dotted},
+    {"--reward", "num_nodes num_gpus_per_node", Natural, Dotted},
     {"--vllm", "num_engines", Natural, Dotted},
     {"--vllm", "tensor_parallel_size", Size, Dotted},
     {"--rollout", "batch_size micro_batch_size n_samples_per_prompt", Size, Dotted},
@@ -98,13 +98,17 @@ static std::optional<Binding> bind(const Invocation &Call) {
 // utils/deepspeed/deepspeed.py: setup_distributed
 static Role deepSpeedRole(const Settings &S, StringRef Name, StringRef Section,
                           RoleKind Kind, unsigned Pool) {
+  // People write 0 for a role that the job does not have.
+  auto SizeOf = [&](StringRef Key) {
+    Count Size = S.count(joinPath(Section, Key));
+    return Size.is(0) ? Count::unknown(Size.From.Name + " is 0") : Size;
+  };
   Role R = roleWithStockLoop();
   R.Name = Name;
   R.Kind = Kind;
   R.Pool = Pool;
-  R.Cluster = {.Nodes = S.count(joinPath(Section, "num_nodes")).orDefault(1),
-               .GpusPerNode =
-                   S.count(joinPath(Section, "num_gpus_per_node")).orDefault(8),
+  R.Cluster = {.Nodes = SizeOf("num_nodes").orDefault(1),
+               .GpusPerNode = SizeOf("num_gpus_per_node").orDefault(8),
                .RanksPerNode = Count::unknown(
                    "OpenRLHF lets Ray place ranks in any order")};
   R.Mesh.Order = Value<Axes>::fixed({Axis::Dp, Axis::Cp, Axis::Tp});
@@ -139,6 +143,10 @@ static void requireSameSize(Settings &S, const Flag &Switch, const Role &First,
   }
 }
 
+static Count gpusOf(const Role &R) {
+  return productOf({R.Cluster.Nodes, R.Cluster.GpusPerNode}, "");
+}
+
 static void addRollout(Settings &S, const Flag &AllShare, Job &J) {
   Count Engines = S.count("--vllm.num_engines"),
         Tp = S.count("--vllm.tensor_parallel_size").orDefault(1);
@@ -146,8 +154,7 @@ static void addRollout(Settings &S, const Flag &AllShare, Job &J) {
     return;
   const Role &Actor = J.trained();
   Count Gpus = productOf({Engines, Tp}, "engines x tp"),
-        OfActor =
-            productOf({Actor.Cluster.Nodes, Actor.Cluster.GpusPerNode}, "");
+        OfActor = gpusOf(Actor);
   bool Shares = AllShare.is(true) && !S.isOn("--train.async_enable").is(true);
   if (Shares && Gpus.known() && OfActor.known() && *Gpus != *OfActor)
     S.report(Rule::ConfigConflict, Severity::Error, Engines.From,
@@ -204,7 +211,23 @@ static Job lower(Settings &S, ConfigFiles &Files) {
       S.node("--reward.remote_url").unset() &&
       S.node("--train.agent_func_path").unset())
     J.Roles.push_back(Reward);
+  for (const Role &R : J.Roles)
+    if (Count Own = gpusOf(R), Shared = gpusOf(Actor);
+        AllShare.is(true) && R.Pool == 0 && R.Name != "reference" &&
+        Shared.known() && Own.exceeds(*Shared))
+      S.report(Rule::ConfigConflict, Severity::Error, AllShare.From,
+               formatted("{} puts the {}'s {} ranks on the actor's {}, so the "
+                         "job fails when it starts them",
+                         AllShare.From.Name, R.Name, Own,
+                         counted(*Shared, "GPU")),
+               {Own.From, Shared.From});
   addRollout(S, AllShare, J);
+
+  // Forks of the older releases do add that name.
+  if (Estimator.is("grpo") && S.root().find("--algo"))
+    S.report(Rule::InvalidValue, Severity::Warning, Estimator.From,
+             "OpenRLHF has no estimator 'grpo', so it refuses to start")
+        .Help = "its name for GRPO is group_norm";
 
   if (const Count &Each = Actor.Extras[Repeats];
       Each.is(1) && Estimator.known() &&

@@ -107,9 +107,14 @@ static Role rolloutRole(const Settings &S, const Role &Actor,
         Pp = sglangSize(S, "--sglang-pp-size",
                         "--sglang-pipeline-parallel-size");
   // Only from 0.3.1 on may colocated engines have other GPUs than the actor's.
-  Cluster On = Shares && (Gpus.unset() || S.release().Oldest < Version{0, 3, 1})
+  Flag MayDiffer = S.release().since({0, 3, 1});
+  Cluster On = Shares && (!Gpus.known() || !*MayDiffer)
                    ? Actor.Cluster
                    : Cluster{.WorldSize = Gpus};
+  if (Shares && On.WorldSize.known() && MayDiffer.From.isAssumed()) {
+    On.WorldSize.From.Kind = Origin::Assumed;
+    On.WorldSize.From.Reason = MayDiffer.From.Reason;
+  }
   if (!Shares && !S.isOn("--colocate").known())
     On.WorldSize = Count::unknown(S.isOn("--colocate").From.Reason);
   if (S.root().find("--sglang-config"))
@@ -148,11 +153,17 @@ static void reportMissingFlags(Settings &S, bool Generates) {
   Needs(Interval, Interval.known(), "--save");
   Count Dp = sglangSize(S, "--sglang-dp-size", "--sglang-data-parallel-size");
   Needs(Dp, Generates && Dp.exceeds(1), "--sglang-enable-dp-attention");
-  Count Prompts = S.count("--rollout-batch-size");
-  Needs(Prompts,
-        Generates && Prompts.known() && S.isOn("--colocate").is(false) &&
-            !S.root().find("--sglang-config"),
-        "--rollout-num-gpus");
+  auto Misses = [&](StringRef Flag, StringRef Message) {
+    if (Value<const Node *> Needed = S.node(Flag); Needed.unset())
+      S.report(Rule::InvalidValue, Severity::Error, Needed.From, Message.str());
+  };
+  if (Generates && S.isOn("--colocate").is(false) &&
+      !S.root().find("--sglang-config"))
+    Misses("--rollout-num-gpus", "without --colocate, slime does not start "
+                                 "unless --rollout-num-gpus is given");
+  if (!S.root().find("--num-epoch"))
+    Misses("--num-rollout",
+           "slime does not start without --num-rollout or --num-epoch");
   if (Value<double> InReward = S.number("--kl-coef"),
       InLoss = S.number("--kl-loss-coef");
       InReward.exceeds(0) && InLoss.exceeds(0))

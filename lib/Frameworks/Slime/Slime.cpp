@@ -70,8 +70,17 @@ static void checkRollout(Checker &C) {
               &Stated = R.Extras[megatron::key::GlobalBatchSize],
               &Drawn = R.Extras[key::Oversampled], &Global = R.Batch.Global;
   Count Samples = productOf({Prompts, R.Extras[key::Repeats]}, "");
-  if (R.Name != "actor" || !C.needs(Samples, Global))
+  if (R.Name != "actor" || !C.needs(Lack::Understanding, Samples))
     return;
+  if (Steps.exceeds(*Samples)) {
+    C.error(formatted("a rollout's {} do not fill {} steps",
+                      counted(*Samples, "sample"), Steps),
+            {Steps, Samples});
+    return;
+  }
+  if (!C.needs(Global))
+    return;
+  Count Unit = productOf({ray::sureReplicas(R), R.Batch.Micro}, "");
   std::string Rollout =
       formatted("a rollout has {} x {} = {} samples",
                 counted(*Prompts, "prompt"), R.Extras[key::Repeats], Samples);
@@ -87,6 +96,12 @@ static void checkRollout(Checker &C) {
             {Stated, Samples, Steps})
         .Help = "give only one of --global-batch-size and "
                 "--num-steps-per-rollout";
+  else if (Steps.known() && Stated.unset() && Unit.known() &&
+           *Global % *Unit != 0)
+    C.error(formatted("{}, so each of its {} has {}, which is not a multiple "
+                      "of dp x micro = {}, and slime refuses to start",
+                      Rollout, counted(*Steps, "step"), Global, Unit),
+            {Steps, Samples, Unit});
   else if (*Samples < *Global)
     C.error(formatted("{}, fewer than the global batch of {}, so the job fails "
                       "in its first step, after it has generated",
@@ -97,7 +112,7 @@ static void checkRollout(Checker &C) {
                         "which slime drops or, up to 0.2.0, refuses",
                         Rollout, Global, *Samples % *Global),
               {Prompts, Samples, Global})
-        .Help = useOneOf({tryNearest(C, Prompts)});
+        .Help = useOneOf({Steps.unset() ? tryNearest(C, Prompts) : ""});
 }
 
 // ray/rollout.py: _allocate_rollout_engine_addr_and_ports_normal
@@ -139,6 +154,7 @@ const Framework slime::Descriptor{
     .ScriptSignature = "--rollout-batch-size",
     .Lower = lower,
     .Engines = Engines,
+    .Variables = megatron::neededVariables,
     .IsRayDriver = true,
     .OwnChecks = OwnChecks,
     .OutOfScope = OutOfScope,

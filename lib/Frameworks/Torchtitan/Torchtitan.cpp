@@ -36,6 +36,13 @@ static std::optional<Binding> bind(const Invocation &Call) {
   if (!Bound.Config &&
       !(Call.Program == "torchtitan.train" && Line.hasAny("--module")))
     return std::nullopt;
+  // Converters and experiments borrow the config, but not the trainer.
+  if (const SourceFile *Program =
+          Call.OpenProgram ? Call.OpenProgram() : nullptr;
+      Call.Program != "torchtitan.train" &&
+      (mentions(Call.Program, "convert generate") ||
+       (Program && Program->text().contains("init_device_mesh("))))
+    return std::nullopt;
   Bound.Overrides = Line.flagsAsKeys();
   for (CommandLineFlag &Flag : Bound.Overrides) {
     if (size_t Negation = Flag.Name.find(".no_");

@@ -43,7 +43,8 @@ static bool dividesSamples(Checker &C, Severity Level, StringRef Whole,
                            const Flag &Because) {
   const Count &Repeats = C.role().Extras[key::Repeats];
   Count Samples = productOf({Prompts, Repeats}, "");
-  if (!C.needs(Samples, Unit) || *Samples % *Unit == 0)
+  if (!C.needs(Lack::Understanding, Samples) || !C.needs(Unit) ||
+      *Samples % *Unit == 0)
     return true;
   Diagnostic &D = C.report(
       Level,
@@ -186,7 +187,7 @@ static void checkStep(Checker &C) {
   const Flag &Pads = flagOf(R, trait::Pads),
              &IsOld = flagOf(R, trait::OldWorkers),
              &Upstream = flagOf(R, trait::Upstream);
-  if (Prompts.unset() || !C.needs(Prompts, Mini))
+  if (Prompts.unset() || !C.needs(Lack::Understanding, Prompts, Mini))
     return;
   if (Pads.is(true) && Drawn.known() && *Prompts % *Drawn != 0) {
     C.error(formatted("prompts are drawn {} at a time, which does not divide "

@@ -91,7 +91,7 @@ Word verl::engineOf(const Settings &S) {
                ? Word{Named->Value->Text, Named->From == Entry::Default
                                               ? Provenance{Origin::Default}
                                               : atValue(*Named->Value)}
-               : Word::unknown(Named->Value->Doubt);
+               : Word::unknown("meshc cannot read model_engine");
   Word Strategy = S.word("actor_rollout_ref.actor.strategy");
   if (Root.find("actor_rollout_ref.actor.megatron") && !Strategy.is("fsdp") &&
       !Strategy.is("fsdp2"))
@@ -200,6 +200,8 @@ static Role actorRole(const Section &All, const Word &Engine,
         Engine.known()
             ? formatted("meshc does not lay out verl's {} engine", Engine)
             : Engine.From.Reason);
+    for (Axis A : MainAxes)
+      R.degree(A) = Count::unknown(R.Mesh.Order.From.Reason);
   }
   R.Model = Shape;
   return R;
@@ -289,7 +291,7 @@ static void lowerStep(const Section &Top, Role &R) {
   if (!S.root().find("async_training"))
     R.Extras.at(key::Prompts) =
         Data.count("train_batch_size").is(0)
-            ? Count()
+            ? Count::unknown("data.train_batch_size is 0")
             : Data.count("train_batch_size").orDefault(1024);
   if (!Top.flag("algorithm.filter_groups.enable").is(true) &&
       Top.word("trainer.v1.trainer_mode").orDefault("sync").is("sync") &&
@@ -437,7 +439,11 @@ Job verl::lower(Settings &S, ConfigFiles &Files) {
     Role &R = J.Roles.emplace_back(besideActor(
         "critic", Actor,
         Critic / (S.root().find("critic.fsdp") ? "fsdp" : "model.fsdp_config"),
-        Critic.count("ulysses_sequence_parallel_size").orDefault(1)));
+        // The V1 trainer reads only the engine's own key.
+        Actor.isOn(trait::Pads.Key) &&
+                !Actor.Extras[trait::Pads.Key].From.IsGuess
+            ? Count::fixed(1)
+            : Critic.count("ulysses_sequence_parallel_size").orDefault(1)));
     if (!megatron_core::runs(Actor))
       R.Model = modelOf(Critic / "model", Files);
     R.Extras.at(key::Repeats) = Actor.Extras[key::Repeats];

@@ -103,7 +103,10 @@ static void reportChoice(Settings &S, StringRef Path, StringRef Choices,
              : !Near && levelByTable(S) != Severity::Error)
     return;
   S.report(Rule::InvalidValue, levelByTable(S), Given.From,
-           formatted("verl has no {} '{}', so the job fails {}", lastPart(Path),
+           formatted("verl has no {} '{}', so the job fails {}",
+                     Path.substr(Path.starts_with("actor_rollout_ref.")
+                                     ? Path.find('.') + 1
+                                     : 0),
                      Given, When))
       .Help = Near ? formatted("did you mean '{}'?", *Near)
                    : "use " + listing(words(Choices), "or");
@@ -127,6 +130,9 @@ static void reportChoices(Settings &S) {
                AtStart);
   reportChoice(S, "trainer.v1.trainer_mode",
                "sync colocate_async separate_async", AtStart);
+  if (*S.release().since({0, 3}))
+    reportChoice(S, "trainer.resume_mode", "auto disable resume_path",
+                 "after its workers have started");
   Flag OnlyServers = has(S, trait::OnlyServers);
   reportChoice(S, "actor_rollout_ref.rollout.name",
                *OnlyServers && !OnlyServers.From.IsGuess
@@ -258,10 +264,19 @@ static void reportOtherMeshes(Settings &S, const Job &J) {
     }
 }
 
-static void reportCriticModel(Settings &S, const Job &J) {
+static void reportCritic(Settings &S, const Job &J) {
+  if (llvm::none_of(J.Roles, [](const Role &R) { return R.Name == "critic"; }))
+    return;
+  const Flag &IsV1 = J.trained().Extras[trait::Pads.Key];
+  if (Count Ulysses = S.count("critic.ulysses_sequence_parallel_size");
+      Ulysses.exceeds(1) && IsV1.is(true))
+    S.report(Rule::IgnoredSetting, Severity::Warning, Ulysses.From,
+             "from 0.9 on, verl accepts critic.ulysses_sequence_parallel_size "
+             "and never reads it",
+             {IsV1.From})
+        .Help = "use critic.fsdp.ulysses_sequence_parallel_size";
   Word Path = S.word("critic.model.path").orDefault("deepseek-llm");
-  if (llvm::any_of(J.Roles, [](const Role &R) { return R.Name == "critic"; }) &&
-      Path.From.Kind == Origin::Default &&
+  if (Path.From.Kind == Origin::Default &&
       StringRef(*Path).contains("deepseek-llm"))
     S.report(Rule::InvalidValue, Severity::Warning, Path.From,
              "the job has a critic, but critic.model.path does not follow the "
@@ -282,7 +297,7 @@ static void reportSampling(Settings &S, const Role &Actor) {
   if (Word Estimator = S.word("algorithm.adv_estimator");
       Estimator.is("grpo") && Repeats.is(1) && Actor.isOn(key::Trains) &&
       !Upstream.From.isAssumed() && !distils(S))
-    S.report(Rule::ConfigConflict, Severity::Warning,
+    S.report(Rule::ConfigConflict, Severity::Remark,
              Repeats.From.Loc ? Repeats.From : Estimator.From,
              "GRPO compares the samples of a prompt, but each has only one, so "
              "the advantage is the raw reward",
@@ -346,7 +361,7 @@ void verl::reportSettings(Settings &S, const Job &J) {
   reportSeparateRollout(S, J.trained());
   reportOldReward(S);
   reportOtherMeshes(S, J);
-  reportCriticModel(S, J);
+  reportCritic(S, J);
   reportSampling(S, J.trained());
   reportPrefill(S, J.trained());
 }

@@ -152,3 +152,10 @@ void meshc::reportMisreadWords(ArrayRef<shell::Text> Program, Location Loc,
                      {},
                      "keep them in an array, or expand them without quotes"});
 }
+
+bool meshc::looksLikeFlag(StringRef Word) {
+  auto [Key, Value] = Word.split('=');
+  bool IsOverride = Key != Word && !Key.contains('/') &&
+                    (Key.starts_with("+") || Key.contains('.'));
+  return IsOverride || (Word.starts_with("--") && Word.size() > 2);
+}

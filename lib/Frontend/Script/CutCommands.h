@@ -18,6 +18,10 @@ Diagnostics reportCutCommands(ArrayRef<Location> Backslashes,
 void reportMisreadWords(ArrayRef<shell::Text> Program, Location Loc,
                         Diagnostics &Found);
 
+/// Whether \p Word is a long option or an override such as `a.b=1`, and so no
+/// program's name.
+bool looksLikeFlag(StringRef Word);
+
 } // namespace meshc
 
 #endif // MESHC_FRONTEND_SCRIPT_CUTCOMMANDS_H

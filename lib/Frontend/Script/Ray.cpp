@@ -119,11 +119,23 @@ static Count assuming(Count Size, StringRef Assumption) {
   return Size;
 }
 
+/// Whether the script asks for several nodes itself, and meshc sees all of it.
+static bool isLeftAlone(const Launch &L) {
+  return L.AllocatedNodes.exceeds(1) && L.AllocatedNodes.From.Loc &&
+         L.EnvIsWhole.is(true);
+}
+
 RayCluster RayReader::clusterFor(const Launch &L, StringRef Script) const {
   RayCluster Ray = L.Ray;
   const Count &Allocated = L.AllocatedNodes;
+  const Count OnlyHead = Count::assumed(
+      1, "that nothing runs `ray start` on the job's other nodes");
   if (Head) {
-    Ray.Nodes = Allocated;
+    // Several of Ray's nodes may share the one host.
+    Ray.Nodes = StartsWorkers && Allocated.is(1) ? Count() : Allocated;
+    if (!StartsWorkers && isLeftAlone(L) &&
+        !mentions(Script, "srun ssh pdsh mpirun"))
+      Ray.Nodes = OnlyHead;
     Ray.GpusPerNode = Gpus;
     Ray.CpusPerNode = Cpus;
     if (!StartsWorkers && !Allocated.is(1))
@@ -131,15 +143,15 @@ RayCluster RayReader::clusterFor(const Launch &L, StringRef Script) const {
         *Size = assuming(*Size, "that no larger node joins the head");
     return Ray;
   }
-  if (StartsWorkers || SubmitsJob)
+  if (StartsWorkers || SubmitsJob || Script.contains("RAY_ADDRESS") ||
+      Script.contains("ray_init.address"))
     return Ray;
 
   // A driver that finds no cluster starts one on its own machine.
   constexpr StringLiteral NoOther = "that the driver joins no other cluster";
   Ray.GpusPerNode = assuming(visibleGpus(L), NoOther);
   Ray.Nodes = assuming(Allocated, NoOther);
-  if (Allocated.exceeds(1) && L.EnvIsWhole.is(true) && !mentionsRay(Script))
-    Ray.Nodes = Count::assumed(
-        1, "that nothing runs `ray start` on the job's other nodes");
+  if (isLeftAlone(L) && !mentionsRay(Script))
+    Ray.Nodes = OnlyHead;
   return Ray;
 }

@@ -180,7 +180,7 @@ shell::Truth ScriptReader::perform(const shell::Statement &S,
 }
 
 std::optional<Text> ScriptReader::observe(const shell::Command &C) {
-  if (C.Words[0].str().starts_with("--") && C.Words[0].size() > 2)
+  if (looksLikeFlag(C.Words[0].str()))
     StrayFlags.push_back(C.Loc);
   if (std::optional<Text> Printed =
           probeMachine(C, Resources, Open.Step.Launcher.known(), Shell))
