@@ -88,7 +88,11 @@ static void checkValue(Checker &C, StringRef Name, const Word &Setting) {
               {Setting});
     return;
   }
-  if (Name == "NCCL_ALGO" && excludesRing(Text)) {
+  // AMD's RCCL reads the same variables, and has releases of its own.
+  if (Name == "NCCL_ALGO" && excludesRing(Text) &&
+      llvm::none_of(words("rccl rocm"), [&](StringRef Mark) {
+        return C.job().Loc.File->text().contains_insensitive(Mark);
+      })) {
     C.warning(formatted("NCCL_ALGO={} leaves a broadcast without an algorithm, "
                         "which recent releases of NCCL refuse",
                         Text),

@@ -7,7 +7,7 @@ using namespace meshc;
 Settings::Settings(const Node &Root, const Schema &Keys,
                    const LoadContext &Around, Findings &Out)
     : Root(Root), Keys(Keys), Out(Out), Unseen(Around.Unseen),
-      IsExtended(Around.IsExtended),
+      Job(Around.Job ? Around.Job : Root.Loc), IsExtended(Around.IsExtended),
       Validated(validate(Root, Keys, Around, Out)) {}
 
 /// Whether \p Text has the flag that sets \p Path.
@@ -155,7 +155,7 @@ Words Settings::list(StringRef Path) {
 Diagnostic &Settings::report(Rule Id, Severity Level, const Provenance &Setting,
                              std::string Message, ArrayRef<Provenance> Others) {
   Diagnostic &D = Out.Found.emplace_back(Diagnostic{
-      Id, Level, Setting.Loc ? Setting.Loc : Root.Loc, std::move(Message)});
+      Id, Level, Setting.Loc ? Setting.Loc : Job, std::move(Message)});
   noteAssumption(Setting, D);
   for (const Provenance &Other : Others)
     for (const Operand &Leaf : leavesOf({Operand{Other}}))

@@ -59,6 +59,7 @@ private:
   const Schema &Keys;
   Findings &Out;
   UnknownArguments Unseen;
+  Location Job;
   bool IsExtended;
   Validation Validated;
   mutable llvm::StringMap<Node> Defaults;

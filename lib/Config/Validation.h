@@ -24,6 +24,8 @@ struct LoadContext {
   /// The repository's own copy of the framework, and the program that runs it.
   std::shared_ptr<const Checkout> Source;
   const SourceFile *Program = nullptr;
+  /// The job's place, for a finding about a setting that no file states.
+  Location Job;
   /// Whether that copy surely parses the program's flags, and meshc has read
   /// all that it defines.
   bool SeesEveryFlag = false;

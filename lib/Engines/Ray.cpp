@@ -1,8 +1,8 @@
 //===- Ray.cpp - What Ray requires of a driver ----------------------------===//
 
 #include "Engines/Ray.h"
-#include "Analysis/Infer.h"
 
+#include "Analysis/Infer.h"
 #include "Support/Arithmetic.h"
 
 #include <map>

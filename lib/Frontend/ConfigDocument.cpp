@@ -73,6 +73,15 @@ const Node *meshc::nodeOf(const CommandLineFlag &Flag, const Schema &Keys,
   return N;
 }
 
+/// Whether \p Key is named like a setting of the mesh, the batch, the precision
+/// or the schedule, as opposed to one of logging or the like.
+static bool shapesTraining(StringRef Key) {
+  return namesADegree(Key) ||
+         mentions(Key,
+                  "dp ep batch accumulation length layers lr learning epochs "
+                  "iters precision bf16 fp16 zero stage nodes processes");
+}
+
 void meshc::reportDeviations(const Document &Doc, const Framework &F,
                              Diagnostics &Found) {
   std::map<Deviation::Kind, std::optional<Consequence>> Judged;
@@ -88,5 +97,8 @@ void meshc::reportDeviations(const Document &Doc, const Framework &F,
         {IsDuplicate && Result->Level < Severity::Error ? Rule::IgnoredSetting
                                                         : Rule::Syntax,
          Result->Level, D.Loc, formatted("{}; {}", D.Message, Result->Text)});
+    if (IsDuplicate && Result->Level == Severity::Warning &&
+        !shapesTraining(D.Loc.text()))
+      Found.back().Level = Severity::Remark;
   }
 }

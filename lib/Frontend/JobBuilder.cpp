@@ -125,6 +125,7 @@ Job JobBuilder::lower(const Framework &F, Document &Doc,
     else
       Load.Pinned.reset();
   }
+  Load.Job = Loc;
   Settings S(Table ? *Table : *Doc.root(), Keys, Load, Out);
   Job J = F.Lower(S, *this);
   // A lowering may know the version better than the keys tell.

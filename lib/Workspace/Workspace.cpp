@@ -1,9 +1,9 @@
 //===- Workspace.cpp - Checks files in their context ----------------------===//
 
 #include "Workspace/Workspace.h"
-#include "Syntax/Document.h"
 
 #include "Support/Paths.h"
+#include "Syntax/Document.h"
 
 #include "llvm/ADT/SetOperations.h"
 #include "llvm/ADT/SetVector.h"

@@ -5,9 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Config/Hydra/Override.h"
-#include "llvm/Support/Regex.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
 
 using namespace meshc;
 using hydra::Override;

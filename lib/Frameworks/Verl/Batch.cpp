@@ -177,7 +177,8 @@ static Count samplesOfStep(const Job &J) {
         return Count::unknown(Own.From.Reason);
       Multiple = std::lcm(Multiple, *Own);
     }
-  return Count::derived(llvm::alignTo(*Samples, Multiple), "", {Samples});
+  return Count::derived(int64_t(llvm::alignTo(*Samples, Multiple)), "",
+                        {Samples});
 }
 
 static void checkStep(Checker &C) {

@@ -458,6 +458,6 @@ Job verl::lower(Settings &S, ConfigFiles &Files) {
   addRewardModel(Top / "reward.reward_model", Files, J);
   for (Role &R : llvm::drop_begin(J.Roles))
     lowerStep(Top, R);
-  reportSettings(S, J);
+  reportSettings(S, Files.Call, J);
   return J;
 }

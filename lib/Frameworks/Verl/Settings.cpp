@@ -151,7 +151,7 @@ static void reportChoices(Settings &S) {
                                            : S.release().since({0, 6});
       Name.unset() && *IsRequired)
     S.report(Rule::InvalidValue, Severity::Error, Name.From,
-             "actor_rollout_ref.rollout.name has no default from 0.6 on, so "
+             "actor_rollout_ref.rollout.name is not set and has no default, so "
              "the workers fail when they start",
              {IsRequired.From, has(S, trait::Upstream).From})
         .Help = "set it to vllm or sglang";
@@ -209,6 +209,17 @@ static void reportSeparateRollout(Settings &S, const Role &Actor) {
            formatted("a step of parameter_sync_step x ppo_mini_batch_size = {} "
                      "prompts, not {}",
                      Cycle, Prompts));
+}
+
+// experimental/fully_async_policy/fully_async_rollouter.py
+static void reportStreamedBatch(Settings &S, const Invocation *Call) {
+  if (Count Prompts = S.count("data.train_batch_size");
+      Call && StringRef(Call->Path).contains("fully_async_policy") &&
+      Prompts.exceeds(0))
+    S.report(Rule::ConfigConflict, Severity::Error, Prompts.From,
+             "the fully asynchronous driver streams its prompts, and refuses "
+             "to start unless data.train_batch_size is 0",
+             {has(S, trait::Upstream).From});
 }
 
 // trainer/main_ppo.py: from 0.9 on, nothing calls migrate_legacy_reward_impl.
@@ -337,7 +348,7 @@ static void reportPrefill(Settings &S, const Role &Actor) {
         .Help = formatted("use {}={}", Budget.From.Name, Longest);
 }
 
-void verl::reportSettings(Settings &S, const Job &J) {
+void verl::reportSettings(Settings &S, const Invocation *Call, const Job &J) {
   Word Engine = engineOf(S);
   for (const KeyUse &U : usesIn(S.root(), keys())) {
     if (U.Written->From == Entry::Default)
@@ -359,6 +370,7 @@ void verl::reportSettings(Settings &S, const Job &J) {
   reportChoices(S);
   reportResume(S);
   reportSeparateRollout(S, J.trained());
+  reportStreamedBatch(S, Call);
   reportOldReward(S);
   reportOtherMeshes(S, J);
   reportCritic(S, J);

@@ -10,6 +10,7 @@
 #include "Engines/Ray.h"
 #include "Engines/Transformer.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
 using namespace meshc;

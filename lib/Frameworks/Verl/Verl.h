@@ -109,7 +109,7 @@ Word engineOf(const Settings &S);
 
 Job lower(Settings &S, ConfigFiles &Files);
 /// Reports the keys and values that verl refuses or never reads.
-void reportSettings(Settings &S, const Job &J);
+void reportSettings(Settings &S, const Invocation *Call, const Job &J);
 
 void checkBatches(Checker &C);
 void checkMicroKeys(Checker &C);

@@ -134,7 +134,8 @@ RayCluster RayReader::clusterFor(const Launch &L, StringRef Script) const {
     // Several of Ray's nodes may share the one host.
     Ray.Nodes = StartsWorkers && Allocated.is(1) ? Count() : Allocated;
     if (!StartsWorkers && isLeftAlone(L) &&
-        !mentions(Script, "srun ssh pdsh mpirun"))
+        llvm::none_of(words("srun ssh pdsh mpirun"),
+                      [&](StringRef Name) { return Script.contains(Name); }))
       Ray.Nodes = OnlyHead;
     Ray.GpusPerNode = Gpus;
     Ray.CpusPerNode = Cpus;
