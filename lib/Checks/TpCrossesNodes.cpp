@@ -48,9 +48,12 @@ static void reportOddDegree(Checker &C, Severity Level) {
 }
 
 static void checkTpCrossesNodes(Checker &C) {
-  // An inference engine has no other way to hold a model that outgrows a node.
-  Severity Level = C.role().Kind == RoleKind::Generates ? Severity::Remark
-                                                        : Severity::Warning;
+  // An inference engine has no other way to hold a model that outgrows a node,
+  // and with one GPU on each node any tp is meant to cross.
+  const Role &R = C.role();
+  Severity Level = R.Kind == RoleKind::Generates || R.Cluster.GpusPerNode.is(1)
+                       ? Severity::Remark
+                       : Severity::Warning;
   Diagnostic *D = reportCrossing(C, Level, Axis::Tp, "tensor-parallel");
   if (!D)
     return reportOddDegree(C, Level);
@@ -66,7 +69,7 @@ Tensor parallelism communicates several times in every layer, and the
 computation waits for it. Inside a node that traffic goes over NVLink or its
 like. Between nodes it has a fraction of the bandwidth, so the job runs, but
 slowly. For an inference engine, which may need several nodes to hold a model at
-all, the finding is a remark.
+all, the finding is a remark, as it is where each node has one GPU.
 
 meshc works from the real groups. A degree above the size of a node crosses it,
 and so does a degree that does not divide it, or an order that puts another

@@ -10,6 +10,12 @@ void KeyUse::distrust(StringRef Meant, const Node &Root,
     Result.Unreadable[Meant] = formatted("{} is not read", path());
 }
 
+bool KeyUse::predatesSection() const {
+  const Node &N = *Written->Value;
+  return Field && Field->isSection() && Field->Since != Always &&
+         N.isScalar() && !N.is(Node::Null) && !isPlaceholder(N);
+}
+
 static void collectUses(const Node &Table, StringRef Section,
                         const Schema &Keys, std::vector<KeyUse> &Uses) {
   for (const Entry &E : Table.Entries) {

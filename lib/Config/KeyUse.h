@@ -18,7 +18,10 @@ struct KeyUse {
   /// Whether the config itself brings the key, so that no release need have it.
   bool isOwn() const { return Written->From != Entry::Expected; }
   /// Whether only the releases that have the key can read the config.
-  bool datesConfig() const { return Field && !isOwn(); }
+  bool datesConfig() const { return Field && !isOwn() && !predatesSection(); }
+  /// Whether it holds a plain value under a name that upstream only later gave
+  /// to a section, as a fork's own key may.
+  bool predatesSection() const;
   /// Keeps a default from standing in at \p Meant, which this key was to set.
   void distrust(StringRef Meant, const Node &Root, Validation &Result) const;
 };

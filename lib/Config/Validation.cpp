@@ -272,7 +272,8 @@ void Validator::checkValue(const KeyUse &U) {
   if (Holds.What == Type::Choice) {
     if (std::optional<StringRef> Near = nearMiss(N.Text, words(Holds.Choices)))
       D.Help = formatted("did you mean \"{}\"?", *Near);
-  } else if (N.is(Node::String) && Holds.taking(Type::Coerced).convert(N)) {
+  } else if (N.is(Node::String) && !NeedsTable &&
+             Holds.taking(Type::Coerced).convert(N)) {
     if (N.Quoted)
       D.Help = "remove the quotes";
     else if (Holds.What == Type::Number)
@@ -304,7 +305,9 @@ Validation Validator::run() && {
     bool IsForks = Around.Source && Around.Source->hasParser();
     if (IsForks && judgeByFork(Root, U, Around, Result, Out.Found))
       continue;
-    if (!U.Field)
+    if (U.predatesSection() && !R.isPinned())
+      Result.Unreadable[U.path()] = formatted("{} is a fork's key", U.path());
+    else if (!U.Field)
       checkUnknown(U);
     else if (!IsForks && !U.isOwn() && !U.Field->existsIn(R.Newest))
       checkOutOfVersion(U);

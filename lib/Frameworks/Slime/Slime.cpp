@@ -107,12 +107,14 @@ static void checkRollout(Checker &C) {
                       "in its first step, after it has generated",
                       Rollout, Global),
             {Global, Samples});
-  else if (*Samples % *Global != 0)
-    C.warning(formatted("{}, and global batches of {} leave {} of them over, "
-                        "which slime drops or, up to 0.2.0, refuses",
-                        Rollout, Global, *Samples % *Global),
-              {Prompts, Samples, Global})
-        .Help = useOneOf({Steps.unset() ? tryNearest(C, Prompts) : ""});
+  else if (*Samples % *Global != 0) {
+    Diagnostic &D = C.warning(
+        formatted("{}, and global batches of {} leave {} of them over, "
+                  "which slime drops or, up to 0.2.0, refuses",
+                  Rollout, Global, *Samples % *Global),
+        {Prompts, Samples, Global});
+    D.Help = useOneOf({Steps.unset() ? tryNearest(C, Prompts) : ""});
+  }
 }
 
 // ray/rollout.py: _allocate_rollout_engine_addr_and_ports_normal

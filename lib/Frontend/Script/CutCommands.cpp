@@ -2,6 +2,8 @@
 
 #include "Frontend/Script/CutCommands.h"
 
+#include "llvm/Support/Regex.h"
+
 #include <set>
 
 using namespace meshc;
@@ -69,9 +71,14 @@ static Diagnostic explainStrayFlag(const Location &Flag) {
               "command of their own",
               "end this line with a backslash");
   // The flag itself may be what must go.
-  return At(Flag, "this flag runs as a command of its own",
-            "end the line before it with a backslash, and keep comments and "
-            "empty lines out of the command");
+  Diagnostic D =
+      At(Flag, "this flag runs as a command of its own",
+         "end the line before it with a backslash, and keep comments and "
+         "empty lines out of the command");
+  // After a command that ends cleanly, such flags may only be left over.
+  if (Code && Gap && !HasComment)
+    D.Level = Severity::Warning;
+  return D;
 }
 
 /// Whether the lines after \p First, up to that of \p Second, all look like
@@ -92,6 +99,13 @@ static bool isOneCommand(const Location &First, const Location &Second,
   return true;
 }
 
+/// Whether the line of \p Backslash only sets a variable. The command then
+/// still starts, but without it.
+static bool followsAssignment(const Location &Backslash) {
+  static const llvm::Regex Assignment("^ *[A-Z_][A-Z0-9_]*=[^ ]* *\\\\");
+  return Assignment.match(Backslash.File->lineAt(Backslash.Begin));
+}
+
 Diagnostics meshc::reportCutCommands(ArrayRef<Location> Backslashes,
                                      ArrayRef<Location> StrayFlags) {
   Diagnostics Cuts;
@@ -100,13 +114,14 @@ Diagnostics meshc::reportCutCommands(ArrayRef<Location> Backslashes,
         Cut ? Cut.File->text().substr(Cut.Begin).split('\n').second : "";
     StringRef Next = Below.split('\n').first.trim();
     if (!Next.empty() && !Next.starts_with("#") && !Next.starts_with("\""))
-      Cuts.push_back({Rule::BrokenCommand,
-                      Severity::Error,
-                      Cut,
-                      "the blank after this backslash ends the command here",
-                      {},
-                      "remove the blank",
-                      blanksAfter(Cut)});
+      Cuts.push_back(
+          {Rule::BrokenCommand,
+           followsAssignment(Cut) ? Severity::Warning : Severity::Error,
+           Cut,
+           "the blank after this backslash ends the command here",
+           {},
+           "remove the blank",
+           blanksAfter(Cut)});
   }
   Lines Stray;
   for (const Location &Flag : StrayFlags)
