@@ -1,7 +1,7 @@
 //===- Python.cpp - Fuzzes the Python reader ------------------------------===//
 
 #include "Frameworks/PyTorch/PyTorch.h"
-#include "Frontend/Entry/Entry.h"
+#include "Frontend/JobBuilder.h"
 #include "Target.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -20,13 +20,15 @@ void fuzz::run(StringRef Bytes) {
   for (StringRef Part : llvm::drop_begin(llvm::split(Bytes, "#--- ")))
     Add(Part.split('\n').first, Part.split('\n').second);
   SourceManager Sources(Files);
-  python::ModuleCache Modules(Sources);
+  ReadContext Context{Sources};
   const SourceFile &Entry = llvm::cantFail(Sources.open("/job/train.py"));
   Job J;
   J.Framework.Name = pytorch::Descriptor.Name;
   Findings Out;
+  JobBuilder Builder(Context, {&Entry}, JobFiles::beside(Entry, Sources), Out);
   llvm::consumeError(
-      entry::lower(Entry, {.Loc = {&Entry}, .Folder = "/job"}, Modules, J, Out)
+      Builder
+          .readEntryScript(Entry, {.Loc = {&Entry}, .Folder = "/job"}, J, Out)
           .takeError());
   for (const Diagnostic &D : Out.Found)
     requireInFile(D.Loc);
