@@ -83,7 +83,10 @@ private:
 const Event *ClipReader::findCall(StringRef Names, const Expr &Module) const {
   for (const Event *E : Script.callsOf("torch", Names))
     if (const Expr *First = E->What->argument(0, "submodule");
-        First && &underlying(*First) == &Module &&
+        First &&
+        llvm::any_of(
+            First->alternatives(),
+            [&](const Expr *Each) { return &underlying(*Each) == &Module; }) &&
         !Script.shownBy(*E).isAssumed())
       return E;
   return nullptr;
@@ -273,7 +276,8 @@ void ClipReader::readTorchCall(const Event &Clip) {
       !llvm::all_of(Parameters->alternatives(), [&](const Expr *Each) {
         const Wrapper *W =
             ownerOf(Each) ? Models.find(*ownerOf(Each)) : nullptr;
-        return W && W->Type == Wrapper::Fsdp1 && W->shardsWeights();
+        return (W && W->Type == Wrapper::Fsdp1 && W->shardsWeights()) ||
+               (ownerOf(Each) && findCall("PipelineStage", *ownerOf(Each)));
       }))
     Grounds.push_back({{Origin::Assumed, "",
                         formatted("that {} leads to the sharded model",
