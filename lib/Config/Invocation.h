@@ -32,11 +32,15 @@ struct Invocation {
   std::function<const Node *(StringRef)> Peek = nullptr;
   /// The script or the module, as the command names it.
   std::string Path = {};
-  /// The program's file, or null.
+  /// Unset if no script makes the call.
   std::function<const SourceFile *()> OpenProgram = nullptr;
   /// A variable in the program's environment.
   std::function<Word(StringRef)> Variable = nullptr;
 
+  /// The program's file, or null.
+  const SourceFile *programFile() const {
+    return OpenProgram ? OpenProgram() : nullptr;
+  }
   /// The first argument that names a config which \p Recognizes.
   std::optional<Argument> findConfig(bool (*Recognizes)(const Node &)) const;
 };

@@ -50,8 +50,7 @@ Flag meshc::unless(const Flag &Switch) {
   Flag On = Switch.orDefault(false);
   if (On.known())
     return On.map(std::logical_not());
-  On.From.Kind = Origin::Assumed;
-  On.From.Reason = formatted("that {} is off", On.From.Name);
+  On.From.assume(formatted("that {} is off", On.From.Name));
   return {true, On.From};
 }
 

@@ -248,6 +248,14 @@ struct Extras {
   template <typename T> void erase(ExtraKey<T> Key) {
     std::get<Table<T>>(Tables).erase(Key.Name.str());
   }
+  /// Takes each value of \p Other, in place of any under the same key.
+  void add(const Extras &Other) {
+    auto Take = [&]<typename T>(const Table<T> &Values) {
+      for (const auto &[Name, V] : Values)
+        std::get<Table<T>>(Tables)[Name] = V;
+    };
+    std::apply([&](const auto &...Each) { (Take(Each), ...); }, Other.Tables);
+  }
 };
 
 enum class RoleKind { Trains, Scores, Generates };

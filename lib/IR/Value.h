@@ -43,6 +43,12 @@ struct Provenance {
   /// right. No warning rests on it either.
   bool IsGuess = false;
 
+  /// Makes the value rest on \p Assumption. It keeps its name and location.
+  void assume(std::string Assumption) {
+    Kind = Origin::Assumed;
+    Reason = std::move(Assumption);
+  }
+
   bool isAssumed() const;
   /// The provenance that states the assumption behind an assumed value.
   const Provenance &cause() const;

@@ -233,9 +233,8 @@ Word LauncherOptions::word(StringRef Name) const {
                           : Spelled,
                       Found->Loc);
   if (Hiding && Given.known() && Found < All.data() + Inherited) {
-    Given.From.Kind = Origin::Assumed;
-    Given.From.Reason = formatted("that no unknown word overrides {}; {}",
-                                  Spelled, Hiding->Reason);
+    Given.From.assume(formatted("that no unknown word overrides {}; {}",
+                                Spelled, Hiding->Reason));
   }
   return Given;
 }

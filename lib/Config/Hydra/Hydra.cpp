@@ -37,7 +37,7 @@ static std::string argumentOfDecorator(const SourceFile &Program,
 
 ConfigName hydra::primaryConfigOf(const Invocation &Call) {
   CommandLine Line(Call);
-  const SourceFile *Program = Call.OpenProgram ? Call.OpenProgram() : nullptr;
+  const SourceFile *Program = Call.programFile();
   auto Read = [&](StringRef Options, StringRef Parameter) {
     return Line.valueOf(Options).value_or(
         Argument{Program ? argumentOfDecorator(*Program, Parameter) : "",
@@ -131,8 +131,8 @@ static bool mayBeAddedUnseen(const Override &O,
   });
 }
 
-Composition hydra::compose(Preparation &P, const Application &App,
-                           StringRef OwnConfig) {
+std::vector<std::string> hydra::compose(Preparation &P, const Application &App,
+                                        StringRef OwnConfig) {
   Node *Primary = P.Doc.copy(*P.Doc.root());
   std::string Folder =
       path::parent_path(absolutePath(Primary->Loc.File->path())).str();
@@ -149,29 +149,29 @@ Composition hydra::compose(Preparation &P, const Application &App,
       P.Call ? readOverrides(P, HasPrimary) : std::vector<Override>();
   Composer Files(P, App);
   Node *Root = Files.compose(*Primary, Folder, Overrides);
-  Composition Result{Files.absentConfigs().vec()};
-  Result.IsWhole =
-      HasPrimary && Files.gap().empty() && Result.AbsentConfigs.empty();
+  std::vector<std::string> Absent = Files.absentConfigs().vec();
+  // Whether the document has every key that the program will get.
+  bool IsWhole = HasPrimary && Files.gap().empty() && Absent.empty();
 
   const Node *Composed = Root;
   llvm::StringMap<size_t> Refused;
   for (const Override &O : Overrides) {
     const Node *Value = O.Value;
     if (std::optional<Diagnostic> Refusal =
-            Result.IsWhole && !mayBeAddedUnseen(O, P.Unseen) ? judge(O, *Root)
-                                                             : std::nullopt) {
+            IsWhole && !mayBeAddedUnseen(O, P.Unseen) ? judge(O, *Root)
+                                                      : std::nullopt) {
       if (P.Around.Source)
         noteAssumption(P.Around.Pinned->Label.From, *Refusal);
+      StringRef Lacking = firstAbsent(*Composed, O.Key);
       // The overrides of one absent table are one mistake.
-      auto [First, IsNew] =
-          Refused.try_emplace(firstAbsent(*Composed, O.Key), P.Found.size());
+      auto [First, IsNew] = Refused.try_emplace(Lacking, P.Found.size());
       if (IsNew)
         P.Found.push_back(std::move(*Refusal));
       else
         P.Found[First->second].Notes.push_back({O.KeyLoc, "nor " + O.Key});
       // A slip, or the wrong config, leaves defaults that were not meant.
-      if (O.Does == Override::Set && (firstAbsent(*Composed, O.Key) != O.Key ||
-                                      nearestSibling(*Root, O.Key)))
+      if (O.Does == Override::Set &&
+          (Lacking != O.Key || nearestSibling(*Root, O.Key)))
         P.Unseen.Anything = "Hydra refuses an override";
     }
     // Without the files, a section's name may be that of a config group.
@@ -184,7 +184,7 @@ Composition hydra::compose(Preparation &P, const Application &App,
       Value = Unknown;
     }
     // Only where the schema stands for the configs can it tell what they have.
-    bool IsForSchema = !Result.AbsentConfigs.empty() && Files.gap().empty();
+    bool IsForSchema = !Absent.empty() && Files.gap().empty();
     Root = Files.mergeAt(Root, O.Key, O.KeyLoc, *Value,
                          O.Does == Override::Append  ? Entry::Appended
                          : O.Does == Override::Force ? Entry::Forced
@@ -194,7 +194,7 @@ Composition hydra::compose(Preparation &P, const Application &App,
   if (!Files.gap().empty())
     P.Unseen.Anything = Files.gap();
   P.Doc.setRoot(Root);
-  return Result;
+  return Absent;
 }
 
 // OmegaConf refuses a repeated key.

@@ -35,18 +35,12 @@ ConfigName primaryConfigOf(const Invocation &Call);
 /// Binds \p Call to its primary config, if that is here.
 Binding bind(const Invocation &Call);
 
-/// What went into a composed config.
-struct Composition {
-  /// The framework's own configs that the schema stands for.
-  std::vector<std::string> AbsentConfigs;
-  /// Whether the document has every key that the program will get.
-  bool IsWhole = false;
-};
-
 /// Merges the defaults lists into the document, and applies the overrides. The
 /// document is the primary config, unless that is the framework's \p OwnConfig.
-Composition compose(Preparation &P, const Application &App,
-                    StringRef OwnConfig = {});
+/// Returns the framework's own configs that are absent, and that the schema
+/// stands for.
+std::vector<std::string> compose(Preparation &P, const Application &App,
+                                 StringRef OwnConfig = {});
 
 std::optional<Consequence> severityOf(Deviation::Kind What,
                                       const Document &Doc);

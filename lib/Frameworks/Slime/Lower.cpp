@@ -111,10 +111,8 @@ static Role rolloutRole(const Settings &S, const Role &Actor,
   Cluster On = Shares && (!Gpus.known() || !*MayDiffer)
                    ? Actor.Cluster
                    : Cluster{.WorldSize = Gpus};
-  if (Shares && On.WorldSize.known() && MayDiffer.From.isAssumed()) {
-    On.WorldSize.From.Kind = Origin::Assumed;
-    On.WorldSize.From.Reason = MayDiffer.From.Reason;
-  }
+  if (Shares && On.WorldSize.known() && MayDiffer.From.isAssumed())
+    On.WorldSize.From.assume(MayDiffer.From.Reason);
   if (!Shares && !S.isOn("--colocate").known())
     On.WorldSize = Count::unknown(S.isOn("--colocate").From.Reason);
   if (S.root().find("--sglang-config"))
@@ -122,10 +120,8 @@ static Role rolloutRole(const Settings &S, const Role &Actor,
   if (Count All = On.WorldSize.unset()
                       ? productOf({On.Nodes, On.GpusPerNode}, "")
                       : On.WorldSize;
-      Each.known() && All.exceeds(*Each) && *All % *Each != 0) {
-    Each.From.Kind = Origin::Assumed;
-    Each.From.Reason = "that no GPU is to stay without an engine";
-  }
+      Each.known() && All.exceeds(*Each) && *All % *Each != 0)
+    Each.From.assume("that no GPU is to stay without an engine");
   Role R = inference::makeRole(
       "rollout", On, Pp.is(1) ? Each : quotientOf(Each, Pp, "GPUs / pp"),
       Served);

@@ -125,8 +125,7 @@ static void checkHostSize(Checker &C) {
   if (!Real.known() && Actor.Cluster.Nodes.exceeds(1) &&
       Actor.Cluster.GpusPerNode.known()) {
     Real = Actor.Cluster.GpusPerNode;
-    Real.From.Kind = Origin::Assumed;
-    Real.From.Reason = "that the actor takes whole nodes";
+    Real.From.assume("that the actor takes whole nodes");
   }
   for (const Role &R : C.job().Roles)
     if (R.Kind == RoleKind::Generates && Real.known() && Taken.exceeds(*Real) &&

@@ -37,8 +37,7 @@ static std::optional<Binding> bind(const Invocation &Call) {
       !(Call.Program == "torchtitan.train" && Line.hasAny("--module")))
     return std::nullopt;
   // Converters and experiments borrow the config, but not the trainer.
-  if (const SourceFile *Program =
-          Call.OpenProgram ? Call.OpenProgram() : nullptr;
+  if (const SourceFile *Program = Call.programFile();
       Call.Program != "torchtitan.train" &&
       (mentions(Call.Program, "convert generate") ||
        (Program && Program->text().contains("init_device_mesh("))))

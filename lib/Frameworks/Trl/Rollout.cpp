@@ -104,8 +104,7 @@ static Role lowerColocated(Settings &S, const Word &Mode, Role &Actor) {
     for (const Provenance &Ground :
          {Actor.Extras[key::UsesTrainer].From, Mode.From})
       if (Ground.isAssumed() && Setting->exceeds(1)) {
-        Setting->From.Kind = Origin::Assumed;
-        Setting->From.Reason = Ground.cause().Reason;
+        Setting->From.assume(Ground.cause().Reason);
         Setting->From.IsGuess |= Ground.IsGuess;
       }
   if (S.flag("vllm_enable_sleep_mode").orDefault(false).is(false))

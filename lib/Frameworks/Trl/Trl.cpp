@@ -73,7 +73,7 @@ static std::optional<Binding> bind(const Invocation &Call) {
     Bound.Config = Plain->Config;
   bool HasGroups = Call.findConfig(recognizes) ||
                    Line.hasAny("--num_generations --num-generations");
-  const SourceFile *Program = Call.OpenProgram ? Call.OpenProgram() : nullptr;
+  const SourceFile *Program = Call.programFile();
   if (!Program)
     return HasGroups && !StringRef(Call.Program).contains("rloo")
                ? std::optional(Bound)
@@ -95,8 +95,7 @@ static Flag usesTrainer(const Settings &S, const Invocation *Call) {
   if (Call && isTrlsScript(*Call))
     return Flag::fixed(true);
   Flag Uses = Flag::assumed(true, "that the program uses TRL's GRPOTrainer");
-  const SourceFile *Program =
-      Call && Call->OpenProgram ? Call->OpenProgram() : nullptr;
+  const SourceFile *Program = Call ? Call->programFile() : nullptr;
   if (!Program || trl::usesStockTrainer(Program->text()))
     return Uses;
   // The keys date the release only if they are those of TRL's own config.
@@ -114,7 +113,7 @@ static Job lowerJob(Settings &S, ConfigFiles &Files) {
   Extras &Own = J.trained().Extras;
   Flag &Tests = Own.at(trl::key::TestsGroups) = Own[trl::key::UsesTrainer];
   if (Tests.From.IsGuess)
-    Tests.From.IsGuess = !trl::ownTrainersTestGroups(*Files.Call->OpenProgram(),
+    Tests.From.IsGuess = !trl::ownTrainersTestGroups(*Files.Call->programFile(),
                                                      Files.sources());
   if (Files.Call && isTrlsScript(*Files.Call))
     trl::reportForeignFlags(S, *Files.Call);

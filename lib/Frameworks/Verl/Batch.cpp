@@ -221,12 +221,13 @@ static void checkStep(Checker &C) {
       return;
   }
   // workers/engine/utils.py: prepare_micro_batches
+  if (!IsOld.is(false))
+    return;
+  Count Samples = samplesOfStep(C.job());
   for (const Role &Scorer : C.job().Roles)
-    if (IsOld.is(false) &&
-        !dividesShare(
-            C, Scorer, Scoring,
-            quotientOf(samplesOfStep(C.job()), ray::sureReplicas(Scorer), ""),
-            IsOld))
+    if (!dividesShare(C, Scorer, Scoring,
+                      quotientOf(Samples, ray::sureReplicas(Scorer), ""),
+                      IsOld))
       return;
 }
 

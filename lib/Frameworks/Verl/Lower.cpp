@@ -268,8 +268,9 @@ static bool repeatsInOwnWay(const Section &Top) {
   return false;
 }
 
-/// Gives \p R the settings that belong to no one role.
-static void lowerStep(const Section &Top, Role &R) {
+/// The settings that belong to no one role.
+static Extras lowerStep(const Section &Top) {
+  Extras Step;
   const Settings &S = Top.S;
   Section Data = Top / "data";
   for (const Trait &T :
@@ -277,40 +278,40 @@ static void lowerStep(const Section &Top, Role &R) {
         trait::OldWorkers, trait::Pads, trait::TestsSamples,
         trait::TestsMicrobatches, trait::TestsMiniBatch, trait::TestsMicroKeys,
         trait::TestsPadding, trait::TestsBudget, trait::OnlyServers})
-    R.Extras.at(T.Key) = has(S, T);
+    Step.at(T.Key) = has(S, T);
   if (Word Workers = Top.word("trainer.use_legacy_worker_impl");
       Workers.is("disable"))
-    R.Extras.at(trait::OldWorkers.Key) = {false, Workers.From};
+    Step.at(trait::OldWorkers.Key) = {false, Workers.From};
   if (Flag V1 = Top.flag("trainer.use_v1"); V1.is(false))
-    R.Extras.at(trait::Pads.Key) = V1;
+    Step.at(trait::Pads.Key) = V1;
   // The trainers of other drivers derive from the old one.
   if (S.isExtended())
-    R.Extras.at(trait::Pads.Key).Contents = false;
+    Step.at(trait::Pads.Key).Contents = false;
 
   // The asynchronous drivers have no step of a fixed number of prompts.
   if (!S.root().find("async_training"))
-    R.Extras.at(key::Prompts) =
+    Step.at(key::Prompts) =
         Data.count("train_batch_size").is(0)
             ? Count::unknown("data.train_batch_size is 0")
             : Data.count("train_batch_size").orDefault(1024);
   if (!Top.flag("algorithm.filter_groups.enable").is(true) &&
       Top.word("trainer.v1.trainer_mode").orDefault("sync").is("sync") &&
       !S.isExtended())
-    R.Extras.at(key::Drawn) = Data.count("gen_batch_size");
+    Step.at(key::Drawn) = Data.count("gen_batch_size");
   Section Rollout = Top / "actor_rollout_ref.rollout";
-  R.Extras.at(key::Repeats) =
+  Step.at(key::Repeats) =
       repeatsInOwnWay(Top)
           ? Count::unknown("a fork's own key may repeat the prompts")
           : Rollout.count("n").orDefault(1);
-  R.Extras.at(key::PromptLength) =
-      Data.count("max_prompt_length").orDefault(512);
-  R.Extras.at(key::ResponseLength) =
+  Step.at(key::PromptLength) = Data.count("max_prompt_length").orDefault(512);
+  Step.at(key::ResponseLength) =
       following(Rollout.size("response_length"),
                 Data.count("max_response_length").orDefault(512));
-  R.Extras.at(key::Trains) = unless(Top.flag("trainer.val_only"));
-  R.Extras.at(key::RemovesPadding) =
+  Step.at(key::Trains) = unless(Top.flag("trainer.val_only"));
+  Step.at(key::RemovesPadding) =
       orDefaultBy(Top.flag("actor_rollout_ref.model.use_remove_padding"),
                   S.release().since({0, 7}), true, false);
+  return Step;
 }
 
 static void lowerRay(const Section &Top, Role &R) {
@@ -336,11 +337,10 @@ static void lowerRay(const Section &Top, Role &R) {
 static Role besideActor(StringRef Name, const Role &Actor, const Section &Fsdp,
                         const Count &Ulysses) {
   Role R = roleWithStockLoop();
-  if (Actor.Mesh.Order.known() && !megatron_core::runs(Actor)) {
+  if (Actor.Mesh.Order.known() && !megatron_core::runs(Actor))
     R = fsdpRole(Fsdp, Ulysses);
-  } else {
+  else
     R.Mesh = Actor.Mesh;
-  }
   R.Name = Name;
   R.Cluster = Actor.Cluster;
   return R;
@@ -407,7 +407,8 @@ Job verl::lower(Settings &S, ConfigFiles &Files) {
   Actor.Cluster = {.Nodes = Trainer.count("nnodes").orDefault(1),
                    .GpusPerNode =
                        Trainer.count("n_gpus_per_node").orDefault(8)};
-  lowerStep(Top, Actor);
+  Extras Step = lowerStep(Top);
+  Actor.Extras.add(Step);
   lowerUpdate(All / "actor",
               All.count("actor.ppo_mini_batch_size").orDefault(256),
               All.flag("actor.use_dynamic_bsz").orDefault(false), 16384, Actor);
@@ -457,7 +458,7 @@ Job verl::lower(Settings &S, ConfigFiles &Files) {
   addRollouts(Top, J);
   addRewardModel(Top / "reward.reward_model", Files, J);
   for (Role &R : llvm::drop_begin(J.Roles))
-    lowerStep(Top, R);
+    R.Extras.add(Step);
   reportSettings(S, Files.Call, J);
   return J;
 }

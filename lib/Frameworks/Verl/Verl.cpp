@@ -71,15 +71,14 @@ static bool isStockDriver(const Invocation &Call) {
 /// The config of verl's own that \p Call starts from. Empty if it has another.
 static std::string ownConfigOf(const Invocation &Call) {
   hydra::ConfigName Primary = hydra::primaryConfigOf(Call);
-  std::optional<Argument> Folder =
-      CommandLine(Call).valueOf("--config-path -cp");
+  CommandLine Line(Call);
+  std::optional<Argument> Folder = Line.valueOf("--config-path -cp");
   bool IsOwnFolder =
       StringRef(Primary.Folder).rtrim('/').ends_with(App.OwnFolder) ||
       (isStockDriver(Call) &&
        (!Folder ||
         isOneOf(StringRef(Folder->Text).rtrim('/'), "config ./config")));
-  StringRef Name = isStockDriver(Call) &&
-                           !CommandLine(Call).hasAny("--config-name -cn") &&
+  StringRef Name = isStockDriver(Call) && !Line.hasAny("--config-name -cn") &&
                            Primary.Name.empty()
                        ? "ppo_trainer"
                        : llvm::sys::path::stem(Primary.Name);
@@ -109,13 +108,13 @@ static std::optional<Binding> bind(const Invocation &Call) {
 }
 
 static void prepare(Preparation &P) {
-  hydra::Composition Made =
+  std::vector<std::string> AbsentConfigs =
       hydra::compose(P, App, P.Call ? ownConfigOf(*P.Call) : "");
   // What the absent config would have said, and the schema cannot.
-  if (!Made.AbsentConfigs.empty() && !P.Doc.root()->find("model_engine")) {
+  if (!AbsentConfigs.empty() && !P.Doc.root()->find("model_engine")) {
     Node *Root = P.Doc.copy(*P.Doc.root()),
          *Name = P.Doc.create(Node::String, Root->Loc);
-    Name->Text = Made.AbsentConfigs[0] == "ppo_trainer" ? "dp" : "megatron";
+    Name->Text = AbsentConfigs[0] == "ppo_trainer" ? "dp" : "megatron";
     Root->Entries.push_back({"model_engine", Root->Loc, Name, Entry::Default});
     P.Doc.setRoot(Root);
   }

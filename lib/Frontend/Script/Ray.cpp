@@ -112,8 +112,7 @@ static bool mentionsRay(StringRef Script) {
 /// \p Size, on the condition that \p Assumption holds.
 static Count assuming(Count Size, StringRef Assumption) {
   if (Size.known() && !Size.From.isAssumed()) {
-    Size.From.Kind = Origin::Assumed;
-    Size.From.Reason = Assumption;
+    Size.From.assume(Assumption.str());
     Size.From.Inputs.clear();
   }
   return Size;
