@@ -19,6 +19,7 @@ NODES = (
 FAILURES = {
     "refusal": r"unrecognized arguments",
     "string": r"TypeError: .*'str'",
+    "no metric": r"Early stopping conditioned on metric `loss` which is not available",
     "hang": r"Timed out waiting|wait timeout after",
 }
 
@@ -52,6 +53,11 @@ for wrong, right in [
 ]:
     verify(TWO, f"meeting.py {wrong}", "collective-order", "hang")
     verify(TWO, f"meeting.py {right}")
+
+verify(TWO, "measuring.py --compute main", "collective-order", "hang")
+verify(TWO, "measuring.py --compute all")
+verify(TWO, "monitoring.py --log main", "collective-order", "no metric")
+verify(TWO, "monitoring.py --log all")
 
 verify(TWO, "feeding.py")
 verify(TWO, "feeding.py --unwrapped", "gradient-reduction", "drift")
