@@ -19,7 +19,10 @@ parser.add_argument("--stop")
 args = parser.parse_args()
 
 helpers.join()
-model = nn.Sequential(toy.make_model(), nn.BatchNorm1d(8))
+norm = nn.BatchNorm1d(8)
+# An integer buffer takes a second broadcast, whose timeout can mask that of the first.
+norm.num_batches_tracked = None
+model = nn.Sequential(toy.make_model(), norm)
 model = steps.shard(model) if args.state else DDP(model)
 optimizer = toy.sgd(model.parameters())
 inputs, labels = toy.batch(dist.get_rank())
