@@ -19,14 +19,22 @@ for name in ["torch.distributed.launch", "torch.distributed.fsdp", "torch._dynam
     importlib.import_module(name)
 
 
-def agent(command, variables, log):
+def agent(command, variables, log, everyone):
     os.dup2(log.fileno(), 1)
     os.dup2(log.fileno(), 2)
     os.chdir(SCRATCH)
     os.environ |= variables
     command = command.replace("torchrun", "python -m torch.distributed.run", 1)
     _, _, module, *words = string.Template(command).substitute(variables).split()
+    # The first agent serves the store. A second tenant keeps that up until all agents have left
+    # torchrun's exit barrier, where a slow one would otherwise lose its connection.
+    if everyone.parties > 1 and variables["NODE_RANK"] == "0":
+        address = variables["MASTER_ADDR"], int(variables["MASTER_PORT"])
+        _tenant = sys.modules["torch.distributed"].TCPStore(
+            *address, is_master=True, multi_tenant=True
+        )
     sys.modules[module].main(["--run-path", "--start-method=fork", *words])
+    everyone.wait()
 
 
 def launch(command, nodes, **variables):
@@ -35,10 +43,12 @@ def launch(command, nodes, **variables):
         variables |= {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1])}
     path = SCRATCH / "agents.log"
     path.write_text("")
+    forks = multiprocessing.get_context("fork")
+    everyone = forks.Barrier(nodes)
     with path.open("a") as log:
         agents = [
-            multiprocessing.get_context("fork").Process(
-                target=agent, args=(command, variables | {"NODE_RANK": str(node)}, log)
+            forks.Process(
+                target=agent, args=(command, variables | {"NODE_RANK": str(node)}, log, everyone)
             )
             for node in range(nodes)
         ]
