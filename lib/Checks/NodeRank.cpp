@@ -43,6 +43,9 @@ static void checkNodeRank(Checker &C) {
   const Count &Copies = L.Step.TasksWithThisCommand;
   if (!Copies.unset() && !Copies.exceeds(1))
     return;
+  // Whatever supplies a missing master may supply this too: see `rendezvous`.
+  if (A.NodeRank.unset() && A.Master.unset() && !StartsAll)
+    return;
   if (A.NodeRank.unset())
     C.report(
          StartsAll ? Severity::Error : Severity::Warning,

@@ -23,7 +23,7 @@ static void reportSpareTasks(Checker &C) {
        MayBeMeant ? Severity::Remark : Severity::Warning,
        formatted("{} starts {} {} times, but it expects {}{}", S.Launcher,
                  A.Launcher, S.Tasks, counted(*A.Nodes, "node"),
-                 A.Nodes.is(1) ? ", so each trains a model of its own" : ""),
+                 A.Nodes.is(1) ? ", so the nodes do not train together" : ""),
        {A.Nodes, S.Tasks})
       .Help = formatted("{}give it --nnodes={}",
                         L.runsInPods() && S.Tasks.is(*A.Nodes + 1) &&
@@ -144,7 +144,9 @@ static void checkProgram(Checker &C) {
                   "of the job's {} nodes",
                   adviceFor(L).Step, L.AllocatedNodes),
         {commandOf(C), L.AllocatedNodes});
-  else if (Expected.known() && World.known() && *Expected != *World)
+  // Steps in the background may each be a part of one job.
+  else if (Expected.known() && World.known() && *Expected != *World &&
+           !(L.Step.InBackground.is(true) && *Expected > *World))
     C.error(formatted("init_process_group expects {}, but the job starts {}",
                       counted(*Expected, "rank"), World),
             {Expected, World});
@@ -193,7 +195,8 @@ each node and tell it how many nodes there are.
 - With several tasks on a node, each starts all of that node's workers again.
 - With fewer torchruns than `--nnodes`, they wait for the rest until they time
   out.
-- Without `--nnodes`, each node trains a model of its own.
+- Without `--nnodes`, each node trains a model of its own, or all but one wait
+  at the rendezvous.
 
 Neither a sweep nor a part of a larger launch gets more than a remark. In a
 sweep, each task passes its own number to the program, as in

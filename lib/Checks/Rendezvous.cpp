@@ -49,14 +49,15 @@ static void checkRendezvous(Checker &C) {
         .Help = NameFirstNode;
   else if (A.Launcher.known() && Master.unset())
     C.report(StartsAll || !A.NodeRank.unset() ? Severity::Error
-                                              : Severity::Warning,
+                                              : Severity::Remark,
              formatted("no master address is given, so each of the {} nodes "
                        "looks for the master on itself",
                        Nodes),
              {Nodes})
-        .Help = A.NeedsNodeRank.is(false)
-                    ? "give --rdzv-endpoint"
-                    : "give --master-addr or --rdzv-endpoint";
+        .Help = A.NeedsNodeRank.is(false) ? "give --rdzv-endpoint"
+                : A.NodeRank.unset() ? "give --master-addr and --node-rank, or "
+                                       "--rdzv-backend=c10d and --rdzv-endpoint"
+                                     : "give --master-addr or --rdzv-endpoint";
   else if (Master.known() && isLoopback(*Master) &&
            (StartsAll || A.NodeRank.exceeds(0)))
     // An empty host is a blank for the reader to fill in.
@@ -81,7 +82,8 @@ such as `$(hostname)` or `$RANDOM` inside `srun bash -c '...'`.
 
 torchrun does not read `MASTER_ADDR`; it needs `--master-addr` or
 `--rdzv-endpoint`. If a script gives neither those nor a node rank, and starts
-only its own node, that is a warning: a platform may set `PET_MASTER_ADDR`.
+only its own node, that is a remark: platforms such as Kubeflow set both, in
+`PET_MASTER_ADDR` and `PET_NODE_RANK`.
 
 `localhost` is a remark where the nodes may be one machine: the script starts
 several of them side by side, or gives its node only some of the devices. It is

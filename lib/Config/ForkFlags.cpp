@@ -84,3 +84,48 @@ bool meshc::differsFromUpstream(const KeyUse &U, const Checkout &Source,
          (!U.Field->existsIn(In) || (U.Field->Holds.What == Type::Choice &&
                                      Source.mentions('"' + Given.Text + '"')));
 }
+
+/// Takes the findings that \p Matches, from \p First on, out of \p Found,
+/// unless there are fewer than \p AtLeast.
+static Diagnostics
+takeFindings(Diagnostics &Found, size_t First, unsigned AtLeast,
+             function_ref<bool(const Diagnostic &)> Matches) {
+  auto Own = llvm::drop_begin(Found, First);
+  Diagnostics Taken;
+  llvm::copy_if(Own, std::back_inserter(Taken), Matches);
+  if (Taken.size() < AtLeast)
+    return {};
+  Found.erase(std::remove_if(Own.begin(), Own.end(), Matches), Found.end());
+  return Taken;
+}
+
+void meshc::foldRefusedKeys(const Release &R, Diagnostics &Found,
+                            size_t First) {
+  auto IsRefused = [](const Diagnostic &D) {
+    return D.Id == Rule::UnknownKey && D.Level > Severity::Remark;
+  };
+  auto Fold = [&](Diagnostic Into, ArrayRef<Diagnostic> Others) {
+    for (const Diagnostic &Each : Others)
+      Into.Notes.push_back({Each.Loc, Each.Message});
+    Found.push_back(std::move(Into));
+  };
+  if (R.Source && R.Source->listsFlags()) {
+    // A misspelling has a cure of its own, so it stays apart.
+    Diagnostics Lacking =
+        takeFindings(Found, First, 4, [&](const Diagnostic &D) {
+          return IsRefused(D) && D.Level == Severity::Error && D.Help.empty();
+        });
+    if (!Lacking.empty())
+      Fold(Lacking.front(), ArrayRef(Lacking).drop_front());
+  } else if (!R.Source && R.ForkKey.known()) {
+    // One key that resembles a known one is a slip. Several, beside a key that
+    // resembles none, show a job for a fork that is not here.
+    Diagnostics Refused = takeFindings(Found, First, 2, IsRefused);
+    if (!Refused.empty())
+      Fold({Rule::UnknownKey, Severity::Remark, R.ForkKey.From.Loc,
+            formatted("{} lacks '{}' and more of these settings, so the job "
+                      "seems to be written for a fork",
+                      R.Name, R.ForkKey)},
+           Refused);
+  }
+}

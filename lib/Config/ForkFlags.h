@@ -16,6 +16,10 @@ bool judgeByFork(const Node &Root, const KeyUse &U, const LoadContext &Around,
 /// value that only the fork may take. \p In is the fork's version.
 bool differsFromUpstream(const KeyUse &U, const Checkout &Source, Version In);
 
+/// Makes one finding of those about refused keys, from \p First on, if they
+/// show that the job is written for other code than \p R.
+void foldRefusedKeys(const Release &R, Diagnostics &Found, size_t First);
+
 } // namespace meshc
 
 #endif // MESHC_CONFIG_FORKFLAGS_H

@@ -4,6 +4,7 @@
 
 #include "Analysis/Infer.h"
 #include "Analysis/Merge.h"
+#include "Config/ForkFlags.h"
 #include "Frameworks/DeepSpeed/DeepSpeed.h"
 #include "Frameworks/Lightning/Lightning.h"
 #include "Frameworks/PyTorch/PyTorch.h"
@@ -130,30 +131,6 @@ Job JobBuilder::build(const Framework &F, Document &Doc) {
   return lower(F, Doc, {}, identifyCode(F));
 }
 
-/// One key that resembles a known one is a slip. Several, beside a key that
-/// resembles none, show a job for a fork that is not here. The findings about
-/// them, from \p First on, then become one remark.
-static void excuseForksKeys(const Release &R, Diagnostics &Found,
-                            size_t First) {
-  auto IsRefused = [](const Diagnostic &D) {
-    return D.Id == Rule::UnknownKey && D.Level > Severity::Remark;
-  };
-  auto Refused =
-      llvm::make_filter_range(llvm::drop_begin(Found, First), IsRefused);
-  if (R.Source || !R.ForkKey.known() || !llvm::hasNItemsOrMore(Refused, 2))
-    return;
-  Diagnostic D{Rule::UnknownKey, Severity::Remark, R.ForkKey.From.Loc,
-               formatted("{} lacks '{}' and more of these settings, so the job "
-                         "seems to be written for a fork",
-                         R.Name, R.ForkKey)};
-  for (const Diagnostic &Each : Refused)
-    D.Notes.push_back({Each.Loc, Each.Message});
-  Found.erase(std::remove_if(llvm::drop_begin(Found, First).begin(),
-                             Found.end(), IsRefused),
-              Found.end());
-  Found.push_back(std::move(D));
-}
-
 Job JobBuilder::lower(const Framework &F, Document &Doc,
                       ArrayRef<const Node *> More, LoadContext Load,
                       const Invocation *Call) {
@@ -182,7 +159,7 @@ Job JobBuilder::lower(const Framework &F, Document &Doc,
   Load.Job = Loc;
   size_t Earlier = Out.Found.size();
   Settings S(Table ? *Table : *Doc.root(), Keys, Load, Out);
-  excuseForksKeys(S.release(), Out.Found, Earlier);
+  foldRefusedKeys(S.release(), Out.Found, Earlier);
   Job J = F.Lower(S, *this);
   // A lowering may know the version better than the keys tell.
   if (J.Framework.Name != Keys.Name)

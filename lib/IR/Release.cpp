@@ -93,6 +93,11 @@ Flag Release::keeps(StringRef Texts, StringRef InPath) const {
 }
 
 Flag Release::since(Version First) const {
+  // An old key dates upstream's code, but a newer fork may have kept the key.
+  if (Newest < First && ForkKey.known() && !Source && !isPinned())
+    return Flag::fixed(false).guessing(
+        formatted("that the fork that has {} is no newer than {} {}", ForkKey,
+                  Name, Label));
   if (Newest < First)
     return Flag::fixed(false);
   if (Oldest >= First)

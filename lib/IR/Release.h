@@ -91,7 +91,8 @@ struct Release {
 
   bool isPinned() const { return Label.From.Kind == Origin::Written; }
   /// Whether the version is \p First or later. The answer is assumed if it
-  /// holds for the newest version that the job allows but not the oldest.
+  /// holds for the newest version that the job allows but not the oldest, or if
+  /// only its keys date a fork.
   Flag since(Version First) const;
   /// That the code has the rule of upstream's whose source has one of \p Texts,
   /// which `|` separates. It is a guess if the repository's copy lacks them.

@@ -30,7 +30,7 @@ torchrun --nnodes=2 --node-rank=0 --master-addr=a train.py
 srun torchrun --nnodes="$SLURM_NTASKS" --nproc-per-node=4 --rdzv-backend=c10d --rdzv-endpoint=a:1 train.py
 
 # -----
-# expected-warning @+1 {{srun starts torchrun 2 times, but it expects 1 node, so each trains a model of its own}}
+# expected-warning @+1 {{srun starts torchrun 2 times, but it expects 1 node, so the nodes do not train together}}
 #SBATCH -N2
 srun torchrun --nproc-per-node=8 train.py
 

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016
 #SBATCH --nodes=2
 srun --ntasks-per-node=4 python train.py
-srun -n8 python train.py                           # expected-warning {{Slurm may not spread 8 tasks evenly over 2 nodes [rank-mapping]}}
+srun -n8 python train.py                           # expected-remark {{Slurm may not spread 8 tasks evenly over 2 nodes [rank-mapping]}}
 srun --ntasks-per-node=4 -m cyclic python train.py # expected-remark {{consecutive ranks go to different nodes}}
 srun --ntasks-per-node=4 bash -c 'RANK=$SLURM_PROCID python train.py'
 RANK=$SLURM_PROCID srun --ntasks-per-node=4 python train.py # expected-remark {{RANK is set once, before the tasks start}}
@@ -29,6 +29,10 @@ srun -n8 python train.py
 # ----- So do nodes that the header has asked for alike.
 #SBATCH --nodes=4 --ntasks-per-node=4
 srun -N2 -n8 python train.py
+
+# ----- Slurm may give such a job seven CPUs on one node and one on the other.
+#SBATCH --nodes=2 --ntasks=8
+srun python train.py # expected-warning {{Slurm may not spread 8 tasks evenly}}
 
 # ----- Without a header, srun asks for nodes of its own or runs in a job that is not seen.
 srun -p gpu -N2 -n8 python train.py # expected-warning {{Slurm may not spread 8 tasks evenly}}

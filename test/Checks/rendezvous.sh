@@ -25,7 +25,8 @@ torchrun --nnodes=2 --node-rank=1 --master-addr=127.0.0.1 train.py # expected-er
 # ----- A script for one node. The first listens on every address.
 torchrun --nnodes=2 --node-rank=0 a.py
 torchrun --nnodes=2 --node-rank=1 b.py # expected-error {{no master address is given}}
-torchrun --nnodes=2 --rdzv-backend=c10d c.py # expected-warning {{no master address is given}}
+torchrun --nnodes=2 --rdzv-backend=c10d c.py # expected-remark {{no master address is given}}
+torchrun --nnodes=2 d.py # expected-remark {{no master address is given}}
 torchrun --nnodes=2 --node-rank=1 --master-addr=localhost d.py # expected-error {{the master is 'localhost'}}
 HIP_VISIBLE_DEVICES=2,3 torchrun --nnodes=2 --node-rank=1 --master-addr=localhost e.py # expected-remark {{the master is 'localhost'}}
 CUDA_VISIBLE_DEVICES=0,1,2,3,4,5,6,7 torchrun --nnodes=2 --node-rank=1 --master-addr=localhost f.py # expected-error {{the master is 'localhost'}}

@@ -265,11 +265,13 @@ llvm::Error LaunchTranslator::translateAgent(const Layer &Words,
         Rank.size() + 1, IsDeepSpeed || wantsOldRankFlag(J) ? "_" : "-",
         Rank.size() + 2));
 
-  Layer Torchrun{Name == "torchrun"
-                     ? Words[0]
-                     : shell::join({Folder, Text("torchrun", {})}, "")};
+  // A site's own build of torchrun stays.
+  bool IsTorchrun = findLauncher(Name) == &launchers::Torchrun;
+  Layer Torchrun{IsTorchrun ? Words[0]
+                            : shell::join({Folder, Text("torchrun", {})}, "")};
   if (Python)
-    Torchrun = {Interpreter, Text("-m", {}), Text("torch.distributed.run", {})};
+    Torchrun = {Interpreter, Text("-m", {}),
+                IsTorchrun ? Words[0] : Text("torch.distributed.run", {})};
   return Printer.print(Torchrun, Place::Task).moveInto(Result.Torchrun);
 }
 
@@ -345,8 +347,10 @@ static bool isTransparent(const Layer &Words) {
           llvm::all_of(llvm::drop_begin(Words), IsSetting));
 }
 
-static bool isAgentModule(const Layer &Words) {
-  return isAgentLayer(Words) && programOf(Words).contains('.');
+/// Whether \p Before is the Python that runs the agent \p Words as a module.
+static bool isAgentModule(const Layer &Before, const Layer &Words) {
+  return isAgentLayer(Words) && (programOf(Words).contains('.') ||
+                                 programOf(Before).starts_with("python"));
 }
 
 /// \p Inner are the layers after \p Words, and \p Outer those before.
@@ -359,14 +363,15 @@ llvm::Error LaunchTranslator::translateLayer(ArrayRef<Layer> Outer,
   // The new launch could not tell uv's options from the interpreter's.
   if (programOf(Words) == "uv" && isOneOf(Words.back().str(), "-m --module"))
     return failure("uv run -m");
-  if (isTransparent(Words) || isAgentModule(Inner.front()))
+  if (isTransparent(Words) || isAgentModule(Words, Inner.front()))
     return llvm::Error::success();
   if (isStepLayer(Words) && llvm::none_of(Outer, isStepLayer))
     return translateOptions(Words).takeError();
   if (isAgentLayer(Words) && llvm::none_of(Outer, isAgentLayer))
-    return translateAgent(Words, isAgentModule(Words) && !Outer.empty()
-                                     ? &Outer.back()
-                                     : nullptr);
+    return translateAgent(Words,
+                          !Outer.empty() && isAgentModule(Outer.back(), Words)
+                              ? &Outer.back()
+                              : nullptr);
   return translateWrapper(Outer, Words, Inner);
 }
 

@@ -50,7 +50,9 @@ static void lowerMesh(const SettingsView &V, Role &R) {
   R.Mesh.Order.From.Name.clear();
   R.Memory.ShardGroups = R.Extras[key::NumDistributedOptimizerInstances];
 
-  if (*R.Engine.since({0, 10})) {
+  // The newer expert mesh allows every layout that the older one does, so it
+  // stands wherever the release is in doubt.
+  if (Flag Folds = R.Engine.since({0, 10}); *Folds || Folds.From.isAssumed()) {
     R.degree(Axis::Etp) = V[key::ExpertTensorParallelSize];
     R.Mesh.EtpFollowsTp = true;
     R.Mesh.ExpertOrder = {Axis::Edp, Axis::Ep, Axis::Etp};

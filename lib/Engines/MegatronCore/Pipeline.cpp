@@ -322,7 +322,8 @@ void megatron_core::checkInterleaving(Checker &C) {
   if (!Virtual.exceeds(1) || !C.needs(Pp))
     return;
   const Flag &Blocking = R.Extras[key::NoOverlapP2pCommunication];
-  bool NeedsThree = Blocking.is(true) || !*R.Engine.since({0, 8});
+  Flag TakesTwo = R.Engine.since({0, 8});
+  bool NeedsThree = Blocking.is(true) || !*TakesTwo;
   if (*Pp < (NeedsThree ? 3 : 2)) {
     C.error(
         formatted("{} virtual stages need at least {} pipeline ranks{}, and "
@@ -330,7 +331,8 @@ void megatron_core::checkInterleaving(Checker &C) {
                   Virtual, NeedsThree ? 3 : 2,
                   Blocking.is(true) ? " without overlapped communication" : "",
                   *Pp == 1 ? "is" : "are", Pp),
-        {Virtual, Pp, Blocking});
+        {Virtual, Pp, Blocking,
+         *Pp == 1 || Blocking.is(true) ? Flag::fixed(true) : TakesTwo});
     return;
   }
 

@@ -17,8 +17,18 @@ static bool recognizes(const Node &Root) {
 static std::optional<Binding> bind(const Invocation &Call) {
   if (Call.Program != "run_train.py")
     return std::nullopt;
-  std::optional<Argument> Config = CommandLine(Call).valueOf("--config-file");
-  return Config ? std::optional(Binding{Config}) : std::nullopt;
+  CommandLine Line(Call);
+  Binding Bound{Line.valueOf("--config-file")};
+  if (!Bound.Config)
+    return std::nullopt;
+  // Upstream's program has no flags for keys, but forks add some for the sizes.
+  for (CommandLineFlag &Flag : Line.flagsAsKeys())
+    for (StringRef Section : {"parallelism", "tokens"})
+      if (std::string Path = joinPath(Section, Flag.Name); keys().find(Path)) {
+        Flag.Name = Path;
+        Bound.Overrides.push_back(Flag);
+      }
+  return Bound;
 }
 
 // parallel/tensor_parallel/nn.py: TensorParallelColumnLinear

@@ -206,12 +206,13 @@ static void checkExpertMesh(Checker &C) {
 
   Count Borrowed =
       degreeProduct(R, *Etp == *Tp ? Axes{Axis::Cp} : Axes{Axis::Cp, Axis::Tp});
-  if (!*R.Engine.since({2025, 12, 17}) && *Ep % *Borrowed != 0) {
+  if (Flag Lenient = R.Engine.since({2025, 12, 17});
+      !*Lenient && *Ep % *Borrowed != 0) {
     Diagnostic &D = C.error(
         formatted(
             "before 0.2.1, ep must be a multiple of {} = {}, and {} is not",
             Borrowed.From.Reason, Borrowed, Ep),
-        {Ep, Borrowed, R.Engine.keeps("assert ep % ")});
+        {Ep, Borrowed, Lenient, R.Engine.keeps("assert ep % ")});
     D.Help = useOneOf({tryOtherDegrees(C, Axis::Ep)});
   }
 }

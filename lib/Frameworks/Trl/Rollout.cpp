@@ -81,7 +81,8 @@ static Word modeOf(const Settings &S, const Server *Started) {
   Word Mode = S.word("vllm_mode");
   if (!Mode.unset())
     return Mode;
-  if (Flag Colocates = R.since({1, 0}); !Colocates.From.isAssumed())
+  if (Flag Colocates = R.since({1, 0});
+      !*Colocates || !Colocates.From.isAssumed())
     return Mode.orDefault(*Colocates ? "colocate" : "server");
   if (R.Label.From.IsGuess &&
       (Started || S.root().hasAny("vllm_server_host vllm_server_base_url")))

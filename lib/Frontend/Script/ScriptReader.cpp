@@ -198,6 +198,17 @@ const SourceFile *ScriptReader::guess(StringRef Path) {
 
 std::optional<Text> ScriptReader::readFile(const Launched &By, StringRef Path) {
   Shell.state() = By.Shell;
+  // `python tiny.py` before a launch with tiny.yaml is there to write it.
+  std::string Writer = path::stem(Path).str() + ".py";
+  for (const Launched &Earlier : Launches) {
+    if (&Earlier == &By)
+      break;
+    if (Earlier.Call.Program == Writer && Earlier.Call.Arguments.empty() &&
+        Writer != By.Call.Program && !Earlier.hasLauncher())
+      return Shell.unknown(
+          Earlier.Loc,
+          formatted("{} may write {} first", Writer, path::filename(Path)));
+  }
   std::optional<Text> Contents = Shell.readFile(Text(Path, {}));
   return Contents ? Contents : Shell.guessFile(Text(Path, {}));
 }

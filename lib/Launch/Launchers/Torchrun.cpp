@@ -161,10 +161,12 @@ static Agent readAccelerate(LauncherCall &Call) {
   return A;
 }
 
-const Launcher launchers::Torchrun{.Name = "torchrun",
-                                   .Programs = "torchrun torch.distributed.run",
-                                   .Syntax = TorchrunSyntax,
-                                   .ReadAgent = readTorchrun};
+// torchrun_jsc is torchrun, mended for nodes that have several host names.
+const Launcher launchers::Torchrun{
+    .Name = "torchrun",
+    .Programs = "torchrun torch.distributed.run torchrun_jsc",
+    .Syntax = TorchrunSyntax,
+    .ReadAgent = readTorchrun};
 
 const Launcher launchers::TorchLaunch{.Name = "torchrun",
                                       .Programs = "torch.distributed.launch",

@@ -42,6 +42,14 @@ for body in [
 
 expect("if dist.get_rank() == 0:\n  dist.barrier()", "torchrun --nproc-per-node 1 train.py")
 
+# A branch for each of two ranks is wrong only in a job that is known to have more.
+PAIR = "if dist.get_rank() == 0:\n  dist.barrier(){}\nelif dist.get_rank() == 1:\n  dist.barrier()"
+expect(PAIR.format(LONE))
+expect(PAIR.format(""), "torchrun --nproc-per-node gpu train.py")
+
+# XLA's groups are made without the other ranks.
+expect("dist.init_process_group('xla')\nif dist.get_rank() < 2:\n  dist.new_group([0, 1])")
+
 # What a search has found is not known, nor is a switch in the environment.
 expect("""
     if dist.get_rank() == 0:

@@ -95,15 +95,26 @@ for size, wanted in {4: [], 8: ["process-count"]}.items():
 # A program that joins no group does not care how its tasks lie.
 write("fetch.py", "print('fetched')\n")
 for program, severity in [("fetch.py", "remark"), ("absent.py", "warning")]:
-    script = write("uneven.sh", f"#SBATCH --nodes=2 -c 4\nsrun -n 8 python {program}\n")
+    script = write("uneven.sh", f"#SBATCH --nodes=2 -n 8 -c 4\nsrun python {program}\n")
     assert [(d["rule"], d["severity"]) for d in check(script)] == [("rank-mapping", severity)]
 
 # A group of one rank may be the program's way to run alone.
 ALONE = "dist.init_process_group('gloo', rank=0, world_size=1)"
-for body, rules in [(ALONE, ["process-count"]), (f"if tool.mode():\n  {ALONE}", [])]:
+for body, rules in [
+    (ALONE, ["process-count"]),
+    (f"if tool.mode():\n  {ALONE}", []),
+    (f"dist.init_process_group()\n{ALONE}", []),
+]:
     write("alone.py", f"import tool\nimport torch.distributed as dist\n{body}\n")
     script = write("alone.sh", "torchrun --standalone --nproc-per-node 2 alone.py\n")
     assert [d["rule"] for d in check(script)] == rules, body
+
+# Steps in the background may be the parts of one job.
+write("part.py", "import torch.distributed as dist\ndist.init_process_group(rank=r, world_size=2)\n")
+for ending, rules in [("", ["process-count"]), ("&", [])]:
+    loop = f"for i in 0 1; do\n  srun -N1 -n1 -r $i python part.py {ending}\ndone\n"
+    script = write("parts.sh", f"#SBATCH --nodes=2 -c 4\n{loop}")
+    assert [d["rule"] for d in check(script)] == rules, ending
 
 # A program that counts its GPUs may have allowed for a task that sees only one.
 BOUND = """\

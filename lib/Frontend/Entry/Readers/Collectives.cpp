@@ -79,6 +79,7 @@ struct RankPair {
   bool mayBePartner(const Collective &Call, const Collective &Other) const;
   bool isSwitchedOff(const Event &Call, const Guard &RankTest) const;
   bool meetsNextForward(const Collective &Call) const;
+  bool isForFewerRanks(const Collective &Call) const;
   std::vector<const Collective *> unmatched() const;
   void findLone(std::vector<LoneCall> &Found) const;
 };
@@ -128,6 +129,20 @@ bool RankPair::meetsNextForward(const Collective &Call) const {
   });
 }
 
+/// `if rank == 0 ... elif rank == 1`, with the call in each branch, is written
+/// for two ranks. It is wrong only in a job that is known to have more.
+bool RankPair::isForFewerRanks(const Collective &Call) const {
+  ArrayRef<RankSamples::Sample> Samples = Script.samples();
+  constexpr uint32_t FirstTwo = 0b11;
+  return Samples.front().WorldSize != Samples.back().WorldSize &&
+         llvm::any_of(All, [&](const Collective &Other) {
+           return Other.Kind == Call.Kind && !reaches(Absent, *Other.At) &&
+                  areExclusive(*Call.At, *Other.At) &&
+                  !(Script.absentFrom(Call.At->Within) &
+                    Script.absentFrom(Other.At->Within) & FirstTwo);
+         });
+}
+
 /// The calls of the present rank that are left once each call of the absent one
 /// has been paired with the nearest of its kind.
 std::vector<const Collective *> RankPair::unmatched() const {
@@ -172,6 +187,7 @@ void RankPair::findLone(std::vector<LoneCall> &Found) const {
     bool IsNeeded =
         Call->NeedsAll || Script.absentFrom(Call->At->Within) == Others;
     if (!IsNeeded || isSwitchedOff(*Call->At, *Test) ||
+        isForFewerRanks(*Call) ||
         (Call->Kind == BufferBroadcast && meetsNextForward(*Call)))
       continue;
     if (llvm::none_of(Script.events(), [&](const Event &E) {
@@ -183,6 +199,15 @@ void RankPair::findLone(std::vector<LoneCall> &Found) const {
         }))
       Found.push_back({Call, Test});
   }
+}
+
+/// Under XLA a group is only a list of ranks, so making one waits for nobody.
+static bool mayUseXla(const EntryScript &Script) {
+  return llvm::any_of(
+      Script.callsOf("torch", "init_process_group"), [&](const Event *Join) {
+        const Expr *Backend = Join->What->argument(0, "backend");
+        return Backend && Script.wordOf(*Backend).is("xla");
+      });
 }
 
 /// `if rank in ranks: new_group(ranks)`
@@ -219,6 +244,9 @@ static std::vector<LoneCall> underRankTests(const EntryScript &Script,
   for (const Collective &Call : All)
     if (const Guard *Test = membersOnly(*Call.At, Script))
       Found.push_back({&Call, Test});
+  std::erase_if(Found, [&](const LoneCall &Lone) {
+    return Lone.Call->At->What->callee() == "new_group" && mayUseXla(Script);
+  });
   return Found;
 }
 

@@ -84,8 +84,11 @@ static void lowerIdentity(const EntryScript &Script, Role &R) {
                                  : Value<Scalar>();
         Size.known() && Size->number() && *Size->number() >= 1 &&
         *Size->number() <= MaxCount) {
-      // Behind an open test, a group of one is the way to run without others.
-      if (Size.is(1.0) && Script.shownBy(E).isAssumed())
+      // Behind an open test, or after another way to join, a group of one is
+      // the way to run without others.
+      if (Size.is(1.0) &&
+          (Script.shownBy(E).isAssumed() ||
+           Script.callsOf("torch", "init_process_group").front() != &E))
         continue;
       R.Program.WorldSize = {int64_t(*Size->number()), Script.shownBy(E)};
       if (Size.From.isAssumed())
