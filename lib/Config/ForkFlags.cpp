@@ -85,47 +85,60 @@ bool meshc::differsFromUpstream(const KeyUse &U, const Checkout &Source,
                                      Source.mentions('"' + Given.Text + '"')));
 }
 
-/// Takes the findings that \p Matches, from \p First on, out of \p Found,
-/// unless there are fewer than \p AtLeast.
+/// Removes the findings about refused keys that \p Matches, from \p First on,
+/// and returns them. Fewer than \p AtLeast stay where they are.
 static Diagnostics
-takeFindings(Diagnostics &Found, size_t First, unsigned AtLeast,
+takeRefusals(Diagnostics &Found, size_t First, unsigned AtLeast,
              function_ref<bool(const Diagnostic &)> Matches) {
+  auto IsTaken = [&](const Diagnostic &D) {
+    return D.Id == Rule::UnknownKey && D.Level > Severity::Remark && Matches(D);
+  };
   auto Own = llvm::drop_begin(Found, First);
   Diagnostics Taken;
-  llvm::copy_if(Own, std::back_inserter(Taken), Matches);
+  llvm::copy_if(Own, std::back_inserter(Taken), IsTaken);
   if (Taken.size() < AtLeast)
     return {};
-  Found.erase(std::remove_if(Own.begin(), Own.end(), Matches), Found.end());
+  Found.erase(std::remove_if(Own.begin(), Own.end(), IsTaken), Found.end());
   return Taken;
 }
 
-void meshc::foldRefusedKeys(const Release &R, Diagnostics &Found,
-                            size_t First) {
-  auto IsRefused = [](const Diagnostic &D) {
-    return D.Id == Rule::UnknownKey && D.Level > Severity::Remark;
-  };
-  auto Fold = [&](Diagnostic Into, ArrayRef<Diagnostic> Others) {
-    for (const Diagnostic &Each : Others)
-      Into.Notes.push_back({Each.Loc, Each.Message});
-    Found.push_back(std::move(Into));
-  };
-  if (R.Source && R.Source->listsFlags()) {
-    // A misspelling has a cure of its own, so it stays apart.
-    Diagnostics Lacking =
-        takeFindings(Found, First, 4, [&](const Diagnostic &D) {
-          return IsRefused(D) && D.Level == Severity::Error && D.Help.empty();
-        });
-    if (!Lacking.empty())
-      Fold(Lacking.front(), ArrayRef(Lacking).drop_front());
-  } else if (!R.Source && R.ForkKey.known()) {
-    // One key that resembles a known one is a slip. Several, beside a key that
-    // resembles none, show a job for a fork that is not here.
-    Diagnostics Refused = takeFindings(Found, First, 2, IsRefused);
-    if (!Refused.empty())
-      Fold({Rule::UnknownKey, Severity::Remark, R.ForkKey.From.Loc,
+static void addAsNotes(ArrayRef<Diagnostic> Others, Diagnostic &Into) {
+  for (const Diagnostic &Each : Others)
+    Into.Notes.push_back({Each.Loc, Each.Message});
+}
+
+void meshc::foldLackingSettings(Diagnostics &Found, size_t First) {
+  // A misspelling has a cure of its own, so it stays apart.
+  Diagnostics Lacking = takeRefusals(Found, First, 4, [](const Diagnostic &D) {
+    return !StringRef(D.Help).starts_with("did you mean");
+  });
+  if (Lacking.empty())
+    return;
+  std::iter_swap(Lacking.begin(),
+                 std::ranges::max_element(Lacking, {}, &Diagnostic::Level));
+  Diagnostic &D = Found.emplace_back(Lacking.front());
+  addAsNotes(ArrayRef(Lacking).drop_front(), D);
+  D.Help = "the command seems to be written for another version of the code";
+  // Where it is only assumed that this code runs, so many say that it does not.
+  if (D.Level == Severity::Warning)
+    D.Level = Severity::Remark;
+}
+
+void meshc::foldForksKeys(const Release &R, Diagnostics &Found, size_t First) {
+  if (R.Source && R.Source->listsFlags())
+    return foldLackingSettings(Found, First);
+  if (R.Source || !R.ForkKey.known())
+    return;
+  // One key that resembles a known one is a slip. Several, beside a key that
+  // resembles none, show a job for a fork that is not here.
+  Diagnostics Refused =
+      takeRefusals(Found, First, 2, [](const Diagnostic &) { return true; });
+  if (!Refused.empty())
+    addAsNotes(
+        Refused,
+        Found.emplace_back(Diagnostic{
+            Rule::UnknownKey, Severity::Remark, R.ForkKey.From.Loc,
             formatted("{} lacks '{}' and more of these settings, so the job "
                       "seems to be written for a fork",
-                      R.Name, R.ForkKey)},
-           Refused);
-  }
+                      R.Name, R.ForkKey)}));
 }

@@ -18,7 +18,11 @@ bool differsFromUpstream(const KeyUse &U, const Checkout &Source, Version In);
 
 /// Makes one finding of those about refused keys, from \p First on, if they
 /// show that the job is written for other code than \p R.
-void foldRefusedKeys(const Release &R, Diagnostics &Found, size_t First);
+void foldForksKeys(const Release &R, Diagnostics &Found, size_t First);
+
+/// Makes one finding of those from \p First on, if they are about many settings
+/// of one command that the repository's code lacks.
+void foldLackingSettings(Diagnostics &Found, size_t First);
 
 } // namespace meshc
 

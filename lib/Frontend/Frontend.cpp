@@ -28,9 +28,14 @@ static Input notRead(const SourceFile &File, StringRef Why) {
 constexpr StringLiteral NotAJob =
     "it is not a training config that meshc reads";
 
-/// Whether \p Line has a blank such as `[your model]` or `{model}`, which a
-/// reader takes for a list or a mapping.
-static bool hasBracketedBlank(StringRef Line, Location Loc) {
+/// Whether \p Line has a blank that does not parse as text: `[your model]`,
+/// `{model}`, `<TODO: the port>`, or TOML's bare `TODO`.
+static bool hasUnquotedBlank(StringRef Line, Location Loc) {
+  StringRef Value =
+      Line.substr(Line.find_first_of(":=") + 1).split(" #").first.trim();
+  if ((Value.starts_with("<") || llvm::all_of(Value, llvm::isAlpha)) &&
+      isBlank(Value, Loc))
+    return true;
   StringRef InBrackets = Line.split('[').second.split(']').first,
             InBraces = Line.split('{').second.split('}').first;
   return (!InBrackets.contains('/') && isBlank(InBrackets, Loc)) ||
@@ -59,7 +64,7 @@ static Input explainBroken(const Document &Doc, const Diagnostic &Error) {
     return {FileStatus::Unreadable,
             formatted("line {} is a template; check the file that it produces",
                       Error.Loc.position().Line)};
-  if (hasBracketedBlank(Line, Error.Loc))
+  if (hasUnquotedBlank(Line, Error.Loc))
     return {FileStatus::Unreadable, formatted("line {} is yet to be filled in",
                                               Error.Loc.position().Line)};
   return {FileStatus::Unreadable, "it has a syntax error", {}, {{Error}}};

@@ -159,7 +159,7 @@ Job JobBuilder::lower(const Framework &F, Document &Doc,
   Load.Job = Loc;
   size_t Earlier = Out.Found.size();
   Settings S(Table ? *Table : *Doc.root(), Keys, Load, Out);
-  foldRefusedKeys(S.release(), Out.Found, Earlier);
+  foldForksKeys(S.release(), Out.Found, Earlier);
   Job J = F.Lower(S, *this);
   // A lowering may know the version better than the keys tell.
   if (J.Framework.Name != Keys.Name)
@@ -305,7 +305,8 @@ Expected<entry::Outcome> JobBuilder::readEntryScript(const SourceFile &File,
   if (Start.RankFlag.is("--local-rank")) {
     Flag IsRecent = hasTorchSince({2});
     if (IsRecent.is(false))
-      Start.RankFlag.Contents = "--local_rank";
+      Start.RankFlag = Word::assumed(
+          "--local_rank", "the PyTorch 1 that the repository asks for");
     Start.RankFlag.From.IsGuess = IsRecent.From.IsGuess;
   }
   return entry::lower(File, Start, Context.Modules, J, Into);

@@ -46,7 +46,8 @@ std::optional<Text> Evaluator::guessFile(const Text &Path) {
       AssumesNothing || Now.Files.lookup(Resolved) || IsTemporary
           ? nullptr
           : Outside.guess(Resolved);
-  if (!File)
+  // A script that starts its installed copy would be read without end.
+  if (!File || File == Path.location().File)
     return std::nullopt;
   StringRef Named =
       Path.str() == File->path() ? StringRef(Resolved) : Path.str();

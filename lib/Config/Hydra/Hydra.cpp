@@ -2,6 +2,7 @@
 
 #include "Config/Hydra/Hydra.h"
 
+#include "Config/ForkFlags.h"
 #include "Config/Hydra/Composer.h"
 #include "Config/KeyUse.h"
 
@@ -162,6 +163,7 @@ std::vector<std::string> hydra::compose(Preparation &P, const Application &App,
   bool IsWhole = HasPrimary && Files.gap().empty() && Absent.empty();
 
   const Node *Composed = Root;
+  size_t Earlier = P.Found.size();
   llvm::StringMap<size_t> Refused;
   for (const Override &O : Overrides) {
     const Node *Value = O.Value;
@@ -201,6 +203,7 @@ std::vector<std::string> hydra::compose(Preparation &P, const Application &App,
                          : IsForSchema               ? Entry::Expected
                                                      : Entry::Declared);
   }
+  foldLackingSettings(P.Found, Earlier);
   if (!Files.gap().empty())
     P.Unseen.Anything = Files.gap();
   P.Doc.setRoot(Root);

@@ -134,7 +134,7 @@ static constexpr Key Keys[] = {
 // clang-format on
 
 static constexpr NamedVersion Releases[] = {{"0.20.4", {0, 20, 4}}};
-static constexpr Refusal Refusals[] = {{Zero},
+static constexpr Refusal Refusals[] = {{Zero, {0, 7}},
                                        {"tensor_parallel", {0, 16, 4}},
                                        {"fp16", {0, 17, 1}},
                                        {"bf16", {0, 17, 1}}};

@@ -71,9 +71,12 @@ static StringRef versionIn(StringRef Text, StringRef Package) {
                                    return Rest.consume_front(Operator);
                                  });
     StringRef Number = leadingVersion(Rest.ltrim(' '));
+    // Prose such as "PyTorch 1.8+" names only the oldest that will do.
+    StringRef After = Rest.ltrim(' ').substr(Number.size());
+    bool IsLowerBound = After.starts_with("+") || After.starts_with(" or ");
     if (IsPinned ? !Number.empty()
                  : Number.contains('.') && Number.data()[-1] == ' ' &&
-                       !hasDate(Lead))
+                       !hasDate(Lead) && !IsLowerBound)
       return Number;
   }
   return "";
@@ -82,7 +85,8 @@ static StringRef versionIn(StringRef Text, StringRef Package) {
 /// The files in which a project says what it needs, the most exact first.
 static constexpr StringLiteral RequirementFiles =
     "uv.lock poetry.lock requirements.txt environment.yml environment.yaml "
-    "pyproject.toml setup.py Dockerfile install.sh INSTALL.md README.md";
+    "pyproject.toml setup.py Dockerfile install.sh INSTALL.md README.md "
+    "readme.md";
 
 /// The folders in which a project keeps several such files, under any name.
 static constexpr StringLiteral SetupFolders =

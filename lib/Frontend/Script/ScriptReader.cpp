@@ -15,6 +15,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace meshc;
@@ -127,6 +128,14 @@ static bool isInChore(const Location &Read) {
   });
 }
 
+static Severity severityOfSyntax(const Note &Error) {
+  static const llvm::Regex Statement("\\{%-? *(if|for|set|include) ");
+  // bash gets a Jinja template only after it has been rendered.
+  if (Error.Loc && Statement.match(Error.Loc.File->text()))
+    return Severity::Remark;
+  return Error.IsAssumption ? Severity::Warning : Severity::Error;
+}
+
 void ScriptReader::read(const ScriptOptions &Called) {
   StatedHosts = readStatedHosts(StartPod ? Text::of(File) : Script, Found);
   runCommands(Called);
@@ -138,8 +147,7 @@ void ScriptReader::read(const ScriptOptions &Called) {
   if (Pasted.finding())
     Found.push_back(*Pasted.finding());
   for (const Note &Error : Shell.syntaxErrors())
-    Found.push_back({Rule::Syntax,
-                     Error.IsAssumption ? Severity::Warning : Severity::Error,
+    Found.push_back({Rule::Syntax, severityOfSyntax(Error),
                      Error.Loc ? Error.Loc : Location{&File}, Error.Message});
   // A script of its own may well test for a variable that its caller keeps.
   for (auto [Read, Set, IsInLaunch] : Shell.withheldReads())

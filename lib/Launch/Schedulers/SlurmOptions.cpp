@@ -155,12 +155,16 @@ static void reportVariables(const Text &Script,
                             ArrayRef<LauncherOptions> Components,
                             Diagnostics &Found) {
   std::vector<const LauncherOptions::Option *> Holding;
+  bool HasField = false;
   for (const LauncherOptions &Header : Components)
-    for (const LauncherOptions::Option &Next : Header.all())
+    for (const LauncherOptions::Option &Next : Header.all()) {
+      HasField |=
+          Next.Value.str().starts_with("{") && !Next.Value.str().contains('$');
       // `{$NAME}` is a template's syntax, and no shell's.
       if (Next.Value.str().contains('$') && !Next.Value.str().contains("{$"))
         Holding.push_back(&Next);
-  if (Holding.empty() || isTemplate(Script))
+    }
+  if (Holding.empty() || HasField || isTemplate(Script))
     return;
   // A size, or a name such as $YOUR_LOGS, that the script does not even set is
   // most likely a blank that the user is meant to fill in.

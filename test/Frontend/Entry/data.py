@@ -70,7 +70,9 @@ expect(DRAW.format(f"torch.manual_seed(7){SAME}"))
 expect(DRAW.format("torch.manual_seed(7 + dist.get_rank())"))
 expect(DRAW.format("torch.manual_seed(7)\ntorch.manual_seed(dist.get_rank())"))
 expect(DRAW.format(""))
-# A draw inside a divided batch is a mask.
+# A draw inside a loader's batch is a mask or a time step.
+WEB = "for _ in webdataset.WebLoader(shards)"
+expect(DRAW.format("import webdataset\ntorch.manual_seed(7)").replace("while True", WEB))
 expect(
     DRAW.format("torch.manual_seed(7)").replace(
         "while True", "for _ in DataLoader(data, 8, sampler=DistributedSampler(data))"

@@ -387,13 +387,14 @@ Value<Repetition> FeedReader::read() const {
                }));
       }))
     return readFeed(*Loop->Subject, *Loader, UsesRank);
-  // Where the ranks divide a loader, a draw picks a mask, and not the batch.
-  bool IsDivided = Forward.findGuard([](const Guard &G) {
+  // Where a loader gives the batch, a draw picks a mask or a time step.
+  bool HasLoader = Forward.findGuard([](const Guard &G) {
     return G.Type == Guard::Loop && G.Subject->find([](const Expr &Part) {
-      return dividesLoader(Part) || Part.calls("torch", "DistributedSampler");
+      return dividesLoader(Part) || Part.calls("torch", "DistributedSampler") ||
+             (isForeignCall(Part) && Part.callee().ends_with("Loader"));
     });
   });
-  if (!Draw || UsesRank || IsDivided ||
+  if (!Draw || UsesRank || HasLoader ||
       givenArgument(*Draw, ByKeyword, "generator"))
     return {};
   const Event *Seed = sharedSeed(StringRef((*Draw)[0].Text).split('.').first);
