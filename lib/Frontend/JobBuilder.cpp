@@ -54,13 +54,17 @@ const Node *JobBuilder::peek(StringRef Path, Format Language) {
   auto [Place, IsNew] = Peeked.try_emplace({Path.str(), Language});
   const Node *&Root = Place->second;
   std::optional<Text> Contents = IsNew ? Around.Read(Path) : std::nullopt;
-  if (Contents && Contents->wholeFile() && !Contents->uncertainty()) {
-    const Document &Doc =
-        Context.Configs.parse(*Contents->wholeFile(), Language);
-    Root = Doc.root();
+  const SourceFile *OnDisk = Contents ? Contents->wholeFile() : nullptr;
+  const Document *Shared =
+      OnDisk ? &Context.Configs.parse(*OnDisk, Language) : nullptr;
+  if (Shared && !Contents->uncertainty()) {
+    Root = Shared->root();
     if (!Root && Language == Format::Yaml)
-      Unparsed.push_back(&Doc);
-  } else if (Contents && !Contents->empty()) {
+      Unparsed.push_back(Shared);
+    // A table of its own, which records the doubt, is not worth making for
+    // data.
+  } else if (Shared ? Shared->root() && Shared->root()->is(Node::Map)
+                    : Contents && !Contents->empty()) {
     Root = Documents
                .emplace_back(parseConfig(*Contents, Language, Context.Sources))
                ->root();
