@@ -28,9 +28,12 @@ static void checkNodeRank(Checker &C) {
   if (!A.NeedsNodeRank.is(true) || A.IsStandalone.is(true) || !C.needs(A.Nodes))
     return;
   if (A.NodeRank.exceeds(*A.Nodes - 1)) {
+    // Beside a later rank, a count that is only assumed is given somewhere.
+    Count Nodes = A.Nodes;
+    Nodes.From.IsGuess |= Nodes.From.isAssumed() && !Nodes.From.Loc;
     C.error(formatted("the node rank is {}, but with {} the last is {}",
-                      A.NodeRank, counted(*A.Nodes, "node"), *A.Nodes - 1),
-            {A.NodeRank, A.Nodes});
+                      A.NodeRank, counted(*Nodes, "node"), *Nodes - 1),
+            {A.NodeRank, Nodes});
     return;
   }
   if (*A.Nodes == 1)

@@ -94,8 +94,8 @@ static void checkOutOfMemory(Checker &C) {
   if (R.Kind == RoleKind::Generates)
     return;
   if (R.Program.LoadsOntoOneGpu.is(true) && !R.Cluster.RanksPerNode.is(1))
-    C.warning("all the ranks of a node load this file onto the same GPU",
-              {R.Program.LoadsOntoOneGpu, severalRanks(R)})
+    C.remark("all the ranks of a node load this file onto the same GPU",
+             {R.Program.LoadsOntoOneGpu, severalRanks(R)})
         .Help = "give torch.load map_location=\"cpu\"";
   if (gpuOf(R.Cluster).MemoryGiB == 0) {
     // A job that names neither a GPU nor a model does not raise the question.
@@ -140,9 +140,9 @@ by a script's `--gres`, `--gpus-per-node` or `--constraint`. `meshc estimate`
 shows the sum for each pipeline stage.
 
 `torch.load` without `map_location` puts each tensor on the GPU that saved it, so
-GPU 0 gets a copy from every rank of its node. That is a warning for a checkpoint
-that the program saves itself and for `map_location="cuda:0"`, and a remark for
-other weights.
+GPU 0 gets a copy from every rank of its node. The same goes for
+`map_location="cuda:0"`. It is a remark, because meshc does not know the size of
+the file, and a small one does no harm.
 )",
     .Example = R"(
  [cluster]

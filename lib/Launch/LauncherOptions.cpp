@@ -252,7 +252,9 @@ void LauncherOptions::reportMisspelt(StringRef Launcher,
     for (StringRef Name : Names)
       if (Name.starts_with(Next.Name))
         Started.push_back("--" + Name.str());
-    if (Started.size() > 1 && !Next.Name.empty() &&
+    // A switch may be the whole name of one that a site's plugin adds.
+    bool MayBeSites = Syntax.RunsAnyProgram && Next.Value.empty();
+    if (Started.size() > 1 && !Next.Name.empty() && !MayBeSites &&
         Next.Words.front().str().starts_with("--"))
       Found.push_back(
           {Rule::BrokenCommand,

@@ -316,6 +316,8 @@ void YamlReader::applyTag(Node &N, Location Tag) {
   } else if (Name == "!!float" &&
              (N.is(Node::Integer) || llvm::to_float(N.Text, N.Real))) {
     N.Type = Node::Float;
+  } else if (Name == "!!float" && N.Text.starts_with("$")) {
+    N.Type = Node::Placeholder;
   } else if (Name != "!" && Name != (N.is(Node::Map) ? "!!map" : "!!seq")) {
     Doc.deviate(Deviation::CustomTag, Tag,
                 formatted("the tag {} is not plain YAML", Name));

@@ -146,3 +146,12 @@ model: {model_config: {is_llama_config: true}}
 optimizer: {zero_stage: 1, accumulate_grad_in_fp32: true}
 """
 assert per_parameter(write("n.yaml", nanotron), *EIGHT) == [2, 4, 1.5]
+
+# A converter is given the flags of the training, but takes no step.
+HUGE = (
+    "export CUDA_DEVICE_MAX_CONNECTIONS=1\ntorchrun --nproc-per-node 8 {} --num-layers 80 --bf16"
+    " --hidden-size 8192 --num-attention-heads 64 --seq-length 4096 --max-position-embeddings 4096"
+    " --micro-batch-size 1 --tensor-model-parallel-size 1 --train-iters 9 --vocab-size 32000\n"
+)
+assert levels(write("m.sh", HUGE.format("finetune.py")), *EIGHT) == ["warning"]
+assert levels(write("m.sh", HUGE.format("weight_converter.py")), *EIGHT) == ["remark"]

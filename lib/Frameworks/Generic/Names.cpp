@@ -42,6 +42,10 @@ constexpr StringLiteral OtherModels =
     "teacher draft judge env vision visual vit audio encoder vae val valid "
     "validation test target source src load save";
 
+bool generic::namesOtherWork(StringRef Name) {
+  return mentions(Name, NoTraining);
+}
+
 /// What \p Whole means if it is about the training of the job's own model.
 static Meaning meaningInTraining(StringRef Whole) {
   StringRef Name = lastPart(Whole), Stem = Name;
@@ -62,7 +66,7 @@ Meaning generic::meaningOf(StringRef Path) {
   if (mentions(Whole, "vllm sglang trtllm rollout generation"))
     return Meaning::Generates;
   Meaning Means = meaningInTraining(Whole);
-  return Means == Meaning::None || mentions(Whole, NoTraining) ||
+  return Means == Meaning::None || generic::namesOtherWork(Whole) ||
                  mentions(Whole, OtherModels)
              ? Meaning::None
              : Means;
@@ -113,7 +117,7 @@ bool generic::describesTraining(ArrayRef<std::string> Paths, StringRef File) {
   return (HasMegatronsName ||
           (Has({Meaning::Tp}) && Has({Meaning::GlobalBatch, Meaning::MicroBatch,
                                       Meaning::OtherBatch}))) &&
-         !mentions(Name, NoTraining) &&
+         !namesOtherWork(Name) &&
          (Has({Meaning::Trains}) ||
           mentions(Name, "train training pretrain finetune sft"));
 }

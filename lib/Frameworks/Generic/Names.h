@@ -35,6 +35,9 @@ enum class Meaning {
 /// model than the trained one, such as `teacher.tp`, means nothing.
 Meaning meaningOf(StringRef Path);
 
+/// Whether \p Name, of a program or a key, speaks of other work than training.
+bool namesOtherWork(StringRef Name);
+
 struct Setting {
   std::string Path;
   const Entry *Written;

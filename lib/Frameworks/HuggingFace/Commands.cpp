@@ -105,7 +105,8 @@ Line hugging_face::expandLlamaFactory(ArrayRef<Text> Command,
       Options.back() += Most->scalar();
     }
   } else {
-    Pass("NODE_RANK", "--node-rank");
+    // Up to 0.9.0, it took the node's rank from RANK.
+    Pass(Find("NODE_RANK") ? "NODE_RANK" : "RANK", "--node-rank");
     Pass("MASTER_ADDR", "--master-addr");
   }
   return compose("torchrun", Options, "llamafactory.launcher", Rest, Loc);

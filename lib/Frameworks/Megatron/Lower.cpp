@@ -287,7 +287,7 @@ static Release codeBehind(const Settings &S) {
   return Code;
 }
 
-Job megatron::lower(Settings &S, ConfigFiles &) {
+Job megatron::lower(Settings &S, ConfigFiles &Files) {
   SettingsView V{S, Spellings};
   Role R = lowerSharedFlags(V);
   lowerModel(S, R);
@@ -306,7 +306,7 @@ Job megatron::lower(Settings &S, ConfigFiles &) {
   if (Word Backend = S.word("--attention-backend");
       Backend.is("unfused") || Backend.is("local"))
     R.Training.FlashAttention = {false, Backend.From};
-  lowerWhatIsTrained(S, R);
+  lowerWhatIsTrained(S, Files.Call, R);
   completeCheckpoint(S, R);
   R.Loss = {.WeightsTokens = R.Extras[key::CalculatePerTokenLoss],
             .EqualTokens = R.Extras[key::Sft].map(std::logical_not())};

@@ -75,8 +75,9 @@ void lowerModel(Settings &S, Role &R);
 void lowerBlocks(const Settings &S, Model &M);
 /// The precision, the optimizer and what is computed again.
 void lowerMemory(const Settings &S, Role &R);
-/// Takes out of the memory whatever the flags may save.
-void lowerWhatIsTrained(const Settings &S, Role &R);
+/// Takes out of the memory whatever the flags may save, or a program that does
+/// not train. \p Call may be null.
+void lowerWhatIsTrained(const Settings &S, const Invocation *Call, Role &R);
 
 /// What Megatron's parser requires of the environment.
 std::vector<VariableNeed> neededVariables(const Role &R);

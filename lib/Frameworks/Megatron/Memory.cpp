@@ -6,6 +6,7 @@
 
 #include "Engines/ModelState.h"
 #include "Engines/StockLoop.h"
+#include "Frameworks/Generic/Names.h"
 #include "Frameworks/Megatron/Megatron.h"
 
 #include "llvm/Support/Regex.h"
@@ -181,7 +182,8 @@ static void allowForOtherFlags(const Settings &S, Role &R) {
   }
 }
 
-void megatron::lowerWhatIsTrained(const Settings &S, Role &R) {
+void megatron::lowerWhatIsTrained(const Settings &S, const Invocation *Call,
+                                  Role &R) {
   Memory &M = R.Memory;
   allowForOtherFlags(S, R);
   if (S.isExtended() && M.Optimizer.known())
@@ -194,8 +196,13 @@ void megatron::lowerWhatIsTrained(const Settings &S, Role &R) {
       !S.isExtended() ||
       S.root().hasAny(
           "--train-iters --train-samples --train-tokens --lr --epochs");
+  // A converter is commonly given all the flags of the training.
+  Trains &= !Call || !generic::namesOtherWork(Call->Program);
   if (Trains && !R.isOn(key::OnlyInfers))
     return;
   trainOnlySome("the program may not train", M);
   M.KeepsActivations = Flag::unknown("the program may not train");
+  if (!Trains)
+    M.Weights =
+        M.Weights.guessing("that the program puts the model on the GPUs");
 }

@@ -246,7 +246,7 @@ static Job lowerFlags(Settings &S, ConfigFiles &Files) {
       Flag::fixed(llvm::any_of(S.root().Entries, [](const Entry &E) {
         return E.Key.starts_with("--use-flash-attn");
       }));
-  lowerWhatIsTrained(S, R);
+  lowerWhatIsTrained(S, Files.Call, R);
   lowerForkFlags(S, R);
   if (S.root().find("--cpu-optimizer"))
     R.Memory.Optimizer =

@@ -78,7 +78,7 @@ static Role megatronActor(Settings &S) {
   if (R.isOff(core::Fp16))
     R.Training.Precision = Word{"bf16", R.Extras[core::Fp16].From};
   lowerState(WeightStorage::MasterCopy, R);
-  megatron::lowerWhatIsTrained(S, R);
+  megatron::lowerWhatIsTrained(S, /*Call=*/nullptr, R);
   return R;
 }
 

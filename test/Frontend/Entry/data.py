@@ -65,6 +65,11 @@ for finding, loop in [
 ]:
     expect(f"{PLAIN}{finding}\n{loop}")
 
+# Data that is made up needs no dividing.
+MADE_UP = "net = DDP(model)\nfor batch in DataLoader({}(), 8):{}\n  net(batch).backward()"
+for name, finding in [("Texts", SAME), ("DummyTexts", "")]:
+    expect(f"class {name}(torch.utils.data.Dataset): pass\n" + MADE_UP.format(name, finding))
+
 DRAW = "net = DDP(model)\n{}\nwhile True:\n  net(tokens[torch.randint(99, (8,))]).backward()"
 expect(DRAW.format(f"torch.manual_seed(7){SAME}"))
 expect(DRAW.format("torch.manual_seed(7 + dist.get_rank())"))

@@ -37,9 +37,9 @@ expect(f"{RANKS}loss.backward()\nutils.device_module.set_device(rank){MIXED}", F
 
 SAVE = "import io\nnet = DDP(model)\ntorch.save({'weights': model.state_dict()}, path)\n"
 for load in [
-    "torch.load(last)['weights'])  # warning: out-of-memory",
+    "torch.load(last)['weights'])  # remark: out-of-memory",
     "torch.load('pretrained.pt'))  # remark: out-of-memory",
-    "torch.load('pretrained.pt', map_location='cuda:0'))  # warning: out-of-memory",
+    "torch.load('pretrained.pt', map_location='cuda:0'))  # remark: out-of-memory",
     "torch.load(io.BytesIO(received)))",
     "torch.load(last, 'cpu')['weights'])",
     "torch.load(f'rank{dist.get_rank()}.pt')['weights'])",

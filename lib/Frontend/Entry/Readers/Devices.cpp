@@ -97,15 +97,6 @@ static void lowerIdentity(const EntryScript &Script, Role &R) {
   }
 }
 
-static bool isSaved(const Expr &Key, ArrayRef<const Event *> Saves,
-                    const EntryScript &Script) {
-  return llvm::any_of(Saves, [&](const Event *Save) {
-    const Expr *Saved = Save->What->argument(0, "obj");
-    return Saved && Key.is(Expr::String) &&
-           Script.tracer().member(Saved, Key.Text);
-  });
-}
-
 static bool mapsToFirstGpu(const Expr &Load, const EntryScript &Script) {
   const Expr *Place = givenArgument(Load, 1, "map_location");
   if (Place && Place->calls("torch", "device") && Place->Items.size() == 2)
@@ -128,7 +119,6 @@ static void lowerLoad(const TrainingLoop &Loop, Role &R) {
            Script.absentFrom(Load->Within) == 0 && !dependsOnRank(Part) &&
            !Part.find([](const Expr &E) { return E.calls("io", "BytesIO"); });
   };
-  std::vector<const Event *> Saves = Script.callsOf("torch", "save");
   for (const Event &E : Script.events()) {
     const Expr *State = E.What->receiverOf("load_state_dict")
                             ? E.What->argument(0, "state_dict")
@@ -138,30 +128,11 @@ static void lowerLoad(const TrainingLoop &Loop, Role &R) {
     if (!Load || mentions((*E.What)[0].Loc.text(),
                           "scheduler scaler sampler loader dataloader"))
       continue;
-    // The program's own checkpoints of a model that is not sharded are on a
-    // GPU.
-    const Expr *Path = Load->argument(0, "f");
-    bool IsOwn = State->find([&](const Expr &Part) {
-      return Part.is(Expr::Index) && Part.Items[0] == Load &&
-             isSaved(Part[1], Saves, Script);
-    }) || llvm::any_of(Saves, [&](const Event *Save) {
-                   const Expr *Target = Save->What->argument(1, "f");
-                   return Path && Target && Target->isSame(*Path);
-                 });
-    IsOwn &= llvm::any_of(Loop.Models.all(), [](const Wrapper &W) {
-      return W.Type == Wrapper::Ddp;
-    });
-    bool IsSure = IsOwn || mapsToFirstGpu(*Load, Script);
-    Flag Found{true, Script.shownBy(*Script.eventOf(*Load))};
-    if (!IsSure)
-      Found.From.Inputs.push_back(
-          {{.Kind = Origin::Assumed,
-            .Reason = "that the file was saved from a GPU",
-            .IsGuess = true}});
-    if (IsSure || R.Program.LoadsOntoOneGpu.unset())
-      R.Program.LoadsOntoOneGpu = Found;
-    if (IsSure)
-      return;
+    R.Program.LoadsOntoOneGpu = {true, Script.shownBy(*Script.eventOf(*Load))};
+    if (!mapsToFirstGpu(*Load, Script))
+      R.Program.LoadsOntoOneGpu.From.Inputs.push_back(
+          Flag::assumed(true, "that the file was saved from a GPU"));
+    return;
   }
 }
 
