@@ -19,7 +19,7 @@ static std::vector<Flag> evaluateTerms(const Settings &S, StringRef Terms) {
         S.keys().find(Path)->Holds.What == Type::Any)
       Holds = {true, {Origin::Written, Path.str(), "", N->Loc}};
     if (!Wanted.empty())
-      Holds.From.Name += " " + Wanted.str();
+      Holds.From.Name = formatted("{} {}", Holds.From.Name, Wanted);
     All.push_back(Holds.orDefault(false));
   }
   return All;

@@ -44,7 +44,7 @@ void meshc::lowerState(WeightStorage How, Role &R) {
     M.Optimizer = Size::unknown(
         Optimizer.known()
             ? formatted("meshc does not know the state of {}", Optimizer)
-            : Optimizer.From.Reason);
+            : Optimizer.From.Reason.str());
 }
 
 void meshc::computeInFp8(const Provenance &Setting, Role &R) {

@@ -32,7 +32,7 @@ Document *JobBuilder::open(const Argument &Path, Format Language,
   std::optional<Text> Contents = Around.Read(Path.Text);
   if (!Contents || Contents->empty()) {
     Missing = Path.known() ? formatted("{} is not here", Path.Text)
-                           : Path.From.Reason;
+                           : Path.From.Reason.str();
     return nullptr;
   }
   Document &Doc = *Documents.emplace_back(

@@ -50,6 +50,11 @@ static bool parseScalar(StringRef Text, SourceManager &, Verbatim &V) {
   return true;
 }
 
+static bool parseScalar(StringRef Text, SourceManager &, InternedString &V) {
+  V = Text;
+  return true;
+}
+
 static bool parseScalar(StringRef Text, SourceManager &Sources, Location &Loc) {
   auto [Path, Range] = Text.rsplit('@');
   Expected<const SourceFile &> File = Sources.open(Path);
@@ -81,7 +86,7 @@ static bool parseScalar(StringRef Text, SourceManager &, Version &V) {
 /// The types that are mapped as a string, through printScalar and parseScalar.
 template <typename T>
 concept StringLike =
-    llvm::is_one_of<T, Verbatim, Location, HostList, Topology, Version>::value;
+    llvm::is_one_of<T, Verbatim, InternedString, Location, HostList, Topology, Version>::value;
 
 template <StringLike T> struct yaml::ScalarTraits<T> {
   static void output(const T &V, void *, raw_ostream &OS) {

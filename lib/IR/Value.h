@@ -4,6 +4,7 @@
 #define MESHC_IR_VALUE_H
 
 #include "Support/Diagnostic.h"
+#include "Support/InternedString.h"
 
 namespace meshc {
 
@@ -30,9 +31,9 @@ struct Operand;
 struct Provenance {
   Origin Kind = Origin::Unset;
   /// The key or option that sets it, in the user's spelling. Empty if none can.
-  std::string Name;
+  InternedString Name;
   /// How it is derived, what is assumed, or why it is not known.
-  std::string Reason;
+  InternedString Reason;
   Location Loc;
   /// What a derived value rests on. None of these is itself derived. An unset
   /// value has one if its absence is assumed.
@@ -44,9 +45,9 @@ struct Provenance {
   bool IsGuess = false;
 
   /// Makes the value rest on \p Assumption. It keeps its name and location.
-  void assume(std::string Assumption) {
+  void assume(InternedString Assumption) {
     Kind = Origin::Assumed;
-    Reason = std::move(Assumption);
+    Reason = Assumption;
   }
 
   bool isAssumed() const;
@@ -76,15 +77,15 @@ template <typename T> struct Value {
   static Value fixed(T Contents) {
     return {std::move(Contents), {Origin::Default}};
   }
-  static Value unknown(std::string Reason) {
-    return {std::nullopt, {Origin::Unknown, "", std::move(Reason)}};
+  static Value unknown(InternedString Reason) {
+    return {std::nullopt, {Origin::Unknown, "", Reason}};
   }
-  static Value assumed(T Contents, std::string Reason) {
-    return {std::move(Contents), {Origin::Assumed, "", std::move(Reason)}};
+  static Value assumed(T Contents, InternedString Reason) {
+    return {std::move(Contents), {Origin::Assumed, "", Reason}};
   }
-  static Value derived(T Contents, std::string How, ArrayRef<Operand> Inputs) {
+  static Value derived(T Contents, InternedString How, ArrayRef<Operand> Inputs) {
     return {std::move(Contents),
-            {Origin::Derived, "", std::move(How), {}, leavesOf(Inputs)}};
+            {Origin::Derived, "", How, {}, leavesOf(Inputs)}};
   }
 
   bool known() const { return Contents.has_value(); }
@@ -111,7 +112,7 @@ template <typename T> struct Value {
   Value guessing(StringRef Assumption) const {
     Value Result = *this;
     if (known()) {
-      Result.From.assume(Assumption.str());
+      Result.From.assume(Assumption);
       Result.From.IsGuess = true;
     }
     return Result;

@@ -14,7 +14,7 @@ static std::string describeOrigin(const Provenance &From) {
   case Origin::Written:
     return From.Loc            ? toText(From.Loc)
            : From.Name.empty() ? "the command line"
-                               : From.Name;
+                               : From.Name.str();
   case Origin::Default:
     return "default";
   case Origin::Derived:

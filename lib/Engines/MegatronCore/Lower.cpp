@@ -47,7 +47,7 @@ static void lowerMesh(const SettingsView &V, Role &R) {
                              : *R.Mesh.Order;
       });
   // A switch cannot be given an order, so no remedy may name it.
-  R.Mesh.Order.From.Name.clear();
+  R.Mesh.Order.From.Name = {};
   R.Memory.ShardGroups = R.Extras[key::NumDistributedOptimizerInstances];
 
   // The newer expert mesh allows every layout that the older one does, so it

@@ -148,7 +148,7 @@ void megatron::lowerMemory(const Settings &S, Role &R) {
   Training &T = R.Training;
   Flag Half = anyOn(S, "--bf16 --fp16");
   T.Precision =
-      Half.map([&](bool On) { return On ? Half.From.Name.substr(2) : "fp32"; });
+      Half.map([&](bool On) { return On ? Half.From.Name.substr(2).str() : "fp32"; });
   lowerRecompute(S, R);
   lowerOptimizer(S, R);
   if (Word Format = S.word("--fp8-format"); Format.known())
@@ -203,6 +203,5 @@ void megatron::lowerWhatIsTrained(const Settings &S, const Invocation *Call,
   trainOnlySome("the program may not train", M);
   M.KeepsActivations = Flag::unknown("the program may not train");
   if (!Trains)
-    M.Weights =
-        M.Weights.guessing("that the program puts the model on the GPUs");
+    M.Weights.From.Inputs.push_back(Flag::fixed(true).guessing("that the program puts the model on the GPUs"));
 }

@@ -160,7 +160,7 @@ static void lowerCheckpoint(Settings &S, Role &R) {
           Count::unknown(formatted("saved_mesh.{} is not set", A));
   for (Count &Degree : R.Saved.Degrees.Slots)
     if (!Degree.From.Name.empty())
-      Degree.From.Name.insert(0, "saved_mesh.");
+      Degree.From.Name = "saved_mesh." + Degree.From.Name;
 }
 
 Job native::lower(Settings &S, ConfigFiles &Files) {

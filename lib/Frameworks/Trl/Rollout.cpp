@@ -32,7 +32,7 @@ static Count degreeOf(const Server &Of, StringRef Name) {
     return {Size, Given.From};
   return Count::unknown(Given.known()
                             ? formatted("the server's {} is {}", Name, Given)
-                            : Given.From.Reason);
+                            : Given.From.Reason.str());
 }
 
 /// The last server that may listen on the job's port, or null.

@@ -240,7 +240,7 @@ static Role actorRole(const Section &All, const Word &Engine,
     R.Mesh.Order = Value<Axes>::unknown(
         Engine.known()
             ? formatted("meshc does not lay out verl's {} engine", Engine)
-            : Engine.From.Reason);
+            : Engine.From.Reason.str());
     for (Axis A : MainAxes)
       R.degree(A) = Count::unknown(R.Mesh.Order.From.Reason);
   }

@@ -205,7 +205,7 @@ void checkpoint::readGiven(Role &R, const Word &Path,
 static Saved savedBy(const Role &Saver) {
   auto AsSaved = [](Count Setting) {
     if (Setting.From.Kind == Origin::Default)
-      Setting.From.Name.clear();
+      Setting.From.Name = {};
     if (!Setting.known())
       return Count::unknown("in the job that saved the checkpoint, " +
                             Setting.From.Reason);
@@ -236,7 +236,7 @@ void checkpoint::assumeSavedBy(Role &R, const Word &Path, const Job &Saving) {
 
 static void forgetPlaces(Provenance &From) {
   From.Loc = From.Use = {};
-  From.Name.clear();
+  From.Name = {};
   for (Operand &Input : From.Inputs)
     forgetPlaces(Input.From);
 }

@@ -64,7 +64,7 @@ Launch meshc::describeLaunch(const Allocation &Resources, const Step &InStep,
   L.RankExpandedBeforeLaunch = HasTag("RANK", tags::BatchRank);
   L.PicksGpuByLocalRank = HasTag("LOCAL_RANK", tags::LocalRank);
   // With a name, a note would quote the place: "LOCAL_RANK is LOCAL_RANK".
-  L.PicksGpuByLocalRank.From.Name.clear();
+  L.PicksGpuByLocalRank.From.Name = {};
   for (auto [Name, Wrong] :
        {std::pair{"RANK", tags::LocalRank}, {"LOCAL_RANK", tags::Rank}})
     if (Flag Has = HasTag(Name, Wrong);

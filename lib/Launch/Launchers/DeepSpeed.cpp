@@ -74,7 +74,7 @@ static Hosts applyFilter(const Word &Filter, bool Includes,
       Filter.known()
           ? formatted("the hosts and slots that {} leaves are not known",
                       Filter.From.Name)
-          : Filter.From.Reason);
+          : Filter.From.Reason.str());
   std::optional<SlotsByHost> Named =
       Filter.known() ? parseFilter(*Filter) : std::nullopt;
   std::map<std::string, int64_t> Left;
