@@ -6,7 +6,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 
-#include <map>
+#include <set>
 
 using namespace meshc;
 
@@ -101,50 +101,66 @@ StringRef Schema::keepPath(StringRef Section, StringRef Name) {
              : StringRef(Paths.emplace_back(joinPath(Section, Name)));
 }
 
-unsigned Schema::add(StringRef Path, const Key &From) {
-  unsigned Place = Places.try_emplace(Path, Fields.size()).first->second;
-  bool IsNew = Place == Fields.size();
-  Field &F = IsNew ? Fields.emplace_back() : Fields[Place];
-  // A section lasts as long as any of its keys.
+Schema::Field &Schema::edit(StringRef Path) {
+  unsigned &Place = Places.find(Path)->second;
+  if (Place < Rows) {
+    Fields.push_back(Field(Fields[Place]));
+    Place = Fields.size() - 1;
+  }
+  return Fields[Place];
+}
+
+void Schema::widen(StringRef Path, const Key &From) {
+  bool IsNew = Places.try_emplace(Path, Fields.size()).second;
+  Field &F = IsNew ? Fields.emplace_back() : edit(Path);
   bool Grows = IsNew || From.Since < F.Since || From.Last > F.Last;
   F.Since = std::min(F.Since, From.Since);
   F.Last = std::max(F.Last, From.Last);
-  if (Grows && !Path.empty()) {
-    StringRef Section = sectionOf(Path);
-    unsigned Above = add(Section, From);
-    if (IsNew)
-      Fields[Above].Children.push_back(Section.empty() ? Path : lastPart(Path));
-  }
-  return Place;
+  // A section lasts as long as any of its keys.
+  if (Grows && !Path.empty())
+    widen(sectionOf(Path), From);
+  if (IsNew && !Path.empty())
+    edit(sectionOf(Path)).Children.push_back(lastPart(Path));
 }
 
 Schema::Schema(SchemaTraits Traits, std::initializer_list<ArrayRef<Key>> Tables)
     : SchemaTraits(Traits) {
   size_t Expected = 1;
   for (ArrayRef<Key> Table : Tables)
-    for (const Key &K : Table)
+    for (const Key &K : Table) {
       Expected += K.Names.count(' ') + 1 + !K.Section.empty();
-  Fields.reserve(Expected);
+      Fields.push_back({K.Holds, K.Since, K.Last, K.Successor});
+    }
+  Rows = Fields.size();
   Places.reserve(Expected);
 
-  std::map<StringRef, unsigned> Retired;
+  std::set<StringRef> Retired;
+  unsigned Row = 0;
   for (ArrayRef<Key> Table : Tables)
-    for (const Key &K : Table)
+    for (const Key &K : Table) {
       for (StringRef Leaf : words(K.Names)) {
         StringRef Path = keepPath(K.Section, Leaf);
-        unsigned Place = add(Path, K);
-        Fields[Place].Holds = K.Holds;
-        Fields[Place].Successor = K.Successor.ends_with(".")
-                                      ? keepPath(K.Successor.drop_back(), Leaf)
-                                      : K.Successor;
+        if (Places.try_emplace(Path, Row).second) {
+          widen(sectionOf(Path), K);
+          edit(sectionOf(Path)).Children.push_back(lastPart(Path));
+        } else {
+          widen(Path, K);
+          edit(Path).Holds = K.Holds;
+          edit(Path).Successor = K.Successor;
+        }
+        if (K.Successor.ends_with("."))
+          edit(Path).Successor = keepPath(K.Successor.drop_back(), Leaf);
         if (!K.Successor.empty())
-          Retired[Path] = Place;
+          Retired.insert(Path);
       }
+      ++Row;
+    }
 
-  for (auto [Path, Place] : Retired) {
-    Field &Next = Fields[Places.find(Fields[Place].Successor)->second];
-    Next.Predecessors.push_back(Path);
-    Fields[Place].Holds = Next.Holds;
+  for (StringRef Path : Retired) {
+    StringRef Successor = find(Path)->Successor;
+    edit(Successor).Predecessors.push_back(Path);
+    Type Holds = find(Successor)->Holds;
+    edit(Path).Holds = Holds;
   }
 }
 

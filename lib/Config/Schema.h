@@ -159,12 +159,16 @@ public:
 private:
   /// Like joinPath, but the schema keeps the result alive.
   StringRef keepPath(StringRef Section, StringRef Name);
-  /// Adds \p Path and its sections, and returns its place in Fields.
-  unsigned add(StringRef Path, const Key &From);
+  /// The field of \p Path, which from now on it shares with no other.
+  Field &edit(StringRef Path);
+  /// Makes \p Path and its sections exist, at least while \p From does.
+  void widen(StringRef Path, const Key &From);
   bool isDated() const;
 
   // A StringMap allocates each entry, which is slow for Megatron's flags.
   std::vector<Field> Fields;
+  /// The first fields are the rows of the tables, each shared by its keys.
+  unsigned Rows = 0;
   llvm::DenseMap<StringRef, unsigned> Places;
   std::deque<std::string> Paths;
   /// The answers of nearestKey, since a repository's files share their keys.

@@ -37,13 +37,13 @@ Value<const Node *> Settings::node(StringRef Path) const {
   for (StringRef Spelling : Spellings) {
     // A fork may have a key earlier or longer than upstream does.
     const Entry *E = Root.findEntry(Spelling);
-    if (!Keys.find(Spelling)->existsIn(release().Newest) &&
+    if (!(Spelling == Path ? Field : Keys.find(Spelling))
+             ->existsIn(release().Newest) &&
         !(E &&
           (E->From != Entry::Expected ||
            (Source && (Source->listsFlags() || Source->definesKey(Spelling))))))
       continue;
-    std::string Name =
-        (Keys.NamesWholePaths ? Spelling : lastPart(Spelling)).str();
+    StringRef Name = Keys.NamesWholePaths ? Spelling : lastPart(Spelling);
     for (StringRef Part = Spelling; !Part.empty(); Part = sectionOf(Part))
       if (auto Bad = Validated.Unreadable.find(Part);
           Bad != Validated.Unreadable.end())
@@ -66,8 +66,7 @@ Value<const Node *> Settings::node(StringRef Path) const {
       return {N, From};
     }
     if (Absent.From.Name.empty())
-      Absent.From = {Origin::Unset, std::move(Name),
-                     (Spelling + " is not set").str()};
+      Absent.From = {Origin::Unset, Name, Spelling + " is not set"};
   }
   if (Absent.From.Name.empty())
     return Absent;

@@ -205,8 +205,9 @@ vfs::directory_iterator CommitFiles::dir_begin(const Twine &Folder,
                                                std::error_code &Failure) {
   std::string Real = resolve(Folder), Given = Folder.str();
   std::vector<vfs::directory_entry> All;
-  for (const vfs::directory_entry &Next :
-       SourceManager(&getUnderlyingFS()).list(Real, Failure))
+  SourceManager Disk(&getUnderlyingFS());
+  Failure = Disk.list(Real).Failure;
+  for (const vfs::directory_entry &Next : Disk.list(Real).Entries)
     if (!Entries.count(Next.path()) && !Added.contains(Next.path()))
       All.emplace_back(childOf(Given, path::filename(Next.path())),
                        Next.type());

@@ -5,6 +5,7 @@
 #include "Driver/Commands.h"
 #include "Support/Secrets.h"
 
+#include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/Process.h"
 
 #include "llvm/Support/ErrorHandling.h"
@@ -25,7 +26,9 @@ void meshc::printNote(raw_ostream &Err, StringRef Message) {
 
 int meshc::meshcMain(ArrayRef<const char *> Arguments, raw_ostream &Out,
                      raw_ostream &Err) {
-  SourceManager Sources;
+  // The program ends with the command, and freeing every file only takes time.
+  SourceManager &Sources = *new SourceManager;
+  llvm::BuryPointer(&Sources);
   Expected<Options> Parsed = parseOptions(Arguments, Sources);
   if (!Parsed)
     return complain(Err, toString(Parsed.takeError()));

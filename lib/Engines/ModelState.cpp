@@ -98,16 +98,18 @@ static double bitsOf(StringRef Name, const Node &N) {
 /// \p Name is the setting's path and \p Setting its key.
 static void lowerSaving(StringRef Name, StringRef Setting, const Node &N,
                         Memory &M) {
+  SmallVector<StringRef, 8> Pieces = splitName(Name);
+  auto Has = [&](WordList Words) {
+    return llvm::any_of(Pieces,
+                        [&](StringRef Piece) { return Words.contains(Piece); });
+  };
   // Latent attention has ranks named after LoRA.
-  if (mentions(Name, "no q kv inference rl retain"))
+  if (Has("no q kv inference rl retain"))
     return;
   bool Quantises =
-      mentions(Name, "4bit 8bit gptq awq") ||
-      (mentions(Name, "quantization") && !mentions(Name, "padding"));
+      Has("4bit 8bit gptq awq") || (Has("quantization") && !Has("padding"));
   if (Quantises ||
-      mentions(
-          Name,
-          "lora qlora peft adapter freeze frozen unfrozen trainable galore "
+      Has("lora qlora peft adapter freeze frozen unfrozen trainable galore "
           "apollo badam lisa spectrum"))
     trainOnlySome(
         formatted("with {} only some weights may be trained", Setting), M);
@@ -116,11 +118,10 @@ static void lowerSaving(StringRef Name, StringRef Setting, const Node &N,
       (M.Weights.exceeds(1) || N.is(Node::Integer)))
     M.Weights = {bitsOf(Name, N) / 8,
                  {Origin::Written, Setting.str(), "", N.Loc}};
-  if (mentions(Name, "offload offloading kt ktransformers") &&
-      !mentions(Name, "path fraction modules inflight noise"))
+  if (Has("offload offloading kt ktransformers") &&
+      !Has("path fraction modules inflight noise"))
     offload(Name, Setting, M);
-  if (mentions(Name, "liger cce tiled unsloth") || Name.contains("cut_cross") ||
-      Name.contains("chunked_cross")) {
+  if (Has("liger cce tiled unsloth") || (Has("cross") && Has("cut chunked"))) {
     M.FusesLoss = Flag::fixed(true);
     // Most such kernels never hold all the logits at once.
     M.KeepsActivations.infer(

@@ -73,9 +73,11 @@ constexpr size_t JsonEndSize = 2 << 10;
 constexpr size_t SmallJson = 1 << 10;
 
 static bool isMostlyNumbers(StringRef Text) {
+  // A sample tells as much, and a repository may hold thousands of such files.
+  constexpr size_t Stride = 5;
   int DigitsOverLetters = 0;
-  for (char C : Text)
-    DigitsOverLetters += llvm::isDigit(C) - llvm::isAlpha(C);
+  for (size_t I = 0; I < Text.size(); I += Stride)
+    DigitsOverLetters += llvm::isDigit(Text[I]) - llvm::isAlpha(Text[I]);
   return DigitsOverLetters > 0;
 }
 

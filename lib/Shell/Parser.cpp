@@ -357,6 +357,8 @@ bool Parser::parseRedirection(Statement &Of) {
   size_t Begin = offset();
   StringRef Descriptor = Rest.take_while(llvm::isDigit),
             After = Rest.substr(Descriptor.size());
+  if (After.empty() || !StringRef("<>&").contains(After.front()))
+    return false;
   static constexpr StringLiteral Operators[] = {
       "<<<", "<<-", "<<", "&>>", "&>", ">>", ">&", "<&", "<>", ">|", ">", "<"};
   const auto *Found = llvm::find_if(

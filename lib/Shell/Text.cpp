@@ -34,12 +34,14 @@ bool Text::Mark::continuesIn(const Mark &Next) const {
 ArrayRef<Text::Span> Text::spans() const {
   if (empty())
     return {};
-  if (Store->Spans.size() == 1)
-    return Store->Spans;
-  auto After = [&](size_t Offset) {
-    return std::ranges::upper_bound(Store->Spans, Offset, {}, &Span::Start);
-  };
-  return {After(From) - 1, After(To - 1)};
+  ArrayRef<Span> All = Store->Spans;
+  if (From > 0)
+    All = {std::ranges::upper_bound(All, From, {}, &Span::Start) - 1,
+           All.end()};
+  // Most slices are a word, and lie within one span or a few.
+  return All.back().Start < To ? All : All.take_while([&](const Span &Next) {
+    return Next.Start < To;
+  });
 }
 
 Text::Mark Text::markAt(size_t Offset) const {

@@ -10,8 +10,16 @@ using namespace meshc;
 
 static bool matchesName(StringRef Step, StringRef Name) {
   // Most patterns end in plain text, which rules out most names at a glance.
-  if (!Name.ends_with(Step.substr(Step.find_last_of("*?]\\") + 1)))
-    return false;
+  auto IsSpecial = [](char C) {
+    return C == '*' || C == '?' || C == ']' || C == '\\';
+  };
+  for (auto [Wanted, Given] :
+       llvm::zip(llvm::reverse(Step), llvm::reverse(Name))) {
+    if (IsSpecial(Wanted))
+      break;
+    if (Wanted != Given)
+      return false;
+  }
   return fnmatch(llvm::SmallString<64>(Step).c_str(),
                  llvm::SmallString<64>(Name).c_str(), 0) == 0;
 }

@@ -25,7 +25,7 @@ static Pool &newPool() {
   return All.emplace_front();
 }
 
-StringRef InternedString::keep(StringRef Text) {
+StringRef InternedString::keep(const llvm::Twine &Text) {
   thread_local Pool &Own = newPool();
   return Own.Saver.save(Text);
 }

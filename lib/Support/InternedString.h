@@ -12,6 +12,7 @@ namespace meshc {
 class InternedString : public StringRef {
 public:
   InternedString() = default;
+  InternedString(const llvm::Twine &Text) : StringRef(keep(Text)) {}
   InternedString(StringRef Text) : StringRef(Text.empty() ? "" : keep(Text)) {}
   InternedString(const char *Text) : InternedString(StringRef(Text)) {}
   InternedString(const std::string &Text) : InternedString(StringRef(Text)) {}
@@ -19,7 +20,7 @@ public:
   operator std::string() const { return str(); }
 
 private:
-  static StringRef keep(StringRef Text);
+  static StringRef keep(const llvm::Twine &Text);
 };
 
 /// Adds as std::string does. StringRef's sum is a Twine, which easily dangles.

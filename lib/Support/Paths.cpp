@@ -34,6 +34,8 @@ std::string meshc::absolutePath(StringRef Path, StringRef Base) {
 
 std::string meshc::shortPath(StringRef Absolute) {
   static const std::string Here = absolutePath(".");
+  if (Absolute == Here)
+    return ".";
   StringRef Below = Absolute;
   return (Below.consume_front(Here) && Below.consume_front("/") ? Below
                                                                 : Absolute)

@@ -152,6 +152,9 @@ std::unique_ptr<llvm::MemoryBuffer> SourceManager::map(StringRef Path,
 }
 
 SourceFile SourceManager::skim(StringRef Path) const {
+  if (std::lock_guard Guard(Lock);
+      const SourceFile *Known = ByPath.lookup(Path))
+    return {"", Known->text()};
   llvm::ErrorOr<llvm::vfs::Status> Status = Base->status(Path);
   if (!Status || !Status->isRegularFile() || Status->getSize() > MaxFileSize)
     return {"", ""};
@@ -181,13 +184,16 @@ bool SourceManager::isSameFile(StringRef First, StringRef Second) const {
   return Status.exists() && Status.equivalent(status(Second));
 }
 
-std::vector<llvm::vfs::directory_entry>
-SourceManager::list(StringRef Folder, std::error_code &Failure) const {
-  std::vector<llvm::vfs::directory_entry> Entries;
-  for (llvm::vfs::directory_iterator It = Base->dir_begin(Folder, Failure), End;
-       !Failure && It != End; It.increment(Failure))
-    Entries.push_back(*It);
-  return Entries;
+const SourceManager::Listing &SourceManager::list(StringRef Folder) const {
+  if (std::lock_guard Guard(Lock); Listings.count(Folder))
+    return Listings[Folder];
+  Listing Read;
+  for (llvm::vfs::directory_iterator It = Base->dir_begin(Folder, Read.Failure),
+                                     End;
+       !Read.Failure && It != End; It.increment(Read.Failure))
+    Read.Entries.push_back(*It);
+  std::lock_guard Guard(Lock);
+  return Listings.try_emplace(Folder, std::move(Read)).first->second;
 }
 
 std::optional<std::string>

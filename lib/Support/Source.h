@@ -100,9 +100,12 @@ public:
   /// `symlink_file` for a link that cannot be followed.
   llvm::vfs::Status status(StringRef Path) const;
   bool isSameFile(StringRef First, StringRef Second) const;
-  /// The entries of \p Folder in no order, as far as they can be read.
-  std::vector<llvm::vfs::directory_entry> list(StringRef Folder,
-                                               std::error_code &Failure) const;
+  struct Listing {
+    /// In no order, and as far as they could be read.
+    std::vector<llvm::vfs::directory_entry> Entries;
+    std::error_code Failure;
+  };
+  const Listing &list(StringRef Folder) const;
   /// The nearest folder, from the absolute \p Folder up, that holds a .git.
   std::optional<std::string> repositoryRoot(StringRef Folder) const;
 
@@ -113,6 +116,7 @@ private:
   /// Guards the tables, and is never held while the disk is asked.
   mutable std::mutex Lock;
   mutable llvm::StringMap<llvm::ErrorOr<llvm::vfs::Status>> Statuses;
+  mutable llvm::StringMap<Listing> Listings;
   std::deque<SourceFile> Files;
   llvm::StringMap<const SourceFile *> ByPath;
   /// The files by device and inode, so that two paths to a file give one

@@ -177,15 +177,27 @@ std::string meshc::grouped(double Number) {
   return Digits;
 }
 
-bool meshc::mentions(StringRef Name, WordList List) {
+/// Takes the first piece off \p Name.
+static StringRef takePiece(StringRef &Name) {
   auto Separates = [](char C) {
     return C == '-' || C == '_' || C == '.' || C == ' ';
   };
-  while (!Name.empty()) {
-    size_t Length = llvm::find_if(Name, Separates) - Name.begin();
-    if (List.contains(Name.take_front(Length)))
+  StringRef Piece =
+      Name.take_front(llvm::find_if(Name, Separates) - Name.begin());
+  Name = Name.substr(Piece.size() + 1);
+  return Piece;
+}
+
+SmallVector<StringRef, 8> meshc::splitName(StringRef Name) {
+  SmallVector<StringRef, 8> Pieces;
+  while (!Name.empty())
+    Pieces.push_back(takePiece(Name));
+  return Pieces;
+}
+
+bool meshc::mentions(StringRef Name, WordList List) {
+  while (!Name.empty())
+    if (List.contains(takePiece(Name)))
       return true;
-    Name = Name.substr(Length + 1);
-  }
   return false;
 }

@@ -162,7 +162,9 @@ private:
 inline bool isOneOf(StringRef Word, WordList List) {
   return List.contains(Word);
 }
-/// Whether a piece of a name such as `--cpu-offload` is a word of \p List.
+/// The pieces of a name such as `--cpu-offload`, some of which may be empty.
+SmallVector<StringRef, 8> splitName(StringRef Name);
+/// Whether one of those is a word of \p List.
 bool mentions(StringRef Name, WordList List);
 
 } // namespace meshc

@@ -78,10 +78,7 @@ static bool isIgnored(const IgnoreRules &Rules, StringRef Absolute,
 }
 
 std::vector<WalkEntry> Walker::list(const WalkEntry &Folder) const {
-  std::error_code Failure;
-  std::vector<llvm::vfs::directory_entry> Listing =
-      Sources.list(Folder.Found.Path, Failure);
-  std::ranges::sort(Listing, {}, &llvm::vfs::directory_entry::path);
+  const auto &[Listing, Failure] = Sources.list(Folder.Found.Path);
   std::vector<WalkEntry> Entries;
   if (Failure)
     Entries.push_back({{Folder.Found.Path, Folder.Found.IsNamed, Failure}});
@@ -105,6 +102,9 @@ std::vector<WalkEntry> Walker::list(const WalkEntry &Folder) const {
       Entries.push_back({{path::remove_leading_dotslash(Next.path()).str()},
                          IsFolder ? Rules : nullptr});
   }
+  llvm::sort(Entries, [](const WalkEntry &First, const WalkEntry &Second) {
+    return First.Found.Path < Second.Found.Path;
+  });
   return Entries;
 }
 
@@ -171,8 +171,9 @@ std::vector<std::string>
 meshc::findScriptsAndYaml(const std::string &Folder, bool Recurses,
                           const SourceManager &Sources) {
   std::vector<std::string> Paths;
+  // Spelled as the user would, it shares the listings of the user's own walk.
   for (const FoundPath &Next :
-       Walker{Sources, isScriptOrYaml, Recurses}.walk(Folder))
+       Walker{Sources, isScriptOrYaml, Recurses}.walk(shortPath(Folder)))
     if (!Next.Failure)
       Paths.push_back(shortPath(Next.Path));
   return Paths;

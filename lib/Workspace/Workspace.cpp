@@ -258,7 +258,11 @@ FileResult Workspace::check(const FoundPath &Found) {
 }
 
 std::vector<FileResult> Workspace::checkAll(ArrayRef<FoundPath> Paths) {
-  // The order of the threads must not decide what a file is called.
+  // The order of the threads must not decide what a file is called, so they
+  // only look the files up.
+  constexpr size_t LookUpsPerThread = 256;
+  forEachInParallel(Paths.size(), LookUpsPerThread,
+                    [&](size_t I) { Alone.sources().status(Paths[I].Path); });
   for (const FoundPath &Next : Paths)
     Alone.sources().reserveName(Next.Path);
 

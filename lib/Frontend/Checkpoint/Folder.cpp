@@ -12,9 +12,8 @@ using namespace meshc::checkpoint;
 
 Folder::Folder(std::string Path, const SourceManager &Sources)
     : Path(std::move(Path)), Sources(&Sources) {
-  std::error_code Failure;
-  for (const llvm::vfs::directory_entry &Next :
-       Sources.list(this->Path, Failure))
+  const auto &[Entries, Failure] = Sources.list(this->Path);
+  for (const llvm::vfs::directory_entry &Next : Entries)
     Names.insert(llvm::sys::path::filename(Next.path()));
   Exists = !Failure;
 }

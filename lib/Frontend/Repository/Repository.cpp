@@ -21,6 +21,20 @@ Repository::foldersAbove(const SourceFile &File) {
   return Folders;
 }
 
+/// Whether \p Folder may have any of the space-separated \p Paths. Most folders
+/// have none, which one listing shows.
+static bool mayHold(StringRef Folder, StringRef Paths,
+                    const SourceManager &Sources) {
+  const auto &[Entries, Failure] = Sources.list(shortPath(Folder));
+  return Failure == std::errc::permission_denied ||
+         llvm::any_of(llvm::split(Paths, ' '), [&](StringRef Path) {
+           return llvm::any_of(
+               Entries, [&, First = Path.split('/').first](const auto &Next) {
+                 return Next.path().rsplit('/').second == First;
+               });
+         });
+}
+
 std::shared_ptr<const Checkout>
 Repository::checkoutFor(const Framework &F, const SourceFile &From) {
   if (!F.Source)
@@ -30,11 +44,14 @@ Repository::checkoutFor(const Framework &F, const SourceFile &From) {
     auto [Place, IsNew] = Checkouts.try_emplace({F.Source, Folder});
     std::shared_ptr<const Checkout> &Found = Place->second;
     if (IsNew) {
-      Found = readCheckout(Folder, *F.Source, Sources);
+      if (llvm::any_of(
+              std::array{F.Source->Parsers, F.Source->Schemas,
+                         F.Source->VersionFile},
+              [&](StringRef Paths) { return mayHold(Folder, Paths, Sources); }))
+        Found = readCheckout(Folder, *F.Source, Sources);
       for (StringRef Below : words(F.Source->Folders))
-        if (std::string Root = absolutePath(Below, Folder);
-            !Found && Sources.status(Root).isDirectory())
-          Found = readCheckout(Root, *F.Source, Sources);
+        if (!Found && mayHold(Folder, Below, Sources))
+          Found = readCheckout(absolutePath(Below, Folder), *F.Source, Sources);
     }
     if (Found)
       return Found;
@@ -95,8 +112,10 @@ static constexpr StringLiteral SetupFolders =
 static std::optional<Pin> readPin(const Framework &F, StringRef File,
                                   const SourceManager &Sources) {
   std::string Path = shortPath(File);
+  std::string Contents = Sources.skim(Path).text().str();
   // `pip freeze` spells a name with underscores.
-  std::string Contents = hyphenated(Sources.skim(Path).text().lower());
+  for (char &C : Contents)
+    C = C == '_' ? '-' : llvm::toLower(C);
   StringRef Text;
   for (StringRef Package : words(F.Package.empty() ? F.Name : F.Package))
     if (Text.empty())
@@ -114,13 +133,13 @@ static std::optional<Pin> readPin(const Framework &F, StringRef File,
 static std::vector<std::string> sideFilesOf(StringRef Folder,
                                             const SourceManager &Sources) {
   std::vector<std::string> Paths;
-  for (StringRef Name : words(SetupFolders)) {
-    std::error_code Absent;
+  if (!mayHold(Folder, SetupFolders, Sources))
+    return Paths;
+  for (StringRef Name : words(SetupFolders))
     for (const llvm::vfs::directory_entry &Next :
-         Sources.list(absolutePath(Name, Folder), Absent))
+         Sources.list(absolutePath(Name, Folder)).Entries)
       if (isOneOf(path::extension(Next.path()), ".txt .yml .yaml"))
         Paths.push_back(Next.path().str());
-  }
   llvm::sort(Paths);
   return Paths;
 }
@@ -128,9 +147,10 @@ static std::vector<std::string> sideFilesOf(StringRef Folder,
 static std::optional<Pin> readRequirement(const Framework &F, StringRef Folder,
                                           const SourceManager &Sources) {
   for (StringRef Name : words(RequirementFiles))
-    if (std::optional<Pin> Found =
-            readPin(F, absolutePath(Name, Folder), Sources))
-      return Found;
+    if (mayHold(Folder, Name, Sources))
+      if (std::optional<Pin> Found =
+              readPin(F, absolutePath(Name, Folder), Sources))
+        return Found;
   // These are alternatives, and the newest is nearest to having no pin.
   std::optional<Pin> Newest;
   for (const std::string &Path : sideFilesOf(Folder, Sources))
@@ -156,9 +176,7 @@ std::optional<Pin> Repository::requirementFor(const Framework &F,
 }
 
 bool Repository::describesSetup(const SourceFile &From) const {
-  for (const std::string &Folder : foldersAround(From, Sources))
-    for (StringRef Name : words(RequirementFiles))
-      if (Sources.status(absolutePath(Name, Folder)).exists())
-        return true;
-  return false;
+  return llvm::any_of(foldersAround(From, Sources), [&](StringRef Folder) {
+    return mayHold(Folder, RequirementFiles, Sources);
+  });
 }
