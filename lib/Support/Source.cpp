@@ -184,6 +184,13 @@ bool SourceManager::isSameFile(StringRef First, StringRef Second) const {
   return Status.exists() && Status.equivalent(status(Second));
 }
 
+bool SourceManager::Listing::has(StringRef Name) const {
+  return std::ranges::binary_search(
+      Entries, Name, {}, [](const llvm::vfs::directory_entry &Next) {
+        return llvm::sys::path::filename(Next.path());
+      });
+}
+
 const SourceManager::Listing &SourceManager::list(StringRef Folder) const {
   if (std::lock_guard Guard(Lock); Listings.count(Folder))
     return Listings[Folder];
@@ -192,6 +199,7 @@ const SourceManager::Listing &SourceManager::list(StringRef Folder) const {
                                      End;
        !Read.Failure && It != End; It.increment(Read.Failure))
     Read.Entries.push_back(*It);
+  std::ranges::sort(Read.Entries, {}, &llvm::vfs::directory_entry::path);
   std::lock_guard Guard(Lock);
   return Listings.try_emplace(Folder, std::move(Read)).first->second;
 }

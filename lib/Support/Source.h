@@ -101,9 +101,11 @@ public:
   llvm::vfs::Status status(StringRef Path) const;
   bool isSameFile(StringRef First, StringRef Second) const;
   struct Listing {
-    /// In no order, and as far as they could be read.
+    /// By name, and as far as they could be read.
     std::vector<llvm::vfs::directory_entry> Entries;
     std::error_code Failure;
+
+    bool has(StringRef Name) const;
   };
   const Listing &list(StringRef Folder) const;
   /// The nearest folder, from the absolute \p Folder up, that holds a .git.

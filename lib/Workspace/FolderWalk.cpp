@@ -78,21 +78,20 @@ static bool isIgnored(const IgnoreRules &Rules, StringRef Absolute,
 }
 
 std::vector<WalkEntry> Walker::list(const WalkEntry &Folder) const {
-  const auto &[Listing, Failure] = Sources.list(Folder.Found.Path);
+  const SourceManager::Listing &Listing = Sources.list(Folder.Found.Path);
   std::vector<WalkEntry> Entries;
-  if (Failure)
-    Entries.push_back({{Folder.Found.Path, Folder.Found.IsNamed, Failure}});
+  if (Listing.Failure)
+    Entries.push_back(
+        {{Folder.Found.Path, Folder.Found.IsNamed, Listing.Failure}});
 
   std::string Whole = absolutePath(Folder.Found.Path);
   std::shared_ptr<const IgnoreRules> Rules = Folder.Rules;
-  if (llvm::any_of(Listing, [](const llvm::vfs::directory_entry &Next) {
-        return Next.path().ends_with("/.gitignore");
-      })) {
+  if (Listing.has(".gitignore")) {
     IgnoreRules More = *Rules;
     readIgnoreFile(Whole, ".gitignore", More);
     Rules = std::make_shared<IgnoreRules>(std::move(More));
   }
-  for (const llvm::vfs::directory_entry &Next : Listing) {
+  for (const llvm::vfs::directory_entry &Next : Listing.Entries) {
     StringRef Name = path::filename(Next.path());
     bool IsFolder = Next.type() == llvm::sys::fs::file_type::directory_file;
     bool IsWanted = IsFolder ? TakesSubfolders && !Name.starts_with(".") &&
@@ -102,9 +101,6 @@ std::vector<WalkEntry> Walker::list(const WalkEntry &Folder) const {
       Entries.push_back({{path::remove_leading_dotslash(Next.path()).str()},
                          IsFolder ? Rules : nullptr});
   }
-  llvm::sort(Entries, [](const WalkEntry &First, const WalkEntry &Second) {
-    return First.Found.Path < Second.Found.Path;
-  });
   return Entries;
 }
 
@@ -134,9 +130,12 @@ std::vector<FoundPath> Walker::walk(ArrayRef<std::string> Paths) const {
   }
 
   std::vector<FoundPath> Found;
+  Found.reserve(Entries.size());
+  // Only several paths can overlap.
   llvm::StringSet<> Seen;
   for (WalkEntry &Next : Entries)
-    if (Seen.insert(path::remove_leading_dotslash(Next.Found.Path)).second)
+    if (Paths.size() == 1 ||
+        Seen.insert(path::remove_leading_dotslash(Next.Found.Path)).second)
       Found.push_back(std::move(Next.Found));
   return Found;
 }

@@ -29,20 +29,19 @@ static StringRef wordBefore(StringRef Text, size_t End) {
   return Text.slice(Begin, End);
 }
 
-/// Whether \p Text chooses a config as Hydra does, by a name without `.yaml`.
-static bool namesConfigsByStem(StringRef Text) {
-  return Text.contains("--config-name") || Text.contains(" -cn");
-}
-
 /// The keys under which a file with \p Text is listed, some more than once.
 static std::vector<std::string> keysOf(StringRef Text) {
   std::vector<std::string> Keys{""};
-  if (namesConfigsByStem(Text))
-    Keys.emplace_back(ByStem);
-  for (StringRef Flag : {" -m ", " --module "})
-    for (StringRef After : llvm::drop_begin(llvm::split(Text, Flag)))
+  for (size_t Dash = Text.find('-', 1); Dash != StringRef::npos;
+       Dash = Text.find('-', Dash + 2)) {
+    StringRef Rest = Text.substr(Dash - 1);
+    // Hydra chooses a config by a name without `.yaml`.
+    if (Rest.substr(1).starts_with("--config-name") || Rest.starts_with(" -cn"))
+      Keys.emplace_back(ByStem);
+    else if (Rest.consume_front(" -m ") || Rest.consume_front(" --module "))
       Keys.push_back("-m " +
-                     After.ltrim(" \t\r\n\\\"'").take_while(isInWord).str());
+                     Rest.ltrim(" \t\r\n\\\"'").take_while(isInWord).str());
+  }
   for (size_t Dot = Text.find('.'), End = 0; Dot != StringRef::npos;
        Dot = Text.find('.', End)) {
     End = Dot + Text.substr(Dot).take_while(isInWord).size();

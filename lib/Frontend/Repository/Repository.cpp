@@ -25,13 +25,10 @@ Repository::foldersAbove(const SourceFile &File) {
 /// have none, which one listing shows.
 static bool mayHold(StringRef Folder, StringRef Paths,
                     const SourceManager &Sources) {
-  const auto &[Entries, Failure] = Sources.list(shortPath(Folder));
-  return Failure == std::errc::permission_denied ||
+  const SourceManager::Listing &Here = Sources.list(shortPath(Folder));
+  return Here.Failure == std::errc::permission_denied ||
          llvm::any_of(llvm::split(Paths, ' '), [&](StringRef Path) {
-           return llvm::any_of(
-               Entries, [&, First = Path.split('/').first](const auto &Next) {
-                 return Next.path().rsplit('/').second == First;
-               });
+           return Here.has(Path.split('/').first);
          });
 }
 
