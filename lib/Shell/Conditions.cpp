@@ -109,7 +109,15 @@ Truth Evaluator::matchRegex(const Text &Subject, const RawWord &Pattern,
   return {Matches, Why};
 }
 
-Truth Evaluator::match(const Text &Subject, const RawWord &Pattern) {
+const Text &Evaluator::asTested(const Text &Subject) const {
+  for (const Condition &Test : Now.Conditions)
+    if (Test.Shows && Test.Shows->Unknown.hasSameOrigin(Subject))
+      return Test.Shows->Value;
+  return Subject;
+}
+
+Truth Evaluator::match(const Text &Given, const RawWord &Pattern) {
+  Text Subject = asTested(Given);
   std::string Glob = expandPattern(Pattern);
   if (Glob == "*")
     return {true, Subject.known() && !AssumesNothing ? Subject.uncertainty()
@@ -137,12 +145,16 @@ Truth Evaluator::isEmpty(const Text &Value) {
   return {std::nullopt, Why};
 }
 
-Truth Evaluator::compare(const Text &Left, StringRef Operator,
+Truth Evaluator::compare(const Text &Subject, StringRef Operator,
                          const Text &Right) {
+  const Text &Left = asTested(Subject);
   const Uncertainty *Why = leastKnown(Left.uncertainty(), Right.uncertainty());
   bool IsEquality = Operator == "=" || Operator == "==";
   if ((IsEquality || Operator == "!=") && Right.empty())
     return IsEquality ? isEmpty(Left) : isEmpty(Left).negated();
+  if (IsEquality && Left.size() == 1 && !Left.known() && Right.known())
+    return {std::nullopt, Why,
+            std::make_shared<Equality>(Equality{Left, Right})};
   if (!Left.known() || !Right.known())
     return {std::nullopt, Why};
   if (IsEquality || Operator == "!=")

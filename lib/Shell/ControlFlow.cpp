@@ -74,6 +74,7 @@ Truth Evaluator::choose(Truth Condition, Location Loc, Action Then,
                                  Loc.position().Line)
                      : "the outcome of a command is not known",
                Now.Conditions.size() - 1};
+  Now.Conditions.back().Shows = Condition.Shows;
   Truth First, Second;
   Text Printed = capture([&] { return First = Then(); });
   std::swap(Now, Other.Then);
@@ -84,7 +85,7 @@ Truth Evaluator::choose(Truth Condition, Location Loc, Action Then,
 
   Truth Status = Next > Other.Next             ? First
                  : Next < Other.Next           ? Second
-                 : First.Holds == Second.Holds ? First
+                 : First.Holds == Second.Holds ? Truth{First.Holds, First.Why}
                                                : Truth{{}, Condition.Why};
   converge(std::move(Other));
   return Status;

@@ -31,6 +31,8 @@ struct Truth {
   std::optional<bool> Holds;
   /// Set if it is unknown or assumed.
   const Uncertainty *Why = nullptr;
+  /// What is so if it holds, or null.
+  std::shared_ptr<const Equality> Shows = nullptr;
 
   Truth negated() const {
     return {Holds ? std::optional(!*Holds) : std::nullopt, Why};
@@ -244,12 +246,14 @@ private:
   Text appended(Text Old, const Text &More, Location Loc);
 
   // Conditions.cpp
-  Truth match(const Text &Subject, const RawWord &Pattern);
+  Truth match(const Text &Given, const RawWord &Pattern);
   Truth matchRegex(const Text &Subject, const RawWord &Pattern, Location Loc);
   Truth test(ArrayRef<Text> Words);
   Truth testBrackets(const Statement &S);
   Truth isEmpty(const Text &Value);
-  Truth compare(const Text &Left, StringRef Operator, const Text &Right);
+  /// \p Subject, or the value that an enclosing test has found it to have.
+  const Text &asTested(const Text &Subject) const;
+  Truth compare(const Text &Subject, StringRef Operator, const Text &Right);
 
   // Builtins.cpp
   std::optional<Truth> callBuiltin(const Command &C);

@@ -34,11 +34,18 @@ struct Variable {
 using SharedVariable = std::shared_ptr<const Variable>;
 using VariableTable = PersistentMap<SharedVariable>;
 
+/// That some unknown text is the known Value.
+struct Equality {
+  Text Unknown, Value;
+};
+
 /// A test that could not be decided.
 struct Condition {
   Location Loc;
   /// Null for the outcome of a command.
   const Uncertainty *Why;
+  /// What is so in the branch that the shell is in, or null.
+  std::shared_ptr<const Equality> Shows = nullptr;
 };
 
 /// Copied for every command, and every branch that cannot be decided.

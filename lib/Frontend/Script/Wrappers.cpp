@@ -153,6 +153,7 @@ void Unwrapper::unwrapSsh(Words Command) {
   // An unknown word is the host, unless the next looks more like one.
   while (Command.size() > 2 && !Command[0].known() &&
          !namesProgram(Command[1]) &&
+         !isOneOf(Command[1].str(), "while until for if case") &&
          (Command[1].str().starts_with("-") ||
           !Command[2].str().starts_with("-"))) {
     Words Host = std::exchange(Command, Command.drop_front());
