@@ -70,7 +70,8 @@ static void checkNodeRank(Checker &C) {
                       A.Nodes),
             {A.NodeRankRepeats, A.Nodes})
         .Help = "put the pods into one Job or task, or add each group's offset";
-  else if (StartsAll && Copies.unset() && C.needs(A.FirstNodeRank) &&
+  else if (StartsAll && Copies.unset() &&
+           C.needs(Lack::Understanding, A.FirstNodeRank) &&
            A.FirstNodeRank.exceeds(0))
     C.error(formatted("the node ranks start at {}, but must run from 0 to {}",
                       A.FirstNodeRank, *A.Nodes - 1),

@@ -46,6 +46,13 @@ static void checkAgents(Checker &C) {
               "without {}, {} runs on only the first of the job's {} nodes",
               adviceFor(L).Step, A.Launcher, L.AllocatedNodes),
           {A.Launcher, L.AllocatedNodes});
+    // Jobs of one node each could join up, but not at localhost.
+    else if (L.AllocatedNodes.is(1) && A.Nodes.exceeds(1) &&
+             A.NodeRank.unset() && A.Master.known() && isLoopback(*A.Master) &&
+             !S.InBackground.is(true))
+      C.warning(formatted("{} waits for {} nodes, but the job has 1",
+                          A.Launcher, A.Nodes),
+                {A.Nodes, L.AllocatedNodes, A.Master});
     return;
   }
   if (A.Nodes.known() && S.Tasks.is(*A.Nodes))
@@ -86,7 +93,8 @@ static void checkAgents(Checker &C) {
                          A.Launcher, A.Nodes, S.Launcher, S.Tasks),
                {A.Nodes, S.Tasks});
   if (S.ExpectsAgent.is(true) && L.variable("WORLD_SIZE").is(toText(A.Nodes)))
-    D.Help = "WORLD_SIZE counts processes here, and PET_NNODES counts pods";
+    D.Help =
+        "use $PET_NNODES, because WORLD_SIZE counts processes here, not pods";
 }
 
 /// A pod's command runs once, however many GPUs the pod has.
@@ -130,6 +138,10 @@ static void checkProgram(Checker &C) {
       llvm::any_of(frameworkOf(C.job()).OwnChecks, [](const Check &Own) {
         return Own.Id == Rule::ProcessCount;
       });
+  // A step in the background that leaves nodes free may be one of several.
+  bool MayBePart =
+      L.Step.InBackground.is(true) &&
+      !(L.AllocatedNodes.known() && L.Step.Nodes.is(*L.AllocatedNodes));
   if (!Spawned.unset() && !Spawned.is(1) && Copies.exceeds(1))
     C.warning(formatted("the program starts the ranks of a node itself, but it "
                         "is started {} times on each",
@@ -144,9 +156,8 @@ static void checkProgram(Checker &C) {
                   "of the job's {} nodes",
                   adviceFor(L).Step, L.AllocatedNodes),
         {commandOf(C), L.AllocatedNodes});
-  // Steps in the background may each be a part of one job.
   else if (Expected.known() && World.known() && *Expected != *World &&
-           !(L.Step.InBackground.is(true) && *Expected > *World))
+           !(MayBePart && *Expected > *World))
     C.error(formatted("init_process_group expects {}, but the job starts {}",
                       counted(*Expected, "rank"), World),
             {Expected, World});

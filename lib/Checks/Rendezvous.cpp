@@ -5,6 +5,13 @@
 
 using namespace meshc;
 
+/// Whether nothing shows how the nodes start, so that a platform may start them
+/// and set torchrun's options in its PET_* variables.
+static bool mayRunOnPlatform(const Launch &L) {
+  return !L.Scheduler.known() && L.Step.Launcher.unset() &&
+         L.variable("MASTER_ADDR").unset();
+}
+
 static void checkRendezvous(Checker &C) {
   const Role &R = C.role();
   const Launch &L = C.job().Launch;
@@ -49,7 +56,8 @@ static void checkRendezvous(Checker &C) {
         .Help = NameFirstNode;
   else if (A.Launcher.known() && Master.unset())
     C.report(StartsAll || !A.NodeRank.unset() ? Severity::Error
-                                              : Severity::Remark,
+             : mayRunOnPlatform(L)            ? Severity::Remark
+                                              : Severity::Warning,
              formatted("no master address is given, so each of the {} nodes "
                        "looks for the master on itself",
                        Nodes),
@@ -82,8 +90,9 @@ such as `$(hostname)` or `$RANDOM` inside `srun bash -c '...'`.
 
 torchrun does not read `MASTER_ADDR`; it needs `--master-addr` or
 `--rdzv-endpoint`. If a script gives neither those nor a node rank, and starts
-only its own node, that is a remark: platforms such as Kubeflow set both, in
-`PET_MASTER_ADDR` and `PET_NODE_RANK`.
+only its own node, that is a warning. It is a remark if the script has no
+scheduler's header and sets no `MASTER_ADDR`, because platforms such as Kubeflow
+set both options, in `PET_MASTER_ADDR` and `PET_NODE_RANK`.
 
 `localhost` is a remark where the nodes may be one machine: the script starts
 several of them side by side, or gives its node only some of the devices. It is

@@ -141,9 +141,10 @@ to the ranks.
 A missing variable is a warning, since your own environment may supply it: say
 so with `--env`. If the script sources a file that meshc cannot read, or uses a
 container, the check is skipped. In a template that still has a blank such as
-`DATA=<your path>`, a missing `CUDA_DEVICE_MAX_CONNECTIONS` is a remark. So it is
-in a file that names a Blackwell GPU, which does not need it, and for a program
-with flags of its own whose Megatron is neither in the repository nor pinned.
+`DATA=<your path>`, a missing `CUDA_DEVICE_MAX_CONNECTIONS` is a remark. It is
+also a remark in a file that names a Blackwell GPU, which does not need it, and
+for a program with flags of its own whose Megatron is neither in the repository
+nor pinned.
 )",
     .Example = R"(
  #!/bin/bash

@@ -18,6 +18,10 @@ Face's integration does not. They are a remark, or an error if the file has an
 A script gets this finding if bash, sbatch or Python would misread the form in
 which it is saved: Windows line endings, a byte-order mark or UTF-16. Save it as
 plain UTF-8, with Unix line endings.
+
+Text that is copied from a web page may bring a no-break space, a curly quote, a
+dash for `--` or a Markdown fence. Where that breaks a script, a config or a
+training program, the finding names it.
 )",
     .Example = R"(
  [cluster]

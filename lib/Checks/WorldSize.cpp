@@ -236,8 +236,8 @@ while it waits for ranks that do not exist.
 
 The finding is only a remark if more nodes would do and the script shows that
 one node is not its real size: a comment says to change it, or an `else` branch
-launches with srun. So it is if a comment submits the script with
-`sbatch --nodes` and another number.
+launches with srun. It is also a remark if a comment shows the script being
+submitted with `sbatch --nodes` and another number.
 
 After a node is lost, the help also offers the most nodes on which the model can
 stay split as it is, with the nearest global batch, and says what becomes of the

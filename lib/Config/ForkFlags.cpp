@@ -118,7 +118,8 @@ void meshc::foldLackingSettings(Diagnostics &Found, size_t First) {
                  std::ranges::max_element(Lacking, {}, &Diagnostic::Level));
   Diagnostic &D = Found.emplace_back(Lacking.front());
   addAsNotes(ArrayRef(Lacking).drop_front(), D);
-  D.Help = "the command seems to be written for another version of the code";
+  // With the count, a baseline that has the finding does not hide one more.
+  D.Numbers = {std::ssize(Lacking)};
   // Where it is only assumed that this code runs, so many say that it does not.
   if (D.Level == Severity::Warning)
     D.Level = Severity::Remark;

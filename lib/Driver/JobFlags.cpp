@@ -36,20 +36,24 @@ llvm::Error meshc::parseCommandLine(ArrayRef<const char *> Arguments,
 }
 
 JobFlags::JobFlags(cl::OptionCategory &Category,
-                   ArrayRef<cl::SubCommand *> Commands)
+                   ArrayRef<cl::SubCommand *> Commands,
+                   ArrayRef<cl::SubCommand *> Writers)
     : Nodes("nodes", cl::desc("Number of nodes"), cl::value_desc("N"),
-            cl::cat(Category), InCommands{Commands}),
+            cl::cat(Category), InCommands{Commands}, InCommands{Writers}),
       GpusPerNode("gpus-per-node",
                   cl::desc("Number of GPUs on each node; each runs one rank"),
-                  cl::value_desc("N"), cl::cat(Category), InCommands{Commands}),
+                  cl::value_desc("N"), cl::cat(Category), InCommands{Commands},
+                  InCommands{Writers}),
       FastDomain("fast-domain",
                  cl::desc("GPUs in one NVLink domain; the default is a node, "
                           "or a GB200 or GB300 rack"),
-                 cl::value_desc("N"), cl::cat(Category), InCommands{Commands}),
+                 cl::value_desc("N"), cl::cat(Category), InCommands{Commands},
+                 InCommands{Writers}),
       Gpu("gpu", cl::desc("Kind of GPU, such as H100"), cl::value_desc("NAME"),
-          cl::cat(Category), InCommands{Commands}),
+          cl::cat(Category), InCommands{Commands}, InCommands{Writers}),
       GpuMemory("gpu-memory", cl::desc("Memory of a GPU, in GiB"),
-                cl::value_desc("N"), cl::cat(Category), InCommands{Commands}),
+                cl::value_desc("N"), cl::cat(Category), InCommands{Commands},
+                InCommands{Writers}),
       ModelName("model",
                 cl::desc("The model: a preset such as llama3-70b, or a Hugging "
                          "Face config.json"),
@@ -74,7 +78,7 @@ JobFlags::JobFlags(cl::OptionCategory &Category,
           cl::desc(
               "The job's framework and its version, such as megatron@0.15"),
           cl::value_desc("NAME[@VERSION]"), cl::cat(Category),
-          InCommands{Commands}),
+          InCommands{Commands}, InCommands{Writers}),
       Checkpoint("checkpoint",
                  cl::desc("Checkpoint to resume from, or the config or script "
                           "that saved it"),

@@ -21,11 +21,13 @@ llvm::Error readCount(const llvm::cl::opt<std::string> &Flag, int64_t Max,
 llvm::Error parseCommandLine(ArrayRef<const char *> Arguments,
                              StringRef Overview);
 
-/// Registers the options in \p Commands for as long as it lives.
+/// Registers the options in \p Commands for as long as it lives, and those that
+/// a meshc.toml can hold in \p Writers too.
 class JobFlags {
 public:
   JobFlags(llvm::cl::OptionCategory &Category,
-           ArrayRef<llvm::cl::SubCommand *> Commands);
+           ArrayRef<llvm::cl::SubCommand *> Commands,
+           ArrayRef<llvm::cl::SubCommand *> Writers = {});
 
   Expected<JobOptions> read(SourceManager &Sources) const;
 

@@ -19,17 +19,20 @@ struct Flags {
                          "Compare each job with its version in a git commit"};
   cl::SubCommand Show{
       "show", "Print a job's parallel layout, and where each value came from"};
-  cl::SubCommand Emit{"emit", "Check a job, then write its launch script"};
-  cl::SubCommand Estimate{
-      "estimate", "Estimate a job's memory on each GPU, and its step time"};
-  cl::SubCommand Plan{
-      "plan", "Search for the fastest parallel layouts that fit in memory"};
+  cl::SubCommand Emit{"emit", "Check a job, then write its launch script; for "
+                              "a config, give the training command after --"};
+  cl::SubCommand Estimate{"estimate",
+                          "Estimate a job's memory on each GPU, and its step "
+                          "time; without a FILE, give --model and the layout"};
+  cl::SubCommand Plan{"plan", "Search for the fastest parallel layouts that "
+                              "fit in memory; without a FILE, give --model"};
   cl::SubCommand Init{"init", "Create a meshc.toml in this folder"};
   cl::SubCommand Schema{"schema",
                         "Print the JSON Schema of a job file or of meshc.toml"};
   cl::SubCommand Explain{"explain", "Describe a rule, or list them all"};
 
-  JobFlags Job{Ours, {&Check, &Compare, &Show, &Emit, &Estimate, &Plan, &Init}};
+  JobFlags Job{
+      Ours, {&Check, &Compare, &Show, &Emit, &Estimate, &Plan}, {&Init}};
   PlanFlags Layout{Ours, {&Estimate, &Plan}};
   cl::list<std::string> Paths{cl::Positional, cl::desc("[PATH...]"),
                               cl::cat(Ours), cl::sub(Check)};

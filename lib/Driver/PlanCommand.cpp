@@ -151,11 +151,11 @@ static ExitStatus plan(const CheckedFile &File, const Options &Given,
     return planFile(AsNative, Sources, Out, Err);
   }
   if (R.Checkpoint.Resume.known() && !R.Saved.Format.known())
-    printNote(
-        Err,
-        formatted("meshc read no checkpoint in {}; if the job has saved one, a "
-                  "new layout may not load it, so give it with --checkpoint",
-                  R.Checkpoint.Resume));
+    printNote(Err,
+              formatted("meshc read no checkpoint in {}, so it cannot tell "
+                        "whether a new layout would load it; if the job has "
+                        "saved one, give its path with --checkpoint",
+                        R.Checkpoint.Resume));
   PlanRequest Request = Given.Planned;
   if (!Request.Written && Given.Paths.front() != OptionsFile)
     Request.Written = &J;

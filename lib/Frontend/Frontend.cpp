@@ -10,6 +10,7 @@
 #include "Support/Blank.h"
 
 #include "Launch/Manifests/Manifest.h"
+#include "Support/PasteMarks.h"
 #include "llvm/Support/Path.h"
 
 using namespace meshc;
@@ -59,7 +60,8 @@ static Input explainBroken(const Document &Doc, const Diagnostic &Error) {
                              Error.Message));
 
   StringRef Line = Doc.file().lineAt(Error.Loc.Begin);
-  if (llvm::any_of(words(Owner->Keys().IsClosed ? "{{ {%" : "{{ {% ${ {$"),
+  if (!findPasteMarkNear(Error.Loc) &&
+      llvm::any_of(words(Owner->Keys().IsClosed ? "{{ {%" : "{{ {% ${ {$"),
                    [&](StringRef Mark) { return Line.contains(Mark); }))
     return {FileStatus::Unreadable,
             formatted("line {} is a template; check the file that it produces",

@@ -85,8 +85,8 @@ static bool parseScalar(StringRef Text, SourceManager &, Version &V) {
 
 /// The types that are mapped as a string, through printScalar and parseScalar.
 template <typename T>
-concept StringLike =
-    llvm::is_one_of<T, Verbatim, InternedString, Location, HostList, Topology, Version>::value;
+concept StringLike = llvm::is_one_of<T, Verbatim, InternedString, Location,
+                                     HostList, Topology, Version>::value;
 
 template <StringLike T> struct yaml::ScalarTraits<T> {
   static void output(const T &V, void *, raw_ostream &OS) {

@@ -83,7 +83,8 @@ template <typename T> struct Value {
   static Value assumed(T Contents, InternedString Reason) {
     return {std::move(Contents), {Origin::Assumed, "", Reason}};
   }
-  static Value derived(T Contents, InternedString How, ArrayRef<Operand> Inputs) {
+  static Value derived(T Contents, InternedString How,
+                       ArrayRef<Operand> Inputs) {
     return {std::move(Contents),
             {Origin::Derived, "", How, {}, leavesOf(Inputs)}};
   }

@@ -21,7 +21,8 @@ Hosts meshc::countHosts(const Value<HostList> &Names) {
   return Listed;
 }
 
-Value<HostList> meshc::readHosts(const Text &Lines, const Provenance &From) {
+/// Reads the lines of a host file.
+static Value<HostList> readHosts(const Text &Lines, const Provenance &From) {
   if (!Lines.known())
     return Value<HostList>::unknown(Lines.uncertainty()->Reason);
   using Encoding = SourceFile::Encoding;

@@ -18,8 +18,6 @@ struct Hosts {
 
 Hosts countHosts(const Value<HostList> &Names);
 
-/// Reads the lines of a host file.
-Value<HostList> readHosts(const shell::Text &Lines, const Provenance &From);
 Value<HostList> readHostFile(const shell::Text &Path, shell::Evaluator &Shell);
 /// Counts the hosts in \p Lines, even if their names are known only at run
 /// time.

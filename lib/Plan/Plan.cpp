@@ -82,13 +82,14 @@ static std::string explainNone(const Plan &P, const Job &J,
                      P.Nearest ? "that fits in memory " : "", Objection);
   if (P.Nearest)
     return "no layout fits in the GPU's memory";
-  return formatted(
-      "no layout divides the model and a global batch of {} among {} ranks{}",
-      P.GlobalBatch, J.trained().Cluster.WorldSize,
-      P.Evaluated == 0
-          ? ""
-          : formatted(" in a way that {} supports and meshc can set",
-                      J.Framework.Name));
+  std::string Task =
+      formatted("the model and a global batch of {} among {} ranks",
+                P.GlobalBatch, J.trained().Cluster.WorldSize);
+  if (P.Evaluated == 0)
+    return "no layout divides " + Task;
+  return formatted("some layouts divide {}, but {} does not support them, or "
+                   "meshc cannot write them in its settings",
+                   Task, J.Framework.Name);
 }
 
 /// The job as it is, if it can run so with the planned batch. Null otherwise.
@@ -163,7 +164,7 @@ Plan meshc::planFor(const Job &J, const PlanRequest &Request) {
   P.WhyNone = explainNone(
       P, J, Objection.empty() && !P.Nearest ? Checks.objection() : Objection);
   if (StringRef Pin = Others.blockingPin(); !Pin.empty())
-    P.WhyNone += formatted("; without {} there is a plan", Pin);
+    P.WhyNone += formatted("; leave out {} to get a plan", Pin);
   else if (IsUneven || (!P.Nearest && !P.GaveUp))
     P.Choices = Others.choices(nullptr);
   if (P.Nearest || P.Evaluated == 0)

@@ -4,7 +4,6 @@
 
 #include "Support/Text.h"
 
-#include "Support/PasteMarks.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace meshc;
@@ -30,7 +29,10 @@ public:
       : File(Span.File), Text(File->text().take_front(Span.End)),
         At(Span.Begin) {}
 
-  Expected<std::vector<Token>> run() &&;
+  Expected<std::vector<Token>> run();
+
+  /// Set if that is what run() has failed at.
+  std::optional<PasteMark> Pasted;
 
 private:
   char peek(size_t Ahead = 0) const {
@@ -145,7 +147,7 @@ bool Lexer::readToken() {
   return true;
 }
 
-Expected<std::vector<Token>> Lexer::run() && {
+Expected<std::vector<Token>> Lexer::run() {
   size_t Column = 0;
   while (At < Text.size()) {
     size_t Begin = At;
@@ -170,9 +172,11 @@ Expected<std::vector<Token>> Lexer::run() && {
           formatted("the string on line {} does not end", File->lineOf(Begin)));
     } else if (Tokens.back().Type != Token::String &&
                !llvm::isASCII(Text.slice(Begin, At))) {
-      if (auto Marks = findPasteMarks({File, Begin, At}); !Marks.empty())
+      if (auto Marks = findPasteMarks({File, Begin, At}); !Marks.empty()) {
+        Pasted = Marks[0];
         return failure(
-            formatted("line {} has {}", File->lineOf(Begin), Marks[0].Name));
+            formatted("line {} has {}", File->lineOf(Begin), Pasted->Name));
+      }
     }
   }
   At = Text.size();
@@ -185,4 +189,17 @@ Expected<std::vector<Token>> Lexer::run() && {
 
 Expected<std::vector<Token>> python::tokenize(Location Span) {
   return Lexer(Span).run();
+}
+
+std::optional<PasteMark> python::findPasteMarkInCode(const SourceFile &File) {
+  Location Whole{&File, 0, File.text().size()};
+  std::vector<PasteMark> Suspects = findPasteMarks(Whole);
+  if (Suspects.empty())
+    return std::nullopt;
+  if (Suspects.front().What == PasteMark::Fence)
+    return Suspects.front();
+  // Only the tokens show whether the others are in a docstring.
+  Lexer Tokens(Whole);
+  llvm::consumeError(Tokens.run().takeError());
+  return Tokens.Pasted;
 }

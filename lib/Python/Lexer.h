@@ -3,6 +3,7 @@
 #ifndef MESHC_PYTHON_LEXER_H
 #define MESHC_PYTHON_LEXER_H
 
+#include "Support/PasteMarks.h"
 #include "Support/Source.h"
 
 namespace meshc::python {
@@ -16,6 +17,9 @@ struct Token {
 
 /// The tokens in \p Span, of which the last is End.
 Expected<std::vector<Token>> tokenize(Location Span);
+
+/// What a web page has left in \p File, outside its strings and comments.
+std::optional<PasteMark> findPasteMarkInCode(const SourceFile &File);
 
 } // namespace meshc::python
 

@@ -250,7 +250,8 @@ void meshc::printPlanText(const Job &J, const Plan &P, raw_ostream &OS) {
                                ? (P.Nearest ? &*P.Nearest : nullptr)
                                : &P.Candidates.front();
   if (First) {
-    printTable(formatted("The best of {} layouts, for a global batch of {}",
+    printTable(formatted("The {} of {} layouts, for a global batch of {}",
+                         P.Candidates.empty() ? "nearest" : "best",
                          grouped(double(P.Evaluated)),
                          First->Inferred.trained().Batch.Global),
                Rows, OS);

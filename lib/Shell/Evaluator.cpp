@@ -40,7 +40,7 @@ Text Evaluator::charge(Text Made, Location Loc) {
 }
 
 State Evaluator::snapshot() {
-  spend(Now.Conditions.size() +
+  spend(Now.Conditions.size() * sizeof(Condition) / 8 +
         (Now.Arguments ? 3 * Now.Arguments->size() : 0));
   // The tables are shared, but `emit` reads each copy of them whole.
   if (AssumesNothing)

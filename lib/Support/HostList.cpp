@@ -5,6 +5,7 @@
 #include "Support/Arithmetic.h"
 #include "Support/Text.h"
 
+#include "Support/PasteMarks.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -181,6 +182,8 @@ static Expected<HostList::Host> parseLine(StringRef Line) {
 }
 
 Expected<HostList> HostList::parseFile(StringRef Text) {
+  if (llvm::Error Pasted = refusePasteMarks(Text))
+    return Pasted;
   std::vector<Host> Hosts;
   size_t Number = 0;
   for (StringRef Line : llvm::split(Text, '\n')) {

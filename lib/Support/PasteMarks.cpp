@@ -98,6 +98,15 @@ std::optional<PasteMark> meshc::findPasteMarkNear(Location Loc) {
   return Marks.empty() ? std::nullopt : std::optional(Marks.front());
 }
 
+llvm::Error meshc::refusePasteMarks(StringRef Text) {
+  SourceFile File("", Text);
+  std::vector<PasteMark> Marks = findPasteMarks({&File, 0, File.text().size()});
+  if (Marks.empty())
+    return llvm::Error::success();
+  return failure(formatted("line {} has {}, as copied from a web page",
+                           Marks[0].Loc.position().Line, Marks[0].Name));
+}
+
 std::string meshc::withoutPasteMarks(StringRef Text) {
   std::string Plain;
   while (!Text.empty()) {

@@ -28,6 +28,9 @@ std::vector<PasteMark> findPasteMarks(Location Part);
 /// The first suspect in the line on which \p Loc starts.
 std::optional<PasteMark> findPasteMarkNear(Location Loc);
 
+/// Names the first mark in \p Text, a list in which none can be meant.
+llvm::Error refusePasteMarks(StringRef Text);
+
 /// \p Text with plain ASCII for each character that only looks like it.
 std::string withoutPasteMarks(StringRef Text);
 

@@ -14,7 +14,11 @@ Document::Document(Location Part, Format Language, Tabs Rule)
     Root = nullptr;
     Error = explainPasteMark(
         *Cause, Severity::Error,
-        formatted("{} does not read it as it looks", Language));
+        Cause->What == PasteMark::Fence
+            ? formatted("it is not valid {}", Language)
+            : formatted(
+                  "{} does not take it for the character that it looks like",
+                  Language));
   }
 }
 

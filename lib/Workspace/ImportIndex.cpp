@@ -2,6 +2,7 @@
 
 #include "Workspace/ImportIndex.h"
 #include "Frontend/Entry/Entry.h"
+#include "Python/Imports.h"
 #include "Support/Paths.h"
 #include "Support/Threads.h"
 #include "Workspace/FolderWalk.h"
@@ -12,47 +13,13 @@
 using namespace meshc;
 namespace path = llvm::sys::path;
 
-static bool isInName(char C) {
-  return llvm::isAlnum(C) || C == '_' || C == '.';
-}
-
-/// The dotted names in the imports of \p Text, where `from a import b` has
-/// `a.b`. A name that is given to `import_module` counts too.
-static std::vector<std::string> importsIn(StringRef Text) {
-  constexpr StringLiteral Keyword = "import";
-  constexpr size_t MaxBefore = 300, MaxAfter = 10000;
+/// The dotted names that \p Text may import, where `from a import b` has `a.b`.
+static std::vector<std::string> modulesNamedIn(StringRef Text) {
   std::vector<std::string> Names;
-  for (size_t At = Text.find(Keyword), End = 0; At != StringRef::npos;
-       At = Text.find(Keyword, End)) {
-    End = At + Keyword.size();
-    StringRef After = Text.substr(End, MaxAfter);
-    if (After.consume_front("_module(")) {
-      Names.push_back(After.ltrim("\"'").take_while(isInName).str());
-      continue;
-    }
-    StringRef Before = Text.take_front(At).take_back(MaxBefore).rtrim(" \t");
-    Before = Before.substr(Before.find_last_of("\n;:") + 1).ltrim();
-    if (After.empty() || isInName(After[0]) ||
-        (!Before.empty() && !Before.consume_front("from ")))
-      continue;
-    std::string Package = Before.trim().str();
-    if (!Package.empty()) {
-      Names.push_back(Package);
-      Package += Package.ends_with('.') ? "" : ".";
-    }
-    bool HasBracket = After.ltrim(" \t").starts_with("(");
-    for (bool GoesOn = true; GoesOn && !After.empty();) {
-      auto [Line, Rest] = After.split('\n');
-      End += Line.size();
-      Line = Line.split('#').first.split(';').first.rtrim();
-      for (StringRef Item : llvm::split(Line, ','))
-        if (StringRef Name = Item.ltrim(" \t(").take_while(isInName);
-            !Name.empty())
-          Names.push_back(Package + Name.str());
-      GoesOn = HasBracket ? !Line.contains(')') : Line.ends_with("\\");
-      After = Rest;
-    }
-  }
+  for (auto [Module, Name] : python::skimImports(Text))
+    Names.push_back(formatted("{}{}{}", Module,
+                              Name.empty() || Module.ends_with(".") ? "" : ".",
+                              Name));
   return Names;
 }
 
@@ -117,7 +84,7 @@ const ImportIndex::Graph &ImportIndex::graphOf(const std::string &Top) {
   std::vector<std::pair<std::vector<std::string>, bool>> Read(Paths.size());
   forEachInParallel(Paths.size(), FilesPerThread, [&](size_t I) {
     SourceFile File = Sources.skim(Paths[I]);
-    Read[I] = {importsIn(File.text()), File.text().contains("sys.path")};
+    Read[I] = {modulesNamedIn(File.text()), File.text().contains("sys.path")};
   });
   for (size_t I = 0; I < Paths.size(); ++I) {
     const std::string &Path = Paths[I];

@@ -97,3 +97,8 @@ torchrun --nnodes=2 --master-addr=a --node-rank=0 train.py # expected-warning {{
 #SBATCH --nodes=1 --ntasks-per-node=2 --exclusive # expected-error {{srun starts 2 tasks on each node}}
 # shellcheck disable=SC2016
 srun bash -c 'torchrun --standalone --nproc-per-node=4 train.py --log-file $SLURM_PROCID.txt'
+
+# ----- Other jobs could join this one, unless they are told to meet at localhost.
+#SBATCH --nodes=1 --exclusive
+torchrun --nnodes=2 --rdzv-backend=c10d --rdzv-endpoint=head:1 a.py
+torchrun --nnodes=2 --rdzv-backend=c10d --rdzv-endpoint=localhost:1 b.py # expected-warning {{waits for 2 nodes, but the job has 1}}

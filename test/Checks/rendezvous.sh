@@ -50,3 +50,11 @@ mpirun -n 8 -N 4 -x MASTER_ADDR python train.py --deepspeed --deepspeed_config d
 #SBATCH --nodes=2 --ntasks-per-node=4
 export MASTER_ADDR=localhost # expected-error {{the master is 'localhost'}}
 mpirun -n 8 -N 4 -x MASTER_ADDR python train.py
+
+# ----- No platform starts these nodes.
+#SBATCH --nodes=2 --exclusive
+srun torchrun --nnodes=2 a.py & # expected-warning {{no master address is given}}
+
+# -----
+export MASTER_ADDR=head
+torchrun --nnodes=2 a.py # expected-warning {{no master address is given}}

@@ -153,5 +153,5 @@ HUGE = (
     " --hidden-size 8192 --num-attention-heads 64 --seq-length 4096 --max-position-embeddings 4096"
     " --micro-batch-size 1 --tensor-model-parallel-size 1 --train-iters 9 --vocab-size 32000\n"
 )
-assert levels(write("m.sh", HUGE.format("finetune.py")), *EIGHT) == ["warning"]
+assert levels(write("m.sh", HUGE.format("finetune_and_eval.py")), *EIGHT) == ["warning"]
 assert levels(write("m.sh", HUGE.format("weight_converter.py")), *EIGHT) == ["remark"]

@@ -63,7 +63,7 @@ assert "replicate_degree = 2" in patched("titan.toml", TOML, *FLAT, "--replicas"
 own = plan(
     "--model", "llama3-8b", *CLUSTER, "--global-batch", 16, "--sequence", 2048, "--replicas", 2
 )
-assert "without --replicas" in own["reason"]
+assert "leave out --replicas" in own["reason"]
 
 MEGATRON = f"""export CUDA_DEVICE_MAX_CONNECTIONS=1
 {TORCHRUN} pretrain_gpt.py --num-layers 8 --hidden-size 1024 --num-attention-heads 8 --bf16 \\
@@ -85,7 +85,7 @@ distributed:
 """
 assert "dp_replicate_size: 2" in patched("automodel.yaml", AUTOMODEL, *SPLIT, "--replicas", 2)
 packed = write("automodel.yaml", AUTOMODEL + "packed_sequence: {packed_sequence_size: 4096}\n")
-assert "without --cp" in plan(packed, *CLUSTER, *SPLIT)["reason"]
+assert "leave out --cp" in plan(packed, *CLUSTER, *SPLIT)["reason"]
 
 AXOLOTL = """base_model: Qwen/Qwen2.5-7B
 datasets: []

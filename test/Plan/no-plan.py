@@ -91,7 +91,7 @@ write(
 tied = plan(job, *H100, "--nodes", 4, "--top", 1, cwd=SCRATCH)
 assert [(c["degrees"]["tp"], c["degrees"]["pp"]) for c in tied["candidates"]] == [(8, 1)]
 pinned = plan(job, *H100, "--nodes", 1, "--tp", 4, "--pp", 1, cwd=SCRATCH)
-assert "[checkpoint-mesh]; without --tp there is a plan" in pinned["reason"]
+assert "[checkpoint-mesh]; leave out --tp to get a plan" in pinned["reason"]
 assert pinned["nearest"] is None and not pinned["gave_up"]
 
 # A fault that no layout cures is named, and is not taken for a lack of memory.

@@ -1,6 +1,7 @@
 # What a web page leaves in copied text is named, where it does harm, and only there.
 # RUN: %python %s
 
+from capped import said
 from harness import check, run, write
 
 SPACE = "\u00a0"
@@ -127,8 +128,18 @@ named("job.sh", launch, "not a tab", "warning")
 
 PROGRAM = 'import torch.distributed as dist\ndist.init_process_group("nccl")\n'
 for text, mark in (
-    (f"```python\n{PROGRAM}```\n", "line 1 has a Markdown fence"),
-    (PROGRAM.replace("as ", "as" + SPACE), "line 1 has a no-break space"),
-    (PROGRAM.replace('"nccl"', "\u201cnccl\u201d"), "line 2 has a curly quote"),
+    (f"```python\n{PROGRAM}```\n", "a Markdown fence"),
+    (PROGRAM.replace("as ", "as" + SPACE), "a no-break space"),
+    (PROGRAM.replace('"nccl"', "\u201cnccl\u201d"), "a curly quote"),
 ):
-    assert mark in run("meshc", "check", write("train.py", text)), text
+    named("train.py", text, mark)
+    named("run.sh", "torchrun --nproc-per-node 2 train.py\n", mark)
+assert check(write("train.py", f'"""\nIt\u2019s{SPACE}prose.\n"""\n{PROGRAM}')) == []
+
+# A line with a variable is no template for that.
+indented = MANIFEST.replace(" " * 18 + "torchrun", SPACE * 18 + "torchrun $MORE")
+named("job.yaml", indented, "a no-break space")
+
+for option, text in (("--hostfile", "a slots=8\n"), ("--topology", "SwitchName=s Nodes=a\n")):
+    for pasted, mark in ((text.replace(" ", SPACE), "no-break space"), (f"```\n{text}```", "fence")):
+        assert mark in said("job.toml", FILES["job.toml"], "check", option, write("list", pasted))

@@ -349,8 +349,8 @@ static bool isTransparent(const Layer &Words) {
 
 /// Whether \p Before is the Python that runs the agent \p Words as a module.
 static bool isAgentModule(const Layer &Before, const Layer &Words) {
-  return isAgentLayer(Words) && (programOf(Words).contains('.') ||
-                                 programOf(Before).starts_with("python"));
+  return isAgentLayer(Words) &&
+         (programOf(Words).contains('.') || Before.back().str() == "-m");
 }
 
 /// \p Inner are the layers after \p Words, and \p Outer those before.

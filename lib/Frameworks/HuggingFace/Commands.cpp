@@ -105,8 +105,14 @@ Line hugging_face::expandLlamaFactory(ArrayRef<Text> Command,
       Options.back() += Most->scalar();
     }
   } else {
-    // Up to 0.9.0, it took the node's rank from RANK.
-    Pass(Find("NODE_RANK") ? "NODE_RANK" : "RANK", "--node-rank");
+    static const shell::Uncertainty ByRelease{
+        .Reason = "only LLaMA-Factory 0.9.0 and earlier take the node's rank "
+                  "from RANK; later releases need NODE_RANK",
+        .IsWord = true};
+    if (Find("RANK") && Find("NNODES"))
+      llvm::append_range(
+          Options, Line{Text("--node-rank", Loc), Text::hole(Loc, &ByRelease)});
+    Pass("NODE_RANK", "--node-rank");
     Pass("MASTER_ADDR", "--master-addr");
   }
   return compose("torchrun", Options, "llamafactory.launcher", Rest, Loc);

@@ -147,8 +147,8 @@ static void lowerOptimizer(const Settings &S, Role &R) {
 void megatron::lowerMemory(const Settings &S, Role &R) {
   Training &T = R.Training;
   Flag Half = anyOn(S, "--bf16 --fp16");
-  T.Precision =
-      Half.map([&](bool On) { return On ? Half.From.Name.substr(2).str() : "fp32"; });
+  T.Precision = Half.map(
+      [&](bool On) { return On ? Half.From.Name.substr(2).str() : "fp32"; });
   lowerRecompute(S, R);
   lowerOptimizer(S, R);
   if (Word Format = S.word("--fp8-format"); Format.known())
@@ -197,11 +197,13 @@ void megatron::lowerWhatIsTrained(const Settings &S, const Invocation *Call,
       S.root().hasAny(
           "--train-iters --train-samples --train-tokens --lr --epochs");
   // A converter is commonly given all the flags of the training.
-  Trains &= !Call || !generic::namesOtherWork(Call->Program);
+  Trains &= !Call || !generic::namesOtherWork(Call->Program) ||
+            mentions(Call->Program, "train pretrain finetune sft");
   if (Trains && !R.isOn(key::OnlyInfers))
     return;
   trainOnlySome("the program may not train", M);
   M.KeepsActivations = Flag::unknown("the program may not train");
   if (!Trains)
-    M.Weights.From.Inputs.push_back(Flag::fixed(true).guessing("that the program puts the model on the GPUs"));
+    M.Weights.From.Inputs.push_back(Flag::fixed(true).guessing(
+        "that the program puts the model on the GPUs"));
 }

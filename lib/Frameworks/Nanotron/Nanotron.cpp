@@ -22,9 +22,15 @@ static std::optional<Binding> bind(const Invocation &Call) {
   if (!Bound.Config)
     return std::nullopt;
   // Upstream's program has no flags for keys, but forks add some for the sizes.
+  const SourceFile *Program = Call.programFile();
+  auto MayTake = [&](const CommandLineFlag &Flag) {
+    return !Program || !Program->text().contains("add_argument(") ||
+           Program->text().contains(Flag.Loc.text());
+  };
   for (CommandLineFlag &Flag : Line.flagsAsKeys())
     for (StringRef Section : {"parallelism", "tokens"})
-      if (std::string Path = joinPath(Section, Flag.Name); keys().find(Path)) {
+      if (std::string Path = joinPath(Section, Flag.Name);
+          keys().find(Path) && MayTake(Flag)) {
         Flag.Name = Path;
         Bound.Overrides.push_back(Flag);
       }

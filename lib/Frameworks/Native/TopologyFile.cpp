@@ -4,6 +4,7 @@
 
 #include "Syntax/Document.h"
 
+#include "Support/PasteMarks.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace meshc;
@@ -86,6 +87,8 @@ static Expected<Topology> readDefault(const Node &Root) {
 }
 
 Expected<Topology> native::parseTopology(StringRef Text) {
+  if (llvm::Error Pasted = refusePasteMarks(Text))
+    return Pasted;
   // A line of topology.conf starts with a letter, and has no colon before its
   // first `=`.
   for (StringRef Line : llvm::split(Text, '\n')) {

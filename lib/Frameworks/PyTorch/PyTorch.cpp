@@ -24,8 +24,9 @@ void pytorch::leaveToTheProgram(StringRef Reason, Role &R) {
 
 static Job lower(Settings &, ConfigFiles &) {
   Role R;
-  pytorch::leaveToTheProgram(
-      "the program builds its own mesh, so only its launch is checked", R);
+  pytorch::leaveToTheProgram("meshc could not see how the program divides its "
+                             "ranks, so it checked only the launch",
+                             R);
   return Job::of(std::move(R));
 }
 

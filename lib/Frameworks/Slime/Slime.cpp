@@ -116,7 +116,7 @@ static void checkRollout(Checker &C) {
             {Steps, Samples, Unit});
   else if (*Samples < *Global)
     C.error(formatted("{}, fewer than the global batch of {}, so the job fails "
-                      "in its first step, after it has generated",
+                      "in its first step, after the rollout",
                       Rollout, Global),
             {Global, Samples});
   else if (*Samples % *Global != 0) {

@@ -6,45 +6,19 @@
 //===----------------------------------------------------------------------===//
 
 #include "Frameworks/Trl/Trl.h"
+#include "Python/Imports.h"
 #include "Support/Paths.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
 using namespace meshc;
+using python::Import;
 namespace path = llvm::sys::path;
-
-namespace {
-/// One name of a `from Module import Name`.
-struct Import {
-  StringRef Module, Name;
-
-  bool isFrom(StringRef Packages) const {
-    return isOneOf(Module.split('.').first, Packages);
-  }
-};
-} // namespace
-
-static std::vector<Import> importsIn(StringRef Text) {
-  std::vector<Import> All;
-  while (!Text.empty()) {
-    StringRef Line = Text.split('\n').first;
-    if (Line.ltrim().starts_with("from ") && Line.contains(" import ")) {
-      if (Line.contains("import ("))
-        Line = Text.split(')').first;
-      SmallVector<StringRef> Words;
-      llvm::SplitString(Line, Words, " \t\r\n,(");
-      for (size_t I = 3; I < Words.size(); ++I)
-        All.push_back({Words[1], Words[I]});
-    }
-    Text = Text.substr(Line.size() + 1);
-  }
-  return All;
-}
 
 bool trl::importsFromTrl(StringRef Program, StringRef Name) {
   return Program.contains("trl." + Name.str()) ||
-         llvm::any_of(importsIn(Program), [&](const Import &Next) {
+         llvm::any_of(python::skimImports(Program), [&](const Import &Next) {
            return Next.Name == Name && Next.isFrom("trl");
          });
 }
@@ -90,14 +64,14 @@ static bool testsGroups(const SourceFile &From, const Import &Trainer,
     return (Text.contains(formatted("class {}(GRPOTrainer)", Trainer.Name)) &&
             trl::importsFromTrl(Text, "GRPOTrainer")) ||
            Text.contains("  if self.num_generations not in possible_values");
-  std::vector<Import> Passed = importsIn(Text);
+  std::vector<Import> Passed = python::skimImports(Text);
   auto Next = std::ranges::find(Passed, Trainer.Name, &Import::Name);
   return Next != Passed.end() && testsGroups(*File, *Next, Sources, Depth + 1);
 }
 
 bool trl::ownTrainersTestGroups(const SourceFile &Program,
                                 SourceManager &Sources) {
-  std::vector<Import> Own = importsIn(Program.text());
+  std::vector<Import> Own = python::skimImports(Program.text());
   std::erase_if(Own, [](const Import &Next) {
     return !Next.Name.contains("Trainer") || Next.isFrom("trl transformers");
   });

@@ -15,7 +15,7 @@ using namespace meshc::verl;
 
 constexpr StringRef AtStart = "so verl refuses to start",
                     AtFirstStep = "so the job fails in its first step, "
-                                  "after it has generated";
+                                  "after the rollout";
 
 static const Flag &flagOf(const Role &R, const Trait &T) {
   return R.Extras[T.Key];

@@ -6,6 +6,7 @@
 #include "Frameworks/Registry.h"
 #include "Frontend/Entry/Readers/Engines.h"
 #include "Frontend/Entry/Readers/Readers.h"
+#include "Python/Lexer.h"
 
 using namespace meshc;
 using namespace meshc::entry;
@@ -31,6 +32,8 @@ bool entry::hasOwnLoop(const SourceFile &File) {
 }
 
 std::optional<Diagnostic> entry::judgeEncoding(const SourceFile &File) {
+  if (std::optional<PasteMark> Mark = python::findPasteMarkInCode(File))
+    return explainPasteMark(*Mark, Severity::Error, "Python refuses it");
   if (File.encoding() != SourceFile::Encoding::Utf16)
     return std::nullopt;
   return Diagnostic{Rule::Syntax,

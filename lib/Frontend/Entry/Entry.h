@@ -19,6 +19,7 @@ bool hasOwnLoop(const SourceFile &File);
 /// Whether imports of the package \p Name are never followed.
 bool isLibraryPackage(StringRef Name);
 
+/// Why Python would refuse \p File as it was saved or pasted, if it would.
 std::optional<Diagnostic> judgeEncoding(const SourceFile &File);
 
 /// What a program has been seen to do.

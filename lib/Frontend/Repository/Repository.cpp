@@ -87,7 +87,11 @@ static StringRef versionIn(StringRef Text, StringRef Package) {
     StringRef Number = leadingVersion(Rest.ltrim(' '));
     // Prose such as "PyTorch 1.8+" names only the oldest that will do.
     StringRef After = Rest.ltrim(' ').substr(Number.size());
-    bool IsLowerBound = After.starts_with("+") || After.starts_with(" or ");
+    bool IsLowerBound =
+        (After.consume_front("+") || After.consume_front(" or ")) &&
+        (mentions(After.take_while(llvm::isAlpha),
+                  "later newer higher above") ||
+         After.take_while(llvm::isAlnum).empty());
     if (IsPinned ? !Number.empty()
                  : Number.contains('.') && Number.data()[-1] == ' ' &&
                        !hasDate(Lead) && !IsLowerBound)

@@ -12,6 +12,7 @@
 #include "Frontend/Script/Ranks.h"
 #include "Launch/LauncherOptions.h"
 #include "Launch/Manifests/Manifest.h"
+#include "Support/PasteMarks.h"
 #include <set>
 
 using namespace meshc;
@@ -318,7 +319,7 @@ Input meshc::readScript(const SourceFile &File, ReadContext &Context) {
 static Input explainBrokenManifest(const SourceFile &File,
                                    const Diagnostic &Error) {
   StringRef Line = File.lineAt(Error.Loc.Begin);
-  if (isTemplate(File) || Line.contains('$'))
+  if ((isTemplate(File) || Line.contains('$')) && !findPasteMarkNear(Error.Loc))
     return {FileStatus::Skipped,
             "it is a template; check the file that it produces"};
   if (mayLaunch(File) || mayTrain(File))

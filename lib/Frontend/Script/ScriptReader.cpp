@@ -15,7 +15,6 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Regex.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace meshc;
@@ -129,9 +128,9 @@ static bool isInChore(const Location &Read) {
 }
 
 static Severity severityOfSyntax(const Note &Error) {
-  static const llvm::Regex Statement("\\{%-? *(if|for|set|include) ");
   // bash gets a Jinja template only after it has been rendered.
-  if (Error.Loc && Statement.match(Error.Loc.File->text()))
+  if (Error.Loc &&
+      Error.Loc.File->lineAt(Error.Loc.Begin).ltrim().starts_with("{%"))
     return Severity::Remark;
   return Error.IsAssumption ? Severity::Warning : Severity::Error;
 }
@@ -206,16 +205,17 @@ const SourceFile *ScriptReader::guess(StringRef Path) {
 
 std::optional<Text> ScriptReader::readFile(const Launched &By, StringRef Path) {
   Shell.state() = By.Shell;
-  // `python tiny.py` before a launch with tiny.yaml is there to write it.
-  std::string Writer = path::stem(Path).str() + ".py";
+  // `python a/tiny.py` before a launch with a/tiny.yaml is there to write it.
+  std::string Writer =
+      Path.drop_back(path::extension(Path).size()).str() + ".py";
   for (const Launched &Earlier : Launches) {
     if (&Earlier == &By)
       break;
-    if (Earlier.Call.Program == Writer && Earlier.Call.Arguments.empty() &&
-        Writer != By.Call.Program && !Earlier.hasLauncher())
-      return Shell.unknown(
-          Earlier.Loc,
-          formatted("{} may write {} first", Writer, path::filename(Path)));
+    if (Earlier.Call.Path == Writer && Earlier.Call.Arguments.empty() &&
+        Writer != By.Call.Path && !Earlier.hasLauncher())
+      return Shell.unknown(Earlier.Loc, formatted("{} may write {} first",
+                                                  Earlier.Call.Program,
+                                                  path::filename(Path)));
   }
   std::optional<Text> Contents = Shell.readFile(Text(Path, {}));
   return Contents ? Contents : Shell.guessFile(Text(Path, {}));

@@ -158,8 +158,9 @@ static void reportVariables(const Text &Script,
   bool HasField = false;
   for (const LauncherOptions &Header : Components)
     for (const LauncherOptions::Option &Next : Header.all()) {
-      HasField |=
-          Next.Value.str().starts_with("{") && !Next.Value.str().contains('$');
+      StringRef Value = Next.Value.str();
+      HasField |= Value.consume_front("{") && Value.consume_back("}") &&
+                  isVariableName(Value.trim("{} "));
       // `{$NAME}` is a template's syntax, and no shell's.
       if (Next.Value.str().contains('$') && !Next.Value.str().contains("{$"))
         Holding.push_back(&Next);

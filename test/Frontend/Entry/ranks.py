@@ -111,9 +111,9 @@ for body, rules in [
 
 # Steps in the background may be the parts of one job.
 write("part.py", "import torch.distributed as dist\ndist.init_process_group(rank=r, world_size=2)\n")
-for ending, rules in [("", ["process-count"]), ("&", [])]:
+for nodes, ending, rules in [(2, "", ["process-count"]), (2, "&", []), (1, "&", ["process-count"])]:
     loop = f"for i in 0 1; do\n  srun -N1 -n1 -r $i python part.py {ending}\ndone\n"
-    script = write("parts.sh", f"#SBATCH --nodes=2 -c 4\n{loop}")
+    script = write("parts.sh", f"#SBATCH --nodes={nodes} -c 4\n{loop}")
     assert [d["rule"] for d in check(script)] == rules, ending
 
 # A program that counts its GPUs may have allowed for a task that sees only one.

@@ -134,7 +134,7 @@ bool RankPair::meetsNextForward(const Collective &Call) const {
 bool RankPair::isForFewerRanks(const Collective &Call) const {
   ArrayRef<RankSamples::Sample> Samples = Script.samples();
   constexpr uint32_t FirstTwo = 0b11;
-  return Samples.front().WorldSize != Samples.back().WorldSize &&
+  return Samples.front().WorldSize == 2 && Samples.back().WorldSize > 2 &&
          llvm::any_of(All, [&](const Collective &Other) {
            return Other.Kind == Call.Kind && !reaches(Absent, *Other.At) &&
                   areExclusive(*Call.At, *Other.At) &&

@@ -131,7 +131,7 @@ static bool isIndexed(const Expr &Dataset) {
 /// Whether \p Part makes data up, which is as good as dividing it, or picks
 /// samples with a generator that each rank may have seeded for itself.
 bool FeedReader::drawsAtRandom(const Expr &Part) const {
-  if (Part.callee() == "randn" || Part.callee().starts_with("Fake") ||
+  if (Part.callee() == "randn" || Part.callee().starts_with("FakeData") ||
       Part.callee().starts_with("Dummy"))
     return true;
   if (!isOneOf(Part.callee(), "randint choice choices sample shuffle "
