@@ -13,6 +13,8 @@
 #include "Support/PasteMarks.h"
 #include "llvm/Support/Path.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace meshc;
 
 static Input skipped(StringRef Reason) {

@@ -270,7 +270,7 @@ std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
   StringRef Name = C.Words[0].str();
   ArrayRef<Text> Operands = ArrayRef(C.Words).drop_front();
   StringRef First = Operands.empty() ? "" : Operands[0].str();
-  const Truth Succeeds{true, C.Words[0].uncertainty()};
+  Truth Succeeds{true, C.Words[0].uncertainty()};
 
   if (Name == "true" || Name == ":" || Name == "false")
     return Truth{Name != "false", Succeeds.Why};

@@ -174,7 +174,7 @@ Truth Evaluator::compare(const Text &Subject, StringRef Operator,
           Why};
 }
 
-static Truth both(Truth Left, Truth Right) {
+static Truth both(const Truth &Left, const Truth &Right) {
   if (Left.Holds == false || Right.Holds == false)
     return Left.Holds == false ? Left : Right;
   return {Left.Holds && Right.Holds ? std::optional(true) : std::nullopt,

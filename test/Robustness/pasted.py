@@ -141,5 +141,8 @@ indented = MANIFEST.replace(" " * 18 + "torchrun", SPACE * 18 + "torchrun $MORE"
 named("job.yaml", indented, "a no-break space")
 
 for option, text in (("--hostfile", "a slots=8\n"), ("--topology", "SwitchName=s Nodes=a\n")):
-    for pasted, mark in ((text.replace(" ", SPACE), "no-break space"), (f"```\n{text}```", "fence")):
+    for pasted, mark in (
+        (text.replace(" ", SPACE), "no-break space"),
+        (f"```\n{text}```", "fence"),
+    ):
         assert mark in said("job.toml", FILES["job.toml"], "check", option, write("list", pasted))

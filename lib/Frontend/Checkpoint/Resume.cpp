@@ -26,8 +26,8 @@ static bool readStep(const Folder &Step, Saved &Into) {
   return false;
 }
 
-static void giveUp(Saved &Into, std::string Reason) {
-  Into.Format = Value<CheckpointFormat>::unknown(std::move(Reason));
+static void giveUp(Saved &Into, StringRef Reason) {
+  Into.Format = Value<CheckpointFormat>::unknown(Reason);
 }
 
 /// torchtitan passes over a step that is not finished. The Trainer does not.

@@ -110,7 +110,9 @@ for body, rules in [
     assert [d["rule"] for d in check(script)] == rules, body
 
 # Steps in the background may be the parts of one job.
-write("part.py", "import torch.distributed as dist\ndist.init_process_group(rank=r, world_size=2)\n")
+write(
+    "part.py", "import torch.distributed as dist\ndist.init_process_group(rank=r, world_size=2)\n"
+)
 for nodes, ending, rules in [(2, "", ["process-count"]), (2, "&", []), (1, "&", ["process-count"])]:
     loop = f"for i in 0 1; do\n  srun -N1 -n1 -r $i python part.py {ending}\ndone\n"
     script = write("parts.sh", f"#SBATCH --nodes={nodes} -c 4\n{loop}")
