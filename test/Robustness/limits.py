@@ -221,3 +221,6 @@ LONG_STRING = b"X" + (65 << 20).to_bytes(4, "little") + bytes(65 << 20)
 for pickled in (LONG_STRING, b"N" * (8 << 20)):
     write("step/.metadata", b"\x80\x02" + pickled + b".")
     expect("64 MiB and 8388608 opcodes", "job.toml", JOB, "check", "--checkpoint=step")
+
+# A command in quotes is one word, however many it seems to have.
+expect("no findings", "job.sh", '"scontrol show hostnames"\n' + LAUNCH)

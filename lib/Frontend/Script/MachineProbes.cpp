@@ -33,7 +33,7 @@ std::optional<Text> meshc::probeMachine(const shell::Command &C,
       llvm::join(llvm::map_range(C.Words, std::mem_fn(&Text::str)), " ");
   StringRef Line = Whole;
   if (Line.starts_with("scontrol show hostname") &&
-      (C.Words.size() == 3 || !C.Words[3].known()))
+      (C.Words.size() == 3 || (C.Words.size() > 3 && !C.Words[3].known())))
     return Lines(Resources.Nodes, "a host's name", tags::SomeHost);
   // awk is how scripts pick one of the addresses that `hostname -I` prints.
   if (C.Words[0].str() == "hostname" ||
