@@ -6,9 +6,11 @@ Importing PyTorch takes far longer than a small program runs, and so it is done 
 import importlib
 import multiprocessing
 import os
+import signal
 import socket
 import string
 import sys
+import traceback
 
 from harness import SCRATCH
 from ranks import PROGRAMS
@@ -17,6 +19,26 @@ os.environ |= {"PET_LOCAL_ADDR": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo", "OMP_N
 sys.path.insert(0, str(PROGRAMS))
 for name in ["torch.distributed.launch", "torch.distributed.fsdp", "torch._dynamo", "deepspeed"]:
     importlib.import_module(name)
+
+torchrun = sys.modules["torch.distributed.run"]
+run_program = torchrun.run_script_path
+
+
+def rank(*command):
+    """Runs one rank to its end, and prints its error.
+
+    torchrun shows the error of the rank that exits first, and stops the others. But a rank that
+    times out closes its connections at once, so a peer may exit before it, with another error.
+    """
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    try:
+        run_program(*command)
+    except Exception:
+        traceback.print_exc()
+        raise
+
+
+torchrun.run_script_path = rank
 
 
 def agent(command, variables, log, everyone):
