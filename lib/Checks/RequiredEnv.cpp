@@ -42,7 +42,7 @@ static bool demands(const VariableNeed &Need, const Checkout &Source) {
 
 /// Whether \p Script leaves a blank such as `DATA=<your path>`. Nobody runs it
 /// as it is, so what it lacks says little about the job that is made from it.
-static bool isTemplate(StringRef Script) {
+static bool leavesBlank(StringRef Script) {
   static const llvm::Regex Blank("^ *(export +)?[A-Za-z0-9_]+=<[A-Za-z][^>]*>",
                                  llvm::Regex::Newline);
   return Blank.match(Script);
@@ -71,7 +71,7 @@ static void checkNeed(Checker &C, const VariableNeed &Need) {
     J.Framework.holdToSource(D, ReadsIt);
     D.Help = formatted("add `export {}={}`", Need.Name, Need.Text);
     StringRef Script = J.Loc.File->text();
-    if (isTemplate(Script))
+    if (leavesBlank(Script))
       D.Level = Severity::Remark;
     // Another branch of the script may want it otherwise.
     if (Script.count(Need.Name) ==

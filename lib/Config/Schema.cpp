@@ -123,6 +123,22 @@ void Schema::widen(StringRef Path, const Key &From) {
     edit(sectionOf(Path)).Children.push_back(lastPart(Path));
 }
 
+StringRef Schema::add(StringRef Section, StringRef Leaf, const Key &K,
+                      unsigned Row) {
+  StringRef Path = keepPath(Section, Leaf);
+  if (Places.try_emplace(Path, Row).second) {
+    widen(sectionOf(Path), K);
+    edit(sectionOf(Path)).Children.push_back(lastPart(Path));
+  } else {
+    widen(Path, K);
+    edit(Path).Holds = K.Holds;
+    edit(Path).Successor = K.Successor;
+  }
+  if (K.Successor.ends_with("."))
+    edit(Path).Successor = keepPath(K.Successor.drop_back(), Leaf);
+  return Path;
+}
+
 Schema::Schema(SchemaTraits Traits, std::initializer_list<ArrayRef<Key>> Tables)
     : SchemaTraits(Traits) {
   size_t Expected = 1;
@@ -138,21 +154,12 @@ Schema::Schema(SchemaTraits Traits, std::initializer_list<ArrayRef<Key>> Tables)
   unsigned Row = 0;
   for (ArrayRef<Key> Table : Tables)
     for (const Key &K : Table) {
-      for (StringRef Leaf : words(K.Names)) {
-        StringRef Path = keepPath(K.Section, Leaf);
-        if (Places.try_emplace(Path, Row).second) {
-          widen(sectionOf(Path), K);
-          edit(sectionOf(Path)).Children.push_back(lastPart(Path));
-        } else {
-          widen(Path, K);
-          edit(Path).Holds = K.Holds;
-          edit(Path).Successor = K.Successor;
-        }
-        if (K.Successor.ends_with("."))
-          edit(Path).Successor = keepPath(K.Successor.drop_back(), Leaf);
-        if (!K.Successor.empty())
-          Retired.insert(Path);
-      }
+      SmallVector<StringRef, 4> Sections;
+      K.Section.split(Sections, ' ');
+      for (StringRef Section : Sections)
+        for (StringRef Leaf : words(K.Names))
+          if (StringRef Path = add(Section, Leaf, K, Row); !K.Successor.empty())
+            Retired.insert(Path);
       ++Row;
     }
 

@@ -69,10 +69,10 @@ constexpr Version Always;
 constexpr unsigned LastPatch = 99;
 constexpr Version StillCurrent{9999};
 
-/// Keys of one section that share a type and a lifetime.
+/// Keys that share their place, a type and a lifetime.
 struct Key {
-  /// A dotted path, empty for the top level. A list of tables counts as a
-  /// table.
+  /// A dotted path, or several with spaces between them. It is empty for the
+  /// top level. A list of tables counts as a table.
   StringRef Section;
   /// The keys' names, separated by spaces.
   StringRef Names;
@@ -163,6 +163,9 @@ private:
   Field &edit(StringRef Path);
   /// Makes \p Path and its sections exist, at least while \p From does.
   void widen(StringRef Path, const Key &From);
+  /// Adds \p Leaf, a key of \p K, which is the tables' \p Row, to \p Section.
+  /// Returns its path.
+  StringRef add(StringRef Section, StringRef Leaf, const Key &K, unsigned Row);
   bool isDated() const;
 
   // A StringMap allocates each entry, which is slow for Megatron's flags.

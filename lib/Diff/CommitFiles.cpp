@@ -206,8 +206,9 @@ vfs::directory_iterator CommitFiles::dir_begin(const Twine &Folder,
   std::string Real = resolve(Folder), Given = Folder.str();
   std::vector<vfs::directory_entry> All;
   SourceManager Disk(&getUnderlyingFS());
-  Failure = Disk.list(Real).Failure;
-  for (const vfs::directory_entry &Next : Disk.list(Real).Entries)
+  const SourceManager::Listing &OnDisk = Disk.list(Real);
+  Failure = OnDisk.Failure;
+  for (const vfs::directory_entry &Next : OnDisk.Entries)
     if (!Entries.count(Next.path()) && !Added.contains(Next.path()))
       All.emplace_back(childOf(Given, path::filename(Next.path())),
                        Next.type());

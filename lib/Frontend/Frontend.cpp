@@ -7,13 +7,12 @@
 #include "Frontend/JobBuilder.h"
 #include "Frontend/Places.h"
 #include "Frontend/Recognition.h"
-#include "Support/Blank.h"
-
 #include "Launch/Manifests/Manifest.h"
+#include "Support/Blank.h"
 #include "Support/PasteMarks.h"
-#include "llvm/Support/Path.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
 
 using namespace meshc;
 

@@ -3,9 +3,9 @@
 #include "Support/HostList.h"
 
 #include "Support/Arithmetic.h"
+#include "Support/PasteMarks.h"
 #include "Support/Text.h"
 
-#include "Support/PasteMarks.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 

@@ -66,7 +66,7 @@ Meaning generic::meaningOf(StringRef Path) {
   if (mentions(Whole, "vllm sglang trtllm rollout generation"))
     return Meaning::Generates;
   Meaning Means = meaningInTraining(Whole);
-  return Means == Meaning::None || generic::namesOtherWork(Whole) ||
+  return Means == Meaning::None || namesOtherWork(Whole) ||
                  mentions(Whole, OtherModels)
              ? Meaning::None
              : Means;

@@ -2,9 +2,9 @@
 
 #include "Frameworks/Native/Native.h"
 
+#include "Support/PasteMarks.h"
 #include "Syntax/Document.h"
 
-#include "Support/PasteMarks.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace meshc;

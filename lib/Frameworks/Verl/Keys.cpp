@@ -13,8 +13,81 @@ using namespace meshc::coerced;
 
 constexpr Type Whole = Type::integer(-MaxCount, MaxCount).taking(Type::Coerced);
 
+// The sections that several roles have, with mostly the same keys.
+constexpr StringLiteral Optimizers =
+    "actor_rollout_ref.actor.optim critic.optim";
+constexpr StringLiteral FsdpEngines =
+    "actor_rollout_ref.actor.fsdp_config actor_rollout_ref.ref.fsdp_config";
+constexpr StringLiteral MegatronEngines =
+    "actor_rollout_ref.actor.megatron actor_rollout_ref.ref.megatron "
+    "critic.megatron";
+
 // clang-format off
 static constexpr Key Composed[] = {
+    {FsdpEngines, "param_offload wrap_policy"},
+    {FsdpEngines, "forward_prefetch reshard_after_forward", {}, {0, 4}},
+    {FsdpEngines, "ulysses_sequence_parallel_size", Size, {0, 6}},
+    {FsdpEngines,
+     "dtype entropy_checkpointing entropy_from_logits_with_chunking "
+     "forward_only model_dtype strategy use_orig_params use_torch_compile",
+     {}, {0, 6}},
+    {FsdpEngines, "full_determinism seed", {}, {0, 7}},
+    {FsdpEngines, "qat", {}, {0, 7, 1}},
+    {FsdpEngines,
+     "entropy_from_logits_chunk_size pad_to_length pad_to_length_bucket",
+     {}, {0, 9}},
+    {FsdpEngines,
+     "turbo_config use_no_sync_for_gradient_accumulation", {}, {0, 9, 1}},
+    {MegatronEngines,
+     "pipeline_model_parallel_size tensor_model_parallel_size", Size},
+    {MegatronEngines, "sequence_parallel", Switch},
+    {MegatronEngines, "seed"},
+    {MegatronEngines,
+     "num_layers_per_virtual_pipeline_stage", {}, Always, {0, 2, LastPatch}},
+    {MegatronEngines, "use_distributed_optimizer", Switch, {0, 3}},
+    {MegatronEngines, "virtual_pipeline_model_parallel_size", {}, {0, 3}},
+    {MegatronEngines,
+     "context_parallel_size expert_model_parallel_size", Size, {0, 4}},
+    {MegatronEngines,
+     "dist_checkpointing_path expert_tensor_parallel_size "
+     "override_transformer_config param_offload use_dist_checkpointing",
+     {}, {0, 4}},
+    {MegatronEngines, "use_mbridge", {}, {0, 5}},
+    {MegatronEngines,
+     "dtype forward_only override_mcore_model_config", {}, {0, 6}},
+    {MegatronEngines, "use_remove_padding", Switch, {0, 7}},
+    {MegatronEngines, "dist_checkpointing_prefix vanilla_mbridge", {}, {0, 7}},
+    {MegatronEngines,
+     "dist_ckpt_optim_fully_reshardable "
+     "distrib_optim_fully_reshardable_mem_efficient router_replay",
+     {}, {0, 7, 1}},
+    {MegatronEngines,
+     "dynamic_context_parallel max_seqlen_per_dp_cp_rank qat use_megatron_fsdp",
+     {}, {0, 8}},
+    {MegatronEngines,
+     "entropy_from_logits_chunk_size entropy_from_logits_with_chunking "
+     "pad_bshd_to_minibatch_max pad_to_length pad_to_length_bucket",
+     {}, {0, 9}},
+    {Optimizers, "clip_grad", Real},
+    {Optimizers,
+     "lr lr_warmup_steps_ratio min_lr_ratio total_training_steps warmup_style"},
+    {Optimizers,
+     "lr_decay_steps lr_decay_style lr_warmup_init lr_wsd_decay_steps "
+     "lr_wsd_decay_style min_lr optimizer use_checkpoint_opt_param_scheduler "
+     "weight_decay weight_decay_incr_style", {}, {0, 4}},
+    {Optimizers,
+     "betas lr_scheduler_type optimizer_impl override_optimizer_config",
+     {}, {0, 6}},
+    {Optimizers,
+     "decay_type eps lr_decay_ratio lr_min lr_start min_lr_factor name "
+     "zero_indexed_step", {}, {0, 7, 1}},
+    {Optimizers,
+     "exp_avg_dtype exp_avg_sq_dtype main_grads_dtype muon_coefficient_type "
+     "muon_extra_scale_factor muon_fp32_matmul_prec "
+     "muon_match_adamw_update_rms muon_momentum muon_nesterov "
+     "muon_num_ns_steps muon_scalar_optimizer muon_scale_mode muon_split_qkv "
+     "muon_tp_mode use_layer_wise_distributed_optimizer "
+     "use_precision_aware_optimizer", {}, {0, 9}},
     {"", "global_profiler transfer_queue", {}, {0, 6}},
     {"", "reward_manager", {}, {0, 7}, {0, 7, 0}},
     {"", "model_engine sandbox_fusion", {}, {0, 7, 1}},
@@ -61,83 +134,15 @@ static constexpr Key Composed[] = {
     {"actor_rollout_ref.actor.checkpoint", "mbridge_config", {}, {0, 7, 1}},
     {"actor_rollout_ref.actor.checkpoint", "strict", {}, {0, 8}},
     {"actor_rollout_ref.actor.fsdp_config", "fsdp_size", Whole},
-    {"actor_rollout_ref.actor.fsdp_config",
-     "optimizer_offload param_offload wrap_policy"},
+    {"actor_rollout_ref.actor.fsdp_config", "optimizer_offload"},
     {"actor_rollout_ref.actor.fsdp_config",
      "grad_offload", {}, Always, {0, 2, LastPatch}},
-    {"actor_rollout_ref.actor.fsdp_config",
-     "forward_prefetch offload_policy reshard_after_forward", {}, {0, 4}},
-    {"actor_rollout_ref.actor.fsdp_config",
-     "ulysses_sequence_parallel_size", Size, {0, 6}},
-    {"actor_rollout_ref.actor.fsdp_config",
-     "dtype entropy_checkpointing entropy_from_logits_with_chunking "
-     "forward_only model_dtype strategy use_orig_params use_torch_compile",
-     {}, {0, 6}},
-    {"actor_rollout_ref.actor.fsdp_config",
-     "full_determinism seed", {}, {0, 7}},
-    {"actor_rollout_ref.actor.fsdp_config", "qat", {}, {0, 7, 1}},
-    {"actor_rollout_ref.actor.fsdp_config",
-     "entropy_from_logits_chunk_size pad_to_length pad_to_length_bucket",
-     {}, {0, 9}},
-    {"actor_rollout_ref.actor.fsdp_config",
-     "turbo_config use_no_sync_for_gradient_accumulation", {}, {0, 9, 1}},
-    {"actor_rollout_ref.actor.megatron",
-     "pipeline_model_parallel_size tensor_model_parallel_size", Size},
-    {"actor_rollout_ref.actor.megatron", "sequence_parallel", Switch},
-    {"actor_rollout_ref.actor.megatron", "seed"},
-    {"actor_rollout_ref.actor.megatron",
-     "num_layers_per_virtual_pipeline_stage", {}, Always, {0, 2, LastPatch}},
-    {"actor_rollout_ref.actor.megatron",
-     "use_distributed_optimizer", Switch, {0, 3}},
-    {"actor_rollout_ref.actor.megatron",
-     "virtual_pipeline_model_parallel_size", {}, {0, 3}},
-    {"actor_rollout_ref.actor.megatron",
-     "context_parallel_size expert_model_parallel_size", Size, {0, 4}},
-    {"actor_rollout_ref.actor.megatron",
-     "dist_checkpointing_path expert_tensor_parallel_size optimizer_offload "
-     "override_transformer_config param_offload use_dist_checkpointing",
-     {}, {0, 4}},
+    {"actor_rollout_ref.actor.fsdp_config", "offload_policy", {}, {0, 4}},
+    {"actor_rollout_ref.actor.megatron", "optimizer_offload", {}, {0, 4}},
     {"actor_rollout_ref.actor.megatron", "grad_offload", {}, {0, 4}, {0, 9, 0}},
-    {"actor_rollout_ref.actor.megatron",
-     "override_ddp_config use_mbridge", {}, {0, 5}},
-    {"actor_rollout_ref.actor.megatron",
-     "dtype forward_only override_mcore_model_config", {}, {0, 6}},
-    {"actor_rollout_ref.actor.megatron", "use_remove_padding", Switch, {0, 7}},
-    {"actor_rollout_ref.actor.megatron",
-     "dist_checkpointing_prefix vanilla_mbridge", {}, {0, 7}},
-    {"actor_rollout_ref.actor.megatron",
-     "dist_ckpt_optim_fully_reshardable "
-     "distrib_optim_fully_reshardable_mem_efficient router_replay",
-     {}, {0, 7, 1}},
-    {"actor_rollout_ref.actor.megatron",
-     "dynamic_context_parallel max_seqlen_per_dp_cp_rank qat use_megatron_fsdp",
-     {}, {0, 8}},
-    {"actor_rollout_ref.actor.megatron",
-     "entropy_from_logits_chunk_size entropy_from_logits_with_chunking "
-     "pad_bshd_to_minibatch_max pad_to_length pad_to_length_bucket",
-     {}, {0, 9}},
-    {"actor_rollout_ref.actor.optim", "clip_grad", Real},
-    {"actor_rollout_ref.actor.optim",
-     "lr lr_warmup_steps_ratio min_lr_ratio total_training_steps warmup_style"},
+    {"actor_rollout_ref.actor.megatron", "override_ddp_config", {}, {0, 5}},
     {"actor_rollout_ref.actor.optim", "lr_warmup_steps", {}, {0, 3}},
-    {"actor_rollout_ref.actor.optim",
-     "lr_decay_steps lr_decay_style lr_warmup_init lr_wsd_decay_steps "
-     "lr_wsd_decay_style min_lr num_cycles optimizer "
-     "use_checkpoint_opt_param_scheduler weight_decay weight_decay_incr_style",
-     {}, {0, 4}},
-    {"actor_rollout_ref.actor.optim",
-     "betas lr_scheduler_type optimizer_impl override_optimizer_config",
-     {}, {0, 6}},
-    {"actor_rollout_ref.actor.optim",
-     "decay_type eps lr_decay_ratio lr_min lr_start min_lr_factor name "
-     "zero_indexed_step", {}, {0, 7, 1}},
-    {"actor_rollout_ref.actor.optim",
-     "exp_avg_dtype exp_avg_sq_dtype main_grads_dtype muon_coefficient_type "
-     "muon_extra_scale_factor muon_fp32_matmul_prec "
-     "muon_match_adamw_update_rms muon_momentum muon_nesterov "
-     "muon_num_ns_steps muon_scalar_optimizer muon_scale_mode muon_split_qkv "
-     "muon_tp_mode use_layer_wise_distributed_optimizer "
-     "use_precision_aware_optimizer", {}, {0, 9}},
+    {"actor_rollout_ref.actor.optim", "num_cycles", {}, {0, 4}},
     {"actor_rollout_ref.actor.policy_loss",
      "clip_cov_lb clip_cov_ratio clip_cov_ub kl_cov_ratio loss_mode "
      "ppo_kl_coef", {}, {0, 4}},
@@ -181,58 +186,12 @@ static constexpr Key Composed[] = {
     {"actor_rollout_ref.ref", "mindspeed", {}, {0, 8}, {0, 9, 0}},
     {"actor_rollout_ref.ref",
      "entropy_from_logits_chunk_size pad_to_length", {}, {0, 9}},
-    {"actor_rollout_ref.ref.fsdp_config", "param_offload wrap_policy"},
-    {"actor_rollout_ref.ref.fsdp_config",
-     "forward_prefetch reshard_after_forward", {}, {0, 4}},
-    {"actor_rollout_ref.ref.fsdp_config",
-     "ulysses_sequence_parallel_size", Size, {0, 6}},
     {"actor_rollout_ref.ref.fsdp_config", "fsdp_size", Whole, {0, 6}},
     {"actor_rollout_ref.ref.fsdp_config",
-     "dtype entropy_checkpointing entropy_from_logits_with_chunking "
-     "forward_only model_dtype offload_policy optimizer_offload strategy "
-     "use_orig_params use_torch_compile", {}, {0, 6}},
-    {"actor_rollout_ref.ref.fsdp_config", "full_determinism seed", {}, {0, 7}},
-    {"actor_rollout_ref.ref.fsdp_config", "qat", {}, {0, 7, 1}},
-    {"actor_rollout_ref.ref.fsdp_config",
-     "entropy_from_logits_chunk_size pad_to_length pad_to_length_bucket",
-     {}, {0, 9}},
-    {"actor_rollout_ref.ref.fsdp_config",
-     "turbo_config use_no_sync_for_gradient_accumulation", {}, {0, 9, 1}},
+     "offload_policy optimizer_offload", {}, {0, 6}},
     {"actor_rollout_ref.ref.megatron",
-     "pipeline_model_parallel_size tensor_model_parallel_size", Size},
-    {"actor_rollout_ref.ref.megatron", "sequence_parallel", Switch},
-    {"actor_rollout_ref.ref.megatron", "seed"},
-    {"actor_rollout_ref.ref.megatron",
-     "num_layers_per_virtual_pipeline_stage", {}, Always, {0, 2, LastPatch}},
-    {"actor_rollout_ref.ref.megatron",
-     "use_distributed_optimizer", Switch, {0, 3}},
-    {"actor_rollout_ref.ref.megatron",
-     "virtual_pipeline_model_parallel_size", {}, {0, 3}},
-    {"actor_rollout_ref.ref.megatron",
-     "context_parallel_size expert_model_parallel_size", Size, {0, 4}},
-    {"actor_rollout_ref.ref.megatron",
-     "dist_checkpointing_path expert_tensor_parallel_size "
-     "override_transformer_config param_offload use_dist_checkpointing",
-     {}, {0, 4}},
-    {"actor_rollout_ref.ref.megatron", "use_mbridge", {}, {0, 5}},
-    {"actor_rollout_ref.ref.megatron",
-     "dtype forward_only optimizer_offload override_ddp_config "
-     "override_mcore_model_config", {}, {0, 6}},
+     "optimizer_offload override_ddp_config", {}, {0, 6}},
     {"actor_rollout_ref.ref.megatron", "grad_offload", {}, {0, 6}, {0, 9, 0}},
-    {"actor_rollout_ref.ref.megatron", "use_remove_padding", Switch, {0, 7}},
-    {"actor_rollout_ref.ref.megatron",
-     "dist_checkpointing_prefix vanilla_mbridge", {}, {0, 7}},
-    {"actor_rollout_ref.ref.megatron",
-     "dist_ckpt_optim_fully_reshardable "
-     "distrib_optim_fully_reshardable_mem_efficient router_replay",
-     {}, {0, 7, 1}},
-    {"actor_rollout_ref.ref.megatron",
-     "dynamic_context_parallel max_seqlen_per_dp_cp_rank qat use_megatron_fsdp",
-     {}, {0, 8}},
-    {"actor_rollout_ref.ref.megatron",
-     "entropy_from_logits_chunk_size entropy_from_logits_with_chunking "
-     "pad_bshd_to_minibatch_max pad_to_length pad_to_length_bucket",
-     {}, {0, 9}},
     {"actor_rollout_ref.rollout", "temperature", Real},
     {"actor_rollout_ref.rollout",
      "log_prob_max_token_len_per_gpu log_prob_micro_batch_size "
@@ -335,38 +294,9 @@ static constexpr Key Composed[] = {
      {}, {0, 9}},
     {"critic.fsdp",
      "turbo_config use_no_sync_for_gradient_accumulation", {}, {0, 9, 1}},
-    {"critic.megatron",
-     "pipeline_model_parallel_size tensor_model_parallel_size", Size},
-    {"critic.megatron", "sequence_parallel", Switch},
-    {"critic.megatron", "seed"},
-    {"critic.megatron",
-     "num_layers_per_virtual_pipeline_stage", {}, Always, {0, 2, LastPatch}},
-    {"critic.megatron", "use_distributed_optimizer", Switch, {0, 3}},
-    {"critic.megatron", "virtual_pipeline_model_parallel_size", {}, {0, 3}},
-    {"critic.megatron",
-     "context_parallel_size expert_model_parallel_size", Size, {0, 4}},
-    {"critic.megatron",
-     "dist_checkpointing_path expert_tensor_parallel_size optimizer_offload "
-     "override_transformer_config param_offload use_dist_checkpointing",
-     {}, {0, 4}},
+    {"critic.megatron", "optimizer_offload", {}, {0, 4}},
     {"critic.megatron", "grad_offload", {}, {0, 4}, {0, 9, 0}},
-    {"critic.megatron", "override_ddp_config use_mbridge", {}, {0, 5}},
-    {"critic.megatron",
-     "dtype forward_only override_mcore_model_config", {}, {0, 6}},
-    {"critic.megatron", "use_remove_padding", Switch, {0, 7}},
-    {"critic.megatron",
-     "dist_checkpointing_prefix vanilla_mbridge", {}, {0, 7}},
-    {"critic.megatron",
-     "dist_ckpt_optim_fully_reshardable "
-     "distrib_optim_fully_reshardable_mem_efficient router_replay",
-     {}, {0, 7, 1}},
-    {"critic.megatron",
-     "dynamic_context_parallel max_seqlen_per_dp_cp_rank qat use_megatron_fsdp",
-     {}, {0, 8}},
-    {"critic.megatron",
-     "entropy_from_logits_chunk_size entropy_from_logits_with_chunking "
-     "pad_bshd_to_minibatch_max pad_to_length pad_to_length_bucket",
-     {}, {0, 9}},
+    {"critic.megatron", "override_ddp_config", {}, {0, 5}},
     {"critic.model",
      "enable_gradient_checkpointing use_remove_padding", Switch},
     {"critic.model", "external_lib override_config path tokenizer_path"},
@@ -397,27 +327,8 @@ static constexpr Key Composed[] = {
     {"critic.model.fsdp_config",
      "full_determinism seed", {}, {0, 7}, {0, 7, LastPatch}},
     {"critic.model.fsdp_config", "qat", {}, {0, 7, 1}, {0, 7, LastPatch}},
-    {"critic.optim", "clip_grad", Real},
-    {"critic.optim",
-     "lr lr_warmup_steps_ratio min_lr_ratio total_training_steps warmup_style"},
-    {"critic.optim",
-     "lr_decay_steps lr_decay_style lr_warmup_init lr_warmup_steps "
-     "lr_wsd_decay_steps lr_wsd_decay_style min_lr optimizer "
-     "use_checkpoint_opt_param_scheduler weight_decay weight_decay_incr_style",
-     {}, {0, 4}},
-    {"critic.optim",
-     "betas lr_scheduler_type num_cycles optimizer_impl "
-     "override_optimizer_config", {}, {0, 6}},
-    {"critic.optim",
-     "decay_type eps lr_decay_ratio lr_min lr_start min_lr_factor name "
-     "zero_indexed_step", {}, {0, 7, 1}},
-    {"critic.optim",
-     "exp_avg_dtype exp_avg_sq_dtype main_grads_dtype muon_coefficient_type "
-     "muon_extra_scale_factor muon_fp32_matmul_prec "
-     "muon_match_adamw_update_rms muon_momentum muon_nesterov "
-     "muon_num_ns_steps muon_scalar_optimizer muon_scale_mode muon_split_qkv "
-     "muon_tp_mode use_layer_wise_distributed_optimizer "
-     "use_precision_aware_optimizer", {}, {0, 9}},
+    {"critic.optim", "lr_warmup_steps", {}, {0, 4}},
+    {"critic.optim", "num_cycles", {}, {0, 6}},
     {"custom_reward_function", "name path", {}, {0, 3}},
     {"data", "train_batch_size", Natural},
     {"data", "max_prompt_length max_response_length", Size},

@@ -10,14 +10,6 @@
 using namespace meshc;
 using namespace meshc::checkpoint;
 
-Folder::Folder(std::string Path, const SourceManager &Sources)
-    : Path(std::move(Path)), Sources(&Sources) {
-  const auto &[Entries, Failure] = Sources.list(this->Path);
-  for (const llvm::vfs::directory_entry &Next : Entries)
-    Names.insert(llvm::sys::path::filename(Next.path()));
-  Exists = !Failure;
-}
-
 uint64_t Folder::sizeOf(StringRef Name) const {
   llvm::vfs::Status Status = Sources->status(pathOf(Name));
   return Status.isSymlink() ? 0 : Status.getSize();
@@ -65,8 +57,9 @@ static std::optional<Numbers> numbersIn(StringRef Name, StringRef Pattern) {
 
 std::vector<Numbers> Folder::match(StringRef Pattern) const {
   std::vector<Numbers> All;
-  for (StringRef Name : Names.keys())
-    if (std::optional<Numbers> Found = numbersIn(Name, Pattern))
+  for (const llvm::vfs::directory_entry &Next : Listed->Entries)
+    if (std::optional<Numbers> Found =
+            numbersIn(llvm::sys::path::filename(Next.path()), Pattern))
       All.push_back(std::move(*Found));
   llvm::sort(All);
   return All;
@@ -74,9 +67,8 @@ std::vector<Numbers> Folder::match(StringRef Pattern) const {
 
 int64_t Folder::extent(StringRef Pattern, size_t Place) const {
   int64_t Extent = 0;
-  for (StringRef Name : Names.keys())
-    if (std::optional<Numbers> Found = numbersIn(Name, Pattern))
-      Extent = std::max(Extent, (*Found)[Place] + 1);
+  for (const Numbers &Found : match(Pattern))
+    Extent = std::max(Extent, Found[Place] + 1);
   return Extent;
 }
 

@@ -6,8 +6,6 @@
 #include "Frontend/Checkpoint/Pickle.h"
 #include "IR/Value.h"
 
-#include "llvm/ADT/StringSet.h"
-
 #include <set>
 
 namespace meshc::checkpoint {
@@ -16,11 +14,13 @@ using Numbers = SmallVector<int64_t, 4>;
 
 class Folder {
 public:
-  Folder(std::string Path, const SourceManager &Sources);
+  Folder(std::string Path, const SourceManager &Sources)
+      : Path(std::move(Path)), Sources(&Sources),
+        Listed(&Sources.list(this->Path)) {}
 
   const std::string &path() const { return Path; }
-  bool exists() const { return Exists; }
-  bool has(StringRef Name) const { return Names.contains(Name); }
+  bool exists() const { return !Listed->Failure; }
+  bool has(StringRef Name) const { return Listed->has(Name); }
   /// Whether it has one of the space-separated \p Wanted.
   bool hasAny(StringRef Wanted) const {
     return llvm::any_of(words(Wanted),
@@ -57,8 +57,7 @@ public:
 private:
   std::string Path;
   const SourceManager *Sources;
-  bool Exists;
-  llvm::StringSet<> Names;
+  const SourceManager::Listing *Listed;
 };
 
 } // namespace meshc::checkpoint

@@ -1,9 +1,9 @@
 //===- ScriptJobs.cpp - Makes jobs of a script's launches -----------------===//
 
-#include "Frameworks/Generic/Generic.h"
 #include "Frontend/Frontend.h"
 
 #include "Analysis/Merge.h"
+#include "Frameworks/Generic/Generic.h"
 #include "Frontend/Entry/Entry.h"
 #include "Frontend/JobBuilder.h"
 #include "Frontend/Places.h"
@@ -13,6 +13,7 @@
 #include "Launch/LauncherOptions.h"
 #include "Launch/Manifests/Manifest.h"
 #include "Support/PasteMarks.h"
+
 #include <set>
 
 using namespace meshc;
@@ -70,12 +71,12 @@ static Word variableOf(const Launched &Start, StringRef Name) {
 using Outcomes =
     std::map<std::pair<const SourceFile *, std::string>, entry::Outcome>;
 
-/// Adds to \p J what its program in \p File shows.
-static entry::Outcome readEntryScript(const SourceFile &File,
-                                      ScriptReader &Reader,
-                                      const Launched &Start,
-                                      JobBuilder &Builder, Job &J,
-                                      Outcomes &Earlier, Findings &Out) {
+/// Adds to \p J what its program, which is among \p Files, shows.
+static entry::Outcome readEntryScript(LaunchFiles &Files, JobBuilder &Builder,
+                                      Job &J, Outcomes &Earlier,
+                                      Findings &Out) {
+  const Launched &Start = Files.By;
+  const SourceFile &File = **Files.program();
   // A sweep may start a large program dozens of times, each much like the last.
   constexpr size_t MaxWork = 200000;
   std::string Flags;
@@ -93,13 +94,13 @@ static entry::Outcome readEntryScript(const SourceFile &File,
   }
   if (std::optional<Diagnostic> Misread = entry::judgeEncoding(File))
     Out.Found.push_back(std::move(*Misread));
-  Word Folder = Reader.workingFolder(Start);
+  Word Folder = Files.workingFolder();
   Expected<entry::Outcome> Seen = Builder.readEntryScript(
       File,
       {Start.Loc, Start.Call, CommandLine(Start.Call, frameworkOf(J).Keys),
        absolutePath(Folder.Contents.value_or(".")),
        [&](StringRef Name) { return variableOf(Start, Name); },
-       Reader.openProgram(Start).From},
+       Files.program().From},
       J, Out);
   if (Seen) {
     Seen->Work += Last.Work;
@@ -132,14 +133,14 @@ static void doubtNcclRelease(JobBuilder &Builder, Launch &L) {
         Algorithm->second.guessing("the NCCL of PyTorch 2.7 or later");
 }
 
-static std::vector<Server> serversBefore(const Launched &Start,
-                                         ArrayRef<Launched> All) {
+static std::vector<Server> serversAmong(ArrayRef<Launched> Before,
+                                        const Launched &Start) {
   auto StaysHere = [](const Launched &L) {
     return L.Launch.Step.Launcher.unset() &&
            !L.Launch.Step.InContainer.is(true);
   };
   std::vector<Server> Servers;
-  for (const Launched &Earlier : All.take_front(&Start - All.data()))
+  for (const Launched &Earlier : Before)
     if (Earlier.IsServer)
       Servers.push_back({Earlier.Call, Earlier.Launch,
                          StaysHere(Earlier) && StaysHere(Start) &&
@@ -151,18 +152,14 @@ static std::vector<Server> serversBefore(const Launched &Start,
 static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
                                 ReadContext &Context, Outcomes &Earlier,
                                 Findings &Out) {
-  std::optional<Value<const SourceFile *>> Sought;
-  auto FindProgram = [&] {
-    return Sought ? *Sought : Sought.emplace(Reader.openProgram(Start));
-  };
-  JobBuilder Builder(
-      Context, Start.Loc,
-      {[&](StringRef Path) { return Reader.readFile(Start, Path); },
-       [&](StringRef Path) { return Reader.findFolder(Start, Path); },
-       FindProgram},
-      Out);
+  LaunchFiles Files = Reader.filesOf(Start);
+  JobBuilder Builder(Context, Start.Loc,
+                     {[&](StringRef Path) { return Files.read(Path); },
+                      [&](StringRef Path) { return Files.findFolder(Path); },
+                      [&] { return Files.program(); }},
+                     Out);
   Builder.Call = &Start.Call;
-  Builder.Servers = serversBefore(Start, Reader.launches());
+  Builder.Servers = serversAmong(Files.Earlier, Start);
   std::vector<const Framework *> Candidates = allFrameworks();
   if (Context.Options.Preferred)
     Candidates.insert(Candidates.begin(), Context.Options.Preferred);
@@ -172,7 +169,7 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
           ? std::nullopt
           : lowerCall(Start.LauncherCall, Candidates, Builder);
   Builder.Launcher = Around ? &*Around : nullptr;
-  auto Program = [&] { return FindProgram().Contents.value_or(nullptr); };
+  auto Program = [&] { return Files.program().Contents.value_or(nullptr); };
   // The fallback takes any program, so only a launcher makes that a job, or the
   // ranks that the program starts.
   if (!Around &&
@@ -224,8 +221,7 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
   // A program such as deepy.py calls the launcher, so no rank runs it.
   if (const SourceFile *File = Start.StartsOwnRanks ? nullptr : Program();
       File && (frameworkOf(*J).RunsUsersLoop || entry::hasOwnLoop(*File)))
-    Seen =
-        readEntryScript(*File, Reader, Start, Builder, *J, Earlier, OfProgram);
+    Seen = readEntryScript(Files, Builder, *J, Earlier, OfProgram);
   if (frameworkOf(*J).IsFallback && !Start.hasLauncher() && !Seen.StartsRanks)
     return std::nullopt;
   Out.append(OfProgram);

@@ -203,73 +203,13 @@ const SourceFile *ScriptReader::guess(StringRef Path) {
   return Guessed == &File ? nullptr : Guessed;
 }
 
-std::optional<Text> ScriptReader::readFile(const Launched &By, StringRef Path) {
-  Shell.state() = By.Shell;
-  // `python a/tiny.py` before a launch with a/tiny.yaml is there to write it.
-  std::string Writer =
-      Path.drop_back(path::extension(Path).size()).str() + ".py";
-  for (const Launched &Earlier : Launches) {
-    if (&Earlier == &By)
-      break;
-    if (Earlier.Call.Path == Writer && Earlier.Call.Arguments.empty() &&
-        Writer != By.Call.Path && !Earlier.hasLauncher())
-      return Shell.unknown(Earlier.Loc, formatted("{} may write {} first",
-                                                  Earlier.Call.Program,
-                                                  path::filename(Path)));
-  }
-  std::optional<Text> Contents = Shell.readFile(Text(Path, {}));
-  return Contents ? Contents : Shell.guessFile(Text(Path, {}));
-}
-
-/// The files that Python may run for \p Program, which is a path or a module.
-static std::vector<std::string> filesOfProgram(std::string Program) {
-  if (Program.ends_with(".py"))
-    return {Program};
-  std::replace(Program.begin(), Program.end(), '.', '/');
-  std::vector<std::string> Files;
-  for (const char *Root : {"", "src/"})
-    for (const char *Ending : {".py", "/__main__.py"})
-      Files.push_back(Root + Program + Ending);
-  return Files;
-}
-
-Value<const SourceFile *> ScriptReader::openProgram(const Launched &By) {
-  Shell.state() = By.Shell;
-  for (auto Read : {&shell::Evaluator::readFile, &shell::Evaluator::guessFile})
-    for (const std::string &Path : filesOfProgram(By.Call.Path))
-      if (std::optional<Text> Contents = (Shell.*Read)(Text(Path, {})))
-        return {Contents->wholeFile(), provenanceOf(*Contents, "")};
-  return Value<const SourceFile *>::unknown("the program is not here");
-}
-
-Word ScriptReader::workingFolder(const Launched &By) const {
-  // It is the one from which the program's path leads to the program.
-  std::string Folder = By.Shell.resolve(Text(".", {}));
-  for (const std::string &Above : foldersAround(File, Sources))
-    for (const std::string &Path : filesOfProgram(By.Call.Path))
-      if (Sources.status(absolutePath(Path, absolutePath(Folder, Above)))
-              .isRegularFile())
-        return Word::fixed(absolutePath(Folder, Above));
-  return Word::unknown("the script's working folder is not known");
-}
-
-Word ScriptReader::findFolder(const Launched &By, StringRef Path) const {
-  std::string Folder = By.Shell.resolve(Text(Path, {}));
-  auto Overlaps = [&](StringRef Other) {
-    return !Other.empty() &&
-           (Other.starts_with(Folder) ||
-            Folder.starts_with(Other.rtrim("/*").str() + "/"));
-  };
-  if (llvm::any_of(ArrayRef(TouchedPaths).take_front(By.PathsTouchedBefore),
-                   Overlaps) ||
-      llvm::any_of(llvm::make_first_range(By.Shell.Files),
-                   [&](StringRef Written) {
-                     return Written.starts_with(Folder + "/latest");
-                   }))
-    return Word::unknown(formatted("the script may change {} first", Path));
-  return StringRef(Folder).contains(Text::Hole)
-             ? Word::unknown("the script's working folder is not known")
-             : folderBeside(File, Folder, Sources);
+LaunchFiles ScriptReader::filesOf(const Launched &By) {
+  return {By,
+          launches().take_front(&By - Launches.data()),
+          ArrayRef(TouchedPaths).take_front(By.PathsTouchedBefore),
+          File,
+          Sources,
+          Shell};
 }
 
 shell::Truth ScriptReader::perform(const shell::Statement &S,

@@ -3,6 +3,7 @@
 #ifndef MESHC_FRONTEND_SCRIPT_SCRIPTREADER_H
 #define MESHC_FRONTEND_SCRIPT_SCRIPTREADER_H
 
+#include "Frontend/Script/LaunchFiles.h"
 #include "Frontend/Script/PastedWords.h"
 #include "Frontend/Script/ScriptFile.h"
 #include "Frontend/Script/Unwrap.h"
@@ -33,19 +34,12 @@ public:
     return Overflow ? Overflow : Shell.stopped();
   }
 
-  /// The file that \p By would read at \p Path, which the script may have
-  /// written. One that is found only by the end of its path is an assumption.
-  std::optional<shell::Text> readFile(const Launched &By, StringRef Path);
-  /// The Python file that \p By runs. Assumed if only the end of its path fits.
-  Value<const SourceFile *> openProgram(const Launched &By);
+  /// \p By must be one of launches().
+  LaunchFiles filesOf(const Launched &By);
   /// The Ray cluster that \p By finds, if it is a driver.
   RayCluster rayClusterOf(const Launched &By) const {
     return Ray.clusterFor(By.Launch, File.text());
   }
-  /// The folder in which \p By is started, if it is here.
-  Word workingFolder(const Launched &By) const;
-  /// The folder at \p Path, unless the script may have changed it before \p By.
-  Word findFolder(const Launched &By, StringRef Path) const;
 
 private:
   using Words = ArrayRef<shell::Text>;

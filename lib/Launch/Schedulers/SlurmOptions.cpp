@@ -134,7 +134,7 @@ static void reportIgnored(ArrayRef<Text> Lines, StringRef Message,
 
 /// Whether \p Script says, by its path or its text, that another program fills
 /// it in before it is submitted.
-static bool isTemplate(const Text &Script) {
+static bool isFilledInFirst(const Text &Script) {
   if (Script.str().contains("envsubst"))
     return true;
   const SourceFile *File = Script.wholeFile();
@@ -165,7 +165,7 @@ static void reportVariables(const Text &Script,
       if (Next.Value.str().contains('$') && !Next.Value.str().contains("{$"))
         Holding.push_back(&Next);
     }
-  if (Holding.empty() || HasField || isTemplate(Script))
+  if (Holding.empty() || HasField || isFilledInFirst(Script))
     return;
   // A size, or a name such as $YOUR_LOGS, that the script does not even set is
   // most likely a blank that the user is meant to fill in.
