@@ -53,8 +53,9 @@ static void checkNeed(Checker &C, const VariableNeed &Need) {
   const Word &Setting = J.Launch.variable(Need.Name.str());
   std::vector<Operand> Operands{Setting};
   llvm::append_range(Operands, Need.Because);
-  if (Need.Name == "CUDA_DEVICE_MAX_CONNECTIONS" && !Need.IsForbidden &&
-      !Setting.is(Need.Text.str()) && namesMachine(J, "b200 b300 blackwell"))
+  if (Need.Name == MaxConnections && !Need.IsForbidden &&
+      !Setting.is(Need.Text.str()) &&
+      namesMachine(J, "b100 b200 b300 blackwell"))
     Operands.push_back(Flag::fixed(true).guessing(
         "that the job does not run on the Blackwell that its file names"));
   auto ReadsIt = [&](const Checkout &Source) {

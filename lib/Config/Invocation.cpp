@@ -55,8 +55,8 @@ bool CommandLine::hasAny(WordList Names) const {
       Flags, [&](const CommandLineFlag &F) { return isOneOf(F.Name, Names); });
 }
 
-bool CommandLine::mayHide(StringRef Flag) const {
-  return llvm::any_of(Unseen.Candidates, [&](const auto &Gap) {
+bool UnknownArguments::mayHide(StringRef Flag) const {
+  return llvm::any_of(Candidates, [&](const auto &Gap) {
     return StringRef(Gap.first).contains(Flag);
   });
 }
@@ -102,9 +102,7 @@ std::vector<CommandLineFlag> meshc::assignmentsOf(const Invocation &Call) {
   std::vector<CommandLineFlag> All;
   for (const Argument &Word : Call.Arguments) {
     auto [Name, Text] = StringRef(Word.Text).ltrim('+').split('=');
-    if (!Text.empty() && llvm::all_of(Name, [](char C) {
-          return llvm::isAlnum(C) || C == '_' || C == '.';
-        }))
+    if (!Text.empty() && llvm::all_of(Name, isInDottedName))
       All.push_back({Name.str(),
                      Word.From.Loc,
                      {{Text.str(), Word.ValueFrom}},

@@ -60,6 +60,9 @@ struct UnknownArguments {
   std::string Anything;
   /// Text that may be there, and why that is not known.
   std::vector<std::pair<std::string, std::string>> Candidates;
+
+  /// Whether an unknown word may expand to text that has \p Flag.
+  bool mayHide(StringRef Flag) const;
 };
 
 struct CommandLineFlag {
@@ -83,8 +86,6 @@ struct CommandLine {
   bool hasAny(WordList Names) const;
   /// The last value given to any of them.
   std::optional<Argument> valueOf(WordList Names) const;
-  /// Whether an unknown word may expand to text that has \p Flag.
-  bool mayHide(StringRef Flag) const;
   /// The flags, named as the keys that they override: `tp_size` for
   /// `--tp-size`.
   std::vector<CommandLineFlag> flagsAsKeys() const;

@@ -123,8 +123,9 @@ Word Settings::word(StringRef Path) const {
   return read(Path, [](const Node &N) { return N.Text; });
 }
 
-Count Settings::size(StringRef Path) const {
-  Value<const Node *> Written = node(Path);
+Count Settings::size(StringRef Path) const { return asSize(node(Path)); }
+
+Count meshc::asSize(const Value<const Node *> &Written) {
   if (Written.known() &&
       (!(*Written)->is(Node::Integer) || (*Written)->Whole < 1 ||
        (*Written)->Whole > MaxCount))

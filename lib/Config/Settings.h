@@ -31,7 +31,6 @@ public:
   Value<double> number(StringRef Path) const;
   Word word(StringRef Path) const;
   /// For keys whose type the schema leaves open, so that no value is an error.
-  /// A size is unknown unless it is a whole number from 1 up.
   Count size(StringRef Path) const;
   /// False if it is absent.
   Flag isOn(StringRef Path) const;
@@ -66,6 +65,9 @@ private:
   /// The entries of Root that Keys lacks.
   std::vector<const Entry *> Foreign;
 };
+
+/// Unknown unless \p Written is a whole number from 1 up.
+Count asSize(const Value<const Node *> &Written);
 
 } // namespace meshc
 

@@ -62,8 +62,7 @@ static ExitStatus printDiff(const Rewritten &Texts, SourceManager &Sources,
 static llvm::Error writeAll(const Rewritten &Texts) {
   for (const auto &[Path, Bytes] : Texts)
     if (llvm::Error Failure = writeFile(Path, Bytes))
-      return failure(
-          formatted("cannot write {}: {}", Path, toString(std::move(Failure))));
+      return Failure;
   return llvm::Error::success();
 }
 

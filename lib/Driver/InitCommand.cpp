@@ -59,8 +59,7 @@ version = 1
       Job.Pinned ? lineFor(Job.Preferred->Name, Job.Pinned->Label, "")
                  : lineFor("megatron", Word(), "\"0.21\""));
   if (llvm::Error Failure = writeFile(ProjectFileName, Text))
-    return complain(Err, formatted("cannot write {}: {}", ProjectFileName,
-                                   toString(std::move(Failure))));
+    return complain(Err, toString(std::move(Failure)));
   Out << formatted("wrote {}; now run `meshc check`\n", ProjectFileName);
   return Success;
 }

@@ -95,7 +95,7 @@ JobFlags::JobFlags(cl::OptionCategory &Category,
           cl::value_desc("NAME=VALUE"), cl::cat(Category),
           InCommands{Commands}) {}
 
-static Provenance givenBy(const cl::opt<std::string> &Flag) {
+Provenance meshc::givenBy(const cl::Option &Flag) {
   return {Origin::Written, formatted("--{}", Flag.ArgStr)};
 }
 

@@ -13,6 +13,8 @@ namespace meshc {
 Expected<int64_t> parseNumber(StringRef Flag, StringRef Text, int64_t Min,
                               int64_t Max);
 
+Provenance givenBy(const llvm::cl::Option &Flag);
+
 /// Leaves \p Into unset if \p Flag is not given.
 llvm::Error readCount(const llvm::cl::opt<std::string> &Flag, int64_t Max,
                       Count &Into);

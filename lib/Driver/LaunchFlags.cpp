@@ -67,7 +67,7 @@ LaunchFlags::LaunchFlags(cl::OptionCategory &Category, cl::SubCommand &Command)
           cl::cat(Category), cl::sub(Command)) {}
 
 static Word givenAs(const cl::Option &Flag, StringRef Text) {
-  return {Text.str(), {Origin::Written, formatted("--{}", Flag.ArgStr)}};
+  return {Text.str(), givenBy(Flag)};
 }
 
 static llvm::Error refuseIf(const cl::Option &Flag, StringRef Fault) {

@@ -61,7 +61,6 @@ ExitStatus meshc::writeOutput(Product Made, const Job &J, const Options &Given,
     return complain(Err, toString(std::move(Refusal)));
   if (llvm::Error Failure = writeFile(Given.Output, Made.Text,
                                       {Made.IsExecutable, Sources.opened()}))
-    return complain(Err, formatted("cannot write {}: {}", Given.Output,
-                                   toString(std::move(Failure))));
+    return complain(Err, toString(std::move(Failure)));
   return Success;
 }

@@ -30,6 +30,9 @@ inline constexpr Rule OwnRules[] = {
     Rule::BatchDivisibility, Rule::BatchMismatch, Rule::PipelineMicrobatches,
     Rule::PipelineBubble,    Rule::CpuAllocation, Rule::LossNormalization};
 
+/// Check::YieldsTo for a driver's checks that count on its number of GPUs.
+inline constexpr Cause BadWorld[] = {{Rule::WorldSize, Severity::Warning}};
+
 /// A number of which the ranks of \p R are surely a multiple. Scripts often
 /// leave the nodes to their caller, and then it is the GPUs of one.
 Count sureRanks(const Role &R);

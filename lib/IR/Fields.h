@@ -1,7 +1,7 @@
 //===- Fields.h - The list of a job's values ------------------------------===//
 //
-// This one list drives the IR's text form, the verifier, `meshc show` and the
-// trial edits behind suggestions.
+// Whatever treats all values alike walks this one list, such as the IR's text
+// form, the verifier, `meshc show` and the trial edits behind suggestions.
 //
 //===----------------------------------------------------------------------===//
 
@@ -175,7 +175,6 @@ void forEachLaunchField(LaunchT &L, Visitor Visit) {
   Visit("launch", "is_scripted", L.IsScripted);
   Visit("launch", "scheduler", L.Scheduler);
   Visit("launch", "allocated_nodes", L.AllocatedNodes);
-  Visit("launch", "allocated_tasks", L.AllocatedTasks);
   Visit("launch", "allocated_gpus", L.AllocatedGpus);
   Visit("launch", "env_is_whole", L.EnvIsWhole);
   Visit("launch", "rank_is_batch_shells", L.RankExpandedBeforeLaunch);

@@ -10,6 +10,9 @@
 
 namespace meshc {
 
+/// Megatron and its relatives need it to be 1, so that kernels start in order.
+constexpr StringLiteral MaxConnections = "CUDA_DEVICE_MAX_CONNECTIONS";
+
 enum class SchedulerKind {
   Slurm,
   Pbs,
@@ -143,7 +146,6 @@ struct Launch {
   /// Unset if the script has no directives.
   Value<SchedulerKind> Scheduler;
   Count AllocatedNodes;
-  Count AllocatedTasks;
   /// The GPUs that the allocation has on each node.
   Count AllocatedGpus;
   meshc::Step Step;

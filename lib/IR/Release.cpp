@@ -40,11 +40,10 @@ bool Checkout::mentions(StringRef Text, StringRef InPath) const {
 /// Adds the names and flags in \p Code, outside the lines that are commented
 /// out, with underscores and without leading dashes.
 static void addNames(StringRef Code, llvm::StringSet<> &Into) {
-  auto IsOfName = [](char C) { return llvm::isAlnum(C) || C == '_'; };
   std::string Plain = underscored(Code);
   for (StringRef Line : llvm::split(Plain, '\n'))
     for (Line = Line.ltrim(' '); !Line.empty() && !Line.starts_with("#");) {
-      StringRef Name = Line.drop_until(IsOfName).take_while(IsOfName);
+      StringRef Name = Line.drop_until(isInName).take_while(isInName);
       Into.insert(Name.ltrim('_'));
       Line = Line.substr(Name.end() - Line.begin());
     }

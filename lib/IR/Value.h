@@ -109,6 +109,10 @@ template <typename T> struct Value {
     return {std::move(Fallback), {Origin::Default, From.Name}};
   }
 
+  /// The same setting as if nothing stated it, for a value such as -1 by which
+  /// a file says so.
+  Value cleared() const { return {std::nullopt, {Origin::Unset, From.Name}}; }
+
   /// This value, as one that holds only under the guess \p Assumption.
   Value guessing(StringRef Assumption) const {
     Value Result = *this;

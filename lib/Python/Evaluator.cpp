@@ -246,18 +246,22 @@ std::optional<Scalar> Evaluator::valueOf(const Expr &E) {
   return Values[&E] = Result;
 }
 
+std::optional<bool> python::truthOfPair(StringRef Operator,
+                                        std::optional<bool> Left,
+                                        std::optional<bool> Right) {
+  bool Settles = Operator == "or";
+  if (Left == Settles || Right == Settles)
+    return Settles;
+  return Left && Right ? Left : std::nullopt;
+}
+
 std::optional<bool> Evaluator::test(const Expr &E) {
   if (E.is(Expr::Operator, "not")) {
     std::optional<bool> Inner = truthOf(E[0]);
     return Inner ? std::optional(!*Inner) : std::nullopt;
   }
-  if (E.is(Expr::Operator, "and or")) {
-    std::optional<bool> Left = truthOf(E[0]), Right = truthOf(E[1]);
-    bool Settles = E.Text == "or";
-    return Left == Settles || Right == Settles ? std::optional(Settles)
-           : Left && Right                     ? Left
-                                               : std::nullopt;
-  }
+  if (E.is(Expr::Operator, "and or"))
+    return truthOfPair(E.Text, truthOf(E[0]), truthOf(E[1]));
   if (E.is(Expr::Choice)) {
     std::optional<bool> Holds = truthOf(E[0]), First = truthOf(E[1]),
                         Second = truthOf(E[2]);

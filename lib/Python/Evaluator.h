@@ -24,6 +24,10 @@ struct Scalar
 
 std::string toText(const Scalar &S);
 
+/// The truth of `and` or `or`, where an operand's may not be known.
+std::optional<bool> truthOfPair(StringRef Operator, std::optional<bool> Left,
+                                std::optional<bool> Right);
+
 /// Computes the expressions of a trace for one process. It knows arithmetic,
 /// tests, and the usual operations on strings and paths.
 class Evaluator {

@@ -7,10 +7,6 @@
 using namespace meshc;
 using python::Import;
 
-static bool isInName(char C) {
-  return llvm::isAlnum(C) || C == '_' || C == '.';
-}
-
 std::vector<Import> python::skimImports(StringRef Text) {
   constexpr StringLiteral Keyword = "import";
   constexpr size_t MaxBefore = 300, MaxAfter = 10000;
@@ -20,12 +16,12 @@ std::vector<Import> python::skimImports(StringRef Text) {
     End = At + Keyword.size();
     StringRef After = Text.substr(End, MaxAfter);
     if (After.consume_front("_module(")) {
-      All.push_back({After.ltrim("\"'").take_while(isInName)});
+      All.push_back({After.ltrim("\"'").take_while(isInDottedName)});
       continue;
     }
     StringRef Before = Text.take_front(At).take_back(MaxBefore).rtrim(" \t");
     Before = Before.substr(Before.find_last_of("\n;:") + 1).ltrim();
-    if (After.empty() || isInName(After[0]) ||
+    if (After.empty() || isInDottedName(After[0]) ||
         (!Before.empty() && !Before.consume_front("from ")))
       continue;
     StringRef Package = Before.trim();
@@ -37,7 +33,7 @@ std::vector<Import> python::skimImports(StringRef Text) {
       End += Line.size();
       Line = Line.split('#').first.split(';').first.rtrim();
       for (StringRef Item : llvm::split(Line, ','))
-        if (StringRef Name = Item.ltrim(" \t(").take_while(isInName);
+        if (StringRef Name = Item.ltrim(" \t(").take_while(isInDottedName);
             !Name.empty())
           All.push_back(Package.empty() ? Import{Name} : Import{Package, Name});
       GoesOn = HasBracket ? !Line.contains(')') : Line.ends_with("\\");

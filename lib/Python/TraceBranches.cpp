@@ -41,11 +41,7 @@ static std::optional<bool> impliedUpTo(const Guard *Within, const Expr &Test,
   std::optional<bool> Left = impliedUpTo(Within, Test[0], Levels - 1);
   if (Test.Text == "not")
     return Left ? std::optional(!*Left) : std::nullopt;
-  std::optional<bool> Right = impliedUpTo(Within, Test[1], Levels - 1);
-  bool Settles = Test.Text == "or";
-  return Left == Settles || Right == Settles ? std::optional(Settles)
-         : Left && Right                     ? Left
-                                             : std::nullopt;
+  return truthOfPair(Test.Text, Left, impliedUpTo(Within, Test[1], Levels - 1));
 }
 
 std::optional<bool> python::impliedBy(const Guard *Within, const Expr &Test) {

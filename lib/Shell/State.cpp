@@ -28,6 +28,11 @@ const Variable *State::findExported(StringRef Name) const {
   return V && V->IsExported ? V : nullptr;
 }
 
+const Variable *State::findInEnvironment(StringRef Name) const {
+  const Variable *V = findExported(Name);
+  return V && !V->Items.empty() ? V : nullptr;
+}
+
 void State::exportPair(const Text &Word) {
   if (StringRef Name = leadingName(Word.str());
       Word.str().substr(Name.size()).starts_with("="))

@@ -69,6 +69,8 @@ struct State {
   /// Null if the script has never touched it.
   const Variable *find(StringRef Name) const;
   const Variable *findExported(StringRef Name) const;
+  /// The same, but null too for a name that is exported without a value.
+  const Variable *findInEnvironment(StringRef Name) const;
   void set(StringRef Name, Variable New);
   /// Does nothing unless \p Word is NAME=VALUE.
   void exportPair(const Text &Word);

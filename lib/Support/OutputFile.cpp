@@ -86,8 +86,8 @@ static std::error_code overwrite(StringRef Path, const fs::file_status &Old,
   return Failure ? Failure : fs::resize_file(FD, Contents.size());
 }
 
-llvm::Error meshc::writeFile(StringRef Path, StringRef Contents,
-                             OutputMode Mode) {
+static llvm::Error replace(StringRef Path, StringRef Contents,
+                           OutputMode Mode) {
   if (isReadOnly(Path))
     return failure("it is read-only");
   fs::file_status Old;
@@ -122,4 +122,12 @@ llvm::Error meshc::writeFile(StringRef Path, StringRef Contents,
   if (Failure)
     return joinErrors(llvm::errorCodeToError(Failure), Temporary->discard());
   return Temporary->keep(Target);
+}
+
+llvm::Error meshc::writeFile(StringRef Path, StringRef Contents,
+                             OutputMode Mode) {
+  if (llvm::Error Failure = replace(Path, Contents, Mode))
+    return failure(
+        formatted("cannot write {}: {}", Path, toString(std::move(Failure))));
+  return llvm::Error::success();
 }

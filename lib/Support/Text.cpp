@@ -51,8 +51,7 @@ StringRef meshc::lastPart(StringRef Dotted) {
 }
 
 StringRef meshc::leadingName(StringRef Text) {
-  StringRef Name =
-      Text.take_while([](char C) { return llvm::isAlnum(C) || C == '_'; });
+  StringRef Name = Text.take_while(isInName);
   return !Name.empty() && llvm::isDigit(Name.front()) ? Name.take_front(0)
                                                       : Name;
 }

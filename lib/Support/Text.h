@@ -5,6 +5,8 @@
 
 #include "Support/LLVM.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 #include <fmt/core.h>
 
 #include <concepts>
@@ -107,6 +109,15 @@ std::string hyphenated(StringRef Name);
 
 /// What follows the last dot, or else all of it.
 StringRef lastPart(StringRef Dotted);
+
+/// Whether \p C may stand in an identifier.
+inline bool isInName(char C) { return llvm::isAlnum(C) || C == '_'; }
+inline bool isInDottedName(char C) { return isInName(C) || C == '.'; }
+
+/// The part of its line that stands before \p Offset in \p Text.
+inline StringRef lineBefore(StringRef Text, size_t Offset) {
+  return Text.slice(Text.rfind('\n', Offset) + 1, Offset);
+}
 
 /// The name of a shell variable that starts \p Text, if any.
 StringRef leadingName(StringRef Text);

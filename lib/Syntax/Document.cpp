@@ -178,8 +178,7 @@ llvm::StringSet<> meshc::likelyKeys(StringRef Text) {
   while (!Text.empty()) {
     Text = Text.ltrim(" \t\"'");
     size_t Bracket = Text.starts_with("[") ? 1 : 0;
-    StringRef Word = Text.drop_front(Bracket).take_while(
-        [](char C) { return llvm::isAlnum(C) || C == '_'; });
+    StringRef Word = Text.drop_front(Bracket).take_while(isInName);
     Keys.insert(Text.take_front(Bracket + Word.size()));
 
     size_t Next = Text.find_first_of("\n{,#");

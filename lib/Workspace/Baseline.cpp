@@ -199,10 +199,7 @@ llvm::Error Baseline::write() const {
       });
     });
   });
-  if (llvm::Error Failure = writeFile(Path, Text))
-    return failure(
-        formatted("cannot write {}: {}", Path, toString(std::move(Failure))));
-  return llvm::Error::success();
+  return writeFile(Path, Text);
 }
 
 llvm::Error Baseline::update(ArrayRef<FileResult> Files,

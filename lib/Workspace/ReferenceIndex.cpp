@@ -17,14 +17,10 @@ namespace path = llvm::sys::path;
 /// No word has a space, so this key is free.
 constexpr StringLiteral ByStem = "by stem";
 
-static bool isInWord(char C) {
-  return llvm::isAlnum(C) || C == '_' || C == '.';
-}
-
 /// The word that ends at \p End. That of `configs/zero-3.json` is `3.json`.
 static StringRef wordBefore(StringRef Text, size_t End) {
   size_t Begin = End;
-  while (Begin > 0 && isInWord(Text[Begin - 1]))
+  while (Begin > 0 && isInDottedName(Text[Begin - 1]))
     --Begin;
   return Text.slice(Begin, End);
 }
@@ -39,12 +35,12 @@ static std::vector<std::string> keysOf(StringRef Text) {
     if (Rest.substr(1).starts_with("--config-name") || Rest.starts_with(" -cn"))
       Keys.emplace_back(ByStem);
     else if (Rest.consume_front(" -m ") || Rest.consume_front(" --module "))
-      Keys.push_back("-m " +
-                     Rest.ltrim(" \t\r\n\\\"'").take_while(isInWord).str());
+      Keys.push_back(
+          "-m " + Rest.ltrim(" \t\r\n\\\"'").take_while(isInDottedName).str());
   }
   for (size_t Dot = Text.find('.'), End = 0; Dot != StringRef::npos;
        Dot = Text.find('.', End)) {
-    End = Dot + Text.substr(Dot).take_while(isInWord).size();
+    End = Dot + Text.substr(Dot).take_while(isInDottedName).size();
     Keys.emplace_back(wordBefore(Text, End));
   }
   return Keys;

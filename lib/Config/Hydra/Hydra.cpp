@@ -132,14 +132,6 @@ static std::optional<Diagnostic> judge(const Override &O, const Node &Root) {
   return D;
 }
 
-/// Whether an unknown word of the command line may add the key of \p O first.
-static bool mayBeAddedUnseen(const Override &O,
-                             const UnknownArguments &Unseen) {
-  return llvm::any_of(Unseen.Candidates, [&](const auto &Gap) {
-    return StringRef(Gap.first).contains("+" + O.Key);
-  });
-}
-
 std::vector<std::string> hydra::compose(Preparation &P, const Application &App,
                                         StringRef OwnConfig) {
   Node *Primary = P.Doc.copy(*P.Doc.root());
@@ -168,7 +160,7 @@ std::vector<std::string> hydra::compose(Preparation &P, const Application &App,
   for (const Override &O : Overrides) {
     const Node *Value = O.Value;
     if (std::optional<Diagnostic> Refusal =
-            IsWhole && !mayBeAddedUnseen(O, P.Unseen) ? judge(O, *Root)
+            IsWhole && !P.Unseen.mayHide("+" + O.Key) ? judge(O, *Root)
                                                       : std::nullopt) {
       if (P.Around.Source)
         noteAssumption(P.Around.Pinned->Label.From, *Refusal);

@@ -181,7 +181,7 @@ static void lowerCluster(Settings &S, const Word &Kind, bool IsLaunched,
   Count Total = S.count("num_processes");
   Count Machines = S.count("num_machines").orDefault(1);
   if (Total.known() && *Total < 1)
-    Total = {std::nullopt, {Origin::Unset, Total.From.Name}};
+    Total = Total.cleared();
   if (Kind.is("NO")) {
     // Sets of ready-made configs keep one count, even in that for a single GPU.
     if (Total.exceeds(1))

@@ -11,9 +11,7 @@ using namespace meshc::automodel;
 
 static Count degreeAt(const Settings &S, StringRef Section, StringRef Name) {
   Count Given = S.count(joinPath(Section, Name));
-  return Given.known() && *Given < 1
-             ? Count{std::nullopt, {Origin::Unset, Given.From.Name}}
-             : Given;
+  return Given.known() && *Given < 1 ? Given.cleared() : Given;
 }
 
 // components/distributed/mesh_utils.py

@@ -66,8 +66,7 @@ static const Node *given(const Settings &S, StringRef Key) {
 /// Axolotl takes a degree of 0 for unset.
 static Count degree(const Settings &S, StringRef Key) {
   Count Size = S.count(Key);
-  return Size.is(0) ? Count{std::nullopt, {Origin::Unset, Size.From.Name}}
-                    : Size;
+  return Size.is(0) ? Size.cleared() : Size;
 }
 
 // integrations/context_parallel/args.py: sync_context_parallel_size

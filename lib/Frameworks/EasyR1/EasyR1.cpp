@@ -129,9 +129,8 @@ static constexpr SourceLayout Source{
 
 static constexpr Format Formats[] = {Format::Yaml};
 static constexpr const Engine *Engines[] = {&inference::Rules, &ray::Rules};
-static constexpr Cause BadWorld[] = {{Rule::WorldSize, Severity::Warning}};
 static constexpr Check OwnChecks[] = {
-    {Rule::BatchDivisibility, checkBatches, BadWorld}};
+    {Rule::BatchDivisibility, checkBatches, ray::BadWorld}};
 
 const Framework easyr1::Descriptor{
     .Name = "easyr1",

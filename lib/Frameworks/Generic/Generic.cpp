@@ -74,11 +74,7 @@ static Value<const Node *> valueOf(ArrayRef<Setting> All, Meaning Wanted,
 }
 
 static Count sizeOf(ArrayRef<Setting> All, Meaning Wanted, StringRef What) {
-  Value<const Node *> N = valueOf(All, Wanted, What);
-  if (N.known() &&
-      (!(*N)->is(Node::Integer) || (*N)->Whole < 1 || (*N)->Whole > MaxCount))
-    return Count::unknown(formatted("{} is {}", N.From.Name, **N));
-  return N.map([](const Node *Size) { return Size->Whole; });
+  return asSize(valueOf(All, Wanted, What));
 }
 
 /// Why dp may be less than what the known degrees leave. Empty if it is not.

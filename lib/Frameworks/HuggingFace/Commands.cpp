@@ -62,10 +62,7 @@ Line hugging_face::inheritedRendezvous(const shell::State &Shell,
   static const shell::Uncertainty Inherited{
       .Reason = "the script leaves the rendezvous to its environment",
       .IsWord = true};
-  auto Find = [&](StringRef Name) {
-    const shell::Variable *V = Shell.findExported(Name);
-    return V && !V->Items.empty() ? V : nullptr;
-  };
+  auto Find = [&](StringRef Name) { return Shell.findInEnvironment(Name); };
   const shell::Variable *Nodes = Find("NNODES"), *Rank = Find("NODE_RANK");
   if (!Nodes || Nodes->scalar().str() == "1" || Find("MASTER_ADDR") ||
       llvm::any_of(words("SLURM_JOB_ID PBS_NODEFILE OMPI_COMM_WORLD_RANK"),
@@ -82,10 +79,7 @@ Line hugging_face::expandLlamaFactory(ArrayRef<Text> Command,
   ArrayRef<Text> Rest = Command.drop_front(2);
   Location Loc = Command[0].location();
   Line Options = wordsAt("--nproc-per-node gpu", Loc);
-  auto Find = [&](StringRef Name) {
-    const shell::Variable *V = Shell.findExported(Name);
-    return V && !V->Items.empty() ? V : nullptr;
-  };
+  auto Find = [&](StringRef Name) { return Shell.findInEnvironment(Name); };
   auto Pass = [&](StringRef Name, StringRef Option) {
     if (const shell::Variable *V = Find(Name))
       Options.insert(Options.end(),

@@ -16,9 +16,8 @@ bool hugging_face::setsInProgram(const Invocation *Call, StringRef Key) {
   StringRef Text = Program && !Key.empty() ? Program->text() : "";
   for (size_t At = Text.find(Key); At != StringRef::npos && !Text.empty();
        At = Text.find(Key, At + 1)) {
-    StringRef Before = Text.take_front(At),
+    StringRef Before = lineBefore(Text, At),
               Rest = Text.substr(At + Key.size()).split('\n').first.ltrim();
-    Before = Before.substr(Before.rfind('\n') + 1);
     if (Rest.starts_with(":") && Before.trim().empty())
       Rest = Rest.substr(Rest.find('='));
     if (Rest.starts_with("=") && !Rest.starts_with("==") &&

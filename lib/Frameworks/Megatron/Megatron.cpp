@@ -15,7 +15,7 @@ bool megatron::isMegatronCommand(const CommandLine &Line) {
   // themselves.
   if (Line.hasAny("--num-nodes") && Line.hasAny("--devices --num-gpus"))
     return false;
-  return Line.mayHide("--num-attention-heads") ||
+  return Line.Unseen.mayHide("--num-attention-heads") ||
          Line.hasAny(
              "--tensor-model-parallel-size --pipeline-model-parallel-size "
              "--expert-model-parallel-size") ||

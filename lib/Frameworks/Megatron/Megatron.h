@@ -27,8 +27,6 @@ constexpr WordKey Ramp{"rampup_batch_size"};
 constexpr WordKey OwnConnections{"own_connections"};
 } // namespace key
 
-constexpr StringLiteral MaxConnections = "CUDA_DEVICE_MAX_CONNECTIONS";
-
 inline constexpr SourceLayout Source{
     .Folders = "Megatron-LM Megatron-DeepSpeed megatron-lm src/Megatron-LM "
                "third_party/Megatron-LM 3rdparty/Megatron-LM",

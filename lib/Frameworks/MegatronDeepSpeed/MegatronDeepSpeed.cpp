@@ -160,7 +160,7 @@ constexpr FlagKey UsesDeepSpeed{"deepspeed"},
 static std::optional<Binding> bind(const Invocation &Call) {
   CommandLine Line(Call, forkKeys);
   bool HasOwnFlags =
-      Line.mayHide("--deepspeed") ||
+      Line.Unseen.mayHide("--deepspeed") ||
       Line.hasAny(
           "--deepspeed --deepspeed_config --zero-stage --ds-inference "
           "--no-pipeline-parallel --ds-sequence-parallel-size --mlp-type "
@@ -271,10 +271,8 @@ static std::vector<Divisibility> constraints(const Role &R) {
 static std::vector<VariableNeed> variables(const Role &R) {
   if (!R.uses(Axis::Tp) || !R.Mesh.SequenceParallel.is(true))
     return {};
-  return {{"CUDA_DEVICE_MAX_CONNECTIONS",
-           "1",
-           "sequence parallelism",
-           {R.Mesh.SequenceParallel}}};
+  return {
+      {MaxConnections, "1", "sequence parallelism", {R.Mesh.SequenceParallel}}};
 }
 
 /// Megatron counts samples by its flags, while DeepSpeed steps by its config.

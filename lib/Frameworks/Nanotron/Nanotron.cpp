@@ -41,7 +41,7 @@ static std::optional<Binding> bind(const Invocation &Call) {
 static std::vector<VariableNeed> variables(const Role &R) {
   if (!R.uses(Axis::Tp))
     return {};
-  return {{"CUDA_DEVICE_MAX_CONNECTIONS",
+  return {{MaxConnections,
            "1",
            "tp above 1",
            {R.degree(Axis::Tp), R.Engine.since(March2025)}}};

@@ -336,9 +336,8 @@ static constexpr SourceLayout Source{
     .Rules = "openrlhf/cli/train_ppo_ray.py"};
 
 static constexpr const Engine *Engines[] = {&inference::Rules, &ray::Rules};
-static constexpr Cause BadWorld[] = {{Rule::WorldSize, Severity::Warning}};
 static constexpr Check OwnChecks[] = {
-    {Rule::BatchDivisibility, checkBatches, BadWorld}};
+    {Rule::BatchDivisibility, checkBatches, ray::BadWorld}};
 
 const Framework openrlhf::Descriptor{
     .Name = "openrlhf",

@@ -61,7 +61,7 @@ static std::optional<Binding> bind(const Invocation &Call) {
     return std::nullopt;
   CommandLine Line(Call, keys);
   if (!Line.hasAny("--rollout-batch-size") &&
-      !Line.mayHide("--rollout-batch-size"))
+      !Line.Unseen.mayHide("--rollout-batch-size"))
     return std::nullopt;
   Binding Bound{std::nullopt, Line.Flags, Line.Unseen};
   for (const CommandLineFlag &Given : Line.Flags)

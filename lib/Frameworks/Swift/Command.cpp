@@ -19,10 +19,7 @@ std::vector<Text> ms_swift::expand(ArrayRef<Text> Command,
   static const Uncertainty Inherited{
       .Reason = "the script does not export NPROC_PER_NODE", .IsWord = true};
   Location Loc = Command[0].location();
-  auto Find = [&](StringRef Name) {
-    const shell::Variable *V = Shell.findExported(Name);
-    return V && !V->Items.empty() ? V : nullptr;
-  };
+  auto Find = [&](StringRef Name) { return Shell.findInEnvironment(Name); };
   std::vector<Text> Agent{{"torchrun", Loc}};
   if (!Find("NPROC_PER_NODE")) {
     bool IsAlone = !Find("NNODES");

@@ -14,8 +14,7 @@ static Count lowerFillingDegree(Settings &S, StringRef Path) {
     return S.reject<int64_t>(
         Degree.From,
         formatted("{} must be -1 or at least 1, not 0", Degree.From.Name));
-  return Degree.is(-1) ? Count{std::nullopt, {Origin::Unset, Degree.From.Name}}
-                       : Degree;
+  return Degree.is(-1) ? Degree.cleared() : Degree;
 }
 
 // distributed/parallel_dims.py
@@ -102,7 +101,7 @@ void torchtitan::lowerBatch(Settings &S, Role &R, int64_t Samples,
         B.Global.From,
         "global_batch_size must be positive, or -1 for no accumulation, not 0");
   if (B.Global.known() && *B.Global < 0)
-    B.Global = {std::nullopt, {Origin::Unset, B.Global.From.Name}};
+    B.Global = B.Global.cleared();
   if (B.Global.unset())
     B.Accumulation = Count::fixed(1);
 

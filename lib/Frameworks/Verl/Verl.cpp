@@ -196,14 +196,13 @@ static void checkFeatures(Checker &C) {
 static constexpr Format Formats[] = {Format::Yaml};
 static constexpr const Engine *Engines[] = {&megatron_core::Rules,
                                             &inference::Rules, &ray::Rules};
-static constexpr Cause BadWorld[] = {{Rule::WorldSize, Severity::Warning}};
 static constexpr Check OwnChecks[] = {
-    {Rule::WorldSize, checkShardGroups, BadWorld},
-    {Rule::WorldSize, checkServers, BadWorld},
-    {Rule::BatchDivisibility, checkBatches, BadWorld},
+    {Rule::WorldSize, checkShardGroups, ray::BadWorld},
+    {Rule::WorldSize, checkServers, ray::BadWorld},
+    {Rule::BatchDivisibility, checkBatches, ray::BadWorld},
     {Rule::InvalidValue, checkMicroKeys},
     {Rule::ConfigConflict, checkBudgets},
-    {Rule::ConfigConflict, checkFeatures, BadWorld},
+    {Rule::ConfigConflict, checkFeatures, ray::BadWorld},
 };
 
 const Framework verl::Descriptor{

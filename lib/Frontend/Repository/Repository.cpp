@@ -73,7 +73,7 @@ static StringRef versionIn(StringRef Text, StringRef Package) {
        At = Text.find(Package, At + 1)) {
     StringRef Before = Text.take_front(At),
               Rest = Text.substr(At + Package.size());
-    StringRef Lead = Before.substr(Before.rfind('\n') + 1);
+    StringRef Lead = lineBefore(Text, At);
     if (Lead.contains('#') || (!Lead.empty() && IsOfName(Lead.back())))
       continue;
     if (Rest.starts_with("["))

@@ -30,8 +30,7 @@ static Location lineAbove(const SourceFile &File, size_t Offset) {
   size_t Break = File.text().take_front(Offset).rfind('\n');
   if (Break == StringRef::npos)
     return {};
-  StringRef Above = File.text().take_front(Break);
-  StringRef Line = Above.substr(Above.rfind('\n') + 1).ltrim();
+  StringRef Line = lineBefore(File.text(), Break).ltrim();
   size_t Begin = Break - Line.size();
   return {&File, Begin, Begin + Line.rtrim().size()};
 }

@@ -89,7 +89,7 @@ static llvm::StringSet<> variablesSetBy(StringRef Program) {
       continue;
     StringRef Name =
         Line.substr(1).take_until([](char C) { return C == '"' || C == '\''; });
-    if (IsDefault ? Name == "CUDA_DEVICE_MAX_CONNECTIONS"
+    if (IsDefault ? Name == MaxConnections
                   : Line.split(']').second.ltrim().starts_with("="))
       Names.insert(Name);
   }
@@ -110,7 +110,7 @@ void meshc::allowForProgram(const Invocation &Call, StringRef Program,
                             Launch &L) {
   llvm::StringSet<> Set = variablesSetBy(Program);
   for (StringRef Name : Set.keys())
-    if (L.Env.contains(Name.str()) || Name == "CUDA_DEVICE_MAX_CONNECTIONS")
+    if (L.Env.contains(Name.str()) || Name == MaxConnections)
       L.Env[Name.str()] = Word::unknown(formatted("the program sets {}", Name));
   if (Set.contains("MASTER_ADDR") && !L.Agent.Launcher.known())
     L.Agent.MeetingPointVaries = L.Agent.MasterIsAHost = {};

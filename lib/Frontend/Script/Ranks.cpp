@@ -25,7 +25,6 @@ Launch meshc::describeLaunch(const Allocation &Resources, const Step &InStep,
   L.Scheduler = Resources.Kind;
   L.HasDefaultSharedMemory = Resources.HasDefaultSharedMemory;
   L.AllocatedNodes = Resources.Nodes;
-  L.AllocatedTasks = Resources.Tasks;
   L.Step.Cpus.infer(Resources.CpusPerNode);
   L.AllocatedGpus = Resources.GpusOutsideSteps;
   if (InStep.Launcher.is("srun"))
@@ -35,8 +34,7 @@ Launch meshc::describeLaunch(const Allocation &Resources, const Step &InStep,
     L.AllocatedGpus = InStep.GpusPerNode;
   // The step knows which components of a heterogeneous job it runs on.
   if (InStep.Launcher.is("srun") && !Resources.OtherComponents.empty()) {
-    L.AllocatedNodes = L.AllocatedTasks =
-        Count::unknown("the job is heterogeneous");
+    L.AllocatedNodes = Count::unknown("the job is heterogeneous");
     L.AllocatedGpus = InStep.GpusPerNode;
     L.Step.Cpus = InStep.Cpus;
   }

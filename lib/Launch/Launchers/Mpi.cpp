@@ -101,7 +101,7 @@ static void forwardVariables(const LauncherOptions &Options, bool KeepsOthers,
   for (const auto &[Name, V] : Now.Variables)
     if (V->IsExported && V->Loc && !Named.contains(Name) &&
         (Name.starts_with("NCCL_") || Name.starts_with("MASTER_") ||
-         Name == "CUDA_DEVICE_MAX_CONNECTIONS"))
+         Name == MaxConnections))
       Lost.emplace_back(Name);
   if (KeepsOthers || Lost.empty())
     return;

@@ -209,8 +209,7 @@ static Step readSrun(LauncherCall &Call) {
   });
 
   if (const shell::Variable *File =
-          Shell.state().findExported("SLURM_HOSTFILE");
-      File && !File->Items.empty()) {
+          Shell.state().findInEnvironment("SLURM_HOSTFILE")) {
     followHostFile(S, readHostFile(File->scalar(), Shell));
     if (!S.Hosts.known())
       Job.assumeFilledBy(S);

@@ -46,8 +46,8 @@ const Expr *Inputs::valueOf(const CommandLineFlag &Flag) {
 
 const Expr *Inputs::unlessHidden(const Expr *Default, StringRef Name) {
   const CommandLine &Line = Start.Line;
-  if (!Line.Unseen.Anything.empty() || Line.mayHide(Name) ||
-      Line.mayHide(hyphenated(Name)))
+  if (!Line.Unseen.Anything.empty() || Line.Unseen.mayHide(Name) ||
+      Line.Unseen.mayHide(hyphenated(Name)))
     return T.make(Expr::Unknown, Default->Loc);
   if (Line.Unseen.Assumption.empty() || !Default->isLiteral())
     return Default;
