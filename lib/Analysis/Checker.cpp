@@ -109,12 +109,15 @@ static std::optional<Note> noteFor(const Operand &Op) {
   if (From.isAssumed())
     return std::nullopt;
   // Quoting the setting is exact even where the IR holds what it means.
-  if (From.Kind == Origin::Written && !From.Name.empty())
+  if (From.Kind == Origin::Written && !From.Name.empty()) {
+    bool IsQuotable = From.Loc && !From.Use &&
+                      From.Loc.text().find_first_of("\n\\") == StringRef::npos;
     return Note{From.Loc, formatted("{} is {}", From.Name,
-                                    From.Loc && !From.Use &&
-                                            !From.Loc.text().contains('\n')
-                                        ? From.Loc.text()
-                                        : Op.Text)};
+                                    IsQuotable ? From.Loc.text() : Op.Text)};
+  }
+  if (From.Kind == Origin::Default && From.Name.starts_with("--") &&
+      Op.Text == "0")
+    return Note{{}, From.Name + " is not given"};
   // A factor of one explains nothing.
   if (From.Kind == Origin::Default && !From.Name.empty() && Op.Text != "1" &&
       !(From.Name.starts_with("--") && Op.Text == "false"))

@@ -33,6 +33,10 @@ enum class Lack {
   /// launch. This alone makes a job partly checked.
   Understanding,
   Gpu,
+  /// The memory of a GPU that is named, but is not in meshc's table.
+  GpuMemory,
+  /// A value without which a part of a rank's memory is not counted.
+  MemoryInput,
   Cluster,
   Model,
   Checkpoint,

@@ -67,6 +67,7 @@ static void explainUnset(Job &J) {
                 : "the number of nodes is not given (--nodes or meshc.toml)");
     Explain(R.Cluster.GpusPerNode,
             "the GPUs per node are not given (--gpus-per-node or meshc.toml)");
+    Explain(R.Batch.Sequence, "the sequence length is not given (--sequence)");
   }
   forEachJobValue(J, [](StringRef, StringRef Key, auto &V) {
     if (V.unset() && V.From.Reason.empty())

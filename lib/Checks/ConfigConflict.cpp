@@ -10,7 +10,8 @@ static void checkConfigConflict(Checker &C) {
     C.error(formatted("the list names {} for {}",
                       counted(On.Hosts->size(), "host"),
                       counted(*On.Nodes, "node")),
-            {On.Hosts, On.Nodes});
+            {On.Hosts, On.Nodes})
+        .Help = "list as many hosts as the job has nodes";
 
   const Model &M = C.role().Model;
   if (M.Experts.exceeds(0) && M.TopK.exceeds(*M.Experts))

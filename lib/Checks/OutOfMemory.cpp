@@ -100,12 +100,14 @@ static void checkOutOfMemory(Checker &C) {
   if (gpuOf(R.Cluster).MemoryGiB == 0) {
     // A job that names neither a GPU nor a model does not raise the question.
     if (R.Cluster.Gpu.known() || R.Model.Layers.known())
-      C.skip(Lack::Gpu, explainUnknownGpu(R.Cluster, "gpu_memory_gib"));
+      C.skip(R.Cluster.Gpu.known() ? Lack::GpuMemory : Lack::Gpu,
+             explainUnknownGpu(R.Cluster, "gpu_memory_gib"));
     return;
   }
   Estimate E = estimate(R, C.job().Roles);
   if (E.Stages.empty()) {
-    C.skip(R.Model.Layers.known() ? Lack::Other : Lack::Model, E.WhyNoStages);
+    C.skip(R.Model.Layers.known() ? Lack::MemoryInput : Lack::Model,
+           E.WhyNoStages);
     return;
   }
 
@@ -114,7 +116,7 @@ static void checkOutOfMemory(Checker &C) {
   else if (E.needed() > E.Capacity)
     reportPeak(C, E);
   if (!E.Uncounted.empty() && E.Fits != false)
-    C.skip(Lack::Other, "it does not count " + E.Uncounted.front());
+    C.skip(Lack::MemoryInput, "it does not count " + E.Uncounted.front());
 }
 
 const RuleInfo rules::OutOfMemory{

@@ -64,7 +64,8 @@ Resuming meshc::resumeInPlaceOf(const Role &Old, Job New) {
   }
   if (!R.Saved.Format.known() || !Result.Skipped.empty())
     return {"meshc cannot tell whether the checkpoint loads", true};
-  return {"the checkpoint loads"};
+  return {Old.Saved.Format.known() ? "the checkpoint loads"
+                                   : "a checkpoint of this job would load"};
 }
 
 /// The axis that takes up a change in the number of nodes.

@@ -99,6 +99,8 @@ ExitStatus meshc::runShow(const Options &Given, SourceManager &Sources,
       printShowHtml(File.Jobs, File.Result.Findings.Found, Out);
     else
       (IsJson ? printShowJson : printShowText)(File.Jobs, Given.Shown, Out);
+    if (Given.Format == OutputFormat::Text)
+      printProblems(File.Result.Findings.Found, Out);
     return Success;
   });
 }

@@ -259,8 +259,9 @@ llvm::Error LayoutTrial::verify(ArrayRef<Edit> Edits, const JobOptions &Given,
       newFaults(findingsOf({After->Jobs[Index], After->Findings.Found}),
                 findingsOf({Before->Jobs[Index], Before->Findings.Found}));
   if (!Faults.empty())
-    return failure(formatted("the edited files would fail a check: {}",
-                             Faults[0].Message));
+    return failure(formatted(
+        "the edited files would fail a check: {}{}{}", Faults[0].Message,
+        Faults[0].Help.empty() ? "" : "; ", Faults[0].Help));
   return llvm::Error::success();
 }
 

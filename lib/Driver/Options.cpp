@@ -23,7 +23,8 @@ struct Flags {
                               "a config, give the training command after --"};
   cl::SubCommand Estimate{"estimate",
                           "Estimate a job's memory on each GPU, and its step "
-                          "time; without a FILE, give --model and the layout"};
+                          "time; the layout comes from FILE, or else from "
+                          "options such as --model and --tp"};
   cl::SubCommand Plan{"plan", "Search for the fastest parallel layouts that "
                               "fit in memory; without a FILE, give --model"};
   cl::SubCommand Init{"init", "Create a meshc.toml in this folder"};
@@ -33,12 +34,21 @@ struct Flags {
 
   JobFlags Job{
       Ours, {&Check, &Compare, &Show, &Emit, &Estimate, &Plan}, {&Init}};
-  PlanFlags Layout{Ours, {&Estimate, &Plan}};
+  PlanFlags Layout{Ours, Estimate, Plan};
   cl::list<std::string> Paths{cl::Positional, cl::desc("[PATH...]"),
                               cl::cat(Ours), cl::sub(Check)};
-  cl::list<std::string> File{
-      cl::Positional, cl::desc("FILE"),  cl::cat(Ours), cl::sub(Show),
-      cl::sub(Emit),  cl::sub(Estimate), cl::sub(Plan)};
+  cl::list<std::string> ShownFile{cl::Positional, cl::desc("FILE"),
+                                  cl::cat(Ours), cl::sub(Show)};
+  cl::list<std::string> EmittedFile{cl::Positional,
+                                    cl::desc("FILE [-- COMMAND...]"),
+                                    cl::cat(Ours), cl::sub(Emit)};
+  cl::list<std::string> SizedFile{cl::Positional, cl::desc("[FILE]"),
+                                  cl::cat(Ours), cl::sub(Estimate),
+                                  cl::sub(Plan)};
+  cl::list<std::string> Unknown{
+      cl::Sink, cl::cat(Ours),
+      InCommands{{&Check, &Compare, &Show, &Emit, &Estimate, &Plan, &Init,
+                  &Schema, &Explain}}};
   cl::opt<std::string> CheckFormat{"format",
                                    cl::desc("How to print the findings"),
                                    cl::value_desc("text|json|sarif|github"),
@@ -88,18 +98,13 @@ struct Flags {
       cl::cat(Ours),
       cl::sub(Check),
       cl::sub(Compare)};
-  cl::opt<FileStatus> FailOnStatus{
+  cl::opt<std::string> FailOnStatus{
       "fail-on-status",
-      cl::desc("Which files give exit status 1, even without a finding"),
-      cl::values(
-          clEnumValN(FileStatus::Unreadable, "unreadable",
-                     "Those that look like a job but cannot be read"),
-          clEnumValN(FileStatus::Partial, "partial",
-                     "Those, and the ones that were only partly checked")),
-      cl::cat(Ours), cl::sub(Check)};
+      cl::desc("Give exit status 1 if a job cannot be read or, with partial, "
+               "also if one is only partly checked"),
+      cl::value_desc("unreadable|partial"), cl::cat(Ours), cl::sub(Check)};
   cl::opt<bool> Verbose{
-      "verbose",
-      cl::desc("Say why each file was skipped or only partly checked"),
+      "verbose", cl::desc("Say what was not checked in each file, and why"),
       cl::cat(Ours), cl::sub(Check)};
   cl::opt<bool> Quiet{"quiet",
                       cl::desc("Print only the findings and the summary"),
@@ -142,7 +147,8 @@ struct Flags {
       cl::cat(Ours),
       cl::sub(Emit)};
   cl::opt<bool> Force{
-      "force", cl::desc("Let -o replace a file that meshc did not write"),
+      "force",
+      cl::desc("Let -o replace a file that this command did not write"),
       cl::cat(Ours), cl::sub(Emit), cl::sub(Plan)};
   cl::opt<std::string> Verify{"verify",
                               cl::desc("Write nothing, and fail if this script "
@@ -199,13 +205,19 @@ static llvm::Error readExplain(const Flags &F, Options &Into) {
                      "`meshc explain` lists them");
 }
 
+/// For an option whose help lists its values, as in `text|json`.
+static llvm::Error refuseUnlisted(const cl::opt<std::string> &Flag) {
+  SmallVector<StringRef> Names;
+  Flag.ValueStr.split(Names, '|');
+  if (llvm::is_contained(Names, Flag.getValue()))
+    return llvm::Error::success();
+  return failure(formatted("--{} takes {}, not '{}'", Flag.ArgStr,
+                           listing(Names, "or"), Flag.getValue()));
+}
+
 static llvm::Error readFailOn(const Flags &F, Options &Into) {
   Into.FailOn = fromName<Severity>(F.FailOn);
-  if (!Into.FailOn && F.FailOn != "never")
-    return failure(
-        formatted("--fail-on takes error, warning, remark or never, not '{}'",
-                  F.FailOn.getValue()));
-  return llvm::Error::success();
+  return refuseUnlisted(F.FailOn);
 }
 
 static llvm::Error readCheck(const Flags &F, Options &Into) {
@@ -213,8 +225,12 @@ static llvm::Error readCheck(const Flags &F, Options &Into) {
                                : std::vector(F.Paths.begin(), F.Paths.end());
   if (llvm::Error Failure = readFailOn(F, Into))
     return Failure;
-  if (F.FailOnStatus.getNumOccurrences() > 0)
-    Into.FailingStatuses = {FileStatus::Unreadable, F.FailOnStatus};
+  if (F.FailOnStatus.getNumOccurrences() > 0) {
+    if (llvm::Error Failure = refuseUnlisted(F.FailOnStatus))
+      return Failure;
+    Into.FailingStatuses = {FileStatus::Unreadable,
+                            *fromName<FileStatus>(F.FailOnStatus)};
+  }
   Into.Verbosity = F.Verbose ? Detail::AllFiles
                    : F.Quiet ? Detail::NoFiles
                              : Detail::NamedFiles;
@@ -256,13 +272,9 @@ static llvm::Error readSchema(const Flags &F, Options &Into) {
              : failure("schema takes job or project");
 }
 
-/// Each command's option lists the formats that it has.
 static llvm::Error readFormat(const cl::opt<std::string> &Flag, Options &Into) {
-  SmallVector<StringRef> Names;
-  Flag.ValueStr.split(Names, '|');
-  if (!llvm::is_contained(Names, Flag.getValue()))
-    return failure(formatted("--format takes {}, not '{}'",
-                             listing(Names, "or"), Flag.getValue()));
+  if (llvm::Error Failure = refuseUnlisted(Flag))
+    return Failure;
   Into.Format = *fromName<OutputFormat>(Flag.getValue());
   return llvm::Error::success();
 }
@@ -344,6 +356,26 @@ static constexpr Command Commands[] = {
      "meshc explain tp-crosses-nodes"},
 };
 
+/// Says what may have been meant by \p Word, which is no option of \p Chosen.
+static llvm::Error unknownOption(const Flags &F, const cl::SubCommand &Chosen,
+                                 StringRef Word) {
+  StringRef Option = Word.split('=').first, Name = Option.ltrim('-');
+  std::vector<StringRef> Owners, Names;
+  for (const Command &Next : Commands)
+    if ((F.*Next.Parser).OptionsMap.count(Name))
+      Owners.push_back((F.*Next.Parser).getName());
+  for (const auto &[Known, Flag] : Chosen.OptionsMap)
+    if (Flag->getOptionHiddenFlag() == cl::NotHidden)
+      Names.push_back(Known);
+  llvm::sort(Names);
+  std::optional<StringRef> Near = nearMiss(Name, Names);
+  return failure(
+      formatted("{} has no option '{}'; {}", Chosen.getName(), Option,
+                !Owners.empty() ? "it is for " + listing(Owners)
+                : Near          ? formatted("did you mean '--{}'?", *Near)
+                       : formatted("see `meshc {} --help`", Chosen.getName())));
+}
+
 Expected<Options> meshc::parseOptions(ArrayRef<const char *> Arguments,
                                       SourceManager &Sources) {
   static Flags F;
@@ -375,18 +407,24 @@ Expected<Options> meshc::parseOptions(ArrayRef<const char *> Arguments,
   cl::getRegisteredOptions()["help"]->setDescription("Print this help");
   cl::SetVersionPrinter(
       [](raw_ostream &OS) { OS << "meshc " MESHC_VERSION "\n"; });
-  if (llvm::Error Failure = parseCommandLine(
-          Arguments,
-          "checks distributed training jobs and writes their launch scripts\n"))
-    return Failure;
+  llvm::Error Refusal = parseCommandLine(
+      Arguments,
+      "checks distributed training jobs and writes their launch scripts\n");
+  // The value of an unknown option may itself be refused, as a stray word.
+  if (Chosen && !F.Unknown.empty()) {
+    llvm::consumeError(std::move(Refusal));
+    return unknownOption(F, F.*Chosen->Parser, F.Unknown[0]);
+  }
+  if (Refusal)
+    return Refusal;
 
   if (!Chosen)
     return failure(formatted("start with a command: {} (see --help)",
                              listing(Names, "or")));
-  if (F.File.size() > 1 || ((F.Show || F.Emit) && F.File.empty()))
+  Result.Paths = F.Show ? F.ShownFile : F.Emit ? F.EmittedFile : F.SizedFile;
+  if (Result.Paths.size() > 1 || ((F.Show || F.Emit) && Result.Paths.empty()))
     return failure(formatted("{} takes one file", First));
   Result.Run = Chosen->Run;
-  Result.Paths = F.File;
   Result.Forces = F.Force;
   if (llvm::Error Failure = readFormat(F.Check     ? F.CheckFormat
                                        : F.Compare ? F.DiffFormat

@@ -56,18 +56,19 @@ ExitStatus meshc::runEstimate(const Options &Asked, SourceManager &Sources,
                               raw_ostream &Out, raw_ostream &Err) {
   Options Given = Asked;
   takeModelFromFile(Given, Sources);
-  if (Given.Planned.Pinned.Replicas)
-    return complain(Err, "--replicas is an option of `meshc plan`; `estimate` "
-                         "reads hybrid sharding from the job's own settings");
   if (!Given.Paths.empty() && !jobFileOf(Given.Planned).empty())
     return complain(
         Err, "`estimate` takes the layout and the batch from the job's file; "
              "to try other values, give these options to `meshc plan`");
-  if (Given.Paths.empty())
+  if (Given.Paths.empty()) {
+    Given.Planned.Pinned.Micro = Given.Planned.Pinned.Micro.value_or(1);
     useOptionsAsJob(Given, Given.Planned, Sources);
+  }
   return withJobs(Given, Sources, Err, [&](const CheckedFile &File) {
     (Given.Format == OutputFormat::Json ? printEstimateJson
                                         : printEstimateText)(File.Jobs, Out);
+    if (Given.Format == OutputFormat::Text)
+      printProblems(File.Result.Findings.Found, Out);
     return Success;
   });
 }

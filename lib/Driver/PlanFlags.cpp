@@ -24,24 +24,29 @@ static constexpr SizeFlag SizeFlags[] = {
     {"ep", "mesh.ep", "Use this expert-parallel degree", &Pins::Ep},
     {"virtual-stages", "mesh.virtual_stages", "Use this many virtual (interleaved) pipeline stages on each rank", &Pins::VirtualStages},
     {"zero", "mesh.zero", "Use this ZeRO stage, from 0 to 3; FSDP is 3", &Pins::Zero, 0, 3},
-    {"replicas", "", "Use hybrid sharding (HSDP) with this many replicas; only for plan", &Pins::Replicas},
+    {"replicas", "", "Use hybrid sharding (HSDP) with this many replicas", &Pins::Replicas},
     {"micro-batch", "batch.micro", "Use this micro-batch size, in samples", &Pins::Micro},
 };
 // clang-format on
 
-PlanFlags::PlanFlags(cl::OptionCategory &Category,
-                     ArrayRef<cl::SubCommand *> Commands)
+PlanFlags::PlanFlags(cl::OptionCategory &Category, cl::SubCommand &Estimate,
+                     cl::SubCommand &Plan)
     : GlobalBatch("global-batch",
                   cl::desc("Use this global batch size, in samples"),
-                  cl::value_desc("N"), cl::cat(Category), InCommands{Commands}),
+                  cl::value_desc("N"), cl::cat(Category), cl::sub(Estimate),
+                  cl::sub(Plan)),
       Recomputed("recompute",
                  cl::desc("Use this kind of activation recomputation"),
                  cl::value_desc("none|selective|full"), cl::cat(Category),
-                 InCommands{Commands}) {
-  for (const SizeFlag &Flag : SizeFlags)
-    Sizes.emplace_back(StringRef(Flag.Name), cl::desc(Flag.Help),
-                       cl::value_desc("N"), cl::cat(Category),
-                       InCommands{Commands});
+                 cl::sub(Estimate), cl::sub(Plan)) {
+  for (const SizeFlag &Flag : SizeFlags) {
+    // `estimate` makes a job file of these options, so each needs a key.
+    std::array Commands{&Plan, &Estimate};
+    Sizes.emplace_back(
+        StringRef(Flag.Name), cl::desc(Flag.Help), cl::value_desc("N"),
+        cl::cat(Category),
+        InCommands{ArrayRef(Commands).drop_back(Flag.Key.empty())});
+  }
 }
 
 Expected<PlanRequest> PlanFlags::read() const {

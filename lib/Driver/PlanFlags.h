@@ -11,11 +11,11 @@
 
 namespace meshc {
 
-/// Registers the options in \p Commands for as long as it lives.
+/// Registers the options in those commands for as long as it lives.
 class PlanFlags {
 public:
-  PlanFlags(llvm::cl::OptionCategory &Category,
-            ArrayRef<llvm::cl::SubCommand *> Commands);
+  PlanFlags(llvm::cl::OptionCategory &Category, llvm::cl::SubCommand &Estimate,
+            llvm::cl::SubCommand &Plan);
 
   Expected<PlanRequest> read() const;
 

@@ -320,18 +320,18 @@ llvm::Error ScriptWriter::standInForSlurm(bool RunsOnEachNode) {
 /// A file may hold the settings of every launcher, but an option that has no
 /// effect is likely a mistake.
 void ScriptWriter::noteUnusedOptions() {
-  std::set<std::string> Used, Unused;
+  std::map<std::string, std::set<std::string>> LaunchersOf;
   auto Visit = [&](StringRef Path, StringRef, const auto &V) {
     StringRef Launcher = Path.split('.').second.split('.').first;
     if (!Launcher.empty() && V.known() && !V.From.Loc)
-      (Launcher == With.Name ? Used : Unused).insert(V.From.Name);
+      LaunchersOf[V.From.Name].insert(Launcher.str());
   };
   forEachRequestField(Visit, Asked);
   forEachRequestTable(eachEntry(Visit), Asked);
-  for (const std::string &Option : Unused)
-    if (!Used.contains(Option))
-      note(formatted("{} is left out: it is not for --launcher {}", Option,
-                     With.Name));
+  for (const auto &[Option, Launchers] : LaunchersOf)
+    if (!Launchers.contains(With.Name.str()))
+      note(formatted("{} is left out: it is for --launcher {}, not {}", Option,
+                     listing(Launchers, "or"), With.Name));
 }
 
 Expected<Emitted> ScriptWriter::finish() && {

@@ -278,8 +278,7 @@ Expected<Model> meshc::modelNamed(const Word &Name, SourceManager &Sources) {
   }
   if (applyHubModel(Name, M))
     return M;
-  return failure(
-      formatted("'{}' is no config.json on this machine, no model of the hub "
-                "that meshc knows, and no preset; the presets are {}",
-                Name, listing(presetNames())));
+  return failure(formatted("meshc does not know the model '{}'; give the path "
+                           "of its config.json, or one of the presets {}",
+                           Name, listing(presetNames())));
 }

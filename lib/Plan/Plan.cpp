@@ -87,9 +87,9 @@ static std::string explainNone(const Plan &P, const Job &J,
                 P.GlobalBatch, J.trained().Cluster.WorldSize);
   if (P.Evaluated == 0)
     return "no layout divides " + Task;
-  return formatted("some layouts divide {}, but {} does not support them, or "
-                   "meshc cannot write them in its settings",
-                   Task, J.Framework.Name);
+  return formatted(
+      "no layout that meshc can write for {} divides {}",
+      J.Framework.Name == "native" ? "a job file" : J.Framework.Name, Task);
 }
 
 /// The job as it is, if it can run so with the planned batch. Null otherwise.

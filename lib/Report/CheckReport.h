@@ -18,6 +18,8 @@ struct FileResult {
   bool CannotBeOpened = false;
   /// The findings that a baseline hides.
   int64_t InBaseline = 0;
+  /// A meshc.toml is checked too, but the summary does not count it as a job.
+  bool IsProjectFile = false;
 };
 
 /// Which files that were not fully checked get a line that says why.
@@ -26,6 +28,8 @@ enum class Detail { NoFiles, NamedFiles, AllFiles };
 void printDiagnostic(const Diagnostic &D, raw_ostream &OS);
 /// "path: partly checked: why".
 void printStatus(const FileResult &File, raw_ostream &OS);
+/// The errors and warnings, a line each, for the end of another report.
+void printProblems(ArrayRef<Diagnostic> Found, raw_ostream &OS);
 void printCheckText(ArrayRef<FileResult> Files, Detail Level, raw_ostream &OS);
 void printCheckJson(ArrayRef<FileResult> Files, raw_ostream &OS);
 void printCheckSarif(ArrayRef<FileResult> Files, StringRef Version,

@@ -4,6 +4,7 @@
 
 #include "Report/Terminal.h"
 #include "Support/Secrets.h"
+#include "Support/Table.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/Format.h"
@@ -88,8 +89,9 @@ std::string meshc::summaryOf(ArrayRef<FileResult> Files) {
   std::vector<std::string> Statuses, Levels;
   for (FileStatus Status : {FileStatus::Checked, FileStatus::Partial,
                             FileStatus::Skipped, FileStatus::Unreadable}) {
-    int64_t Total = llvm::count_if(
-        Files, [&](const FileResult &F) { return F.Status == Status; });
+    int64_t Total = llvm::count_if(Files, [&](const FileResult &F) {
+      return F.Status == Status && !F.IsProjectFile;
+    });
     if (Status == FileStatus::Checked || Total > 0)
       Statuses.push_back(
           formatted("{} {}",
@@ -118,6 +120,14 @@ std::string meshc::summaryOf(ArrayRef<FileResult> Files) {
                    Known > 0 ? formatted(", {} in the baseline", Known) : "");
 }
 
+void meshc::printProblems(ArrayRef<Diagnostic> Found, raw_ostream &OS) {
+  Table Rows;
+  for (const Diagnostic &D : Found)
+    if (reaches(D, Severity::Warning))
+      Rows.push_back({formatted("{}: {} [{}]", D.Level, D.Message, D.Id)});
+  printTable("Problems", Rows, OS);
+}
+
 static bool hasCheckLacking(const FileResult &File, Lack What) {
   return llvm::is_contained(
       llvm::map_range(File.Findings.Skipped, std::mem_fn(&SkippedCheck::Lacks)),
@@ -136,10 +146,14 @@ static void printMissingInputs(ArrayRef<FileResult> Files, raw_ostream &OS) {
        "--gpus-per-node, or [cluster] in meshc.toml"},
       {Lack::Gpu, "memory was not checked in {}: give --gpu, or cluster.gpu in "
                   "meshc.toml"},
+      {Lack::GpuMemory, "memory was not checked in {}: meshc does not know "
+                        "that GPU; correct its name, or give --gpu-memory"},
+      {Lack::MemoryInput, "memory was not fully checked in {}: `meshc "
+                          "estimate` says what is missing"},
       {Lack::Model, "the model's shape was not checked in {}: state the "
                     "model's sizes, or download its config.json"},
       {Lack::Checkpoint, "resuming was not checked in {}: run meshc where the "
-                         "checkpoint is, or give --checkpoint"}};
+                         "checkpoint is, or give its path with --checkpoint"}};
   std::vector<std::pair<int64_t, StringRef>> Lines;
   for (const Advice &Next : Inputs)
     if (int64_t Total = llvm::count_if(Files, [&](const FileResult &F) {

@@ -134,8 +134,6 @@ static void printEstimate(const ShownJob &Shown, raw_ostream &OS) {
   else if (!E.Stages.empty())
     OS << "\nThe step time is not known: " << printable(E.WhyNoSpeed) << '\n';
   printCaveats(J.trained(), E.Uncounted, OS);
-  if (reaches(Shown.Checked.Found, Severity::Warning))
-    OS << "\n`meshc check` finds problems in this job.\n";
 }
 
 void meshc::printEstimateText(ArrayRef<ShownJob> Jobs, raw_ostream &OS) {

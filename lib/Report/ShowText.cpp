@@ -35,10 +35,19 @@ static void printSources(const Job &J, const Findings &Checked,
     // What no setting affects would only be noise.
     bool IsFixed = V.From.Kind == Origin::Default && V.From.Name.empty();
     bool IsMoot = !V.known() && V.From.Name.empty();
-    if (!V.unset() && !IsFixed && !IsMoot && !Section.starts_with("extra"))
-      Values.push_back({formatted("{}.{}", Section, Key),
-                        redactedSetting(Key, toText(V)),
-                        redacted(describeOrigin(V.From))});
+    // These are what meshc has concluded for its checks, and not settings.
+    bool IsConclusion = Section.starts_with("extra") ||
+                        (std::same_as<decltype(V), const Flag &> &&
+                         (V.From.Kind != Origin::Written ||
+                          isOneOf(Section, "launch step agent")));
+    if (V.unset() || IsFixed || IsMoot || IsConclusion)
+      return;
+    bool IsBytes = V.known() && Section == "memory" &&
+                   isOneOf(Key, "weights gradients optimizer");
+    Values.push_back({formatted("{}.{}", Section, Key),
+                      redactedSetting(Key, toText(V)),
+                      (IsBytes ? "bytes a parameter; " : "") +
+                          redacted(describeOrigin(V.From))});
   };
   Job Main = J;
   Main.Roles.resize(1);
@@ -201,8 +210,6 @@ static void printJob(const ShownJob &Shown, const ShowRequest &Request,
     OS << "\nThe ranks cannot be laid out: "
        << printable(toString(L.takeError())) << '\n';
   }
-  if (reaches(Checked.Found, Severity::Warning))
-    OS << "\n`meshc check` finds problems in this job.\n";
 }
 
 void meshc::printShowText(ArrayRef<ShownJob> Jobs, const ShowRequest &Request,

@@ -8,6 +8,8 @@
 #include "Support/Secrets.h"
 #include "Workspace/Suppressions.h"
 
+#include "llvm/Support/Path.h"
+
 using namespace meshc;
 
 CheckedFile Session::read(const SourceFile &File, bool IsNamed) {
@@ -16,6 +18,8 @@ CheckedFile Session::read(const SourceFile &File, bool IsNamed) {
       {File.path().str(), In.Status, In.Reason, IsNamed, In.Findings},
       {},
       In.Findings};
+  Checked.Result.IsProjectFile =
+      llvm::sys::path::filename(File.path()) == ProjectFileName;
   Checked.Jobs.reserve(In.Jobs.size());
   for (const Job &Stated : In.Jobs) {
     ShownJob &J = Checked.Jobs.emplace_back(ShownJob{infer(Stated)});
@@ -78,12 +82,29 @@ static void notePasteMark(Diagnostic &D) {
     D.Notes.push_back({Mark->Loc, formatted("this is {}", Mark->Name)});
 }
 
+/// A parser stumbles somewhere after git's markers, and says only what it had
+/// expected there.
+static void blameMergeConflict(Diagnostic &D) {
+  if (D.Id != Rule::Syntax || D.Level != Severity::Error)
+    return;
+  constexpr StringLiteral Marker = "<<<<<<< ";
+  StringRef Text = D.Loc.File->text();
+  size_t At = Text.find(Marker);
+  if (At > D.Loc.Begin || !lineBefore(Text, At).empty())
+    return;
+  D.Loc = {D.Loc.File, At, At + Marker.rtrim().size()};
+  D.Message = "git has left a merge conflict here";
+  D.Notes.clear();
+  D.Help = "keep one side of the conflict, and remove the markers";
+}
+
 void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result) {
   Findings &All = Result.Findings;
   // A value from --args or --env is written in no file.
   for (Diagnostic &D : All.Found)
     if (!D.Loc)
       D.Loc = {&File};
+  llvm::for_each(All.Found, blameMergeConflict);
   // A fragment's comments may serve the script that sources it.
   applySuppressions(All, HasJobs ? &File : nullptr);
   applyLevels(Reader.projectOf(File.path()), All);

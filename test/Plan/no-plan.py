@@ -27,12 +27,12 @@ def help_of(path, *options):
 # One of 16 nodes is gone. 14 take the same split, with dp 7.
 assert help_of(job, "--nodes", 15).endswith(
     "--nodes 14 with --global-batch-size 259 "
-    "(that leaves 1 node idle and makes the global batch 1.2% larger; the checkpoint loads)"
+    "(that leaves 1 node idle and makes the global batch 1.2% larger; a checkpoint of this job would load)"
 )
 lost = plan(job, *H100, "--nodes", 15)
 assert "a global batch of 256 among 120 ranks" in lost["reason"] and not lost["candidates"]
 choices = {(c["nodes"], c["batch"]["global"]): c["checkpoint"] for c in lost["choices"]}
-assert choices[14, 259] == choices[8, 256] == "the checkpoint loads"
+assert choices[14, 259] == choices[8, 256] == "a checkpoint of this job would load"
 assert (15, 255) in choices
 other_split = plan(job, *H100, "--nodes", 15, "--tp", 4)["choices"]
 assert all("the optimizer state does not load" in c["checkpoint"] for c in other_split)

@@ -1,4 +1,4 @@
-# What a web page leaves in copied text is named, where it does harm, and only there.
+# What a web page or a merge leaves in a file is named, where it does harm, and only there.
 # RUN: %python %s
 
 from capped import said
@@ -52,6 +52,9 @@ for name, text in FILES.items():
     spoilt = [text.replace(" ", SPACE), text.replace("\n  ", "\n" + SPACE * 2)]
     for pasted in (each for each in spoilt if each != text):
         named(name, pasted, "a no-break space")
+    *head, last = text.splitlines(keepends=True)
+    conflict = f"<<<<<<< HEAD\n{last}=======\n{last}>>>>>>> topic\n"
+    named(name, "".join(head) + conflict, "a merge conflict")
 
 for old, new, mark, severity in (
     ("torchrun --", f"torchrun{SPACE}--", "a no-break space", "error"),

@@ -53,7 +53,7 @@ static void leaveOutUnknown(const Role &R, const Tuning &T, Workload &W,
     W.Sequence = 0;
     return;
   }
-  lacks(R.Batch.Micro, "more than one sample in a microbatch", Uncounted);
+  lacks(R.Batch.Micro, "the activations of a micro-batch above 1", Uncounted);
   if (T.Pp > 1)
     lacks(R.Batch.Microbatches, "more than one microbatch in flight",
           Uncounted);

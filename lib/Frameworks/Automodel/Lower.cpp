@@ -165,7 +165,7 @@ static void lowerMemory(const Settings &S, StringRef Section, Role &R) {
   }
   R.Batch.Sequence = S.size("dataset.seq_length");
   M.KeepsActivations.infer(
-      Flag::assumed(true, "that some samples have the greatest length"));
+      Flag::assumed(true, "that some samples reach the length limit"));
 }
 
 // components/launcher/: skypilot, and slurm until 0.3

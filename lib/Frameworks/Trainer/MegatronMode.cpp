@@ -130,7 +130,7 @@ Job mode::lower(Settings &S, ConfigFiles &Files) {
   if (const Node *Stage = S.root().find("stage"); Stage && Stage->Text == "dpo")
     R.Memory.Undescribed = Word::fixed("the reference model");
   R.Memory.KeepsActivations.infer(
-      Flag::assumed(true, "that some samples have the greatest length"));
+      Flag::assumed(true, "that some samples reach the length limit"));
   R.Gradients.MaxNorm = S.number("max_grad_norm").orDefault(1.0);
   R.Gradients.Clipped = clipsAt(R.Gradients.MaxNorm);
   return Job::of(std::move(R));

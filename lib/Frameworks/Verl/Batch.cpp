@@ -198,12 +198,12 @@ static bool dealsPromptsEvenly(Checker &C) {
   if (!Deals.is(true) || onMegatron(C) || !R.Extras[key::Repeats].known() ||
       !Ranks.known() || *Prompts % *Ranks == 0)
     return true;
-  Diagnostic &D =
-      C.error(formatted("up to 0.4.1, verl splits the prompts over the ranks "
-                        "before it repeats them, and {} do not divide among "
-                        "{}, so the job fails in its first step",
-                        Prompts, counted(*Ranks, "GPU")),
-              {Prompts, Ranks, Deals});
+  Diagnostic &D = C.error(
+      formatted("up to 0.4.1, verl splits the prompts over the ranks "
+                "before it repeats them, and {} cannot be split evenly over "
+                "{}, so the job fails in its first step",
+                counted(*Prompts, "prompt"), counted(*Ranks, "GPU")),
+      {Prompts, Ranks, Deals});
   D.Help = useOneOf({tryNearest(C, Prompts, *Ranks)});
   return false;
 }

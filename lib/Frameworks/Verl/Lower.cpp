@@ -352,7 +352,11 @@ static Extras lowerStep(const Section &Top, const Invocation *Call) {
   Step.at(key::ResponseLength) =
       following(Rollout.size("response_length"),
                 Data.count("max_response_length").orDefault(512));
-  Step.at(key::Trains) = unless(Top.flag("trainer.val_only"));
+  // A run of no epochs is another way to ask only for validation.
+  Value<const Node *> Epochs = S.node("trainer.total_epochs");
+  Step.at(key::Trains) = Epochs.known() && (*Epochs)->Text == "0"
+                             ? Flag{false, Epochs.From}
+                             : unless(Top.flag("trainer.val_only"));
   Step.at(key::RemovesPadding) =
       orDefaultBy(Top.flag("actor_rollout_ref.model.use_remove_padding"),
                   S.release().since({0, 7}), true, false);

@@ -130,17 +130,24 @@ static std::optional<Pin> readPin(const Framework &F, StringRef File,
              *At};
 }
 
-/// The lists of packages in the SetupFolders of \p Folder, in order.
+/// The other lists of packages in \p Folder, such as `install_cuda.sh`, and
+/// those in its SetupFolders, in order.
 static std::vector<std::string> sideFilesOf(StringRef Folder,
                                             const SourceManager &Sources) {
   std::vector<std::string> Paths;
-  if (!mayHold(Folder, SetupFolders, Sources))
-    return Paths;
+  for (const llvm::vfs::directory_entry &Next :
+       Sources.list(shortPath(Folder)).Entries)
+    if (StringRef Name = path::filename(Next.path());
+        Name.ends_with(".sh")
+            ? Name.starts_with("install") || Name.starts_with("setup")
+            : Name.ends_with(".txt") && Name.starts_with("requirements"))
+      Paths.push_back(absolutePath(Name, Folder));
   for (StringRef Name : words(SetupFolders))
-    for (const llvm::vfs::directory_entry &Next :
-         Sources.list(absolutePath(Name, Folder)).Entries)
-      if (isOneOf(path::extension(Next.path()), ".txt .yml .yaml"))
-        Paths.push_back(Next.path().str());
+    if (mayHold(Folder, Name, Sources))
+      for (const llvm::vfs::directory_entry &Next :
+           Sources.list(absolutePath(Name, Folder)).Entries)
+        if (isOneOf(path::extension(Next.path()), ".txt .yml .yaml"))
+          Paths.push_back(Next.path().str());
   llvm::sort(Paths);
   return Paths;
 }
