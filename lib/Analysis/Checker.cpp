@@ -151,6 +151,8 @@ Diagnostic &Checker::add(Severity Level, std::string Message,
                             !StringRef(Op.Text).getAsInteger(10, Number))
       D.Numbers.push_back(Number);
     std::optional<Note> N = noteFor(Op);
+    if (!N && Op.From.Loc && Op.From.Loc == role().Cluster.Hosts.From.Loc)
+      N = {Op.From.Loc, "the hosts and their slots come from here"};
     if (N && N->Loc != D.Loc && !llvm::is_contained(D.Notes, *N))
       D.Notes.push_back(std::move(*N));
   }

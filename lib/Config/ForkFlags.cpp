@@ -107,27 +107,28 @@ static void addAsNotes(ArrayRef<Diagnostic> Others, Diagnostic &Into) {
     Into.Notes.push_back({Each.Loc, Each.Message});
 }
 
-void meshc::foldLackingSettings(Diagnostics &Found, size_t First) {
+bool meshc::foldLackingSettings(Diagnostics &Found, size_t First) {
   // A misspelling has a cure of its own, so it stays apart.
   Diagnostics Lacking = takeRefusals(Found, First, 4, [](const Diagnostic &D) {
     return !StringRef(D.Help).starts_with("did you mean");
   });
   if (Lacking.empty())
-    return;
+    return false;
   std::iter_swap(Lacking.begin(),
                  std::ranges::max_element(Lacking, {}, &Diagnostic::Level));
   Diagnostic &D = Found.emplace_back(Lacking.front());
   addAsNotes(ArrayRef(Lacking).drop_front(), D);
   // With the count, a baseline that has the finding does not hide one more.
   D.Numbers = {std::ssize(Lacking)};
-  // Where it is only assumed that this code runs, so many say that it does not.
-  if (D.Level == Severity::Warning)
-    D.Level = Severity::Remark;
+  if (D.Level == Severity::Error)
+    return false;
+  D.Level = Severity::Remark;
+  return true;
 }
 
 void meshc::foldForksKeys(const Release &R, Diagnostics &Found, size_t First) {
   if (R.Source && R.Source->listsFlags())
-    return foldLackingSettings(Found, First);
+    foldLackingSettings(Found, First);
   if (R.Source || !R.ForkKey.known())
     return;
   // One key that resembles a known one is a slip. Several, beside a key that

@@ -21,8 +21,9 @@ bool differsFromUpstream(const KeyUse &U, const Checkout &Source, Version In);
 void foldForksKeys(const Release &R, Diagnostics &Found, size_t First);
 
 /// Makes one finding of those from \p First on, if they are about many settings
-/// of one command that the repository's code lacks.
-void foldLackingSettings(Diagnostics &Found, size_t First);
+/// of one command that the repository's code lacks. Returns whether they show
+/// that code which was only assumed to run does not.
+bool foldLackingSettings(Diagnostics &Found, size_t First);
 
 } // namespace meshc
 

@@ -38,7 +38,7 @@ struct Preparation {
   UnknownArguments &Unseen;
   Diagnostics &Found;
   FileReader &Files;
-  const LoadContext &Around;
+  LoadContext &Around;
   /// See Binding::Call.
   const Invocation *Call;
 };

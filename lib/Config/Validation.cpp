@@ -417,12 +417,10 @@ void Validator::checkValue(const KeyUse &U) {
   }
   // Nobody writes a size of 0 or -1 by mistake. It stands in for one that a
   // script's caller gives, or that a fork works out or does not use.
-  StringRef Written = N.Loc.text();
-  if (isOneOf(Written, "0 -1") && !N.Doubt.empty())
+  bool IsStandIn = isOneOf(N.Loc.text(), "0 -1");
+  if (IsStandIn && !N.Doubt.empty())
     D.Level = Severity::Remark;
-  else if (Around.Source &&
-           (Written == "-1" ||
-            (Written == "0" && mentions(U.Written->Key, "batch"))))
+  else if (IsStandIn && Around.Source)
     noteAssumption({.Kind = Origin::Assumed,
                     .Reason = "that the repository's copy uses this value",
                     .IsGuess = true},

@@ -30,7 +30,10 @@ void meshc::noteAssumption(const Provenance &Ground, Diagnostic &D) {
   const Provenance &Cause = Ground.cause();
   Note Assumption{Cause.Loc ? Cause.Loc : Ground.Loc,
                   "this assumes " + Cause.Reason, /*IsAssumption=*/true};
-  if (!llvm::is_contained(D.Notes, Assumption))
+  // One assumption may reach several values, each in a place of its own.
+  if (llvm::none_of(D.Notes, [&](const Note &Earlier) {
+        return Earlier.Message == Assumption.Message;
+      }))
     D.Notes.push_back(std::move(Assumption));
 }
 

@@ -52,11 +52,11 @@ std::optional<Text> Evaluator::guessFile(const Text &Path) {
   StringRef Named =
       Path.str() == File->path() ? StringRef(Resolved) : Path.str();
   size_t Known = Named.rfind(Text::Hole) + 1;
-  const Uncertainty *Why =
-      uncertainty({Uncertainty::Assumed,
-                   formatted("that {}{} is {}", Known > 0 ? "..." : "",
-                             Named.substr(Known), File->path()),
-                   GuessedFileTag});
+  const Uncertainty *Why = uncertainty(
+      {Uncertainty::Assumed,
+       formatted("that {}{} is the repository's {}", Known > 0 ? "..." : "",
+                 Named.substr(Known), File->path()),
+       GuessedFileTag});
   return charge(Text::of(*File).weakened(Why), Path.location());
 }
 

@@ -12,14 +12,17 @@
 
 using namespace meshc;
 
+static bool isProjectFile(const SourceFile &File) {
+  return llvm::sys::path::filename(File.path()) == ProjectFileName;
+}
+
 CheckedFile Session::read(const SourceFile &File, bool IsNamed) {
   Input In = Reader.read(File, IsNamed);
   CheckedFile Checked{
       {File.path().str(), In.Status, In.Reason, IsNamed, In.Findings},
       {},
       In.Findings};
-  Checked.Result.IsProjectFile =
-      llvm::sys::path::filename(File.path()) == ProjectFileName;
+  Checked.Result.IsProjectFile = isProjectFile(File);
   Checked.Jobs.reserve(In.Jobs.size());
   for (const Job &Stated : In.Jobs) {
     ShownJob &J = Checked.Jobs.emplace_back(ShownJob{infer(Stated)});
@@ -82,20 +85,45 @@ static void notePasteMark(Diagnostic &D) {
     D.Notes.push_back({Mark->Loc, formatted("this is {}", Mark->Name)});
 }
 
-/// A parser stumbles somewhere after git's markers, and says only what it had
-/// expected there.
-static void blameMergeConflict(Diagnostic &D) {
+/// The marker of a merge conflict that stands before \p D, if that is a syntax
+/// error. A parser stumbles somewhere after it, and does not say why.
+static Location conflictBefore(const Diagnostic &D) {
   if (D.Id != Rule::Syntax || D.Level != Severity::Error)
-    return;
+    return {};
   constexpr StringLiteral Marker = "<<<<<<< ";
   StringRef Text = D.Loc.File->text();
   size_t At = Text.find(Marker);
   if (At > D.Loc.Begin || !lineBefore(Text, At).empty())
+    return {};
+  return {D.Loc.File, At, At + Marker.rtrim().size()};
+}
+
+/// Puts the conflict in place of all that is said about its file's syntax.
+static void blameMergeConflict(Diagnostics &Found) {
+  auto Cause = llvm::find_if(Found, conflictBefore);
+  if (Cause == Found.end())
     return;
-  D.Loc = {D.Loc.File, At, At + Marker.rtrim().size()};
-  D.Message = "git has left a merge conflict here";
-  D.Notes.clear();
-  D.Help = "keep one side of the conflict, and remove the markers";
+  Location Marker = conflictBefore(*Cause);
+  std::erase_if(Found, [&](const Diagnostic &D) {
+    return D.Id == Rule::Syntax && D.Loc.File == Marker.File;
+  });
+  Found.push_back({Rule::Syntax,
+                   Severity::Error,
+                   Marker,
+                   "git has left a merge conflict here",
+                   {},
+                   "keep one side of the conflict, and remove the markers"});
+}
+
+/// A script that is fine alone may fail with the values that \p Checked gives.
+static void noteCaller(const SourceFile &Checked, Diagnostic &D) {
+  auto IsInChecked = [&](const auto &Place) {
+    return Place.Loc.File == &Checked;
+  };
+  if (!IsInChecked(D) && llvm::none_of(D.Notes, IsInChecked) &&
+      !isProjectFile(*D.Loc.File))
+    D.Notes.push_back(
+        {{}, "this is part of the job in " + Checked.path().str()});
 }
 
 void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result) {
@@ -104,12 +132,15 @@ void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result) {
   for (Diagnostic &D : All.Found)
     if (!D.Loc)
       D.Loc = {&File};
-  llvm::for_each(All.Found, blameMergeConflict);
+  blameMergeConflict(All.Found);
   // A fragment's comments may serve the script that sources it.
   applySuppressions(All, HasJobs ? &File : nullptr);
   applyLevels(Reader.projectOf(File.path()), All);
   RepeatFilter(RepeatFilter::OnceForEachJobFile).apply(All.Found);
   limit(All);
+  if (HasJobs)
+    for (Diagnostic &D : All.Found)
+      noteCaller(File, D);
   llvm::for_each(All.Found, notePasteMark);
   llvm::for_each(All.Found, redact);
   for (SkippedCheck &Check : All.Skipped)

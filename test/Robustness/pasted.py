@@ -56,6 +56,10 @@ for name, text in FILES.items():
     conflict = f"<<<<<<< HEAD\n{last}=======\n{last}>>>>>>> topic\n"
     named(name, "".join(head) + conflict, "a merge conflict")
 
+# What else is wrong with one side of a conflict can wait.
+(found,) = check(write("job.sbatch", "<<<<<<< HEAD\n" + SCRIPT.replace("\n", "\r\n")))
+assert "a merge conflict" in found["message"], found
+
 for old, new, mark, severity in (
     ("torchrun --", f"torchrun{SPACE}--", "a no-break space", "error"),
     ("=2 --gpus", f"=2{SPACE}--gpus", "a no-break space", "error"),

@@ -195,7 +195,8 @@ std::vector<std::string> hydra::compose(Preparation &P, const Application &App,
                          : IsForSchema               ? Entry::Expected
                                                      : Entry::Declared);
   }
-  foldLackingSettings(P.Found, Earlier);
+  if (foldLackingSettings(P.Found, Earlier) && P.Around.Source)
+    P.Around.Pinned->Label.From.IsGuess = true;
   if (!Files.gap().empty())
     P.Unseen.Anything = Files.gap();
   P.Doc.setRoot(Root);

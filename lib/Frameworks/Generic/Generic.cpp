@@ -91,10 +91,13 @@ static std::string doubtOfReplicas(const Settings &S, ArrayRef<Setting> All) {
                                    : Unseen.Candidates.front().second;
 }
 
+static constexpr StringLiteral Ignorance =
+    "meshc does not know the framework, so it checks only the arithmetic";
+
 static Job lower(Settings &S, ConfigFiles &Files) {
   std::vector<Setting> All = settingsIn(S.root());
   Role R;
-  pytorch::leaveToTheProgram("meshc does not know the framework", R);
+  pytorch::leaveToTheProgram(Ignorance, R);
   R.Mesh.Order = Value<Axes>::assumed({Axis::Pp, Axis::Dp, Axis::Cp, Axis::Tp},
                                       "that the ranks are in Megatron's order");
   R.Mesh.Degrees = {};
@@ -152,8 +155,7 @@ void generic::complete(const Job &Stated, Job &J) {
 
 /// Keeps the job from counting as wholly checked.
 static void admitIgnorance(Checker &C) {
-  C.skip(Lack::Understanding,
-         "meshc does not know the framework, so it checks only the arithmetic");
+  C.skip(Lack::Understanding, Ignorance);
 }
 
 static constexpr Format Formats[] = {Format::Yaml, Format::Json, Format::Toml};

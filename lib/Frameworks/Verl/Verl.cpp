@@ -51,8 +51,11 @@ static Flag releaseHas(const Release &R, const Trait &T) {
   if (T.Of == Trait::Validation && R.Source->mentions("validate_config("))
     Holds &= R.Source->mentions("self._validate_config(") ||
              R.Source->mentions("  validate_config(");
-  return R.Label.From.isAssumed() ? Flag::assumed(Holds, R.Label.From.Reason)
-                                  : Flag::fixed(Holds);
+  if (!R.Label.From.isAssumed())
+    return Flag::fixed(Holds);
+  Flag Assumed = Flag::assumed(Holds, R.Label.From.Reason);
+  Assumed.From.IsGuess = R.Label.From.IsGuess;
+  return Assumed;
 }
 
 Flag verl::has(const Settings &S, const Trait &T) {
