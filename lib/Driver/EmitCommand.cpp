@@ -67,10 +67,12 @@ static ExitStatus compare(const SourceFile &Old, StringRef New, StringRef Job,
                   FoundProblems);
 }
 
-/// Whether \p D only says that the old launch does not reach the nodes that
-/// --nodes asks for, which is what the new one is for.
-static bool isAboutOldSize(const Diagnostic &D, const Job &J,
-                           const Options &Given) {
+/// Whether \p D only says that the old launch asks for no CPUs, or does not
+/// reach the nodes that --nodes asks for. The new one does both.
+static bool isCuredByNewLaunch(const Diagnostic &D, const Job &J,
+                               const Options &Given) {
+  if (D.Id == Rule::CpuAllocation)
+    return D.Level == Severity::Remark;
   return D.Id == Rule::ProcessCount && D.Level == Severity::Warning &&
          D.Loc == J.Loc && J.Launch.Step.Launcher.unset() &&
          Given.Job.Cluster.Nodes.known();
@@ -91,7 +93,7 @@ ExitStatus meshc::runEmit(const Options &Given, SourceManager &Sources,
   return withJobs(Given, Sources, Err, [&](const CheckedFile &File) {
     const FileResult &Result = File.Result;
     for (const Diagnostic &D : Result.Findings.Found)
-      if (!isAboutOldSize(D, File.Jobs.front().Inferred, Given))
+      if (!isCuredByNewLaunch(D, File.Jobs.front().Inferred, Given))
         printDiagnostic(D, Err);
     if (reaches(Result.Findings.Found, Severity::Error))
       return complain(Err, "no script was written, because the job has errors",

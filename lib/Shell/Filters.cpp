@@ -43,7 +43,7 @@ static Filtered count(const Text &Input, StringRef Option, Location Loc) {
   for (size_t At = Input.str().find(Text::Hole); At != StringRef::npos;
        At = Input.str().find(Text::Hole, At + 1))
     if (Text Hole = Input.slice(At, At + 1); !Hole.isCountable())
-      return Hole;
+      return Hole.relocated(Loc);
   if (Option != "-l" && Option != "-w")
     return std::nullopt;
   size_t Total = Option == "-l" ? Input.str().count('\n') : split(Input).size();

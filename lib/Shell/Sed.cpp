@@ -22,6 +22,20 @@ static std::optional<std::string> plainText(StringRef Pattern) {
   return Plain;
 }
 
+/// \p Input, in which unknown text is no longer what it was, since the edit at
+/// \p Loc may have changed it.
+static Text withEditedHoles(const Text &Input, Location Loc) {
+  Text Result;
+  size_t Done = 0;
+  for (size_t At = 0;
+       (At = Input.str().find(Text::Hole, Done)) != StringRef::npos;
+       Done = At + 1) {
+    Result += Input.slice(Done, At);
+    Result += Input.slice(At, At + 1).relocated(Loc);
+  }
+  return Result += Input.slice(Done);
+}
+
 /// Applies `s/OLD/NEW/` or `s/OLD/NEW/g`, where OLD is plain text. Its last
 /// character may be repeated by `\+`.
 static std::optional<Text> substitute(const Text &Script, const Text &Input) {
@@ -76,7 +90,8 @@ std::optional<Text> Evaluator::sed(const Command &C) {
       spend(Result ? Result->size() : 1, C.Loc);
       if (!Result || Stopped || !IsBasic)
         return std::optional<Text>();
-      Result = substitute(Script.slice(Script.str().trim()), *Result);
+      Result = substitute(Script.slice(Script.str().trim()),
+                          withEditedHoles(*Result, C.Loc));
     }
     return Result;
   };

@@ -201,8 +201,17 @@ void checkpoint::readGiven(Role &R, const Word &Path,
     giveUp(R.Saved, formatted("meshc finds no checkpoint in {}", Path));
 }
 
+static void forgetUses(Provenance &From) {
+  From.Use = {};
+  for (Operand &Input : From.Inputs)
+    forgetUses(Input.From);
+}
+
 /// What the inferred \p Saver writes.
-static Saved savedBy(const Role &Saver) {
+static Saved savedBy(Role Saver) {
+  // A finding belongs in the job that resumes, and so not where these are used.
+  forEachField(Saver,
+               [](StringRef, StringRef, auto &V) { forgetUses(V.From); });
   auto AsSaved = [](Count Setting) {
     if (Setting.From.Kind == Origin::Default)
       Setting.From.Name = {};
