@@ -21,7 +21,8 @@ plain UTF-8, with Unix line endings.
 
 Text that is copied from a web page may bring a no-break space, a curly quote, a
 dash for `--` or a Markdown fence. Where that breaks a script, a config or a
-training program, the finding names it.
+training program, the finding names it. It also names the markers of a merge
+conflict in a script or a config.
 )",
     .Example = R"(
  [cluster]

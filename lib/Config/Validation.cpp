@@ -416,13 +416,17 @@ void Validator::checkValue(const KeyUse &U) {
           "YAML needs a dot and a signed exponent in a number, as in 1.0e-5";
   }
   // Nobody writes a size of 0 or -1 by mistake. It stands in for one that a
-  // script's caller gives, or that a fork works out or does not use.
+  // script's caller gives, or that a fork works out or does not use. Even a
+  // fork divides by most sizes, though.
   bool IsStandIn = isOneOf(N.Loc.text(), "0 -1");
+  bool DividesByZero =
+      N.Loc.text() == "0" && !mentions(U.Written->Key, "batch layers");
   if (IsStandIn && !N.Doubt.empty())
     D.Level = Severity::Remark;
-  else if (IsStandIn && Around.Source)
+  else if (IsStandIn && Around.Source && !DividesByZero)
     noteAssumption({.Kind = Origin::Assumed,
-                    .Reason = "that the repository's copy uses this value",
+                    .Reason = "that the repository's copy gives this value no "
+                              "meaning of its own",
                     .IsGuess = true},
                    D);
   reportValue(U, std::move(D));

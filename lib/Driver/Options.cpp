@@ -45,10 +45,6 @@ struct Flags {
   cl::list<std::string> SizedFile{cl::Positional, cl::desc("[FILE]"),
                                   cl::cat(Ours), cl::sub(Estimate),
                                   cl::sub(Plan)};
-  cl::list<std::string> Unknown{
-      cl::Sink, cl::cat(Ours),
-      InCommands{{&Check, &Compare, &Show, &Emit, &Estimate, &Plan, &Init,
-                  &Schema, &Explain}}};
   cl::opt<std::string> CheckFormat{"format",
                                    cl::desc("How to print the findings"),
                                    cl::value_desc("text|json|sarif|github"),
@@ -356,6 +352,28 @@ static constexpr Command Commands[] = {
      "meshc explain tp-crosses-nodes"},
 };
 
+/// LLVM's parser would take `--host` for `-h` with more letters after it, and
+/// print the help with a status of 0.
+static std::optional<StringRef>
+findUnknownOption(const cl::SubCommand &Chosen,
+                  ArrayRef<const char *> Arguments) {
+  for (size_t I = 1; I < Arguments.size(); ++I) {
+    StringRef Word = Arguments[I];
+    if (Word == "--")
+      break;
+    if (!Word.starts_with("-") || Word == "-")
+      continue;
+    const cl::Option *Known =
+        Chosen.OptionsMap.lookup(Word.split('=').first.ltrim('-'));
+    if (!Known)
+      return Word;
+    if (Known->getValueExpectedFlag() == cl::ValueRequired &&
+        !Word.contains('='))
+      ++I;
+  }
+  return std::nullopt;
+}
+
 /// Says what may have been meant by \p Word, which is no option of \p Chosen.
 static llvm::Error unknownOption(const Flags &F, const cl::SubCommand &Chosen,
                                  StringRef Word) {
@@ -407,16 +425,15 @@ Expected<Options> meshc::parseOptions(ArrayRef<const char *> Arguments,
   cl::getRegisteredOptions()["help"]->setDescription("Print this help");
   cl::SetVersionPrinter(
       [](raw_ostream &OS) { OS << "meshc " MESHC_VERSION "\n"; });
-  llvm::Error Refusal = parseCommandLine(
-      Arguments,
-      "checks distributed training jobs and writes their launch scripts\n");
-  // The value of an unknown option may itself be refused, as a stray word.
-  if (Chosen && !F.Unknown.empty()) {
-    llvm::consumeError(std::move(Refusal));
-    return unknownOption(F, F.*Chosen->Parser, F.Unknown[0]);
-  }
-  if (Refusal)
-    return Refusal;
+  if (Chosen)
+    if (std::optional<StringRef> Word =
+            findUnknownOption(F.*Chosen->Parser, Arguments))
+      return unknownOption(F, F.*Chosen->Parser, *Word);
+  if (Chosen || isOneOf(First.ltrim('-'), "h help version"))
+    if (llvm::Error Failure =
+            parseCommandLine(Arguments, "checks distributed training jobs and "
+                                        "writes their launch scripts\n"))
+      return Failure;
 
   if (!Chosen)
     return failure(formatted("start with a command: {} (see --help)",

@@ -119,7 +119,7 @@ LoadContext JobBuilder::identifyCode(const Framework &F) {
   if (Provenance &From = Load.Pinned->Label.From;
       Program.From.Kind != Origin::Unset &&
       (!Program.known() || Program.From.isAssumed())) {
-    From.assume("the repository's copy, which the program may not be part of");
+    From.assume("that the job runs the repository's copy of the framework");
   } else {
     Load.SeesEveryFlag = Load.Program && Load.Source->HasAllOptions &&
                          leavesFlagsTo(*Load.Program, *Load.Source, *F.Source);

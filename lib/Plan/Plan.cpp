@@ -88,8 +88,9 @@ static std::string explainNone(const Plan &P, const Job &J,
   if (P.Evaluated == 0)
     return "no layout divides " + Task;
   return formatted(
-      "no layout that meshc can write for {} divides {}",
-      J.Framework.Name == "native" ? "a job file" : J.Framework.Name, Task);
+      "every layout that divides {} needs a setting that meshc cannot write "
+      "for {}",
+      Task, J.Framework.Name == "native" ? "a job file" : J.Framework.Name);
 }
 
 /// The job as it is, if it can run so with the planned batch. Null otherwise.

@@ -124,8 +124,9 @@ void meshc::printProblems(ArrayRef<Diagnostic> Found, raw_ostream &OS) {
   Table Rows;
   for (const Diagnostic &D : Found)
     if (reaches(D, Severity::Warning))
-      Rows.push_back({formatted("{}: {} [{}]", D.Level, D.Message, D.Id)});
-  printTable("Problems", Rows, OS);
+      Rows.push_back(
+          {formatted("{}: {}: {} [{}]", D.Loc, D.Level, D.Message, D.Id)});
+  printTable("Problems (`meshc check` explains them)", Rows, OS);
 }
 
 static bool hasCheckLacking(const FileResult &File, Lack What) {

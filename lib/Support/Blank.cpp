@@ -16,10 +16,8 @@ bool meshc::isBlank(StringRef Text, Location Loc) {
       "(^|[^a-z])(you|your|yours|yourself|please|fill|here|todo|tbd|xxx+|"
       "path[/_ -]to)($|[^a-z])|你的|您的|<[a-z][^<>]*>|^(\\.\\.\\.|…|\\?+)$",
       llvm::Regex::IgnoreCase),
-      Description("^[^/]+ (of|with) [^/]+$"),
       Field("(^|[^$])(\\{[A-Za-z_]+}|\\[[A-Z_]+]|@[A-Z_]+@)");
   SmallVector<StringRef> Match;
-  return Request.match(Text) || Description.match(Text) ||
-         (Field.match(Text, &Match) &&
-          !isVariable(Match[2].trim("{}[]@"), Loc));
+  return Request.match(Text) || (Field.match(Text, &Match) &&
+                                 !isVariable(Match[2].trim("{}[]@"), Loc));
 }

@@ -7,9 +7,8 @@
 
 namespace meshc {
 
-/// Whether \p Text, at \p Loc, reads like "your model", "weights of the model",
-/// `/path/to/data` or `{name}`. Such a value may be meant, so this only excuses
-/// a refused one.
+/// Whether \p Text, at \p Loc, reads like "your model", `/path/to/data` or
+/// `{name}`. Such a value may be meant, so this only excuses a refused one.
 bool isBlank(StringRef Text, Location Loc);
 
 /// Whether Slurm or the file at \p Loc sets \p Name, which is then no blank and

@@ -6,6 +6,7 @@
 #include "Checks/Checks.h"
 #include "Support/PasteMarks.h"
 #include "Support/Secrets.h"
+#include "Workspace/MergeConflicts.h"
 #include "Workspace/Suppressions.h"
 
 #include "llvm/Support/Path.h"
@@ -85,36 +86,6 @@ static void notePasteMark(Diagnostic &D) {
     D.Notes.push_back({Mark->Loc, formatted("this is {}", Mark->Name)});
 }
 
-/// The marker of a merge conflict that stands before \p D, if that is a syntax
-/// error. A parser stumbles somewhere after it, and does not say why.
-static Location conflictBefore(const Diagnostic &D) {
-  if (D.Id != Rule::Syntax || D.Level != Severity::Error)
-    return {};
-  constexpr StringLiteral Marker = "<<<<<<< ";
-  StringRef Text = D.Loc.File->text();
-  size_t At = Text.find(Marker);
-  if (At > D.Loc.Begin || !lineBefore(Text, At).empty())
-    return {};
-  return {D.Loc.File, At, At + Marker.rtrim().size()};
-}
-
-/// Puts the conflict in place of all that is said about its file's syntax.
-static void blameMergeConflict(Diagnostics &Found) {
-  auto Cause = llvm::find_if(Found, conflictBefore);
-  if (Cause == Found.end())
-    return;
-  Location Marker = conflictBefore(*Cause);
-  std::erase_if(Found, [&](const Diagnostic &D) {
-    return D.Id == Rule::Syntax && D.Loc.File == Marker.File;
-  });
-  Found.push_back({Rule::Syntax,
-                   Severity::Error,
-                   Marker,
-                   "git has left a merge conflict here",
-                   {},
-                   "keep one side of the conflict, and remove the markers"});
-}
-
 /// A script that is fine alone may fail with the values that \p Checked gives.
 static void noteCaller(const SourceFile &Checked, Diagnostic &D) {
   auto IsInChecked = [&](const auto &Place) {
@@ -132,7 +103,7 @@ void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result) {
   for (Diagnostic &D : All.Found)
     if (!D.Loc)
       D.Loc = {&File};
-  blameMergeConflict(All.Found);
+  reportMergeConflicts(HasJobs ? &File : nullptr, All.Found);
   // A fragment's comments may serve the script that sources it.
   applySuppressions(All, HasJobs ? &File : nullptr);
   applyLevels(Reader.projectOf(File.path()), All);

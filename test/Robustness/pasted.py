@@ -57,8 +57,13 @@ for name, text in FILES.items():
     named(name, "".join(head) + conflict, "a merge conflict")
 
 # What else is wrong with one side of a conflict can wait.
-(found,) = check(write("job.sbatch", "<<<<<<< HEAD\n" + SCRIPT.replace("\n", "\r\n")))
+ours = SCRIPT.replace("\n", "\r\n")
+(found,) = check(write("job.sbatch", f"<<<<<<< HEAD\n{ours}=======\n>>>>>>> topic\n"))
 assert "a merge conflict" in found["message"], found
+# Between quotes, the markers are valid bash. One that is only mentioned is no conflict.
+quoted = 'ARGS="\n<<<<<<< HEAD\n--lr 1\n=======\n--lr 2\n>>>>>>> topic\n"\n'
+named("job.sbatch", f"{SCRIPT}# <<<<<<< is a marker\n{quoted}", "a merge conflict")
+named("job.sbatch", f"{SCRIPT}cat <<END\n<<<<<<< HEAD\nEND\nif true; then\n", "'fi'")
 
 for old, new, mark, severity in (
     ("torchrun --", f"torchrun{SPACE}--", "a no-break space", "error"),

@@ -159,6 +159,12 @@ static std::optional<Pin> readRequirement(const Framework &F, StringRef Folder,
       if (std::optional<Pin> Found =
               readPin(F, absolutePath(Name, Folder), Sources))
         return Found;
+  return std::nullopt;
+}
+
+static std::optional<Pin> readSideRequirement(const Framework &F,
+                                              StringRef Folder,
+                                              const SourceManager &Sources) {
   // These are alternatives, and the newest is nearest to having no pin.
   std::optional<Pin> Newest;
   for (const std::string &Path : sideFilesOf(Folder, Sources))
@@ -173,13 +179,16 @@ std::optional<Pin> Repository::requirementFor(const Framework &F,
   if (F.Keys().Releases.empty())
     return std::nullopt;
   std::lock_guard Guard(Lock);
-  for (const std::string &Folder : foldersAbove(From)) {
-    auto [Place, IsNew] = Requirements.try_emplace({&F, Folder});
-    if (IsNew)
-      Place->second = readRequirement(F, Folder, Sources);
-    if (Place->second)
-      return Place->second;
-  }
+  // A side file may set up something else, such as an evaluation.
+  for (bool IsSide : {false, true})
+    for (const std::string &Folder : foldersAbove(From)) {
+      auto [Place, IsNew] = Requirements.try_emplace({&F, Folder, IsSide});
+      if (IsNew)
+        Place->second = (IsSide ? readSideRequirement
+                                : readRequirement)(F, Folder, Sources);
+      if (Place->second)
+        return Place->second;
+    }
   return std::nullopt;
 }
 

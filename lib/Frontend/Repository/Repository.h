@@ -31,7 +31,8 @@ private:
   std::map<std::pair<const SourceLayout *, std::string>,
            std::shared_ptr<const Checkout>>
       Checkouts;
-  std::map<std::pair<const Framework *, std::string>, std::optional<Pin>>
+  /// By folder, and by whether its side files are meant.
+  std::map<std::tuple<const Framework *, std::string, bool>, std::optional<Pin>>
       Requirements;
 };
 

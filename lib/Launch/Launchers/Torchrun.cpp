@@ -145,8 +145,8 @@ static Agent readTorchrun(LauncherCall &Call) {
 static Agent readLaunchModule(LauncherCall &Call) {
   Agent A = readTorchrun(Call);
   if (!Call.Options.find("use-env"))
-    A.RankFlag = Word::assumed("--local-rank",
-                               "PyTorch 2, before which it was --local_rank");
+    A.RankFlag = Word::assumed(
+        "--local-rank", "PyTorch 2 or later; PyTorch 1 passed --local_rank");
   return A;
 }
 
