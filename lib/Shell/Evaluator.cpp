@@ -349,6 +349,8 @@ Text Evaluator::readFrom(const RawWord &Source, Location Loc) {
 Truth Evaluator::execute(const Statement &S) {
   if (++Steps > MaxSteps && S.Loc)
     stop(S.Loc, formatted("the script takes more than {} steps", MaxSteps));
+  // Any statement may resolve a path, and `cd` in a loop makes that longer.
+  spend(Now.Folder.size(), S.Loc);
   SaveAndRestore Deeper(Nesting, Nesting + 1);
   if (Nesting > MaxNesting)
     stop(S.Loc,

@@ -111,6 +111,7 @@ for script, limit in {
     "A=" + "x" * 3000000 + "; A=$A$A": "a value grows past",
     "A=(x); while :; do A+=(${A[@]}); done": "more than 256 MiB",
     "A=x; for i in {1..20}; do A=$A$A; done; while :; do (A+=x); done": "more than 256 MiB",
+    "while :; do cd deeper; done": "more than 256 MiB",
     "for i in {1..99999999999}; do :; done": "more than 256 MiB",
     "echo " + "{a,b}" * 60: "more than 256 MiB",
     "a\n" * 1000000: "more than 200000 words",
