@@ -92,9 +92,11 @@ void megatron::lowerForkFlags(const Settings &S, Role &R) {
       }))
     R.Extras.at(key::OwnStages) = Word::fixed(Own->Key);
   if (const Entry *Own = S.findForeign([&](StringRef Name) {
+        // A key with a dot is no path to itself.
+        const Node *Size = S.root().find(Name);
         return namesADegree(Name) && mentions(Name, "size degree") &&
-               !mentions(Name, "target expert moe inference") &&
-               S.root().find(Name)->Whole > 1;
+               !mentions(Name, "target expert moe inference") && Size &&
+               Size->Whole > 1;
       }))
     R.degree(Axis::Dp) = Count::unknown(
         formatted("meshc does not lay out the ranks that {} takes", Own->Key));
