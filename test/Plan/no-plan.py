@@ -27,7 +27,8 @@ def help_of(path, *options):
 # One of 16 nodes is gone. 14 take the same split, with dp 7.
 assert help_of(job, "--nodes", 15).endswith(
     "--nodes 14 with --global-batch-size 259 "
-    "(that leaves 1 node idle and makes the global batch 1.2% larger; a checkpoint of this job would load)"
+    "(that leaves 1 node idle and makes the global batch 1.2% larger; "
+    "a checkpoint of this job would load)"
 )
 lost = plan(job, *H100, "--nodes", 15)
 assert "a global batch of 256 among 120 ranks" in lost["reason"] and not lost["candidates"]
