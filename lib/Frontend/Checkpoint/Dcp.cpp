@@ -2,6 +2,7 @@
 
 #include "Frontend/Checkpoint/Formats.h"
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace meshc;
