@@ -157,11 +157,7 @@ Diagnostic &Checker::add(Severity Level, std::string Message,
       D.Notes.push_back(std::move(*N));
   }
   // Several scripts may share a config, so say which one is meant.
-  auto IsInScript = [&](const auto &Place) {
-    return Place.Loc.File == Inferred.Loc.File;
-  };
-  if (Inferred.Launch.IsScripted.is(true) && !IsInScript(D) &&
-      llvm::none_of(D.Notes, IsInScript))
+  if (Inferred.Launch.IsScripted.is(true) && !pointsInto(D, Inferred.Loc.File))
     D.Notes.push_back({Inferred.Loc, "the job is launched here"});
   return Result.Found.emplace_back(std::move(D));
 }

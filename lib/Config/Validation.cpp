@@ -418,12 +418,12 @@ void Validator::checkValue(const KeyUse &U) {
   // Nobody writes a size of 0 or -1 by mistake. It stands in for one that a
   // script's caller gives, or that a fork works out or does not use. Even a
   // fork divides by most sizes, though.
-  bool IsStandIn = isOneOf(N.Loc.text(), "0 -1");
-  bool DividesByZero =
-      N.Loc.text() == "0" && !mentions(U.Written->Key, "batch layers");
-  if (IsStandIn && !N.Doubt.empty())
+  StringRef Written = N.Loc.text();
+  if (isOneOf(Written, "0 -1") && !N.Doubt.empty())
     D.Level = Severity::Remark;
-  else if (IsStandIn && Around.Source && !DividesByZero)
+  else if (Around.Source &&
+           (Written == "-1" ||
+            (Written == "0" && mentions(U.Written->Key, "batch layers"))))
     noteAssumption({.Kind = Origin::Assumed,
                     .Reason = "that the repository's copy gives this value no "
                               "meaning of its own",

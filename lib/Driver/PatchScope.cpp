@@ -9,7 +9,6 @@
 #include "Workspace/ReferenceIndex.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 
 using namespace meshc;
@@ -30,8 +29,7 @@ std::vector<Operand> meshc::nodeCountsOf(const Job &J) {
       const Provenance &From = Leaf.From;
       int64_t Number = 0;
       if (From.Loc && !StringRef(Leaf.Text).getAsInteger(10, Number) &&
-          growsWithNodes(From.Name) &&
-          llvm::sys::path::filename(From.Loc.File->path()) != ProjectFileName &&
+          growsWithNodes(From.Name) && !isProjectFile(*From.Loc.File) &&
           llvm::none_of(Found, [&](const Operand &Earlier) {
             return Earlier.From.Loc == From.Loc && Earlier.From.Use == From.Use;
           }))

@@ -12,7 +12,6 @@
 #include "Support/PasteMarks.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Path.h"
 
 using namespace meshc;
 
@@ -162,7 +161,7 @@ Input Frontend::explainUnopened(StringRef Path, llvm::Error Failure) {
 }
 
 Input Frontend::read(const SourceFile &File, bool IsNamed) {
-  if (llvm::sys::path::filename(File.path()) == ProjectFileName)
+  if (isProjectFile(File))
     return {.Findings = {Context.Projects.nearest(File.path()).Found}};
   if (File.text().trim().empty())
     return skipped("it is empty");

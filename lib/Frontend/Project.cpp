@@ -14,6 +14,10 @@
 using namespace meshc;
 namespace path = llvm::sys::path;
 
+bool meshc::isProjectFile(const SourceFile &File) {
+  return path::filename(File.path()) == ProjectFileName;
+}
+
 /// The keys that the top level and an override share, and \p Own.
 static Schema keysWith(ArrayRef<Key> Own) {
   std::vector<Key> Named;

@@ -9,6 +9,8 @@ namespace meshc {
 
 constexpr StringLiteral ProjectFileName = "meshc.toml";
 
+bool isProjectFile(const SourceFile &File);
+
 struct Project {
   meshc::Cluster Cluster;
   meshc::Launch Launch;

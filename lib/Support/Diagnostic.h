@@ -75,6 +75,13 @@ struct Diagnostic {
   std::string Outcome = {};
 };
 
+/// Whether \p D or one of its notes has its place in \p File.
+inline bool pointsInto(const Diagnostic &D, const SourceFile *File) {
+  return D.Loc.File == File || llvm::any_of(D.Notes, [&](const Note &N) {
+           return N.Loc.File == File;
+         });
+}
+
 using Diagnostics = std::vector<Diagnostic>;
 
 /// Whether any of \p Found is at least as severe as \p Level.

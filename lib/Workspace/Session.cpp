@@ -9,13 +9,7 @@
 #include "Workspace/MergeConflicts.h"
 #include "Workspace/Suppressions.h"
 
-#include "llvm/Support/Path.h"
-
 using namespace meshc;
-
-static bool isProjectFile(const SourceFile &File) {
-  return llvm::sys::path::filename(File.path()) == ProjectFileName;
-}
 
 CheckedFile Session::read(const SourceFile &File, bool IsNamed) {
   Input In = Reader.read(File, IsNamed);
@@ -88,11 +82,7 @@ static void notePasteMark(Diagnostic &D) {
 
 /// A script that is fine alone may fail with the values that \p Checked gives.
 static void noteCaller(const SourceFile &Checked, Diagnostic &D) {
-  auto IsInChecked = [&](const auto &Place) {
-    return Place.Loc.File == &Checked;
-  };
-  if (!IsInChecked(D) && llvm::none_of(D.Notes, IsInChecked) &&
-      !isProjectFile(*D.Loc.File))
+  if (!pointsInto(D, &Checked) && !isProjectFile(*D.Loc.File))
     D.Notes.push_back(
         {{}, "this is part of the job in " + Checked.path().str()});
 }

@@ -179,9 +179,10 @@ std::optional<Pin> Repository::requirementFor(const Framework &F,
   if (F.Keys().Releases.empty())
     return std::nullopt;
   std::lock_guard Guard(Lock);
+  const auto &Folders = foldersAbove(From);
   // A side file may set up something else, such as an evaluation.
   for (bool IsSide : {false, true})
-    for (const std::string &Folder : foldersAbove(From)) {
+    for (const std::string &Folder : Folders) {
       auto [Place, IsNew] = Requirements.try_emplace({&F, Folder, IsSide});
       if (IsNew)
         Place->second = (IsSide ? readSideRequirement
