@@ -36,6 +36,8 @@ private:
   void check(const KeyUse &U);
   void checkUnknown(const KeyUse &U);
   void checkOutOfVersion(const KeyUse &U);
+  bool testsAsWritten(const KeyUse &U) const;
+  void reportTakenForTrue(const KeyUse &U);
   void checkTruth(const KeyUse &U);
   void reportValue(const KeyUse &U, Diagnostic D);
   void checkValue(const KeyUse &U);
@@ -331,24 +333,33 @@ void Validator::checkOutOfVersion(const KeyUse &U) {
          formatted("no version has both it and '{}'", Newer->path())});
 }
 
-void Validator::checkTruth(const KeyUse &U) {
+bool Validator::testsAsWritten(const KeyUse &U) const {
+  return Keys.TestsAsWritten &&
+         Keys.TestsAsWritten(U.Section, Result.Framework.Newest);
+}
+
+/// Python takes every string but the empty one for true.
+void Validator::reportTakenForTrue(const KeyUse &U) {
   const Node &N = *U.Written->Value;
-  if (!N.Quoted || !Keys.TestsAsWritten)
-    return;
-  const Type &Holds = U.Field->Holds;
-  bool MeansFalse = Holds.What == Type::Bool
-                        ? !Holds.convert(N)->Whole
-                        : StringRef(N.Text).equals_insensitive("false");
-  if (!MeansFalse || !Keys.TestsAsWritten(U.Section, Result.Framework.Newest))
-    return;
+  bool MeansTrue = nearMiss(N.Text, {"true"}).has_value();
   Out.Found.push_back(
       {Rule::InvalidValue,
-       Severity::Warning,
+       MeansTrue ? Severity::Remark : Severity::Warning,
        N.Loc,
        formatted("{} is {}, which {} takes for true", U.path(), N, Keys.Name),
        {},
-       "write false, without quotes"});
+       formatted("write {}{}", MeansTrue, N.Quoted ? ", without quotes" : "")});
   Result.Unreadable[U.path()] = formatted("{} is invalid", U.path());
+}
+
+void Validator::checkTruth(const KeyUse &U) {
+  const Node &N = *U.Written->Value;
+  if (!N.Quoted || !testsAsWritten(U))
+    return;
+  const Type &Holds = U.Field->Holds;
+  if (Holds.What == Type::Bool ? !Holds.convert(N)->Whole
+                               : StringRef(N.Text).equals_insensitive("false"))
+    reportTakenForTrue(U);
 }
 
 /// A variable that gives several keys a bad value is one mistake.
@@ -398,6 +409,10 @@ void Validator::checkValue(const KeyUse &U) {
     Result.Unreadable[Path] = formatted("{} is yet to be filled in", Path);
     return;
   }
+
+  if (Holds.What == Type::Bool && N.is(Node::String) && !N.Text.empty() &&
+      testsAsWritten(U))
+    return reportTakenForTrue(U);
 
   Diagnostic D{Rule::InvalidValue, Severity::Error, N.Loc,
                formatted("{} must be {}, not {}", Path,

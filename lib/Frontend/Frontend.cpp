@@ -167,6 +167,8 @@ Input Frontend::read(const SourceFile &File, bool IsNamed) {
     return skipped("it is empty");
   if (isBinary(File))
     return skipped("it is a binary file");
+  if (File.isLfsPointer())
+    return skipped("it is a Git LFS pointer (run `git lfs pull`)");
   if (std::optional<Input> In =
           mayBeManifest(File) ? readManifestJobs(File, Context) : std::nullopt)
     return std::move(*In);

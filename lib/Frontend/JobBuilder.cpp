@@ -35,6 +35,12 @@ Document *JobBuilder::open(const Argument &Path, Format Language,
                            : Path.From.Reason.str();
     return nullptr;
   }
+  if (const SourceFile *File = Contents->wholeFile();
+      File && File->isLfsPointer()) {
+    Missing =
+        formatted("{} is a Git LFS pointer (run `git lfs pull`)", File->path());
+    return nullptr;
+  }
   Document &Doc = *Documents.emplace_back(
       parseConfig(*Contents, Language, Context.Sources));
   if (Doc.root() && Doc.root()->is(Node::Map)) {

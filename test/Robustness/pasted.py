@@ -56,6 +56,16 @@ for name, text in FILES.items():
     conflict = f"<<<<<<< HEAD\n{last}=======\n{last}>>>>>>> topic\n"
     named(name, "".join(head) + conflict, "a merge conflict")
 
+# A row of dashes between two commands spoils neither.
+assert check(write("job.sbatch", f"{SCRIPT}\n{'-' * 20}\necho done\n")) == []
+
+# A checkout without Git LFS has pointers in place of some configs.
+POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"
+LAUNCH = "deepspeed train.py --deepspeed large.json --per_device_train_batch_size 1\n"
+for path in (write("large.json", POINTER), write("lfs.sh", LAUNCH)):
+    assert check(path) == [], path
+    assert "a Git LFS pointer" in run("meshc", "check", path), path
+
 # What else is wrong with one side of a conflict can wait.
 ours = SCRIPT.replace("\n", "\r\n")
 (found,) = check(write("job.sbatch", f"<<<<<<< HEAD\n{ours}=======\n>>>>>>> topic\n"))

@@ -101,8 +101,19 @@ static std::optional<StringRef> nearestSibling(const Node &Root,
                                     : std::nullopt;
 }
 
+/// Where a reader would look for \p Table. Its own place may be that of a file
+/// which only fills one of its sections.
+static Location placeOf(const Node &Table) {
+  for (const Entry &E : Table.Entries)
+    if (!E.Value->is(Node::Map))
+      return E.KeyLoc;
+  return Table.Loc;
+}
+
+/// \p Root is the \p Composed config with the earlier overrides.
 // hydra/_internal/config_loader_impl.py: _apply_overrides_to_config
-static std::optional<Diagnostic> judge(const Override &O, const Node &Root) {
+static std::optional<Diagnostic> judge(const Override &O, const Node &Root,
+                                       const Node &Composed) {
   const Node *Old = Root.find(O.Key);
   auto Refuse = [&](StringRef Message, std::string Help) {
     return Diagnostic{
@@ -123,12 +134,12 @@ static std::optional<Diagnostic> judge(const Override &O, const Node &Root) {
     return Refuse(
         formatted("Hydra cannot delete {}, which the config lacks", O.Key), "");
 
-  std::optional<StringRef> Near = nearestSibling(Root, O.Key);
+  std::optional<StringRef> Near = nearestSibling(Composed, O.Key);
   Diagnostic D = Refuse(
       formatted("Hydra cannot override {}, which the config lacks", O.Key),
       Near ? formatted("did you mean '{}'?", joinPath(Section, *Near))
            : formatted("write +{} to add it", O.Key));
-  D.Notes.push_back({Table->Loc, "it would be in this table"});
+  D.Notes.push_back({placeOf(*Table), "it would be in this table"});
   return D;
 }
 
@@ -160,8 +171,9 @@ std::vector<std::string> hydra::compose(Preparation &P, const Application &App,
   for (const Override &O : Overrides) {
     const Node *Value = O.Value;
     if (std::optional<Diagnostic> Refusal =
-            IsWhole && !P.Unseen.mayHide("+" + O.Key) ? judge(O, *Root)
-                                                      : std::nullopt) {
+            IsWhole && !P.Unseen.mayHide("+" + O.Key)
+                ? judge(O, *Root, *Composed)
+                : std::nullopt) {
       if (P.Around.Source)
         noteAssumption(P.Around.Pinned->Label.From, *Refusal);
       StringRef Lacking = firstAbsent(*Composed, O.Key);
@@ -173,7 +185,7 @@ std::vector<std::string> hydra::compose(Preparation &P, const Application &App,
         P.Found[First->second].Notes.push_back({O.KeyLoc, "nor " + O.Key});
       // A slip, or the wrong config, leaves defaults that were not meant.
       if (O.Does == Override::Set &&
-          (Lacking != O.Key || nearestSibling(*Root, O.Key)))
+          (Lacking != O.Key || nearestSibling(*Composed, O.Key)))
         P.Unseen.Anything = "Hydra refuses an override";
     }
     // Without the files, a section's name may be that of a config group. In a

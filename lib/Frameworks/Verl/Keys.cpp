@@ -524,12 +524,18 @@ static constexpr Refusal Refusals[] = {
     {"actor_rollout_ref.actor.megatron.override_transformer_config",
      StillCurrent}};
 
+/// verl turns the other sections into dataclasses, which may check the types.
+static bool staysUntyped(StringRef Section, Version) {
+  return isOneOf(Section, "trainer data");
+}
+
 const Schema &verl::keys() {
   static const Schema All({.Name = "verl",
                            .Releases = Releases,
                            .Refusals = Refusals,
                            .IsOftenForked = true,
-                           .NamesWholePaths = true},
+                           .NamesWholePaths = true,
+                           .TestsAsWritten = staysUntyped},
                           {Composed, Addable});
   return All;
 }

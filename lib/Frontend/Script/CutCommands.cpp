@@ -171,5 +171,7 @@ bool meshc::looksLikeFlag(StringRef Word) {
   auto [Key, Value] = Word.split('=');
   bool IsOverride = Key != Word && !Key.contains('/') &&
                     (Key.starts_with("+") || Key.contains('.'));
-  return IsOverride || (Word.starts_with("--") && Word.size() > 2);
+  // A row of dashes is a rule that someone drew between two commands.
+  return IsOverride ||
+         (Word.starts_with("--") && Word.size() > 2 && Word[2] != '-');
 }

@@ -136,6 +136,9 @@ RayCluster RayReader::clusterFor(const Launch &L, StringRef Script) const {
         llvm::none_of(words("srun ssh pdsh mpirun"),
                       [&](StringRef Name) { return Script.contains(Name); }))
       Ray.Nodes = OnlyHead;
+    // In Kubernetes, the workers are usually a workload of their own.
+    if (!StartsWorkers && L.Scheduler.is(SchedulerKind::Kubernetes))
+      Ray.Nodes = Ray.Nodes.guessing("that no other pods join the head");
     Ray.GpusPerNode = Gpus;
     Ray.CpusPerNode = Cpus;
     if (!StartsWorkers && !Allocated.is(1))
