@@ -71,8 +71,7 @@ static void explainUnset(Job &J) {
   }
   forEachJobValue(J, [](StringRef, StringRef Key, auto &V) {
     if (V.unset() && V.From.Reason.empty())
-      V.From.Reason =
-          llvm::Twine(V.From.Name.empty() ? Key : V.From.Name) + " is not set";
+      V.From.Reason = notSet(V.From.Name.empty() ? Key : V.From.Name);
   });
 }
 

@@ -66,7 +66,7 @@ Value<const Node *> Settings::node(StringRef Path) const {
       return {N, From};
     }
     if (Absent.From.Name.empty())
-      Absent.From = {Origin::Unset, Name, Spelling + " is not set"};
+      Absent.From = {Origin::Unset, Name, notSet(Spelling)};
   }
   if (Absent.From.Name.empty())
     return Absent;

@@ -6,6 +6,7 @@
 #include "Workspace/Fixer.h"
 #include "Workspace/Workspace.h"
 
+#include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/FileSystem.h"
 
 using namespace meshc;
@@ -128,7 +129,11 @@ ExitStatus meshc::runCheck(const Options &Given, SourceManager &Saved,
       Mended(Saved.fileSystem());
   SourceManager &Sources = Given.StandardInput ? Edited : Saved;
   std::vector<FoundPath> Paths = findFiles(Given.Paths, Sources);
-  std::vector<FileResult> Files = Workspace(Sources, Given.Job).checkAll(Paths);
+  auto Checked = std::make_unique<Workspace>(Sources, Given.Job);
+  std::vector<FileResult> Files = Checked->checkAll(Paths);
+  // Freeing all that it has read only takes time, unless leaks are looked for.
+  if (!LLVM_ADDRESS_SANITIZER_BUILD)
+    llvm::BuryPointer(std::move(Checked));
 
   if (Given.PrintsDiff)
     return printDiff(fixAll(Files, Given, Sources, Err), Sources, Out);

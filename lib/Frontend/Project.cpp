@@ -128,12 +128,12 @@ const Project &ProjectFinder::inOrAbove(StringRef Folder) {
 
 const Project &ProjectFinder::nearest(StringRef Path) {
   std::lock_guard Guard(Lock);
+  if (const Project *Known = ByFile.lookup(Path))
+    return *Known;
   const Project &Shared = inOrAbove(path::parent_path(absolutePath(Path)));
   if (llvm::none_of(Shared.Overrides,
                     [&](const Project &Over) { return Over.matches(Path); }))
-    return Shared;
-  if (const Project *Known = ByFile.lookup(Path))
-    return *Known;
+    return *(ByFile[Path] = &Shared);
   Project &Own = Projects.emplace_back(Shared);
   for (const Project &Over : Shared.Overrides) {
     if (!Over.matches(Path))

@@ -4,6 +4,8 @@
 
 #include "Support/Arithmetic.h"
 
+#include "llvm/ADT/StringMap.h"
+
 using namespace meshc;
 
 bool Provenance::isAssumed() const {
@@ -20,6 +22,15 @@ static bool restsOnGuess(const Provenance &From) {
   return From.IsGuess || llvm::any_of(From.Inputs, [](const Operand &In) {
            return restsOnGuess(In.From);
          });
+}
+
+InternedString meshc::notSet(StringRef Name) {
+  // Every job leaves hundreds of values unset, and mostly the same ones.
+  thread_local llvm::StringMap<InternedString> Reasons;
+  InternedString &Reason = Reasons[Name];
+  if (Reason.empty())
+    Reason = Name + " is not set";
+  return Reason;
 }
 
 void meshc::noteAssumption(const Provenance &Ground, Diagnostic &D) {

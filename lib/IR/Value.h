@@ -64,6 +64,9 @@ struct Operand {
 /// \p Operands, with each derived one replaced by its inputs.
 std::vector<Operand> leavesOf(ArrayRef<Operand> Operands);
 
+/// The reason "\p Name is not set".
+InternedString notSet(StringRef Name);
+
 /// No error rests on an assumption: if \p Ground is assumed, this makes \p D at
 /// most a warning, or a remark for a guess, and adds a note that says what is
 /// assumed. Every finding about values goes through it.

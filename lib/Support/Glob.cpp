@@ -37,6 +37,10 @@ bool meshc::matchesGlob(StringRef Pattern, StringRef Path, bool IsFolder) {
   // A final `**` is what lies inside a folder, not the folder.
   if (!Steps.empty() && Steps.back() == "**")
     Steps.push_back("*");
+  // Nearly every path fails at its last name.
+  if (!Steps.empty() && !Names.empty() &&
+      !matchesName(Steps.back(), Names.back()))
+    return false;
 
   // Whether the steps so far can take the first I names.
   SmallVector<bool> Takes(Names.size() + 1);

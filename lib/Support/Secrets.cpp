@@ -71,6 +71,10 @@ static StringRef literalAt(StringRef Text) {
 
 /// What \p Rest gives to the setting \p Name, which stands right before it.
 static StringRef valueAfterName(StringRef Name, StringRef Rest) {
+  // Most words are prose, with another word after them.
+  if (!Name.starts_with("-") && Rest.size() > 1 && Rest[0] == ' ' &&
+      llvm::isAlnum(Rest[1]))
+    return "";
   Rest = Rest.ltrim("\\\"']");
   StringRef Next = Rest.ltrim(" \t");
   if (Rest.consume_front(":-") || Rest.consume_front(":=") ||

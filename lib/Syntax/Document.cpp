@@ -3,6 +3,7 @@
 #include "Syntax/Document.h"
 
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
 
@@ -113,7 +114,11 @@ void Document::deviate(Deviation::Kind What, Location Loc,
 }
 
 void Document::dropDuplicateKeys(Node &Map) {
-  llvm::SmallDenseMap<StringRef, size_t, 32> Places;
+  llvm::SmallDenseSet<StringRef, 128> Keys;
+  if (llvm::all_of(Map.Entries,
+                   [&](const Entry &E) { return Keys.insert(E.Key).second; }))
+    return;
+  llvm::DenseMap<StringRef, size_t> Places;
   std::vector<Entry> Distinct;
   Distinct.reserve(Map.Entries.size());
   for (const Entry &E : Map.Entries) {

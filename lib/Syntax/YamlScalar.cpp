@@ -65,7 +65,7 @@ std::optional<std::string> meshc::decodeFlowScalar(StringRef Written) {
                        ? Written.slice(1, Written.size() - 1)
                        : Written;
   // Most scalars stand for themselves.
-  if (Text.find_first_of("\n\\'") == StringRef::npos)
+  if (!Text.contains('\n') && !Text.contains('\\') && !Text.contains('\''))
     return Text.str();
   std::string Result;
   while (!Text.empty()) {
@@ -247,7 +247,7 @@ void meshc::resolvePlainScalar(Node &Scalar) {
 
   int Sign = Text.front() == '-' ? -1 : 1;
   bool HasSign = Text.consume_front("-") || Text.consume_front("+");
-  if (Text.empty())
+  if (Text.empty() || !(llvm::isDigit(Text.front()) || Text.front() == '.'))
     return;
   if (std::optional<uint64_t> Integer = parseInteger(Text)) {
     Scalar.setInteger(

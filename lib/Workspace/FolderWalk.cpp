@@ -77,6 +77,12 @@ static bool isIgnored(const IgnoreRules &Rules, StringRef Absolute,
   return false;
 }
 
+/// `legacy` is not among these, since frameworks keep working code there.
+static bool namesAnArchive(StringRef Folder) {
+  return mentions(Folder.lower(),
+                  "archive archived backup deprecated obsolete old unused");
+}
+
 std::vector<WalkEntry> Walker::list(const WalkEntry &Folder) const {
   const SourceManager::Listing &Listing = Sources.list(Folder.Found.Path);
   std::vector<WalkEntry> Entries;
@@ -98,8 +104,11 @@ std::vector<WalkEntry> Walker::list(const WalkEntry &Folder) const {
                                    !isOneOf(Name, "node_modules site-packages")
                              : TakesFile(Name);
     if (IsWanted && !isIgnored(*Rules, Whole + "/" + Name.str(), IsFolder))
-      Entries.push_back({{path::remove_leading_dotslash(Next.path()).str()},
-                         IsFolder ? Rules : nullptr});
+      Entries.push_back(
+          {{.Path = path::remove_leading_dotslash(Next.path()).str(),
+            .IsArchived =
+                Folder.Found.IsArchived || (IsFolder && namesAnArchive(Name))},
+           IsFolder ? Rules : nullptr});
   }
   return Entries;
 }
@@ -161,8 +170,10 @@ std::vector<FoundPath> meshc::findFilesAsAHook(ArrayRef<std::string> Paths,
     return hasPythonExtension(Name) || isScriptOrConfig(Name);
   };
   std::vector<FoundPath> Found = Walker{Sources, IsTaken}.walk(Paths);
-  for (FoundPath &Next : Found)
+  for (FoundPath &Next : Found) {
     Next.IsNamed = true;
+    Next.IsArchived = false;
+  }
   return Found;
 }
 

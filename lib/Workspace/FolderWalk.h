@@ -15,6 +15,8 @@ struct FoundPath {
   bool IsNamed = false;
   /// Set for a folder that cannot be listed.
   std::error_code Failure;
+  /// Whether the walk came to it through a folder with a name like `archive`.
+  bool IsArchived = false;
 };
 
 /// \p Paths without repeats, each folder replaced by the configs and scripts

@@ -78,15 +78,15 @@ ReferenceIndex::holdersOf(StringRef Key, const std::string &Folder) {
 }
 
 std::pair<std::string, std::string>
-ReferenceIndex::keyOf(const SourceFile &File) const {
-  std::string Folder = path::parent_path(absolutePath(File.path())).str();
+ReferenceIndex::keyOf(StringRef Path) const {
+  std::string Folder = path::parent_path(absolutePath(Path)).str();
   return {Sources.repositoryRoot(Folder).value_or(Folder),
-          path::filename(File.path()).str()};
+          path::filename(Path).str()};
 }
 
 std::vector<const SourceFile *>
 ReferenceIndex::ownersOf(const SourceFile &File) {
-  auto [Folder, Name] = keyOf(File);
+  auto [Folder, Name] = keyOf(File.path());
   std::vector<const SourceFile *> Owners;
   StringRef Word = wordBefore(Name, Name.size());
   for (const SourceFile *Next :

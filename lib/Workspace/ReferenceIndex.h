@@ -14,7 +14,9 @@ public:
   explicit ReferenceIndex(SourceManager &Sources) : Sources(Sources) {}
 
   /// Files that have the same key have the same owners.
-  std::pair<std::string, std::string> keyOf(const SourceFile &File) const;
+  std::pair<std::string, std::string> keyOf(StringRef Path) const;
+  /// Searches around the file at \p Path now, ahead of the first question.
+  void prepareFor(StringRef Path) { indexOf(keyOf(Path).first); }
   /// A YAML file may name a JSON one, and be named by a script in turn.
   std::vector<const SourceFile *> ownersOf(const SourceFile &File);
   /// The scripts that may run the Python file at the absolute \p Path, as a

@@ -154,11 +154,13 @@ void RepeatFilter::apply(Diagnostics &Found) {
         Place != Gravest.end())
       return Place->second != D.Level ||
              !std::exchange(Place->second, std::nullopt);
-    if (!Reported
-             .emplace(Kept == Once ? nullptr : D.JobFile, D.Loc.File,
-                      D.Loc.Begin, D.Message)
-             .second)
+    // One job's remark must not hide another's warning.
+    std::optional<Severity> &Highest =
+        Reported[{Kept == Once ? nullptr : D.JobFile, D.Loc.File, D.Loc.Begin,
+                  D.Message}];
+    if (Highest >= D.Level)
       return true;
+    Highest = D.Level;
     // Other jobs may break the same rule at a shared line, with other numbers.
     return Kept == Once && D.JobFile && D.JobFile != D.Loc.File &&
            Owners.try_emplace({D.Loc.File, D.Loc.Begin, D.Id, D.Level},

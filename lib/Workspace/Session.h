@@ -62,8 +62,10 @@ public:
 
 private:
   Scope Kept;
-  std::set<
-      std::tuple<const SourceFile *, const SourceFile *, size_t, std::string>>
+  /// The highest level at which each finding has been reported.
+  std::map<
+      std::tuple<const SourceFile *, const SourceFile *, size_t, std::string>,
+      std::optional<Severity>>
       Reported;
   /// For each place and rule, the first file whose job had a finding there.
   std::map<std::tuple<const SourceFile *, size_t, Rule, Severity>,

@@ -11,6 +11,7 @@
 #include "llvm/ADT/SetOperations.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/Support/thread.h"
 
 using namespace meshc;
 
@@ -89,7 +90,7 @@ const Workspace::Outline &Workspace::outlineOf(const SourceFile &File,
 
 /// What concerns \p File in the jobs that use it. Null if there is none.
 const Findings *Workspace::findAsLaunched(const SourceFile &File) {
-  auto Key = Owners.keyOf(File);
+  auto Key = Owners.keyOf(File.path());
   std::lock_guard Guard(OwnersLock);
   auto [Place, IsNew] = UsesByKey.try_emplace(Key);
   ByFile &Uses = Place->second;
@@ -119,7 +120,7 @@ Workspace::Program Workspace::programAt(StringRef Path,
 /// The programs among \p File and the Python files that may import it.
 std::vector<const Workspace::Program *>
 Workspace::programsAround(const SourceFile &File) {
-  std::string Folder = Owners.keyOf(File).first,
+  std::string Folder = Owners.keyOf(File.path()).first,
               Own = absolutePath(File.path());
   std::lock_guard Guard(OwnersLock);
   std::vector<StringRef> Paths = Imports.importersOf(File);
@@ -201,6 +202,17 @@ void Workspace::allowForSubmitters(const SourceFile &Batch,
     }
 }
 
+/// A warning asks for a change, which nobody makes to a job that is retired.
+static void allowForArchive(Diagnostics &Found) {
+  for (Diagnostic &D : Found)
+    if (D.Level == Severity::Warning) {
+      D.Level = Severity::Remark;
+      D.Notes.push_back({{},
+                         "this is only a remark because the job is in a folder "
+                         "of old files; check it by name to get a warning"});
+    }
+}
+
 FileResult Workspace::check(const FoundPath &Found) {
   if (Found.Failure)
     return {.Path = Found.Path,
@@ -253,6 +265,8 @@ FileResult Workspace::check(const FoundPath &Found) {
       Result.Reason.clear();
     }
   }
+  if (Found.IsArchived)
+    allowForArchive(Result.Findings.Found);
   Alone.finish(*File, Own.HasJobs, Result);
   return Result;
 }
@@ -285,8 +299,20 @@ std::vector<FileResult> Workspace::checkAll(ArrayRef<FoundPath> Paths) {
     for (size_t I = 0; I < Paths.size(); ++I)
       if (hasScriptExtension(Paths[I].Path) == TakesScripts)
         Order.push_back(I);
+  // Every config waits for the index of who names it. Among many files it is
+  // built beside the scripts, which start by waiting for the framework's
+  // source.
+  constexpr size_t ManyFiles = 256;
+  std::optional<llvm::thread> Indexer;
+  if (Order.size() >= ManyFiles)
+    Indexer.emplace([&] {
+      std::lock_guard Guard(OwnersLock);
+      Owners.prepareFor(Paths[Order.back()].Path);
+    });
   forEachInParallel(Order.size(), FilesPerThread, [&](size_t I) {
     Results[Order[I]] = check(Paths[Order[I]]);
   });
+  if (Indexer)
+    Indexer->join();
   return Results;
 }

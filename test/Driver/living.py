@@ -38,6 +38,17 @@ assert len({run("meshc", "check", cwd=tree, statuses=[1]) for _ in range(5)}) ==
 assert len(found(tree / "b")) == sum(name.startswith("b/") for name in visible)
 assert found(tree, "x1.toml") == ["x1.toml warning tp-crosses-nodes"]
 
+# Nobody mends a retired job, unless they ask about it or a current job shares its fault.
+tree = repository("retired", {"Old_runs/a/job.toml": BAD, "golden/job.toml": BAD})
+WARNED = "golden/job.toml warning tp-crosses-nodes"
+assert found(tree) == ["Old_runs/a/job.toml remark tp-crosses-nodes", WARNED]
+for named in ("Old_runs", "Old_runs/a/job.toml"):
+    assert found(tree, named) == ["Old_runs/a/job.toml warning tp-crosses-nodes"]
+START = "deepspeed train.py --deepspeed zero.json --per_device_train_batch_size 1\n"
+TYPO = '{"zero_optimization": {"stage": 2}, "gradient_cliping": 1.0}'
+tree = repository("shared", {"archive/a.sh": START, "b.sh": START, "zero.json": TYPO})
+assert "zero.json warning unknown-key" in found(tree)
+
 # Comments.
 IGNORE = "# meshc: ignore[tp-crosses-nodes] one fabric"
 LAUNCH = "torchrun --nnodes 2 --nproc-per-node 8 --rdzv-backend c10d --rdzv-endpoint a:1 \\\n"
