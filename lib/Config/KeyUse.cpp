@@ -24,7 +24,7 @@ static void collectUses(const Node &Table, StringRef Section,
     std::string Path = joinPath(Section, E.Key);
     bool IsName = !E.Key.empty() && !StringRef(E.Key).contains('.');
     const Schema::Field *Field = IsName ? Keys.find(Path) : nullptr;
-    Uses.push_back({Section.str(), &Table, &E, Field});
+    Uses.push_back({Section.str(), Path, &Table, &E, Field});
     if (!Field || !Field->isSection())
       continue;
     collectUses(*E.Value, Path, Keys, Uses);
@@ -35,6 +35,7 @@ static void collectUses(const Node &Table, StringRef Section,
 
 std::vector<KeyUse> meshc::usesIn(const Node &Root, const Schema &Keys) {
   std::vector<KeyUse> Uses;
+  Uses.reserve(Root.Entries.size());
   collectUses(Root, "", Keys, Uses);
   return Uses;
 }

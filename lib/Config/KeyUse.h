@@ -10,12 +10,12 @@ namespace meshc {
 
 /// A key of a config, with its place in the schema if it has one.
 struct KeyUse {
-  std::string Section;
+  std::string Section, Path;
   const Node *Table;
   const Entry *Written;
   const Schema::Field *Field;
 
-  std::string path() const { return joinPath(Section, Written->Key); }
+  const std::string &path() const { return Path; }
   /// Whether the config itself brings the key, so that no release need have it.
   bool isOwn() const { return Written->From != Entry::Expected; }
   /// Whether only the releases that have the key can read the config.

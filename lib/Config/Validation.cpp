@@ -376,7 +376,7 @@ void Validator::reportValue(const KeyUse &U, Diagnostic D) {
 void Validator::checkValue(const KeyUse &U) {
   const Node &N = *U.Written->Value;
   const Type &Holds = U.Field->Holds;
-  std::string Path = U.path();
+  const std::string &Path = U.path();
   if (N.is(Node::Null) && (!Keys.IsClosed || U.Field->isSection()))
     return;
   if (U.Field->isSection() &&

@@ -6,11 +6,15 @@
 #include "Support/Secrets.h"
 
 #include "llvm/Support/BuryPointer.h"
+#include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/Process.h"
 
-#include "llvm/Support/ErrorHandling.h"
 #include <csignal>
 #include <cstdio>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 using namespace meshc;
 
@@ -64,6 +68,10 @@ static void failIfOutputIsLost() {
 }
 
 int meshc::runTool(int Argc, char **Argv, decltype(meshcMain) Main) {
+#ifdef __GLIBC__
+  // By default, a thread's heap grows by one system call for every few pages.
+  mallopt(M_TOP_PAD, 4 << 20);
+#endif
   llvm::install_bad_alloc_error_handler(exitOutOfMemory);
   llvm::install_fatal_error_handler(exitOnFatalError);
   llvm::install_out_of_memory_new_handler();

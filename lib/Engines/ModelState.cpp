@@ -62,10 +62,16 @@ void meshc::trainOnlySome(StringRef Reason, Memory &M) {
     M.Weights.Contents = 2;
 }
 
+void meshc::assumeLongestSamples(Memory &M) {
+  M.KeepsActivations.infer(
+      Flag::assumed(true, "that some samples reach the length limit"));
+}
+
 static bool isOff(const Node &N) {
-  const Node *Device = N.find("device");
-  if (!N.isScalar())
+  if (!N.isScalar()) {
+    const Node *Device = N.find("device");
     return (N.Items.empty() && N.Entries.empty()) || (Device && isOff(*Device));
+  }
   return N.is(Node::Null) ||
          ((N.is(Node::Bool) || N.is(Node::Integer) || N.is(Node::Float)) &&
           N.Whole == 0 && N.Real == 0) ||
@@ -98,7 +104,7 @@ static double bitsOf(StringRef Name, const Node &N) {
 /// \p Name is the setting's path and \p Setting its key.
 static void lowerSaving(StringRef Name, StringRef Setting, const Node &N,
                         Memory &M) {
-  SmallVector<StringRef, 8> Pieces = splitName(Name);
+  SmallVector<StringRef, 8> Pieces = splitName(Name.ltrim('-'));
   auto Has = [&](WordList Words) {
     return llvm::any_of(Pieces,
                         [&](StringRef Piece) { return Words.contains(Piece); });

@@ -29,6 +29,10 @@ void lowerSavings(const Node &Root, Memory &M);
 /// Sets fp8, under which Transformer Engine may also store tensors in 8 bits.
 void computeInFp8(const Provenance &Setting, Role &R);
 
+/// For a job whose samples vary in length, so that the limit may overstate its
+/// activations.
+void assumeLongestSamples(Memory &M);
+
 /// Makes the gradients and the optimizer unknown, as most weights may be
 /// frozen.
 void trainOnlySome(StringRef Reason, Memory &M);

@@ -96,6 +96,12 @@ bool Lexer::skipString(StringRef Prefix) {
     char C = peek();
     if (C == '\0' || (C == '\n' && Quote.size() == 1))
       return false;
+    // Help texts and docstrings are mostly words.
+    if (llvm::isAlpha(C) || C == ' ') {
+      while (llvm::isAlpha(peek()) || peek() == ' ')
+        ++At;
+      continue;
+    }
     if (consume("\\\r\n") || (HasFields && consume("{{")))
       continue;
     At += C == '\\' && peek(1) != '{' ? 2 : 1;
@@ -144,6 +150,7 @@ bool Lexer::readToken() {
   if (Word.empty())
     skipSymbol();
   add(Word.empty() ? Token::Symbol : Token::Name, Begin);
+  Tokens.back().Word = Text.slice(Begin, At);
   return true;
 }
 

@@ -13,6 +13,8 @@ struct Token {
 
   Kind Type;
   Location Loc;
+  /// The text of a name or a symbol, which the parser compares many times.
+  StringRef Word = {};
 };
 
 /// The tokens in \p Span, of which the last is End.

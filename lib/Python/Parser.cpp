@@ -21,9 +21,7 @@ const Token &Parser::take() {
 }
 
 bool Parser::sees(WordList Texts, size_t Ahead) const {
-  const Token &Next = peek(Ahead);
-  return (Next.Type == Token::Name || Next.Type == Token::Symbol) &&
-         isOneOf(Next.Loc.text(), Texts);
+  return Texts.contains(peek(Ahead).Word);
 }
 
 void Parser::fail() {

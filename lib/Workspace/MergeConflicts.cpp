@@ -22,14 +22,17 @@ static Location findConflict(const SourceFile &File) {
   return {&File, Begin, Begin + Opening.trim().size()};
 }
 
-void meshc::reportMergeConflicts(const SourceFile *JobFile,
-                                 Diagnostics &Found) {
+void meshc::reportMergeConflicts(const SourceFile *JobFile, Findings &All) {
+  Diagnostics &Found = All.Found;
   llvm::SetVector<const SourceFile *> Suspects;
   if (JobFile)
     Suspects.insert(JobFile);
   for (const Diagnostic &D : Found)
     if (D.Id == Rule::Syntax)
       Suspects.insert(D.Loc.File);
+  for (const SkippedCheck &Gap : All.Skipped)
+    if (Gap.UnreadModule)
+      Suspects.insert(Gap.UnreadModule);
 
   for (const SourceFile *File : Suspects) {
     Location Marker = findConflict(*File);

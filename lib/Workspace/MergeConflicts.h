@@ -7,10 +7,11 @@
 
 namespace meshc {
 
-/// Reports an unresolved conflict in \p JobFile, which may be null, or in a
-/// file with a syntax finding. It replaces that file's syntax findings, since a
-/// parser only stumbles somewhere after the markers, and does not say why.
-void reportMergeConflicts(const SourceFile *JobFile, Diagnostics &Found);
+/// Reports an unresolved conflict in \p JobFile, which may be null, in a file
+/// with a syntax finding, or in a module that was not read. It replaces that
+/// file's syntax findings, since a parser only stumbles somewhere after the
+/// markers, and does not say why.
+void reportMergeConflicts(const SourceFile *JobFile, Findings &All);
 
 } // namespace meshc
 

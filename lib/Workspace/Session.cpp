@@ -93,7 +93,8 @@ void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result) {
   for (Diagnostic &D : All.Found)
     if (!D.Loc)
       D.Loc = {&File};
-  reportMergeConflicts(HasJobs ? &File : nullptr, All.Found);
+  bool MayBeJob = HasJobs || Result.Status == FileStatus::Unreadable;
+  reportMergeConflicts(MayBeJob ? &File : nullptr, All);
   // A fragment's comments may serve the script that sources it.
   applySuppressions(All, HasJobs ? &File : nullptr);
   applyLevels(Reader.projectOf(File.path()), All);

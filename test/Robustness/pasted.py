@@ -70,6 +70,11 @@ for path in (write("large.json", POINTER), write("lfs.sh", LAUNCH)):
 ours = SCRIPT.replace("\n", "\r\n")
 (found,) = check(write("job.sbatch", f"<<<<<<< HEAD\n{ours}=======\n>>>>>>> topic\n"))
 assert "a merge conflict" in found["message"], found
+# A conflict in the training program stops the job too.
+PROGRAM = "import torch.distributed as dist\ndist.init_process_group()\n"
+CONFLICT = "<<<<<<< HEAD\nsteps = 1\n=======\nsteps = 2\n>>>>>>> topic\n"
+named("merged.py", PROGRAM + CONFLICT, "a merge conflict")
+named("merged.sh", "torchrun --nproc-per-node 2 merged.py\n", "a merge conflict")
 # Between quotes, the markers are valid bash. One that is only mentioned is no conflict.
 quoted = 'ARGS="\n<<<<<<< HEAD\n--lr 1\n=======\n--lr 2\n>>>>>>> topic\n"\n'
 named("job.sbatch", f"{SCRIPT}# <<<<<<< is a marker\n{quoted}", "a merge conflict")

@@ -164,8 +164,7 @@ static void lowerMemory(const Settings &S, StringRef Section, Role &R) {
     return;
   }
   R.Batch.Sequence = S.size("dataset.seq_length");
-  M.KeepsActivations.infer(
-      Flag::assumed(true, "that some samples reach the length limit"));
+  assumeLongestSamples(M);
 }
 
 // components/launcher/: skypilot, and slurm until 0.3

@@ -170,8 +170,7 @@ void hugging_face::lowerMemory(const Settings &S, bool Upcasts, Role &R) {
       R.isOn(key::WrapperRecomputes))
     R.Training.Recompute = Value<Recompute>::fixed(Recompute::Full);
   if (!R.Loss.EqualTokens.is(true) && !S.isOn("sample_packing").is(true))
-    M.KeepsActivations.infer(
-        Flag::assumed(true, "that some samples reach the length limit"));
+    assumeLongestSamples(M);
 }
 
 bool hugging_face::writeTraining(LayoutWriter &W, StringRef MicroKey) {

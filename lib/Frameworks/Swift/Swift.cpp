@@ -89,8 +89,7 @@ static Job lower(Settings &S, ConfigFiles &Files) {
   R.Batch.Sequence =
       S.size(S.root().find("packing_length") ? "packing_length" : "max_length");
   if (!S.flag("packing").is(true))
-    R.Memory.KeepsActivations.infer(
-        Flag::assumed(true, "that some samples reach the length limit"));
+    assumeLongestSamples(R.Memory);
   lowerTuner(S, IsMegatron ? "full" : "lora", R.Memory);
   lowerEnvironment(S, J);
   if (S.root().hasAny("sft_type model_id_or_path"))

@@ -129,8 +129,7 @@ Job mode::lower(Settings &S, ConfigFiles &Files) {
     trainOnlySome(formatted("finetuning_type is {}", Kind), R.Memory);
   if (const Node *Stage = S.root().find("stage"); Stage && Stage->Text == "dpo")
     R.Memory.Undescribed = Word::fixed("the reference model");
-  R.Memory.KeepsActivations.infer(
-      Flag::assumed(true, "that some samples reach the length limit"));
+  assumeLongestSamples(R.Memory);
   R.Gradients.MaxNorm = S.number("max_grad_norm").orDefault(1.0);
   R.Gradients.Clipped = clipsAt(R.Gradients.MaxNorm);
   return Job::of(std::move(R));

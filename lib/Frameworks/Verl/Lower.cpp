@@ -1,13 +1,13 @@
 //===- Lower.cpp - Lowers verl's settings to roles ------------------------===//
 
 #include "Config/Hydra/Override.h"
-#include "Engines/Inference.h"
 #include "Engines/MegatronCore/MegatronCore.h"
 #include "Engines/ModelState.h"
 #include "Engines/Models.h"
 #include "Engines/Ray.h"
 #include "Engines/StockLoop.h"
-#include "Frameworks/Verl/Verl.h"
+#include "Frameworks/Verl/Section.h"
+#include "Frameworks/Verl/Servers.h"
 
 using namespace meshc;
 using namespace meshc::verl;
@@ -38,74 +38,6 @@ constexpr StringLiteral TransformerConfig =
 #undef TRANSFORMER
 #undef MEGATRON
 
-/// Whether the user sets a key \p Name at any depth of \p Table.
-static bool setsBelow(const Node &Table, StringRef Name) {
-  return llvm::any_of(Table.Entries, [&](const Entry &E) {
-    return (E.Key == Name && E.From != Entry::Default) ||
-           setsBelow(*E.Value, Name);
-  });
-}
-
-namespace {
-/// The keys of one section of the settings.
-struct Section {
-  const Settings &S;
-  std::string Path;
-
-  Section operator/(StringRef Name) const { return {S, joinPath(Path, Name)}; }
-  Count count(StringRef Name) const {
-    return isMoved(Name) ? Count::unknown(
-                               formatted("a fork's own section gives {}", Name))
-                         : S.count(joinPath(Path, Name));
-  }
-  Count size(StringRef Name) const { return S.size(joinPath(Path, Name)); }
-  Flag flag(StringRef Name) const { return S.flag(joinPath(Path, Name)); }
-  Word word(StringRef Name) const { return S.word(joinPath(Path, Name)); }
-  /// Whether the user clears \p Name, and sets it in a section that upstream
-  /// lacks.
-  bool isMoved(StringRef Name) const {
-    const Entry *Own = S.root().findEntry(joinPath(Path, Name));
-    return Own && Own->From != Entry::Default && Own->Value->is(Node::Null) &&
-           llvm::any_of(S.root().Entries, [&](const Entry &E) {
-             return !keys().find(E.Key) && setsBelow(*E.Value, lastPart(Name));
-           });
-  }
-  /// What the user sets in it, without its subsections.
-  Node written() const {
-    const Node *Table = S.root().find(Path);
-    Node Own = Table ? *Table : Node{Node::Map};
-    std::erase_if(Own.Entries, [](const Entry &E) {
-      return E.From == Entry::Default || E.Value->is(Node::Map);
-    });
-    return Own;
-  }
-  /// Whether the user sets a key in it that has one of \p Words.
-  bool sets(StringRef Words) const {
-    return llvm::any_of(written().Entries, [&](const Entry &E) {
-      return mentions(E.Key, Words) && !keys().find(joinPath(Path, E.Key));
-    });
-  }
-};
-} // namespace
-
-/// \p Own, or what its default follows.
-template <typename T>
-static Value<T> following(const Value<T> &Own, const Value<T> &Leader) {
-  return Own.unset() ? Leader : Own;
-}
-
-/// \p Own, with a default that changed with the release that \p IsNew.
-template <typename T>
-static Value<T> orDefaultBy(const Value<T> &Own, const Flag &IsNew, T New,
-                            T Old) {
-  Value<T> Result = Own.orDefault(*IsNew ? New : Old);
-  if (Own.unset() && IsNew.From.isAssumed()) {
-    Result.From = IsNew.From;
-    Result.From.Name = Own.From.Name;
-  }
-  return Result;
-}
-
 Word verl::engineOf(const Settings &S) {
   const Node &Root = S.root();
   if (const Entry *Named = Root.findEntry("model_engine"))
@@ -124,12 +56,6 @@ Word verl::engineOf(const Settings &S) {
                  Strategy.is("fsdp") || Strategy.is("fsdp2")
              ? Word::fixed("dp")
              : Word::unknown(Strategy.From.Reason);
-}
-
-static Cluster poolOf(const Section &Size, const Count &Nodes,
-                      const Count &GpusPerNode) {
-  return {.Nodes = following(Size.size("nnodes"), Nodes),
-          .GpusPerNode = following(Size.size("n_gpus_per_node"), GpusPerNode)};
 }
 
 /// Returns the model's config.json, if that is here.
@@ -395,129 +321,6 @@ static Role besideActor(StringRef Name, const Role &Actor, const Section &Fsdp,
   return R;
 }
 
-static Role serverRole(StringRef Name, const Section &Of, const Cluster &On,
-                       const Count &Tp, const Model &Served) {
-  Role R = inference::makeRole(Name, On, Tp, Served);
-  R.Extras.at(key::ServerDp) = Of.count("data_parallel_size").orDefault(1);
-  R.Extras.at(key::ServerPp) = Of.count("pipeline_model_parallel_size");
-  // TensorRT-LLM splits the experts within tp.
-  if (!Of.word("name").is("trtllm"))
-    R.Extras.at(key::ServerEp) = Of.size("expert_parallel_size");
-  return R;
-}
-
-/// Another trainer need not start the servers that verl's own does, so a \p
-/// Size that its \p Call leaves to the config may never be used.
-static Count unlessIdle(const Settings &S, const Invocation *Call, Count Size,
-                        StringRef Servers) {
-  if (!S.isExtended() || !Call ||
-      hydra::overridesUnder(*Call, Size.From.Name + "="))
-    return Size;
-  return Size.guessing(
-      formatted("that this program starts {} as verl's own does", Servers));
-}
-
-static void addRollouts(const Section &Top, const Invocation *Call, Job &J) {
-  Section Rollout = Top / "actor_rollout_ref.rollout";
-  const Release &Of = Top.S.release();
-  const Cluster Shared = J.trained().Cluster;
-  Count Tp = Rollout.count("tensor_model_parallel_size");
-  Tp = megatron_core::runs(J.trained())
-           ? orDefaultBy<int64_t>(Tp, Of.since({0, 6}), 2, 1)
-           : Tp.orDefault(2);
-  Role R =
-      serverRole("rollout", Rollout, Shared,
-                 unlessIdle(Top.S, Call, Tp, "a rollout"), J.trained().Model);
-  if (!Top.flag("actor_rollout_ref.hybrid_engine").is(false) &&
-      !Top.S.root().find("rollout.nnodes")) {
-    J.Roles.push_back(R);
-    if (!Top.word("trainer.v1.trainer_mode").is("separate_async"))
-      return;
-    R.Name = "separate rollout";
-    R.Cluster = poolOf(Rollout, {}, Shared.GpusPerNode);
-  } else {
-    Count Unknown = Count::unknown("the rollout's own GPUs are not given");
-    R.Cluster = poolOf(Top / "rollout", Unknown, Unknown);
-  }
-  R.Pool = 1;
-  J.Roles.push_back(R);
-}
-
-static void addRewardModel(const Section &Reward, ConfigFiles &Files, Job &J) {
-  if (!Reward.flag("enable").is(true))
-    return;
-  Model Shape;
-  lookUpModel(modelNameAt(Reward.S, joinPath(Reward.Path, "model_path")), Files,
-              Shape);
-  bool HasPool = Reward.flag("enable_resource_pool").is(true);
-  Role R = serverRole(
-      "reward model", Reward / "rollout",
-      HasPool ? poolOf(Reward, {}, Count::fixed(8)) : J.trained().Cluster,
-      (Reward / "rollout").count("tensor_model_parallel_size").orDefault(2),
-      Shape);
-  R.Pool = HasPool ? 2 : 0;
-  J.Roles.push_back(std::move(R));
-}
-
-/// A size in the section `distillation`, whose keys the schema leaves open.
-static Count distillationSize(const Settings &S, StringRef Key,
-                              int64_t Default) {
-  std::string Path = joinPath("distillation", Key);
-  const Entry *E = S.root().findEntry(Path);
-  if (!E)
-    return S.unseen().Anything.empty() ? Count{Default, {Origin::Default, Path}}
-                                       : Count::unknown(S.unseen().Anything);
-  const Node &N = *E->Value;
-  if (!N.is(Node::Integer) || N.Whole < 0 || N.Whole > MaxCount)
-    return Count::unknown(formatted("{} is {}", Path, N));
-  Count Size{N.Whole, E->From == Entry::Default ? Provenance{Origin::Default}
-                                                : atValue(N)};
-  Size.From.Name = Path;
-  Size.From.Use = Size.From.Loc ? E->KeyLoc : Location();
-  return Size;
-}
-
-// workers/config/distillation.py: _resolve_teacher_models
-static void addTeacher(Settings &S, const Invocation *Call, Job &J) {
-  const Node *Switch = S.root().find("distillation.enabled"),
-             *Teachers = S.root().find("distillation.teacher_models");
-  if (!Switch || (Switch->is(Node::Bool) && !Switch->Whole))
-    return;
-  Extras &OfActor = J.trained().Extras;
-  // The first drafts of the feature, which forks keep, had other keys.
-  if (!Switch->is(Node::Bool) || S.root().find("distillation.teacher_model")) {
-    OfActor.at(ray::key::Unread) = Word::fixed("this job's distillation");
-    return;
-  }
-  Cluster On{.Nodes = distillationSize(S, "nnodes", 0),
-             .GpusPerNode =
-                 unlessIdle(S, Call, distillationSize(S, "n_gpus_per_node", 8),
-                            "teachers")};
-  for (Count *Size : {&On.Nodes, &On.GpusPerNode})
-    if (Size->is(0)) {
-      S.report(Rule::InvalidValue, Severity::Error,
-               Size->From.Loc ? Size->From : atValue(*Switch),
-               formatted("the teachers need {} above 0, so verl refuses to "
-                         "start",
-                         Size->From.Name),
-               {has(S, trait::StockTrainer).From});
-      *Size = Count::unknown(Size->From.Name + " is 0");
-    }
-  Count Tp = distillationSize(
-      S, "teacher_models.teacher_model.inference.tensor_model_parallel_size",
-      2);
-  if (Tp.is(0) ||
-      (Teachers && llvm::any_of(Teachers->Entries, [](const Entry &E) {
-         return E.Key != "teacher_model";
-       })))
-    Tp = Count::unknown("meshc does not lay out several teachers");
-  Model Shape;
-  giveUpOnShape("meshc does not look up a teacher's model", Shape);
-  Role &R = J.Roles.emplace_back(inference::makeRole("teacher", On, Tp, Shape));
-  R.Extras.at(key::ServerDp) = Count::fixed(1);
-  R.Pool = 3;
-}
-
 // trainer/ppo/utils.py: need_reference_policy and need_critic
 Job verl::lower(Settings &S, ConfigFiles &Files) {
   Section Top{S, ""}, All = Top / "actor_rollout_ref",
@@ -580,9 +383,7 @@ Job verl::lower(Settings &S, ConfigFiles &Files) {
                           Actor.Extras[Update.IsDynamic]),
                 32768, R);
   }
-  addRollouts(Top, Files.Call, J);
-  addRewardModel(Top / "reward.reward_model", Files, J);
-  addTeacher(S, Files.Call, J);
+  addServers(S, Files, J);
   for (Role &R : llvm::drop_begin(J.Roles))
     R.Extras.add(Step);
   reportSettings(S, Files.Call, J);

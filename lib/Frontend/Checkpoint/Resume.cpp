@@ -201,17 +201,21 @@ void checkpoint::readGiven(Role &R, const Word &Path,
     giveUp(R.Saved, formatted("meshc finds no checkpoint in {}", Path));
 }
 
-static void forgetUses(Provenance &From) {
-  From.Use = {};
-  for (Operand &Input : From.Inputs)
-    forgetUses(Input.From);
+/// Visits the provenance of each field of \p R, and of what it is derived from.
+static void forEachProvenance(Role &R, function_ref<void(Provenance &)> Visit) {
+  auto Descend = [&](auto &Self, Provenance &From) -> void {
+    Visit(From);
+    for (Operand &Input : From.Inputs)
+      Self(Self, Input.From);
+  };
+  forEachField(
+      R, [&](StringRef, StringRef, auto &V) { Descend(Descend, V.From); });
 }
 
 /// What the inferred \p Saver writes.
 static Saved savedBy(Role Saver) {
   // A finding belongs in the job that resumes, and so not where these are used.
-  forEachField(Saver,
-               [](StringRef, StringRef, auto &V) { forgetUses(V.From); });
+  forEachProvenance(Saver, [](Provenance &From) { From.Use = {}; });
   auto AsSaved = [](Count Setting) {
     if (Setting.From.Kind == Origin::Default)
       Setting.From.Name = {};
@@ -243,18 +247,13 @@ void checkpoint::assumeSavedBy(Role &R, const Word &Path, const Job &Saving) {
                               Saving.Loc.File->path()));
 }
 
-static void forgetPlaces(Provenance &From) {
-  From.Loc = From.Use = {};
-  From.Name = {};
-  for (Operand &Input : From.Inputs)
-    forgetPlaces(Input.From);
-}
-
 void checkpoint::assumeSavedByOldJob(Role &R, StringRef Folder,
                                      const Word &Saver, Role Old) {
   // No finding may point into the old files, which are not on the disk.
-  forEachField(Old,
-               [](StringRef, StringRef, auto &V) { forgetPlaces(V.From); });
+  forEachProvenance(Old, [](Provenance &From) {
+    From.Loc = {};
+    From.Name = {};
+  });
   R.Checkpoint = Checkpoint(R.Checkpoint.preferred());
   if (Word &Resume = R.Checkpoint.Resume; !Resume.known())
     Resume = {Folder.str(), {Origin::Written, Resume.From.Name}};
