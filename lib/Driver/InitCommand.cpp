@@ -1,5 +1,6 @@
 //===- InitCommand.cpp - meshc init ---------------------------------------===//
 
+#include "Analysis/Cost/Gpus.h"
 #include "Driver/Commands.h"
 #include "Report/Json.h"
 #include "Support/OutputFile.h"
@@ -60,6 +61,9 @@ version = 1
                  : lineFor("megatron", Word(), "\"0.21\""));
   if (llvm::Error Failure = writeFile(ProjectFileName, Text))
     return complain(Err, toString(std::move(Failure)));
+  if (const Cluster &On = Job.Cluster;
+      On.Gpu.known() && !findGpu(*On.Gpu) && !On.GpuMemoryGiB.known())
+    printNote(Err, explainUnknownGpu(On, "gpu_memory_gib"));
   Out << formatted("wrote {}; now run `meshc check`\n", ProjectFileName);
   return Success;
 }

@@ -91,6 +91,11 @@ assert report(tree / "old", "x/a.toml")["files"][0]["reason"] == "meshc.toml exc
 (tree / "meshc.toml").write_text('rules = { tp-crosses-node = "off" }\n')
 assert "meshc.toml error unknown-key" in found(tree, "a.toml")
 
+misspelt = subprocess.run(
+    ["meshc", "init", "--gpu", "H10O"], cwd=repository("typo", {}), capture_output=True, check=True
+)
+assert b'does not know the GPU "H10O"' in misspelt.stderr
+
 # What `init` writes is valid, with every example switched on.
 tree = repository("started", {"a.toml": BAD})
 run("meshc", "init", "--gpu", 'a "b"', "--framework", "megatron@0.12", cwd=tree)

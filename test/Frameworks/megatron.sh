@@ -19,7 +19,7 @@ pp=(pretrain_gpt.py --pipeline-model-parallel-size 4 --micro-batch-size 1 --glob
 python "${pp[@]}" --num-layers 30
 python "${pp[@]}" --num-layers 30 --account-for-embedding-in-pipeline-split --account-for-loss-in-pipeline-split
 python "${pp[@]}" --num-layers 30 --decoder-first-pipeline-num-layers 6
-python "${pp[@]}" --num-layers 30 --decoder-first-pipeline-num-layers 7 # expected-error {{that leaves 23 layers for 3 middle stages}}
+python "${pp[@]}" --num-layers 30 --decoder-first-pipeline-num-layers 7 # expected-error {{first and last stages leave 23 layers for 3 middle stages}}
 python "${pp[@]}" --num-layers 14 --pipeline-model-parallel-layout 'Et*3|(tttt|)*2,t*3L'
 python "${pp[@]}" --num-layers 14 --pipeline-model-parallel-layout 'Et*3|(tttt|)*2,t*2L' # expected-error {{the layout has 13 layers, but the model has 14}}
 python "${pp[@]}" --num-layers 8 --pipeline-model-parallel-layout 'Etttt|ttttL'          # expected-error {{2 stages do not divide among 4}}

@@ -222,8 +222,8 @@ static void checkUnevenStages(Checker &C) {
   Operands.insert(Operands.end(), {Layers, Pp, Virtual});
 
   if (Middle > 0 ? Left == 0 || Left % Middle != 0 : Left != 0) {
-    C.error(formatted("that leaves {} for {}", counted(Left, "layer"),
-                      counted(Middle, "middle stage")),
+    C.error(formatted("the sizes of the first and last stages leave {} for {}",
+                      counted(Left, "layer"), counted(Middle, "middle stage")),
             Operands);
     return;
   }
