@@ -128,6 +128,15 @@ Items Evaluator::expandDefault(const Part &P, std::optional<Items> Value) {
                 P.Operand[0].Type == Part::Literal &&
                 llvm::all_of(P.Operand[0].Chars.str(), llvm::isAlnum);
   bool AsksIfSet = IsMark || (Kind == '-' && P.Operand.empty());
+  // A script that gets past `${X:?}` has been given X, so later defaults must
+  // not take it for unset.
+  if (Kind == '?' && !Value && !AssumesNothing && !isArgument(P.Name) &&
+      !P.Index) {
+    Value = Items{Text::hole(
+        P.Loc, uncertainty({.Reason = notGiven(P.Name), .Tag = CallersTag}))};
+    store(P.Name,
+          {.Items = {Value->front()}, .IsExported = true, .Loc = P.Loc});
+  }
   if (Kind == '?' || (AsksIfSet && !selectsAll(P) && !Value))
     return Value.value_or(Items{inherited(P.Name, P.Loc)});
   Truth Lacks{true, Value ? nullptr : assumeUnset(P.Name)};

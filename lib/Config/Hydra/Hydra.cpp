@@ -174,6 +174,7 @@ std::vector<std::string> hydra::compose(Preparation &P, const Application &App,
             IsWhole && !P.Unseen.mayHide("+" + O.Key)
                 ? judge(O, *Root, *Composed)
                 : std::nullopt) {
+      noteAssumption(primaryConfigOf(*P.Call).From, *Refusal);
       if (P.Around.Source)
         noteAssumption(P.Around.Pinned->Label.From, *Refusal);
       StringRef Lacking = firstAbsent(*Composed, O.Key);
