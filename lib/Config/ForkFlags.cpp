@@ -26,7 +26,7 @@ bool meshc::judgeByFork(const Node &Root, const KeyUse &U,
                         const LoadContext &Around, Validation &Result,
                         Diagnostics &Found) {
   const Checkout &Source = *Around.Source;
-  const std::string &Flag = U.path();
+  std::string Flag = U.path();
   if (Around.SeesEveryFlag && isUndefined(U, Source)) {
     Diagnostic &D = Found.emplace_back(Diagnostic{
         Rule::UnknownKey, Severity::Error, U.Written->KeyLoc,
@@ -109,7 +109,7 @@ static void addAsNotes(ArrayRef<Diagnostic> Others, Diagnostic &Into) {
 
 bool meshc::foldLackingSettings(Diagnostics &Found, size_t First) {
   // A misspelling has a cure of its own, so it stays apart.
-  Diagnostics Lacking = takeRefusals(Found, First, 2, [](const Diagnostic &D) {
+  Diagnostics Lacking = takeRefusals(Found, First, 4, [](const Diagnostic &D) {
     return !StringRef(D.Help).starts_with("did you mean");
   });
   if (Lacking.empty())
@@ -120,9 +120,7 @@ bool meshc::foldLackingSettings(Diagnostics &Found, size_t First) {
   addAsNotes(ArrayRef(Lacking).drop_front(), D);
   // With the count, a baseline that has the finding does not hide one more.
   D.Numbers = {std::ssize(Lacking)};
-  // A script may lag behind its own code by a few settings.
-  constexpr size_t Many = 4;
-  if (D.Level == Severity::Error || Lacking.size() < Many)
+  if (D.Level == Severity::Error)
     return false;
   D.Level = Severity::Remark;
   return true;

@@ -20,9 +20,9 @@ bool differsFromUpstream(const KeyUse &U, const Checkout &Source, Version In);
 /// show that the job is written for other code than \p R.
 void foldForksKeys(const Release &R, Diagnostics &Found, size_t First);
 
-/// Makes one finding of those from \p First on, if they are about several
-/// settings of one command that the repository's code lacks. Returns whether
-/// they show that code which was only assumed to run does not.
+/// Makes one finding of those from \p First on, if they are about many settings
+/// of one command that the repository's code lacks. Returns whether they show
+/// that code which was only assumed to run does not.
 bool foldLackingSettings(Diagnostics &Found, size_t First);
 
 } // namespace meshc

@@ -341,14 +341,12 @@ bool Validator::testsAsWritten(const KeyUse &U) const {
 /// Python takes every string but the empty one for true.
 void Validator::reportTakenForTrue(const KeyUse &U) {
   const Node &N = *U.Written->Value;
-  bool MeansTrue = nearMiss(N.Text, {"true"}).has_value();
-  Out.Found.push_back(
-      {Rule::InvalidValue,
-       MeansTrue ? Severity::Remark : Severity::Warning,
-       N.Loc,
-       formatted("{} is {}, which {} takes for true", U.path(), N, Keys.Name),
-       {},
-       formatted("write {}{}", MeansTrue, N.Quoted ? ", without quotes" : "")});
+  Diagnostic &D = Out.Found.emplace_back(Diagnostic{
+      Rule::InvalidValue, Severity::Warning, N.Loc,
+      formatted("{} is {}, which {} takes for true", U.path(), N, Keys.Name)});
+  D.Help =
+      N.Quoted ? "write true or false, without quotes" : "write true or false";
+  noteAssumption(atValue(N), D);
   Result.Unreadable[U.path()] = formatted("{} is invalid", U.path());
 }
 

@@ -1,8 +1,7 @@
 //===- Blanks.cpp - Settings that the user has yet to fill in -------------===//
 //
 // An example script often has `IMAGE=""`, and refuses to go on until its user
-// has written something there, or computes with it. It is read as it will be by
-// then.
+// has written something there. It is read as it will be by then.
 //
 //===----------------------------------------------------------------------===//
 

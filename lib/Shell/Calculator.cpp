@@ -239,9 +239,6 @@ Text Evaluator::compute(const Text &Expression, Location Loc) {
                                          : std::nullopt}));
   };
   auto Read = [&](StringRef Name) -> Number {
-    // Nobody writes `LENGTH=` to mean zero.
-    if (isBlank(Name))
-      fillIn(Name);
     Text Value =
         join(lookUp(Name, Loc).value_or(std::vector{inherited(Name, Loc)}));
     Why = leastKnown(Why, Value.uncertainty());

@@ -131,7 +131,7 @@ Items Evaluator::expandDefault(const Part &P, std::optional<Items> Value) {
   // A script that gets past `${X:?}` has been given X, so later defaults must
   // not take it for unset.
   if (Kind == '?' && !Value && !AssumesNothing && !isArgument(P.Name) &&
-      !P.Index) {
+      !P.Index && !P.Prefix) {
     Value = Items{Text::hole(
         P.Loc, uncertainty({.Reason = notGiven(P.Name), .Tag = CallersTag}))};
     store(P.Name,

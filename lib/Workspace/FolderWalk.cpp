@@ -80,7 +80,7 @@ static bool isIgnored(const IgnoreRules &Rules, StringRef Absolute,
 /// `legacy` is not among these, since frameworks keep working code there.
 static bool namesAnArchive(StringRef Folder) {
   return mentions(Folder.lower(),
-                  "archive archived backup deprecated obsolete old unused");
+                  "archive archived backup deprecated obsolete old");
 }
 
 std::vector<WalkEntry> Walker::list(const WalkEntry &Folder) const {
@@ -141,11 +141,19 @@ std::vector<FoundPath> Walker::walk(ArrayRef<std::string> Paths) const {
   std::vector<FoundPath> Found;
   Found.reserve(Entries.size());
   // Only several paths can overlap.
-  llvm::StringSet<> Seen;
-  for (WalkEntry &Next : Entries)
-    if (Paths.size() == 1 ||
-        Seen.insert(path::remove_leading_dotslash(Next.Found.Path)).second)
+  llvm::StringMap<size_t> Places;
+  for (WalkEntry &Next : Entries) {
+    size_t Place = Found.size();
+    if (Paths.size() > 1)
+      Place = Places
+                  .try_emplace(path::remove_leading_dotslash(Next.Found.Path),
+                               Place)
+                  .first->second;
+    if (Place == Found.size())
       Found.push_back(std::move(Next.Found));
+    else
+      Found[Place].IsArchived &= Next.Found.IsArchived;
+  }
   return Found;
 }
 

@@ -29,7 +29,16 @@ CheckedFile Session::read(const SourceFile &File, bool IsNamed) {
   return Checked;
 }
 
-static void applyLevels(const Project &Settings, Findings &All) {
+/// A warning asks for a change, which nobody makes to a job that is retired.
+static void allowForArchive(Diagnostic &D) {
+  D.Level = Severity::Remark;
+  D.Notes.push_back({{},
+                     "this is only a remark because the job is in a folder "
+                     "of old files; check it by name to get a warning"});
+}
+
+static void applyLevels(const Project &Settings, bool IsArchived,
+                        Findings &All) {
   auto IsOff = [&](const auto &Item) {
     return Settings.Levels.contains(Item.Id) && !Settings.Levels.at(Item.Id);
   };
@@ -38,6 +47,8 @@ static void applyLevels(const Project &Settings, Findings &All) {
   for (Diagnostic &D : All.Found)
     if (Settings.Levels.contains(D.Id))
       D.Level = *Settings.Levels.at(D.Id);
+    else if (IsArchived && D.Level == Severity::Warning)
+      allowForArchive(D);
 }
 
 static auto placeOf(const Diagnostic &D) {
@@ -87,7 +98,8 @@ static void noteCaller(const SourceFile &Checked, Diagnostic &D) {
         {{}, "this is part of the job in " + Checked.path().str()});
 }
 
-void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result) {
+void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result,
+                     bool IsArchived) {
   Findings &All = Result.Findings;
   // A value from --args or --env is written in no file.
   for (Diagnostic &D : All.Found)
@@ -97,7 +109,7 @@ void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result) {
   reportMergeConflicts(MayBeJob ? &File : nullptr, All);
   // A fragment's comments may serve the script that sources it.
   applySuppressions(All, HasJobs ? &File : nullptr);
-  applyLevels(Reader.projectOf(File.path()), All);
+  applyLevels(Reader.projectOf(File.path()), IsArchived, All);
   RepeatFilter(RepeatFilter::OnceForEachJobFile).apply(All.Found);
   limit(All);
   if (HasJobs)
@@ -146,6 +158,11 @@ void RepeatFilter::foresee(const Diagnostics &Found) {
     if (D.Loc.File->path().ends_with(".py")) {
       std::optional<Severity> &Level = Gravest[{D.Loc.File, D.Loc.Begin, D.Id}];
       Level = std::max(Level.value_or(D.Level), D.Level);
+    } else {
+      Severity &Level =
+          Highest.try_emplace({D.Loc.File, D.Loc.Begin, D.Message}, D.Level)
+              .first->second;
+      Level = std::max(Level, D.Level);
     }
 }
 
@@ -155,13 +172,14 @@ void RepeatFilter::apply(Diagnostics &Found) {
         Place != Gravest.end())
       return Place->second != D.Level ||
              !std::exchange(Place->second, std::nullopt);
-    // One job's remark must not hide another's warning.
-    std::optional<Severity> &Highest =
-        Reported[{Kept == Once ? nullptr : D.JobFile, D.Loc.File, D.Loc.Begin,
-                  D.Message}];
-    if (Highest >= D.Level)
+    if (auto Place = Highest.find({D.Loc.File, D.Loc.Begin, D.Message});
+        Place != Highest.end() && Place->second > D.Level)
       return true;
-    Highest = D.Level;
+    if (!Reported
+             .emplace(Kept == Once ? nullptr : D.JobFile, D.Loc.File,
+                      D.Loc.Begin, D.Message)
+             .second)
+      return true;
     // Other jobs may break the same rule at a shared line, with other numbers.
     return Kept == Once && D.JobFile && D.JobFile != D.Loc.File &&
            Owners.try_emplace({D.Loc.File, D.Loc.Begin, D.Id, D.Level},

@@ -7,6 +7,7 @@
 #include "Report/CheckReport.h"
 #include "Report/ShowReport.h"
 
+#include <map>
 #include <set>
 
 namespace meshc {
@@ -31,7 +32,8 @@ public:
   /// @{
   CheckedFile read(const SourceFile &File, bool IsNamed);
   /// Applies comments and levels to the findings, and puts them in order.
-  void finish(const SourceFile &File, bool HasJobs, FileResult &Result);
+  void finish(const SourceFile &File, bool HasJobs, FileResult &Result,
+              bool IsArchived = false);
   /// @}
 
   SourceManager &sources() { return Sources; }
@@ -55,18 +57,19 @@ public:
   explicit RepeatFilter(Scope Kept) : Kept(Kept) {}
 
   /// Learns of findings that will be given to apply, which keeps the most
-  /// severe of those that launches with other numbers have at one place in a
-  /// program.
+  /// severe of equal ones, and of those that launches with other numbers have
+  /// at one place in a program.
   void foresee(const Diagnostics &Found);
   void apply(Diagnostics &Found);
 
 private:
   Scope Kept;
-  /// The highest level at which each finding has been reported.
-  std::map<
-      std::tuple<const SourceFile *, const SourceFile *, size_t, std::string>,
-      std::optional<Severity>>
+  std::set<
+      std::tuple<const SourceFile *, const SourceFile *, size_t, std::string>>
       Reported;
+  /// The highest level that any job gives to a message at a place.
+  std::map<std::tuple<const SourceFile *, size_t, std::string>, Severity>
+      Highest;
   /// For each place and rule, the first file whose job had a finding there.
   std::map<std::tuple<const SourceFile *, size_t, Rule, Severity>,
            const SourceFile *>

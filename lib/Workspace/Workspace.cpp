@@ -202,17 +202,6 @@ void Workspace::allowForSubmitters(const SourceFile &Batch,
     }
 }
 
-/// A warning asks for a change, which nobody makes to a job that is retired.
-static void allowForArchive(Diagnostics &Found) {
-  for (Diagnostic &D : Found)
-    if (D.Level == Severity::Warning) {
-      D.Level = Severity::Remark;
-      D.Notes.push_back({{},
-                         "this is only a remark because the job is in a folder "
-                         "of old files; check it by name to get a warning"});
-    }
-}
-
 FileResult Workspace::check(const FoundPath &Found) {
   if (Found.Failure)
     return {.Path = Found.Path,
@@ -265,9 +254,7 @@ FileResult Workspace::check(const FoundPath &Found) {
       Result.Reason.clear();
     }
   }
-  if (Found.IsArchived)
-    allowForArchive(Result.Findings.Found);
-  Alone.finish(*File, Own.HasJobs, Result);
+  Alone.finish(*File, Own.HasJobs, Result, Found.IsArchived);
   return Result;
 }
 

@@ -44,10 +44,13 @@ WARNED = "golden/job.toml warning tp-crosses-nodes"
 assert found(tree) == ["Old_runs/a/job.toml remark tp-crosses-nodes", WARNED]
 for named in ("Old_runs", "Old_runs/a/job.toml"):
     assert found(tree, named) == ["Old_runs/a/job.toml warning tp-crosses-nodes"]
+    assert "Old_runs/a/job.toml warning tp-crosses-nodes" in found(tree, ".", named)
+(tree / "meshc.toml").write_text('rules = { tp-crosses-nodes = "warning" }\n')
+assert found(tree) == ["Old_runs/a/job.toml warning tp-crosses-nodes", WARNED]
 START = "deepspeed train.py --deepspeed zero.json --per_device_train_batch_size 1\n"
 TYPO = '{"zero_optimization": {"stage": 2}, "gradient_cliping": 1.0}'
 tree = repository("shared", {"archive/a.sh": START, "b.sh": START, "zero.json": TYPO})
-assert "zero.json warning unknown-key" in found(tree)
+assert [each for each in found(tree) if "unknown-key" in each] == ["zero.json warning unknown-key"]
 
 # Comments.
 IGNORE = "# meshc: ignore[tp-crosses-nodes] one fabric"

@@ -58,6 +58,7 @@ for name, text in FILES.items():
 
 # A row of dashes between two commands spoils neither.
 assert check(write("job.sbatch", f"{SCRIPT}\n{'-' * 20}\necho done\n")) == []
+named("job.sbatch", f"{SCRIPT}  ---lr 1\n", "the command ends here")
 
 # A checkout without Git LFS has pointers in place of some configs.
 POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"

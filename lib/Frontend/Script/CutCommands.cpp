@@ -172,6 +172,5 @@ bool meshc::looksLikeFlag(StringRef Word) {
   bool IsOverride = Key != Word && !Key.contains('/') &&
                     (Key.starts_with("+") || Key.contains('.'));
   // A row of dashes is a rule that someone drew between two commands.
-  return IsOverride ||
-         (Word.starts_with("--") && Word.size() > 2 && Word[2] != '-');
+  return IsOverride || (Word.starts_with("--") && !Word.ltrim('-').empty());
 }
