@@ -26,7 +26,7 @@ bool meshc::judgeByFork(const Node &Root, const KeyUse &U,
                         const LoadContext &Around, Validation &Result,
                         Diagnostics &Found) {
   const Checkout &Source = *Around.Source;
-  std::string Flag = U.path();
+  const std::string &Flag = U.path();
   if (Around.SeesEveryFlag && isUndefined(U, Source)) {
     Diagnostic &D = Found.emplace_back(Diagnostic{
         Rule::UnknownKey, Severity::Error, U.Written->KeyLoc,

@@ -3,7 +3,7 @@
 #ifndef MESHC_WORKSPACE_MERGECONFLICTS_H
 #define MESHC_WORKSPACE_MERGECONFLICTS_H
 
-#include "Support/Diagnostic.h"
+#include "Analysis/Checker.h"
 
 namespace meshc {
 
