@@ -126,7 +126,7 @@ std::optional<std::string> CommitFiles::contentsOf(StringRef Path,
     return std::nullopt;
   }
   // Git LFS commits only a pointer to the contents.
-  if (SourceFile("", *Bytes).isLfsPointer() &&
+  if (isLfsPointer(*Bytes) &&
       StringRef(*Bytes).contains(digestOf<llvm::SHA256>(Now)))
     return Now.str();
   return std::move(*Bytes);

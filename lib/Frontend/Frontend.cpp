@@ -167,7 +167,7 @@ Input Frontend::read(const SourceFile &File, bool IsNamed) {
     return skipped("it is empty");
   if (isBinary(File))
     return skipped("it is a binary file");
-  if (File.isLfsPointer())
+  if (isLfsPointer(File.text()))
     return skipped("it is a Git LFS pointer (run `git lfs pull`)");
   if (std::optional<Input> In =
           mayBeManifest(File) ? readManifestJobs(File, Context) : std::nullopt)

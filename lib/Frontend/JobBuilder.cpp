@@ -36,7 +36,7 @@ Document *JobBuilder::open(const Argument &Path, Format Language,
     return nullptr;
   }
   if (const SourceFile *File = Contents->wholeFile();
-      File && File->isLfsPointer()) {
+      File && isLfsPointer(File->text())) {
     Missing =
         formatted("{} is a Git LFS pointer (run `git lfs pull`)", File->path());
     return nullptr;

@@ -29,10 +29,6 @@ public:
   StringRef path() const { return Path; }
   StringRef text() const { return Text; }
   Encoding encoding() const { return SavedAs; }
-  /// Whether it only stands for contents that Git LFS has not fetched.
-  bool isLfsPointer() const {
-    return text().starts_with("version https://git-lfs");
-  }
 
   unsigned lineOf(size_t Offset) const;
   Position positionOf(size_t Offset) const;

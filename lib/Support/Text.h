@@ -114,6 +114,11 @@ StringRef lastPart(StringRef Dotted);
 inline bool isInName(char C) { return llvm::isAlnum(C) || C == '_'; }
 inline bool isInDottedName(char C) { return isInName(C) || C == '.'; }
 
+/// Whether a file with \p Bytes only stands for contents that Git LFS keeps.
+inline bool isLfsPointer(StringRef Bytes) {
+  return Bytes.starts_with("version https://git-lfs");
+}
+
 /// The part of its line that stands before \p Offset in \p Text.
 inline StringRef lineBefore(StringRef Text, size_t Offset) {
   return Text.slice(Text.rfind('\n', Offset) + 1, Offset);

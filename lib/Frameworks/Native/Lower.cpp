@@ -152,12 +152,12 @@ static void lowerCheckpoint(Settings &S, Role &R) {
     return;
   if (R.Saved.Format.unset())
     R.Saved.Format =
-        Value<CheckpointFormat>::unknown("checkpoint.format is not set");
+        Value<CheckpointFormat>::unknown(notSet("checkpoint.format"));
   lowerDegrees(S, "checkpoint.saved_mesh", R.Saved.Degrees);
   for (Axis A : MainAxes)
     if (R.Saved.Degrees[A].unset())
       R.Saved.Degrees[A] =
-          Count::unknown(formatted("saved_mesh.{} is not set", A));
+          Count::unknown(notSet(formatted("saved_mesh.{}", A)));
   for (Count &Degree : R.Saved.Degrees.Slots)
     if (!Degree.From.Name.empty())
       Degree.From.Name = "saved_mesh." + Degree.From.Name;
