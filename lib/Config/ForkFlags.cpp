@@ -2,6 +2,8 @@
 
 #include "Config/ForkFlags.h"
 
+#include "llvm/ADT/StringSet.h"
+
 using namespace meshc;
 
 /// Whether no parser but that of \p Source could take the flag, and it does
@@ -85,62 +87,59 @@ bool meshc::differsFromUpstream(const KeyUse &U, const Checkout &Source,
                                      Source.mentions('"' + Given.Text + '"')));
 }
 
-/// Removes the findings about refused keys that \p Matches, from \p First on,
-/// and returns them. Fewer than \p AtLeast stay where they are.
-static Diagnostics
-takeRefusals(Diagnostics &Found, size_t First, unsigned AtLeast,
-             function_ref<bool(const Diagnostic &)> Matches) {
-  auto IsTaken = [&](const Diagnostic &D) {
-    return D.Id == Rule::UnknownKey && D.Level > Severity::Remark && Matches(D);
-  };
-  auto Own = llvm::drop_begin(Found, First);
-  Diagnostics Taken;
-  llvm::copy_if(Own, std::back_inserter(Taken), IsTaken);
-  if (Taken.size() < AtLeast)
-    return {};
-  Found.erase(std::remove_if(Own.begin(), Own.end(), IsTaken), Found.end());
-  return Taken;
+static bool isRefusal(const Diagnostic &D) {
+  return D.Id == Rule::UnknownKey && D.Level > Severity::Remark;
 }
 
-static void addAsNotes(ArrayRef<Diagnostic> Others, Diagnostic &Into) {
-  for (const Diagnostic &Each : Others)
-    Into.Notes.push_back({Each.Loc, Each.Message});
+/// The number of mistakes behind \p Found.
+static size_t countCauses(ArrayRef<Diagnostic *> Found) {
+  llvm::StringSet<> Causes;
+  for (const Diagnostic *D : Found)
+    Causes.insert(D->Cause.empty() ? D->Message : D->Cause);
+  return Causes.size();
 }
 
-bool meshc::foldLackingSettings(Diagnostics &Found, size_t First) {
-  // A misspelling has a cure of its own, so it stays apart.
-  Diagnostics Lacking = takeRefusals(Found, First, 4, [](const Diagnostic &D) {
-    return !StringRef(D.Help).starts_with("did you mean");
-  });
-  if (Lacking.empty())
+bool meshc::groupLackingSettings(Diagnostics &Found, size_t First) {
+  std::vector<Diagnostic *> Lacking;
+  for (Diagnostic &D : llvm::drop_begin(Found, First))
+    // A misspelling has a cure of its own, so it stays apart.
+    if (isRefusal(D) && !StringRef(D.Help).starts_with("did you mean"))
+      Lacking.push_back(&D);
+  constexpr size_t Many = 4;
+  if (countCauses(Lacking) < Many)
     return false;
-  std::iter_swap(Lacking.begin(),
-                 std::ranges::max_element(Lacking, {}, &Diagnostic::Level));
-  Diagnostic &D = Found.emplace_back(Lacking.front());
-  addAsNotes(ArrayRef(Lacking).drop_front(), D);
-  // With the count, a baseline that has the finding does not hide one more.
-  D.Numbers = {std::ssize(Lacking)};
-  if (D.Level == Severity::Error)
-    return false;
-  D.Level = Severity::Remark;
-  return true;
+  bool IsAssumed = llvm::none_of(
+      Lacking, [](const Diagnostic *D) { return D->Level == Severity::Error; });
+  for (Diagnostic *D : Lacking) {
+    D->Cause = "settings for other code";
+    if (IsAssumed)
+      D->Level = Severity::Remark;
+  }
+  return IsAssumed;
 }
 
-void meshc::foldForksKeys(const Release &R, Diagnostics &Found, size_t First) {
+void meshc::groupForksKeys(const Release &R, Diagnostics &Found, size_t First) {
   if (R.Source && R.Source->listsFlags())
-    foldLackingSettings(Found, First);
+    groupLackingSettings(Found, First);
   if (R.Source || !R.ForkKey.known())
     return;
   // One key that resembles a known one is a slip. Several, beside a key that
   // resembles none, show a job for a fork that is not here.
-  Diagnostics Refused =
-      takeRefusals(Found, First, 2, [](const Diagnostic &) { return true; });
-  if (!Refused.empty())
-    addAsNotes(
-        Refused,
-        Found.emplace_back(Diagnostic{
-            Rule::UnknownKey, Severity::Remark, R.ForkKey.From.Loc,
-            formatted("{} lacks '{}' and more of these settings, so the job "
-                      "seems to be written for a fork",
-                      R.Name, R.ForkKey)}));
+  std::vector<Diagnostic *> Refused;
+  for (Diagnostic &D : llvm::drop_begin(Found, First))
+    if (isRefusal(D))
+      Refused.push_back(&D);
+  if (countCauses(Refused) < 2)
+    return;
+  Diagnostic Summary{
+      Rule::UnknownKey, Severity::Remark, R.ForkKey.From.Loc,
+      formatted("{} lacks '{}' and more of these settings, so the job seems to "
+                "be written for a fork",
+                R.Name, R.ForkKey)};
+  for (const Diagnostic *D : Refused)
+    Summary.Notes.push_back({D->Loc, D->Message});
+  Found.erase(
+      std::remove_if(Found.begin() + ptrdiff_t(First), Found.end(), isRefusal),
+      Found.end());
+  Found.push_back(std::move(Summary));
 }

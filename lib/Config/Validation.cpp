@@ -39,7 +39,6 @@ private:
   bool testsAsWritten(const KeyUse &U) const;
   void reportTakenForTrue(const KeyUse &U);
   void checkTruth(const KeyUse &U);
-  void reportValue(const KeyUse &U, Diagnostic D);
   void checkValue(const KeyUse &U);
 
   const Node &Root;
@@ -48,12 +47,6 @@ private:
   Findings &Out;
   bool IsExtended;
   std::vector<KeyUse> Uses;
-  /// The finding for keys in one section that belong in another, by the two.
-  std::map<std::pair<std::string, std::string>, size_t> Misplaced;
-  /// The finding for a bad value, by its place, its level and its text.
-  std::map<std::tuple<const SourceFile *, size_t, Severity, std::string>,
-           size_t>
-      BadValues;
   Validation Result;
 };
 
@@ -221,19 +214,6 @@ void Validator::checkUnknown(const KeyUse &U) {
              !Around.Source && !R.isPinned() && hasForksKeys(U, Keys);
   // A program may name the keys of its own config as it likes.
   IsMinor |= IsExtended && U.Written->From == Entry::Declared;
-  // Keys that were copied from one section into another are one mistake.
-  if (Intended && sectionOf(*Intended) != U.Section && !Keys.IsClosed) {
-    auto [First, IsNew] = Misplaced.try_emplace(
-        {U.Section, sectionOf(*Intended).str()}, Out.Found.size());
-    if (!IsNew) {
-      Diagnostic &Shared = Out.Found[First->second];
-      Shared.Notes.push_back(
-          {U.Written->KeyLoc, formatted("nor has it '{}'", U.path())});
-      if (!IsMinor)
-        Shared.Level = std::max(Shared.Level, Severity::Warning);
-      return distrust(*Intended, U);
-    }
-  }
   Diagnostic &D = reportKey(
       U, Keys.IsClosed ? formatted("unknown key '{}'", U.path())
                        : formatted("{} has no key '{}'", Keys.Name, U.path()));
@@ -242,6 +222,9 @@ void Validator::checkUnknown(const KeyUse &U) {
   if (Intended) {
     D.Help = formatted("did you mean '{}'?", *Intended);
     distrust(*Intended, U);
+    // Keys that were copied from one section into another are one mistake.
+    if (sectionOf(*Intended) != U.Section && !Keys.IsClosed)
+      D.Cause = formatted("{} for {}", U.Section, sectionOf(*Intended));
   } else if (Keys.IsClosed) {
     D.Help = "the keys here are " + listing(Keys.find(U.Section)->Children);
     for (StringRef Sibling : Keys.find(U.Section)->Children)
@@ -360,17 +343,6 @@ void Validator::checkTruth(const KeyUse &U) {
     reportTakenForTrue(U);
 }
 
-/// A variable that gives several keys a bad value is one mistake.
-void Validator::reportValue(const KeyUse &U, Diagnostic D) {
-  auto [First, IsNew] = BadValues.try_emplace(
-      {D.Loc.File, D.Loc.Begin, D.Level, U.Written->Value->Text},
-      Out.Found.size());
-  if (IsNew || !D.Loc)
-    Out.Found.push_back(std::move(D));
-  else
-    Out.Found[First->second].Notes.push_back({U.Written->KeyLoc, D.Message});
-}
-
 void Validator::checkValue(const KeyUse &U) {
   const Node &N = *U.Written->Value;
   const Type &Holds = U.Field->Holds;
@@ -442,7 +414,10 @@ void Validator::checkValue(const KeyUse &U) {
                               "meaning of its own",
                     .IsGuess = true},
                    D);
-  reportValue(U, std::move(D));
+  // A variable that gives several keys a bad value is one mistake.
+  if (D.Loc)
+    D.Cause = formatted("{} at {}", N.Text, D.Loc.Begin);
+  Out.Found.push_back(std::move(D));
   Result.Unreadable[Path] = formatted("{} is invalid", Path);
 }
 

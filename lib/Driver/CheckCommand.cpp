@@ -4,6 +4,7 @@
 #include "Support/OutputFile.h"
 #include "Workspace/Baseline.h"
 #include "Workspace/Fixer.h"
+#include "Workspace/Repeats.h"
 #include "Workspace/Workspace.h"
 
 #include "llvm/Support/BuryPointer.h"
@@ -149,7 +150,9 @@ ExitStatus meshc::runCheck(const Options &Given, SourceManager &Saved,
   RepeatFilter Repeats(RepeatFilter::Once);
   for (const FileResult &File : Files)
     Repeats.foresee(File.Findings.Found);
-  for (FileResult &File : Files)
+  for (FileResult &File : Files) {
     Repeats.apply(File.Findings.Found);
+    foldByCause(File.Findings.Found);
+  }
   return report(Files, Given, Out, Err);
 }

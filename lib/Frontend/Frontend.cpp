@@ -168,7 +168,7 @@ Input Frontend::read(const SourceFile &File, bool IsNamed) {
   if (isBinary(File))
     return skipped("it is a binary file");
   if (isLfsPointer(File.text()))
-    return skipped("it is a Git LFS pointer (run `git lfs pull`)");
+    return skipped(lfsAdvice("it"));
   if (std::optional<Input> In =
           mayBeManifest(File) ? readManifestJobs(File, Context) : std::nullopt)
     return std::move(*In);

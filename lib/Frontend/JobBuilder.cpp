@@ -37,8 +37,7 @@ Document *JobBuilder::open(const Argument &Path, Format Language,
   }
   if (const SourceFile *File = Contents->wholeFile();
       File && isLfsPointer(File->text())) {
-    Missing =
-        formatted("{} is a Git LFS pointer (run `git lfs pull`)", File->path());
+    Missing = lfsAdvice(File->path());
     return nullptr;
   }
   Document &Doc = *Documents.emplace_back(
@@ -169,7 +168,7 @@ Job JobBuilder::lower(const Framework &F, Document &Doc,
   Load.Job = Loc;
   size_t Earlier = Out.Found.size();
   Settings S(Table ? *Table : *Doc.root(), Keys, Load, Out);
-  foldForksKeys(S.release(), Out.Found, Earlier);
+  groupForksKeys(S.release(), Out.Found, Earlier);
   Job J = F.Lower(S, *this);
   // A lowering may know the version better than the keys tell.
   if (J.Framework.Name != Keys.Name)

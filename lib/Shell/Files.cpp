@@ -35,6 +35,8 @@ std::optional<Text> Evaluator::read(const Text &Path, bool IsScript) {
   }
   if (!File)
     return std::nullopt;
+  if (IsScript && isLfsPointer(File->text()))
+    stop(Path.location(), lfsAdvice(File->path()));
   return charge(Text::of(*File), Path.location());
 }
 

@@ -73,6 +73,9 @@ struct Diagnostic {
   const SourceFile *JobFile = nullptr;
   /// What happens to the job, if the message can say that without the causes.
   std::string Outcome = {};
+  /// A name that it shares with the other findings of one mistake. They are
+  /// printed as one, but a comment or a baseline hides each by itself.
+  std::string Cause = {};
 };
 
 /// Whether \p D or one of its notes has its place in \p File.

@@ -118,6 +118,10 @@ inline bool isInDottedName(char C) { return isInName(C) || C == '.'; }
 inline bool isLfsPointer(StringRef Bytes) {
   return Bytes.starts_with("version https://git-lfs");
 }
+/// What to say of such a file, which is called \p Name.
+inline std::string lfsAdvice(StringRef Name) {
+  return Name.str() + " is a Git LFS pointer (run `git lfs pull`)";
+}
 
 /// The part of its line that stands before \p Offset in \p Text.
 inline StringRef lineBefore(StringRef Text, size_t Offset) {

@@ -7,6 +7,7 @@
 #include "Support/PasteMarks.h"
 #include "Support/Secrets.h"
 #include "Workspace/MergeConflicts.h"
+#include "Workspace/Repeats.h"
 #include "Workspace/Suppressions.h"
 
 using namespace meshc;
@@ -150,40 +151,6 @@ Expected<CheckedFile> Session::check(StringRef Path, bool IsNamed) {
   CheckedFile Checked = read(*File, IsNamed);
   Checked.Result.Path = Path;
   finish(*File, !Checked.Jobs.empty(), Checked.Result);
+  foldByCause(Checked.Result.Findings.Found);
   return Checked;
-}
-
-void RepeatFilter::foresee(const Diagnostics &Found) {
-  for (const Diagnostic &D : Found)
-    if (D.Loc.File->path().ends_with(".py")) {
-      std::optional<Severity> &Level = Gravest[{D.Loc.File, D.Loc.Begin, D.Id}];
-      Level = std::max(Level.value_or(D.Level), D.Level);
-    } else {
-      Severity &Level =
-          Highest.try_emplace({D.Loc.File, D.Loc.Begin, D.Message}, D.Level)
-              .first->second;
-      Level = std::max(Level, D.Level);
-    }
-}
-
-void RepeatFilter::apply(Diagnostics &Found) {
-  std::erase_if(Found, [&](const Diagnostic &D) {
-    if (auto Place = Gravest.find({D.Loc.File, D.Loc.Begin, D.Id});
-        Place != Gravest.end())
-      return Place->second != D.Level ||
-             !std::exchange(Place->second, std::nullopt);
-    if (auto Place = Highest.find({D.Loc.File, D.Loc.Begin, D.Message});
-        Place != Highest.end() && Place->second > D.Level)
-      return true;
-    if (!Reported
-             .emplace(Kept == Once ? nullptr : D.JobFile, D.Loc.File,
-                      D.Loc.Begin, D.Message)
-             .second)
-      return true;
-    // Other jobs may break the same rule at a shared line, with other numbers.
-    return Kept == Once && D.JobFile && D.JobFile != D.Loc.File &&
-           Owners.try_emplace({D.Loc.File, D.Loc.Begin, D.Id, D.Level},
-                              D.JobFile)
-                   .first->second != D.JobFile;
-  });
 }

@@ -7,9 +7,6 @@
 #include "Report/CheckReport.h"
 #include "Report/ShowReport.h"
 
-#include <map>
-#include <set>
-
 namespace meshc {
 
 struct CheckedFile {
@@ -47,38 +44,6 @@ public:
 private:
   SourceManager &Sources;
   Frontend Reader;
-};
-
-/// Reports a fault in a file that several jobs share only once, or once for
-/// each file that starts such jobs.
-class RepeatFilter {
-public:
-  enum Scope { Once, OnceForEachJobFile };
-  explicit RepeatFilter(Scope Kept) : Kept(Kept) {}
-
-  /// Learns of findings that will be given to apply, which keeps the most
-  /// severe of equal ones, and of those that launches with other numbers have
-  /// at one place in a program.
-  void foresee(const Diagnostics &Found);
-  void apply(Diagnostics &Found);
-
-private:
-  Scope Kept;
-  std::set<
-      std::tuple<const SourceFile *, const SourceFile *, size_t, std::string>>
-      Reported;
-  /// The highest level that any job gives to a message at a place.
-  std::map<std::tuple<const SourceFile *, size_t, std::string>, Severity>
-      Highest;
-  /// For each place and rule, the first file whose job had a finding there.
-  std::map<std::tuple<const SourceFile *, size_t, Rule, Severity>,
-           const SourceFile *>
-      Owners;
-  /// For each place in a program and rule, the level that is yet to be
-  /// reported.
-  std::map<std::tuple<const SourceFile *, size_t, Rule>,
-           std::optional<Severity>>
-      Gravest;
 };
 
 } // namespace meshc

@@ -11,7 +11,6 @@
 #include "llvm/ADT/SetOperations.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallPtrSet.h"
-#include "llvm/Support/thread.h"
 
 using namespace meshc;
 
@@ -286,20 +285,16 @@ std::vector<FileResult> Workspace::checkAll(ArrayRef<FoundPath> Paths) {
     for (size_t I = 0; I < Paths.size(); ++I)
       if (hasScriptExtension(Paths[I].Path) == TakesScripts)
         Order.push_back(I);
-  // Every config waits for the index of who names it. Among many files it is
-  // built beside the scripts, which start by waiting for the framework's
-  // source.
+  // Every config waits for the index of who names it. Among many files, one
+  // thread builds that while the first scripts wait for the framework's source.
   constexpr size_t ManyFiles = 256;
-  std::optional<llvm::thread> Indexer;
-  if (Order.size() >= ManyFiles)
-    Indexer.emplace([&] {
+  forEachInParallel(1 + Order.size(), FilesPerThread, [&](size_t I) {
+    if (I > 0) {
+      Results[Order[I - 1]] = check(Paths[Order[I - 1]]);
+    } else if (Order.size() >= ManyFiles) {
       std::lock_guard Guard(OwnersLock);
       Owners.prepareFor(Paths[Order.back()].Path);
-    });
-  forEachInParallel(Order.size(), FilesPerThread, [&](size_t I) {
-    Results[Order[I]] = check(Paths[Order[I]]);
+    }
   });
-  if (Indexer)
-    Indexer->join();
   return Results;
 }

@@ -66,6 +66,9 @@ LAUNCH = "deepspeed train.py --deepspeed large.json --per_device_train_batch_siz
 for path in (write("large.json", POINTER), write("lfs.sh", LAUNCH)):
     assert check(path) == [], path
     assert "a Git LFS pointer" in run("meshc", "check", path), path
+write("sizes.sh", POINTER)
+(found,) = check(write("sourcing.sh", f"source ./sizes.sh\n{LAUNCH}"))
+assert "sizes.sh is a Git LFS pointer" in found["message"], found
 
 # What else is wrong with one side of a conflict can wait.
 ours = SCRIPT.replace("\n", "\r\n")

@@ -167,7 +167,6 @@ std::vector<std::string> hydra::compose(Preparation &P, const Application &App,
 
   const Node *Composed = Root;
   size_t Earlier = P.Found.size();
-  llvm::StringMap<size_t> Refused;
   for (const Override &O : Overrides) {
     const Node *Value = O.Value;
     if (std::optional<Diagnostic> Refusal =
@@ -179,11 +178,8 @@ std::vector<std::string> hydra::compose(Preparation &P, const Application &App,
         noteAssumption(P.Around.Pinned->Label.From, *Refusal);
       StringRef Lacking = firstAbsent(*Composed, O.Key);
       // The overrides of one absent table are one mistake.
-      auto [First, IsNew] = Refused.try_emplace(Lacking, P.Found.size());
-      if (IsNew)
-        P.Found.push_back(std::move(*Refusal));
-      else
-        P.Found[First->second].Notes.push_back({O.KeyLoc, "nor " + O.Key});
+      Refusal->Cause = Lacking;
+      P.Found.push_back(std::move(*Refusal));
       // A slip, or the wrong config, leaves defaults that were not meant.
       if (O.Does == Override::Set &&
           (Lacking != O.Key || nearestSibling(*Composed, O.Key)))
@@ -208,7 +204,7 @@ std::vector<std::string> hydra::compose(Preparation &P, const Application &App,
                          : IsForSchema               ? Entry::Expected
                                                      : Entry::Declared);
   }
-  if (foldLackingSettings(P.Found, Earlier) && P.Around.Source)
+  if (groupLackingSettings(P.Found, Earlier) && P.Around.Source)
     P.Around.Pinned->Label.From.IsGuess = true;
   if (!Files.gap().empty())
     P.Unseen.Anything = Files.gap();

@@ -189,7 +189,6 @@ static void reportRemoved(Settings &S) {
       {"amp sparse_gradients eigenvalue elasticity graph_harvesting "
        "curriculum_learning progressive_layer_drop",
        {0, 19, 8}}};
-  Diagnostic *D = nullptr;
   for (auto [Names, First] : Removed)
     for (const Entry &E : S.root().Entries) {
       if (!isOneOf(E.Key, Names))
@@ -197,15 +196,13 @@ static void reportRemoved(Settings &S) {
       Flag Refused = S.release().since(First);
       if (!*Refused)
         break;
-      if (D)
-        D->Notes.push_back({E.KeyLoc, formatted("it refuses '{}' too", E.Key)});
-      else
-        D = &S.report(
-            Rule::UnknownKey, Severity::Error, atKey(E),
-            formatted("DeepSpeed {} removed '{}', and refuses a "
-                      "config that has the key",
-                      toText(First), E.Key),
-            {Refused.From, S.release().keeps("_reject_removed").From});
+      Diagnostic &D =
+          S.report(Rule::UnknownKey, Severity::Error, atKey(E),
+                   formatted("DeepSpeed {} removed '{}', and refuses a "
+                             "config that has the key",
+                             toText(First), E.Key),
+                   {Refused.From, S.release().keeps("_reject_removed").From});
+      D.Cause = "removed features";
     }
 }
 

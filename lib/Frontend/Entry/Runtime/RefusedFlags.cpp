@@ -64,19 +64,6 @@ static void reportUnknown(ArrayRef<const CommandLineFlag *> Unknown,
                           const OptionParser &Parser, Location Parse,
                           Inputs &In) {
   Note Why{Parse, "the program parses its flags here"};
-  // So many have one cause, which may be that they are for another program.
-  constexpr size_t MaxListed = 3;
-  if (Unknown.size() > MaxListed) {
-    report(Rule::UnknownKey, Unknown[0]->Loc,
-           formatted("the program has no flag {}, and lacks {} more of this "
-                     "command's flags",
-                     Unknown[0]->Name, Unknown.size() - 1),
-           Why,
-           {Origin::Assumed, "",
-            "that this version of the program is the one that runs"},
-           In);
-    return;
-  }
   std::vector<StringRef> Known;
   for (const OptionDeclaration &Option : Parser.Options)
     llvm::append_range(Known, Option.Flags);
@@ -86,6 +73,14 @@ static void reportUnknown(ArrayRef<const CommandLineFlag *> Unknown,
                            Why, Flag->From, In);
     if (std::optional<StringRef> Near = nearMiss(Flag->Name, Known))
       D.Help = formatted("did you mean {}?", *Near);
+    // So many have one cause, which may be that they are for another program.
+    constexpr size_t Many = 4;
+    if (Unknown.size() >= Many) {
+      D.Cause = "flags for another program";
+      noteAssumption({Origin::Assumed, "",
+                      "that this version of the program is the one that runs"},
+                     D);
+    }
   }
 }
 
