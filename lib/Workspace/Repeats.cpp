@@ -39,16 +39,29 @@ void RepeatFilter::apply(Diagnostics &Found) {
   });
 }
 
+/// What \p D shares with the other findings of its mistake, if it may have any.
+/// The launches of a sweep each repeat a finding word for word, while each slip
+/// in a script's text is one of its own.
+static std::optional<std::string> causeOf(const Diagnostic &D) {
+  if (!D.Cause.empty())
+    return D.Cause;
+  if (D.Id == Rule::Syntax || D.Id == Rule::BrokenCommand ||
+      D.Id == Rule::UnusedSuppression)
+    return std::nullopt;
+  return formatted("{}{}{}", D.Message, D.Notes, D.Help);
+}
+
 void meshc::foldByCause(Diagnostics &Found) {
   Diagnostics Heads;
   std::map<std::tuple<const SourceFile *, const SourceFile *, Rule, Severity,
-                      StringRef>,
+                      std::optional<std::string>>,
            size_t>
       Places;
   for (const Diagnostic &D : Found) {
+    std::optional<std::string> Cause = causeOf(D);
     auto [Place, IsNew] = Places.try_emplace(
-        {D.JobFile, D.Loc.File, D.Id, D.Level, D.Cause}, Heads.size());
-    if (IsNew || D.Cause.empty()) {
+        {D.JobFile, D.Loc.File, D.Id, D.Level, Cause}, Heads.size());
+    if (IsNew || !Cause) {
       Heads.push_back(D);
       continue;
     }

@@ -56,7 +56,7 @@ mixed_precision: bf16 # expected-error {{refuses mixed_precision together with a
 deepspeed_config:
   deepspeed_config_file: absent.json
   train_batch_size: 8 # expected-warning {{belongs in DeepSpeed's own config}}
-  bf16: {enabled: true} # expected-note {{it ignores bf16 too}}
+  bf16: {enabled: true} # expected-remark {{ignores bf16, which belongs}}
 
 # -----
 distributed_type: DEEPSPEED
@@ -64,7 +64,7 @@ num_processes: 8
 mixed_precision: bf16
 deepspeed_config:
   train_batch_size: auto # expected-remark {{belongs in DeepSpeed's own config}}
-  bf16: {enabled: true} # expected-note {{it ignores bf16 too}}
+  bf16: {enabled: true} # expected-remark {{ignores bf16, which belongs}}
 
 # ----- One finding, and a warning where the keys allow a release that ignored them.
 distributed_type: DEEPSPEED

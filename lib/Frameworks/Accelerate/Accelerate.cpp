@@ -147,31 +147,35 @@ static void reportIgnored(Settings &S, StringRef Kind) {
       Ignores(E, "").Help = formatted("write parallelism_config_{}", E.Key);
   // Keys that were copied from DeepSpeed's config are one mistake. One that is
   // left to the Trainer, or that is set in another way, loses nothing.
-  Diagnostic *Copied = nullptr;
   for (const Entry &E : entriesOf(S, "deepspeed_config")) {
     if (Kind != "DEEPSPEED" || !deepspeed::keys().find(E.Key) ||
         keys().find("deepspeed_config." + E.Key))
       continue;
-    if (Copied)
-      Copied->Notes.push_back(
-          {E.KeyLoc, formatted("it ignores {} too", E.Key)});
-    else
-      Copied = &Ignores(E, ", which belongs in DeepSpeed's own config",
-                        Severity::Remark);
-    if (E.Value->Text != "auto" && E.Key != "data_parallel_size" &&
-        !S.word("mixed_precision").is(E.Key))
-      Copied->Level = Severity::Warning;
+    bool IsLost = E.Value->Text != "auto" && E.Key != "data_parallel_size" &&
+                  !S.word("mixed_precision").is(E.Key);
+    Ignores(E, ", which belongs in DeepSpeed's own config",
+            IsLost ? Severity::Warning : Severity::Remark)
+        .Cause = "keys of DeepSpeed";
   }
   // A spare block matters where the job then shards nothing, and not where it
   // runs on one GPU, shards in the other way, or has a flag choose.
   bool Replicates = Kind == "MULTI_GPU" && !S.count("num_processes").is(1) &&
                     !isFlag(S.root().findEntry("distributed_type"));
+  // The program may well clip and accumulate by itself.
+  auto AsksForSharding = [](const Entry &E) {
+    return !StringRef(E.Key).starts_with("gradient_");
+  };
   for (auto [Block, Owner] :
        {std::pair{"fsdp_config", "FSDP"}, {"deepspeed_config", "DEEPSPEED"}})
-    if (!entriesOf(S, Block).empty() && Kind != Owner && !Kind.empty())
-      Ignores(*S.root().findEntry(Block),
+    if (ArrayRef<Entry> Spare = entriesOf(S, Block);
+        !Spare.empty() && Kind != Owner && !Kind.empty())
+      Ignores(llvm::all_of(Spare, [](const Entry &E) { return isFlag(&E); })
+                  ? Spare.front()
+                  : *S.root().findEntry(Block),
               formatted(" unless distributed_type is {}", Owner),
-              Replicates ? Severity::Warning : Severity::Remark);
+              Replicates && llvm::any_of(Spare, AsksForSharding)
+                  ? Severity::Warning
+                  : Severity::Remark);
 }
 
 // utils/launch.py: prepare_multi_gpu_env

@@ -216,13 +216,17 @@ static Flag averagesTokens(const Settings &S) {
                                         : Flag::fixed(false);
 }
 
-/// A program may take the Trainer's settings for a loop of its own. It then
-/// hands DeepSpeed's config to transformers by itself.
+/// Whether \p Program takes the Trainer's settings for a loop of its own.
+static bool hasOwnLoop(StringRef Program) {
+  return Program.contains("HfDeepSpeedConfig(") ||
+         (Program.contains(".backward(") && !Program.contains("Trainer"));
+}
+
 static Flag usesTrainer(const Invocation *Call) {
   Flag Uses =
       Flag::assumed(true, "that the program uses Hugging Face's Trainer");
   const SourceFile *Program = Call ? Call->programFile() : nullptr;
-  Uses.From.IsGuess = Program && Program->text().contains("HfDeepSpeedConfig(");
+  Uses.From.IsGuess = Program && hasOwnLoop(Program->text());
   return Uses;
 }
 

@@ -153,8 +153,12 @@ static void reportChoices(Settings &S) {
              {OnlyServers.From})
         .Help = "remove the setting";
   Word Name = S.word("actor_rollout_ref.rollout.name");
-  if (Flag IsRequired = S.release().Source ? has(S, trait::Upstream)
-                                           : S.release().since({0, 6});
+  // The repository's own config says whether there is a default, if it was
+  // read.
+  if (Flag IsRequired =
+          S.root().find("actor_rollout_ref.rollout.name") && S.release().Source
+              ? has(S, trait::Upstream)
+              : S.release().since({0, 6});
       Name.unset() && *IsRequired)
     S.report(Rule::InvalidValue, Severity::Error, Name.From,
              "actor_rollout_ref.rollout.name is not set and has no default, so "

@@ -4,6 +4,7 @@
 
 #include "Frameworks/Registry.h"
 #include "Frontend/Places.h"
+#include "Frontend/Script/ConfigEdits.h"
 #include "Frontend/Script/CutCommands.h"
 #include "Frontend/Script/Doubts.h"
 #include "Frontend/Script/MachineProbes.h"
@@ -279,15 +280,19 @@ std::optional<Text> ScriptReader::observe(const shell::Command &C) {
 
 /// A program that is given a config before the training starts may rewrite it.
 void ScriptReader::doubtConfigs(const shell::Command &C) {
-  const Uncertainty *Why = Shell.uncertainty(
+  std::string Where = C.Loc ? formatted("line {}", C.Loc.position().Line)
+                            : "an earlier command";
+  const Uncertainty *Kept = Shell.uncertainty(
       {Uncertainty::Assumed,
-       formatted("that {} leaves the config as it is",
-                 C.Loc ? formatted("line {}", C.Loc.position().Line)
-                       : "an earlier command")});
+       formatted("that {} leaves the config as it is", Where)});
+  const Uncertainty *Changed = Shell.uncertainty(
+      {.Reason = formatted("{} changes the config", Where), .IsWord = true});
   for (const Text &Word : C.Words)
     if (std::optional<Text> Config =
             formatOf(Word.str()) ? Shell.readFile(Word) : std::nullopt)
-      Shell.writeFile(Word, Config->weakened(Why), /*Appends=*/false);
+      Shell.writeFile(Word,
+                      withoutAssigned(Config->weakened(Kept), C.Words, Changed),
+                      /*Appends=*/false);
 }
 
 static Argument argumentOf(const Text &Word) {

@@ -83,6 +83,13 @@ expect(
         "while True", "for _ in DataLoader(data, 8, sampler=DistributedSampler(data))"
     )
 )
+# A draw among loaders picks a task.
+TASKS = "import numpy\nnumpy.random.seed(7)\ntasks = {name: DataLoader(name) for name in names}"
+expect(
+    DRAW.format(TASKS).replace(
+        "tokens[torch.randint(99, (8,))]", "next(iter(tasks[numpy.random.choice(names)]))"
+    )
+)
 
 AROUND = "  # error: gradient-reduction"
 for step in [

@@ -361,7 +361,8 @@ Value<Repetition> FeedReader::read() const {
           UsesRank |= isRankSymbol(Part);
           if (!loadersOf(Part).empty())
             Batches.push_back(&Part);
-          if (!Draw && Part.is(Expr::Index))
+          // A draw among loaders picks a task, on which the ranks must agree.
+          if (!Draw && Part.is(Expr::Index) && !Part[0].find(isLoader))
             Draw = Part[1].find([](const Expr &Key) {
               return Key.calls("torch", "randint randperm") ||
                      Key.calls("numpy", "randint choice permutation");

@@ -1,0 +1,18 @@
+//===- ConfigEdits.h - What an editor like yq does to a config ------------===//
+
+#ifndef MESHC_FRONTEND_SCRIPT_CONFIGEDITS_H
+#define MESHC_FRONTEND_SCRIPT_CONFIGEDITS_H
+
+#include "Shell/Text.h"
+
+namespace meshc {
+
+/// \p Config with a hole for the value of each key that the command \p Editor
+/// assigns to, as in `.dp = 4`.
+shell::Text withoutAssigned(const shell::Text &Config,
+                            ArrayRef<shell::Text> Editor,
+                            const shell::Uncertainty *Why);
+
+} // namespace meshc
+
+#endif // MESHC_FRONTEND_SCRIPT_CONFIGEDITS_H
