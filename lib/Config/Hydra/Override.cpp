@@ -211,6 +211,22 @@ static Location placeOfKey(Location Word, StringRef Key) {
                                               Word.Begin + Offset + Key.size()};
 }
 
+/// Whether \p Run, an override and the words after it, comes from one quoted
+/// phrase that stands where a path belongs, as in `MODEL="the trained model"`.
+static bool describesAPath(ArrayRef<Argument> Run) {
+  auto [Key, First] = StringRef(Run.front().Text).split('=');
+  std::string Phrase = First.str();
+  for (const Argument &Next : Run.drop_front())
+    Phrase += " " + Next.Text;
+  const Location &Last = Run.back().From.Loc;
+  return Last && !StringRef(Phrase).contains('/') &&
+         mentions(lastPart(Key), "path dir file files") &&
+         llvm::any_of(std::array{'"', '\''}, [&](char Quote) {
+           return Last.File->lineAt(Last.Begin)
+               .contains(Quote + Phrase + Quote);
+         });
+}
+
 /// \p Words, with each blank such as "your model's path" in one piece. The
 /// shell splits it, but will not split what takes its place.
 static std::vector<Argument> joinBlanks(ArrayRef<Argument> Words) {
@@ -227,7 +243,8 @@ static std::vector<Argument> joinBlanks(ArrayRef<Argument> Words) {
     for (const Argument &Next : Run.drop_front())
       Whole.Text += " " + Next.Text;
     if (Run.size() > 1 &&
-        isBlank(StringRef(Whole.Text).split('=').second, Whole.From.Loc))
+        (isBlank(StringRef(Whole.Text).split('=').second, Whole.From.Loc) ||
+         describesAPath(Run)))
       Joined.push_back(std::move(Whole));
     else
       llvm::append_range(Joined, Run);

@@ -115,7 +115,11 @@ static void checkZero(Checker &C) {
         C.error(
             formatted("experts cannot be combined with ZeRO stage {}", Zero),
             {Zero, R.Model.Experts}),
-        [](const Checkout &) { return true; });
+        [&](const Checkout &Copy) {
+          // Before it refused stage 2 as well, it spoke of zero3.
+          return Copy.mentions("with zero stages") ||
+                 (Zero.is(3) && Copy.mentions("with zero3"));
+        });
 }
 
 /// GPT-NeoX reads JSON as YAML, so comments and trailing commas are fine.
@@ -141,6 +145,12 @@ static bool writeLayout(LayoutWriter &W) {
   W.set("gradient_accumulation_steps", To.Microbatches, 1);
   return true;
 }
+
+static constexpr SourceLayout Source{
+    .Folders = "gpt-neox src third_party/gpt-neox",
+    .Schemas = "megatron/neox_arguments/neox_args.py "
+               "megatron/neox_arguments/deepspeed_args.py",
+    .Texts = "megatron/neox_arguments/arguments.py"};
 
 static constexpr Format Formats[] = {Format::Yaml, Format::Json};
 static constexpr StringLiteral SignatureKeys[] = {
@@ -169,6 +179,7 @@ static constexpr FrameworkCommand Commands[] = {
 const Framework gpt_neox::Descriptor{
     .Name = "gpt-neox",
     .Keys = keys,
+    .Source = &Source,
     .Formats = Formats,
     .Recognizes = recognizes,
     .SignatureKeys = SignatureKeys,

@@ -155,6 +155,13 @@ static bool writeLayout(LayoutWriter &W) {
   return true;
 }
 
+static constexpr SourceLayout Source{
+    .Folders = "nanotron third_party/nanotron",
+    .Schemas = "src/nanotron/config/config.py "
+               "src/nanotron/config/models_config.py "
+               "src/nanotron/config/parallelism_config.py "
+               "src/nanotron/config/lighteval_config.py"};
+
 static constexpr Format Formats[] = {Format::Yaml};
 static constexpr StringLiteral SignatureKeys[] = {
     "parallelism model_config tp", "pp_engine",
@@ -171,6 +178,7 @@ static constexpr Check OwnChecks[] = {
 const Framework nanotron::Descriptor{
     .Name = "nanotron",
     .Keys = keys,
+    .Source = &Source,
     .Formats = Formats,
     .Recognizes = recognizes,
     .SignatureKeys = SignatureKeys,
