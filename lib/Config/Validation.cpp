@@ -183,6 +183,10 @@ Diagnostic &Validator::reportKey(const KeyUse &U, std::string Message) {
 
 void Validator::checkUnknown(const KeyUse &U) {
   std::optional<std::string> Intended = findIntended(U);
+  if (StringRef Flag = U.Written->KeyLoc.text().split('=').first;
+      Intended && Flag.starts_with("--") && !Around.SeesEveryFlag &&
+      Around.IsDefinedNearby && Around.IsDefinedNearby(Flag))
+    Intended.reset();
   bool Refused = *refuses(U);
   Release &R = Result.Framework;
   bool KnowsEveryKey =

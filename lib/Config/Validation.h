@@ -29,6 +29,8 @@ struct LoadContext {
   /// Whether that copy surely parses the program's settings, and meshc has read
   /// all that it defines.
   bool SeesEveryFlag = false;
+  /// Whether some parser in the repository has the flag. It reads files.
+  std::function<bool(StringRef Flag)> IsDefinedNearby = nullptr;
 };
 
 struct Validation {

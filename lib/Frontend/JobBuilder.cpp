@@ -108,6 +108,9 @@ LoadContext JobBuilder::identifyCode(const Framework &F) {
   if (F.Source && Around.FindProgram)
     Program = Around.FindProgram();
   Load.Program = Program.Contents.value_or(nullptr);
+  Load.IsDefinedNearby =
+      [&Code = Context.Code, From = Load.Program ? Load.Program : Loc.File](
+          StringRef Flag) { return Code.definesFlag(Flag, *From); };
   for (const SourceFile *From : {Load.Program, Loc.File})
     if (From && !Load.Source)
       Load.Source = Context.Code.checkoutFor(F, *From);

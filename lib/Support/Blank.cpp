@@ -16,7 +16,7 @@ bool meshc::isBlank(StringRef Text, Location Loc) {
       "(^|[^a-z])(you|your|yours|yourself|please|fill|here|todo|tbd|xxx+|"
       "path[/_ -]to)($|[^a-z])|你的|您的|<[a-z][^<>]*>|^(\\.\\.\\.|…|\\?+)$",
       llvm::Regex::IgnoreCase),
-      Field("(^|[^$])(\\{[A-Za-z_]+}|\\[[A-Z_]+]|@[A-Z_]+@)");
+      Field("(^|[^$])(\\{[A-Za-z_][A-Za-z_-]*}|\\[[A-Z_]+]|@[A-Z_]+@)");
   SmallVector<StringRef> Match;
   return Request.match(Text) || (Field.match(Text, &Match) &&
                                  !isVariable(Match[2].trim("{}[]@"), Loc));

@@ -20,7 +20,7 @@ distributed_type: MULTI_GPU
 num_machines: 2 # expected-note {{num_machines is set here}}
 num_processes: 9 # expected-warning {{so 9 starts 4 on each}}
 mixed_precision: no # expected-error {{YAML reads this as a boolean}}
-fsdp_config: {fsdp_version: 2} # expected-warning {{ignores fsdp_config unless distributed_type is FSDP}}
+fsdp_config: {fsdp_version: 2} # expected-remark {{ignores fsdp_config unless distributed_type is FSDP}}
 
 # -----
 distributed_type: 'NO'

@@ -12,6 +12,7 @@
 #include "Frameworks/HuggingFace/HuggingFace.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
 
 using namespace meshc;
 using namespace meshc::hugging_face;
@@ -136,6 +137,20 @@ static ArrayRef<Entry> entriesOf(const Settings &S, StringRef Block) {
   return Table ? ArrayRef(Table->Entries) : ArrayRef<Entry>();
 }
 
+/// Whether \p E, in a block that is ignored, shows that the job is meant to
+/// shard. People turn a block off and keep it, but then neither pass its flags
+/// nor name the file after it. A program may well clip and accumulate by
+/// itself.
+static bool asksForSharding(const Entry &E) {
+  if (StringRef(E.Key).starts_with("gradient_") || !E.KeyLoc)
+    return false;
+  std::string Name = llvm::sys::path::filename(E.KeyLoc.File->path()).lower();
+  return isFlag(&E) ||
+         llvm::any_of(words("fsdp zero deepspeed"), [&](StringRef Engine) {
+           return StringRef(Name).contains(Engine);
+         });
+}
+
 static void reportIgnored(Settings &S, StringRef Kind) {
   auto Ignores = [&](const Entry &E, StringRef Why,
                      Severity Level = Severity::Warning) -> Diagnostic & {
@@ -161,10 +176,6 @@ static void reportIgnored(Settings &S, StringRef Kind) {
   // runs on one GPU, shards in the other way, or has a flag choose.
   bool Replicates = Kind == "MULTI_GPU" && !S.count("num_processes").is(1) &&
                     !isFlag(S.root().findEntry("distributed_type"));
-  // The program may well clip and accumulate by itself.
-  auto AsksForSharding = [](const Entry &E) {
-    return !StringRef(E.Key).starts_with("gradient_");
-  };
   for (auto [Block, Owner] :
        {std::pair{"fsdp_config", "FSDP"}, {"deepspeed_config", "DEEPSPEED"}})
     if (ArrayRef<Entry> Spare = entriesOf(S, Block);
@@ -173,7 +184,7 @@ static void reportIgnored(Settings &S, StringRef Kind) {
                   ? Spare.front()
                   : *S.root().findEntry(Block),
               formatted(" unless distributed_type is {}", Owner),
-              Replicates && llvm::any_of(Spare, AsksForSharding)
+              Replicates && llvm::any_of(Spare, asksForSharding)
                   ? Severity::Warning
                   : Severity::Remark);
 }

@@ -300,12 +300,13 @@ static void reportCritic(Settings &S, const Job &J) {
              {IsV1.From})
         .Help = "use critic.fsdp.ulysses_sequence_parallel_size";
   Word Path = S.word("critic.model.path").orDefault("deepseek-llm");
-  if (Path.From.Kind == Origin::Default &&
+  if (Flag Starts = has(S, trait::StartsCritic);
+      *Starts && Path.From.Kind == Origin::Default &&
       StringRef(*Path).contains("deepseek-llm"))
     S.report(Rule::InvalidValue, Severity::Warning, Path.From,
              "the job has a critic, but critic.model.path does not follow the "
              "actor's, so verl looks for its example model when it starts",
-             {has(S, trait::StockTrainer).From})
+             {Starts.From})
         .Help = "set it, or choose an algorithm.adv_estimator without a critic";
 }
 

@@ -32,6 +32,8 @@ namespace trait {
 /// These hold for any release, but are only assumed of code that is not here.
 constexpr Trait Upstream{{"verl.upstream"}, Trait::Workers};
 constexpr Trait StockTrainer{{"verl.stock_trainer"}, Trait::Trainer};
+/// GAE gets a model of its own for the values, and not a head on the actor.
+constexpr Trait StartsCritic{{""}, Trait::Trainer, "use_critic = True|need_critic("};
 /// The workers divide a mini-batch among the ranks when they start.
 constexpr Trait OldWorkers{{"verl.old_workers"}, Trait::Workers,
                            "ppo_mini_batch_size //=", Always, {0, 8}};
