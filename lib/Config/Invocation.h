@@ -34,6 +34,8 @@ struct Invocation {
   std::string Path = {};
   /// Unset if no script makes the call.
   std::function<const SourceFile *()> OpenProgram = nullptr;
+  /// The repository's modules that the program itself imports.
+  std::function<std::vector<const SourceFile *>()> OpenImports = nullptr;
   /// A variable in the program's environment.
   std::function<Word(StringRef)> Variable = nullptr;
 

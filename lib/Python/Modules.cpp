@@ -1,6 +1,7 @@
 //===- Modules.cpp - Finds and parses a program's modules -----------------===//
 
 #include "Python/Modules.h"
+#include "Python/Imports.h"
 #include "Python/Parser.h"
 #include "Support/Paths.h"
 #include "llvm/Support/Path.h"
@@ -95,4 +96,21 @@ std::string ImportPath::find(StringRef Name) {
 const SourceFile *ImportPath::open(StringRef Module) const {
   std::string Path = fileOf(Module);
   return Path.empty() ? nullptr : Sources.tryOpen(shortPath(Path));
+}
+
+std::vector<const SourceFile *> ImportPath::importsOf(const SourceFile &File) {
+  std::vector<const SourceFile *> Found;
+  for (const Import &Each : skimImports(File.text())) {
+    auto [Top, Rest] = Each.Module.split('.');
+    std::string Module = Top.empty() ? "" : find(Top);
+    if (Module.empty())
+      continue;
+    for (StringRef Part : llvm::split(Rest, '.'))
+      if (!Part.empty())
+        Module += "/" + Part.str();
+    if (const SourceFile *Imported = exists(Module) ? open(Module) : nullptr;
+        Imported && !llvm::is_contained(Found, Imported))
+      Found.push_back(Imported);
+  }
+  return Found;
 }

@@ -48,6 +48,8 @@ public:
   bool exists(StringRef Module) const;
   /// Null for a package without an `__init__.py`.
   const SourceFile *open(StringRef Module) const;
+  /// The modules here that \p File imports by their full names.
+  std::vector<const SourceFile *> importsOf(const SourceFile &File);
 
 private:
   /// Whether \p Path is in the repository, and no installed package.

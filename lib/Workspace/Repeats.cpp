@@ -51,8 +51,21 @@ static std::optional<std::string> causeOf(const Diagnostic &D) {
   return formatted("{}{}{}", D.Message, D.Notes, D.Help);
 }
 
+/// The first of \p Alike, with the others as its notes.
+static Diagnostic folded(ArrayRef<const Diagnostic *> Alike) {
+  constexpr size_t MaxListed = 10;
+  Diagnostic Head = *Alike.front();
+  for (const Diagnostic *D : Alike.take_front(MaxListed).drop_front())
+    Head.Notes.push_back(
+        {D->Loc, D->Message == Head.Message ? "the same here" : D->Message});
+  if (Alike.size() > MaxListed)
+    Head.Notes.push_back(
+        {{}, formatted("and {} more like these", Alike.size() - MaxListed)});
+  return Head;
+}
+
 void meshc::foldByCause(Diagnostics &Found) {
-  Diagnostics Heads;
+  std::vector<SmallVector<const Diagnostic *, 1>> Groups;
   std::map<std::tuple<const SourceFile *, const SourceFile *, Rule, Severity,
                       std::optional<std::string>>,
            size_t>
@@ -60,14 +73,11 @@ void meshc::foldByCause(Diagnostics &Found) {
   for (const Diagnostic &D : Found) {
     std::optional<std::string> Cause = causeOf(D);
     auto [Place, IsNew] = Places.try_emplace(
-        {D.JobFile, D.Loc.File, D.Id, D.Level, Cause}, Heads.size());
-    if (IsNew || !Cause) {
-      Heads.push_back(D);
-      continue;
-    }
-    Diagnostic &Head = Heads[Place->second];
-    Head.Notes.push_back(
-        {D.Loc, D.Message == Head.Message ? "the same here" : D.Message});
+        {D.JobFile, D.Loc.File, D.Id, D.Level, Cause}, Groups.size());
+    (IsNew || !Cause ? Groups.emplace_back() : Groups[Place->second])
+        .push_back(&D);
   }
+  Diagnostics Heads;
+  llvm::transform(Groups, std::back_inserter(Heads), folded);
   Found = std::move(Heads);
 }

@@ -11,21 +11,35 @@
 using namespace meshc;
 using namespace meshc::hugging_face;
 
-bool hugging_face::setsInProgram(const Invocation *Call, StringRef Key) {
-  const SourceFile *Program = Call ? Call->programFile() : nullptr;
-  StringRef Text = Program && !Key.empty() ? Program->text() : "";
-  for (size_t At = Text.find(Key); At != StringRef::npos && !Text.empty();
+/// Whether \p Text gives \p Key a value, or if \p OnlyAsField, a default.
+static bool assigns(StringRef Text, StringRef Key, bool OnlyAsField) {
+  for (size_t At = Text.find(Key); At != StringRef::npos;
        At = Text.find(Key, At + 1)) {
     StringRef Before = lineBefore(Text, At),
               Rest = Text.substr(At + Key.size()).split('\n').first.ltrim();
     if (Rest.starts_with(":") && Before.trim().empty())
       Rest = Rest.substr(Rest.find('='));
+    else if (OnlyAsField)
+      continue;
     if (Rest.starts_with("=") && !Rest.starts_with("==") &&
         !Before.contains('#') &&
         (Before.empty() || StringRef(" \t.(,").contains(Before.back())))
       return true;
   }
   return false;
+}
+
+bool hugging_face::setsInProgram(const Invocation *Call, StringRef Key) {
+  const SourceFile *Program = Call ? Call->programFile() : nullptr;
+  if (!Program || Key.empty())
+    return false;
+  // A module may hold the program's own subclass of the arguments.
+  return assigns(Program->text(), Key, /*OnlyAsField=*/false) ||
+         (Call->OpenImports &&
+          llvm::any_of(Call->OpenImports(), [&](const SourceFile *Module) {
+            return Module->text().contains("TrainingArguments):") &&
+                   assigns(Module->text(), Key, /*OnlyAsField=*/true);
+          }));
 }
 
 // accelerate/parallelism_config.py: _get_mesh

@@ -12,7 +12,9 @@
 #include "Frontend/Script/Ranks.h"
 #include "Launch/LauncherOptions.h"
 #include "Launch/Manifests/Manifest.h"
+#include "Python/Modules.h"
 #include "Support/PasteMarks.h"
+#include "Support/Paths.h"
 
 #include <set>
 
@@ -183,6 +185,15 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
     return Builder.peek(Path, formatOf(Path).value_or(Format::Yaml));
   };
   Call.OpenProgram = Program;
+  Call.OpenImports =
+      [&,
+       Imports = std::optional<std::vector<const SourceFile *>>()]() mutable {
+        if (const SourceFile *Entry = Imports ? nullptr : Program())
+          Imports =
+              python::ImportPath(*Entry, absolutePath("."), Context.Sources)
+                  .importsOf(*Entry);
+        return Imports.value_or(std::vector<const SourceFile *>());
+      };
   Call.Variable = [&](StringRef Name) { return variableOf(Start, Name); };
   std::optional<Job> J = lowerCall(Call, Candidates, Builder);
   if (!J && !Around)

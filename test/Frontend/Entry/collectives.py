@@ -19,7 +19,9 @@ for body in [
     f"if rank == 0:\n  dist.all_gather_single(y, x){LONE}",
     f"if rank == 0:\n  dist.reduce_scatter_single(y, x){LONE}",
     f"import tqdm\ndef go(): pass\nif rank: tqdm.each(go)\nelse: dist.barrier(){LONE}",
+    f"if rank:\n  dist.recv(x, 0)\n  dist.barrier(){LONE}\nelse:\n  dist.send(x, 1)",
     # The other ranks make the call too, or may.
+    "if rank:\n  dist.recv(x, 0)\n  dist.barrier()",
     "if rank:\n  dist.all_gather_single(y, x)\nelse:\n  dist.all_gather_into_tensor(y, x)",
     "if rank == 0:\n  dist.broadcast(x, 0)\nelse:\n  dist.broadcast(y, 0)",
     "if rank != 0:\n  dist.barrier()\ndownload()\nif rank == 0:\n  dist.barrier()",

@@ -59,6 +59,14 @@ static bool isUnder(const Event &E, const Guard *Wanted) {
   return E.findGuard([&](const Guard &G) { return &G == Wanted; });
 }
 
+/// Whether the ranks under \p Test wait for a message that nobody is seen to
+/// send. The others then run code that was not followed, as a server's handler.
+static bool servesUnseenPeer(const Guard &Test, const EntryScript &Script) {
+  return Script.callsOf("torch", "send isend send_object_list").empty() &&
+         llvm::any_of(Script.callsOf("torch", "recv irecv recv_object_list"),
+                      [&](const Event *E) { return isUnder(*E, &Test); });
+}
+
 namespace {
 /// A collective that some ranks miss, and the test that keeps them from it.
 struct LoneCall {
@@ -187,7 +195,7 @@ void RankPair::findLone(std::vector<LoneCall> &Found) const {
     bool IsNeeded =
         Call->NeedsAll || Script.absentFrom(Call->At->Within) == Others;
     if (!IsNeeded || isSwitchedOff(*Call->At, *Test) ||
-        isForFewerRanks(*Call) ||
+        isForFewerRanks(*Call) || servesUnseenPeer(*Test, Script) ||
         (Call->Kind == BufferBroadcast && meetsNextForward(*Call)))
       continue;
     if (llvm::none_of(Script.events(), [&](const Event &E) {
