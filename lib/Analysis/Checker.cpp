@@ -110,7 +110,8 @@ static std::optional<Note> noteFor(const Operand &Op) {
     return std::nullopt;
   // Quoting the setting is exact even where the IR holds what it means.
   if (From.Kind == Origin::Written && !From.Name.empty()) {
-    bool IsQuotable = From.Loc && !From.Use &&
+    // A value that is put together may be placed at its opening quote.
+    bool IsQuotable = From.Loc && !From.Use && From.Loc.text() != "\"" &&
                       From.Loc.text().find_first_of("\n\\") == StringRef::npos;
     return Note{From.Loc, formatted("{} is {}", From.Name,
                                     IsQuotable ? From.Loc.text() : Op.Text)};

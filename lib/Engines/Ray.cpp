@@ -4,6 +4,7 @@
 
 #include "Analysis/Infer.h"
 #include "Support/Arithmetic.h"
+#include "Support/Blank.h"
 
 #include <map>
 #include <numeric>
@@ -121,7 +122,8 @@ static void checkRayCpus(Checker &C) {
 }
 
 static bool isWrittenRelative(const Word &Path) {
-  if (!Path.known())
+  if (!Path.known() ||
+      isBlank(StringRef(*Path).split('/').first, Path.From.Loc))
     return false;
   // `$PWD/out` is relative too as meshc evaluates it, but not as it is written.
   StringRef Text = *Path,

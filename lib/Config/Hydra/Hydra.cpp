@@ -139,7 +139,10 @@ static std::optional<Diagnostic> judge(const Override &O, const Node &Root,
       formatted("Hydra cannot override {}, which the config lacks", O.Key),
       Near ? formatted("did you mean '{}'?", joinPath(Section, *Near))
            : formatted("write +{} to add it", O.Key));
-  D.Notes.push_back({placeOf(*Table), "it would be in this table"});
+  // An earlier override has moved its key to the command line.
+  const Node *Written = Section.empty() ? &Composed : Composed.find(Section);
+  D.Notes.push_back(
+      {placeOf(Written ? *Written : *Table), "it would be in this table"});
   return D;
 }
 

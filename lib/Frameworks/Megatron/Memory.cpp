@@ -203,7 +203,11 @@ void megatron::lowerWhatIsTrained(const Settings &S, const Invocation *Call,
     return;
   trainOnlySome("the program may not train", M);
   M.KeepsActivations = Flag::unknown("the program may not train");
-  if (!Trains)
-    M.Weights.From.Inputs.push_back(Flag::fixed(true).guessing(
-        "that the program puts the model on the GPUs"));
+  if (Trains)
+    return;
+  M.Weights.From.Inputs.push_back(Flag::fixed(true).guessing(
+      "that the program puts the model on the GPUs"));
+  // A tool that splits a checkpoint runs on one rank, whatever the sizes say.
+  if (Flag &Shrinks = R.Mesh.ShrinksToFit; Shrinks.is(true))
+    Shrinks = Shrinks.guessing("that the program is meant to run on this mesh");
 }
