@@ -110,15 +110,17 @@ bool meshc::groupLackingSettings(Diagnostics &Found, size_t First) {
     return false;
   bool IsAssumed = llvm::none_of(
       Lacking, [](const Diagnostic *D) { return D->Level == Severity::Error; });
+  // The first of them stands for the command.
+  std::string Cause = Lacking.front()->Message;
   for (Diagnostic *D : Lacking) {
-    D->Cause = "settings for other code";
+    D->Cause = Cause;
     if (IsAssumed)
       D->Level = Severity::Remark;
   }
   return IsAssumed;
 }
 
-void meshc::groupForksKeys(const Release &R, Diagnostics &Found, size_t First) {
+void meshc::foldForksKeys(const Release &R, Diagnostics &Found, size_t First) {
   if (R.Source && R.Source->listsFlags())
     groupLackingSettings(Found, First);
   if (R.Source || !R.ForkKey.known())

@@ -18,7 +18,7 @@ bool differsFromUpstream(const KeyUse &U, const Checkout &Source, Version In);
 
 /// Makes one finding of those about refused keys, from \p First on, if they
 /// show that the job is written for other code than \p R.
-void groupForksKeys(const Release &R, Diagnostics &Found, size_t First);
+void foldForksKeys(const Release &R, Diagnostics &Found, size_t First);
 
 /// Gives the findings from \p First on one cause, if they are about many
 /// settings of one command that the repository's code lacks. Returns whether

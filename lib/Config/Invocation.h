@@ -43,6 +43,9 @@ struct Invocation {
   const SourceFile *programFile() const {
     return OpenProgram ? OpenProgram() : nullptr;
   }
+  std::vector<const SourceFile *> imports() const {
+    return OpenImports ? OpenImports() : std::vector<const SourceFile *>();
+  }
   /// Whether an argument is one of the space-separated flags \p Names. Most
   /// frameworks can tell from this that the command is not theirs, and need not
   /// split it into a CommandLine.

@@ -3,6 +3,7 @@
 #include "Config/Validation.h"
 
 #include "Config/ForkFlags.h"
+#include "Config/Invocation.h"
 #include "Config/Values.h"
 #include "Config/Versions.h"
 #include "Support/Paths.h"
@@ -45,6 +46,7 @@ private:
   bool IsExtended;
   std::vector<KeyUse> Uses;
   Validation Result;
+  ValueChecker Values{Keys, Around, Result, Out.Found};
 };
 
 } // namespace
@@ -181,11 +183,21 @@ Diagnostic &Validator::reportKey(const KeyUse &U, std::string Message) {
   return Out.Found.emplace_back(std::move(D));
 }
 
+/// Whether the program of \p Call, or a module that it imports, quotes \p Flag.
+/// That finds the parser of a fork which has left the framework's layout.
+static bool isQuotedBy(const Invocation &Call, StringRef Flag) {
+  auto Quotes = [&](const SourceFile *Module) {
+    return Module && (Module->text().contains(formatted("\"{}\"", Flag)) ||
+                      Module->text().contains(formatted("'{}'", Flag)));
+  };
+  return Quotes(Call.programFile()) || llvm::any_of(Call.imports(), Quotes);
+}
+
 void Validator::checkUnknown(const KeyUse &U) {
   std::optional<std::string> Intended = findIntended(U);
   if (StringRef Flag = U.Written->KeyLoc.text().split('=').first;
       Intended && Flag.starts_with("--") && !Around.SeesEveryFlag &&
-      Around.IsDefinedNearby && Around.IsDefinedNearby(Flag))
+      Around.Call && isQuotedBy(*Around.Call, Flag))
     Intended.reset();
   bool Refused = *refuses(U);
   Release &R = Result.Framework;
@@ -323,7 +335,10 @@ void Validator::check(const KeyUse &U) {
   bool IsFlag = Source && Source->listsFlags();
   if (IsFlag && judgeByFork(Root, U, Around, Result, Out.Found))
     return;
-  bool IsDefined = Source && Source->definesKey(U.path());
+  // A list of names does not show that a key is in its right section.
+  bool IsDefined = Source && Source->definesKey(U.path()) &&
+                   (U.Field || Source->Lists != Checkout::Names ||
+                    Keys.pathsNamed(U.Written->Key).empty());
   if (IsDefined ? differsFromUpstream(U, *Source, R.Newest)
                 : U.predatesSection() && (U.isOwn() || !R.isPinned()))
     Result.Unreadable[U.path()] = formatted("{} is a fork's key", U.path());
@@ -332,7 +347,7 @@ void Validator::check(const KeyUse &U) {
   else if (!IsFlag && !IsDefined && !U.isOwn() && !U.Field->existsIn(R.Newest))
     checkOutOfVersion(U);
   else
-    checkValue(U, Keys, Around, Result, Out.Found);
+    Values.check(U);
 }
 
 Validation Validator::run() && {
@@ -359,8 +374,7 @@ Validation Validator::run() && {
     Out.Skipped.push_back(
         {Rule::UnknownKey,
          formatted("more than {} keys are unknown", MaxUnknownKeys)});
-  // Newer keys would be of no use to the repository's own copy.
-  if (R.Label.From.IsGuess && !Around.Source)
+  if (R.Label.From.IsGuess)
     remarkOnRetired(Uses, Keys, R, Out.Found);
   return std::move(Result);
 }

@@ -8,6 +8,8 @@
 
 namespace meshc {
 
+struct Invocation;
+
 /// A version of a framework. Its label is assumed if it comes from a
 /// requirements file.
 struct Pin {
@@ -29,8 +31,8 @@ struct LoadContext {
   /// Whether that copy surely parses the program's settings, and meshc has read
   /// all that it defines.
   bool SeesEveryFlag = false;
-  /// Whether some parser in the repository has the flag. It reads files.
-  std::function<bool(StringRef Flag)> IsDefinedNearby = nullptr;
+  /// The command that runs the job, if a script has one.
+  const Invocation *Call = nullptr;
 };
 
 struct Validation {

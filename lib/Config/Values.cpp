@@ -4,28 +4,13 @@
 
 using namespace meshc;
 
-namespace {
-struct ValueChecker {
-  const KeyUse &U;
-  const Schema &Keys;
-  const LoadContext &Around;
-  Validation &Result;
-  Diagnostics &Found;
-
-  bool testsAsWritten() const;
-  void reportTakenForTrue();
-  void checkTruth();
-  void run();
-};
-} // namespace
-
-bool ValueChecker::testsAsWritten() const {
+bool ValueChecker::testsAsWritten(const KeyUse &U) const {
   return Keys.TestsAsWritten &&
          Keys.TestsAsWritten(U.Section, Result.Framework.Newest);
 }
 
 /// Python takes every string but the empty one for true.
-void ValueChecker::reportTakenForTrue() {
+void ValueChecker::reportTakenForTrue(const KeyUse &U) {
   const Node &N = *U.Written->Value;
   Diagnostic &D = Found.emplace_back(Diagnostic{
       Rule::InvalidValue, Severity::Warning, N.Loc,
@@ -36,17 +21,27 @@ void ValueChecker::reportTakenForTrue() {
   Result.Unreadable[U.path()] = formatted("{} is invalid", U.path());
 }
 
-void ValueChecker::checkTruth() {
+void ValueChecker::checkTruth(const KeyUse &U) {
   const Node &N = *U.Written->Value;
-  if (!N.Quoted || !testsAsWritten())
+  if (!N.Quoted || !testsAsWritten(U))
     return;
   const Type &Holds = U.Field->Holds;
   if (Holds.What == Type::Bool ? !Holds.convert(N)->Whole
                                : StringRef(N.Text).equals_insensitive("false"))
-    reportTakenForTrue();
+    reportTakenForTrue(U);
 }
 
-void ValueChecker::run() {
+/// A variable that gives several keys a bad value is one mistake, in one place.
+void ValueChecker::report(const KeyUse &U, Diagnostic D) {
+  auto [First, IsNew] = BadValues.try_emplace(
+      {D.Loc.File, D.Loc.Begin, D.Level, U.Written->Value->Text}, Found.size());
+  if (IsNew || !D.Loc)
+    Found.push_back(std::move(D));
+  else
+    Found[First->second].Notes.push_back({U.Written->KeyLoc, D.Message});
+}
+
+void ValueChecker::check(const KeyUse &U) {
   const Node &N = *U.Written->Value;
   const Type &Holds = U.Field->Holds;
   const std::string &Path = U.path();
@@ -66,7 +61,7 @@ void ValueChecker::run() {
   }
   bool NeedsTable = U.Field->isSection() && Holds.What == Type::Any;
   if (!NeedsTable && Holds.convert(N))
-    return checkTruth();
+    return checkTruth(U);
 
   // People write a huge period or limit to mean "never".
   if (std::optional<Node> Huge =
@@ -84,8 +79,8 @@ void ValueChecker::run() {
   }
 
   if (Holds.What == Type::Bool && N.is(Node::String) && !N.Text.empty() &&
-      testsAsWritten())
-    return reportTakenForTrue();
+      testsAsWritten(U))
+    return reportTakenForTrue(U);
 
   Diagnostic D{Rule::InvalidValue, Severity::Error, N.Loc,
                formatted("{} must be {}, not {}", Path,
@@ -117,15 +112,6 @@ void ValueChecker::run() {
                               "meaning of its own",
                     .IsGuess = true},
                    D);
-  // A variable that gives several keys a bad value is one mistake.
-  if (D.Loc)
-    D.Cause = formatted("{} at {}", N.Text, D.Loc.Begin);
-  Found.push_back(std::move(D));
+  report(U, std::move(D));
   Result.Unreadable[Path] = formatted("{} is invalid", Path);
-}
-
-void meshc::checkValue(const KeyUse &U, const Schema &Keys,
-                       const LoadContext &Around, Validation &Result,
-                       Diagnostics &Found) {
-  ValueChecker{U, Keys, Around, Result, Found}.run();
 }

@@ -5,12 +5,36 @@
 
 #include "Config/KeyUse.h"
 
+#include <map>
+
 namespace meshc {
 
-/// Reports the value of \p U, a key that \p Keys has, if the framework would
-/// refuse or misread it. Such a value, or a blank, is unreadable in \p Result.
-void checkValue(const KeyUse &U, const Schema &Keys, const LoadContext &Around,
-                Validation &Result, Diagnostics &Found);
+/// Reports the values of one config that the framework would refuse or misread.
+/// Such a value, or a blank, becomes unreadable in the Validation.
+class ValueChecker {
+public:
+  ValueChecker(const Schema &Keys, const LoadContext &Around,
+               Validation &Result, Diagnostics &Found)
+      : Keys(Keys), Around(Around), Result(Result), Found(Found) {}
+
+  /// \p U is a key that the schema has.
+  void check(const KeyUse &U);
+
+private:
+  bool testsAsWritten(const KeyUse &U) const;
+  void reportTakenForTrue(const KeyUse &U);
+  void checkTruth(const KeyUse &U);
+  void report(const KeyUse &U, Diagnostic D);
+
+  const Schema &Keys;
+  const LoadContext &Around;
+  Validation &Result;
+  Diagnostics &Found;
+  /// The finding for a bad value, by its place, its level and its text.
+  std::map<std::tuple<const SourceFile *, size_t, Severity, std::string>,
+           size_t>
+      BadValues;
+};
 
 } // namespace meshc
 

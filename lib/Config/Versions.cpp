@@ -117,6 +117,9 @@ void meshc::remarkOnRetired(ArrayRef<KeyUse> Uses, const Schema &Keys,
         !U.Field->existsIn(Guessed.Newest) ||
         U.Field->Last >= Keys.newestVersion())
       continue;
+    // A newer key would be of no use to the repository's own copy.
+    if (Guessed.Source && Guessed.Source->definesKey(U.path()))
+      continue;
     std::string Fate =
         U.Field->Successor.empty()
             ? formatted("'{}' is retired", U.path())

@@ -152,6 +152,7 @@ ExitStatus meshc::runCheck(const Options &Given, SourceManager &Saved,
     Repeats.foresee(File.Findings.Found);
   for (FileResult &File : Files) {
     Repeats.apply(File.Findings.Found);
+    markRepeats(File.Findings.Found);
     foldByCause(File.Findings.Found);
   }
   return report(Files, Given, Out, Err);

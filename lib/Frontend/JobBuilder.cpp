@@ -108,9 +108,6 @@ LoadContext JobBuilder::identifyCode(const Framework &F) {
   if (F.Source && Around.FindProgram)
     Program = Around.FindProgram();
   Load.Program = Program.Contents.value_or(nullptr);
-  Load.IsDefinedNearby =
-      [&Code = Context.Code, From = Load.Program ? Load.Program : Loc.File](
-          StringRef Flag) { return Code.definesFlag(Flag, *From); };
   for (const SourceFile *From : {Load.Program, Loc.File})
     if (From && !Load.Source)
       Load.Source = Context.Code.checkoutFor(F, *From);
@@ -169,9 +166,10 @@ Job JobBuilder::lower(const Framework &F, Document &Doc,
       Load.Pinned.reset();
   }
   Load.Job = Loc;
+  Load.Call = ConfigFiles::Call;
   size_t Earlier = Out.Found.size();
   Settings S(Table ? *Table : *Doc.root(), Keys, Load, Out);
-  groupForksKeys(S.release(), Out.Found, Earlier);
+  foldForksKeys(S.release(), Out.Found, Earlier);
   Job J = F.Lower(S, *this);
   // A lowering may know the version better than the keys tell.
   if (J.Framework.Name != Keys.Name)

@@ -39,45 +39,30 @@ void RepeatFilter::apply(Diagnostics &Found) {
   });
 }
 
-/// What \p D shares with the other findings of its mistake, if it may have any.
-/// The launches of a sweep each repeat a finding word for word, while each slip
-/// in a script's text is one of its own.
-static std::optional<std::string> causeOf(const Diagnostic &D) {
-  if (!D.Cause.empty())
-    return D.Cause;
-  if (D.Id == Rule::Syntax || D.Id == Rule::BrokenCommand ||
-      D.Id == Rule::UnusedSuppression)
-    return std::nullopt;
-  return formatted("{}{}{}", D.Message, D.Notes, D.Help);
-}
-
-/// The first of \p Alike, with the others as its notes.
-static Diagnostic folded(ArrayRef<const Diagnostic *> Alike) {
-  constexpr size_t MaxListed = 10;
-  Diagnostic Head = *Alike.front();
-  for (const Diagnostic *D : Alike.take_front(MaxListed).drop_front())
-    Head.Notes.push_back(
-        {D->Loc, D->Message == Head.Message ? "the same here" : D->Message});
-  if (Alike.size() > MaxListed)
-    Head.Notes.push_back(
-        {{}, formatted("and {} more like these", Alike.size() - MaxListed)});
-  return Head;
+void meshc::markRepeats(Diagnostics &Found) {
+  for (Diagnostic &D : Found)
+    // Each slip in a script's text is a mistake of its own.
+    if (D.Cause.empty() && D.Id != Rule::Syntax &&
+        D.Id != Rule::BrokenCommand && D.Id != Rule::UnusedSuppression)
+      D.Cause = formatted("{}{}{}", D.Message, D.Notes, D.Help);
 }
 
 void meshc::foldByCause(Diagnostics &Found) {
-  std::vector<SmallVector<const Diagnostic *, 1>> Groups;
+  Diagnostics Heads;
   std::map<std::tuple<const SourceFile *, const SourceFile *, Rule, Severity,
-                      std::optional<std::string>>,
+                      StringRef>,
            size_t>
       Places;
   for (const Diagnostic &D : Found) {
-    std::optional<std::string> Cause = causeOf(D);
     auto [Place, IsNew] = Places.try_emplace(
-        {D.JobFile, D.Loc.File, D.Id, D.Level, Cause}, Groups.size());
-    (IsNew || !Cause ? Groups.emplace_back() : Groups[Place->second])
-        .push_back(&D);
+        {D.JobFile, D.Loc.File, D.Id, D.Level, D.Cause}, Heads.size());
+    if (IsNew || D.Cause.empty()) {
+      Heads.push_back(D);
+      continue;
+    }
+    Diagnostic &Head = Heads[Place->second];
+    Head.Notes.push_back(
+        {D.Loc, D.Message == Head.Message ? "the same here" : D.Message});
   }
-  Diagnostics Heads;
-  llvm::transform(Groups, std::back_inserter(Heads), folded);
   Found = std::move(Heads);
 }

@@ -42,6 +42,10 @@ private:
       Gravest;
 };
 
+/// Gives one cause to findings that differ only in their place, as those of the
+/// launches in a sweep do.
+void markRepeats(Diagnostics &Found);
+
 /// Of the findings in a file that have one cause and one level, keeps the
 /// first, with the others as its notes. This comes after all that hides some.
 void foldByCause(Diagnostics &Found);

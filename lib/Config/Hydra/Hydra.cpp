@@ -139,10 +139,9 @@ static std::optional<Diagnostic> judge(const Override &O, const Node &Root,
       formatted("Hydra cannot override {}, which the config lacks", O.Key),
       Near ? formatted("did you mean '{}'?", joinPath(Section, *Near))
            : formatted("write +{} to add it", O.Key));
-  // An earlier override has moved its key to the command line.
-  const Node *Written = Section.empty() ? &Composed : Composed.find(Section);
-  D.Notes.push_back(
-      {placeOf(Written ? *Written : *Table), "it would be in this table"});
+  // In Root, an earlier override has moved its key to the command line.
+  auto [Written, _] = tableAbove(Composed, O.Key);
+  D.Notes.push_back({placeOf(*Written), "it would be in this table"});
   return D;
 }
 

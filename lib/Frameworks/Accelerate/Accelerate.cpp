@@ -145,10 +145,10 @@ static bool asksForSharding(const Entry &E) {
   if (StringRef(E.Key).starts_with("gradient_") || !E.KeyLoc)
     return false;
   std::string Name = llvm::sys::path::filename(E.KeyLoc.File->path()).lower();
-  return isFlag(&E) ||
-         llvm::any_of(words("fsdp zero deepspeed"), [&](StringRef Engine) {
-           return StringRef(Name).contains(Engine);
-         });
+  return isFlag(&E) || llvm::any_of(words("fsdp zero deepspeed ds_ stage"),
+                                    [&](StringRef Engine) {
+                                      return StringRef(Name).contains(Engine);
+                                    });
 }
 
 static void reportIgnored(Settings &S, StringRef Kind) {
@@ -177,16 +177,17 @@ static void reportIgnored(Settings &S, StringRef Kind) {
   bool Replicates = Kind == "MULTI_GPU" && !S.count("num_processes").is(1) &&
                     !isFlag(S.root().findEntry("distributed_type"));
   for (auto [Block, Owner] :
-       {std::pair{"fsdp_config", "FSDP"}, {"deepspeed_config", "DEEPSPEED"}})
-    if (ArrayRef<Entry> Spare = entriesOf(S, Block);
-        !Spare.empty() && Kind != Owner && !Kind.empty())
-      Ignores(llvm::all_of(Spare, [](const Entry &E) { return isFlag(&E); })
-                  ? Spare.front()
-                  : *S.root().findEntry(Block),
-              formatted(" unless distributed_type is {}", Owner),
-              Replicates && llvm::any_of(Spare, asksForSharding)
-                  ? Severity::Warning
-                  : Severity::Remark);
+       {std::pair{"fsdp_config", "FSDP"}, {"deepspeed_config", "DEEPSPEED"}}) {
+    ArrayRef<Entry> Spare = entriesOf(S, Block);
+    if (Spare.empty() || Kind == Owner || Kind.empty())
+      continue;
+    const Entry *Asks = llvm::find_if(Spare, asksForSharding);
+    const Entry *Shown = Asks != Spare.end() ? Asks : Spare.begin();
+    Ignores(isFlag(Shown) ? *Shown : *S.root().findEntry(Block),
+            formatted(" unless distributed_type is {}", Owner),
+            Replicates && Asks != Spare.end() ? Severity::Warning
+                                              : Severity::Remark);
+  }
 }
 
 // utils/launch.py: prepare_multi_gpu_env

@@ -29,17 +29,26 @@ static bool assigns(StringRef Text, StringRef Key, bool OnlyAsField) {
   return false;
 }
 
+/// The body of the subclass of TrainingArguments in \p Module, if it has one.
+static StringRef argumentsClassIn(StringRef Module) {
+  StringRef Body = Module.split("TrainingArguments):").second;
+  for (size_t At = Body.find('\n'); At != StringRef::npos;
+       At = Body.find('\n', At + 1))
+    if (StringRef Line = Body.substr(At + 1);
+        !Line.empty() && (isInName(Line[0]) || Line[0] == '@'))
+      return Body.take_front(At);
+  return Body;
+}
+
 bool hugging_face::setsInProgram(const Invocation *Call, StringRef Key) {
   const SourceFile *Program = Call ? Call->programFile() : nullptr;
   if (!Program || Key.empty())
     return false;
-  // A module may hold the program's own subclass of the arguments.
   return assigns(Program->text(), Key, /*OnlyAsField=*/false) ||
-         (Call->OpenImports &&
-          llvm::any_of(Call->OpenImports(), [&](const SourceFile *Module) {
-            return Module->text().contains("TrainingArguments):") &&
-                   assigns(Module->text(), Key, /*OnlyAsField=*/true);
-          }));
+         llvm::any_of(Call->imports(), [&](const SourceFile *Module) {
+           return assigns(argumentsClassIn(Module->text()), Key,
+                          /*OnlyAsField=*/true);
+         });
 }
 
 // accelerate/parallelism_config.py: _get_mesh

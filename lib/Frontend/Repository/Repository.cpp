@@ -198,25 +198,3 @@ bool Repository::describesSetup(const SourceFile &From) const {
     return mayHold(Folder, RequirementFiles, Sources);
   });
 }
-
-bool Repository::definesFlag(StringRef Flag, const SourceFile &From) const {
-  auto Quotes = [&](const SourceFile &Module) {
-    return Module.text().contains(formatted("\"{}\"", Flag)) ||
-           Module.text().contains(formatted("'{}'", Flag));
-  };
-  auto Defines = [&](const llvm::vfs::directory_entry &Next) {
-    return path::extension(Next.path()) == ".py" &&
-           mentions(path::stem(Next.path()), "args arguments options opts") &&
-           Quotes(Sources.skim(Next.path()));
-  };
-  if (From.path().ends_with(".py") && Quotes(From))
-    return true;
-  for (const std::string &Folder : foldersAround(From, Sources))
-    for (const llvm::vfs::directory_entry &Next :
-         Sources.list(shortPath(Folder)).Entries)
-      if (Next.type() == llvm::sys::fs::file_type::directory_file
-              ? llvm::any_of(Sources.list(Next.path()).Entries, Defines)
-              : Defines(Next))
-        return true;
-  return false;
-}

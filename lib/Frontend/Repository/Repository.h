@@ -20,10 +20,6 @@ public:
   std::optional<Pin> requirementFor(const Framework &F, const SourceFile &From);
   /// Whether there is any such file, or a README.
   bool describesSetup(const SourceFile &From) const;
-  /// Whether \p From, or a module with a name like `arguments.py` in one of
-  /// those folders or just below, quotes \p Flag. That finds the parser of a
-  /// fork which has left the framework's layout.
-  bool definesFlag(StringRef Flag, const SourceFile &From) const;
 
 private:
   /// The nearest first.

@@ -2,44 +2,56 @@
 
 #include "Frontend/Script/ConfigEdits.h"
 
+#include "Support/Text.h"
+
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Regex.h"
 
 using namespace meshc;
 using shell::Text;
 
-static llvm::StringSet<> keysAssignedBy(ArrayRef<Text> Editor) {
+static std::vector<StringRef> pathsAssignedBy(ArrayRef<Text> Editor) {
   static const llvm::Regex Assignment(
-      "\\.([A-Za-z_][A-Za-z0-9_]*) *[-+*|]?=([^=]|$)");
-  llvm::StringSet<> Keys;
+      "\\.([A-Za-z_][A-Za-z0-9_.]*) *[-+*|]?=([^=]|$)");
+  std::vector<StringRef> Paths;
   SmallVector<StringRef> Match;
   for (const Text &Word : Editor)
     for (StringRef Rest = Word.str(); Assignment.match(Rest, &Match);
          Rest = Rest.substr(Match[1].end() - Rest.begin()))
-      Keys.insert(Match[1]);
-  return Keys;
+      Paths.push_back(Match[1]);
+  return Paths;
 }
 
-Text meshc::withoutAssigned(const Text &Config, ArrayRef<Text> Editor,
-                            const shell::Uncertainty *Why) {
-  llvm::StringSet<> Keys = keysAssignedBy(Editor);
-  if (Keys.empty())
-    return Config;
-
-  // A key with a number or a plain word, in YAML, JSON or TOML.
+/// The number or plain word at \p Path in \p Config, which is YAML, JSON or
+/// TOML with a key on each line. Empty if there is none.
+static StringRef valueAt(StringRef Path, StringRef Config) {
   static const llvm::Regex Setting(
-      "^[ \t]*\"?([A-Za-z0-9_]+)\"? *[:=] *[\"']?([-A-Za-z0-9_.]+)");
-  Text Edited;
-  StringRef Rest = Config.str();
+      "^[ \t]*[\"[]?([A-Za-z0-9_]+)\"? *[]:=] *[\"']?([-A-Za-z0-9_.]*)");
   SmallVector<StringRef> Match;
-  for (StringRef Line : llvm::split(Config.str(), '\n'))
-    if (Setting.match(Line, &Match) && Keys.contains(Match[1])) {
-      StringRef Value = Match[2];
-      Edited += Config.slice(Rest.take_front(Value.begin() - Rest.begin()));
-      Edited += Text::hole(Config.slice(Value).location(), Why);
-      Rest = Rest.substr(Value.end() - Rest.begin());
+  for (StringRef Line : llvm::split(Config, '\n'))
+    if (auto [Key, Below] = Path.split('.');
+        Setting.match(Line, &Match) && Match[1] == Key) {
+      if (Below.empty())
+        return Match[2];
+      Path = Below;
     }
-  Edited += Config.slice(Rest);
-  return Edited;
+  return "";
+}
+
+Text meshc::withoutAssigned(Text Config, ArrayRef<Text> Editor,
+                            const shell::Uncertainty *Why) {
+  if (llvm::none_of(Editor, [](const Text &Word) {
+        return isOneOf(Word.str(), "-i -iy -yi --inplace --in-place");
+      }))
+    return Config;
+  for (StringRef Path : pathsAssignedBy(Editor)) {
+    StringRef Whole = Config.str(), Value = valueAt(Path, Whole);
+    if (Value.empty())
+      continue;
+    Text Edited = Config.slice(Whole.take_front(Value.begin() - Whole.begin()));
+    Edited += Text::hole(Config.slice(Value).location(), Why);
+    Edited += Config.slice(Whole.substr(Value.end() - Whole.begin()));
+    Config = std::move(Edited);
+  }
+  return Config;
 }

@@ -8,9 +8,8 @@
 namespace meshc {
 
 /// \p Config with a hole for the value of each key that the command \p Editor
-/// assigns to, as in `.dp = 4`.
-shell::Text withoutAssigned(const shell::Text &Config,
-                            ArrayRef<shell::Text> Editor,
+/// assigns to in place, as in `yq -i ".dp = 4"`.
+shell::Text withoutAssigned(shell::Text Config, ArrayRef<shell::Text> Editor,
                             const shell::Uncertainty *Why);
 
 } // namespace meshc

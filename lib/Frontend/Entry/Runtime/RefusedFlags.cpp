@@ -76,7 +76,7 @@ static void reportUnknown(ArrayRef<const CommandLineFlag *> Unknown,
     // So many have one cause, which may be that they are for another program.
     constexpr size_t Many = 4;
     if (Unknown.size() >= Many) {
-      D.Cause = "flags for another program";
+      D.Cause = formatted("the flags for the parser at {}", Parse);
       noteAssumption({Origin::Assumed, "",
                       "that this version of the program is the one that runs"},
                      D);
