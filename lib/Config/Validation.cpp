@@ -107,7 +107,11 @@ std::optional<std::string> Validator::findIntended(const KeyUse &U) const {
 
   // Beside `beta2`, `beta3` is more likely a fork's own key than a slip.
   std::vector<StringRef> Absent = Siblings;
-  std::erase_if(Absent, [&](StringRef Key) { return U.Table->find(Key); });
+  std::erase_if(Absent, [&](StringRef Key) {
+    // A flag may well be meant to override what the config has.
+    const Entry *Beside = U.Table->findEntry(Key);
+    return Beside && Beside->KeyLoc.File == U.Written->KeyLoc.File;
+  });
   std::optional<StringRef> Near = nearMiss(Name, Absent);
   // Any two-letter name is one edit from most others, and an extension's keys
   // often resemble the ones that they stand in for.

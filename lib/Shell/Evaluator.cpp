@@ -84,7 +84,7 @@ Truth Evaluator::run(const Text &Script) {
     SyntaxErrors.back().IsAssumption =
         Why && Why->Level == Uncertainty::Assumed;
   }
-  llvm::append_range(SpacedContinuations, Parsed.SpacedContinuations);
+  llvm::append_range(Interruptions, Parsed.Interruptions);
   Truth Status = execute(Parsed.Program);
   if (Parsed.IsPastLimit)
     stop(Parsed.Error->Loc, Parsed.Error->Message);

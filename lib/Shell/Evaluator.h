@@ -125,7 +125,7 @@ public:
   Text unknown(Location Loc, std::string Reason);
 
   ArrayRef<Note> syntaxErrors() const { return SyntaxErrors; }
-  ArrayRef<Location> spacedContinuations() const { return SpacedContinuations; }
+  ArrayRef<Location> interruptions() const { return Interruptions; }
   ArrayRef<WithheldRead> withheldReads() const { return WithheldReads; }
   /// Set once a limit has ended the evaluation.
   const std::optional<Note> &stopped() const { return Stopped; }
@@ -317,7 +317,7 @@ private:
   size_t Work = 0;
   std::optional<Note> Stopped;
   std::vector<Note> SyntaxErrors;
-  std::vector<Location> SpacedContinuations;
+  std::vector<Location> Interruptions;
   std::vector<WithheldRead> WithheldReads;
   std::deque<Uncertainty> Traits;
   /// The functions that `export -f` or `declare -f` may hand to a child shell.

@@ -52,12 +52,36 @@ void Parser::countParts(size_t More) {
     giveUp(formatted("the script has more than {} words", MaxParts));
 }
 
+/// Whether \p Comment runs on into a flag of a later line that is not meant as
+/// a comment. That happens in a string, which has lost its line breaks by the
+/// time that it is evaluated.
+static bool swallowsFlag(const Text &Comment) {
+  Location Mark = Comment.location(0, 1);
+  if (!Mark || !Mark.File->lineAt(Mark.Begin).ends_with("\\"))
+    return false;
+  StringRef Chars = Comment.str();
+  for (size_t At = Chars.find(" --"); At != StringRef::npos;
+       At = Chars.find(" --", At + 1))
+    if (Location Flag = Comment.location(At + 1, At + 2);
+        Flag && Flag.File == Mark.File &&
+        Flag.File->lineOf(Flag.Begin) > Flag.File->lineOf(Mark.Begin) &&
+        Flag.File->lineAt(Flag.Begin).ltrim().starts_with("--"))
+      return true;
+  return false;
+}
+
 void Parser::skipBlanks() {
   do
     Rest = Rest.ltrim(" \t");
   while (Rest.consume_front("\\\n"));
-  if (peek() == '#' || Rest == "\\")
-    Rest = Rest.substr(Rest.find('\n'));
+  if (peek() != '#' && Rest != "\\")
+    return;
+  StringRef Skipped = Rest.take_front(Rest.find('\n'));
+  Rest = Rest.substr(Skipped.size());
+  if (!Skipped.contains(" --"))
+    return;
+  if (Text Comment = Source.slice(Skipped); swallowsFlag(Comment))
+    Result.Interruptions.push_back(Comment.location(0, 1));
 }
 
 void Parser::skipLineBreaks() {

@@ -16,9 +16,9 @@ struct ParseResult {
   bool IsPastLimit = false;
   /// How many parts its words have.
   size_t Parts = 0;
-  /// Backslashes that end a line but for some blanks, and so do not continue
-  /// it.
-  std::vector<Location> SpacedContinuations;
+  /// Where a command stops though its lines go on: at a backslash with blanks
+  /// after it, or at a `#` in a string whose lines have been joined.
+  std::vector<Location> Interruptions;
 };
 
 ParseResult parse(const Text &Source);

@@ -96,7 +96,7 @@ void Parser::parseEscape(RawWord &Into, Quoting Within) {
       Rest.substr(1).take_while([](char C) { return C == ' ' || C == '\t'; });
   if (Within == Quoting::None && !Blanks.empty() &&
       peek(1 + Blanks.size()) == '\n')
-    Result.SpacedContinuations.push_back(
+    Result.Interruptions.push_back(
         Source.slice(Rest.take_front(1 + Blanks.size())).location());
 
   if (Rest.consume_front("\\\n"))

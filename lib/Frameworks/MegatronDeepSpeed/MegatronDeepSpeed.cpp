@@ -88,7 +88,7 @@ static constexpr Key Flags[] = {
      "--make-vocab-size-divisible-by --mask-factor --mask-prob --mask-type "
      "--max-tokens-to-oom --memory-centric-tiled-linear --merge-file "
      "--min-loss-scale --min-lr --mlp-type --mmap-warmup "
-     "--model-parallel-size --moe-eval-capacity-factor --moe-loss-coeff "
+     "--moe-eval-capacity-factor --moe-loss-coeff "
      "--moe-min-capacity --moe-train-capacity-factor --mos "
      "--no-async-tensor-model-parallel-allreduce "
      "--no-barrier-with-level-1-timing --no-bias-dropout-fusion "
@@ -141,6 +141,9 @@ static constexpr Key Flags[] = {
      "--weight-decay --weight-decay-incr-style "
      "--zero-allgather-bucket-size --zero-contigious-gradients "
      "--zero-reduce-bucket-size --zero-reduce-scatter"},
+    // Many forks date from before the pipeline, when this was the only degree.
+    {"", "--model-parallel-size", {}, Always, StillCurrent,
+     "--tensor-model-parallel-size"},
 };
 // clang-format on
 

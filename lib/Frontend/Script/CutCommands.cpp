@@ -105,10 +105,20 @@ static bool followsAssignment(const Location &Backslash) {
   return Assignment.match(Backslash.File->lineAt(Backslash.Begin));
 }
 
-Diagnostics meshc::reportCutCommands(ArrayRef<Location> Backslashes,
+Diagnostics meshc::reportCutCommands(ArrayRef<Location> Interruptions,
                                      ArrayRef<Location> StrayFlags) {
   Diagnostics Cuts;
-  for (const Location &Cut : Backslashes) {
+  for (const Location &Cut : Interruptions) {
+    if (Cut && Cut.text() == "#") {
+      Cuts.push_back({Rule::BrokenCommand,
+                      Severity::Error,
+                      Cut,
+                      "this comment takes the flags on the lines below it too, "
+                      "because the string joins them to it",
+                      {},
+                      "move the comment out of the string"});
+      continue;
+    }
     StringRef Below =
         Cut ? Cut.File->text().substr(Cut.Begin).split('\n').second : "";
     StringRef Next = Below.split('\n').first.trim();
@@ -146,6 +156,23 @@ Diagnostics meshc::reportCutCommands(ArrayRef<Location> Backslashes,
   return Found;
 }
 
+/// The backslash whose space has become the start of \p Word, a flag. That
+/// comes of `\ --flag`, and of a stray space in a string that `eval` is given
+/// unquoted.
+static Location backslashBefore(const shell::Text &Word) {
+  if (!Word.str().starts_with(" --"))
+    return {};
+  Location Flag = Word.slice(1, 2).location();
+  if (!Flag)
+    return {};
+  StringRef Text = Flag.File->text();
+  size_t End = Text.take_front(Flag.Begin).rtrim().size();
+  return Text.take_front(End).ends_with("\\") &&
+                 Text.substr(End).starts_with(" ")
+             ? Location{Flag.File, End - 1, End}
+             : Location();
+}
+
 void meshc::reportMisreadWords(ArrayRef<shell::Text> Program, Location Loc,
                                Diagnostics &Found) {
   for (const shell::Text &Word : Program)
@@ -157,6 +184,27 @@ void meshc::reportMisreadWords(ArrayRef<shell::Text> Program, Location Loc,
                        {},
                        "remove the space",
                        blanksAfter(Word.location())});
+    // A program that passes over unknown words may get by.
+    else if (Word.isBare() &&
+             (Word.str() == "#" || Word.str().starts_with("#--")))
+      Found.push_back({Rule::BrokenCommand,
+                       Severity::Warning,
+                       Word.location(0, 1),
+                       "a # in a string starts no comment, so the program gets "
+                       "it and the words after it as arguments",
+                       {},
+                       "move the comment out of the string"});
+    else if (Location Backslash = backslashBefore(Word))
+      Found.push_back(
+          {Rule::BrokenCommand,
+           Severity::Error,
+           Backslash,
+           formatted("the space after this backslash becomes part of {}, so "
+                     "the program does not see that flag",
+                     Word.str().ltrim().split('=').first),
+           {},
+           "end the line right after the backslash",
+           blanksAfter(Backslash)});
   if (StringRef First = Program.size() > 1 ? Program[1].str().ltrim() : "";
       First.starts_with("--") && First.split('=').first.contains(" --"))
     Found.push_back({Rule::BrokenCommand,

@@ -9,8 +9,8 @@
 namespace meshc {
 
 /// One finding for each command that lines were meant to continue but do not.
-/// \p Backslashes have a blank after them, and \p StrayFlags ran as commands.
-Diagnostics reportCutCommands(ArrayRef<Location> Backslashes,
+/// \p Interruptions are the shell parser's, and \p StrayFlags ran as commands.
+Diagnostics reportCutCommands(ArrayRef<Location> Interruptions,
                               ArrayRef<Location> StrayFlags);
 
 /// Reports the words of \p Program, which is started at \p Loc, that were not

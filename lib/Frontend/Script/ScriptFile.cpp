@@ -39,7 +39,7 @@ static bool showsTraining(StringRef Before, StringRef Word) {
     return isOneOf(hyphenated(Word.drop_front(2).split('=').first),
                    "lr learning-rate epochs num-epochs max-epochs do-train "
                    "num-train-epochs per-device-train-batch-size");
-  bool IsRun = Before.contains("python") || isOneOf(Before, "-m -u");
+  bool IsRun = Before.contains("python") || isOneOf(Before, "-m -u bash sh");
   return IsRun &&
          llvm::any_of(words("train finetun fine_tun sft"), [&](StringRef Mark) {
            return Word.substr(Word.rfind('/') + 1).contains(Mark);

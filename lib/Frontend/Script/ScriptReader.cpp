@@ -160,7 +160,7 @@ void ScriptReader::read(const ScriptOptions &Called) {
                                  "because it is not exported",
                                  Read.text()),
                        {{Set, "it is set here"}}});
-  Diagnostics Cuts = reportCutCommands(Shell.spacedContinuations(), StrayFlags);
+  Diagnostics Cuts = reportCutCommands(Shell.interruptions(), StrayFlags);
   llvm::append_range(Found, Cuts);
   // What was cut off is not worth further findings.
   if (!Cuts.empty())
