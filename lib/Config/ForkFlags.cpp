@@ -91,6 +91,15 @@ static bool isRefusal(const Diagnostic &D) {
   return D.Id == Rule::UnknownKey && D.Level > Severity::Remark;
 }
 
+static std::vector<Diagnostic *> refusalsFrom(size_t First,
+                                              Diagnostics &Found) {
+  std::vector<Diagnostic *> Refusals;
+  for (Diagnostic &D : llvm::drop_begin(Found, First))
+    if (isRefusal(D))
+      Refusals.push_back(&D);
+  return Refusals;
+}
+
 /// The number of mistakes behind \p Found.
 static size_t countCauses(ArrayRef<Diagnostic *> Found) {
   llvm::StringSet<> Causes;
@@ -100,11 +109,11 @@ static size_t countCauses(ArrayRef<Diagnostic *> Found) {
 }
 
 bool meshc::groupLackingSettings(Diagnostics &Found, size_t First) {
-  std::vector<Diagnostic *> Lacking;
-  for (Diagnostic &D : llvm::drop_begin(Found, First))
-    // A misspelling has a cure of its own, so it stays apart.
-    if (isRefusal(D) && !StringRef(D.Help).starts_with("did you mean"))
-      Lacking.push_back(&D);
+  std::vector<Diagnostic *> Lacking = refusalsFrom(First, Found);
+  // A misspelling has a cure of its own, so it stays apart.
+  std::erase_if(Lacking, [](const Diagnostic *D) {
+    return StringRef(D->Help).starts_with("did you mean");
+  });
   constexpr size_t Many = 4;
   if (countCauses(Lacking) < Many)
     return false;
@@ -127,10 +136,7 @@ void meshc::foldForksKeys(const Release &R, Diagnostics &Found, size_t First) {
     return;
   // One key that resembles a known one is a slip. Several, beside a key that
   // resembles none, show a job for a fork that is not here.
-  std::vector<Diagnostic *> Refused;
-  for (Diagnostic &D : llvm::drop_begin(Found, First))
-    if (isRefusal(D))
-      Refused.push_back(&D);
+  std::vector<Diagnostic *> Refused = refusalsFrom(First, Found);
   if (countCauses(Refused) < 2)
     return;
   Diagnostic Summary{

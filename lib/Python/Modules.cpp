@@ -108,7 +108,7 @@ std::vector<const SourceFile *> ImportPath::importsOf(const SourceFile &File) {
     for (StringRef Part : llvm::split(Rest, '.'))
       if (!Part.empty())
         Module += "/" + Part.str();
-    if (const SourceFile *Imported = exists(Module) ? open(Module) : nullptr;
+    if (const SourceFile *Imported = open(Module);
         Imported && !llvm::is_contained(Found, Imported))
       Found.push_back(Imported);
   }

@@ -211,19 +211,14 @@ static Location placeOfKey(Location Word, StringRef Key) {
                                               Word.Begin + Offset + Key.size()};
 }
 
-/// Whether \p Run, an override and the words after it, comes from one quoted
-/// phrase that stands where a path belongs, as in `MODEL="the trained model"`.
-static bool describesAPath(ArrayRef<Argument> Run) {
-  auto [Key, First] = StringRef(Run.front().Text).split('=');
-  std::string Phrase = First.str();
-  for (const Argument &Next : Run.drop_front())
-    Phrase += " " + Next.Text;
-  const Location &Last = Run.back().From.Loc;
-  return Last && !StringRef(Phrase).contains('/') &&
+/// Whether \p Key names a path, and \p Phrase, whose last word is at \p Last,
+/// is written in quotes and describes one, as in `MODEL="the trained model"`.
+static bool describesAPath(StringRef Key, StringRef Phrase, Location Last) {
+  return Last && !Phrase.contains('/') &&
          mentions(lastPart(Key), "path dir file files") &&
          llvm::any_of(std::array{'"', '\''}, [&](char Quote) {
            return Last.File->lineAt(Last.Begin)
-               .contains(Quote + Phrase + Quote);
+               .contains(Quote + Phrase.str() + Quote);
          });
 }
 
@@ -242,9 +237,9 @@ static std::vector<Argument> joinBlanks(ArrayRef<Argument> Words) {
     Argument Whole = Run.front();
     for (const Argument &Next : Run.drop_front())
       Whole.Text += " " + Next.Text;
-    if (Run.size() > 1 &&
-        (isBlank(StringRef(Whole.Text).split('=').second, Whole.From.Loc) ||
-         describesAPath(Run)))
+    if (auto [Key, Phrase] = StringRef(Whole.Text).split('=');
+        Run.size() > 1 && (isBlank(Phrase, Whole.From.Loc) ||
+                           describesAPath(Key, Phrase, Run.back().From.Loc)))
       Joined.push_back(std::move(Whole));
     else
       llvm::append_range(Joined, Run);

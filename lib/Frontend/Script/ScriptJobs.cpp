@@ -185,15 +185,17 @@ static std::optional<Job> jobOf(ScriptReader &Reader, const Launched &Start,
     return Builder.peek(Path, formatOf(Path).value_or(Format::Yaml));
   };
   Call.OpenProgram = Program;
-  Call.OpenImports =
-      [&,
-       Imports = std::optional<std::vector<const SourceFile *>>()]() mutable {
-        if (const SourceFile *Entry = Imports ? nullptr : Program())
-          Imports =
-              python::ImportPath(*Entry, absolutePath("."), Context.Sources)
-                  .importsOf(*Entry);
-        return Imports.value_or(std::vector<const SourceFile *>());
-      };
+  // Several settings ask for the imports.
+  std::optional<std::vector<const SourceFile *>> Imports;
+  Call.OpenImports = [&] {
+    if (!Imports) {
+      Imports.emplace();
+      if (const SourceFile *Entry = Program())
+        Imports = python::ImportPath(*Entry, absolutePath("."), Context.Sources)
+                      .importsOf(*Entry);
+    }
+    return *Imports;
+  };
   Call.Variable = [&](StringRef Name) { return variableOf(Start, Name); };
   std::optional<Job> J = lowerCall(Call, Candidates, Builder);
   if (!J && !Around)
