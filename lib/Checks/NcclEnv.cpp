@@ -78,13 +78,47 @@ static bool checkName(Checker &C, StringRef Name, const Word &Setting) {
   return false;
 }
 
-/// Whether NCCL_ALGO rules the ring out for every collective. Its form is
-/// "ring,tree", "^tree" or "ring;allreduce:tree".
-static bool excludesRing(StringRef Algorithms) {
-  auto [General, Particular] = Algorithms.split(';');
-  return !General.contains(':') &&
-         !Particular.contains_insensitive("broadcast") &&
-         General.starts_with("^") == General.contains_insensitive("ring");
+/// Reports what recent releases refuse in a choice of algorithms or protocols,
+/// such as "ring,tree", "^tree" or "ring;allreduce:tree".
+// src/graph/tuning.cc: parseList
+static bool checkChoices(Checker &C, StringRef Name, const Word &Setting) {
+  bool AreAlgorithms = Name == "NCCL_ALGO", BroadcastsInRing = true;
+  auto Refuses = [&](StringRef Given, StringRef Known) {
+    if (Given.empty() || isOneOf(Given.lower(), Known.lower()))
+      return false;
+    C.warning(formatted("'{}' in {} is unknown to NCCL, and its recent "
+                        "releases stop at it",
+                        Given, Name),
+              {Setting})
+        .Help = "NCCL knows " + joined(words(Known), ", ");
+    return true;
+  };
+  for (StringRef Entry : llvm::split(*Setting, ';')) {
+    if (Entry.empty())
+      continue;
+    bool IsForAll = !Entry.contains(':');
+    auto [Collective, List] = Entry.split(':');
+    if (IsForAll)
+      List = Entry;
+    else if (Refuses(Collective, nccl::Collectives))
+      return true;
+    bool Excludes = List.consume_front("^"), NamesRing = false;
+    for (StringRef Choice : llvm::split(List, ',')) {
+      if (Refuses(Choice, AreAlgorithms ? nccl::Algorithms : nccl::Protocols))
+        return true;
+      NamesRing |= Choice.equals_insensitive("ring");
+    }
+    if (IsForAll || Collective.equals_insensitive("broadcast"))
+      BroadcastsInRing = Excludes != NamesRing;
+  }
+  if (!AreAlgorithms || BroadcastsInRing)
+    return false;
+  C.warning(formatted("NCCL_ALGO={} leaves a broadcast without an algorithm, "
+                      "which recent releases of NCCL refuse",
+                      Setting),
+            {Setting})
+      .Help = "allow Ring too, or name the collective, as in allreduce:tree";
+  return true;
 }
 
 static void checkValue(Checker &C, StringRef Name, const Word &Setting) {
@@ -103,17 +137,14 @@ static void checkValue(Checker &C, StringRef Name, const Word &Setting) {
   // AMD's RCCL reads the same variables, and has releases of its own. A run
   // that must be repeatable fixes the algorithm for the release that it is tied
   // to.
-  if (Name == "NCCL_ALGO" && excludesRing(Text) &&
-      llvm::none_of(words("rccl rocm determinis"), [&](StringRef Mark) {
-        return C.job().Loc.File->text().contains_insensitive(Mark);
-      })) {
-    C.warning(formatted("NCCL_ALGO={} leaves a broadcast without an algorithm, "
-                        "which recent releases of NCCL refuse",
-                        Text),
-              {Setting})
-        .Help = "allow Ring too, or name the collective, as in allreduce:tree";
+  if (isOneOf(Name, "NCCL_ALGO NCCL_PROTO") &&
+      llvm::none_of(words("rccl rocm determinis"),
+                    [&](StringRef Mark) {
+                      return C.job().Loc.File->text().contains_insensitive(
+                          Mark);
+                    }) &&
+      checkChoices(C, Name, Setting))
     return;
-  }
   if (Name == "NCCL_IB_TIMEOUT" && 0 < Number && Number < 20)
     C.remark(
         formatted("NCCL_IB_TIMEOUT={} gives up sooner than the default of 20",
@@ -190,8 +221,8 @@ letter, so `true` is 0 and `4M` is 4.
 | Level | Settings |
 |---|---|
 | error | On several nodes, `NCCL_SOCKET_IFNAME=lo` or one `NCCL_HOSTID` |
-| warning | A word in a numeric setting; a near miss of a name that chooses the network; an exclusion list that lets loopback in; an `NCCL_ALGO` without the ring |
-| remark | That `NCCL_ALGO` in a project that does not ask for PyTorch 2.7 or later, since older releases of NCCL take it |
+| warning | A word in a numeric setting; a near miss of a name that chooses the network; an exclusion list that lets loopback in; an `NCCL_ALGO` without the ring, or an unknown word in it or in `NCCL_PROTO` |
+| remark | Such an `NCCL_ALGO` or `NCCL_PROTO` in a project that does not ask for PyTorch 2.7 or later, since older releases of NCCL take it |
 | remark | What a site or a vendor may ask for: a fast path switched off, a forced algorithm or protocol, tuning, tracing, errors turned into hangs; a timeout below the default; a near miss of any other name; a variable that is not exported |
 | remark | Slingshot's `FI_CXI_RDZV_PROTO=alt_read` without `disable_rdzv_get`; `RDMAV_FORK_SAFE=1` with EFA; a plugin that `NCCL_NET` forces on one node |
 )",

@@ -175,6 +175,12 @@ constexpr StringLiteral ForeignPrefixes =
     "NCCL_UCX_ OFI_NCCL_ RCCL_";
 // clang-format on
 
+/// The words of NCCL_ALGO and NCCL_PROTO, in any case.
+constexpr StringLiteral
+    Algorithms = "Tree Ring CollNetDirect CollNetChain NVLS NVLSTree PAT",
+    Protocols = "LL LL128 Simple",
+    Collectives = "Broadcast Reduce AllGather ReduceScatter AllReduce";
+
 } // namespace meshc::nccl
 
 #endif // MESHC_CHECKS_NCCLVARIABLES_H

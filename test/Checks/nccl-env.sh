@@ -26,6 +26,14 @@ NCCL_ALGO=Tree torchrun a.py           # expected-remark {{leaves a broadcast wi
 NCCL_ALGO=^Ring torchrun b.py          # expected-remark {{leaves a broadcast without an algorithm}}
 NCCL_ALGO=Tree,Ring torchrun c.py      # expected-remark {{overrides NCCL's choice}}
 NCCL_ALGO=allreduce:tree torchrun d.py # expected-remark {{overrides NCCL's choice}}
+NCCL_ALGO='Tree;' torchrun e.py        # expected-remark {{leaves a broadcast without an algorithm}}
+NCCL_ALGO=broadcast:tree torchrun f.py # expected-remark {{leaves a broadcast without an algorithm}}
+
+# ----- A recent NCCL also stops at a word that it does not know.
+NCCL_ALGO=Ring,CollNet torchrun a.py        # expected-remark {{'CollNet' in NCCL_ALGO is unknown}}
+NCCL_PROTO='LL, Simple' torchrun b.py       # expected-remark {{' Simple' in NCCL_PROTO is unknown}}
+NCCL_ALGO=all_reduce:tree torchrun c.py     # expected-remark {{'all_reduce' in NCCL_ALGO is unknown}}
+NCCL_PROTO='ll;AllReduce:^LL' torchrun d.py # expected-remark {{overrides NCCL's choice}}
 
 # ----- A misspelt name costs little unless it was to choose the network.
 # expected-help @+1 {{NCCL_CHECKS_DISABLE}}

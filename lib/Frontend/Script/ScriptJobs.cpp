@@ -124,15 +124,14 @@ static entry::Outcome readEntryScript(LaunchFiles &Files, JobBuilder &Builder,
   return Last;
 }
 
-/// Older releases of NCCL fall back to the ring if NCCL_ALGO leaves it out.
+/// Older releases of NCCL pass over a choice that they do not know, and fall
+/// back to the ring if NCCL_ALGO leaves it out.
 static void doubtNcclRelease(JobBuilder &Builder, Launch &L) {
-  auto Algorithm = L.Env.find("NCCL_ALGO");
-  if (Algorithm == L.Env.end())
-    return;
-  if (Flag IsRecent = Builder.hasTorchSince({2, 7});
-      !*IsRecent || IsRecent.From.IsGuess)
-    Algorithm->second =
-        Algorithm->second.guessing("the NCCL of PyTorch 2.7 or later");
+  for (auto &[Name, Setting] : L.Env)
+    if (isOneOf(Name, "NCCL_ALGO NCCL_PROTO"))
+      if (Flag IsRecent = Builder.hasTorchSince({2, 7});
+          !*IsRecent || IsRecent.From.IsGuess)
+        Setting = Setting.guessing("the NCCL of PyTorch 2.7 or later");
 }
 
 static std::vector<Server> serversAmong(ArrayRef<Launched> Before,
