@@ -45,6 +45,11 @@ static bool hasUnquotedBlank(StringRef Line, Location Loc) {
           isBlank(formatted("{{{}}}", InBraces), Loc));
 }
 
+static Input yetToBeFilledIn(Location Blank) {
+  return {FileStatus::Unreadable,
+          formatted("line {} is yet to be filled in", Blank.position().Line)};
+}
+
 /// A commit hook is handed every file, so a broken one is a finding only if it
 /// looks like ours.
 static Input explainBroken(const Document &Doc, const Diagnostic &Error) {
@@ -67,8 +72,7 @@ static Input explainBroken(const Document &Doc, const Diagnostic &Error) {
             formatted("line {} is a template; check the file that it produces",
                       Error.Loc.position().Line)};
   if (hasUnquotedBlank(Line, Error.Loc))
-    return {FileStatus::Unreadable, formatted("line {} is yet to be filled in",
-                                              Error.Loc.position().Line)};
+    return yetToBeFilledIn(Error.Loc);
   return {FileStatus::Unreadable, "it has a syntax error", {}, {{Error}}};
 }
 
@@ -94,8 +98,14 @@ Input Frontend::readDocument(const SourceFile &File, Format Language,
   if (const std::optional<Diagnostic> &Error = Doc.error())
     return explainBroken(Doc, *Error);
   const Framework *F = recognize(Doc, Context.Options.Preferred, IsNamed);
-  if (F)
+  if (F) {
+    // `[!!! your model !!!]` parses, as a tag.
+    for (const Deviation &D : Doc.deviations())
+      if (D.What == Deviation::CustomTag &&
+          hasUnquotedBlank(File.lineAt(D.Loc.Begin), D.Loc))
+        return yetToBeFilledIn(D.Loc);
     return lower(Doc, *F);
+  }
   if (llvm::any_of(Doc.deviations(), [](const Deviation &D) {
         return D.What == Deviation::ExtraDocument;
       }))

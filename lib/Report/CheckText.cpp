@@ -22,6 +22,13 @@ static size_t widthOf(StringRef Source) {
   return std::max(0, llvm::sys::locale::columnWidth(displayed(Source)));
 }
 
+/// The nearest place from \p Offset on where \p Text can be cut without
+/// splitting a character.
+static size_t boundaryFrom(StringRef Text, size_t Offset) {
+  auto IsContinuation = [](char Byte) { return (Byte & 0xC0) == 0x80; };
+  return Offset + Text.substr(Offset).take_while(IsContinuation).size();
+}
+
 static void printSnippet(const Location &Loc, raw_ostream &OS) {
   constexpr size_t Context = 80;
   StringRef Written = Loc.File->lineAt(Loc.Begin);
@@ -32,16 +39,19 @@ static void printSnippet(const Location &Loc, raw_ostream &OS) {
   StringRef Line = Safe;
   StringRef Before = Line.take_front(Begin), Rest = Line.substr(Begin);
   // A minified file is all one line.
-  std::string Lead = Before.size() > Context
-                         ? "..." + Before.take_back(Context).str()
-                         : Before.str();
-  StringRef Marked = Rest.take_front(std::min(Loc.End - Loc.Begin, Context));
+  std::string Lead =
+      Before.size() > Context
+          ? "..." + Before.substr(boundaryFrom(Before, Before.size() - Context))
+                        .str()
+          : Before.str();
+  StringRef Shown = Rest.take_front(boundaryFrom(Rest, Context));
+  StringRef Marked = Shown.take_front(Loc.End - Loc.Begin);
 
   std::string Number = toText(Loc.position().Line);
   unsigned Gutter = std::max<unsigned>(Number.size(), 5);
   OS << llvm::right_justify(Number, Gutter) << " | "
-     << displayed(Lead + Rest.take_front(Context).str())
-     << (Rest.size() > Context ? "...\n" : "\n");
+     << displayed(Lead + Shown.str())
+     << (Rest.size() > Shown.size() ? "...\n" : "\n");
   OS.indent(Gutter) << " | ";
   OS.indent(widthOf(Lead)) << '^'
                            << std::string(

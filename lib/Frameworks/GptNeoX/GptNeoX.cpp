@@ -10,9 +10,10 @@ using namespace meshc;
 using namespace meshc::gpt_neox;
 
 static bool recognizes(const Node &Root) {
+  // A table in place of a size lists the values that a sweep tries.
   auto Has = [&](StringRef Key) {
     return llvm::any_of(Root.Entries, [&](const Entry &E) {
-      return underscored(E.Key) == Key;
+      return underscored(E.Key) == Key && !E.Value->is(Node::Map);
     });
   };
   return Has("pipe_parallel_size") ||

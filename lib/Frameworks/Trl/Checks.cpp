@@ -35,6 +35,8 @@ static void reportBrokenGroup(Checker &C, StringRef Batch, const Count &Size,
                 Batch, Size, How, Group.From.Name, Group),
       {Group, Size, Tests, InRelease});
   D.Help = useOneOf({tryNearest(C, Group, 1, *Size)});
+  // One group size may break both the training and the evaluation.
+  D.Cause = formatted("the group size at {}", D.Loc.Begin);
 }
 
 // trl/trainer/grpo_config.py: __post_init__, and before 0.18 grpo_trainer.py.

@@ -215,6 +215,24 @@ void meshc::reportMisreadWords(ArrayRef<shell::Text> Program, Location Loc,
                      "keep them in an array, or expand them without quotes"});
 }
 
+void meshc::reportSpacedAssignment(ArrayRef<shell::Text> Command, Location Loc,
+                                   Diagnostics &Found) {
+  StringRef Name = Command[0].str();
+  if (Command.size() < 2 || !Command[1].str().starts_with("=") || !Loc ||
+      Name.empty() || leadingName(Name) != Name ||
+      !llvm::Regex(formatted("\\$\\{{?{}([^A-Za-z0-9_]|$)", Name))
+           .match(Loc.File->text()))
+    return;
+  Found.push_back({Rule::BrokenCommand,
+                   Severity::Warning,
+                   Command[0].location(),
+                   formatted("bash runs {} as a command and does not set it, "
+                             "because of the space before =",
+                             Name),
+                   {},
+                   "remove the spaces around ="});
+}
+
 bool meshc::looksLikeFlag(StringRef Word) {
   auto [Key, Value] = Word.split('=');
   bool IsOverride = Key != Word && !Key.contains('/') &&

@@ -18,6 +18,11 @@ Diagnostics reportCutCommands(ArrayRef<Location> Interruptions,
 void reportMisreadWords(ArrayRef<shell::Text> Program, Location Loc,
                         Diagnostics &Found);
 
+/// Reports \p Command, which is at \p Loc, if it was meant to set a variable
+/// that its script reads, as in `NAME = value`.
+void reportSpacedAssignment(ArrayRef<shell::Text> Command, Location Loc,
+                            Diagnostics &Found);
+
 /// Whether \p Word is a long option or an override such as `a.b=1`, and so no
 /// program's name.
 bool looksLikeFlag(StringRef Word);

@@ -237,6 +237,7 @@ static bool mayStartWorkers(ArrayRef<Text> Command) {
 std::optional<Text> ScriptReader::observe(const shell::Command &C) {
   if (looksLikeFlag(C.Words[0].str()))
     StrayFlags.push_back(C.Loc);
+  reportSpacedAssignment(C.Words, C.Loc, Found);
   HasBackgroundStep |= Shell.inBackground() && mayStartWorkers(C.Words);
   if (std::optional<Text> Printed =
           probeMachine(C, Resources, Open.Step.Launcher.known(), Shell))
