@@ -62,9 +62,10 @@ static void prepare(Preparation &P) {
       auto [Place, IsNew] = Places.try_emplace(Key, All->Entries.size());
       Entry &Merged =
           IsNew ? All->Entries.emplace_back() : All->Entries[Place->second];
-      if (!IsNew) {
-        // The check for repeats comes before hyphens are replaced.
-        bool IsRefused = Key == E.Key;
+      // The check for repeats comes before hyphens are replaced.
+      bool IsRefused = Key == E.Key;
+      if (!IsNew && (IsRefused || !E.Value->isScalar() ||
+                     E.Value->Text != Merged.Value->Text)) {
         P.Found.push_back(
             {IsRefused ? Rule::ConfigConflict : Rule::IgnoredSetting,
              IsRefused ? Severity::Error : Severity::Warning,

@@ -96,8 +96,8 @@ static void checkTokenAveraging(Checker &C) {
   if (!Averages.is(false) || R.Loss.EqualTokens.is(true) || R.omits(Axis::Dp) ||
       (!IsChosen && !C.needs(R.degree(Axis::Dp))))
     return;
-  C.report(IsChosen ? Severity::Warning : Severity::Remark,
-           "each rank averages the loss over its own tokens, so tokens on a "
+  // Samples of one length, as in pre-training, are a reason to choose this.
+  C.remark("each rank averages the loss over its own tokens, so tokens on a "
            "rank with short samples weigh more",
            {Averages, R.degree(Axis::Dp)})
       .Help = Averages.From.Name.empty()

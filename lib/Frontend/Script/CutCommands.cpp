@@ -231,6 +231,7 @@ void meshc::reportSpacedAssignment(ArrayRef<shell::Text> Command, Location Loc,
                              Name),
                    {},
                    "remove the spaces around ="});
+  Found.back().Cause = "spaces around =";
 }
 
 bool meshc::looksLikeFlag(StringRef Word) {
