@@ -218,8 +218,10 @@ void meshc::reportMisreadWords(ArrayRef<shell::Text> Program, Location Loc,
 void meshc::reportSpacedAssignment(ArrayRef<shell::Text> Command, Location Loc,
                                    Diagnostics &Found) {
   StringRef Name = Command[0].str();
-  if (Command.size() < 2 || !Command[1].str().starts_with("=") || !Loc ||
-      Name.empty() || leadingName(Name) != Name ||
+  // An unset variable does as well as an empty one.
+  if (Command.size() < 2 || !Command[1].str().starts_with("=") ||
+      Command.back().str().trim("= ").empty() || !Loc || Name.empty() ||
+      leadingName(Name) != Name ||
       !llvm::Regex(formatted("\\$\\{{?{}([^A-Za-z0-9_]|$)", Name))
            .match(Loc.File->text()))
     return;
