@@ -8,6 +8,7 @@ Settings::Settings(const Node &Root, const Schema &Keys,
                    const LoadContext &Around, Findings &Out)
     : Root(Root), Keys(Keys), Out(Out), Unseen(Around.Unseen),
       Job(Around.Job ? Around.Job : Root.Loc), IsExtended(Around.IsExtended),
+      Program(Around.Source ? Around.Program : nullptr),
       Validated(validate(Root, Keys, Around, Out)) {
   for (const Entry &E : Root.Entries)
     if (!Keys.find(E.Key))

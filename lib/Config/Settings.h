@@ -22,6 +22,8 @@ public:
   const Entry *findForeign(function_ref<bool(StringRef)> Test) const;
   /// Whether the program that reads them is the user's own.
   bool isExtended() const { return IsExtended; }
+  /// That program's file. Null unless the repository has the framework too.
+  const SourceFile *program() const { return Program; }
   const UnknownArguments &unseen() const { return Unseen; }
 
   /// The value as it is written, for keys whose type the schema leaves open.
@@ -60,6 +62,7 @@ private:
   UnknownArguments Unseen;
   Location Job;
   bool IsExtended;
+  const SourceFile *Program;
   Validation Validated;
   mutable llvm::StringMap<Node> Defaults;
   /// The entries of Root that Keys lacks.

@@ -1,6 +1,7 @@
 //===- Values.cpp - Holds a config's values to their types ----------------===//
 
 #include "Config/Values.h"
+#include "Config/Invocation.h"
 
 using namespace meshc;
 
@@ -39,6 +40,12 @@ void ValueChecker::report(const KeyUse &U, Diagnostic D) {
     Found.push_back(std::move(D));
   else
     Found[First->second].Notes.push_back({U.Written->KeyLoc, D.Message});
+}
+
+/// Whether the program of \p Call assigns to an attribute named \p Key.
+static bool isReplacedBy(const Invocation *Call, StringRef Key) {
+  const SourceFile *Program = Call ? Call->programFile() : nullptr;
+  return Program && Program->text().contains(formatted(".{} = ", Key));
 }
 
 void ValueChecker::check(const KeyUse &U) {
@@ -99,10 +106,11 @@ void ValueChecker::check(const KeyUse &U) {
           "YAML needs a dot and a signed exponent in a number, as in 1.0e-5";
   }
   // Nobody writes a size of 0 or -1 by mistake. It stands in for one that a
-  // script's caller gives, or that a fork works out or does not use. Even a
-  // fork divides by most sizes, though.
+  // script's caller or the program gives, or that a fork works out or does not
+  // use. Even a fork divides by most sizes, though.
   StringRef Written = N.Loc.text();
-  if (isOneOf(Written, "0 -1") && !N.Doubt.empty())
+  if (isOneOf(Written, "0 -1") &&
+      (!N.Doubt.empty() || isReplacedBy(Around.Call, U.Written->Key)))
     D.Level = Severity::Remark;
   else if (Around.Source &&
            (Written == "-1" ||

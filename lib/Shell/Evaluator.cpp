@@ -379,5 +379,9 @@ Truth Evaluator::execute(const Statement &S) {
   Text Path = expandJoined(*Sink->Target);
   writeFile(Path, capture([&] { return Status = executeBare(S); }),
             Sink->Type == Redirection::Append);
+  // Scripts look for a free port in this way.
+  if (Path.str().starts_with("/dev/tcp/"))
+    return {std::nullopt,
+            uncertainty({.Reason = "it is not known which ports are in use"})};
   return Status;
 }

@@ -58,10 +58,30 @@ static Flag releaseHas(const Release &R, const Trait &T) {
   return Assumed;
 }
 
+/// Whether \p Driver takes the actor's worker from verl, and has none of its
+/// own.
+static bool startsStockWorkers(const SourceFile *Driver) {
+  if (!Driver)
+    return false;
+  bool Imports = false;
+  for (StringRef Line : llvm::split(Driver->text(), '\n')) {
+    Line = Line.ltrim();
+    if (!Line.contains("Worker") || Line.contains("WorkerGroup"))
+      continue;
+    if (Line.starts_with("from verl.workers."))
+      Imports |= Line.contains("ActorRolloutRefWorker");
+    else if (Line.starts_with("from ") || Line.starts_with("class ") ||
+             leadingName(Line).ends_with("Worker"))
+      return false;
+  }
+  return Imports;
+}
+
 Flag verl::has(const Settings &S, const Trait &T) {
   const Release &R = S.release();
   Flag Holds = releaseHas(R, T);
-  if (S.isExtended() && !Holds.From.IsGuess) {
+  if (S.isExtended() && !Holds.From.IsGuess &&
+      !(T.Of == Trait::Workers && startsStockWorkers(S.program()))) {
     Holds = Flag::assumed(*Holds, "that this program keeps verl's own rules");
     Holds.From.IsGuess = T.Of != Trait::Workers;
   } else if (R.ForkKey.known() && !Holds.From.isAssumed()) {

@@ -27,6 +27,8 @@ ArrayRef<Entry> manifest::entriesAt(const Node *N, StringRef Path) {
 
 StringRef manifest::stringAt(const Node *N, StringRef Path) {
   const Node *Scalar = at(N, Path);
+  if (Scalar && Scalar->is(Node::Bool))
+    return Scalar->Whole ? "true" : "false";
   return Scalar ? StringRef(Scalar->Text) : "";
 }
 

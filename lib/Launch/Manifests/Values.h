@@ -16,7 +16,7 @@ const Node *at(const Node *N, StringRef Path);
 ArrayRef<const Node *> itemsAt(const Node *N, StringRef Path);
 /// The entries of the mapping there.
 ArrayRef<Entry> entriesAt(const Node *N, StringRef Path);
-/// The text of the scalar there, or nothing.
+/// The text of the scalar there, or nothing. `True` and `yes` read "true".
 StringRef stringAt(const Node *N, StringRef Path);
 /// The whole number there, which messages call \p Name, or else by its key.
 Count countAt(const Node *N, StringRef Path, StringRef Name = "");

@@ -140,3 +140,16 @@ spec:
       containers:
         - image: trainer
           command: [torchrun, --nnodes=3, --node-rank=0, --master-addr=localhost, train.py]
+
+# ----- The host's memory is shared, however YAML spells true.
+apiVersion: batch/v1
+kind: Job
+metadata: {name: shared}
+spec:
+  template:
+    spec:
+      hostIPC: True
+      containers:
+        - name: trainer
+          resources: {limits: {nvidia.com/gpu: 8}}
+          command: [torchrun, --standalone, --nproc-per-node=8, train.py]
