@@ -71,7 +71,7 @@ static bool startsStockWorkers(const SourceFile *Driver) {
     if (Line.starts_with("from verl.workers."))
       Imports |= Line.contains("ActorRolloutRefWorker");
     else if (Line.starts_with("from ") || Line.starts_with("class ") ||
-             leadingName(Line).ends_with("Worker"))
+             Line.rtrim() == leadingName(Line).str() + ",")
       return false;
   }
   return Imports;

@@ -167,6 +167,7 @@ for watcher in ["EarlyStopping('acc')", "ModelCheckpoint(monitor='acc')"]:
     module(HOOK + "self.log_dict({'acc': x})" + LONE, f"callbacks=[{watcher}]")
     module(HOOK + "self.log('f1', x)\n  self.log('acc', x)", f"callbacks=[{watcher}]")
     module(HOOK + "self.log('acc', x)\n  self.log_dict(scores())", f"callbacks=[{watcher}]")
+module(HOOK + "self.log('step', x)", "callbacks=[ModelCheckpoint(monitor='step')]")
 OWN_CLIP = "def on_before_optimizer_step(self, opt):\n  clip_grad_norm_(self.parameters(), 1)"
 module(OWN_CLIP + "  # error: per-rank-clipping", "strategy='fsdp'")
 module(OWN_CLIP)

@@ -218,6 +218,10 @@ void Lightning::lowerMonitor(const EntryScript &Script, Role &R) const {
     Word Metric = Monitor ? Script.wordOf(*Monitor) : Word();
     if (!Metric.known() || (Kept && Script.truthOf(*Kept) != true))
       continue;
+    // model_checkpoint.py: _monitor_candidates adds these on every rank.
+    if (Callback.callee() == "ModelCheckpoint" &&
+        isOneOf(*Metric, "step epoch"))
+      continue;
     const Event *Log = nullptr;
     uint32_t Everyone = (1U << Script.samples().size()) - 1, Lacking = Everyone;
     for (const Event &E : Script.events()) {
