@@ -127,6 +127,8 @@ static void lowerSaving(StringRef Name, StringRef Setting, const Node &N,
   if (Has("offload offloading kt ktransformers") &&
       !Has("path fraction modules inflight noise"))
     offload(Name, Setting, M);
+  if (Has("liger unsloth compile"))
+    M.FusesLayers = Flag::fixed(true);
   if (Has("liger cce tiled unsloth") || (Has("cross") && Has("cut chunked"))) {
     M.FusesLoss = Flag::fixed(true);
     // Most such kernels never hold all the logits at once.

@@ -134,6 +134,9 @@ struct Memory {
   Flag KeepsActivations;
   /// Whether the loss works on the logits in place.
   Flag FusesLoss;
+  /// Whether a norm and a gated activation are one kernel each, which keeps
+  /// only its input.
+  Flag FusesLayers;
   /// Whether sharded weights stay gathered while a pipeline runs.
   Flag KeepsGathered;
   /// What the allocator needs beyond the activations, as a share of them.

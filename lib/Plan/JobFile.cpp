@@ -148,6 +148,7 @@ static void writeTraining(const Role &R, Writer &Out) {
   Out.put("flash_attention", T.FlashAttention);
   Out.put("dropout", T.Dropout);
   Out.put("fused_loss", R.Memory.FusesLoss);
+  Out.put("fused_layers", R.Memory.FusesLayers);
   Out.put("replica_init", T.ReplicasStartEqual.map([](bool Same) {
     return StringRef(Same ? "same" : "per-rank");
   }));

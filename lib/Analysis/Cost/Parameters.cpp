@@ -138,7 +138,9 @@ Slice meshc::sliceOf(const Architecture &A, int64_t Tp, int64_t Ep, int64_t Etp,
           .Positions = A.Hidden * A.Positions,
           .FinalNorm = Norm,
           .AttentionWidth = Queries + KvWidth + Output,
-          .KvWidth = KvWidth};
+          .KvWidth = KvWidth,
+          .NormedWidth = If(Part::HeadNorms, Queries + Keys) +
+                         If(Part::WideNorms, Queries + Keys)};
 }
 
 double meshc::logicalParameters(const Architecture &A) {

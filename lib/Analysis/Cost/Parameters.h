@@ -46,6 +46,8 @@ struct Slice {
   /// The numbers that attention keeps for each token: queries, keys, values and
   /// its output, and of those the keys and values.
   double AttentionWidth, KvWidth;
+  /// The numbers of each token that go through a norm of queries or keys.
+  double NormedWidth;
 };
 
 /// The whole model, if every degree is 1 and \p Pads is false.

@@ -55,6 +55,21 @@ static void fillStages(Sharded &S) {
       S.Held.FinalNorm + (A.Tied && S.T.Pp == 1 ? 0 : S.Held.Vocabulary);
 }
 
+/// What a layer's norms keep besides, where they are written out in PyTorch's
+/// operations: each has a 32-bit copy of its input, and its result before the
+/// scaling. A LayerNorm is always one kernel.
+static double unfusedNormBytes(const Sharded &S) {
+  const Architecture &A = S.W.Model;
+  if (S.W.FusesLayers || A.has(Part::NormBias))
+    return 0;
+  constexpr double CopyBytes = 4;
+  double Further =
+      S.Tokens * S.Held.NormedWidth +
+      (A.has(Part::SandwichNorms) ? 2 * S.OuterTokens * A.Hidden : 0);
+  return 2 * S.OuterTokens * A.Hidden * CopyBytes +
+         Further * (CopyBytes + S.W.ElementBytes);
+}
+
 static void sizeActivations(Sharded &S) {
   const Architecture &A = S.W.Model;
   double Bytes = S.W.ElementBytes;
@@ -63,8 +78,10 @@ static void sizeActivations(Sharded &S) {
   double Common =
       S.OuterTokens * (Bytes * (4 * A.Hidden + 2 * (A.QueryRank + A.KvRank)) +
                        (S.W.Dropout ? 2 * A.Hidden : 0)) +
-      S.Tokens * Bytes * S.Held.AttentionWidth;
-  double PerUnit = S.Tokens / S.Tp * Bytes * A.Matrices;
+      S.Tokens * Bytes * S.Held.AttentionWidth + unfusedNormBytes(S);
+  // An unfused gate also keeps the result of its activation function.
+  double PerUnit = S.Tokens / S.Tp * Bytes *
+                   (A.Matrices + (A.Matrices == 3 && !S.W.FusesLayers));
   S.PlainActivations = Common + PerUnit * A.Ffn;
   // Each token is copied to its experts, and each of their answers is kept.
   double Dispatched = 2 * S.hiddenBytes(S.Tokens / S.Tp * S.Etp * A.TopK);

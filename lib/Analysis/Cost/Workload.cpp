@@ -87,6 +87,7 @@ static void readTraining(const Role &R, Workload &W,
   if (M.Undescribed.known())
     Uncounted.push_back(*M.Undescribed);
   W.FusesLoss = !M.FusesLoss.is(false);
+  W.FusesLayers = !M.FusesLayers.is(false);
   W.KeepsGathered = M.KeepsGathered.is(true);
   W.Slack = M.Slack.Contents.value_or(UsualSlack);
 

@@ -56,7 +56,7 @@ struct Workload {
   /// The bytes of one number in the computation.
   double ElementBytes = 2;
   bool UsesFp8 = false, Flash = true, Dropout = false;
-  bool FusesLoss = true, KeepsGathered = false;
+  bool FusesLoss = true, FusesLayers = true, KeepsGathered = false;
   double SelectiveShare = 0;
   int64_t RecomputedLayers = Architecture::MaxLayers;
   double Slack = 0;

@@ -61,7 +61,7 @@ Role hugging_face::replicatedRole() {
   R.Mesh.Zero = Count::fixed(0);
   R.Mesh.Overlapped = Value<Axes>::fixed({Axis::Dp});
   R.Batch.Accumulation = Count::fixed(1);
-  R.Memory.FusesLoss = Flag::fixed(false);
+  R.Memory.FusesLoss = R.Memory.FusesLayers = Flag::fixed(false);
   return R;
 }
 

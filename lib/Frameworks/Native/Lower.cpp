@@ -188,6 +188,7 @@ Job native::lower(Settings &S, ConfigFiles &Files) {
       .Dropout = S.flag("training.dropout"),
       .ReplicasStartEqual = wordIs(S.word("training.replica_init"), "same")};
   R.Memory.FusesLoss = S.flag("training.fused_loss");
+  R.Memory.FusesLayers = S.flag("training.fused_layers");
   lowerState(S.flag("training.master_weights").is(false)
                  ? WeightStorage::Plain
                  : WeightStorage::MasterCopy,
