@@ -61,7 +61,7 @@ static void checkAgents(Checker &C) {
   bool AreSeparate = S.MayBeSeparateRuns.is(true) && A.IsStandalone.is(true);
   if (S.TasksPerNode.exceeds(1) && !AreSeparate &&
       (A.Workers.exceeds(1) || A.Nodes.exceeds(1))) {
-    C.error(formatted("{} starts {} tasks on each node, and each runs a {} for "
+    C.error(formatted("{} starts {} tasks on each node, and each runs {} for "
                       "the whole node",
                       S.Launcher, S.TasksPerNode, A.Launcher),
             {S.TasksPerNode, A.Workers})

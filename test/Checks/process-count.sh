@@ -2,7 +2,7 @@
 # RUN: %verify %s
 # shellcheck disable=SC2029
 #SBATCH --nodes=2
-# expected-error @+1 {{srun starts 8 tasks on each node, and each runs a torchrun for the whole node [process-count]}}
+# expected-error @+1 {{srun starts 8 tasks on each node, and each runs torchrun for the whole node [process-count]}}
 #SBATCH --ntasks-per-node=8
 srun torchrun --nnodes=2 --nproc-per-node=8 --rdzv-backend=c10d --rdzv-endpoint=a:1 train.py
 

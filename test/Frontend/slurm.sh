@@ -125,6 +125,11 @@ srun python a.py
 N=2
 srun python a.py "$N"
 
+# ----- A job runs as well under the wrong name.
+# expected-remark @+1 {{sbatch does not expand variables}}
+#SBATCH -J $RUN
+srun python a.py
+
 # ----- A size that nothing sets is a blank to fill in.
 # expected-remark @+1 {{sbatch does not expand variables}}
 #SBATCH --nodes=${HOW_MANY}

@@ -69,6 +69,11 @@ static Diagnostic explainStrayFlag(const Location &Flag) {
               "the command ends here, so the flags on the next line run as a "
               "separate command",
               "end this line with a backslash");
+  if (Code && !HasComment && !Gap)
+    return At(Flag,
+              "bash runs this flag as a command, as only assignments come "
+              "before it",
+              "move it inside the quotes, or name the program before it");
   // The flag itself may be what must go.
   Diagnostic D =
       At(Flag, "bash runs this flag as a separate command",

@@ -235,8 +235,12 @@ static bool mayStartWorkers(ArrayRef<Text> Command) {
 }
 
 std::optional<Text> ScriptReader::observe(const shell::Command &C) {
-  if (looksLikeFlag(C.Words[0].str()))
-    StrayFlags.push_back(C.Loc);
+  if (looksLikeFlag(C.Words[0].str())) {
+    // The command may begin with assignments, or take the flag from a variable.
+    Location Flag = C.Words[0].location();
+    StrayFlags.push_back(
+        Flag.File == C.Loc.File && Flag.Begin > C.Loc.Begin ? Flag : C.Loc);
+  }
   reportSpacedAssignment(C.Words, C.Loc, Found);
   HasBackgroundStep |= Shell.inBackground() && mayStartWorkers(C.Words);
   if (std::optional<Text> Printed =

@@ -175,9 +175,12 @@ static void reportVariables(const Text &Script,
     return (sizesJob(Next->Name) || mentions(Name, "YOUR MY")) &&
            !Name.empty() && !Script.str().contains(Name.str() + "=");
   });
+  bool OnlyLabels = llvm::all_of(Holding, [](const auto *Next) {
+    return isOneOf(Next->Name, "job-name comment");
+  });
   Diagnostic &D = Found.emplace_back(Diagnostic{
       Rule::BrokenCommand,
-      HasBlank ? Severity::Remark : Severity::Warning,
+      HasBlank || OnlyLabels ? Severity::Remark : Severity::Warning,
       Holding[0]->Value.location(),
       "sbatch does not expand variables in a directive",
       {},

@@ -10,7 +10,7 @@ blaunch bash -c 'torchrun --nnodes=2 --nproc-per-node=8 --node-rank=$LSF_PM_TASK
 
 # -----
 #BSUB -n 16
-# expected-error @+1 {{blaunch starts 8 tasks on each node, and each runs a torchrun for the whole node}}
+# expected-error @+1 {{blaunch starts 8 tasks on each node, and each runs torchrun for the whole node}}
 #BSUB -R span[ptile=8]
 blaunch torchrun --nnodes=2 --nproc-per-node=8 --rdzv-backend=c10d --rdzv-endpoint=a:1 train.py
 

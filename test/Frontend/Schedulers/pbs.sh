@@ -64,7 +64,7 @@ mpiexec -n 2 --ppn 1 python train.py
 mpiexec -n 2 --ppn 1 torchrun --nnodes=2 --nproc-per-node=4 --node-rank="$PALS_RANKID" --master-addr=a train.py
 
 # ----- pbsdsh starts a task for each line.
-# expected-error @+1 {{pbsdsh starts 4 tasks on each node, and each runs a torchrun for the whole node}}
+# expected-error @+1 {{pbsdsh starts 4 tasks on each node, and each runs torchrun for the whole node}}
 #PBS -l select=2:ngpus=4:mpiprocs=4
 # expected-remark @+1 {{pbsdsh exits with 0 even if a task fails}}
 pbsdsh -- torchrun --nnodes=2 --nproc-per-node=4 --rdzv-backend=c10d --rdzv-endpoint=a:1 train.py
