@@ -98,6 +98,14 @@ static bool checkChoices(Checker &C, StringRef Name, const Word &Setting) {
       continue;
     bool IsForAll = !Entry.contains(':');
     auto [Collective, List] = Entry.split(':');
+    if (IsForAll && Entry.begin() != Setting->data()) {
+      C.warning(formatted("'{}' in {} names no collective, and recent releases "
+                          "of NCCL stop at it",
+                          Entry, Name),
+                {Setting})
+          .Help = "separate the choices with commas";
+      return true;
+    }
     if (IsForAll)
       List = Entry;
     else if (Refuses(Collective, nccl::Collectives))

@@ -42,10 +42,15 @@ void ValueChecker::report(const KeyUse &U, Diagnostic D) {
     Found[First->second].Notes.push_back({U.Written->KeyLoc, D.Message});
 }
 
-/// Whether the program of \p Call assigns to an attribute named \p Key.
+/// Whether the program of \p Call gives an attribute named \p Key a new value.
 static bool isReplacedBy(const Invocation *Call, StringRef Key) {
   const SourceFile *Program = Call ? Call->programFile() : nullptr;
-  return Program && Program->text().contains(formatted(".{} = ", Key));
+  std::string Assignment = formatted(".{} = ", Key);
+  return Program &&
+         llvm::any_of(llvm::split(Program->text(), '\n'), [&](StringRef Line) {
+           StringRef New = Line.split('#').first.split(Assignment).second;
+           return !New.empty() && !New.contains(Key);
+         });
 }
 
 void ValueChecker::check(const KeyUse &U) {

@@ -127,7 +127,8 @@ static void lowerSaving(StringRef Name, StringRef Setting, const Node &N,
   if (Has("offload offloading kt ktransformers") &&
       !Has("path fraction modules inflight noise"))
     offload(Name, Setting, M);
-  if (Has("liger unsloth compile"))
+  if (Has("liger unsloth compile dynamo torchdynamo fuse kernels") &&
+      !Has("loss entropy"))
     M.FusesLayers = Flag::fixed(true);
   if (Has("liger cce tiled unsloth") || (Has("cross") && Has("cut chunked"))) {
     M.FusesLoss = Flag::fixed(true);

@@ -92,6 +92,9 @@ struct SourceLayout {
   StringRef LibraryCall = {}, LibraryFlags = {};
   /// Files that are only searched for text.
   StringRef Texts = {};
+  /// Whether a copy only weakens upstream's rules, and so still counts if the
+  /// program patches it.
+  bool OnlyCastsDoubt = false;
 };
 
 /// The general checks never test a framework's name. They consult this.

@@ -102,6 +102,7 @@ Input Frontend::readDocument(const SourceFile &File, Format Language,
     // `[!!! your model !!!]` parses, as a tag.
     for (const Deviation &D : Doc.deviations())
       if (D.What == Deviation::CustomTag &&
+          lineBefore(File.text(), D.Loc.Begin).rtrim().ends_with("[") &&
           hasUnquotedBlank(File.lineAt(D.Loc.Begin), D.Loc))
         return yetToBeFilledIn(D.Loc);
     return lower(Doc, *F);

@@ -111,8 +111,7 @@ LoadContext JobBuilder::identifyCode(const Framework &F) {
   for (const SourceFile *From : {Load.Program, Loc.File})
     if (From && !Load.Source)
       Load.Source = Context.Code.checkoutFor(F, *From);
-  // A patch makes the copy's options unsure, and not that it is a fork.
-  if (Load.Source && !Load.Source->Parser.empty() && Load.Program &&
+  if (Load.Source && !F.Source->OnlyCastsDoubt && Load.Program &&
       isPatchedBy(*Load.Program, *Load.Source, Context.Sources)) {
     Load.Source = nullptr;
     return Load;

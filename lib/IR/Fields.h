@@ -100,6 +100,7 @@ void forEachField(RoleT &R, Visitor Visit) {
   Visit("memory", "keeps_activations", R.Memory.KeepsActivations);
   Visit("memory", "fuses_loss", R.Memory.FusesLoss);
   Visit("memory", "fuses_layers", R.Memory.FusesLayers);
+  Visit("memory", "copies_gradients", R.Memory.CopiesGradients);
   Visit("memory", "keeps_gathered", R.Memory.KeepsGathered);
   Visit("memory", "slack", R.Memory.Slack);
   Visit("memory", "shards_by_node", R.Memory.ShardsByNode);

@@ -137,6 +137,8 @@ struct Memory {
   /// Whether a norm and a gated activation are one kernel each, which keeps
   /// only its input.
   Flag FusesLayers;
+  /// Whether replicas reduce a copy of their gradients, as in PyTorch's DDP.
+  Flag CopiesGradients;
   /// Whether sharded weights stay gathered while a pipeline runs.
   Flag KeepsGathered;
   /// What the allocator needs beyond the activations, as a share of them.

@@ -149,6 +149,7 @@ static void writeTraining(const Role &R, Writer &Out) {
   Out.put("dropout", T.Dropout);
   Out.put("fused_loss", R.Memory.FusesLoss);
   Out.put("fused_layers", R.Memory.FusesLayers);
+  Out.put("gradient_copy", R.Memory.CopiesGradients);
   Out.put("replica_init", T.ReplicasStartEqual.map([](bool Same) {
     return StringRef(Same ? "same" : "per-rank");
   }));

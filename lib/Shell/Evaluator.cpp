@@ -346,6 +346,11 @@ Text Evaluator::readFrom(const RawWord &Source, Location Loc) {
       .value_or(unknown(Loc, "the file is not here"));
 }
 
+static bool opensSocket(const Redirection &R) {
+  return R.Type != Redirection::Inline && R.Target && !R.Target->empty() &&
+         R.Target->front().Chars.str().starts_with("/dev/tcp/");
+}
+
 Truth Evaluator::execute(const Statement &S) {
   if (++Steps > MaxSteps && S.Loc)
     stop(S.Loc, formatted("the script takes more than {} steps", MaxSteps));
@@ -372,6 +377,10 @@ Truth Evaluator::execute(const Statement &S) {
       Read += Text("\n", S.Loc);
     Input = std::move(Read);
   }
+  // Scripts look for a free port in this way.
+  if (llvm::any_of(S.Redirections, opensSocket))
+    return {std::nullopt,
+            uncertainty({.Reason = "it is not known which ports are in use"})};
   if (!Sink)
     return executeBare(S);
 
@@ -379,9 +388,5 @@ Truth Evaluator::execute(const Statement &S) {
   Text Path = expandJoined(*Sink->Target);
   writeFile(Path, capture([&] { return Status = executeBare(S); }),
             Sink->Type == Redirection::Append);
-  // Scripts look for a free port in this way.
-  if (Path.str().starts_with("/dev/tcp/"))
-    return {std::nullopt,
-            uncertainty({.Reason = "it is not known which ports are in use"})};
   return Status;
 }

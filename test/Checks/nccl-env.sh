@@ -33,6 +33,7 @@ NCCL_ALGO=broadcast:tree torchrun f.py # expected-remark {{leaves a broadcast wi
 NCCL_ALGO=Ring,CollNet torchrun a.py        # expected-remark {{'CollNet' in NCCL_ALGO is unknown}}
 NCCL_PROTO='LL, Simple' torchrun b.py       # expected-remark {{' Simple' in NCCL_PROTO is unknown}}
 NCCL_ALGO=all_reduce:tree torchrun c.py     # expected-remark {{'all_reduce' in NCCL_ALGO is unknown}}
+NCCL_ALGO='Tree;Ring' torchrun e.py         # expected-remark {{'Ring' in NCCL_ALGO names no collective}}
 NCCL_PROTO='ll;AllReduce:^LL' torchrun d.py # expected-remark {{overrides NCCL's choice}}
 
 # ----- A misspelt name costs little unless it was to choose the network.

@@ -46,6 +46,6 @@ srun bash -c 'torchrun --master-addr=$HEAD train.py' # expected-warning {{$HEAD 
 data=/corpus logs=/logs
 bash -c 'mkdir $logs' # expected-remark {{$logs is empty in the shell that expands it}}
 ssh node2 'bash $logs/monitor.sh' # expected-remark {{$logs is empty in the shell that expands it}}
-sudo docker run --ipc=host -e data=$data image bash -c 'torchrun evaluate.py $data'
+sudo docker run --group-add docker --ipc=host -e data=$data image bash -c 'torchrun evaluate.py $data'
 bash -c 'torchrun train.py $data' # expected-warning {{$data is empty in the shell that expands it}}
 bash -c 'source $logs/activate && torchrun train.py' # expected-warning {{$logs is empty in the shell that expands it}}

@@ -155,3 +155,20 @@ HUGE = (
 )
 assert levels(write("m.sh", HUGE.format("finetune_and_eval.py")), *EIGHT) == ["warning"]
 assert levels(write("m.sh", HUGE.format("weight_converter.py")), *EIGHT) == ["remark"]
+
+write("model/config.json", json.dumps(llama))
+
+
+def kept(more):
+    return estimate(*axolotl(more))["stages"][0]["bytes"]
+
+
+# Kernels of the layers keep less than transformers' own operations, and those of the loss do not.
+ONLY_LOSS = "liger_fused_linear_cross_entropy: true\n"
+for kernel in ("liger_rms_norm", "flash_attn_fuse_mlp", "torch_compile"):
+    assert kept(f"{ONLY_LOSS}{kernel}: true")["activations"] < kept(ONLY_LOSS)["activations"]
+
+# DDP reduces a copy of the gradients, which DeepSpeed's stage 0 does not.
+copied = kept("")
+plain = estimate(*axolotl("", stage=0))["stages"][0]["bytes"]
+assert copied["buffers"] - plain["buffers"] == copied["gradients"], (copied, plain)

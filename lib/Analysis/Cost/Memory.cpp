@@ -59,6 +59,8 @@ static double buffers(const Sharded &On, const Stage &S) {
                        ? Layer + (ScattersRouted ? Routed : 0) +
                              (S.HasHead ? Held.Vocabulary : 0)
                        : 0;
+  if (On.W.CopiesGradients && On.T.Zero == 0 && On.DenseCopies > 1)
+    return On.W.ElementBytes * Scratch + On.W.GradientBytes * S.parameters();
   if (On.T.Zero < 3 || On.DenseCopies == 1)
     return On.W.ElementBytes * Scratch;
   // A stage that stays gathered adds up whole gradients too, and scatters them

@@ -88,6 +88,7 @@ static void readTraining(const Role &R, Workload &W,
     Uncounted.push_back(*M.Undescribed);
   W.FusesLoss = !M.FusesLoss.is(false);
   W.FusesLayers = !M.FusesLayers.is(false);
+  W.CopiesGradients = M.CopiesGradients.is(true);
   W.KeepsGathered = M.KeepsGathered.is(true);
   W.Slack = M.Slack.Contents.value_or(UsualSlack);
 

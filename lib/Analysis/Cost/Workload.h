@@ -56,7 +56,8 @@ struct Workload {
   /// The bytes of one number in the computation.
   double ElementBytes = 2;
   bool UsesFp8 = false, Flash = true, Dropout = false;
-  bool FusesLoss = true, FusesLayers = true, KeepsGathered = false;
+  bool FusesLoss = true, FusesLayers = true;
+  bool CopiesGradients = false, KeepsGathered = false;
   double SelectiveShare = 0;
   int64_t RecomputedLayers = Architecture::MaxLayers;
   double Slack = 0;

@@ -62,6 +62,8 @@ Role hugging_face::replicatedRole() {
   R.Mesh.Overlapped = Value<Axes>::fixed({Axis::Dp});
   R.Batch.Accumulation = Count::fixed(1);
   R.Memory.FusesLoss = R.Memory.FusesLayers = Flag::fixed(false);
+  // Accelerate leaves DDP's gradient_as_bucket_view off.
+  R.Memory.CopiesGradients = Flag::fixed(true);
   return R;
 }
 
@@ -69,6 +71,7 @@ void hugging_face::shardBy(Count Stage, Role &R) {
   if (!Stage.is(0) && R.degree(Axis::DpReplicate).unset())
     std::swap(R.degree(Axis::DpReplicate), R.degree(Axis::DpShard));
   R.Mesh.Zero = std::move(Stage);
+  R.Memory.CopiesGradients = {};
 }
 
 void hugging_face::saveThroughEngine(Word Tracker, Role &R) {

@@ -189,6 +189,7 @@ Job native::lower(Settings &S, ConfigFiles &Files) {
       .ReplicasStartEqual = wordIs(S.word("training.replica_init"), "same")};
   R.Memory.FusesLoss = S.flag("training.fused_loss");
   R.Memory.FusesLayers = S.flag("training.fused_layers");
+  R.Memory.CopiesGradients = S.flag("training.gradient_copy");
   lowerState(S.flag("training.master_weights").is(false)
                  ? WeightStorage::Plain
                  : WeightStorage::MasterCopy,

@@ -57,8 +57,8 @@ static constexpr Key JobKeys[] = {
     {"training", "gradient_precision", Type::choice("bf16 fp16 fp32")},
     {"training", "optimizer", Type::choice("adam adamw sgd")},
     {"training", "recompute", Type::choice("none selective full")},
-    {"training", "flash_attention dropout fused_layers fused_loss master_weights",
-     Type::flag()},
+    {"training", "flash_attention dropout fused_layers fused_loss master_weights "
+     "gradient_copy", Type::flag()},
     {"training", "selective_share", Type::number(0, 1)},
     {"training", "replica_init", Type::choice("same per-rank")},
 

@@ -273,7 +273,8 @@ static constexpr SourceLayout Source{
     .VersionFile = "nemo/package_info.py",
     .Rules =
         "nemo/collections/nlp/models/language_modeling/megatron_base_model.py "
-        "nemo/collections/nlp/models/language_modeling/megatron_gpt_model.py"};
+        "nemo/collections/nlp/models/language_modeling/megatron_gpt_model.py",
+    .OnlyCastsDoubt = true};
 
 static constexpr Format Formats[] = {Format::Yaml};
 static constexpr StringLiteral SignatureKeys[] = {

@@ -12,6 +12,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
 
 using namespace meshc;
 using namespace meshc::verl;
@@ -63,18 +64,25 @@ static Flag releaseHas(const Release &R, const Trait &T) {
 static bool startsStockWorkers(const SourceFile *Driver) {
   if (!Driver)
     return false;
-  bool Imports = false;
+  static const llvm::Regex StockImport(
+      "^from verl\\.workers\\.(fsdp|megatron|engine)_workers import "),
+      Name("[A-Za-z0-9_.]*Worker($|[^A-Za-z0-9_])");
+  llvm::StringSet<> Stock, Others;
   for (StringRef Line : llvm::split(Driver->text(), '\n')) {
     Line = Line.ltrim();
-    if (!Line.contains("Worker") || Line.contains("WorkerGroup"))
-      continue;
-    if (Line.starts_with("from verl.workers."))
-      Imports |= Line.contains("ActorRolloutRefWorker");
-    else if (Line.starts_with("from ") || Line.starts_with("class ") ||
-             Line.rtrim() == leadingName(Line).str() + ",")
-      return false;
+    bool IsStock = Line.contains("Worker") && StockImport.match(Line),
+         Binds = Line.starts_with("from ") || Line.starts_with("class ");
+    for (SmallVector<StringRef> Match;
+         Line.contains("Worker") && Name.match(Line, &Match);
+         Line = Line.substr(Match[0].end() - Line.begin())) {
+      if (Binds && !IsStock)
+        return false;
+      (IsStock ? Stock : Others).insert(Match[0].drop_back(Match[1].size()));
+    }
   }
-  return Imports;
+  return Stock.contains("ActorRolloutRefWorker") &&
+         llvm::all_of(Others.keys(),
+                      [&](StringRef Used) { return Stock.contains(Used); });
 }
 
 Flag verl::has(const Settings &S, const Trait &T) {

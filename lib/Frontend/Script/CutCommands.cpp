@@ -71,9 +71,8 @@ static Diagnostic explainStrayFlag(const Location &Flag) {
               "end this line with a backslash");
   if (Code && !HasComment && !Gap)
     return At(Flag,
-              "bash runs this flag as a command, as only assignments come "
-              "before it",
-              "move it inside the quotes, or name the program before it");
+              "bash runs this flag as a command, as no program comes before it",
+              "name the program before it, or move it to its own command");
   // The flag itself may be what must go.
   Diagnostic D =
       At(Flag, "bash runs this flag as a separate command",
@@ -220,15 +219,21 @@ void meshc::reportMisreadWords(ArrayRef<shell::Text> Program, Location Loc,
                      "keep them in an array, or expand them without quotes"});
 }
 
+/// Whether \p Script expands the variable \p Name anywhere.
+static bool expands(StringRef Script, StringRef Name) {
+  return llvm::any_of(
+      llvm::drop_begin(llvm::split(Script, '$')),
+      [&](StringRef Rest) { return leadingName(Rest.ltrim('{')) == Name; });
+}
+
 void meshc::reportSpacedAssignment(ArrayRef<shell::Text> Command, Location Loc,
                                    Diagnostics &Found) {
   StringRef Name = Command[0].str();
+  if (Command.size() < 3 || Command[1].str() != "=" || !Command[1].isBare())
+    return;
   // An unset variable does as well as an empty one.
-  if (Command.size() < 2 || !Command[1].str().starts_with("=") ||
-      Command.back().str().trim("= ").empty() || !Loc || Name.empty() ||
-      leadingName(Name) != Name ||
-      !llvm::Regex(formatted("\\$\\{{?{}([^A-Za-z0-9_]|$)", Name))
-           .match(Loc.File->text()))
+  if (Command[2].str().trim().empty() || Name.empty() || !Loc ||
+      !expands(Loc.File->text(), Name))
     return;
   Found.push_back({Rule::BrokenCommand,
                    Severity::Warning,

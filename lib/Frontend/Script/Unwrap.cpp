@@ -34,7 +34,7 @@ static constexpr Wrapper Wrappers[] = {
     {"ray", &Unwrapper::unwrapRay, /*IsProgram=*/true},
     {"ssh pbs_tmrsh qrsh", &Unwrapper::unwrapSsh},
     {"pdsh", &Unwrapper::unwrapPdsh},
-    {"docker podman podman-hpc", &Unwrapper::unwrapDocker, /*IsProgram=*/true},
+    {"docker podman podman-hpc", &Unwrapper::unwrapDocker},
     {"uv", &Unwrapper::unwrapUv},
     {"exec nohup time timeout stdbuf numactl taskset nsys nice conda sudo "
      "command",

@@ -19,6 +19,11 @@ void Unwrapper::unwrapWrapper(Words Command) {
         Rest.drop_while([](const Text &Word) { return Word.str() == "--"; }));
   if (Count Bound = cpusUnderWrapper(Name, beforeProgram(Rest)); !Bound.unset())
     Open.Step.Cpus = Bound;
+  // Folders and groups are called docker too, so it takes the verb to tell.
+  for (size_t I = 1; I < beforeProgram(Rest).size(); ++I)
+    if (isOneOf(Rest[I].str(), "run exec") &&
+        isOneOf(programName(Rest[I - 1]), "docker podman"))
+      return unwrap(Rest.drop_front(I - 1));
   unwrap(fromProgram(Rest));
 }
 
