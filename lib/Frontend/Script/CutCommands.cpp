@@ -69,6 +69,10 @@ static Diagnostic explainStrayFlag(const Location &Flag) {
               "the command ends here, so the flags on the next line run as a "
               "separate command",
               "end this line with a backslash");
+  if (!Gap && Line.ends_with("\\\\"))
+    return At({&File, End - 2, End},
+              "a doubled backslash does not continue the command",
+              "remove one of them");
   if (Code && !HasComment && !Gap)
     return At(Flag,
               "bash runs this flag as a command, as no program comes before it",
