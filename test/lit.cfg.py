@@ -2,6 +2,7 @@
 """Parameters:
 
 integration=DIR  adds test/Integration, with the Python environment that tools/dev makes for it
+gpu=PYTHON       adds test/Gpu, with a Python that has PyTorch for CUDA and the frameworks
 strict=1         forbids skipping a test
 """
 
@@ -75,6 +76,14 @@ if tools := lit_config.params.get("integration"):
     )
 else:
     config.excludes.append("Integration")
+
+if python := lit_config.params.get("gpu"):
+    config.substitutions.append(("%gpu-python", f'"{python}" -B'))
+    config.environment |= {
+        name: value for name, value in os.environ.items() if name.startswith(("CUDA_", "HOME"))
+    }
+else:
+    config.excludes.append("Gpu")
 
 for feature, present in features.items():
     if present:

@@ -82,7 +82,13 @@ static bool checkName(Checker &C, StringRef Name, const Word &Setting) {
 /// such as "ring,tree", "^tree" or "ring;allreduce:tree".
 // src/graph/tuning.cc: parseList
 static bool checkChoices(Checker &C, StringRef Name, const Word &Setting) {
-  bool AreAlgorithms = Name == "NCCL_ALGO", BroadcastsInRing = true;
+  bool AreAlgorithms = Name == "NCCL_ALGO";
+  // PyTorch makes these calls before its first step, and neither has a tree.
+  struct {
+    StringRef Collective, Spelled, Algorithms;
+    bool HasOne = true;
+  } Needs[] = {{"broadcast", "a broadcast", "ring"},
+               {"allgather", "an all-gather", "ring nvls pat collnetdirect"}};
   auto Refuses = [&](StringRef Given, StringRef Known) {
     if (Given.empty() || isOneOf(Given.lower(), Known.lower()))
       return false;
@@ -110,23 +116,30 @@ static bool checkChoices(Checker &C, StringRef Name, const Word &Setting) {
       List = Entry;
     else if (Refuses(Collective, nccl::Collectives))
       return true;
-    bool Excludes = List.consume_front("^"), NamesRing = false;
+    bool Excludes = List.consume_front("^");
+    llvm::StringSet<> Named;
     for (StringRef Choice : llvm::split(List, ',')) {
       if (Refuses(Choice, AreAlgorithms ? nccl::Algorithms : nccl::Protocols))
         return true;
-      NamesRing |= Choice.equals_insensitive("ring");
+      Named.insert(Choice.lower());
     }
-    if (IsForAll || Collective.equals_insensitive("broadcast"))
-      BroadcastsInRing = Excludes != NamesRing;
+    for (auto &Need : Needs)
+      if (IsForAll || Collective.equals_insensitive(Need.Collective))
+        Need.HasOne = llvm::any_of(words(Need.Algorithms), [&](StringRef One) {
+          return Named.contains(One) != Excludes;
+        });
   }
-  if (!AreAlgorithms || BroadcastsInRing)
-    return false;
-  C.warning(formatted("NCCL_ALGO={} leaves a broadcast without an algorithm, "
-                      "which recent releases of NCCL refuse",
-                      Setting),
-            {Setting})
-      .Help = "allow Ring too, or name the collective, as in allreduce:tree";
-  return true;
+  for (const auto &Need : Needs)
+    if (AreAlgorithms && !Need.HasOne) {
+      C.warning(formatted("NCCL_ALGO={} leaves {} without an algorithm, which "
+                          "recent releases of NCCL refuse",
+                          Setting, Need.Spelled),
+                {Setting})
+          .Help =
+          "allow Ring too, or name the collective, as in allreduce:tree";
+      return true;
+    }
+  return false;
 }
 
 static void checkValue(Checker &C, StringRef Name, const Word &Setting) {

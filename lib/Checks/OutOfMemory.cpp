@@ -70,7 +70,8 @@ static void reportPeak(Checker &C, const Estimate &E) {
   bool Overflows = E.peak() > E.Capacity;
   const StageEstimate &S =
       E.worst(Overflows ? &Bytes::allocated : &Bytes::needed);
-  bool IsSure = Overflows && E.Fits == false;
+  bool IsSure =
+      E.worst(&Bytes::least).Size.least() > E.Capacity && E.Fits == false;
   Diagnostic &D = C.report(
       IsSure ? Severity::Warning : Severity::Remark,
       formatted("a step takes about {} on {}, {} {}",
@@ -133,7 +134,8 @@ GPU. It does not check an architecture that it does not know.
 
 The finding is only a remark if the program may save memory in ways that meshc
 cannot see, if its samples may be shorter than the length limit, or if it uses
-fp8 and half of the activations would fit. Some GPUs, such as the GH200, are
+fp8 and half of the activations would fit. So it is if a PyTorch loop overflows
+only by what it need not hold at once, such as the gradients and the logits. Some GPUs, such as the GH200, are
 sold with different amounts of memory. A model that fits only the larger one
 gets a warning.
 

@@ -28,6 +28,7 @@ NCCL_ALGO=Tree,Ring torchrun c.py      # expected-remark {{overrides NCCL's choi
 NCCL_ALGO=allreduce:tree torchrun d.py # expected-remark {{overrides NCCL's choice}}
 NCCL_ALGO='Tree;' torchrun e.py        # expected-remark {{leaves a broadcast without an algorithm}}
 NCCL_ALGO=broadcast:tree torchrun f.py # expected-remark {{leaves a broadcast without an algorithm}}
+NCCL_ALGO='tree;broadcast:ring' torchrun g.py # expected-remark {{leaves an all-gather without an algorithm}}
 
 # ----- A recent NCCL also stops at a word that it does not know.
 NCCL_ALGO=Ring,CollNet torchrun a.py        # expected-remark {{'CollNet' in NCCL_ALGO is unknown}}

@@ -28,17 +28,28 @@ static double logits(const Sharded &On, const Stage &S) {
   return S.HasHead ? On.Tokens * On.Held.Vocabulary / On.W.Model.Hidden : 0;
 }
 
-static double activations(const Sharded &On, const Stage &S) {
-  double Scores = ScoreBytes * On.Scores, Again = On.recomputedShare(S);
+/// The activations of all of \p S's layers for one microbatch, with none
+/// dropped.
+static double wholeLayers(const Sharded &On, const Stage &S) {
   bool DropsScores = On.T.Recompute == Recompute::Selective;
-  double Whole = (S.Layers - S.ExpertLayers) * On.PlainActivations +
-                 S.ExpertLayers * On.ExpertActivations +
-                 (DropsScores ? 0 : S.Layers * Scores);
+  return (S.Layers - S.ExpertLayers) * On.PlainActivations +
+         S.ExpertLayers * On.ExpertActivations +
+         (DropsScores ? 0 : S.Layers * ScoreBytes * On.Scores);
+}
+
+/// Those of the layer that is being computed again.
+static double recomputed(const Sharded &On, const Stage &S) {
+  return (On.recomputedShare(S) > 0 && S.Layers > 0
+              ? wholeLayers(On, S) / S.Layers
+              : 0) +
+         (On.T.Recompute == Recompute::Selective ? ScoreBytes * On.Scores : 0);
+}
+
+static double activations(const Sharded &On, const Stage &S) {
+  double Again = On.recomputedShare(S), Live = recomputed(On, S);
   double Inputs = S.Layers * On.hiddenBytes(On.OuterTokens);
-  double Kept = inFlight(On, S) * ((1 - Again) * Whole + Again * Inputs);
-  // The layer that is being computed again.
-  double Live = (Again > 0 && S.Layers > 0 ? Whole / S.Layers : 0) +
-                (DropsScores ? Scores : 0);
+  double Kept =
+      inFlight(On, S) * ((1 - Again) * wholeLayers(On, S) + Again * Inputs);
   if (!S.HasHead)
     return Kept + Live;
 
@@ -49,16 +60,21 @@ static double activations(const Sharded &On, const Stage &S) {
   return Kept + Live + Head + Waiting * Logits * FusedLogitBytes;
 }
 
-static double buffers(const Sharded &On, const Stage &S) {
+/// The gradients that are being computed, as a count of numbers.
+static double scratch(const Sharded &On, const Stage &S) {
+  if (On.W.GradientBytes == 0)
+    return 0;
   const Slice &Held = On.Held;
-  double Layer = S.ExpertLayers > 0 ? Held.ExpertLayer : Held.PlainLayer;
-  double Routed = S.ExpertLayers > 0 ? Held.Routed : 0;
   // The experts' gradients need scratch space only if they have no whole copy.
   bool ScattersRouted = On.T.Zero >= 2 && On.RoutedCopies > 1;
-  double Scratch = On.W.GradientBytes > 0
-                       ? Layer + (ScattersRouted ? Routed : 0) +
-                             (S.HasHead ? Held.Vocabulary : 0)
-                       : 0;
+  return (S.ExpertLayers > 0
+              ? Held.ExpertLayer + (ScattersRouted ? Held.Routed : 0)
+              : Held.PlainLayer) +
+         (S.HasHead ? Held.Vocabulary : 0);
+}
+
+static double buffers(const Sharded &On, const Stage &S) {
+  double Scratch = scratch(On, S);
   if (On.W.CopiesGradients && On.T.Zero == 0 && On.DenseCopies > 1)
     return On.W.ElementBytes * Scratch + On.W.GradientBytes * S.parameters();
   if (On.T.Zero < 3 || On.DenseCopies == 1)
@@ -69,7 +85,21 @@ static double buffers(const Sharded &On, const Stage &S) {
     return On.W.ElementBytes * (Scratch + S.parameters()) +
            On.W.GradientBytes * (S.parameters() - On.owned(S, 2));
   // Otherwise weights are gathered for the layer in use and the next.
-  return On.W.ElementBytes * (Scratch + 2 * (Layer + Routed));
+  double Layer = S.ExpertLayers > 0 ? On.Held.ExpertLayer + On.Held.Routed
+                                    : On.Held.PlainLayer;
+  return On.W.ElementBytes * (Scratch + 2 * Layer);
+}
+
+/// A loop of plain PyTorch peaks in its loss, before the backward pass has
+/// recomputed a layer or, in a step's first microbatch, made any gradient. It
+/// may also have dropped the 16-bit logits.
+static double staggered(const Sharded &On, const Stage &S) {
+  if (On.W.FusesLoss || !S.HasHead)
+    return 0;
+  bool Accumulates = On.T.Microbatches * On.T.Accumulation > 1;
+  return recomputed(On, S) +
+         On.W.ElementBytes * (scratch(On, S) + logits(On, S)) +
+         (Accumulates ? 0 : On.W.GradientBytes * On.owned(S, 2));
 }
 
 Bytes meshc::bytesOf(const Sharded &On, const Stage &S) {
@@ -82,7 +112,8 @@ Bytes meshc::bytesOf(const Sharded &On, const Stage &S) {
           .Optimizer = On.W.OptimizerBytes * On.owned(S, 1),
           .Activations = Activations,
           .Buffers = buffers(On, S),
-          .Headroom = RuntimeBytes + On.W.Slack * (Activations - Gapless)};
+          .Headroom = RuntimeBytes + On.W.Slack * (Activations - Gapless),
+          .Staggered = staggered(On, S)};
 }
 
 std::string meshc::spellBytes(double Size) {

@@ -15,9 +15,13 @@ struct Bytes {
   /// Not allocated, but needed: the runtime's own memory, and the gaps that the
   /// allocator leaves.
   double Headroom = 0;
+  /// The part of what is allocated that may not be held at the same moment as
+  /// the rest.
+  double Staggered = 0;
 
   double state() const { return Weights + Gradients + Optimizer; }
   double allocated() const { return state() + Activations + Buffers; }
+  double least() const { return allocated() - Staggered; }
   double needed() const { return allocated() + Headroom; }
 };
 

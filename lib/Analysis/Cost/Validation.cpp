@@ -26,6 +26,7 @@ SmallVector<StringRef> meshc::findUnvalidated(const Workload &W,
                                      "B200", "B300", "GB200", "GB300"};
   Note(!llvm::is_contained(Cards, W.Card.Name), "this kind of GPU");
   Note(W.ElementBytes > 2, "fp32 precision");
+  Note(!W.FusesLayers, "layers without fused kernels");
   Note(W.Sequence > 131072, "sequences of over 131,072 tokens");
 
   int64_t PerStage = W.ranksPerStage(T);

@@ -83,6 +83,13 @@ static void lowerMemory(const Settings &S, Role &R) {
     M.KeepsActivations = Flag::assumed(
         true,
         "that selective recomputation saves no more than whole layers would");
+  else if (R.isOn(key::CompilesModel))
+    M.KeepsActivations =
+        Flag::assumed(true, "that compilation saves no memory");
+  // Without compilation, a gate keeps up to a third more. Whether the norms are
+  // fused depends on PyTorch's release, so this is headroom, and no sure size.
+  if (!R.isOn(key::CompilesModel))
+    M.Slack = Value<double>::fixed(0.6);
   M.KeepsGathered = Flag::fixed(
       !S.word("parallelism.fsdp_reshard_after_forward").is("always"));
   R.Mesh.Overlapped = Value<Axes>::fixed(
