@@ -20,6 +20,7 @@ for job, allocated, taken, seconds in READINGS:
     time = (said["seconds"]["compute"] + said["seconds"]["optimizer"]) / seconds
     print(f"{job.name}: {peak - 1:+.1%} {needed - 1:+.1%} {time - 1:+.1%}")
     assert 0.89 < peak < 1.3 and LEAST_SHARE_OF_TAKEN < needed < 1.25 and 0.7 < time < 1.05
+    assert ("layers without fused kernels" in said["unvalidated"]) == ("trainer" in job.name)
     # A GPU that holds the job's tensors gets no warning.
     assert levels(job, math.ceil(allocated)) in ([], ["remark"]), job.name
 

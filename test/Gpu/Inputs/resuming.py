@@ -13,10 +13,7 @@ args = parser.parse_args()
 
 dist.init_process_group("gloo")
 model = torch.nn.Linear(8, 8)
-if args.onto == "cpu":
-    state = torch.load("saved.pt", map_location="cpu")
-else:
-    state = torch.load("saved.pt")
+state = torch.load("saved.pt", map_location="cpu") if args.onto else torch.load("saved.pt")
 model.load_state_dict(state)
 model = DDP(model)
 print(f"rank {os.environ['RANK']} loaded onto {state['weight'].device};", flush=True)
