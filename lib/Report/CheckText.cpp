@@ -26,7 +26,10 @@ static size_t widthOf(StringRef Source) {
 /// splitting a character.
 static size_t boundaryFrom(StringRef Text, size_t Offset) {
   auto IsContinuation = [](char Byte) { return (Byte & 0xC0) == 0x80; };
-  return Offset + Text.substr(Offset).take_while(IsContinuation).size();
+  constexpr size_t MaxContinuations = 3;
+  return Offset + Text.substr(Offset, MaxContinuations)
+                      .take_while(IsContinuation)
+                      .size();
 }
 
 static void printSnippet(const Location &Loc, raw_ostream &OS) {
