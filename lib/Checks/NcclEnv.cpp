@@ -142,6 +142,15 @@ static bool checkChoices(Checker &C, StringRef Name, const Word &Setting) {
   return false;
 }
 
+/// Whether \p Script may run under a library that is not a recent NCCL. AMD's
+/// RCCL reads the same variables, and has releases of its own. A run that must
+/// be repeatable fixes the algorithm for the release that it is tied to.
+static bool mayHaveOwnRelease(StringRef Script) {
+  return llvm::any_of(words("rccl rocm determinis"), [&](StringRef Mark) {
+    return Script.contains_insensitive(Mark);
+  });
+}
+
 static void checkValue(Checker &C, StringRef Name, const Word &Setting) {
   const Count &Nodes = C.role().Cluster.Nodes;
   StringRef Text = *Setting, Rest = Text;
@@ -155,15 +164,8 @@ static void checkValue(Checker &C, StringRef Name, const Word &Setting) {
                 {Setting});
     return;
   }
-  // AMD's RCCL reads the same variables, and has releases of its own. A run
-  // that must be repeatable fixes the algorithm for the release that it is tied
-  // to.
   if (isOneOf(Name, "NCCL_ALGO NCCL_PROTO") &&
-      llvm::none_of(words("rccl rocm determinis"),
-                    [&](StringRef Mark) {
-                      return C.job().Loc.File->text().contains_insensitive(
-                          Mark);
-                    }) &&
+      !mayHaveOwnRelease(C.job().Loc.File->text()) &&
       checkChoices(C, Name, Setting))
     return;
   if (Name == "NCCL_IB_TIMEOUT" && 0 < Number && Number < 20)

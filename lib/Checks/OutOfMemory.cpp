@@ -134,10 +134,10 @@ GPU. It does not check an architecture that it does not know.
 
 The finding is only a remark if the program may save memory in ways that meshc
 cannot see, if its samples may be shorter than the length limit, or if it uses
-fp8 and half of the activations would fit. So it is if a PyTorch loop overflows
-only by what it need not hold at once, such as the gradients and the logits. Some GPUs, such as the GH200, are
-sold with different amounts of memory. A model that fits only the larger one
-gets a warning.
+fp8 and half of the activations would fit. It is also a remark if a PyTorch loop
+overflows only by memory that it need not hold at once, such as the gradients
+and the logits. Some GPUs, such as the GH200, are sold with different amounts of
+memory. A model that fits only the larger one gets a warning.
 
 The GPU is named by `--gpu`, by `[cluster]` in the job file or `meshc.toml`, or
 by a script's `--gres`, `--gpus-per-node` or `--constraint`. `meshc estimate`

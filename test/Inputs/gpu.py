@@ -18,7 +18,7 @@ TWO_NODES = (
 )
 
 
-def launch(script, nodes, **variables):
+def launch(script, nodes):
     """Runs `script` once for each node, and returns what they print."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -35,7 +35,7 @@ def launch(script, nodes, **variables):
         agents = [
             subprocess.Popen(
                 ["bash", script],
-                env=os.environ | site | variables | {"NODE_RANK": str(node)},
+                env=os.environ | site | {"NODE_RANK": str(node)},
                 cwd=SCRATCH,
                 stdout=log,
                 stderr=log,

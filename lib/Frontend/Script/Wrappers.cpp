@@ -17,12 +17,13 @@ void Unwrapper::unwrapWrapper(Words Command) {
        (Open.Step.Launcher.known() && Shell.state().find("RANK"))))
     return unwrapWorker(
         Rest.drop_while([](const Text &Word) { return Word.str() == "--"; }));
-  if (Count Bound = cpusUnderWrapper(Name, beforeProgram(Rest)); !Bound.unset())
+  Words Options = beforeProgram(Rest);
+  if (Count Bound = cpusUnderWrapper(Name, Options); !Bound.unset())
     Open.Step.Cpus = Bound;
   // Folders and groups are called docker too, so it takes the verb to tell.
-  for (size_t I = 1; I < beforeProgram(Rest).size(); ++I)
-    if (isOneOf(Rest[I].str(), "run exec") &&
-        isOneOf(programName(Rest[I - 1]), "docker podman"))
+  for (size_t I = 1; I < Options.size(); ++I)
+    if (isOneOf(Options[I].str(), "run exec") &&
+        isOneOf(programName(Options[I - 1]), "docker podman"))
       return unwrap(Rest.drop_front(I - 1));
   unwrap(fromProgram(Rest));
 }
