@@ -85,7 +85,9 @@ Truth Evaluator::run(const Text &Script) {
         Why && Why->Level == Uncertainty::Assumed;
   }
   llvm::append_range(Interruptions, Parsed.Interruptions);
+  Running.push_back(Script.location().File);
   Truth Status = execute(Parsed.Program);
+  Running.pop_back();
   if (Parsed.IsPastLimit)
     stop(Parsed.Error->Loc, Parsed.Error->Message);
   return Status;

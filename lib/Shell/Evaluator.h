@@ -313,6 +313,8 @@ private:
   unsigned Observed = 0;
   unsigned Steps = 0;
   unsigned Calls = 0;
+  /// The files of the scripts that have started and not ended, outermost first.
+  std::vector<const SourceFile *> Running;
   unsigned Nesting = 0;
   size_t Work = 0;
   std::optional<Note> Stopped;

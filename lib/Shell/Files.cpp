@@ -48,8 +48,8 @@ std::optional<Text> Evaluator::guessFile(const Text &Path) {
       AssumesNothing || Now.Files.lookup(Resolved) || IsTemporary
           ? nullptr
           : Outside.guess(Resolved);
-  // A script that starts its installed copy would be read without end.
-  if (!File || File == Path.location().File)
+  // A guess that leads back to a running script would be read without end.
+  if (!File || llvm::is_contained(Running, File))
     return std::nullopt;
   StringRef Named =
       Path.str() == File->path() ? StringRef(Resolved) : Path.str();

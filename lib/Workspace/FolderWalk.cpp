@@ -77,12 +77,6 @@ static bool isIgnored(const IgnoreRules &Rules, StringRef Absolute,
   return false;
 }
 
-/// `legacy` is not among these, since frameworks keep working code there.
-static bool namesAnArchive(StringRef Folder) {
-  return mentions(Folder.lower(),
-                  "archive archived backup deprecated obsolete old");
-}
-
 std::vector<WalkEntry> Walker::list(const WalkEntry &Folder) const {
   const SourceManager::Listing &Listing = Sources.list(Folder.Found.Path);
   std::vector<WalkEntry> Entries;
@@ -103,12 +97,13 @@ std::vector<WalkEntry> Walker::list(const WalkEntry &Folder) const {
     bool IsWanted = IsFolder ? TakesSubfolders && !Name.starts_with(".") &&
                                    !isOneOf(Name, "node_modules site-packages")
                              : TakesFile(Name);
-    if (IsWanted && !isIgnored(*Rules, Whole + "/" + Name.str(), IsFolder))
-      Entries.push_back(
-          {{.Path = path::remove_leading_dotslash(Next.path()).str(),
-            .IsArchived =
-                Folder.Found.IsArchived || (IsFolder && namesAnArchive(Name))},
-           IsFolder ? Rules : nullptr});
+    if (!IsWanted || isIgnored(*Rules, Whole + "/" + Name.str(), IsFolder))
+      continue;
+    FoundPath Found{.Path = path::remove_leading_dotslash(Next.path()).str(),
+                    .Disused = Folder.Found.Disused};
+    if (IsFolder && Found.Disused == Disuse::None)
+      Found.Disused = disuseOf(Whole, Name, Sources);
+    Entries.push_back({std::move(Found), IsFolder ? Rules : nullptr});
   }
   return Entries;
 }
@@ -151,8 +146,8 @@ std::vector<FoundPath> Walker::walk(ArrayRef<std::string> Paths) const {
                   .first->second;
     if (Place == Found.size())
       Found.push_back(std::move(Next.Found));
-    else
-      Found[Place].IsArchived &= Next.Found.IsArchived;
+    else if (Next.Found.Disused == Disuse::None)
+      Found[Place].Disused = Disuse::None;
   }
   return Found;
 }
@@ -180,7 +175,7 @@ std::vector<FoundPath> meshc::findFilesAsAHook(ArrayRef<std::string> Paths,
   std::vector<FoundPath> Found = Walker{Sources, IsTaken}.walk(Paths);
   for (FoundPath &Next : Found) {
     Next.IsNamed = true;
-    Next.IsArchived = false;
+    Next.Disused = Disuse::None;
   }
   return Found;
 }

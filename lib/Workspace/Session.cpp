@@ -30,15 +30,16 @@ CheckedFile Session::read(const SourceFile &File, bool IsNamed) {
   return Checked;
 }
 
-/// A warning asks for a change, which nobody makes to a job that is retired.
-static void allowForArchive(Diagnostic &D) {
+/// A warning asks for a change, which nobody makes to a job that nobody runs.
+static void allowForDisuse(Disuse Why, Diagnostic &D) {
   D.Level = Severity::Remark;
   D.Notes.push_back({{},
-                     "this is only a remark because the job is in a folder "
-                     "of old files; check it by name to get a warning"});
+                     formatted("this is only a remark because the job is in "
+                               "{}; check it by name to get a warning",
+                               describe(Why))});
 }
 
-static void applyLevels(const Project &Settings, bool IsArchived,
+static void applyLevels(const Project &Settings, Disuse Disused,
                         Findings &All) {
   auto IsOff = [&](const auto &Item) {
     return Settings.Levels.contains(Item.Id) && !Settings.Levels.at(Item.Id);
@@ -48,8 +49,8 @@ static void applyLevels(const Project &Settings, bool IsArchived,
   for (Diagnostic &D : All.Found)
     if (Settings.Levels.contains(D.Id))
       D.Level = *Settings.Levels.at(D.Id);
-    else if (IsArchived && D.Level == Severity::Warning)
-      allowForArchive(D);
+    else if (Disused != Disuse::None && D.Level == Severity::Warning)
+      allowForDisuse(Disused, D);
 }
 
 static auto placeOf(const Diagnostic &D) {
@@ -100,7 +101,7 @@ static void noteCaller(const SourceFile &Checked, Diagnostic &D) {
 }
 
 void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result,
-                     bool IsArchived) {
+                     Disuse Disused) {
   Findings &All = Result.Findings;
   // A value from --args or --env is written in no file.
   for (Diagnostic &D : All.Found)
@@ -110,7 +111,7 @@ void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result,
   reportMergeConflicts(MayBeJob ? &File : nullptr, All);
   // A fragment's comments may serve the script that sources it.
   applySuppressions(All, HasJobs ? &File : nullptr);
-  applyLevels(Reader.projectOf(File.path()), IsArchived, All);
+  applyLevels(Reader.projectOf(File.path()), Disused, All);
   RepeatFilter(RepeatFilter::OnceForEachJobFile).apply(All.Found);
   limit(All);
   if (HasJobs)

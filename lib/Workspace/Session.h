@@ -6,6 +6,7 @@
 #include "Frontend/Frontend.h"
 #include "Report/CheckReport.h"
 #include "Report/ShowReport.h"
+#include "Workspace/Disuse.h"
 
 namespace meshc {
 
@@ -30,7 +31,7 @@ public:
   CheckedFile read(const SourceFile &File, bool IsNamed);
   /// Applies comments and levels to the findings, and puts them in order.
   void finish(const SourceFile &File, bool HasJobs, FileResult &Result,
-              bool IsArchived = false);
+              Disuse Disused = Disuse::None);
   /// @}
 
   SourceManager &sources() { return Sources; }

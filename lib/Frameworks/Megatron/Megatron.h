@@ -44,7 +44,8 @@ inline constexpr SourceLayout Source{
     .LibraryCall = "add_config_arguments",
     .LibraryFlags = "--deepspeed --deepspeed_config --deepspeed_mpi "
                     "--deepscale --deepscale_config",
-    .Texts = "pretrain_gpt.py"};
+    .Texts = "pretrain_gpt.py",
+    .Examples = "examples examples_deepspeed"};
 
 const Schema &keys();
 /// Today's flags without their releases, for a framework that takes them all

@@ -200,8 +200,7 @@ const SourceFile *ScriptReader::guess(StringRef Path) {
     Guessed = openInstalled(
         File, IsRooted ? Path.substr(Hole).split('/').second : Path, IsRooted,
         Sources);
-  // A script that starts its installed copy would be read without end.
-  return Guessed == &File ? nullptr : Guessed;
+  return Guessed;
 }
 
 LaunchFiles ScriptReader::filesOf(const Launched &By) {
