@@ -6,12 +6,16 @@ using namespace meshc;
 
 static void checkDeviceMap(Checker &C) {
   const Role &R = C.role();
+  // A device_map is also how one process is given several GPUs.
+  Count Ranks = R.Cluster.RanksPerNode.known()
+                    ? Count()
+                    : severalRanks(R).guessing("more than one rank");
   if (R.Program.DeviceMap.known() && !R.Cluster.RanksPerNode.is(1))
     C.warning(
          formatted("device_map=\"{}\" spreads the model over all the GPUs of "
                    "a node, in each of its ranks",
                    R.Program.DeviceMap),
-         {R.Program.DeviceMap, severalRanks(R)})
+         {R.Program.DeviceMap, Ranks})
         .Help = "leave device_map out, or name the rank's own GPU in it";
 }
 

@@ -146,8 +146,8 @@ bool Validator::isInForksSpelling(const KeyUse &U, StringRef Intended) const {
 }
 
 /// Whether the misplaced \p U would change nothing at \p Intended: the value is
-/// there already, it turns off what nothing turns on, or the feature that it
-/// tunes is off.
+/// there already, it is a switch's default, or the feature that it tunes is
+/// off.
 bool Validator::losesNothing(const KeyUse &U, StringRef Intended) const {
   if (Flag Refused = refuses(U); sectionOf(Intended) == U.Section ||
                                  (Refused.is(true) && !Refused.From.IsGuess))
@@ -155,7 +155,8 @@ bool Validator::losesNothing(const KeyUse &U, StringRef Intended) const {
   const Node &Value = *U.Written->Value;
   if (const Node *There = Root.find(Intended);
       There ? There->isScalar() && There->Text == Value.Text
-            : Value.is(Node::Bool) && !Value.Whole)
+            : Value.is(Node::Bool) &&
+                  (Value.Whole != 0) == isOneOf(Intended, Keys.OnByDefault))
     return true;
   std::string Switch = joinPath(sectionOf(Intended), "enabled");
   const Schema::Field *Field = Keys.find(Switch);
@@ -311,6 +312,7 @@ void Validator::checkOutOfVersion(const KeyUse &U) {
   StringRef Successor = successorIn(R.Newest, *U.Field, Keys);
   if (!Successor.empty())
     D.Help = formatted("the key is now '{}'", Successor);
+  D.Cause = IsRetired ? "an older release" : "a newer release";
   // Examples outlive their keys, which matters if those gave the job's sizes.
   if (R.Source && R.Source->listsKeys() && IsRetired && !*refuses(U) &&
       !givesASize(U.Written->Key))

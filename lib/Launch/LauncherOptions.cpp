@@ -194,13 +194,14 @@ LauncherOptions::LauncherOptions(ArrayRef<Text> &Words,
     StringRef Word = Words.front().str();
     if (Word == "--") {
       Words = Words.drop_front();
-      return;
+      break;
     }
     if (Word.starts_with("-"))
       takeOption(Words, Syntax);
     else if (!isGap(Words.front()) || !takeGap(Words, Syntax))
-      return;
+      break;
   }
+  PrecedeCommand = !Words.empty();
 }
 
 const LauncherOptions::Option *LauncherOptions::find(StringRef Name) const {

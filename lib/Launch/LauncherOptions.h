@@ -116,6 +116,8 @@ public:
     return countOf(word(Name), Min);
   }
   ArrayRef<Gap> gaps() const { return Gaps; }
+  /// Whether any word follows them.
+  bool precedeCommand() const { return PrecedeCommand; }
   /// Adds options that these override.
   void inherit(const LauncherOptions &Earlier);
   void add(Option Later) { All.push_back(std::move(Later)); }
@@ -133,6 +135,7 @@ private:
   /// How many at the front of All are inherited.
   size_t Inherited = 0;
   std::vector<Gap> Gaps;
+  bool PrecedeCommand = false;
 };
 
 } // namespace meshc

@@ -437,7 +437,7 @@ Statement Parser::parseSimple() {
   size_t Begin = offset();
   Statement Command{Statement::Simple,
                     Source.slice(Rest.take_until(llvm::isSpace)).location()};
-  bool Declares = false;
+  bool Declares = false, TakesGroups = false;
   size_t End = Begin;
   bool IsInterrupted = false;
   for (;; skipBlanks()) {
@@ -454,10 +454,14 @@ Statement Parser::parseSimple() {
       End = offset();
       continue;
     }
-    if (Command.Words.empty())
+    if (Command.Words.empty()) {
       Declares = llvm::any_of(llvm::split(Declarers, ' '),
                               [&](StringRef Name) { return atKeyword(Name); });
+      TakesGroups = atKeyword("let") || atKeyword("eval");
+    }
     Command.Words.push_back(parseWord());
+    if (TakesGroups)
+      parseAssignedGroup(Command.Words.back());
     End = offset();
   }
   if (!IsInterrupted)

@@ -78,6 +78,20 @@ RawWord Parser::parseWord() {
   return Word;
 }
 
+/// An operand of `let` or `eval` may go on in parentheses after its `=`, as in
+/// `let n=(m+7)/8`.
+void Parser::parseAssignedGroup(RawWord &Word) {
+  size_t Begin = offset();
+  if (!Source.str().substr(Begin - 1).starts_with("=("))
+    return;
+  appendLiteral(Word, take(1), Reparsing::None);
+  llvm::append_range(Word, parseUntil(")"));
+  Text Closer = Source.slice(Rest.take_front());
+  expect(")", Begin);
+  appendLiteral(Word, Closer, Reparsing::None);
+  llvm::append_range(Word, parseWord());
+}
+
 RawWord Parser::parseUntil(StringRef Stops, Quoting Within) {
   Nesting Level(*this);
   RawWord Word;

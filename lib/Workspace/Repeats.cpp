@@ -61,8 +61,11 @@ void meshc::foldByCause(Diagnostics &Found) {
       continue;
     }
     Diagnostic &Head = Heads[Place->second];
-    Head.Notes.push_back(
-        {D.Loc, D.Message == Head.Message ? "the same here" : D.Message});
+    std::string Message =
+        D.Message == Head.Message ? "the same here" : D.Message;
+    if (!D.Help.empty() && D.Help != Head.Help)
+      Message += "; " + D.Help;
+    Head.Notes.push_back({D.Loc, std::move(Message)});
   }
   Found = std::move(Heads);
 }

@@ -32,6 +32,8 @@ readonly X=4
 X=0; while true; do X=$((X + 1)); sleep 0; [ $X = 3 ] && break; done
 X=$(( (2 + 3) * 4 ** 2 / 3 % 7 - -1 + (5 > 3 ? 010 : 0) ))
 N=3; ((N += 2, N++)); let N=N*2; X=$[N + 1]
+N=17; let X=(N+7)/8
+N=2; eval A=(1 $N); X=${#A[@]}${A[1]}
 X=$(expr 3 \* 4 + 1)
 X=`expr 10 / 3`
 X=$(echo $(printf '%s%d' 1 2) | sed s/1/77/)

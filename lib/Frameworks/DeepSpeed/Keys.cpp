@@ -138,6 +138,16 @@ static constexpr Refusal Refusals[] = {{Zero, {0, 7}},
                                        {"tensor_parallel", {0, 16, 4}},
                                        {"fp16", {0, 17, 1}},
                                        {"bf16", {0, 17, 1}}};
+// deepspeed/runtime/zero/config.py
+static constexpr StringLiteral OnByDefault =
+    "zero_optimization.contiguous_gradients zero_optimization.reduce_scatter "
+    "zero_optimization.allgather_partitions "
+    "zero_optimization.compute_grad_norm "
+    "zero_optimization.load_from_fp32_weights "
+    "zero_optimization.ignore_unused_parameters "
+    "zero_optimization.memory_efficient_linear "
+    "zero_optimization.override_module_apply "
+    "zero_optimization.use_multi_rank_bucket_allreduce";
 
 /// A section goes through pydantic from the version that refuses its unknown
 /// keys, since it is pydantic that refuses them.
@@ -152,6 +162,7 @@ const Schema &deepspeed::keys() {
                            .Releases = Releases,
                            .Refusals = Refusals,
                            .Deferred = "auto",
+                           .OnByDefault = OnByDefault,
                            .TestsAsWritten = skipsPydantic},
                           {Keys});
   return All;

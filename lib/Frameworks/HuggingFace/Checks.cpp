@@ -79,12 +79,12 @@ static void checkEngineClipping(Checker &C) {
   if (!Default.is(toText(*Limit)))
     C.warning("max_grad_norm has no effect, because DeepSpeed's config has no "
               "gradient_clipping",
-              {Limit, Omits})
+              {Omits, Limit})
         .Help = "add \"gradient_clipping\": \"auto\"";
   else if (Default.From.isAssumed() && *Limit > 0)
     C.remark("DeepSpeed's config has no gradient_clipping, so before 0.19.3 "
              "max_grad_norm has no effect",
-             {Limit, Omits})
+             {Omits, Limit})
         .Help = "add \"gradient_clipping\": \"auto\"";
 }
 

@@ -252,7 +252,8 @@ void meshc::reportSpacedAssignment(ArrayRef<shell::Text> Command, Location Loc,
 
 bool meshc::looksLikeFlag(StringRef Word) {
   auto [Key, Value] = Word.split('=');
-  bool IsOverride = Key != Word && !Key.contains('/') &&
+  bool IsOverride = Key != Word &&
+                    Key.find_first_of("/ \n") == StringRef::npos &&
                     (Key.starts_with("+") || Key.contains('.'));
   // A row of dashes is a rule that someone drew between two commands.
   return IsOverride || (Word.starts_with("--") && !Word.ltrim('-').empty());

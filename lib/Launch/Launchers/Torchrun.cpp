@@ -98,11 +98,13 @@ static LauncherOptions optionsFromVariables(const shell::State &Shell) {
 // PyTorch's torch/distributed/run.py
 static Agent readTorchrun(LauncherCall &Call) {
   auto &[Loc, Options, InStep, Resources, Shell, Found, IsOnePart] = Call;
-  Options.reportMisspelt(
-      "torchrun", TorchrunSyntax,
-      "nnodes nproc-per-node node-rank master-addr master-port rdzv-backend "
-      "rdzv-endpoint rdzv-id rdzv-conf max-restarts standalone",
-      Found);
+  // A program that "$@" gives is not seen, and its flags then seem torchrun's.
+  if (Options.precedeCommand())
+    Options.reportMisspelt(
+        "torchrun", TorchrunSyntax,
+        "nnodes nproc-per-node node-rank master-addr master-port rdzv-backend "
+        "rdzv-endpoint rdzv-id rdzv-conf max-restarts standalone",
+        Found);
   Options.inherit(optionsFromVariables(Shell.state()));
   Resources.reportUnsetVariables(Options, Shell.state(), Found);
 

@@ -52,6 +52,10 @@ LOAD = "import transformers as t\nmodel = t.AutoModel.from_pretrained(name, devi
 TRAIN = "\nt.Trainer(model=model).train()"
 expect(LOAD.format("'auto'") + "  # warning: incompatible-features" + TRAIN)
 expect(LOAD.format("'auto'") + TRAIN, "torchrun --nproc-per-node 1 train.py")
+expect(
+    LOAD.format("'auto'") + "  # remark: incompatible-features" + TRAIN,
+    "accelerate launch train.py",
+)
 expect(LOAD.format("{'': int(os.environ['LOCAL_RANK'])}") + TRAIN)
 expect(LOAD.format("'auto'") + "\nmodel.generate(x)")
 CONFIG = "import transformers as t\nshape = t.AutoConfig.from_pretrained(name, device_map='auto')"
