@@ -154,7 +154,7 @@ bool Validator::losesNothing(const KeyUse &U, StringRef Intended) const {
     return false;
   const Node &Value = *U.Written->Value;
   if (const Node *There = Root.find(Intended);
-      There ? There->isScalar() && There->Text == Value.Text
+      There ? Value.repeats(*There)
             : Value.is(Node::Bool) &&
                   (Value.Whole != 0) == isOneOf(Intended, Keys.OnByDefault))
     return true;

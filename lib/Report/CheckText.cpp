@@ -25,10 +25,9 @@ static size_t widthOf(StringRef Source) {
 /// The nearest place from \p Offset on where \p Text can be cut without
 /// splitting a character.
 static size_t boundaryFrom(StringRef Text, size_t Offset) {
-  auto IsContinuation = [](char Byte) { return (Byte & 0xC0) == 0x80; };
   constexpr size_t MaxContinuations = 3;
   return Offset + Text.substr(Offset, MaxContinuations)
-                      .take_while(IsContinuation)
+                      .take_while(continuesCharacter)
                       .size();
 }
 

@@ -61,7 +61,7 @@ bool meshc::isVariableName(StringRef Text) {
 }
 
 size_t meshc::codePoints(StringRef Text) {
-  return llvm::count_if(Text, [](char Byte) { return (Byte & 0xC0) != 0x80; });
+  return Text.size() - llvm::count_if(Text, continuesCharacter);
 }
 
 std::string meshc::printable(StringRef Text) {

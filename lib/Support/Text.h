@@ -132,6 +132,8 @@ inline StringRef lineBefore(StringRef Text, size_t Offset) {
 StringRef leadingName(StringRef Text);
 bool isVariableName(StringRef Text);
 
+/// Whether \p Byte of UTF-8 is not the first of its character.
+inline bool continuesCharacter(char Byte) { return (Byte & 0xC0) == 0x80; }
 size_t codePoints(StringRef Text);
 
 /// \p Text with control characters and invalid UTF-8 spelled as escapes, so

@@ -129,8 +129,7 @@ void Document::dropDuplicateKeys(Node &Map) {
     }
     Entry &Earlier = Distinct[Place->second];
     // YAML's readers take a repeat, so one with the same value changes nothing.
-    if (Language != Format::Yaml || !E.Value->isScalar() ||
-        E.Value->Text != Earlier.Value->Text)
+    if (Language != Format::Yaml || !E.Value->repeats(*Earlier.Value))
       deviate(Deviation::DuplicateKey, E.KeyLoc,
               formatted("'{}' is already set on line {}", E.Key,
                         File.lineOf(Earlier.KeyLoc.Begin)));

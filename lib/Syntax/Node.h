@@ -62,6 +62,10 @@ struct Node {
 
   bool is(Kind K) const { return Type == K; }
   bool isScalar() const { return Type != List && Type != Map; }
+  /// Whether it is a scalar that says what \p Earlier does.
+  bool repeats(const Node &Earlier) const {
+    return isScalar() && Earlier.isScalar() && Text == Earlier.Text;
+  }
 
   void setInteger(int64_t Number) {
     Type = Integer;

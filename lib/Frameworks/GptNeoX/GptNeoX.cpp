@@ -64,8 +64,7 @@ static void prepare(Preparation &P) {
           IsNew ? All->Entries.emplace_back() : All->Entries[Place->second];
       // The check for repeats comes before hyphens are replaced.
       bool IsRefused = Key == E.Key;
-      if (!IsNew && (IsRefused || !E.Value->isScalar() ||
-                     E.Value->Text != Merged.Value->Text)) {
+      if (!IsNew && (IsRefused || !E.Value->repeats(*Merged.Value))) {
         P.Found.push_back(
             {IsRefused ? Rule::ConfigConflict : Rule::IgnoredSetting,
              IsRefused ? Severity::Error : Severity::Warning,

@@ -3,7 +3,6 @@
 #ifndef MESHC_FRONTEND_SCRIPT_CUTCOMMANDS_H
 #define MESHC_FRONTEND_SCRIPT_CUTCOMMANDS_H
 
-#include "Shell/Text.h"
 #include "Support/Diagnostic.h"
 
 namespace meshc {
@@ -13,15 +12,9 @@ namespace meshc {
 Diagnostics reportCutCommands(ArrayRef<Location> Interruptions,
                               ArrayRef<Location> StrayFlags);
 
-/// Reports the words of \p Program, which is started at \p Loc, that were not
-/// split as their author meant.
-void reportMisreadWords(ArrayRef<shell::Text> Program, Location Loc,
-                        Diagnostics &Found);
-
-/// Reports \p Command, which is at \p Loc, if it was meant to set a variable
-/// that its script reads, as in `NAME = value`.
-void reportSpacedAssignment(ArrayRef<shell::Text> Command, Location Loc,
-                            Diagnostics &Found);
+/// Removes what stands between \p Backslash and the end of its line, if a flag
+/// follows. Anything else might be a command of its own.
+std::vector<Edit> blanksAfter(const Location &Backslash);
 
 /// Whether \p Word is a long option or an override such as `a.b=1`, and so no
 /// program's name.

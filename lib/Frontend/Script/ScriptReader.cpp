@@ -8,6 +8,7 @@
 #include "Frontend/Script/CutCommands.h"
 #include "Frontend/Script/Doubts.h"
 #include "Frontend/Script/MachineProbes.h"
+#include "Frontend/Script/MisreadWords.h"
 #include "Frontend/Script/Ranks.h"
 #include "Launch/Exports.h"
 #include "Launch/Launcher.h"
