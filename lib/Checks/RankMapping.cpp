@@ -103,7 +103,8 @@ most. These launches break that, or give a process the wrong rank:
 - `srun -N 2 -n 8` without `--ntasks-per-node` may put 7 tasks on one node and 1
   on the other, unless the job is exclusive or its header gives that option.
   That is a remark if the program joins no process group, or if srun runs in a
-  job that is not seen to ask for that many tasks, and so may have whole nodes.
+  job that is not seen to ask for both GPUs and that many tasks, and so may have
+  whole nodes.
 - `export RANK=$SLURM_PROCID` in the batch script itself gives every task rank
   0. That is a remark unless meshc sees the program join a process group.
 - `RANK=$SLURM_LOCALID` and `LOCAL_RANK=$SLURM_PROCID` work only on one node. So

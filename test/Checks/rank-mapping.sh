@@ -31,8 +31,12 @@ srun -n8 python train.py
 srun -N2 -n8 python train.py
 
 # ----- Slurm may give such a job seven CPUs on one node and one on the other.
-#SBATCH --nodes=2 --ntasks=8
+#SBATCH --nodes=2 --ntasks=8 --gres=gpu:4
 srun python train.py # expected-warning {{Slurm may not spread 8 tasks evenly}}
+
+# ----- A site that gives GPUs unasked gives whole nodes.
+#SBATCH --nodes=2 --ntasks=8
+srun python train.py # expected-remark {{Slurm may not spread 8 tasks evenly}}
 
 # ----- Without a header, srun asks for nodes of its own or runs in a job that is not seen.
 srun -p gpu -N2 -n8 python train.py # expected-warning {{Slurm may not spread 8 tasks evenly}}

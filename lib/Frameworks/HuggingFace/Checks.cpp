@@ -45,7 +45,7 @@ static void checkEngineBatch(Checker &C) {
          formatted("the trainer accumulates {} steps, but DeepSpeed's "
                    "config has no gradient_accumulation_steps, so it takes 1",
                    Steps),
-         {Steps, Omits, R.Extras[key::UsesTrainer]})
+         {Omits, Steps, R.Extras[key::UsesTrainer]})
         .Help = "add \"gradient_accumulation_steps\": \"auto\"";
     return;
   }

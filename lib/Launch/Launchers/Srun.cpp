@@ -191,8 +191,9 @@ static Step readSrun(LauncherCall &Call) {
       ((Header.word("exclusive").is("") || Header.find("ntasks-per-node")) &&
        S.TasksPerNode.known()))
     S.MayBeUneven = Flag::fixed(false);
-  // A job that asks for no tasks has room for them only where nodes come whole.
-  else if (Job.By ? !Header.find("ntasks")
+  // A job that asks for no tasks, or for no GPUs, has them only where nodes
+  // come whole.
+  else if (Job.By ? !Header.find("ntasks") || Job.RequestedGpus.unset()
                   : !Own.find("partition") && !Own.find("time"))
     S.MayBeUneven = S.MayBeUneven.guessing(
         "that the job in which srun runs has unequal shares of its nodes");

@@ -99,7 +99,7 @@ for size, wanted in {4: [], 8: ["process-count"]}.items():
 # A program that joins no group does not care how its tasks lie.
 write("fetch.py", "print('fetched')\n")
 for program, severity in [("fetch.py", "remark"), ("absent.py", "warning")]:
-    script = write("uneven.sh", f"#SBATCH --nodes=2 -n 8 -c 4\nsrun python {program}\n")
+    script = write("uneven.sh", f"#SBATCH -N 2 -n 8 -c 4 --gres=gpu:4\nsrun python {program}\n")
     assert [(d["rule"], d["severity"]) for d in check(script)] == [("rank-mapping", severity)]
 
 # A group of one rank may be the program's way to run alone.
