@@ -24,6 +24,6 @@ function(add_meshc_library name)
 endfunction()
 
 foreach(layer Support Syntax Shell Python IR Analysis Config Engines Frameworks Launch Frontend Checks
-              Plan Emit Report Workspace Diff Driver)
+              Plan Emit Report Git Workspace Diff Driver)
   add_subdirectory(${layer})
 endforeach()

@@ -3,7 +3,7 @@
 #ifndef MESHC_DIFF_COMMITFILES_H
 #define MESHC_DIFF_COMMITFILES_H
 
-#include "Diff/Git.h"
+#include "Git/Git.h"
 #include "Support/FileSystem.h"
 
 #include "llvm/ADT/StringSet.h"

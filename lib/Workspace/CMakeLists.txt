@@ -1,1 +1,1 @@
-add_meshc_library(Workspace USES Frontend Report)
+add_meshc_library(Workspace USES Frontend Report Git)

@@ -2,12 +2,14 @@
 
 #include "Workspace/FolderWalk.h"
 
+#include "Git/Git.h"
 #include "Support/Glob.h"
 #include "Support/Paths.h"
 #include "Support/Threads.h"
 #include "Syntax/Document.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Path.h"
 
 using namespace meshc;
@@ -26,12 +28,28 @@ struct WalkEntry {
   FoundPath Found;
   /// Set for a folder: the rules of those above it.
   std::shared_ptr<const IgnoreRules> Rules = nullptr;
+  /// Whether a rule lists it, or a folder above it.
+  bool IsIgnored = false;
+};
+
+/// What git tracks although a rule ignores it, as after `git add -f`, and the
+/// folders above that. It asks git once for each repository.
+class ForcedPaths {
+public:
+  explicit ForcedPaths(const SourceManager &Sources) : Sources(Sources) {}
+  bool contains(StringRef Path);
+
+private:
+  const SourceManager &Sources;
+  llvm::StringSet<> Roots, Paths;
 };
 
 struct Walker {
   const SourceManager &Sources;
   bool (*TakesFile)(StringRef Name);
   bool TakesSubfolders = true;
+  /// Whether it takes the ForcedPaths, which starts git.
+  bool AsksGit = false;
 
   void readIgnoreFile(StringRef Folder, StringRef Name,
                       IgnoreRules &Rules) const;
@@ -40,6 +58,18 @@ struct Walker {
   std::vector<FoundPath> walk(ArrayRef<std::string> Paths) const;
 };
 } // namespace
+
+bool ForcedPaths::contains(StringRef Path) {
+  std::string Whole = absolutePath(Path);
+  if (std::optional<std::string> Root =
+          Sources.repositoryRoot(path::parent_path(Whole));
+      Root && Roots.insert(*Root).second)
+    for (const std::string &File : Git::listTrackedAndIgnored(*Root))
+      for (StringRef Next = File; Next.size() > Root->size();
+           Next = path::parent_path(Next))
+        Paths.insert(Next);
+  return Paths.contains(Whole);
+}
 
 void Walker::readIgnoreFile(StringRef Folder, StringRef Name,
                             IgnoreRules &Rules) const {
@@ -97,13 +127,16 @@ std::vector<WalkEntry> Walker::list(const WalkEntry &Folder) const {
     bool IsWanted = IsFolder ? TakesSubfolders && !Name.starts_with(".") &&
                                    !isOneOf(Name, "node_modules site-packages")
                              : TakesFile(Name);
-    if (!IsWanted || isIgnored(*Rules, Whole + "/" + Name.str(), IsFolder))
+    if (!IsWanted)
       continue;
     FoundPath Found{.Path = path::remove_leading_dotslash(Next.path()).str(),
                     .Disused = Folder.Found.Disused};
     if (IsFolder && Found.Disused == Disuse::None)
       Found.Disused = disuseOf(Whole, Name, Sources);
-    Entries.push_back({std::move(Found), IsFolder ? Rules : nullptr});
+    Entries.push_back(
+        {std::move(Found), IsFolder ? Rules : nullptr,
+         Folder.IsIgnored ||
+             isIgnored(*Rules, Whole + "/" + Name.str(), IsFolder)});
   }
   return Entries;
 }
@@ -117,6 +150,7 @@ std::vector<FoundPath> Walker::walk(ArrayRef<std::string> Paths) const {
                            ? std::make_shared<IgnoreRules>(rulesAbove(Path))
                            : nullptr});
   auto IsFolder = [](const WalkEntry &Next) { return Next.Rules != nullptr; };
+  ForcedPaths Forced(Sources);
   while (llvm::any_of(Entries, IsFolder)) {
     constexpr size_t EntriesPerThread = 64;
     std::vector<std::vector<WalkEntry>> Listings(Entries.size());
@@ -128,7 +162,9 @@ std::vector<FoundPath> Walker::walk(ArrayRef<std::string> Paths) const {
     for (auto [Next, Listing] : llvm::zip(Entries, Listings)) {
       if (!IsFolder(Next))
         Deeper.push_back(std::move(Next));
-      llvm::move(Listing, std::back_inserter(Deeper));
+      for (WalkEntry &Below : Listing)
+        if (!Below.IsIgnored || (AsksGit && Forced.contains(Below.Found.Path)))
+          Deeper.push_back(std::move(Below));
     }
     Entries = std::move(Deeper);
   }
@@ -164,7 +200,9 @@ static bool hasPythonExtension(StringRef Name) { return Name.ends_with(".py"); }
 
 std::vector<FoundPath> meshc::findFiles(ArrayRef<std::string> Paths,
                                         const SourceManager &Sources) {
-  return Walker{Sources, isScriptOrConfig}.walk(Paths);
+  return Walker{
+      .Sources = Sources, .TakesFile = isScriptOrConfig, .AsksGit = true}
+      .walk(Paths);
 }
 
 std::vector<FoundPath> meshc::findFilesAsAHook(ArrayRef<std::string> Paths,
@@ -172,7 +210,9 @@ std::vector<FoundPath> meshc::findFilesAsAHook(ArrayRef<std::string> Paths,
   auto IsTaken = [](StringRef Name) {
     return hasPythonExtension(Name) || isScriptOrConfig(Name);
   };
-  std::vector<FoundPath> Found = Walker{Sources, IsTaken}.walk(Paths);
+  std::vector<FoundPath> Found =
+      Walker{.Sources = Sources, .TakesFile = IsTaken, .AsksGit = true}.walk(
+          Paths);
   for (FoundPath &Next : Found) {
     Next.IsNamed = true;
     Next.Disused = Disuse::None;

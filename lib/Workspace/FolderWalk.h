@@ -21,7 +21,8 @@ struct FoundPath {
 
 /// \p Paths without repeats, each folder replaced by the configs and scripts
 /// below it in sorted order. Hidden folders, installed packages and links to
-/// folders are not entered, and what a .gitignore lists is left out.
+/// folders are not entered, and what a .gitignore lists is left out unless git
+/// tracks it.
 std::vector<FoundPath> findFiles(ArrayRef<std::string> Paths,
                                  const SourceManager &Sources);
 

@@ -76,6 +76,10 @@ for tp, level in {4: None, 2: "error"}.items():
     saved |= {"ckpt/latest_checkpointed_iteration.txt": "1", ".gitignore": "ckpt\n"}
     same(stranded(TORCH, more=saved), level)
 
+# A script that git tracks is compared, whatever a .gitignore says.
+change = Change({"a.sh": megatron()}).edit({".gitignore": "*.sh\n", "a.sh": megatron(batch=128)})
+same(len(change.json()["jobs"]), 1)
+
 # Comments and levels apply.
 same(stranded(TORCH, TORCH + " # meshc: ignore[checkpoint-mesh]"), None)
 same(stranded(TORCH, more={"meshc.toml": 'rules.checkpoint-mesh = "off"\n'}), None)

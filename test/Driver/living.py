@@ -38,6 +38,12 @@ assert len({run("meshc", "check", cwd=tree, statuses=[1]) for _ in range(5)}) ==
 assert len(found(tree / "b")) == sum(name.startswith("b/") for name in visible)
 assert found(tree, "x1.toml") == ["x1.toml warning tp-crosses-nodes"]
 
+# A rule does not hide what git tracks, whether it lists the file or a folder above it.
+forced = ["a/out/x0.toml", "x1.toml"]
+git(tree, "add", "-f", *forced)
+assert [f["path"] for f in report(tree)["files"]] == sorted(visible + forced)
+assert "out/x0.toml warning tp-crosses-nodes" in found(tree / "a")
+
 # Nobody mends a retired job, unless they ask about it or a current job shares its fault.
 tree = repository("retired", {"Old_runs/a/job.toml": BAD, "golden/job.toml": BAD})
 WARNED = "golden/job.toml warning tp-crosses-nodes"

@@ -35,7 +35,7 @@ before = snapshot()
 assert report(HARMFUL + LAUNCH)["files"][0]["status"] == "partial"
 assert snapshot() == before
 
-# Only the library behind `diff` could if it tried: no other calls anything that starts a process.
+# Only the library that asks git could if it tried: no other calls anything that starts a process.
 STARTER = re.compile(r"(v?fork|clone|system|popen|posix_spawn|f?exec[lv])\w*|llvm::sys::Execute.*")
 libraries = list((Path(MESHC).parent.parent / "lib").glob("*/libmeshc*.a"))
 starting = {
@@ -44,9 +44,9 @@ starting = {
     for name in run("llvm-nm", "--undefined-only", "--demangle", "-j", library).splitlines()
     if STARTER.fullmatch(name)
 }
-assert len(libraries) > 1 and starting == {"libmeshcDiff.a"}, starting
+assert len(libraries) > 1 and starting == {"libmeshcGit.a"}, starting
 
-# `diff` starts git, to read objects, and no other command does. Each program here logs its call.
+# `diff` starts git to read objects, and a named file starts nothing. Each program logs its call.
 LOG, PROGRAMS = SCRATCH / "log", SCRATCH / "programs"
 PROGRAMS.mkdir()
 for name in ["git", "sh", "bash", "env", "rm", "touch", "sed", "mv", "srun", "torchrun"]:
@@ -68,3 +68,10 @@ for command in ("check", "show", "estimate", "plan"):
 READING = {"rev-parse", "ls-tree", "ls-files", "cat-file"}
 calls = started_by("diff")
 assert calls and all(words[0] == "git" and READING & set(words) for words in calls), calls
+
+# A folder's walk asks git once, and only if a rule ignores something. git runs no helper.
+assert started_by("check", ".") == []
+change.edit({".gitignore": "out\n*.json\n", "out/a.sh": LAUNCH, "b.json": "{}"})
+change.git("config", "core.fsmonitor", str(PROGRAMS / "touch"))
+[call] = started_by("check", ".")
+assert call[0] == "git" and "ls-files" in call, call

@@ -53,7 +53,9 @@ static void readNodeRank(const LauncherOptions &Options, const Step &InStep,
     if (Index->Tag == tags::Rank && InStep.TasksPerNode.is(1))
       A.Hosts = InStep.Hosts;
   }
-  if (Rank.known() && !A.NodeRank.known() && !isBlank(*Rank, Rank.From.Loc))
+  // `RANK=` is a blank too.
+  if (Rank.known() && !Rank.is("") && !A.NodeRank.known() &&
+      !isBlank(*Rank, Rank.From.Loc))
     Found.push_back(
         {Rule::NodeRank,
          Severity::Error,

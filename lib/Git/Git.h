@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef MESHC_DIFF_GIT_H
-#define MESHC_DIFF_GIT_H
+#ifndef MESHC_GIT_GIT_H
+#define MESHC_GIT_GIT_H
 
 #include "Support/Text.h"
 
@@ -35,6 +35,9 @@ struct Listing {
 class Git {
 public:
   static Expected<Git> open();
+  /// The files that the repository at \p Root tracks although a rule ignores
+  /// them, by their absolute paths. None if git cannot say.
+  static std::vector<std::string> listTrackedAndIgnored(StringRef Root);
 
   /// The top of the work tree, without links in its path.
   const std::string &root() const { return Root; }
@@ -48,6 +51,8 @@ public:
   Expected<std::string> read(const Blob &File) const;
 
 private:
+  /// Only finds the program.
+  static Expected<Git> find();
   /// Returns what git prints, or fails with its complaint.
   Expected<std::string> run(ArrayRef<StringRef> Words) const;
 
@@ -56,4 +61,4 @@ private:
 
 } // namespace meshc
 
-#endif // MESHC_DIFF_GIT_H
+#endif // MESHC_GIT_GIT_H

@@ -1,6 +1,6 @@
 //===- Git.cpp - Asks git about a repository ------------------------------===//
 
-#include "Diff/Git.h"
+#include "Git/Git.h"
 
 #include "Support/Paths.h"
 
@@ -48,7 +48,7 @@ Expected<std::string> Git::run(ArrayRef<StringRef> Words) const {
                               : Text.split('\n').first.str());
 }
 
-Expected<Git> Git::open() {
+Expected<Git> Git::find() {
   // A partial clone would fetch the objects that it lacks.
   setenv("GIT_NO_LAZY_FETCH", "1", /*overwrite=*/1);
   setenv("GIT_ALLOW_PROTOCOL", "", /*overwrite=*/1);
@@ -58,6 +58,13 @@ Expected<Git> Git::open() {
   if (!Program)
     return failure("diff needs git, which is not on the path");
   Found.Program = *Program;
+  return Found;
+}
+
+Expected<Git> Git::open() {
+  Git Found;
+  if (llvm::Error Failure = find().moveInto(Found))
+    return Failure;
   Expected<std::string> Printed =
       Found.run({"rev-parse", "--show-cdup", "--show-toplevel"});
   if (!Printed)
@@ -92,6 +99,20 @@ static SmallVector<StringRef> recordsOf(StringRef Printed) {
   SmallVector<StringRef> Records;
   Printed.split(Records, '\0', /*MaxSplit=*/-1, /*KeepEmpty=*/false);
   return Records;
+}
+
+std::vector<std::string> Git::listTrackedAndIgnored(StringRef Root) {
+  std::optional<Git> Found = llvm::expectedToStdOptional(find());
+  std::optional<std::string> Printed =
+      Found ? llvm::expectedToStdOptional(
+                  Found->run({"-C", Root, "ls-files", "-z", "--cached",
+                              "--ignored", "--exclude-standard"}))
+            : std::nullopt;
+  std::vector<std::string> Paths;
+  if (Printed)
+    for (StringRef Record : recordsOf(*Printed))
+      Paths.push_back(absolutePath(Record, Root));
+  return Paths;
 }
 
 Expected<Listing> Git::list(StringRef Commit, bool AddsUntracked) const {

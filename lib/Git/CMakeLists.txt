@@ -1,0 +1,1 @@
+add_meshc_library(Git USES Support)
