@@ -92,8 +92,6 @@ struct SourceLayout {
   StringRef LibraryCall = {}, LibraryFlags = {};
   /// Files that are only searched for text.
   StringRef Texts = {};
-  /// The folders of upstream's examples, if copies commonly carry them unused.
-  StringRef Examples = {};
   /// Whether a copy only weakens upstream's rules, and so still counts if the
   /// program patches it.
   bool OnlyCastsDoubt = false;

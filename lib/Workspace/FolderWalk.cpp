@@ -107,6 +107,12 @@ static bool isIgnored(const IgnoreRules &Rules, StringRef Absolute,
   return false;
 }
 
+/// `legacy` is not among these, since frameworks keep working code there.
+static bool namesAnArchive(StringRef Folder) {
+  return mentions(Folder.lower(),
+                  "archive archived backup deprecated obsolete old");
+}
+
 std::vector<WalkEntry> Walker::list(const WalkEntry &Folder) const {
   const SourceManager::Listing &Listing = Sources.list(Folder.Found.Path);
   std::vector<WalkEntry> Entries;
@@ -130,9 +136,8 @@ std::vector<WalkEntry> Walker::list(const WalkEntry &Folder) const {
     if (!IsWanted)
       continue;
     FoundPath Found{.Path = path::remove_leading_dotslash(Next.path()).str(),
-                    .Disused = Folder.Found.Disused};
-    if (IsFolder && Found.Disused == Disuse::None)
-      Found.Disused = disuseOf(Whole, Name, Sources);
+                    .IsArchived = Folder.Found.IsArchived ||
+                                  (IsFolder && namesAnArchive(Name))};
     Entries.push_back(
         {std::move(Found), IsFolder ? Rules : nullptr,
          Folder.IsIgnored ||
@@ -182,8 +187,8 @@ std::vector<FoundPath> Walker::walk(ArrayRef<std::string> Paths) const {
                   .first->second;
     if (Place == Found.size())
       Found.push_back(std::move(Next.Found));
-    else if (Next.Found.Disused == Disuse::None)
-      Found[Place].Disused = Disuse::None;
+    else
+      Found[Place].IsArchived &= Next.Found.IsArchived;
   }
   return Found;
 }
@@ -215,7 +220,7 @@ std::vector<FoundPath> meshc::findFilesAsAHook(ArrayRef<std::string> Paths,
           Paths);
   for (FoundPath &Next : Found) {
     Next.IsNamed = true;
-    Next.Disused = Disuse::None;
+    Next.IsArchived = false;
   }
   return Found;
 }

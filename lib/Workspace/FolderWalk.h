@@ -3,7 +3,7 @@
 #ifndef MESHC_WORKSPACE_FOLDERWALK_H
 #define MESHC_WORKSPACE_FOLDERWALK_H
 
-#include "Workspace/Disuse.h"
+#include "Support/Source.h"
 
 #include <system_error>
 
@@ -15,8 +15,8 @@ struct FoundPath {
   bool IsNamed = false;
   /// Set for a folder that cannot be listed.
   std::error_code Failure;
-  /// That of the first disused folder through which the walk came to it.
-  Disuse Disused = Disuse::None;
+  /// Whether the walk came to it through a folder with a name like `archive`.
+  bool IsArchived = false;
 };
 
 /// \p Paths without repeats, each folder replaced by the configs and scripts

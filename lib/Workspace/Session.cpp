@@ -30,16 +30,15 @@ CheckedFile Session::read(const SourceFile &File, bool IsNamed) {
   return Checked;
 }
 
-/// A warning asks for a change, which nobody makes to a job that nobody runs.
-static void allowForDisuse(Disuse Why, Diagnostic &D) {
+/// A warning asks for a change, which nobody makes to a job that is retired.
+static void allowForArchive(Diagnostic &D) {
   D.Level = Severity::Remark;
   D.Notes.push_back({{},
-                     formatted("this is only a remark because the job is in "
-                               "{}; check it by name to get a warning",
-                               describe(Why))});
+                     "this is only a remark because the job is in a folder "
+                     "of old files; check it by name to get a warning"});
 }
 
-static void applyLevels(const Project &Settings, Disuse Disused,
+static void applyLevels(const Project &Settings, bool IsArchived,
                         Findings &All) {
   auto IsOff = [&](const auto &Item) {
     return Settings.Levels.contains(Item.Id) && !Settings.Levels.at(Item.Id);
@@ -49,8 +48,8 @@ static void applyLevels(const Project &Settings, Disuse Disused,
   for (Diagnostic &D : All.Found)
     if (Settings.Levels.contains(D.Id))
       D.Level = *Settings.Levels.at(D.Id);
-    else if (Disused != Disuse::None && D.Level == Severity::Warning)
-      allowForDisuse(Disused, D);
+    else if (IsArchived && D.Level == Severity::Warning)
+      allowForArchive(D);
 }
 
 static auto placeOf(const Diagnostic &D) {
@@ -101,7 +100,7 @@ static void noteCaller(const SourceFile &Checked, Diagnostic &D) {
 }
 
 void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result,
-                     Disuse Disused) {
+                     bool IsArchived) {
   Findings &All = Result.Findings;
   // A value from --args or --env is written in no file.
   for (Diagnostic &D : All.Found)
@@ -111,7 +110,7 @@ void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result,
   reportMergeConflicts(MayBeJob ? &File : nullptr, All);
   // A fragment's comments may serve the script that sources it.
   applySuppressions(All, HasJobs ? &File : nullptr);
-  applyLevels(Reader.projectOf(File.path()), Disused, All);
+  applyLevels(Reader.projectOf(File.path()), IsArchived, All);
   RepeatFilter(RepeatFilter::OnceForEachJobFile).apply(All.Found);
   limit(All);
   if (HasJobs)

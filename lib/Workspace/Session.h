@@ -6,7 +6,6 @@
 #include "Frontend/Frontend.h"
 #include "Report/CheckReport.h"
 #include "Report/ShowReport.h"
-#include "Workspace/Disuse.h"
 
 namespace meshc {
 
@@ -31,7 +30,7 @@ public:
   CheckedFile read(const SourceFile &File, bool IsNamed);
   /// Applies comments and levels to the findings, and puts them in order.
   void finish(const SourceFile &File, bool HasJobs, FileResult &Result,
-              Disuse Disused = Disuse::None);
+              bool IsArchived = false);
   /// @}
 
   SourceManager &sources() { return Sources; }

@@ -253,7 +253,7 @@ FileResult Workspace::check(const FoundPath &Found) {
       Result.Reason.clear();
     }
   }
-  Alone.finish(*File, Own.HasJobs, Result, Found.Disused);
+  Alone.finish(*File, Own.HasJobs, Result, Found.IsArchived);
   return Result;
 }
 

@@ -58,21 +58,6 @@ TYPO = '{"zero_optimization": {"stage": 2}, "gradient_cliping": 1.0}'
 tree = repository("shared", {"archive/a.sh": START, "b.sh": START, "zero.json": TYPO})
 assert [each for each in found(tree) if "unknown-key" in each] == ["zero.json warning unknown-key"]
 
-# The same goes for the examples that came with a copy of a framework, but not for their errors.
-VERL = {"verl/version/version": "0.4.1\n"}
-for name, files, level in [
-    ("fork", VERL, "remark"),
-    ("old-megatron", {"megatron/arguments.py": ""}, "remark"),
-    ("own-examples", {}, "warning"),
-    ("beside-a-copy", {"verl/verl/version/version": "0.4.1\n"}, "warning"),
-]:
-    tree = repository(name, files | {"examples/a/job.toml": BAD, "golden/job.toml": BAD})
-    assert found(tree) == [f"examples/a/job.toml {level} tp-crosses-nodes", WARNED], name
-    for named in ("examples", "examples/a/job.toml"):
-        assert found(tree, named) == ["examples/a/job.toml warning tp-crosses-nodes"], name
-tree = repository("broken-example", VERL | {"examples/job.toml": CLUSTER + "mesh.tp = 3\n"})
-assert "examples/job.toml error world-size" in found(tree)
-
 # Comments.
 IGNORE = "# meshc: ignore[tp-crosses-nodes] one fabric"
 LAUNCH = "torchrun --nnodes 2 --nproc-per-node 8 --rdzv-backend c10d --rdzv-endpoint a:1 \\\n"

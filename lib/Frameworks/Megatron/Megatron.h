@@ -44,8 +44,7 @@ inline constexpr SourceLayout Source{
     .LibraryCall = "add_config_arguments",
     .LibraryFlags = "--deepspeed --deepspeed_config --deepspeed_mpi "
                     "--deepscale --deepscale_config",
-    .Texts = "pretrain_gpt.py",
-    .Examples = "examples examples_deepspeed"};
+    .Texts = "pretrain_gpt.py"};
 
 const Schema &keys();
 /// Today's flags without their releases, for a framework that takes them all

@@ -108,8 +108,7 @@ static constexpr FrameworkCommand Commands[] = {
     {"swift megatron swift.cli.main swift.cli._megatron.main", "sft pt rlhf",
      expand, /*StaysProgram=*/true}};
 static constexpr SourceLayout Source{.Folders = "ms-swift third_party/ms-swift",
-                                     .VersionFile = "swift/version.py",
-                                     .Examples = "examples"};
+                                     .VersionFile = "swift/version.py"};
 static constexpr Format Formats[] = {Format::Yaml, Format::Json};
 static constexpr StringLiteral SignatureKeys[] = {"model dataset tuner_type"};
 static constexpr Cause BadLaunch[] = {{Rule::GpuVisibility}},

@@ -36,8 +36,7 @@ static constexpr SourceLayout Source{
              "verl/single_controller/ray/base.py "
              "verl/single_controller/base/worker.py "
              "verl/workers/rollout/vllm_rollout/vllm_async_server.py "
-             "verl/workers/rollout/vllm_rollout/vllm_rollout_spmd.py",
-    .Examples = "examples"};
+             "verl/workers/rollout/vllm_rollout/vllm_rollout_spmd.py"};
 
 /// Whether \p R has \p T, whichever program runs on it.
 static Flag releaseHas(const Release &R, const Trait &T) {
