@@ -9,11 +9,26 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
 
-#include <cstdlib>
-
 using namespace meshc;
 
-Expected<std::string> Git::run(ArrayRef<StringRef> Words) const {
+extern char **environ; // NOLINT: POSIX names it, and no header must declare it.
+
+/// Returns what git prints, or fails with its complaint. git does not get the
+/// variables named in \p Withheld.
+static Expected<std::string> run(ArrayRef<StringRef> Words,
+                                 StringRef Withheld = "") {
+  llvm::ErrorOr<std::string> Program = llvm::sys::findProgramByName("git");
+  if (!Program)
+    return failure("git is not on the path");
+  // A partial clone would fetch the objects that it lacks.
+  std::vector<StringRef> Variables{"GIT_NO_LAZY_FETCH=1",
+                                   "GIT_ALLOW_PROTOCOL="};
+  for (char **Next = environ; *Next; ++Next)
+    if (StringRef Name = StringRef(*Next).split('=').first;
+        !isOneOf(Name, "GIT_NO_LAZY_FETCH GIT_ALLOW_PROTOCOL") &&
+        !isOneOf(Name, Withheld))
+      Variables.emplace_back(*Next);
+
   std::vector<StringRef> Command{"git",
                                  "--no-optional-locks",
                                  "--literal-pathspecs",
@@ -33,7 +48,7 @@ Expected<std::string> Git::run(ArrayRef<StringRef> Words) const {
   }
   std::string Why;
   int Status = llvm::sys::ExecuteAndWait(
-      Program, Command, std::nullopt,
+      *Program, Command, Variables,
       {StringRef(), Paths[0].str(), Paths[1].str()}, /*SecondsToWait=*/0,
       /*MemoryLimit=*/0, &Why);
   auto Printed = llvm::MemoryBuffer::getFile(Paths[Status != 0]);
@@ -48,25 +63,12 @@ Expected<std::string> Git::run(ArrayRef<StringRef> Words) const {
                               : Text.split('\n').first.str());
 }
 
-Expected<Git> Git::find() {
-  // A partial clone would fetch the objects that it lacks.
-  setenv("GIT_NO_LAZY_FETCH", "1", /*overwrite=*/1);
-  setenv("GIT_ALLOW_PROTOCOL", "", /*overwrite=*/1);
-
-  Git Found;
-  llvm::ErrorOr<std::string> Program = llvm::sys::findProgramByName("git");
-  if (!Program)
-    return failure("diff needs git, which is not on the path");
-  Found.Program = *Program;
-  return Found;
-}
-
 Expected<Git> Git::open() {
+  if (!llvm::sys::findProgramByName("git"))
+    return failure("diff needs git, which is not on the path");
   Git Found;
-  if (llvm::Error Failure = find().moveInto(Found))
-    return Failure;
   Expected<std::string> Printed =
-      Found.run({"rev-parse", "--show-cdup", "--show-toplevel"});
+      run({"rev-parse", "--show-cdup", "--show-toplevel"});
   if (!Printed)
     return failure("diff needs the work tree of a git repository: " +
                    toString(Printed.takeError()));
@@ -101,13 +103,11 @@ static SmallVector<StringRef> recordsOf(StringRef Printed) {
   return Records;
 }
 
-std::vector<std::string> Git::listTrackedAndIgnored(StringRef Root) {
-  std::optional<Git> Found = llvm::expectedToStdOptional(find());
-  std::optional<std::string> Printed =
-      Found ? llvm::expectedToStdOptional(
-                  Found->run({"-C", Root, "ls-files", "-z", "--cached",
-                              "--ignored", "--exclude-standard"}))
-            : std::nullopt;
+std::vector<std::string> Git::listTracked(StringRef Root) {
+  // A hook is given these for its own repository, which need not be this one.
+  std::optional<std::string> Printed = llvm::expectedToStdOptional(
+      run({"-C", Root, "ls-files", "-z", "--cached"},
+          "GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE"));
   std::vector<std::string> Paths;
   if (Printed)
     for (StringRef Record : recordsOf(*Printed))

@@ -35,9 +35,9 @@ struct Listing {
 class Git {
 public:
   static Expected<Git> open();
-  /// The files that the repository at \p Root tracks although a rule ignores
-  /// them, by their absolute paths. None if git cannot say.
-  static std::vector<std::string> listTrackedAndIgnored(StringRef Root);
+  /// The absolute paths of the files that the repository at \p Root tracks.
+  /// None if git cannot say.
+  static std::vector<std::string> listTracked(StringRef Root);
 
   /// The top of the work tree, without links in its path.
   const std::string &root() const { return Root; }
@@ -51,12 +51,7 @@ public:
   Expected<std::string> read(const Blob &File) const;
 
 private:
-  /// Only finds the program.
-  static Expected<Git> find();
-  /// Returns what git prints, or fails with its complaint.
-  Expected<std::string> run(ArrayRef<StringRef> Words) const;
-
-  std::string Program, Root, PathToRoot;
+  std::string Root, PathToRoot;
 };
 
 } // namespace meshc

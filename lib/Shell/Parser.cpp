@@ -459,9 +459,7 @@ Statement Parser::parseSimple() {
                               [&](StringRef Name) { return atKeyword(Name); });
       TakesGroups = atKeyword("let") || atKeyword("eval");
     }
-    Command.Words.push_back(parseWord());
-    if (TakesGroups)
-      parseAssignedGroup(Command.Words.back());
+    Command.Words.push_back(TakesGroups ? parseWordWithGroup() : parseWord());
     End = offset();
   }
   if (!IsInterrupted)

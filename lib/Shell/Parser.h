@@ -88,7 +88,7 @@ private:
   size_t placeholderLength() const;
   bool atWord() const;
   RawWord parseWord();
-  void parseAssignedGroup(RawWord &Word);
+  RawWord parseWordWithGroup();
   /// Up to the first of \p Stops that is neither quoted nor in brackets.
   RawWord parseUntil(StringRef Stops, Quoting Within = Quoting::None);
   void parsePart(RawWord &Into, Quoting Within, StringRef Stops);

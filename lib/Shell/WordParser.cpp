@@ -78,18 +78,25 @@ RawWord Parser::parseWord() {
   return Word;
 }
 
-/// An operand of `let` or `eval` may go on in parentheses after its `=`, as in
-/// `let n=(m+7)/8`.
-void Parser::parseAssignedGroup(RawWord &Word) {
+/// In an operand of `let` or `eval`, bash reads `NAME=(...)` like an array, and
+/// passes it on as text. That is why `let n=(m+7)/8` works.
+RawWord Parser::parseWordWithGroup() {
   size_t Begin = offset();
-  if (!Source.str().substr(Begin - 1).starts_with("=("))
-    return;
-  appendLiteral(Word, take(1), Reparsing::None);
-  llvm::append_range(Word, parseUntil(")"));
+  StringRef Name = leadingName(Rest), After = Rest.substr(Name.size());
+  if (Name.empty() ||
+      !(After.consume_front("=(") || After.consume_front("+=(")))
+    return parseWord();
+  RawWord Word;
+  appendLiteral(Word, take(Rest.size() - After.size()), Reparsing::None);
+  for (skipLineBreaks(); atWord(); skipLineBreaks()) {
+    llvm::append_range(Word, parseWord());
+    appendLiteral(Word, Text(" ", {}), Reparsing::Double);
+  }
   Text Closer = Source.slice(Rest.take_front());
   expect(")", Begin);
   appendLiteral(Word, Closer, Reparsing::None);
   llvm::append_range(Word, parseWord());
+  return Word;
 }
 
 RawWord Parser::parseUntil(StringRef Stops, Quoting Within) {

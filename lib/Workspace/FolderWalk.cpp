@@ -32,11 +32,11 @@ struct WalkEntry {
   bool IsIgnored = false;
 };
 
-/// What git tracks although a rule ignores it, as after `git add -f`, and the
-/// folders above that. It asks git once for each repository.
-class ForcedPaths {
+/// The files that git tracks, and the folders above them. No rule ignores
+/// those, as after `git add -f`. It asks git once for each repository.
+class TrackedPaths {
 public:
-  explicit ForcedPaths(const SourceManager &Sources) : Sources(Sources) {}
+  explicit TrackedPaths(const SourceManager &Sources) : Sources(Sources) {}
   bool contains(StringRef Path);
 
 private:
@@ -48,8 +48,6 @@ struct Walker {
   const SourceManager &Sources;
   bool (*TakesFile)(StringRef Name);
   bool TakesSubfolders = true;
-  /// Whether it takes the ForcedPaths, which starts git.
-  bool AsksGit = false;
 
   void readIgnoreFile(StringRef Folder, StringRef Name,
                       IgnoreRules &Rules) const;
@@ -59,15 +57,15 @@ struct Walker {
 };
 } // namespace
 
-bool ForcedPaths::contains(StringRef Path) {
+bool TrackedPaths::contains(StringRef Path) {
   std::string Whole = absolutePath(Path);
   if (std::optional<std::string> Root =
           Sources.repositoryRoot(path::parent_path(Whole));
       Root && Roots.insert(*Root).second)
-    for (const std::string &File : Git::listTrackedAndIgnored(*Root))
-      for (StringRef Next = File; Next.size() > Root->size();
-           Next = path::parent_path(Next))
-        Paths.insert(Next);
+    for (const std::string &File : Git::listTracked(*Root))
+      for (StringRef Next = File;
+           Next.size() > Root->size() && Paths.insert(Next).second;)
+        Next = path::parent_path(Next);
   return Paths.contains(Whole);
 }
 
@@ -155,7 +153,7 @@ std::vector<FoundPath> Walker::walk(ArrayRef<std::string> Paths) const {
                            ? std::make_shared<IgnoreRules>(rulesAbove(Path))
                            : nullptr});
   auto IsFolder = [](const WalkEntry &Next) { return Next.Rules != nullptr; };
-  ForcedPaths Forced(Sources);
+  TrackedPaths Tracked(Sources);
   while (llvm::any_of(Entries, IsFolder)) {
     constexpr size_t EntriesPerThread = 64;
     std::vector<std::vector<WalkEntry>> Listings(Entries.size());
@@ -168,7 +166,7 @@ std::vector<FoundPath> Walker::walk(ArrayRef<std::string> Paths) const {
       if (!IsFolder(Next))
         Deeper.push_back(std::move(Next));
       for (WalkEntry &Below : Listing)
-        if (!Below.IsIgnored || (AsksGit && Forced.contains(Below.Found.Path)))
+        if (!Below.IsIgnored || Tracked.contains(Below.Found.Path))
           Deeper.push_back(std::move(Below));
     }
     Entries = std::move(Deeper);
@@ -205,9 +203,7 @@ static bool hasPythonExtension(StringRef Name) { return Name.ends_with(".py"); }
 
 std::vector<FoundPath> meshc::findFiles(ArrayRef<std::string> Paths,
                                         const SourceManager &Sources) {
-  return Walker{
-      .Sources = Sources, .TakesFile = isScriptOrConfig, .AsksGit = true}
-      .walk(Paths);
+  return Walker{Sources, isScriptOrConfig}.walk(Paths);
 }
 
 std::vector<FoundPath> meshc::findFilesAsAHook(ArrayRef<std::string> Paths,
@@ -215,9 +211,7 @@ std::vector<FoundPath> meshc::findFilesAsAHook(ArrayRef<std::string> Paths,
   auto IsTaken = [](StringRef Name) {
     return hasPythonExtension(Name) || isScriptOrConfig(Name);
   };
-  std::vector<FoundPath> Found =
-      Walker{.Sources = Sources, .TakesFile = IsTaken, .AsksGit = true}.walk(
-          Paths);
+  std::vector<FoundPath> Found = Walker{Sources, IsTaken}.walk(Paths);
   for (FoundPath &Next : Found) {
     Next.IsNamed = true;
     Next.IsArchived = false;

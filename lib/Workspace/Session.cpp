@@ -38,7 +38,8 @@ static void allowForArchive(Diagnostic &D) {
                      "of old files; check it by name to get a warning"});
 }
 
-static void applyLevels(const Project &Settings, bool IsArchived,
+static void applyLevels(const Project &Settings,
+                        function_ref<bool(const Diagnostic &)> IsArchived,
                         Findings &All) {
   auto IsOff = [&](const auto &Item) {
     return Settings.Levels.contains(Item.Id) && !Settings.Levels.at(Item.Id);
@@ -48,7 +49,7 @@ static void applyLevels(const Project &Settings, bool IsArchived,
   for (Diagnostic &D : All.Found)
     if (Settings.Levels.contains(D.Id))
       D.Level = *Settings.Levels.at(D.Id);
-    else if (IsArchived && D.Level == Severity::Warning)
+    else if (D.Level == Severity::Warning && IsArchived(D))
       allowForArchive(D);
 }
 
@@ -100,7 +101,7 @@ static void noteCaller(const SourceFile &Checked, Diagnostic &D) {
 }
 
 void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result,
-                     bool IsArchived) {
+                     const llvm::StringSet<> &Archived) {
   Findings &All = Result.Findings;
   // A value from --args or --env is written in no file.
   for (Diagnostic &D : All.Found)
@@ -110,6 +111,12 @@ void Session::finish(const SourceFile &File, bool HasJobs, FileResult &Result,
   reportMergeConflicts(MayBeJob ? &File : nullptr, All);
   // A fragment's comments may serve the script that sources it.
   applySuppressions(All, HasJobs ? &File : nullptr);
+  // A current config may be at fault only in the jobs of retired scripts.
+  auto IsArchived = [&](const Diagnostic &D) {
+    return Archived.contains(Result.Path) ||
+           (D.JobFile && D.JobFile != &File &&
+            Archived.contains(D.JobFile->path()));
+  };
   applyLevels(Reader.projectOf(File.path()), IsArchived, All);
   RepeatFilter(RepeatFilter::OnceForEachJobFile).apply(All.Found);
   limit(All);

@@ -7,6 +7,8 @@
 #include "Report/CheckReport.h"
 #include "Report/ShowReport.h"
 
+#include "llvm/ADT/StringSet.h"
+
 namespace meshc {
 
 struct CheckedFile {
@@ -29,8 +31,9 @@ public:
   /// @{
   CheckedFile read(const SourceFile &File, bool IsNamed);
   /// Applies comments and levels to the findings, and puts them in order.
+  /// \p Archived has the paths of the files whose jobs are retired.
   void finish(const SourceFile &File, bool HasJobs, FileResult &Result,
-              bool IsArchived = false);
+              const llvm::StringSet<> &Archived = {});
   /// @}
 
   SourceManager &sources() { return Sources; }

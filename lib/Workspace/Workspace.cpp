@@ -253,7 +253,7 @@ FileResult Workspace::check(const FoundPath &Found) {
       Result.Reason.clear();
     }
   }
-  Alone.finish(*File, Own.HasJobs, Result, Found.IsArchived);
+  Alone.finish(*File, Own.HasJobs, Result, Archived);
   return Result;
 }
 
@@ -265,6 +265,9 @@ std::vector<FileResult> Workspace::checkAll(ArrayRef<FoundPath> Paths) {
                     [&](size_t I) { Alone.sources().status(Paths[I].Path); });
   for (const FoundPath &Next : Paths)
     Alone.sources().reserveName(Next.Path);
+  for (const FoundPath &Next : Paths)
+    if (Next.IsArchived)
+      Archived.insert(Next.Path);
 
   // One module may be reached from many scripts.
   llvm::SetVector<const SourceFile *> Launchers;

@@ -55,6 +55,8 @@ private:
   ReferenceIndex Owners;
   ImportIndex Imports;
   bool IsGivenCheckpoint;
+  /// The paths of checkAll that are archived.
+  llvm::StringSet<> Archived;
 
   std::mutex OutlinesLock, OwnersLock;
   std::map<std::pair<const SourceFile *, bool>, Outline> Outlines;

@@ -43,6 +43,16 @@ forced = ["a/out/x0.toml", "x1.toml"]
 git(tree, "add", "-f", *forced)
 assert [f["path"] for f in report(tree)["files"]] == sorted(visible + forced)
 assert "out/x0.toml warning tp-crosses-nodes" in found(tree / "a")
+START = "deepspeed train.py --deepspeed zero.json --per_device_train_batch_size 1\n"
+UNSTATED = {
+    "jobs/a.sh": START.replace("\n", " --gradient_accumulation_steps 4\n"),
+    "zero.json": '{"zero_optimization": {"stage": 2}}',
+}
+tree = repository("forced", UNSTATED | {".gitignore": "*.sh\n"})
+assert found(tree, "zero.json") == []
+git(tree, "add", "-f", "jobs")
+elsewhere = os.environ | {"GIT_INDEX_FILE": str(tree / "another-index")}
+assert found(tree, "zero.json", env=elsewhere) == ["zero.json warning batch-mismatch"]
 
 # Nobody mends a retired job, unless they ask about it or a current job shares its fault.
 tree = repository("retired", {"Old_runs/a/job.toml": BAD, "golden/job.toml": BAD})
@@ -53,10 +63,13 @@ for named in ("Old_runs", "Old_runs/a/job.toml"):
     assert "Old_runs/a/job.toml warning tp-crosses-nodes" in found(tree, ".", named)
 (tree / "meshc.toml").write_text('rules = { tp-crosses-nodes = "warning" }\n')
 assert found(tree) == ["Old_runs/a/job.toml warning tp-crosses-nodes", WARNED]
-START = "deepspeed train.py --deepspeed zero.json --per_device_train_batch_size 1\n"
 TYPO = '{"zero_optimization": {"stage": 2}, "gradient_cliping": 1.0}'
 tree = repository("shared", {"archive/a.sh": START, "b.sh": START, "zero.json": TYPO})
 assert [each for each in found(tree) if "unknown-key" in each] == ["zero.json warning unknown-key"]
+tree = repository("unused", {name.replace("jobs", "old"): text for name, text in UNSTATED.items()})
+assert found(tree) == ["zero.json remark batch-mismatch"]
+(tree / "b.sh").write_text(UNSTATED["jobs/a.sh"])
+assert found(tree) == ["zero.json warning batch-mismatch"]
 
 # Comments.
 IGNORE = "# meshc: ignore[tp-crosses-nodes] one fabric"

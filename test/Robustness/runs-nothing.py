@@ -46,7 +46,7 @@ starting = {
 }
 assert len(libraries) > 1 and starting == {"libmeshcGit.a"}, starting
 
-# `diff` starts git to read objects, and a named file starts nothing. Each program logs its call.
+# `diff` starts git, to read objects. Each program here logs its call.
 LOG, PROGRAMS = SCRATCH / "log", SCRATCH / "programs"
 PROGRAMS.mkdir()
 for name in ["git", "sh", "bash", "env", "rm", "touch", "sed", "mv", "srun", "torchrun"]:
@@ -69,9 +69,9 @@ READING = {"rev-parse", "ls-tree", "ls-files", "cat-file"}
 calls = started_by("diff")
 assert calls and all(words[0] == "git" and READING & set(words) for words in calls), calls
 
-# A folder's walk asks git once, and only if a rule ignores something. git runs no helper.
+# Another command asks git only if a rule ignores something. git runs no helper.
 assert started_by("check", ".") == []
 change.edit({".gitignore": "out\n*.json\n", "out/a.sh": LAUNCH, "b.json": "{}"})
 change.git("config", "core.fsmonitor", str(PROGRAMS / "touch"))
-[call] = started_by("check", ".")
-assert call[0] == "git" and "ls-files" in call, call
+calls = started_by("check", ".")
+assert calls and all(words[0] == "git" and "ls-files" in words for words in calls), calls

@@ -2,7 +2,7 @@
 //
 // From runtime/config.py, runtime/precision_config.py, runtime/zero/config.py,
 // runtime/zero/offload_config.py and runtime/tensor_parallel/config.py, in
-// DeepSpeed 0.7.0 to 0.20.4, and from runtime/zero/constants.py in 0.6.7.
+// DeepSpeed 0.7.0 to 0.20.4.
 //
 //===----------------------------------------------------------------------===//
 
@@ -93,10 +93,6 @@ static constexpr Key Keys[] = {
      "model_persistence_threshold stage3_model_persistence_threshold "
      "max_live_parameters stage3_max_live_parameters max_reuse_distance "
      "stage3_max_reuse_distance", Size},
-    {Zero, "cpu_offload_params", Switch, Always, {0, 6, LastPatch},
-     "zero_optimization.cpu_offload_param"},
-    {Zero, "allgather_size", Size, Always, {0, 6, LastPatch},
-     "zero_optimization.allgather_bucket_size"},
     {Zero, "memory_efficient_linear", Switch, {0, 9, 0}},
     {Zero, "mics_shard_size", Type::count(-1).taking(Type::Coerced),
      {0, 9, 2}, {0, 19, 6}},

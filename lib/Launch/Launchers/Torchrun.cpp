@@ -97,16 +97,28 @@ static LauncherOptions optionsFromVariables(const shell::State &Shell) {
   return Defaults;
 }
 
+/// Whether the script's own arguments are expanded after \p From and before
+/// \p To.
+static bool passesArgumentsBetween(const Location &From, const Location &To) {
+  return From.File == To.File &&
+         llvm::any_of(words("$@ $* ${@ ${*"), [&](StringRef All) {
+           return To.File->text().slice(From.Begin, To.Begin).contains(All);
+         });
+}
+
 // PyTorch's torch/distributed/run.py
 static Agent readTorchrun(LauncherCall &Call) {
   auto &[Loc, Options, InStep, Resources, Shell, Found, IsOnePart] = Call;
+  Diagnostics Misspelt;
+  Options.reportMisspelt(
+      "torchrun", TorchrunSyntax,
+      "nnodes nproc-per-node node-rank master-addr master-port rdzv-backend "
+      "rdzv-endpoint rdzv-id rdzv-conf max-restarts standalone",
+      Misspelt);
   // A program that "$@" gives is not seen, and its flags then seem torchrun's.
-  if (Options.precedeCommand())
-    Options.reportMisspelt(
-        "torchrun", TorchrunSyntax,
-        "nnodes nproc-per-node node-rank master-addr master-port rdzv-backend "
-        "rdzv-endpoint rdzv-id rdzv-conf max-restarts standalone",
-        Found);
+  for (Diagnostic &D : Misspelt)
+    if (Options.precedeCommand() || !passesArgumentsBetween(Loc, D.Loc))
+      Found.push_back(std::move(D));
   Options.inherit(optionsFromVariables(Shell.state()));
   Resources.reportUnsetVariables(Options, Shell.state(), Found);
 
