@@ -18,6 +18,7 @@ namespace {
 /// Finds the files to compare, and the old self of each.
 struct Pairing {
   SourceManager &Before, &After;
+  ArrayRef<std::string> Committed;
 
   PathSet walk(ArrayRef<std::string> Paths) const;
   bool isOnOneSide(StringRef Path) const {
@@ -32,7 +33,7 @@ struct Pairing {
 PathSet Pairing::walk(ArrayRef<std::string> Paths) const {
   PathSet All;
   for (SourceManager *Sources : {&Before, &After})
-    for (const FoundPath &Next : findFiles(Paths, *Sources))
+    for (const FoundPath &Next : findFiles(Paths, *Sources, Committed))
       if (Sources->status(Next.Path).isRegularFile())
         All[relativePath(Next.Path, ".")] |= Next.IsNamed;
   return All;
@@ -94,10 +95,11 @@ static std::vector<const SourceFile *> addOwners(PathSet &Chosen,
 }
 
 DiffResult meshc::compareJobs(SourceManager &Before, SourceManager &After,
+                              ArrayRef<std::string> Committed,
                               ArrayRef<std::string> Paths,
                               const std::string &Root,
                               const JobOptions &Options) {
-  Pairing Files{Before, After};
+  Pairing Files{Before, After, Committed};
   const PathSet Asked = Files.walk(Paths);
   PathSet Chosen = Asked;
   std::vector<const SourceFile *> Named = addOwners(Chosen, After);

@@ -9,9 +9,11 @@
 namespace meshc {
 
 /// Compares the jobs in \p Paths, and those that use a file which is named
-/// there. A renamed file is followed to anywhere in \p Root. The locations in
-/// the result point into \p After.
+/// there. \p Committed lists the files of the commit that \p Before shows. A
+/// renamed file is followed to anywhere in \p Root. The locations in the result
+/// point into \p After.
 DiffResult compareJobs(SourceManager &Before, SourceManager &After,
+                       ArrayRef<std::string> Committed,
                        ArrayRef<std::string> Paths, const std::string &Root,
                        const JobOptions &Options);
 

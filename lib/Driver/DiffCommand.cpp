@@ -67,8 +67,11 @@ static Expected<DiffResult> compareWithCommit(Options Given,
   bool IsOfSubfolder = Given.Paths.empty() && Repository->pathToRoot() != ".";
   if (Given.Paths.empty())
     Given.Paths = {"."};
-  DiffResult Result = compareJobs(Before, Sources, Given.Paths,
-                                  Repository->pathToRoot(), Given.Job);
+  DiffResult Result =
+      compareJobs(Before, Sources,
+                  llvm::to_vector_of<std::string>(
+                      llvm::make_first_range(Listed->Committed)),
+                  Given.Paths, Repository->pathToRoot(), Given.Job);
   if (llvm::Error Failure = Files->takeFailure())
     return Failure;
   Result.Revision = Revision;

@@ -36,10 +36,15 @@ struct WalkEntry {
 /// those, as after `git add -f`. It asks git once for each repository.
 class TrackedPaths {
 public:
-  explicit TrackedPaths(const SourceManager &Sources) : Sources(Sources) {}
+  TrackedPaths(const SourceManager &Sources, ArrayRef<std::string> Committed)
+      : Sources(Sources) {
+    add(Committed);
+  }
   bool contains(StringRef Path);
 
 private:
+  void add(ArrayRef<std::string> Files);
+
   const SourceManager &Sources;
   llvm::StringSet<> Roots, Paths;
 };
@@ -48,6 +53,7 @@ struct Walker {
   const SourceManager &Sources;
   bool (*TakesFile)(StringRef Name);
   bool TakesSubfolders = true;
+  ArrayRef<std::string> Committed = {};
 
   void readIgnoreFile(StringRef Folder, StringRef Name,
                       IgnoreRules &Rules) const;
@@ -57,15 +63,18 @@ struct Walker {
 };
 } // namespace
 
+void TrackedPaths::add(ArrayRef<std::string> Files) {
+  for (StringRef Next : Files)
+    while (!Next.empty() && Paths.insert(Next).second)
+      Next = path::parent_path(Next);
+}
+
 bool TrackedPaths::contains(StringRef Path) {
   std::string Whole = absolutePath(Path);
   if (std::optional<std::string> Root =
           Sources.repositoryRoot(path::parent_path(Whole));
       Root && Roots.insert(*Root).second)
-    for (const std::string &File : Git::listTracked(*Root))
-      for (StringRef Next = File;
-           Next.size() > Root->size() && Paths.insert(Next).second;)
-        Next = path::parent_path(Next);
+    add(Git::listTracked(*Root));
   return Paths.contains(Whole);
 }
 
@@ -153,7 +162,7 @@ std::vector<FoundPath> Walker::walk(ArrayRef<std::string> Paths) const {
                            ? std::make_shared<IgnoreRules>(rulesAbove(Path))
                            : nullptr});
   auto IsFolder = [](const WalkEntry &Next) { return Next.Rules != nullptr; };
-  TrackedPaths Tracked(Sources);
+  TrackedPaths Tracked(Sources, Committed);
   while (llvm::any_of(Entries, IsFolder)) {
     constexpr size_t EntriesPerThread = 64;
     std::vector<std::vector<WalkEntry>> Listings(Entries.size());
@@ -202,8 +211,10 @@ static bool isScriptOrYaml(StringRef Name) {
 static bool hasPythonExtension(StringRef Name) { return Name.ends_with(".py"); }
 
 std::vector<FoundPath> meshc::findFiles(ArrayRef<std::string> Paths,
-                                        const SourceManager &Sources) {
-  return Walker{Sources, isScriptOrConfig}.walk(Paths);
+                                        const SourceManager &Sources,
+                                        ArrayRef<std::string> Committed) {
+  return Walker{Sources, isScriptOrConfig, /*TakesSubfolders=*/true, Committed}
+      .walk(Paths);
 }
 
 std::vector<FoundPath> meshc::findFilesAsAHook(ArrayRef<std::string> Paths,

@@ -22,9 +22,11 @@ struct FoundPath {
 /// \p Paths without repeats, each folder replaced by the configs and scripts
 /// below it in sorted order. Hidden folders, installed packages and links to
 /// folders are not entered, and what a .gitignore lists is left out unless git
-/// tracks it.
+/// tracks it. If \p Sources shows a commit, \p Committed has the absolute paths
+/// of its files, which git may have ceased to track.
 std::vector<FoundPath> findFiles(ArrayRef<std::string> Paths,
-                                 const SourceManager &Sources);
+                                 const SourceManager &Sources,
+                                 ArrayRef<std::string> Committed = {});
 
 /// Like findFiles, but with Python files too, and each as if the user had named
 /// it.

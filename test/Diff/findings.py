@@ -79,6 +79,10 @@ for tp, level in {4: None, 2: "error"}.items():
 # A script that git tracks is compared, whatever a .gitignore says.
 change = Change({"a.sh": megatron()}).edit({".gitignore": "*.sh\n", "a.sh": megatron(batch=128)})
 same(len(change.json()["jobs"]), 1)
+# So is one that git tracked then.
+change = Change({"runs/a.sh": megatron()}).edit({".gitignore": "runs\n"})
+change.git("rm", "runs/a.sh")
+same([job["status"] for job in change.json()["jobs"]], ["removed"])
 
 # Comments and levels apply.
 same(stranded(TORCH, TORCH + " # meshc: ignore[checkpoint-mesh]"), None)
