@@ -45,7 +45,8 @@ void Evaluator::converge(Branch Other) {
     Work += Candidates ? Candidates->size() / 8 : 0;
     return Text::hole(Other.Loc,
                       uncertainty({.Reason = Other.Reason,
-                                   .Candidates = std::move(Candidates)}));
+                                   .Candidates = std::move(Candidates),
+                                   .ChosenBy = Other.Why}));
   };
   size_t Differences = 0;
   Now = merge(std::move(Other.Then), Now, MakeHole, Differences);
@@ -68,12 +69,15 @@ Truth Evaluator::choose(Truth Condition, Location Loc, Action Then,
     return *Condition.Holds ? Then() : Else();
 
   Now.Conditions.push_back({Loc, Condition.Why});
-  Branch Other{snapshot(), Flow::Normal, Loc,
+  Branch Other{snapshot(),
+               Flow::Normal,
+               Loc,
                Condition.Why ? Condition.Why->Reason
                : Loc ? formatted("the branch that line {} takes is not known",
                                  Loc.position().Line)
                      : "the outcome of a command is not known",
-               Now.Conditions.size() - 1};
+               Now.Conditions.size() - 1,
+               Condition.Why};
   Now.Conditions.back().Shows = Condition.Shows;
   Truth First, Second;
   Text Printed = capture([&] { return First = Then(); });

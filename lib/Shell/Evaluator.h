@@ -157,6 +157,8 @@ private:
     std::string Reason;
     /// How many of the state's conditions lie outside the choice.
     size_t Enclosing = 0;
+    /// What left the choice undecided, or null.
+    const Uncertainty *Why = nullptr;
   };
 
   // Evaluator.cpp

@@ -143,7 +143,7 @@ Items Evaluator::expandDefault(const Part &P, std::optional<Items> Value) {
   if (Value && !Value->empty())
     Lacks = P.Operator.front() == ':' ? isEmpty(join(*Value)) : Truth{false};
   if (!Lacks.Holds) {
-    Uncertainty Why{.Reason = Lacks.Why->Reason};
+    Uncertainty Why{.Reason = Lacks.Why->Reason, .ChosenBy = Lacks.Why};
     if (isArgument(P.Name) ? !Now.Arguments : !Now.find(P.Name))
       Why.Tag = CallersTag;
     std::string Operand = expandJoined(P.Operand).str().str();

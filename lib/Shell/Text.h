@@ -38,6 +38,8 @@ struct Uncertainty {
   std::optional<std::string> Default = std::nullopt;
   /// For the script's own path, the `$0` from which the text was computed.
   Location Read = {};
+  /// For text that a branch or a default chooses, what left that undecided.
+  const Uncertainty *ChosenBy = nullptr;
 };
 
 /// The tag on the value of a variable or an argument of the script's caller.

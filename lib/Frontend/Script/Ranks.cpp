@@ -18,6 +18,15 @@ static bool isOfInterest(StringRef Name) {
                        "FI_EFA_USE_DEVICE_RDMA RDMAV_FORK_SAFE");
 }
 
+/// Whether \p Test may hold in some tasks and not in others. It may look at the
+/// rank itself, or at a role that was chosen by it.
+static bool sortsTasks(const shell::Condition &Test) {
+  for (const shell::Uncertainty *Why = Test.Why; Why; Why = Why->ChosenBy)
+    if (tags::differsByTask(Why->Tag))
+      return true;
+  return false;
+}
+
 Launch meshc::describeLaunch(const Allocation &Resources, const Step &InStep,
                              const Agent &ByAgent, const shell::State &Shell,
                              Diagnostics &Found) {
@@ -73,9 +82,7 @@ Launch meshc::describeLaunch(const Allocation &Resources, const Step &InStep,
     L.Agent.MeetingPointVaries = HasTag("MASTER_ADDR", tags::OwnHost);
     readMasterHost(Master->scalar(), Master->Loc, L.Agent);
   }
-  if (llvm::any_of(Shell.Conditions, [](const shell::Condition &Test) {
-        return Test.Why && tags::differsByTask(Test.Why->Tag);
-      })) {
+  if (llvm::any_of(Shell.Conditions, sortsTasks)) {
     L.Step.Tasks = L.Step.TasksPerNode =
         Count::unknown("only some of the tasks start the program");
     L.Step.InBackground = Flag::fixed(true);
