@@ -11,7 +11,8 @@ A backslash continues a line only if it is the last character. If a space or a
 comment follows it, or if it is missing, the program starts without the rest of
 its flags. A `#` in a string of flags starts no comment: the program gets it as
 an argument or, if `eval` or `bash -c` runs the string, none of the flags below.
-`NAME = value` runs a command called `NAME`, and sets nothing.
+`NAME = value` runs a command called `NAME`, and sets nothing. `python`
+finds `torch.distributed.launch` only after `-m`, and has no module `torchrun`.
 
 sbatch reads `#SBATCH` only at the start of a line, and only before the first
 command, even if that is just `set -e`. It expands no variables in these lines.

@@ -406,18 +406,45 @@ bool Unwrapper::unwrapSubmission(const Scheduler &To, Words Command) {
   return true;
 }
 
+/// PyTorch's launchers are modules, but for the program torchrun. Python is
+/// given \p Name as a module if \p AsModule, and otherwise as a file.
+static void reportMisnamedLauncher(const Text &Name, bool AsModule,
+                                   Diagnostics &Found) {
+  if (AsModule && Name.str() == "torchrun")
+    Found.push_back(
+        {Rule::BrokenCommand,
+         Severity::Error,
+         Name.location(),
+         "torchrun is a program, and Python has no such module",
+         {},
+         "run torchrun itself, or python -m torch.distributed.run"});
+  else if (!AsModule && Name.str().starts_with("torch.distributed."))
+    Found.push_back(
+        {Rule::BrokenCommand,
+         Severity::Error,
+         Name.location(),
+         formatted("Python takes {} for a file, and finds none", Name.str()),
+         {},
+         "put -m before it"});
+}
+
 void Unwrapper::unwrapPython(Words Command) {
+  bool RunsModule = false;
   for (; !Command.empty() && Command[0].str().starts_with("-");
        Command = Command.drop_front()) {
     if (Command[0].str() == "-c")
       return;
+    RunsModule |= Command[0].str().contains('m');
     if (isOneOf(Command[0].str(), "-X -W") && Command.size() > 1)
       Command = Command.drop_front();
   }
   if (Command.empty())
     return;
-  if (findLauncher(programName(Command[0])))
+  if (findLauncher(programName(Command[0]))) {
+    if (!Shell.readFile(Text(Command[0].str().str() + ".py", {})))
+      reportMisnamedLauncher(Command[0], RunsModule, Found);
     return unwrap(Command);
+  }
   // A tool that submits jobs takes their command after `--`.
   Words Inner =
       Command.drop_until([](const Text &Word) { return Word.str() == "--"; });
