@@ -224,9 +224,11 @@ const Node *JsonReader::readValue(unsigned Depth) {
 const Node *JsonReader::read() {
   const Node *Root = readValue(0);
   skipBlanks();
-  if (!Rest.empty())
-    return Doc.fail(here(), "expected the end of the file");
-  return Root;
+  if (Rest.empty())
+    return Root;
+  if (Root && Root->is(Node::Placeholder))
+    return Doc.fail(Root->Loc, "this file is read as JSON, so expected '{'");
+  return Doc.fail(here(), "expected the end of the file");
 }
 
 const Node *meshc::readJson(Document &Doc) { return JsonReader(Doc).read(); }

@@ -121,6 +121,8 @@ static Role rolloutRole(const Settings &S, const Role &Actor,
     On.WorldSize = Count::unknown(S.isOn("--colocate").From.Reason);
   if (S.root().find("--sglang-config"))
     Each = Count::unknown("--sglang-config sizes the engines");
+  if (S.root().find("--vllm-data-parallel-size"))
+    Each = Count::unknown("a fork divides its vLLM engines into replicas");
   if (Count All = On.WorldSize.unset()
                       ? productOf({On.Nodes, On.GpusPerNode}, "")
                       : On.WorldSize;

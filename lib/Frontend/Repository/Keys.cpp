@@ -83,6 +83,11 @@ void meshc::readKeys(const Block &Statements, StringRef RootClass,
   if (const Statement *Root = findDataclass(Statements, RootClass))
     Into.HasAllOptions = readFields(Statements, *Root, "", Into);
   readDottedFlags(Statements, Into);
+  // A parser that takes only the config's path says nothing about its keys.
+  if (llvm::all_of(Into.Options.keys(), [](StringRef Path) {
+        return isOneOf(Path, "job job.config_file");
+      }))
+    Into.Options.clear();
   Into.Lists = Into.Options.empty() ? Checkout::Names : Checkout::Paths;
   if (Into.Lists == Checkout::Paths)
     return;
