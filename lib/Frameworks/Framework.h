@@ -84,6 +84,8 @@ struct SourceLayout {
   /// The folder of the copy's own programs, and the text by which one of them
   /// hands over to the parser.
   StringRef ProgramFolder = ".", MainCall = {};
+  /// The one of those programs that shows whether the others patch the copy.
+  StringRef StockProgram = {};
   /// The parameter through which a program adds flags of its own, and the one
   /// that makes the parser pass over those that it lacks.
   StringRef Extender = {}, Lenience = {};

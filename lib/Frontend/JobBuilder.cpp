@@ -111,8 +111,8 @@ LoadContext JobBuilder::identifyCode(const Framework &F) {
   for (const SourceFile *From : {Load.Program, Loc.File})
     if (From && !Load.Source)
       Load.Source = Context.Code.checkoutFor(F, *From);
-  if (Load.Source && !F.Source->OnlyCastsDoubt && Load.Program &&
-      isPatchedBy(*Load.Program, *Load.Source, Context.Sources)) {
+  if (Load.Source && !F.Source->OnlyCastsDoubt &&
+      isPatchedBy(Load.Program, *Load.Source, *F.Source, Context.Sources)) {
     Load.Source = nullptr;
     return Load;
   }

@@ -38,6 +38,7 @@ inline constexpr SourceLayout Source{
              "megatron/core/transformer/transformer_config.py "
              "megatron/core/transformer/moe/moe_layer.py:num_experts",
     .MainCall = "pretrain(",
+    .StockProgram = "pretrain_gpt.py",
     .Extender = "extra_args_provider",
     .Lenience = "ignore_unknown_args",
     // DeepSpeed's __init__.py

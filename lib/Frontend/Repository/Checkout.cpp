@@ -100,10 +100,15 @@ std::shared_ptr<const Checkout> meshc::readCheckout(StringRef Root,
   return std::make_shared<Checkout>(std::move(Read));
 }
 
-bool meshc::isPatchedBy(const SourceFile &Program, const Checkout &Source,
-                        const SourceManager &Sources) {
+bool meshc::isPatchedBy(const SourceFile *Program, const Checkout &Source,
+                        const SourceLayout &Layout, SourceManager &Sources) {
+  if (!Program && !Layout.StockProgram.empty())
+    Program = Sources.tryOpen(
+        shortPath(absolutePath(Layout.StockProgram, Source.Root)));
+  if (!Program)
+    return false;
   std::string Parser = absolutePath(Source.Parser);
-  for (StringRef Line : llvm::split(Program.text(), '\n')) {
+  for (StringRef Line : llvm::split(Program->text(), '\n')) {
     if (!Line.consume_front("import ") && !Line.consume_front("from "))
       continue;
     StringRef Package = Line.take_front(Line.find_first_of(". \r"));

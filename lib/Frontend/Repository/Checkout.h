@@ -14,9 +14,10 @@ std::shared_ptr<const Checkout> readCheckout(StringRef Root,
                                              SourceManager &Sources);
 
 /// Whether \p Program imports a package that rewrites \p Source as it loads, as
-/// MindSpeed does for Ascend. The copy then does not show what will run.
-bool isPatchedBy(const SourceFile &Program, const Checkout &Source,
-                 const SourceManager &Sources);
+/// MindSpeed does for Ascend. The copy then does not show what will run. Its
+/// stock program stands in for a \p Program that is null.
+bool isPatchedBy(const SourceFile *Program, const Checkout &Source,
+                 const SourceLayout &Layout, SourceManager &Sources);
 
 /// Whether \p Program lies beside \p Source, and neither adds a flag to its
 /// parser nor takes one away.
