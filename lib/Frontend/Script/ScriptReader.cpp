@@ -12,6 +12,7 @@
 #include "Frontend/Script/Ranks.h"
 #include "Launch/Exports.h"
 #include "Launch/Launcher.h"
+#include "Support/Blank.h"
 #include "Support/Paths.h"
 #include "Syntax/Document.h"
 
@@ -351,7 +352,8 @@ static std::vector<Text> pathsOf(ArrayRef<ArrayRef<Text>> Layers,
 /// A scheduler runs a copy of the script, so a launch at \p Launch goes wrong
 /// if one of its \p Paths is found by way of `$0`.
 static std::optional<Diagnostic>
-judgeOwnPath(ArrayRef<Text> Paths, const Scheduler &By, Location Launch) {
+judgeOwnPath(ArrayRef<Text> Paths, const Allocation &Job, Location Launch) {
+  const Scheduler &By = *Job.By;
   auto HasOwnPath = [](const Text &T) { return T.hasTag(tags::ScriptPath); };
   const Text *Path = llvm::find_if(Paths, HasOwnPath);
   if (Path == Paths.end())
@@ -366,6 +368,12 @@ judgeOwnPath(ArrayRef<Text> Paths, const Scheduler &By, Location Launch) {
                formatted("this depends on the script's own path, but {} runs "
                          "a copy in its spool folder",
                          By.Program)};
+  // Under an unfilled header that asks for nothing, a script is run by hand.
+  if (!Job.Nodes.stated() && Job.Tasks.unset() && Job.RequestedGpus.unset() &&
+      llvm::any_of(Job.Options.all(), [](const LauncherOptions::Option &Given) {
+        return isBlank(Given.Value.str(), Given.Loc);
+      }))
+    D.Level = Severity::Remark;
   if (D.Loc.File != Launch.File || D.Loc.Begin < Launch.Begin)
     D.Notes.push_back({Launch, "this launch uses the path"});
   if (!By.FolderVariable.empty())
@@ -418,7 +426,7 @@ void ScriptReader::record(Words Command) {
     if (std::optional<Diagnostic> Misled =
             judgeOwnPath(pathsOf(Open.Layers, Command, Shell.state().Folder,
                                  absolutePath(File.path())),
-                         *Resources.By, New.Loc)) {
+                         Resources, New.Loc)) {
       Found.push_back(std::move(*Misled));
       UsesOwnPath = true;
     }

@@ -88,6 +88,12 @@ torchrun --standalone --nproc-per-node=8 train.py
 torchrun --standalone "$(dirname "$0")/train.py"
 torchrun --standalone "$(dirname "$0")/test.py"
 
+# ----- Nobody submits this header, so the script is run by hand.
+#PBS -N <name>
+# expected-remark @+2 {{this depends on the script's own path}}
+# expected-help @+1 {{use $PBS_O_WORKDIR}}
+torchrun --standalone "$(dirname "$0")/train.py"
+
 # ----- qsub's command line beats the header of what it submits.
 qsub -l select=3 -v GPUS=4 <<'END' # expected-note {{select is 3}}
 #PBS -l select=1:ngpus=4
