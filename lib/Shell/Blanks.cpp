@@ -1,7 +1,8 @@
 //===- Blanks.cpp - Settings that the user has yet to fill in -------------===//
 //
 // An example script often has `IMAGE=""`, and refuses to go on until its user
-// has written something there. It is read as it will be by then.
+// has written something there, or asks for that in a comment. It is read as it
+// will be by then.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,7 +20,12 @@ void Evaluator::noteBlank(const Assignment &A) {
         return P.Type == Part::Literal && P.Chars.empty();
       }))
     return;
-  if (BlankPlaces.try_emplace({A.Loc.File, A.Loc.Begin}, false).first->second)
+  StringRef Comment = A.Loc.File->lineAt(A.Loc.Begin).split('#').second;
+  bool IsAskedFor =
+      !AssumesNothing && (Comment.contains_insensitive("todo") ||
+                          Comment.contains_insensitive("fill in"));
+  if (BlankPlaces.try_emplace({A.Loc.File, A.Loc.Begin}, IsAskedFor)
+          .first->second)
     fillIn(A.Name);
 }
 

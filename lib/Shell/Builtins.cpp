@@ -272,6 +272,14 @@ std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
   StringRef First = Operands.empty() ? "" : Operands[0].str();
   Truth Succeeds{true, C.Words[0].uncertainty()};
 
+  // These only keep a function from standing in for the builtin.
+  auto IsPrefix = [](const Text &Word) {
+    return isOneOf(Word.str(), "builtin command");
+  };
+  if (IsPrefix(C.Words[0])) {
+    Command Inner{Operands.drop_while(IsPrefix).vec(), C.Input, C.Loc};
+    return Inner.Words.empty() ? Succeeds : callBuiltin(Inner);
+  }
   if (Name == "true" || Name == ":" || Name == "false")
     return Truth{Name != "false", Succeeds.Why};
   if (Name == "test" || Name == "[")
@@ -293,8 +301,8 @@ std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
     return Truth();
   }
   if (Name == "getopts") {
+    forget(C);
     if (Now.Arguments ? !Now.Arguments->empty() : AssumesNothing) {
-      forget(C);
       assign("OPTARG", unknown(C.Loc, "meshc does not follow `getopts`"),
              C.Loc);
       return Truth();

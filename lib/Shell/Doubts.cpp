@@ -33,13 +33,30 @@ static bool setsUpEnvironment(const Text &Script) {
                       [&](StringRef Folder) { return Path.contains(Folder); });
 }
 
+/// Whether a variable says which one \p S sets, as in `export "$key=$value"`.
+static bool setsChosenVariable(const Statement &S) {
+  StringRef Name = commandNameOf(S);
+  if ((Name != "eval" && !isOneOf(Name, Declarers)) || S.Words.size() < 2)
+    return false;
+  const RawWord &Operand = Name == "eval" ? S.Words[1] : S.Words.back();
+  auto First = llvm::find_if(Operand, [](const Part &P) {
+    return P.Type != Part::Literal || !P.Chars.empty();
+  });
+  return First != Operand.end() && First->Type == Part::Parameter;
+}
+
 /// Puts \p Why, if it is an assumption, on what \p Untaken would have replaced.
 void Evaluator::doubtAssigned(const Statement &Untaken,
                               const Uncertainty *Why) {
   if (AssumesNothing || !Why || Why->Level != Uncertainty::Assumed)
     return;
+  // Outside a loop, `eval` is more often the way in which a script launches.
+  bool IsLoop =
+      Untaken.Type == Statement::For || Untaken.Type == Statement::While;
   forEachStatement(Untaken, [&](const Statement &S) {
     spend(1, S.Loc);
+    if (IsLoop && setsChosenVariable(S))
+      admitHiddenSettings(S.Loc);
     for (const Assignment &A : S.Words.empty() ? S.Assignments : S.Declared) {
       const Variable *Old = Now.find(A.Name);
       // An array that collects the arguments holds whatever the caller gives.

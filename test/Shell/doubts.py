@@ -26,6 +26,10 @@ while getopts b: flag; do case $flag in b) BATCH=$OPTARG;; esac; done
 parse() { while getopts b: flag; do BATCH=$OPTARG; done; }; parse "$@"
 while [ $# -gt 0 ]; do BATCH=$1; shift; done
 for word in "$@"; do BATCH=$word; done
+for word in "$@"; do key=${word%%=*}; export "$key=${word#*=}"; done
+while [ $# -gt 0 ]; do eval "$1"; shift; done
+builtin source ../private/sizes.sh
+command eval "$(settings --shell)"
 [ -n "$1" ] && BATCH=$1
 if [ "${SIZE:-small}" = large ]; then BATCH=64; fi
 case ${SIZE:-small} in large) BATCH=64;; esac
@@ -45,6 +49,8 @@ export "NCCL_$(settings)=1"
 read -r -p "$(settings)" answer
 while getopts l: flag; do LOG=$OPTARG; done
 source "$1"; BATCH=20
+for word in "$@"; do export LOG="$word"; done
+if [ -n "$DEBUG" ]; then eval "$TRACER"; fi
 (while true; do probe || exit 1; sleep 9; done) &
 (N=0; while :; do N=$((N + 1)); probe; done) &
 while [ -z "$READY" ]; do sleep 9; done
