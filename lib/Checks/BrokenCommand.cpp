@@ -17,7 +17,7 @@ finds `torch.distributed.launch` only after `-m`, and has no module `torchrun`.
 sbatch reads `#SBATCH` only at the start of a line, and only before the first
 command, even if that is just `set -e`. It expands no variables in these lines.
 It also runs a copy of the script, so `$0` does not lead to the script's folder.
-That is a remark if the directives have a blank and ask for no resources.
+That is a remark if the directives have a blank and ask for no nodes, tasks or GPUs.
 An ignored directive is a remark unless it sets the size of the job. Variables
 in the directives of a template are not reported.
 

@@ -210,7 +210,7 @@ Version Schema::newestVersion() const {
 }
 
 Expected<Version> Schema::parseVersion(StringRef Text) const {
-  if (Releases.empty())
+  if (IsClosed)
     return failure(formatted("{} has no versions to pin", Name));
   if (Text == "main")
     return newestVersion();
@@ -222,9 +222,13 @@ Expected<Version> Schema::parseVersion(StringRef Text) const {
     std::replace(Dotted.begin(), Dotted.end(), '-', '.');
   std::optional<Version> Given = Version::parse(Dotted);
   if (!Given)
-    return failure(formatted("'{}' is not a version of {}, such as {}{}", Text,
-                             Name, Releases.front().Name,
-                             isDated() ? " or 2025-08-22" : ""));
+    return failure(formatted(
+        "'{}' is not a version of {}, such as {}{}", Text, Name,
+        Releases.empty() ? StringLiteral("main") : Releases.front().Name,
+        isDated() ? " or 2025-08-22" : ""));
+  // No rule of such a framework depends on its version.
+  if (Releases.empty())
+    return Always;
   if (IsDate || !isDated())
     return *Given;
 

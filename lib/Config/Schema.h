@@ -116,9 +116,8 @@ struct SchemaTraits {
   bool NamesWholePaths = false;
   /// A string that leaves the value to another program.
   StringRef Deferred = {};
-  /// The paths of the switches that are on unless a config turns them off.
-  /// Spaces separate them.
-  StringRef OnByDefault = {};
+  /// Whether the switch at a path is on unless the config turns it off.
+  bool (*IsOnByDefault)(StringRef Path, const Node &Root) = nullptr;
   /// Whether Python's `if` gets the values of a section as they are written, so
   /// that "false" is true.
   bool (*TestsAsWritten)(StringRef Section, Version In) = nullptr;

@@ -95,6 +95,9 @@ static bool differInAbbreviation(StringRef Name, StringRef Other) {
 
 std::optional<std::string> Validator::findIntended(const KeyUse &U) const {
   StringRef Name = U.Written->Key;
+  // Keyword arguments go to another library, which takes more than is listed.
+  if (U.isOwn() && mentions(U.Section, "kwargs"))
+    return std::nullopt;
   // Looking up the versions of Megatron's thousand flags is slow, so that waits
   // until some name is close.
   std::vector<StringRef> Siblings;
@@ -153,10 +156,10 @@ bool Validator::losesNothing(const KeyUse &U, StringRef Intended) const {
                                  (Refused.is(true) && !Refused.From.IsGuess))
     return false;
   const Node &Value = *U.Written->Value;
+  bool IsOn = Keys.IsOnByDefault && Keys.IsOnByDefault(Intended, Root);
   if (const Node *There = Root.find(Intended);
       There ? Value.repeats(*There)
-            : Value.is(Node::Bool) &&
-                  (Value.Whole != 0) == isOneOf(Intended, Keys.OnByDefault))
+            : Value.is(Node::Bool) && (Value.Whole != 0) == IsOn)
     return true;
   std::string Switch = joinPath(sectionOf(Intended), "enabled");
   const Schema::Field *Field = Keys.find(Switch);
@@ -188,21 +191,25 @@ Diagnostic &Validator::reportKey(const KeyUse &U, std::string Message) {
   return Out.Found.emplace_back(std::move(D));
 }
 
-/// Whether the program of \p Call, or a module that it imports, quotes \p Flag.
-/// That finds the parser of a fork which has left the framework's layout.
-static bool isQuotedBy(const Invocation &Call, StringRef Flag) {
-  auto Quotes = [&](const SourceFile *Module) {
-    return Module && (Module->text().contains(formatted("\"{}\"", Flag)) ||
-                      Module->text().contains(formatted("'{}'", Flag)));
+/// Whether the program of \p Call, or a module that it imports, quotes \p Flag
+/// or has a dataclass field for it. That finds a program's own flags, and the
+/// parser of a fork which has left the framework's layout.
+static bool isDeclaredBy(const Invocation &Call, StringRef Flag) {
+  std::string Forms[] = {formatted("\"{}\"", Flag), formatted("'{}'", Flag),
+                         formatted("  {}: ", underscored(Flag.ltrim('-')))};
+  auto Declares = [&](const SourceFile *Module) {
+    return Module && llvm::any_of(Forms, [&](StringRef Form) {
+             return Module->text().contains(Form);
+           });
   };
-  return Quotes(Call.programFile()) || llvm::any_of(Call.imports(), Quotes);
+  return Declares(Call.programFile()) || llvm::any_of(Call.imports(), Declares);
 }
 
 void Validator::checkUnknown(const KeyUse &U) {
   std::optional<std::string> Intended = findIntended(U);
   if (StringRef Flag = U.Written->KeyLoc.text().split('=').first;
       Intended && Flag.starts_with("--") && !Around.SeesEveryFlag &&
-      Around.Call && isQuotedBy(*Around.Call, Flag))
+      Around.Call && isDeclaredBy(*Around.Call, Flag))
     Intended.reset();
   bool Refused = *refuses(U);
   Release &R = Result.Framework;

@@ -332,6 +332,9 @@ static Version torchIn(Version Named) {
 }
 
 Flag JobBuilder::hasTorchSince(Version First) {
+  if (std::optional<Pin> Given = identifyCode(pytorch::Descriptor).Pinned)
+    return Flag::fixed(llvm::cantFail(pytorch::Library.Keys().parseVersion(
+                           *Given->Label)) >= First);
   if (std::optional<Pin> Torch = identifyCode(pytorch::Library).Pinned)
     return Flag::fixed(torchIn(Torch->At) >= First);
   // A project's other packages may hold PyTorch back. Only a script that

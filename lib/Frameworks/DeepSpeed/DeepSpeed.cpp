@@ -33,7 +33,10 @@ static std::optional<Binding> bind(const Invocation &Call) {
   });
   std::optional<Argument> Config =
       Line.valueOf("--deepspeed --deepspeed_config --deepspeed-config");
-  return Config && !SplitsModel ? std::optional(Binding{Config}) : std::nullopt;
+  // DeepSpeed reads no YAML, so the program loads such a file itself.
+  if (!Config || SplitsModel || formatOf(Config->Text) == Format::Yaml)
+    return std::nullopt;
+  return Binding{Config};
 }
 
 /// DeepSpeed reads Hjson, but Hugging Face's integration reads strict JSON.

@@ -138,16 +138,20 @@ static constexpr Refusal Refusals[] = {{Zero, {0, 7}},
                                        {"tensor_parallel", {0, 16, 4}},
                                        {"fp16", {0, 17, 1}},
                                        {"bf16", {0, 17, 1}}};
+
 // deepspeed/runtime/zero/config.py
-static constexpr StringLiteral OnByDefault =
-    "zero_optimization.contiguous_gradients zero_optimization.reduce_scatter "
-    "zero_optimization.allgather_partitions "
-    "zero_optimization.compute_grad_norm "
-    "zero_optimization.load_from_fp32_weights "
-    "zero_optimization.ignore_unused_parameters "
-    "zero_optimization.memory_efficient_linear "
-    "zero_optimization.override_module_apply "
-    "zero_optimization.use_multi_rank_bucket_allreduce";
+static bool isOnByDefault(StringRef Path, const Node &Root) {
+  if (!Path.consume_front("zero_optimization."))
+    return false;
+  const Node *Stage = Root.find("zero_optimization.stage");
+  if (Path == "overlap_comm")
+    return Stage && Stage->Whole == 3;
+  return isOneOf(Path,
+                 "contiguous_gradients reduce_scatter allgather_partitions "
+                 "compute_grad_norm load_from_fp32_weights "
+                 "ignore_unused_parameters memory_efficient_linear "
+                 "override_module_apply use_multi_rank_bucket_allreduce");
+}
 
 /// A section goes through pydantic from the version that refuses its unknown
 /// keys, since it is pydantic that refuses them.
@@ -162,7 +166,7 @@ const Schema &deepspeed::keys() {
                            .Releases = Releases,
                            .Refusals = Refusals,
                            .Deferred = "auto",
-                           .OnByDefault = OnByDefault,
+                           .IsOnByDefault = isOnByDefault,
                            .TestsAsWritten = skipsPydantic},
                           {Keys});
   return All;

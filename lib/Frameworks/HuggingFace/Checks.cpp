@@ -74,7 +74,10 @@ static void checkEngineClipping(Checker &C) {
   const Flag &Omits = R.Extras[key::OmitsClipping];
   const Value<double> &Limit = R.Gradients.MaxNorm;
   const Word &Default = R.Extras[deepspeed::key::Clipping];
-  if (!Omits.is(true) || Limit.From.Kind != Origin::Written)
+  // People give a limit that no gradient reaches in order to turn clipping off.
+  constexpr double Unreached = 1e6;
+  if (!Omits.is(true) || Limit.From.Kind != Origin::Written ||
+      (*Limit >= Unreached && Default.is("0")))
     return;
   if (!Default.is(toText(*Limit)))
     C.warning("max_grad_norm has no effect, because DeepSpeed's config has no "

@@ -45,6 +45,11 @@ static std::optional<Binding> bind(const Invocation &Call) {
       "pretrain_gpt.py pretrain_bert.py pretrain_mamba.py pretrain_hybrid.py");
   if (!isMegatronCommand(Line) && !(IsStock && !Line.Unseen.Anything.empty()))
     return std::nullopt;
+  // training/arguments.py: parse_args
+  if (Line.hasAny("--yaml-cfg")) {
+    Line.Flags.clear();
+    Line.Unseen.Anything = "the file of --yaml-cfg replaces Megatron's flags";
+  }
   return IsStock ? Binding{std::nullopt, std::move(Line.Flags), Line.Unseen}
                  : bindOwnProgram(Line);
 }

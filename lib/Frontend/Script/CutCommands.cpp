@@ -107,7 +107,8 @@ static bool isOneCommand(const Location &First, const Location &Second,
 /// Whether the line of \p Backslash only sets a variable. The command then
 /// still starts, but without it.
 static bool followsAssignment(const Location &Backslash) {
-  static const llvm::Regex Assignment("^ *[A-Z_][A-Z0-9_]*=[^ ]* *\\\\");
+  static const llvm::Regex Assignment(
+      R"(^ *[A-Z_][A-Z0-9_]*=("[^"]*"|'[^']*'|\$\([^)]*\)|[^ "'])* *\\)");
   return Assignment.match(Backslash.File->lineAt(Backslash.Begin));
 }
 

@@ -286,9 +286,11 @@ static void doubtDefaults(Agent &A) {
     if (Setting.unset() || Setting.From.Kind == Origin::Default)
       Setting = {std::nullopt,
                  {Origin::Unknown, "",
-                  "something that meshc cannot read may supply it"}};
+                  "something that meshc cannot read may give the launcher more "
+                  "options"}};
   };
-  Doubt(A.Nodes);
+  if (!A.IsStandalone.is(true))
+    Doubt(A.Nodes);
   Doubt(A.NodeRank);
   Doubt(A.Master);
   // It is unset where torchrun is told to count the GPUs.
@@ -430,13 +432,25 @@ static void reportMisnamedLauncher(const Text &Name, bool AsModule,
 
 void Unwrapper::unwrapPython(Words Command) {
   bool RunsModule = false;
-  for (; !Command.empty() && Command[0].str().starts_with("-");
-       Command = Command.drop_front()) {
-    if (Command[0].str() == "-c")
+  std::vector<Text> Parted;
+  while (!RunsModule && !Command.empty() && Command[0].str().starts_with("-")) {
+    const Text &Option = Command[0];
+    Command = Command.drop_front();
+    // Python's options may share a word, up to one that takes a value.
+    size_t At = Option.str().find_first_of("cmWX");
+    if (At == StringRef::npos || Option.str().starts_with("--"))
+      continue;
+    if (Option.str()[At] == 'c')
       return;
-    RunsModule |= Command[0].str().contains('m');
-    if (isOneOf(Command[0].str(), "-X -W") && Command.size() > 1)
+    RunsModule = Option.str()[At] == 'm';
+    Text Value = Option.slice(At + 1);
+    if (RunsModule && !Value.empty()) {
+      Parted = {Value};
+      llvm::append_range(Parted, Command);
+      Command = Parted;
+    } else if (!RunsModule && Value.empty() && !Command.empty()) {
       Command = Command.drop_front();
+    }
   }
   if (Command.empty())
     return;

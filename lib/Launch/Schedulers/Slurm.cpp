@@ -56,6 +56,8 @@ Count slurm::gpusOnEach(const LauncherOptions &Options, const Count &Nodes) {
     Gpus.infer(quotientOf(Options.count("ntasks"),
                           productOf({Nodes, PerGpu}, ""),
                           "tasks / (nodes x tasks per GPU)"));
+  if (Gpus.unset() && Options.find("gpus-per-socket"))
+    return Count::unknown("the GPUs of a node depend on its sockets");
   return Gpus;
 }
 
