@@ -240,8 +240,14 @@ void Evaluator::setOptions(ArrayRef<Text> Operands) {
     bool TurnsOn = Word.starts_with("-");
     if (Word == "--" || (!TurnsOn && !Word.starts_with("+"))) {
       // An unknown word is more likely to be options, as in `set $DEBUG`.
-      if (Operands[I].known())
-        Now.Arguments = Operands.drop_front(I + TurnsOn).vec();
+      if (!Operands[I].known())
+        return;
+      ArrayRef<Text> Given = Operands.drop_front(I + TurnsOn);
+      // In `set -- $(getopt ...)`, a hole stands for all the caller's words.
+      if (Given.size() == 1 && Given[0].size() == 1 && !Given[0].isCountable())
+        Now.Arguments.reset();
+      else
+        Now.Arguments = Given.vec();
       return;
     }
     bool IsNamed = Word.contains('o') && ++I < Operands.size();

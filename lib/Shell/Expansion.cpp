@@ -62,7 +62,8 @@ std::optional<Items> Evaluator::lookUp(StringRef Name, Location Loc) {
     return Items{Text(DefaultSeparators, Loc)};
   if (Name == "PWD")
     return Items{Now.Folder};
-  if (isOneOf(Name, "? $ ! - HOME USER PATH HOSTNAME RANDOM SECONDS UID"))
+  if (isOneOf(Name, "? $ ! - HOME USER PATH HOSTNAME RANDOM SECONDS UID EUID "
+                    "PPID BASH BASHPID BASH_VERSION"))
     return Items{Text::hole(
         Loc, uncertainty({.Reason = formatted("{} is known only at run time",
                                               spelled(Name)),

@@ -321,6 +321,9 @@ void YamlReader::applyTag(Node &N, Location Tag) {
   } else if (Name != "!" && Name != (N.is(Node::Map) ? "!!map" : "!!seq")) {
     Doc.deviate(Deviation::CustomTag, Tag,
                 formatted("the tag {} is not plain YAML", Name));
+    // Only the program's own loader knows what such a scalar stands for.
+    if (N.isScalar())
+      N.Type = Node::Placeholder;
   }
 }
 
@@ -328,7 +331,7 @@ void YamlReader::applyMergeKeys(Node &Map) {
   // Earlier sources win. Of two `<<` keys, PyYAML prefers the later.
   std::vector<const Node *> Sources;
   std::erase_if(Map.Entries, [&](const Entry &E) {
-    if (E.KeyLoc.text() != "<<")
+    if (E.KeyLoc.text() != "<<" || E.Value->is(Node::Placeholder))
       return false;
     ArrayRef<const Node *> Named =
         E.Value->is(Node::List) ? ArrayRef(E.Value->Items) : ArrayRef(E.Value);

@@ -50,6 +50,7 @@ read -r -p "$(settings)" answer
 while getopts l: flag; do LOG=$OPTARG; done
 source "$1"; BATCH=20
 for word in "$@"; do export LOG="$word"; done
+if [ -z "${BASH_VERSION:-}" ]; then exec bash "$0" "$@"; fi
 if [ -n "$DEBUG" ]; then eval "$TRACER"; fi
 (while true; do probe || exit 1; sleep 9; done) &
 (N=0; while :; do N=$((N + 1)); probe; done) &
@@ -70,6 +71,10 @@ for snippet in MAY_CHANGE.split("\n"):
 for snippet in STAYS.split("\n"):
     said = findings(snippet)
     assert "error:" in said and "[not-read]" not in said, (snippet, said)
+
+# What a program prints may be any number of arguments.
+assert "error:" not in findings('eval set -- "$(getopt -o b: -- "$@")"; BATCH=${2:-20}')
+assert "error:" in findings('set -- one; BATCH=${2:-20}')
 
 # Text that is evaluated with a default in it may be sound with what the caller gives.
 for value, severity in (("'('", "error"), ("${X:-(}", "warning")):

@@ -94,6 +94,7 @@ Expected<Outcome> entry::lower(const SourceFile &File,
     J = std::move(Lowered);
     return Outcome{.JoinsGroup = true, .Work = Traced.Calls.Nodes.size()};
   }
+  EntryScript Script(Traced);
   if (Traced.Spawn) {
     const Cluster &Own = Traced.Inferred.trained().Cluster;
     R.Program.SpawnedRanks = {Own.GpusPerNode.Contents,
@@ -102,6 +103,9 @@ Expected<Outcome> entry::lower(const SourceFile &File,
       R.Cluster.Nodes = Own.Nodes;
       R.Cluster.GpusPerNode = Own.GpusPerNode;
       R.Cluster.WorldSize = {};
+    } else if (const Event *Spawning = Script.eventOf(*Traced.Spawn)) {
+      // A program may spawn only if it finds that no launcher has started it.
+      R.Program.SpawnedRanks.From = Script.shownBy(*Spawning);
     }
   }
   if (frameworkOf(J).IsFallback)
@@ -109,7 +113,6 @@ Expected<Outcome> entry::lower(const SourceFile &File,
         formatted("meshc could not work out every setting from {}",
                   File.path()),
         R);
-  EntryScript Script(Traced);
   Traced.Lightning.lower(Script, Lowered);
   Findings OfEngines;
   lowerEngines(Script, Lowered, OfEngines);

@@ -92,6 +92,8 @@ assert rules(launch("print(gpu)")) == ([], "skipped")
 
 UNDER_TORCHRUN = "torchrun --nproc-per-node 4 own.py"
 assert rules(launch(JOIN.format("gpu", 4), SPAWN, UNDER_TORCHRUN))[0] == ["process-count"]
+maybe = launch(JOIN.format("gpu", 4), f"import tool\nif tool.alone(): {SPAWN}", UNDER_TORCHRUN)
+assert [(d["rule"], d["severity"]) for d in check(maybe)] == [("process-count", "remark")]
 for size, wanted in {4: [], 8: ["process-count"]}.items():
     path = launch(JOIN.format("gpu", size), "work(dist.get_rank(), 0)", UNDER_TORCHRUN)
     assert rules(path)[0] == wanted
