@@ -86,18 +86,16 @@ Flag Validator::refuses(const KeyUse &U) const {
 }
 
 /// Whether two names end in different abbreviations, as `use_moe` and `use_moa`
-/// do. Most letters make another one, so neither is a slip for the other.
+/// or `num_cpus` and `num_gpus` do. Most letters make another one, so neither
+/// is a slip for the other.
 static bool differInAbbreviation(StringRef Name, StringRef Other) {
   auto [Start, End] = Name.rsplit('_');
-  return !End.empty() && End.size() <= 3 && Name.size() == Other.size() &&
-         Other.starts_with(Start.str() + "_");
+  return !End.empty() && (End.size() <= 3 || isOneOf(End, "cpus gpus")) &&
+         Name.size() == Other.size() && Other.starts_with(Start.str() + "_");
 }
 
 std::optional<std::string> Validator::findIntended(const KeyUse &U) const {
   StringRef Name = U.Written->Key;
-  // Keyword arguments go to another library, which takes more than is listed.
-  if (U.isOwn() && mentions(U.Section, "kwargs"))
-    return std::nullopt;
   // Looking up the versions of Megatron's thousand flags is slow, so that waits
   // until some name is close.
   std::vector<StringRef> Siblings;
@@ -195,12 +193,13 @@ Diagnostic &Validator::reportKey(const KeyUse &U, std::string Message) {
 /// or has a dataclass field for it. That finds a program's own flags, and the
 /// parser of a fork which has left the framework's layout.
 static bool isDeclaredBy(const Invocation &Call, StringRef Flag) {
-  std::string Forms[] = {formatted("\"{}\"", Flag), formatted("'{}'", Flag),
-                         formatted("  {}: ", underscored(Flag.ltrim('-')))};
+  std::string Field = formatted("  {}: ", underscored(Flag.ltrim('-')));
   auto Declares = [&](const SourceFile *Module) {
-    return Module && llvm::any_of(Forms, [&](StringRef Form) {
-             return Module->text().contains(Form);
-           });
+    StringRef Text = Module ? Module->text() : "";
+    // The default tells a field from a docstring's list of arguments.
+    return Text.contains(formatted("\"{}\"", Flag)) ||
+           Text.contains(formatted("'{}'", Flag)) ||
+           Text.split(Field).second.split('\n').first.contains(" = ");
   };
   return Declares(Call.programFile()) || llvm::any_of(Call.imports(), Declares);
 }

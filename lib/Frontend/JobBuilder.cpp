@@ -62,6 +62,8 @@ const Node *JobBuilder::peek(StringRef Path, Format Language) {
   const SourceFile *OnDisk = Contents ? Contents->wholeFile() : nullptr;
   const Document *Shared =
       OnDisk ? &Context.Configs.parse(*OnDisk, Language) : nullptr;
+  if (Shared && Shared->isIncomplete())
+    return nullptr;
   if (Shared && !Contents->uncertainty()) {
     Root = Shared->root();
     if (!Root && Language == Format::Yaml)

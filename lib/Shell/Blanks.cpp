@@ -1,17 +1,26 @@
 //===- Blanks.cpp - Settings that the user has yet to fill in -------------===//
 //
 // An example script often has `IMAGE=""`, and refuses to go on until its user
-// has written something there, or asks for that in a comment. It is read as it
-// will be by then.
+// has written something there. It is read as it will be by then. If only a
+// comment asks for the value, it may stay empty too.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Shell/Evaluator.h"
 
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace meshc;
 using namespace meshc::shell;
+
+/// Whether the comment on \p Line tells the reader to write something there.
+static bool asksForValue(StringRef Line) {
+  static const llvm::Regex Request(
+      "(^|[^a-z])(todo[: ]+(put|set|fill|enter|specify|your|path)|fill in)",
+      llvm::Regex::IgnoreCase);
+  return Request.match(Line.split('#').second);
+}
 
 /// Records \p A, which has just been made, if it is written without a value.
 void Evaluator::noteBlank(const Assignment &A) {
@@ -20,13 +29,12 @@ void Evaluator::noteBlank(const Assignment &A) {
         return P.Type == Part::Literal && P.Chars.empty();
       }))
     return;
-  StringRef Comment = A.Loc.File->lineAt(A.Loc.Begin).split('#').second;
-  bool IsAskedFor =
-      !AssumesNothing && (Comment.contains_insensitive("todo") ||
-                          Comment.contains_insensitive("fill in"));
-  if (BlankPlaces.try_emplace({A.Loc.File, A.Loc.Begin}, IsAskedFor)
-          .first->second)
+  if (BlankPlaces.try_emplace({A.Loc.File, A.Loc.Begin}, false).first->second)
     fillIn(A.Name);
+  else if (!AssumesNothing && asksForValue(A.Loc.File->lineAt(A.Loc.Begin)))
+    assign(A.Name,
+           unknown(A.Loc, formatted("${} is yet to be filled in", A.Name)),
+           A.Loc);
 }
 
 bool Evaluator::isBlank(StringRef Name) const {

@@ -233,6 +233,18 @@ void Evaluator::forget(const Command &C) {
   }
 }
 
+void Evaluator::setArguments(std::vector<Text> Given) {
+  // In `set -- $(getopt ...)`, one hole stands for any number of arguments.
+  if (Given.size() == 1 && Given[0].size() == 1 && !Given[0].known() &&
+      !Given[0].isCountable() &&
+      Given[0].uncertainty()->Level == Uncertainty::Unknown) {
+    Uncertainty Why = *Given[0].uncertainty();
+    Why.Tag = ArgumentsTag;
+    Given[0] = Text::hole(Given[0].location(), uncertainty(std::move(Why)));
+  }
+  Now.Arguments = std::move(Given);
+}
+
 /// Follows `set`, for the arguments, `-a` and pipefail.
 void Evaluator::setOptions(ArrayRef<Text> Operands) {
   for (size_t I = 0; I < Operands.size(); ++I) {
@@ -240,14 +252,8 @@ void Evaluator::setOptions(ArrayRef<Text> Operands) {
     bool TurnsOn = Word.starts_with("-");
     if (Word == "--" || (!TurnsOn && !Word.starts_with("+"))) {
       // An unknown word is more likely to be options, as in `set $DEBUG`.
-      if (!Operands[I].known())
-        return;
-      ArrayRef<Text> Given = Operands.drop_front(I + TurnsOn);
-      // In `set -- $(getopt ...)`, a hole stands for all the caller's words.
-      if (Given.size() == 1 && Given[0].size() == 1 && !Given[0].isCountable())
-        Now.Arguments.reset();
-      else
-        Now.Arguments = Given.vec();
+      if (Operands[I].known())
+        setArguments(Operands.drop_front(I + TurnsOn).vec());
       return;
     }
     bool IsNamed = Word.contains('o') && ++I < Operands.size();
@@ -284,7 +290,12 @@ std::optional<Truth> Evaluator::callBuiltin(const Command &C) {
   };
   if (IsPrefix(C.Words[0])) {
     Command Inner{Operands.drop_while(IsPrefix).vec(), C.Input, C.Loc};
-    return Inner.Words.empty() ? Succeeds : callBuiltin(Inner);
+    if (Inner.Words.empty())
+      return Succeeds;
+    if (!isOneOf(Inner.Words[0].str(), Declarers))
+      return callBuiltin(Inner);
+    declare(Inner, {});
+    return Succeeds;
   }
   if (Name == "true" || Name == ":" || Name == "false")
     return Truth{Name != "false", Succeeds.Why};

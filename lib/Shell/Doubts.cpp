@@ -36,7 +36,8 @@ static bool setsUpEnvironment(const Text &Script) {
 /// Whether a variable says which one \p S sets, as in `export "$key=$value"`.
 static bool setsChosenVariable(const Statement &S) {
   StringRef Name = commandNameOf(S);
-  if ((Name != "eval" && !isOneOf(Name, Declarers)) || S.Words.size() < 2)
+  if ((Name != "eval" && !isOneOf(Name, Declarers)) || S.Words.size() < 2 ||
+      S.Span.text().contains(" -p "))
     return false;
   const RawWord &Operand = Name == "eval" ? S.Words[1] : S.Words.back();
   auto First = llvm::find_if(Operand, [](const Part &P) {

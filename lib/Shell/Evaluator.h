@@ -142,6 +142,9 @@ private:
   /// The tag on what a program such as conda prints to set up an environment.
   static constexpr StringLiteral EnvironmentTag = "environment";
 
+  /// The tag on unknown text that `set` has made all the arguments.
+  static constexpr StringLiteral ArgumentsTag = "arguments";
+
   /// How control leaves a statement, the furthest last. Continue and Break of
   /// each outer loop take the next two values after Break.
   enum class Flow { Normal, Continue, Break, Return = 1 << 16, Exit };
@@ -266,6 +269,7 @@ private:
   bool readFields(const Command &C);
   void forget(const Command &C);
   void loseTrackOf(StringRef Name, Location Loc);
+  void setArguments(std::vector<Text> Given);
   void setOptions(ArrayRef<Text> Operands);
   void setShellOptions(ArrayRef<Text> Operands);
 

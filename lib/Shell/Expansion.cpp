@@ -83,6 +83,8 @@ std::optional<Items> Evaluator::lookUp(StringRef Name, Location Loc) {
                      : Text(toText(Now.Arguments->size()), Loc)};
   if (Name.getAsInteger(10, Position))
     return Now.Arguments;
+  if (Now.Arguments->size() == 1 && Now.Arguments->front().hasTag(ArgumentsTag))
+    return Now.Arguments;
   return Position - 1 < Now.Arguments->size()
              ? Items{(*Now.Arguments)[Position - 1]}
              : Items();

@@ -63,6 +63,9 @@ public:
   const Node *root() const { return Root; }
   const std::optional<Diagnostic> &error() const { return Error; }
   ArrayRef<Deviation> deviations() const { return Deviations; }
+  /// Whether a table has keys that are not seen, as after `<<: !include
+  /// a.yaml`.
+  bool isIncomplete() const { return IsIncomplete; }
 
   /// Puts \p Value at a dotted path, as an override on a command line does.
   void set(StringRef Path, Location KeyLoc, const Node *Value);
@@ -81,6 +84,7 @@ public:
   /// Keeps the first error. Returns null, for the reader to pass up.
   std::nullptr_t fail(Location Loc, std::string Message);
   void deviate(Deviation::Kind What, Location Loc, std::string Message);
+  void markIncomplete() { IsIncomplete = true; }
   /// Keeps the last value of each key, as Python's readers do.
   void dropDuplicateKeys(Node &Map);
   /// @}
@@ -98,6 +102,7 @@ private:
   const SourceFile &File;
   Location Part;
   Format Language;
+  bool IsIncomplete = false;
   Tabs TabRule = Tabs::Nowhere;
   std::deque<Node> Nodes;
   const Node *Root = nullptr;

@@ -331,13 +331,15 @@ void YamlReader::applyMergeKeys(Node &Map) {
   // Earlier sources win. Of two `<<` keys, PyYAML prefers the later.
   std::vector<const Node *> Sources;
   std::erase_if(Map.Entries, [&](const Entry &E) {
-    if (E.KeyLoc.text() != "<<" || E.Value->is(Node::Placeholder))
+    if (E.KeyLoc.text() != "<<")
       return false;
     ArrayRef<const Node *> Named =
         E.Value->is(Node::List) ? ArrayRef(E.Value->Items) : ArrayRef(E.Value);
     for (const Node *Source : Named) {
       MergedEntries += Source->Entries.size() + 1;
-      if (!Source->is(Node::Map))
+      if (Source->is(Node::Placeholder))
+        Doc.markIncomplete();
+      else if (!Source->is(Node::Map))
         Doc.fail(E.KeyLoc, "'<<' takes a mapping or a list of mappings");
     }
     if (MergedEntries > MaxMergedEntries)

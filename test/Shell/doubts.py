@@ -51,6 +51,7 @@ while getopts l: flag; do LOG=$OPTARG; done
 source "$1"; BATCH=20
 for word in "$@"; do export LOG="$word"; done
 if [ -z "${BASH_VERSION:-}" ]; then exec bash "$0" "$@"; fi
+for word in "$@"; do declare -p "$word"; done
 if [ -n "$DEBUG" ]; then eval "$TRACER"; fi
 (while true; do probe || exit 1; sleep 9; done) &
 (N=0; while :; do N=$((N + 1)); probe; done) &
@@ -73,7 +74,8 @@ for snippet in STAYS.split("\n"):
     assert "error:" in said and "[not-read]" not in said, (snippet, said)
 
 # What a program prints may be any number of arguments.
-assert "error:" not in findings('eval set -- "$(getopt -o b: -- "$@")"; BATCH=${2:-20}')
+assert "partly checked" in findings('eval set -- "$(getopt -o b: -- "$@")"; BATCH=${2:-20}')
+assert "no findings" in findings("builtin export BATCH=16")
 assert "error:" in findings('set -- one; BATCH=${2:-20}')
 
 # Text that is evaluated with a default in it may be sound with what the caller gives.

@@ -50,7 +50,8 @@ refused("x.yaml", "a: [1,, 2]\n", "1:7")
 refused("x.yaml", '{a: "x" b: 2}\n', "1:")
 refused("x.yaml", "a: &x [*x]\n", "1:8: no value before this has the anchor &x")
 refused("x.yaml", "a: {<<: 3}\n", "'<<' takes a mapping")
-assert "error" not in tree("x.yaml", "a: {<<: !include base.yaml}\n")
+for included in ("!include a.yaml", "[!include a.yaml, !include b.yaml]"):
+    assert "error" not in tree("x.yaml", f"a: {{<<: {included}}}\n")
 
 refused("x.json", "[" * 100_000, "nest more than 200")
 refused("x.yaml", "a: " + "[" * 5_000, "nest more than 200")

@@ -249,7 +249,7 @@ static void reportMissingFlags(Settings &S) {
       "--seq-length --encoder-seq-length",
       "--micro-batch-size"};
   if (S.isExtended() ||
-      S.root().hasAny("--use-checkpoint-args --retro-project-dir"))
+      S.root().hasAny("--use-checkpoint-args --yaml-cfg --retro-project-dir"))
     return;
   std::vector<StringRef> Missing;
   for (StringRef Spellings : Required)

@@ -47,7 +47,9 @@ static std::optional<Binding> bind(const Invocation &Call) {
     return std::nullopt;
   // training/arguments.py: parse_args
   if (Line.hasAny("--yaml-cfg")) {
-    Line.Flags.clear();
+    std::erase_if(Line.Flags, [](const CommandLineFlag &F) {
+      return F.Name != "--yaml-cfg";
+    });
     Line.Unseen.Anything = "the file of --yaml-cfg replaces Megatron's flags";
   }
   return IsStock ? Binding{std::nullopt, std::move(Line.Flags), Line.Unseen}

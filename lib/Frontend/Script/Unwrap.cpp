@@ -433,7 +433,7 @@ static void reportMisnamedLauncher(const Text &Name, bool AsModule,
 void Unwrapper::unwrapPython(Words Command) {
   bool RunsModule = false;
   std::vector<Text> Parted;
-  while (!RunsModule && !Command.empty() && Command[0].str().starts_with("-")) {
+  while (!Command.empty() && Command[0].str().starts_with("-")) {
     const Text &Option = Command[0];
     Command = Command.drop_front();
     // Python's options may share a word, up to one that takes a value.
@@ -444,7 +444,7 @@ void Unwrapper::unwrapPython(Words Command) {
       return;
     RunsModule = Option.str()[At] == 'm';
     Text Value = Option.slice(At + 1);
-    if (RunsModule && !Value.empty()) {
+    if (RunsModule && findLauncher(Value.str())) {
       Parted = {Value};
       llvm::append_range(Parted, Command);
       Command = Parted;
