@@ -34,7 +34,8 @@ static bool convertNumber(const Type &T, Node &N) {
   if (N.is(Node::String) && ReadsString && !N.Text.empty() &&
       llvm::to_float(withoutSeparators(N.Text), N.Real))
     N.Type = Node::Float;
-  if (N.is(Node::Bool) && T.Takes == Type::Coerced)
+  if (N.is(Node::Bool) &&
+      (T.Takes == Type::Coerced || (T.TakesFalse && !N.Whole)))
     N.setInteger(N.Whole);
   if (!N.is(Node::Integer) && !N.is(Node::Float))
     return false;

@@ -29,6 +29,8 @@ struct Type {
   /// The values of a Choice, separated by spaces.
   StringRef Choices;
   bool IgnoresCase = false;
+  /// Whether false stands for 0, as it does in Python's comparisons.
+  bool TakesFalse = false;
 
   static constexpr Type flag() { return {Bool}; }
   static constexpr Type string() { return {String}; }
@@ -41,6 +43,11 @@ struct Type {
   static constexpr Type count(double Min = 1) { return integer(Min, MaxCount); }
   static constexpr Type choice(StringRef Choices, bool IgnoresCase = false) {
     return {.What = Choice, .Choices = Choices, .IgnoresCase = IgnoresCase};
+  }
+  constexpr Type orFalse() const {
+    Type Lenient = *this;
+    Lenient.TakesFalse = true;
+    return Lenient;
   }
   constexpr Type taking(Leniency More) const {
     Type Lenient = *this;

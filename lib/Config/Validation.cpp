@@ -96,6 +96,9 @@ static bool differInAbbreviation(StringRef Name, StringRef Other) {
 
 std::optional<std::string> Validator::findIntended(const KeyUse &U) const {
   StringRef Name = U.Written->Key;
+  // An underscore in front keeps a program's own key apart from the usual one.
+  if (mayBeNew(U) && Name.starts_with("_"))
+    return std::nullopt;
   // Looking up the versions of Megatron's thousand flags is slow, so that waits
   // until some name is close.
   std::vector<StringRef> Siblings;

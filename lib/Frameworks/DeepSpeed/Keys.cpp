@@ -28,7 +28,7 @@ static constexpr Key Keys[] = {
     {"", "train_batch_size train_micro_batch_size_per_gpu "
      "gradient_accumulation_steps sequence_parallel_size data_parallel_size",
      BatchSize},
-    {"", "gradient_clipping", Type::number()},
+    {"", "gradient_clipping", Type::number().orFalse()},
     {"", "gradient_allreduce_op",
      Type::choice("mean sum", /*IgnoresCase=*/true), {0, 19, 6}},
     {"", "activation_checkpointing aio amp autotuning comet comms_logger "

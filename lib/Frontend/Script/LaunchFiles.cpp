@@ -39,9 +39,28 @@ static std::vector<std::string> filesOfProgram(std::string Program) {
   return Files;
 }
 
+/// Whether \p Script reaches a project that installs the module at \p Path,
+/// such as `verl/verl`, before it reaches another copy of that module.
+static bool isInstalledFromNearer(const SourceFile &Script, StringRef Path,
+                                  const SourceManager &Sources) {
+  std::string Nested = formatted("{}/{}", Path.split('/').first, Path);
+  bool HasNearer = false;
+  for (const std::string &Above : foldersAround(Script, Sources)) {
+    if (Sources.status(absolutePath(Path, Above)).isRegularFile())
+      return HasNearer;
+    HasNearer |= Sources.status(absolutePath(Nested, Above)).isRegularFile();
+  }
+  return false;
+}
+
 const Value<const SourceFile *> &LaunchFiles::program() {
   if (!Program.unset())
     return Program;
+  if (!By.Call.Path.ends_with(".py") && By.Shell.Folder.str() == "." &&
+      isInstalledFromNearer(Script, filesOfProgram(By.Call.Path).front(),
+                            Sources))
+    return Program =
+               Program.unknown("the repository has two copies of the program");
   Shell.state() = By.Shell;
   for (auto Read : {&shell::Evaluator::readFile, &shell::Evaluator::guessFile})
     for (const std::string &Path : filesOfProgram(By.Call.Path))
