@@ -76,7 +76,7 @@ for snippet in STAYS.split("\n"):
 # What a program prints may be any number of arguments.
 assert "partly checked" in findings('eval set -- "$(getopt -o b: -- "$@")"; BATCH=${2:-20}')
 assert "no findings" in findings("builtin export BATCH=16")
-assert "error:" in findings('set -- one; BATCH=${2:-20}')
+assert "error:" in findings("set -- one; BATCH=${2:-20}")
 
 # Text that is evaluated with a default in it may be sound with what the caller gives.
 for value, severity in (("'('", "error"), ("${X:-(}", "warning")):
