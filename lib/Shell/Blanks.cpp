@@ -22,6 +22,10 @@ static bool asksForValue(StringRef Line) {
   return Request.match(Line.split('#').second);
 }
 
+static std::string notFilledIn(StringRef Name) {
+  return formatted("${} is yet to be filled in", Name);
+}
+
 /// Records \p A, which has just been made, if it is written without a value.
 void Evaluator::noteBlank(const Assignment &A) {
   if (!A.Loc || A.IsArray || A.Index || A.Appends ||
@@ -32,9 +36,7 @@ void Evaluator::noteBlank(const Assignment &A) {
   if (BlankPlaces.try_emplace({A.Loc.File, A.Loc.Begin}, false).first->second)
     fillIn(A.Name);
   else if (!AssumesNothing && asksForValue(A.Loc.File->lineAt(A.Loc.Begin)))
-    assign(A.Name,
-           unknown(A.Loc, formatted("${} is yet to be filled in", A.Name)),
-           A.Loc);
+    assign(A.Name, unknown(A.Loc, notFilledIn(A.Name)), A.Loc);
 }
 
 bool Evaluator::isBlank(StringRef Name) const {
@@ -47,9 +49,8 @@ void Evaluator::fillIn(StringRef Name) {
   Location Loc = Now.find(Name)->Loc;
   BlankPlaces[{Loc.File, Loc.Begin}] = true;
   assign(Name,
-         Text::hole(Loc, uncertainty({.Reason = formatted(
-                                          "${} is yet to be filled in", Name),
-                                      .IsWord = true})),
+         Text::hole(Loc,
+                    uncertainty({.Reason = notFilledIn(Name), .IsWord = true})),
          Loc);
 }
 

@@ -63,8 +63,7 @@ public:
   const Node *root() const { return Root; }
   const std::optional<Diagnostic> &error() const { return Error; }
   ArrayRef<Deviation> deviations() const { return Deviations; }
-  /// Whether a table has keys that are not seen, as after `<<: !include
-  /// a.yaml`.
+  /// Whether a table has keys that are not seen, as after `<<: !include`.
   bool isIncomplete() const { return IsIncomplete; }
 
   /// Puts \p Value at a dotted path, as an override on a command line does.

@@ -143,9 +143,10 @@ static constexpr Refusal Refusals[] = {{Zero, {0, 7}},
 static bool isOnByDefault(StringRef Path, const Node &Root) {
   if (!Path.consume_front("zero_optimization."))
     return false;
-  const Node *Stage = Root.find("zero_optimization.stage");
-  if (Path == "overlap_comm")
+  if (Path == "overlap_comm") {
+    const Node *Stage = Root.find("zero_optimization.stage");
     return Stage && Stage->Whole == 3;
+  }
   return isOneOf(Path,
                  "contiguous_gradients reduce_scatter allgather_partitions "
                  "compute_grad_norm load_from_fp32_weights "
